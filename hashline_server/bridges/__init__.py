@@ -1,0 +1,1 @@
+"""Adapters from stdio protocols to the socket."""

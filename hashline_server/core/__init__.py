@@ -1,0 +1,1 @@
+"""Text, anchors and plans as pure logic. Nothing here does I/O or reads a clock."""

@@ -1,0 +1,167 @@
+"""An immutable text, addressed by line, that splits only the part asked for.
+
+Lines count from 0, and each holds its own ending. An empty text has one empty line.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import AnyStr, Protocol
+
+from xxhash import xxh3_64_hexdigest
+
+CHUNK_BYTES = 4096
+ENDING = re.compile(rb"\r\n?|\n")
+
+
+class Splice(Protocol):
+    """Lines `start` up to `stop` give way to `lines`."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def stop(self) -> int: ...
+    @property
+    def lines(self) -> list[bytes]: ...
+
+
+class Text:
+    """UTF-8 bytes, valid or not, with the offset and line number of every chunk's start."""
+
+    def __init__(self, data: bytes, marks: tuple[list[int], list[int]] | None = None) -> None:
+        self.data = data
+        self._offsets, self._numbers = marks or _mark(data, 0, len(data), 0)
+        self.line_count = self._numbers[-1] or 1
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return xxh3_64_hexdigest(self.data)
+
+    @cached_property
+    def is_utf8(self) -> bool:
+        return is_utf8(self.data)
+
+    @cached_property
+    def ending(self) -> bytes:
+        """The ending that most of the first lines have, or b"" if there is none."""
+        endings = [ending_of(line) for line in self.lines(0, 15)]
+        return max(filter(None, endings), key=endings.count, default=b"")
+
+    def lines(self, start: int = 0, stop: int | None = None) -> list[bytes]:
+        stop = self.line_count if stop is None else min(stop, self.line_count)
+        if start >= stop:
+            return []
+        if not self.data:
+            return [b""]
+        first, last = bisect_right(self._numbers, start) - 1, bisect_left(self._numbers, stop)
+        lines = self.data[self._offsets[first] : self._offsets[last]].splitlines(keepends=True)
+        return lines[start - self._numbers[first] : stop - self._numbers[first]]
+
+    def line(self, index: int) -> bytes:
+        return self.lines(index, index + 1)[0]
+
+    def offset(self, index: int) -> int:
+        """Where a line starts; for `line_count`, the text's length."""
+        if index >= self._numbers[-1]:
+            return len(self.data)
+        chunk = bisect_right(self._numbers, index) - 1
+        return self._offsets[chunk] + sum(map(len, self.lines(self._numbers[chunk], index)))
+
+    def line_at(self, offset: int) -> int:
+        """The line that holds a byte; past the end, the last line."""
+        if offset >= len(self.data):
+            return self.line_count - 1
+        chunk = bisect_right(self._offsets, offset) - 1
+        return self._numbers[chunk] + len(self.data[self._offsets[chunk] : offset + 1].splitlines()) - 1
+
+    def splice(self, splices: Sequence[Splice]) -> "Text":
+        """Applies splices that are in order and do not overlap."""
+        if not splices:
+            return self
+        view = memoryview(self.data)
+        parts: list[bytes | memoryview] = []
+        position = 0
+        for splice in splices:
+            parts.append(view[position : self.offset(splice.start)])
+            parts += splice.lines
+            position = self.offset(splice.stop)
+        data = b"".join([*parts, view[position:]])
+
+        # The marks on either side of the change still hold, so only those between are counted.
+        offsets, numbers = self._offsets, self._numbers
+        head = max(bisect_left(numbers, splices[0].start) - 1, 0)
+        tail = min(bisect_right(numbers, splices[-1].stop), len(numbers) - 1)
+        growth = len(data) - len(self.data)
+        new_offsets, new_numbers = _mark(data, offsets[head], offsets[tail] + growth, numbers[head])
+        shift = new_numbers[-1] - numbers[tail]
+        new_offsets = offsets[:head] + new_offsets + [offset + growth for offset in offsets[tail + 1 :]]
+        new_numbers = numbers[:head] + new_numbers + [number + shift for number in numbers[tail + 1 :]]
+        return Text(data, (new_offsets, new_numbers))
+
+
+def body_of(line: bytes) -> bytes:
+    return line.rstrip(b"\r\n")
+
+
+def ending_of(line: bytes) -> bytes:
+    tail = line[-2:]
+    return tail[len(body_of(tail)) :]
+
+
+def identity_of(line: bytes) -> bytes:
+    """What must stay the same for a line to stay the same line."""
+    return line.rstrip(b" \t\r\n")
+
+
+def with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def common_prefix(one: AnyStr, other: AnyStr) -> int:
+    """How many leading items are equal, found by comparing whole slices."""
+    limit, length, step = min(len(one), len(other)), 0, 1 << 16
+    while step:
+        stop = length + step
+        if stop <= limit and one.startswith(other[length:stop], length):
+            length = stop
+        else:
+            step >>= 2
+    return length
+
+
+def common_suffix(one: AnyStr, other: AnyStr, limit: int) -> int:
+    """How many trailing items are equal, up to `limit`."""
+    length, step = 0, 1 << 16
+    while step:
+        stop = length + step
+        if stop <= limit and one.startswith(other[len(other) - stop : len(other) - length], len(one) - stop):
+            length = stop
+        else:
+            step >>= 2
+    return length
+
+
+def _mark(data: bytes, offset: int, stop: int, number: int) -> tuple[list[int], list[int]]:
+    """The offsets and numbers of lines about a chunk apart, from `offset` to `stop` inclusive."""
+    offsets, numbers = [offset], [number]
+    has_cr = data.find(b"\r", offset, stop) >= 0
+    while offset < stop:
+        if has_cr:
+            found = ENDING.search(data, offset + CHUNK_BYTES, stop)
+            end = found.end() if found else stop
+            number += len(data[offset:end].splitlines())
+        else:
+            end = data.find(b"\n", offset + CHUNK_BYTES, stop) + 1 or stop
+            number += data.count(b"\n", offset, end - 1) + 1
+        offset = end
+        offsets.append(offset)
+        numbers.append(number)
+    return offsets, numbers

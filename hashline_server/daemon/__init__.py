@@ -1,0 +1,1 @@
+"""The long-lived process: its lock, its socket and its life."""

@@ -1,0 +1,1 @@
+"""The wire: JSON-RPC, parameter checks and the language server."""

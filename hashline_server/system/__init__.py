@@ -1,0 +1,1 @@
+"""The machine: files, the store, the watcher, parsers and ripgrep."""

@@ -1,0 +1,1 @@
+"""What each method does, over the documents and sessions of one daemon."""
