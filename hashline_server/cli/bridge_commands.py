@@ -1,0 +1,49 @@
+"""The commands that serve an editor or an agent host on stdio. Each loads its bridge only when run."""
+
+from __future__ import annotations
+
+from hashline_server.cli.command import DONE, MAX_OUTPUT_BYTES, ROOT, Argument, Command, flag
+from hashline_server.system.locations import Locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def mcp(args: Namespace) -> int:
+    from hashline_server.bridges.mcp_server import serve
+
+    serve(args.dialect, args.root, args.max_output_bytes)
+    return DONE
+
+
+def lsp(args: Namespace) -> int:
+    from hashline_server.bridges.lsp_stdio import relay
+
+    relay(Locations())
+    return DONE
+
+
+BRIDGE_COMMANDS = [
+    Command(
+        "mcp",
+        "Serve an agent host: MCP on stdio",
+        Argument(
+            "--dialect",
+            "edit by anchors (the default), or by numbered rows and patches",
+            choices=("anchors", "patch"),
+            default="anchors",
+        ),
+        ROOT,
+        MAX_OUTPUT_BYTES,
+        example="claude mcp add hashline -- hashline mcp",
+        run=mcp,
+    ),
+    Command(
+        "lsp",
+        "Serve an editor: LSP on stdio",
+        flag("--stdio", "accepted, since many editors add it"),
+        example="hashline lsp --stdio",
+        run=lsp,
+    ),
+]

@@ -1,0 +1,131 @@
+"""The commands that run, inspect, stop and configure the daemon."""
+
+from __future__ import annotations
+
+import json
+
+from hashline_server.cli import terminal
+from hashline_server.cli.command import DONE, JSON, Argument, Command, WrongCall, flag
+from hashline_server.client.autostart import connect
+from hashline_server.client.handshake import Greeting, greet, silent
+from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
+from hashline_server.core.refusal import Refusal
+from hashline_server.system.locations import Locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+
+def daemon(args: Namespace) -> int:
+    from hashline_server.daemon.process import run
+
+    return run(Locations(), args.exit_when_idle)
+
+
+def start(args: Namespace) -> int:
+    locations = Locations()
+    return _print_status(locations, connect(locations, Greeting()), args.json)
+
+
+def status(args: Namespace) -> int:
+    locations = Locations()
+    if not (greeted := greet(locations, Greeting())):
+        raise DaemonUnavailable(f"No daemon runs for {locations.home}. `hashline start` starts one.")
+    return _print_status(locations, greeted[0], args.json)
+
+
+def stop(args: Namespace) -> int:
+    from hashline_server.client import lifecycle
+
+    locations = Locations()
+    if greeted := greet(locations, Greeting()):
+        lifecycle.stop(locations, greeted[0])
+    terminal.show("The daemon has stopped." if greeted else "No daemon was running.")
+    return DONE
+
+
+def config(args: Namespace) -> int:
+    from hashline_server.system.settings import DEFAULTS, Settings
+
+    locations = Locations()
+    settings = Settings(locations.settings)
+    if args.key is not None and args.key not in DEFAULTS:
+        raise WrongCall.unknown("setting", args.key, DEFAULTS)
+    try:
+        if args.value is not None:
+            locations.create()
+            settings.set(args.key, _parsed(args.value))
+        values = settings.current()
+    except Refusal as refusal:
+        raise WrongCall(refusal.message) from None
+    except OSError as error:
+        raise out_of_reach(locations, error) from error
+    if args.key or args.json:
+        terminal.show_json(values[args.key] if args.key else values)
+    else:
+        terminal.show(_table({key: json.dumps(value) for key, value in values.items()}))
+    return DONE
+
+
+def _print_status(locations: Locations, channel: Channel, as_json: bool) -> int:
+    try:
+        state = channel.request("hashline/status", {})
+    except OSError as error:
+        raise silent(locations) from error
+    finally:
+        channel.close()
+    if as_json:
+        terminal.show_json(state)
+        return DONE
+    facts = {
+        "socket": state["socket"],
+        "log": state["log"],
+        "clients": f"{state['clients'] - 1} besides this one",
+        "agents": ", ".join(state["sessions"]) or "none",
+        "editors": state["editors"],
+        "files": f"{state['documents']} in memory",
+    }
+    headline = f"hashline {state['version']} is running (pid {state['pid']}, protocol {state['protocol']})."
+    warnings = [_with_code(**warning) for warning in state["warnings"]]
+    terminal.show("\n".join([headline, _table(facts), *warnings]))
+    return DONE
+
+
+def _with_code(code: str, message: str) -> str:
+    return f"[{code}] {message.removeprefix(f'[{code}] ')}"
+
+
+def _table(rows: dict[str, object]) -> str:
+    width = max(map(len, rows))
+    return "\n".join(f"{name:{width}}  {value}" for name, value in rows.items())
+
+
+def _parsed(value: str) -> object:
+    try:
+        return json.loads(value)
+    except ValueError:
+        return value
+
+
+DAEMON_COMMANDS = [
+    Command("start", "Start the daemon, unless it runs", JSON, example="hashline start --json", run=start),
+    Command("status", "Describe the running daemon", JSON, example="hashline status", run=status),
+    Command("stop", "Stop the daemon, and wait until it has gone", example="hashline stop", run=stop),
+    Command(
+        "daemon",
+        "Run the daemon in the foreground",
+        flag("--exit-when-idle", "exit after `idleExitSeconds` with no client"),
+        example="HASHLINE_HOME=~/private-hashline hashline daemon",
+        run=daemon,
+    ),
+    Command(
+        "config",
+        "Show or change the settings",
+        Argument("key", "autoRead, maxOutputBytes or idleExitSeconds", nargs="?", metavar="KEY"),
+        Argument("value", "its new value", nargs="?", metavar="VALUE"),
+        JSON,
+        example="hashline config maxOutputBytes 20000",
+        run=config,
+    ),
+]

@@ -1,0 +1,60 @@
+"""Output: exact for a pipe; coloured, and safe from what files hold, for a terminal."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+DIM, RED, GREEN, YELLOW, CYAN = 2, 31, 32, 33, 36
+
+# The first pattern that matches the start of a line colours what it matched.
+STYLES = [
+    (r"\+.*", GREEN),
+    (r"-.*", RED),
+    (r"\[[EW]_[A-Z0-9_]+\]", YELLOW),
+    (r"@@ .*|\[.+#[0-9A-F]{4}\]$", CYAN),
+    (r" *(\d+(-\d+)? +)?[A-Za-z0-9]{3}│|\d+(-\d+)?:", DIM),
+    (r"hashline: if .*", DIM),
+]
+# Controls but for tab and LF, and the marks that reorder text.
+UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def show(text: str) -> None:
+    _write(sys.stdout, text)
+
+
+def show_json(value: object) -> None:
+    _write(sys.stdout, json.dumps(value, ensure_ascii=False))
+
+
+def note(message: str) -> None:
+    """Says something on stderr, apart from the result."""
+    _write(sys.stderr, f"hashline: {message}")
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
+    if stream.isatty():
+        # Spelled as in JSON, so that `--json` stays valid.
+        text = re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
+        if not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+            text = "\n".join(map(_coloured, text.split("\n")))
+    if text and not text.endswith("\n"):
+        text += "\n"
+    stream.buffer.write(text.encode(errors="backslashreplace"))
+    stream.buffer.flush()
+
+
+def _coloured(line: str) -> str:
+    for pattern, colour in STYLES:
+        if match := re.match(pattern, line):
+            return f"\x1b[{colour}m{match[0]}\x1b[0m{line[match.end() :]}"
+    return line

@@ -1,0 +1,86 @@
+"""The `initialize` exchange that opens every connection."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from hashline_server.client.wire import Channel, DaemonUnavailable, dial
+from hashline_server.core.version import PROTOCOL, VERSION
+from hashline_server.system.locations import Locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+DEFAULT_TIMEOUT_SECONDS = 120.0
+
+
+class Release:
+    """A version of hashline, and the protocol that it speaks."""
+
+    def __init__(self, version: str, protocol: int) -> None:
+        self.version = version
+        self.protocol = protocol
+
+    def __lt__(self, other: Release) -> bool:
+        return self._rank() < other._rank()
+
+    def __str__(self) -> str:
+        return f"{self.version} (protocol {self.protocol})"
+
+    def _rank(self) -> tuple[list[int], int]:
+        return [int(number) for number in re.findall(r"\d+", self.version)[:3]], self.protocol
+
+
+THIS_RELEASE = Release(VERSION, PROTOCOL)
+
+
+class Greeting:
+    """What a client says of itself: its roots, its options, and how long it waits for a reply."""
+
+    def __init__(
+        self,
+        roots: Sequence[str] = (),
+        options: Mapping[str, object] | None = None,
+        timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        folders = [{"uri": _file_uri(root), "name": os.path.basename(root)} for root in roots]
+        self.timeout = timeout
+        self.params = {
+            "processId": None,
+            "rootUri": folders[0]["uri"] if folders else None,
+            "workspaceFolders": folders,
+            "capabilities": {},
+            "initializationOptions": {
+                name: value for name, value in (options or {}).items() if value is not None
+            },
+        }
+
+
+def greet(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] | None:
+    """An open channel and the daemon's release, or None if no daemon runs. Raises DaemonUnavailable."""
+    if (connection := dial(locations)) is None:
+        return None
+    channel = Channel(connection, greeting.timeout)
+    try:
+        reply = channel.request("initialize", greeting.params)
+    except BaseException as error:
+        channel.close()
+        if isinstance(error, ConnectionError):
+            return None  # It was on its way out.
+        if isinstance(error, TimeoutError):
+            raise silent(locations) from error
+        raise
+    protocol = reply["capabilities"]["experimental"]["hashline"]["protocol"]
+    return channel, Release(reply["serverInfo"]["version"], protocol)
+
+
+def silent(locations: Locations) -> DaemonUnavailable:
+    return DaemonUnavailable(f"The daemon does not answer. See {locations.log}.")
+
+
+def _file_uri(path: str) -> str:
+    # What `urllib.parse.quote` does, without the time that it takes to import.
+    quoted = re.sub(rb"[^\w/.~-]", lambda match: b"%%%02X" % ord(match[0]), os.fsencode(path))
+    return f"file://{quoted.decode()}"

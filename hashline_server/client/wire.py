@@ -1,0 +1,97 @@
+"""JSON-RPC with LSP framing, over one connection to the daemon's socket."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+
+from hashline_server.core.refusal import Refusal
+from hashline_server.system.locations import Locations
+
+# Importing `typing` would slow every command's start. Type checkers take this name to be true.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_FRAME_BYTES = 256 * 2**20
+
+
+class DaemonUnavailable(ConnectionError):
+    """No daemon could be reached or started, and nothing was changed. The message names the remedy."""
+
+
+class NotSent(ConnectionError):
+    """The daemon never had the whole request, so it cannot have acted on it."""
+
+
+class Channel:
+    """Requests and their replies, one at a time."""
+
+    def __init__(self, connection: socket.socket, timeout: float | None) -> None:
+        connection.settimeout(timeout)
+        self._socket = connection
+        self._reader = connection.makefile("rb")
+        self._last_id = 0
+
+    def request(self, method: str, params: object) -> Any:
+        """The result. Raises Refusal, NotSent, or another OSError if the reply never came."""
+        self._last_id += 1
+        self.send({"id": self._last_id, "method": method, "params": params})
+        # Notifications are skipped: the daemon repeats what matters in the next result's text.
+        while "method" in (reply := self._receive()):
+            pass
+        if error := reply.get("error"):
+            raise Refusal((error.get("data") or {}).get("code", "E_INTERNAL"), error["message"])
+        return reply["result"]
+
+    def send(self, message: dict[str, object]) -> None:
+        """Raises NotSent, or Refusal if the message is too large."""
+        # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
+        body = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode(errors="backslashreplace")
+        if len(body) > MAX_FRAME_BYTES:
+            raise Refusal(
+                "E_FILE_TOO_LARGE",
+                f"[E_FILE_TOO_LARGE] Nothing was written. A call holds at most {MAX_FRAME_BYTES >> 20} MB. "
+                "Send it in parts.",
+            )
+        try:
+            self._socket.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        except OSError as error:
+            raise NotSent(error) from error
+
+    def close(self) -> None:
+        self._reader.close()
+        self._socket.close()
+
+    def _receive(self) -> Any:
+        length = 0
+        while header := self._reader.readline().strip():
+            name, _, value = header.partition(b":")
+            if name.lower() == b"content-length":
+                length = int(value)
+        body = self._reader.read(length)
+        if not body or len(body) < length:
+            raise ConnectionResetError("the daemon closed the connection")
+        return json.loads(body)
+
+
+def dial(locations: Locations) -> socket.socket | None:
+    """A connection to the daemon, or None if none listens. Raises DaemonUnavailable if it is out of reach."""
+    try:
+        if os.stat(locations.socket).st_uid != os.geteuid():
+            raise PermissionError(f"{locations.socket} belongs to another user")
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(locations.socket)
+            return connection.dup()
+    except (FileNotFoundError, ConnectionRefusedError):
+        return None
+    except OSError as error:
+        raise out_of_reach(locations, error) from error
+
+
+def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
+    return DaemonUnavailable(
+        f"Cannot use the daemon's folder {locations.home}: {error}. In a sandbox, allow that folder and its "
+        "socket, or set HASHLINE_HOME to a folder that you can write, which selects a private daemon."
+    )
