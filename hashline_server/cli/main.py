@@ -41,6 +41,9 @@ def main() -> int:
         # Python flushes stdout once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
+    except OSError as error:
+        terminal.note(f"Cannot use stdin, stdout or the working folder: {error}")
+        return WRONG_CALL
 
 
 def _run(words: list[str]) -> int:
