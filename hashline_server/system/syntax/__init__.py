@@ -1,0 +1,1 @@
+"""Blocks, outlines and syntax errors, from tree-sitter."""

@@ -1,0 +1,94 @@
+"""The syntax errors that a tree shows, and which of them a change brought."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+
+from tree_sitter import Node
+
+from hashline_server.core.structure import Fault
+from hashline_server.core.text import Text
+from hashline_server.system.syntax.change import Change
+from hashline_server.system.syntax.nodes import Source
+
+FAULT_LINES = 3
+INVALID = "invalid syntax"
+
+
+def tree_faults(source: Source, top: Node) -> list[Fault]:
+    """The errors within a node, in order, one for each line on which any starts. They may be wide."""
+    faults: dict[int, Fault] = {}
+    pending = [top] if top.has_error else []
+    while pending:
+        node = pending.pop()
+        broken = [child for child in node.children if child.has_error]
+        pending += reversed(broken)
+        if (node.is_error or not broken) and not _is_tolerated(source, node):
+            fault = _fault(source, node)
+            faults[fault.lines.start] = fault
+    return [faults[line] for line in sorted(faults)]
+
+
+def brought_by(change: Change, old: Text, before: list[Fault], new: Text, after: list[Fault]) -> list[Fault]:
+    """The faults of `after` that are not faults of `before`, moved or on a line that was reworded."""
+    old_lines, new_lines = old.lines(), new.lines()
+
+    def kept_place(fault: Fault, lines: list[bytes], changed: range) -> Hashable:
+        line = fault.lines.start
+        return None if line in changed else line if line < changed.start else line - len(lines)
+
+    def wording(fault: Fault, lines: list[bytes], _: range) -> Hashable:
+        return lines[fault.lines.start].strip()
+
+    def message_in_change(fault: Fault, _: list[bytes], changed: range) -> Hashable:
+        return fault.message if _overlap(fault.lines, changed) else None
+
+    for key in (kept_place, wording, message_in_change):
+        old_keys = [key(fault, old_lines, change.old_lines) for fault in before]
+        new_keys = [key(fault, new_lines, change.new_lines) for fault in after]
+        before, after = _unpaired(before, old_keys, new_keys), _unpaired(after, new_keys, old_keys)
+    return after
+
+
+def narrowed(faults: list[Fault], suspects: range = range(0)) -> list[Fault]:
+    """Cuts each fault to a few lines: the first of the `suspects` that it covers, or else its own first."""
+    narrow: dict[int, Fault] = {}
+    for fault in faults:
+        lines = fault.lines
+        if len(lines) > FAULT_LINES:
+            lines = (_overlap(lines, suspects) or lines)[:FAULT_LINES]
+        narrow[lines.start] = Fault(lines, fault.message)
+    return [narrow[line] for line in sorted(narrow)]
+
+
+def _fault(source: Source, node: Node) -> Fault:
+    if node.is_error:
+        return Fault(source.lines_between(node.start_byte, node.end_byte), INVALID)
+    # Something is missing at the node's end. If it is not the node itself, the grammar hides it.
+    line = source.text.line_at(max(node.end_byte - 1, 0))
+    what = node.type.replace("_", " ") if node.is_named else f"'{node.type}'"
+    return Fault(
+        range(line, line + 1), f"missing {what}" if node.is_missing and what.isprintable() else INVALID
+    )
+
+
+def _is_tolerated(source: Source, node: Node) -> bool:
+    pattern = source.language.tolerated
+    if pattern is None or node.end_byte - node.start_byte != 1:
+        return False
+    return bool(re.compile(pattern).match(source.text.data, node.start_byte))
+
+
+def _unpaired(faults: list[Fault], keys: list[Hashable], other_keys: list[Hashable]) -> list[Fault]:
+    """The faults left when each of `other_keys` has taken one with that key. None pairs with nothing."""
+    partners = Counter(key for key in other_keys if key is not None)
+    left = []
+    for fault, key in zip(faults, keys, strict=True):
+        partners[key] -= 1
+        if partners[key] < 0:
+            left.append(fault)
+    return left
+
+
+def _overlap(one: range, other: range) -> range:
+    return range(max(one.start, other.start), min(one.stop, other.stop))

@@ -1,0 +1,147 @@
+"""The `Grammars` of the daemon: answers about any text, from a bounded cache of trees."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+from hashline_server.core.structure import Fault, NoBlock, Symbol
+from hashline_server.core.text import Text
+from hashline_server.system.syntax import python_faults
+from hashline_server.system.syntax.blocks import block_at
+from hashline_server.system.syntax.change import Change
+from hashline_server.system.syntax.faults import brought_by, narrowed, tree_faults
+from hashline_server.system.syntax.languages import PYTHON, Language, language_of
+from hashline_server.system.syntax.nodes import Source
+from hashline_server.system.syntax.outline import outline_of
+from hashline_server.system.syntax.versions import TimeLimit, Version, Versions
+
+CHECKED_BYTES = 1 << 20
+CACHED_FILES = 32
+# Of source. Its trees take about twenty times as much.
+CACHED_BYTES = 10 << 20
+MEMOISED_BLOCKS = 4096
+
+
+class TreeSitterGrammars:
+    """Thread-safe. A call waits only for others on the same path."""
+
+    def __init__(self, time_limit: TimeLimit | None = None) -> None:
+        self._time_limit = time_limit or TimeLimit()
+        self._lock = Lock()
+        # Each path's versions and size, least recently used first.
+        self._files: dict[str, tuple[Versions, int]] = {}
+
+    def block(self, path: str, text: Text, line: int) -> range | NoBlock:
+        language = language_of(path)
+        if language is None:
+            return NoBlock("there is no grammar for this kind of file")
+        with self._versions(path, language, text) as versions:
+            version = versions.of(text)
+            if line not in version.blocks:
+                source = versions.parsed(version)
+                if source is None:
+                    return NoBlock("the file is too hard to parse")
+                if len(version.blocks) == MEMOISED_BLOCKS:
+                    version.blocks.clear()
+                sections = _symbols(version, source) if language.heading_levels else []
+                version.blocks[line] = block_at(source, line, sections)
+            return version.blocks[line]
+
+    def outline(self, path: str, text: Text) -> list[Symbol] | None:
+        language = language_of(path)
+        if language is None:
+            return None
+        with self._versions(path, language, text) as versions:
+            version = versions.of(text)
+            source = versions.parsed(version)
+            return source and list(_symbols(version, source))
+
+    def faults(self, path: str, text: Text) -> list[Fault] | None:
+        language = language_of(path)
+        if language is None or language.heading_levels:
+            return None
+        with self._versions(path, language, text) as versions:
+            version = versions.of(text)
+            source = versions.parsed(version)
+            return source and narrowed(_faults(version, source))
+
+    def new_faults(self, path: str, old: Text, new: Text) -> list[Fault] | None:
+        language = language_of(path)
+        if language is None or language.heading_levels or max(len(old.data), len(new.data)) > CHECKED_BYTES:
+            return None
+        with self._versions(path, language, new) as versions:
+            judge = _new_python_faults if language is PYTHON else _new_tree_faults
+            return judge(versions, versions.of(old), Change(old, new), new)
+
+    def forget(self, path: str) -> None:
+        with self._lock:
+            self._files.pop(path, None)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._files.clear()
+
+    @contextmanager
+    def _versions(self, path: str, language: Language, text: Text) -> Iterator[Versions]:
+        with self._lock:
+            versions, _ = self._files.pop(path, None) or (Versions(language, self._time_limit), 0)
+            room = max(CACHED_BYTES - len(text.data), 0)
+            while len(self._files) >= CACHED_FILES or sum(size for _, size in self._files.values()) > room:
+                del self._files[next(iter(self._files))]
+            self._files[path] = versions, len(text.data)
+        with versions.lock:
+            yield versions
+
+
+def _symbols(version: Version, source: Source) -> list[Symbol]:
+    if version.symbols is None:
+        version.symbols = outline_of(source)
+    return version.symbols
+
+
+def _faults(version: Version, source: Source) -> list[Fault]:
+    if version.faults is None:
+        if source.language is PYTHON:
+            version.faults = python_faults.faults_near(source, range(source.text.line_count))
+        else:
+            version.faults = tree_faults(source, source.root)
+    return version.faults
+
+
+def _new_tree_faults(versions: Versions, old: Version, change: Change, text: Text) -> list[Fault] | None:
+    new = versions.after(old, change, text)
+    new_source = versions.parsed(new)
+    if new_source is None:
+        return None
+    after = _faults(new, new_source)
+    if not after:
+        return []
+    old_source = versions.parsed(old)
+    if old_source is None:
+        return None
+    return narrowed(brought_by(change, old.text, _faults(old, old_source), text, after), change.new_lines)
+
+
+def _new_python_faults(versions: Versions, old: Version, change: Change, text: Text) -> list[Fault] | None:
+    """Most edits are judged by their own statements, and leave the parse until a tree is needed."""
+    draft = None if old.is_parsed else versions.drafted(old)
+    is_harmless = draft is not None and python_faults.is_harmless(draft, change, text)
+    old_source = draft if is_harmless else versions.parsed(old)
+    if old_source is None:
+        return None
+    new = versions.after(old, change, text)
+    if is_harmless or python_faults.is_harmless(old_source, change, text):
+        return []
+
+    new_source = versions.parsed(new)
+    if new_source is None:
+        return None
+    after = python_faults.faults_near(new_source, change.new_lines)
+    if not after:
+        return []
+    shrinkage = len(change.old_lines) - len(change.new_lines)
+    start = min(change.old_lines.start, after[0].lines.start)
+    stop = max(change.old_lines.stop, after[-1].lines.stop + shrinkage)
+    return brought_by(
+        change, old.text, python_faults.faults_near(old_source, range(start, stop)), text, after
+    )

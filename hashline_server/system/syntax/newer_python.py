@@ -1,0 +1,47 @@
+"""Respells what Python gained after 3.11, so that an older CPython can judge the code around it."""
+
+import re
+
+from tree_sitter import Node
+
+from hashline_server.core.text import with_lf
+from hashline_server.system.syntax.nodes import Source
+
+INTERPOLATED = re.compile(rb"(?i)r?[ft]")
+RESPELLINGS = (
+    (re.compile(rb"(?m)^([ \t]*except\b\*?)((?:(?!\bas\b)[^:#\n])+,(?:(?!\bas\b)[^:#\n])+):"), rb"\1(\2):"),
+    (re.compile(rb"(?m)^([ \t]*)lazy +(?=import |from )"), rb"\1"),
+    (re.compile(rb"(?m)^([ \t]*)type +(?=\w+ *[=\[])"), rb"\1"),
+)
+
+
+def in_older_syntax(source: Source, lines: range) -> bytes:
+    """These lines, as many as they were, without type parameters and the like."""
+    data = source.text.data
+    position, stop = source.text.offset(lines.start), source.text.offset(lines.stop)
+    parts = []
+    pending = [source.root.descendant_for_byte_range(position, stop) or source.root]
+    while pending:
+        node = pending.pop()
+        stand_in = _stand_in(source, node) if position <= node.start_byte and node.end_byte <= stop else None
+        if stand_in is None:
+            inside = (
+                child for child in node.children if child.start_byte < stop and child.end_byte > position
+            )
+            pending += reversed(list(inside))
+        else:
+            line_breaks = node.end_point[0] - node.start_point[0]
+            parts += [data[position : node.start_byte], stand_in, b"\\\n" * line_breaks, b" "]
+            position = node.end_byte
+    code = with_lf(b"".join([*parts, data[position:stop]]))
+    for pattern, replacement in RESPELLINGS:
+        code = pattern.sub(replacement, code)
+    return code
+
+
+def _stand_in(source: Source, node: Node) -> bytes | None:
+    if node.type == "type_parameter":
+        return b""
+    if node.type == "string" and not node.has_error and INTERPOLATED.match(source.text.data, node.start_byte):
+        return b'""'
+    return None
