@@ -4,6 +4,7 @@ Clients import this, so it uses `os.path`: `pathlib` would slow every command's 
 """
 
 import os
+import stat
 
 # macOS allows 104 bytes, Linux 108, each with the closing NUL.
 MAX_SOCKET_PATH_BYTES = 100
@@ -23,11 +24,13 @@ class Locations:
         self.socket = _socket_path(self.home)
 
     def create(self) -> None:
-        """Makes the folders. Raises OSError if one cannot be made, or is another user's."""
+        """Makes the folders. Raises OSError if one cannot be made, or is not this user's alone."""
         for folder in (self.home, os.path.dirname(self.socket)):
             os.makedirs(folder, mode=0o700, exist_ok=True)
-            if os.lstat(folder).st_uid != os.geteuid():
-                raise PermissionError(f"{folder} belongs to another user")
+            status = os.lstat(folder)
+            # The sticky bit marks a folder such as /tmp, which root must not close to everyone else.
+            if status.st_uid != os.geteuid() or status.st_mode & stat.S_ISVTX:
+                raise PermissionError(f"{folder} is not this user's alone")
             os.chmod(folder, 0o700)
 
 
