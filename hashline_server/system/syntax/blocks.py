@@ -100,7 +100,8 @@ def _is_cut_short(source: Source, end: int, indent: int) -> bool:
     line_start = source.text.offset(source.text.line_at(following))
     if line_start < end or following - line_start <= indent:
         return False
-    return any(node.has_error and node.start_byte >= end for node in source.path_to(following))
+    path = source.path_to(following)
+    return any(node.is_error or (node.has_error and node.start_byte >= end) for node in path)
 
 
 def _is_followed_on_its_line(source: Source, end: int) -> bool:

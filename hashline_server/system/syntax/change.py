@@ -1,13 +1,11 @@
 """The one stretch of bytes in which two texts differ."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
-from hashline_server.core.text import Text, common_prefix, common_suffix
+from hashline_server.core.text import Text, common_prefix, common_suffix, with_lf
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     offset: int
     line: int
     column: int
@@ -26,25 +24,22 @@ class Change:
             # Whether this CR ends a line depends on the byte after it.
             prefix -= 1
         suffix = common_suffix(old.data, new.data, min(len(old.data), len(new.data)) - prefix)
-        self.start = _place(old, prefix)
-        self.old_end = _place(old, len(old.data) - suffix)
-        self.new_end = _place(new, len(new.data) - suffix)
+        line = old.line_at(prefix)
+        line_start = Place(old.offset(line), line, 0)
+        self.start = _advance(line_start, old, prefix)
+        self.old_end = _advance(self.start, old, len(old.data) - suffix)
+        self.new_end = _advance(self.start, new, len(new.data) - suffix)
 
-    @cached_property
-    def old_lines(self) -> range:
-        return self._lines_up_to(self.old_end)
-
-    @cached_property
-    def new_lines(self) -> range:
-        return self._lines_up_to(self.new_end)
-
-    def _lines_up_to(self, end: Place) -> range:
-        ends_between_lines = self.old_end.column == self.new_end.column == 0
-        return range(self.start.line, end.line if ends_between_lines else end.line + 1)
+        last_line = 0 if self.old_end.column == self.new_end.column == 0 else 1
+        self.old_lines = range(self.start.line, self.old_end.line + last_line)
+        self.new_lines = range(self.start.line, self.new_end.line + last_line)
 
 
-def _place(text: Text, offset: int) -> Place:
-    if offset == len(text.data) and text.data.endswith((b"\n", b"\r")):
-        return Place(offset, text.line_count, 0)
-    line = text.line_at(offset)
-    return Place(offset, line, offset - text.offset(line))
+def _advance(place: Place, text: Text, offset: int) -> Place:
+    passed = text.data[place.offset : offset]
+    # A CR whose LF lies beyond the offset has not ended its line yet.
+    is_mid_ending = passed.endswith(b"\r") and text.data.startswith(b"\n", offset)
+    passed = with_lf(passed[:-1] + b" " if is_mid_ending else passed)
+    endings = passed.count(b"\n")
+    column = len(passed) - passed.rfind(b"\n") - 1
+    return Place(offset, place.line + endings, column if endings else place.column + column)

@@ -7,12 +7,22 @@ from collections.abc import Hashable
 from tree_sitter import Node
 
 from hashline_server.core.structure import Fault
-from hashline_server.core.text import Text
+from hashline_server.core.text import Text, with_lf
 from hashline_server.system.syntax.change import Change
+from hashline_server.system.syntax.languages import Language
 from hashline_server.system.syntax.nodes import Source
 
 FAULT_LINES = 3
 INVALID = "invalid syntax"
+# A macro explains an error only this many bytes away, and never a bracket left open.
+MACRO_REACH = 200
+BRACKETS = (b"()", b"[]", b"{}")
+
+
+def can_judge(language: Language, text: Text) -> bool:
+    """Whether the errors in this text's tree would be errors of the text."""
+    limit = language.countable_endings
+    return not language.heading_levels and not (limit and sum(map(text.data.count, b"\r\n")) >= limit)
 
 
 def tree_faults(source: Source, top: Node) -> list[Fault]:
@@ -23,7 +33,7 @@ def tree_faults(source: Source, top: Node) -> list[Fault]:
         node = pending.pop()
         broken = [child for child in node.children if child.has_error]
         pending += reversed(broken)
-        if (node.is_error or not broken) and not _is_tolerated(source, node):
+        if (node.is_error or not broken) and not (_is_tolerated(source, node) or _is_by_macro(source, node)):
             fault = _fault(source, node)
             faults[fault.lines.start] = fault
     return [faults[line] for line in sorted(faults)]
@@ -31,21 +41,20 @@ def tree_faults(source: Source, top: Node) -> list[Fault]:
 
 def brought_by(change: Change, old: Text, before: list[Fault], new: Text, after: list[Fault]) -> list[Fault]:
     """The faults of `after` that are not faults of `before`, moved or on a line that was reworded."""
-    old_lines, new_lines = old.lines(), new.lines()
 
-    def kept_place(fault: Fault, lines: list[bytes], changed: range) -> Hashable:
+    def kept_place(fault: Fault, text: Text, changed: range) -> Hashable:
         line = fault.lines.start
-        return None if line in changed else line if line < changed.start else line - len(lines)
+        return None if line in changed else line if line < changed.start else line - text.line_count
 
-    def wording(fault: Fault, lines: list[bytes], _: range) -> Hashable:
-        return lines[fault.lines.start].strip()
+    def wording(fault: Fault, text: Text, _: range) -> Hashable:
+        return text.line(fault.lines.start).strip()
 
-    def message_in_change(fault: Fault, _: list[bytes], changed: range) -> Hashable:
+    def message_in_change(fault: Fault, _: Text, changed: range) -> Hashable:
         return fault.message if _overlap(fault.lines, changed) else None
 
     for key in (kept_place, wording, message_in_change):
-        old_keys = [key(fault, old_lines, change.old_lines) for fault in before]
-        new_keys = [key(fault, new_lines, change.new_lines) for fault in after]
+        old_keys = [key(fault, old, change.old_lines) for fault in before]
+        new_keys = [key(fault, new, change.new_lines) for fault in after]
         before, after = _unpaired(before, old_keys, new_keys), _unpaired(after, new_keys, old_keys)
     return after
 
@@ -77,6 +86,18 @@ def _is_tolerated(source: Source, node: Node) -> bool:
     if pattern is None or node.end_byte - node.start_byte != 1:
         return False
     return bool(re.compile(pattern).match(source.text.data, node.start_byte))
+
+
+def _is_by_macro(source: Source, node: Node) -> bool:
+    pattern, data = source.language.macro, source.text.data
+    if pattern is None or node.end_byte - node.start_byte > MACRO_REACH:
+        return False
+    error = node.type.encode() if node.is_missing else source.bytes_of(node)
+    if any(error.count(opener) != error.count(closer) for opener, closer in BRACKETS):
+        return False
+    before = re.split(rb"[;{}]", data[max(node.start_byte - MACRO_REACH, 0) : node.start_byte])[-1]
+    rest_of_line = re.split(rb"[\r\n]", data[node.end_byte : node.end_byte + MACRO_REACH])[0]
+    return bool(re.search(pattern, with_lf(before + source.bytes_of(node) + rest_of_line + b"\n")))
 
 
 def _unpaired(faults: list[Fault], keys: list[Hashable], other_keys: list[Hashable]) -> list[Fault]:

@@ -9,7 +9,7 @@ from hashline_server.core.text import Text
 from hashline_server.system.syntax import python_faults
 from hashline_server.system.syntax.blocks import block_at
 from hashline_server.system.syntax.change import Change
-from hashline_server.system.syntax.faults import brought_by, narrowed, tree_faults
+from hashline_server.system.syntax.faults import brought_by, can_judge, narrowed, tree_faults
 from hashline_server.system.syntax.languages import PYTHON, Language, language_of
 from hashline_server.system.syntax.nodes import Source
 from hashline_server.system.syntax.outline import outline_of
@@ -54,20 +54,24 @@ class TreeSitterGrammars:
         with self._versions(path, language, text) as versions:
             version = versions.of(text)
             source = versions.parsed(version)
-            return source and list(_symbols(version, source))
+            return list(_symbols(version, source)) if source else None
 
     def faults(self, path: str, text: Text) -> list[Fault] | None:
         language = language_of(path)
-        if language is None or language.heading_levels:
+        if language is None or not can_judge(language, text):
             return None
         with self._versions(path, language, text) as versions:
             version = versions.of(text)
             source = versions.parsed(version)
-            return source and narrowed(_faults(version, source))
+            return narrowed(_faults(version, source)) if source else None
 
     def new_faults(self, path: str, old: Text, new: Text) -> list[Fault] | None:
         language = language_of(path)
-        if language is None or language.heading_levels or max(len(old.data), len(new.data)) > CHECKED_BYTES:
+        if (
+            language is None
+            or max(len(old.data), len(new.data)) > CHECKED_BYTES
+            or not can_judge(language, new)
+        ):
             return None
         with self._versions(path, language, new) as versions:
             judge = _new_python_faults if language is PYTHON else _new_tree_faults
@@ -84,7 +88,7 @@ class TreeSitterGrammars:
     @contextmanager
     def _versions(self, path: str, language: Language, text: Text) -> Iterator[Versions]:
         with self._lock:
-            versions, _ = self._files.pop(path, None) or (Versions(language, self._time_limit), 0)
+            versions, _ = self._files.pop(path, (Versions(language, self._time_limit), 0))
             room = max(CACHED_BYTES - len(text.data), 0)
             while len(self._files) >= CACHED_FILES or sum(size for _, size in self._files.values()) > room:
                 del self._files[next(iter(self._files))]

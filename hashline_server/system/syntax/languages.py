@@ -34,6 +34,12 @@ class Language:
     outline_depth: int | None = None
     # Valid text that the grammar takes for an error, matched where the error starts.
     tolerated: bytes | None = None
+    # Signs of a macro, which can make anything valid, matched in the statement that has the error.
+    macro: bytes | None = None
+    # After this many CRs and LFs the grammar's row counter overflows, and it sees an error that is not there.
+    countable_endings: int | None = None
+    # Text nested so deeply that the grammar's scanner would overrun its state, and kill the process.
+    fatal: bytes | None = None
 
 
 @lru_cache(maxsize=256)
@@ -63,6 +69,7 @@ def _kinds(**types_by_kind: str) -> dict[str, Definition]:
 
 
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_MACRO_NAME = rb"(?:[A-Z_][A-Z0-9_]{3,}|[A-Za-z]*[A-Z]{3}_[A-Za-z_]+|__[a-z_]+)\b"
 _UP_TO_A_BRACE = rb"([^{]*)"
 
 PYTHON = Language(
@@ -71,6 +78,7 @@ PYTHON = Language(
     _kinds(function="function_definition", class_="class_definition"),
     bodies=("block",),
     decorators=("decorator",),
+    fatal=rb"\n(?=[ \t]{40})(?: {8}| {0,7}\t){40}",
 )
 _JAVASCRIPT = Language(
     "javascript",
@@ -113,6 +121,9 @@ _C = Language(
     },
     bodies=("comma_expression",),
     decorators=("attribute_declaration", "attribute_specifier"),
+    # One that stands among a declaration's words or after its parameters, or the guard of `extern "C"`.
+    macro=rb"(?m)^[\w \t]*?\b%b(?:[ \t]*[(\n]|[ \t]+\w)[^=\n]*$|\)(?:\s+const)?\s+%b|__cplusplus"
+    % (_MACRO_NAME, _MACRO_NAME),
 )
 _JSON = Language(
     "json",
@@ -210,6 +221,7 @@ LANGUAGES = (
             function="function_definition",
             method="method_declaration",
         ),
+        bodies=("text", "text_interpolation"),
         decorators=("attribute_group",),
     ),
     Language(
@@ -226,6 +238,7 @@ LANGUAGES = (
         decorators=("annotation",),
         trailers=("getter", "setter"),
         comments=("line_comment", "multiline_comment"),
+        fatal=rb"\$\{(?:[^}$]*+\$\{){50}",
     ),
     Language(
         "swift",
@@ -269,6 +282,7 @@ LANGUAGES = (
             "script_element": Definition("element", pattern=rb"<(\w+)"),
             "style_element": Definition("element", pattern=rb"<(\w+)"),
         },
+        bodies=("text",),
     ),
     Language(
         "css",
@@ -284,6 +298,8 @@ LANGUAGES = (
         ".yaml .yml /.clang-format /.clang-tidy /CITATION.cff",
         _kinds(key="block_mapping_pair"),
         bodies=("block_mapping", "block_sequence"),
+        fatal=rb"\n(?=[-?: \t]{120})(?: |[-?:][ \t]){120}",
+        countable_endings=32_767,
         outline_depth=2,
     ),
     Language(
@@ -300,5 +316,6 @@ LANGUAGES = (
         comments=("block_continuation",),
         heading_levels={f"atx_h{level}_marker": level for level in range(1, 7)}
         | {"setext_h1_underline": 1, "setext_h2_underline": 2},
+        fatal=rb"\n(?: {1,4}+|[\t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t])){120}",
     ),
 )

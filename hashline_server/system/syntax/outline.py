@@ -71,7 +71,7 @@ def _kind(node: Node, definition: Definition) -> str:
 
 
 def _headings(source: Source) -> list[Symbol]:
-    """Each heading's section runs to the next of its level or above. The grammar's own miss underlined ones."""
+    """A section runs to the next heading of its level or above. The grammar's own ignore underlined ones."""
     headings = _levels_and_nodes(source)
     stops = [len(source.text.data)] * len(headings)
     depths = []

@@ -8,25 +8,34 @@ from typing import TYPE_CHECKING, cast
 import tree_sitter
 from tree_sitter import Parser, Point, Tree
 
+from hashline_server.core.text import with_lf
+from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 
 if TYPE_CHECKING:
     from tree_sitter_language_pack import SupportedLanguage
 
 READ_BYTES = 4096
+# How far outside a change a fatal pattern that it completes may reach.
+FATAL_BYTES = 1024
 LONE_CR = re.compile(rb"\r(?!\n)")
 
 
 def parse(language: Language, data: bytes, draft: Tree | None, seconds: float) -> Tree | None:
-    """The tree of `data`, reusing what `draft` has not marked as changed; None if it takes too long."""
+    """The tree of `data`, reusing what `draft` has not marked as changed; None if it had to be stopped."""
+    if draft is None and _is_fatal(language, data):
+        return None
     parser = Parser(_load(language.grammar))
     # The thread's own time, so that a busy machine does not look like a runaway parse.
     deadline = thread_time() + seconds
 
+    # Only a parse that reads through a callback can be stopped.
     def read(offset: int, _: Point) -> bytes:
         if offset == len(data):
             # Some grammars need a last line ending, and none minds a second.
             return b"\n"
+        if data.find(b"\r", offset, offset + READ_BYTES) < 0:
+            return data[offset : offset + READ_BYTES]
         # Tree-sitter ends rows at LF only. One byte more tells whether a last CR is lone.
         return LONE_CR.sub(b"\n", data[offset : offset + READ_BYTES + 1])[:READ_BYTES]
 
@@ -39,6 +48,20 @@ def parse(language: Language, data: bytes, draft: Tree | None, seconds: float) -
         return parser.parse(read, draft, progress_callback=is_overdue)
     except ValueError:
         return None
+
+
+def draft_of(language: Language, tree: Tree, change: Change, data: bytes) -> Tree | None:
+    """A copy of `tree`, moved to the positions of the changed `data`; None if that may be fatal to parse."""
+    start, old_end, new_end = change.start, change.old_end, change.new_end
+    if _is_fatal(language, data[max(start.offset - FATAL_BYTES, 0) : new_end.offset + FATAL_BYTES]):
+        return None
+    draft = tree.copy()
+    draft.edit(start.offset, old_end.offset, new_end.offset, start.point, old_end.point, new_end.point)
+    return draft
+
+
+def _is_fatal(language: Language, data: bytes) -> bool:
+    return bool(language.fatal and re.search(language.fatal, b"\n" + with_lf(data)))
 
 
 @cache

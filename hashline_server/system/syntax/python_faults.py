@@ -73,7 +73,12 @@ def _top_level_cuts(source: Source) -> list[int]:
         line, column = node.start_point
         # After an error the tree may be wrong about statements, but rarely about a definition.
         follows_a_statement = _is_statement(previous) and not previous.has_error
-        if column == 0 and _is_statement(node) and (follows_a_statement or node.type.endswith("_definition")):
+        starts_a_line = column == 0 and previous.type != "line_continuation"
+        if (
+            starts_a_line
+            and _is_statement(node)
+            and (follows_a_statement or node.type.endswith("_definition"))
+        ):
             cuts.add(line)
     return sorted(cuts)
 

@@ -10,7 +10,7 @@ from hashline_server.core.text import Text
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 from hashline_server.system.syntax.nodes import Source
-from hashline_server.system.syntax.parser import parse
+from hashline_server.system.syntax.parser import draft_of, parse
 
 # A text, and two readings of one edit to it.
 VERSIONS_KEPT = 3
@@ -18,10 +18,10 @@ VERSIONS_KEPT = 3
 
 @dataclass(frozen=True)
 class TimeLimit:
-    """How long a parse may take. Real code takes a tenth of this, or less."""
+    """How long a parse may take. Real code takes about a tenth of this."""
 
     seconds: float = 0.05
-    seconds_per_megabyte: float = 5.0
+    seconds_per_megabyte: float = 3.0
 
     def for_text(self, text: Text) -> float:
         return self.seconds + self.seconds_per_megabyte * len(text.data) / 1e6
@@ -65,7 +65,7 @@ class Versions:
         for version in self._recent:
             if version.text.data == text.data and version.tree:
                 return self._keep(version)
-        return self._keep(Version(text, old.tree and _draft(old.tree, change)))
+        return self._keep(Version(text, old.tree and draft_of(self.language, old.tree, change, text.data)))
 
     def parsed(self, version: Version) -> Source | None:
         """None if the parse had to be stopped, which is not tried again."""
@@ -83,10 +83,3 @@ class Versions:
         others = [other for other in self._recent if other is not version]
         self._recent = [version, *others[: VERSIONS_KEPT - 1]]
         return version
-
-
-def _draft(tree: Tree, change: Change) -> Tree:
-    start, old_end, new_end = change.start, change.old_end, change.new_end
-    draft = tree.copy()
-    draft.edit(start.offset, old_end.offset, new_end.offset, start.point, old_end.point, new_end.point)
-    return draft

@@ -1,0 +1,37 @@
+"""Reads samples.txt, whose head describes its notation."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hashline_server.core.text import Text
+
+ROW = re.compile(r"(?P<margin>..) \| ?(?P<code>.*?)(?:  ◀ (?P<dots>\.*)(?P<kind>\w+) (?P<name>.*))?")
+
+
+@dataclass
+class Sample:
+    path: str
+    lines: list[str]
+    blocks: dict[int, range | None]
+    # Line, depth, kind and name.
+    outline: list[tuple[int, int, str, str]]
+
+    def text(self, ending: str = "\n", last_ending: bool = True) -> Text:
+        return Text((ending.join(self.lines) + ending * last_ending).encode())
+
+
+def _sample(section: str) -> Sample:
+    path, *rows = section.splitlines()
+    sample = Sample(path, [], {}, [])
+    for line, row in enumerate(map(ROW.fullmatch, rows)):
+        sample.lines.append(row["code"])
+        if margin := row["margin"].strip():
+            sample.blocks[line] = None if margin == "-" else range(line, line + int(margin))
+        if row["kind"]:
+            sample.outline.append((line, len(row["dots"]), row["kind"], row["name"]))
+    return sample
+
+
+_sections = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n=== ")[1:]
+SAMPLES = [_sample(section) for section in _sections]
