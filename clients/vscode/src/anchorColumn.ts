@@ -1,0 +1,110 @@
+/**
+ * Draws each line's anchor in a column before the text.
+ *
+ * Inlay hints come and go with each reply, and the text jumps with them. Here every line of an anchored
+ * document has a cell of one width, left blank while its anchor is unknown.
+ */
+
+import * as vscode from "vscode";
+import { fetchAnchors, type LineSpan } from "./anchors";
+import type { Daemon } from "./daemon";
+import { Debounce } from "./debounce";
+import { editorsOf, isFile, lineStart } from "./documents";
+import { followChanges, movesLines } from "./lineMap";
+import { logFailure } from "./log";
+import { onDidChangeSetting, setting } from "./settings";
+
+/** Lines drawn above and below the view, so that scrolling meets cells that are already there. */
+const MARGIN_LINES = 80;
+const PAUSE_MS = 120;
+const BLANK_CELL = "\u00a0";
+
+export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
+  const cell = vscode.window.createTextEditorDecorationType({
+    // Text typed at the start of a line goes after the cell.
+    rangeBehavior: vscode.DecorationRangeBehavior.OpenClosed,
+    before: {
+      color: new vscode.ThemeColor("hashline.anchorForeground"),
+      fontStyle: "normal",
+      fontWeight: "normal",
+      width: "3ch",
+      margin: "0 2ch 0 1ch",
+    },
+  });
+  const anchored = new WeakMap<vscode.TextDocument, Map<number, string>>();
+  const refresh = new Debounce(PAUSE_MS, () => {
+    for (const document of new Set(vscode.window.visibleTextEditors.map((editor) => editor.document))) {
+      if (isFile(document) && setting("showAnchors")) update(document).catch(logFailure);
+    }
+  });
+
+  async function update(document: vscode.TextDocument): Promise<void> {
+    const spans = editorsOf(document).flatMap(spansInReach);
+    const anchors = daemon.connected
+      ? await fetchAnchors(daemon, document, spans)
+      : new Map<number, string>();
+    // A file that never had anchors gets no column. One that has lost them, mostly for a moment, keeps it.
+    if (!anchors || (anchors.size === 0 && !anchored.has(document))) return;
+    anchored.set(document, anchors);
+    editorsOf(document).forEach(draw);
+  }
+
+  function draw(editor: vscode.TextEditor): void {
+    const anchors = anchored.get(editor.document);
+    if (!anchors) return;
+    const lines = setting("showAnchors") ? spansInReach(editor).flatMap(linesOf) : [];
+    const cells = lines.map((line) => ({
+      range: lineStart(line),
+      renderOptions: { before: { contentText: anchors.get(line) ?? BLANK_CELL } },
+    }));
+    editor.setDecorations(cell, cells);
+  }
+
+  function redraw(editors: readonly vscode.TextEditor[]): void {
+    editors.forEach(draw);
+    refresh.schedule();
+  }
+
+  function follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    if (!isFile(document)) return;
+    const anchors = anchored.get(document);
+    if (anchors) anchored.set(document, followChanges(anchors, contentChanges));
+    redraw(contentChanges.some(disturbsCells) ? editorsOf(document) : []);
+  }
+
+  return vscode.Disposable.from(
+    cell,
+    refresh,
+    vscode.workspace.onDidChangeTextDocument(follow),
+    vscode.workspace.onDidSaveTextDocument(() => refresh.schedule()),
+    vscode.window.onDidChangeVisibleTextEditors(redraw),
+    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
+      if (isFile(textEditor.document)) redraw([textEditor]);
+    }),
+    onDidChangeSetting("showAnchors", () => redraw(vscode.window.visibleTextEditors)),
+    daemon.onDidChangeState(() => refresh.schedule()),
+    daemon.onDidChangeFile(() => refresh.schedule()),
+  );
+}
+
+/** A paste or a formatter at the start of a line can push its cell along. */
+function disturbsCells(change: vscode.TextDocumentContentChangeEvent): boolean {
+  return movesLines(change) || change.range.start.character === 0;
+}
+
+/** The lines in view or near it, each once. Folding splits the view into several ranges. */
+function spansInReach({ visibleRanges, document }: vscode.TextEditor): LineSpan[] {
+  const spans: LineSpan[] = [];
+  for (const { start, end } of visibleRanges) {
+    const first = Math.max(start.line - MARGIN_LINES, 0);
+    const last = Math.min(end.line + MARGIN_LINES, document.lineCount - 1);
+    const previous = spans.at(-1);
+    if (previous && first <= previous.last) previous.last = last;
+    else if (first <= last) spans.push({ first, last });
+  }
+  return spans;
+}
+
+function linesOf({ first, last }: LineSpan): number[] {
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}

@@ -1,0 +1,117 @@
+/** Keeps the editor connected to the daemon, through its restarts. */
+
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { NotificationType, RequestParam, RequestType } from "vscode-languageclient/node";
+import { HashlineClient } from "./languageClient";
+import { log, logFailure, messageOf } from "./log";
+import { showFailure } from "./notifications";
+import { ProgramMissing, startProgram } from "./program";
+import { AgentsNotification, ChangedNotification, type FileChange } from "./protocol";
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 30_000;
+
+export type DaemonState =
+  | { kind: "connecting" }
+  | { kind: "connected"; client: HashlineClient }
+  | { kind: "offline" | "missing"; reason: string };
+
+export class Daemon {
+  private readonly stateChanged = new vscode.EventEmitter<void>();
+  private readonly fileChanged = new vscode.EventEmitter<FileChange>();
+  private readonly agentsChanged = new vscode.EventEmitter<void>();
+  readonly onDidChangeState = this.stateChanged.event;
+  readonly onDidChangeFile = this.fileChanged.event;
+  readonly onDidChangeAgents = this.agentsChanged.event;
+
+  private current: DaemonState = { kind: "connecting" };
+  private cancellation = new AbortController();
+  private running = Promise.resolve();
+
+  get state(): DaemonState {
+    return this.current;
+  }
+
+  get connected(): boolean {
+    return this.current.kind === "connected";
+  }
+
+  /** Connects, in place of any connection that there is. */
+  connect(): void {
+    const disconnected = this.disconnect();
+    const { signal } = (this.cancellation = new AbortController());
+    // One client at a time, since each registers the daemon's commands.
+    this.running = disconnected.then(() => this.stayConnected(signal));
+  }
+
+  disconnect(): Promise<void> {
+    this.cancellation.abort();
+    return this.running;
+  }
+
+  async request<Params, Result>(
+    type: RequestType<Params, Result, void>,
+    params: RequestParam<Params>,
+  ): Promise<Result> {
+    return this.client.sendRequest(type, params);
+  }
+
+  async notify<Params>(type: NotificationType<Params>, params: RequestParam<Params>): Promise<void> {
+    return this.client.sendNotification(type, params);
+  }
+
+  get client(): HashlineClient {
+    if (this.current.kind !== "connected") throw new Error("The hashline daemon is not connected.");
+    return this.current.client;
+  }
+
+  private async stayConnected(signal: AbortSignal): Promise<void> {
+    let retryMs = FIRST_RETRY_MS;
+    while (!signal.aborted) {
+      this.enter({ kind: "connecting" });
+      const started = Date.now();
+      try {
+        this.enter({ kind: "offline", reason: await this.runConnection(signal) });
+      } catch (error) {
+        const kind = error instanceof ProgramMissing ? "missing" : "offline";
+        this.enter({ kind, reason: messageOf(error) });
+        if (kind === "missing") return void showFailure(error);
+      }
+      // A daemon that dies soon after each start gets the same growing pauses as one that never starts.
+      if (Date.now() - started > LAST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+      await sleep(retryMs, undefined, { signal }).catch(() => undefined);
+      retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
+    }
+  }
+
+  /** Lasts as long as one connection, and returns why it ended. */
+  private async runConnection(signal: AbortSignal): Promise<string> {
+    const bridge = await startProgram("lsp");
+    let reason = "The connection to the daemon closed.";
+    createInterface(bridge.stderr).on("line", (line) => log.warn((reason = line)));
+    const ended = once(bridge, "close", { signal }).catch(() => undefined);
+
+    const client = new HashlineClient(bridge);
+    client.onNotification(ChangedNotification, (change) => this.fileChanged.fire(change));
+    client.onNotification(AgentsNotification, () => this.agentsChanged.fire());
+    try {
+      await Promise.race([client.start(), ended]);
+      if (client.isRunning()) this.enter({ kind: "connected", client });
+      await ended;
+    } catch (error) {
+      logFailure(error);
+    }
+    if (client.isRunning()) await client.stop().catch(logFailure);
+    bridge.kill();
+    return reason;
+  }
+
+  private enter(state: DaemonState): void {
+    this.current = state;
+    void vscode.commands.executeCommand("setContext", "hashline.connected", this.connected);
+    this.stateChanged.fire();
+  }
+}

@@ -1,0 +1,37 @@
+/** One connection to the daemon, through one run of `hashline lsp`. */
+
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import { applyBufferEdit } from "./bufferEdits";
+import { log } from "./log";
+import { reportingFailure } from "./notifications";
+
+export class HashlineClient extends LanguageClient {
+  constructor(bridge: ChildProcessWithoutNullStreams) {
+    // Given only the streams, the library cannot kill the bridge's children, one of which may be the daemon.
+    super("hashline", "Hashline", () => Promise.resolve({ reader: bridge.stdout, writer: bridge.stdin }), {
+      documentSelector: [{ scheme: "file" }],
+      initializationOptions: { editor: true, inlayHints: false },
+      outputChannel: log,
+      // `Daemon` reconnects, with a new client.
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({
+          action: CloseAction.DoNotRestart,
+          message: "The connection closed.",
+          handled: true,
+        }),
+      },
+      middleware: {
+        workspace: { handleApplyEdit: (params) => applyBufferEdit(params.edit, this.protocol2CodeConverter) },
+        executeCommand: (command, args, next) => reportingFailure(() => next(command, args)),
+      },
+    });
+  }
+
+  /** Logs without the library's pop-ups: the status bar tells of the connection. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
