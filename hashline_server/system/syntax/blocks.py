@@ -35,12 +35,25 @@ def block_at(source: Source, line: int, sections: list[Symbol]) -> range | NoBlo
     return found if isinstance(found, range) else NoBlock(found, _enclosing_block(source, line) or section)
 
 
+def untouched_definition_at(draft: Source, line: int) -> range | None:
+    """The block of a Python definition that no change has touched, which spares a parse.
+
+    A draft cannot show that lines were added at the definition's end, but their indentation does.
+    """
+    start = _first_visible(draft, line)
+    if draft.language is not PYTHON or start is None or draft.root.has_error:
+        return None
+    node = _largest_construct(draft, draft.path_to(start), start)
+    if node is None or node.has_changes or not python_faults.is_definition(node):
+        return None
+    found = _block_or_reason(draft, line)
+    return found if isinstance(found, range) else None
+
+
 def _block_or_reason(source: Source, line: int) -> range | str:
-    content = source.text.line(line)
-    if not content.strip():
+    start = _first_visible(source, line)
+    if start is None:
         return BLANK
-    indent = len(content) - len(content.lstrip())
-    start = source.text.offset(line) + indent
     path = source.path_to(start)
     if any(node.type in source.language.comments for node in path):
         return COMMENT
@@ -53,15 +66,20 @@ def _block_or_reason(source: Source, line: int) -> range | str:
         return BROKEN
     end = source.end_of(parts[-1])
     lines = source.lines_between(start, end)
-    if _is_cut_short(source, end, indent):
+    if _is_cut_short(source, start, end):
         return BROKEN
     if len(lines) == 1:
         return SINGLE_LINE
     if _is_followed_on_its_line(source, end):
         return SHARED_LINE
-    if source.language is PYTHON and python_faults.is_broken(source, node, lines):
+    if source.language is PYTHON and python_faults.is_broken(source, path[path.index(node) - 1], node, lines):
         return BROKEN
     return lines
+
+
+def _first_visible(source: Source, line: int) -> int | None:
+    found = source.next_visible(source.text.offset(line))
+    return found if found is not None and source.text.line_at(found) == line else None
 
 
 def _largest_construct(source: Source, path: list[Node], start: int) -> Node | None:
@@ -92,13 +110,13 @@ def _with_its_other_parts(source: Source, node: Node) -> list[Node]:
     return parts
 
 
-def _is_cut_short(source: Source, end: int, indent: int) -> bool:
+def _is_cut_short(source: Source, start: int, end: int) -> bool:
     """Whether error recovery closed the construct early, and left the rest of its body outside."""
     following = _next_code(source, end) if source.root.has_error else None
     if following is None:
         return False
-    line_start = source.text.offset(source.text.line_at(following))
-    if line_start < end or following - line_start <= indent:
+    first_line, next_line = (source.text.offset(source.text.line_at(at)) for at in (start, following))
+    if next_line < end or following - next_line <= start - first_line:
         return False
     path = source.path_to(following)
     return any(node.is_error or (node.has_error and node.start_byte >= end) for node in path)

@@ -7,7 +7,7 @@ from threading import Lock
 from hashline_server.core.structure import Fault, NoBlock, Symbol
 from hashline_server.core.text import Text
 from hashline_server.system.syntax import python_faults
-from hashline_server.system.syntax.blocks import block_at
+from hashline_server.system.syntax.blocks import block_at, untouched_definition_at
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.faults import brought_by, can_judge, narrowed, tree_faults
 from hashline_server.system.syntax.languages import PYTHON, Language, language_of
@@ -38,13 +38,9 @@ class TreeSitterGrammars:
         with self._versions(path, language, text) as versions:
             version = versions.of(text)
             if line not in version.blocks:
-                source = versions.parsed(version)
-                if source is None:
-                    return NoBlock("the file is too hard to parse")
                 if len(version.blocks) == MEMOISED_BLOCKS:
                     version.blocks.clear()
-                sections = _symbols(version, source) if language.heading_levels else []
-                version.blocks[line] = block_at(source, line, sections)
+                version.blocks[line] = _block(versions, version, line)
             return version.blocks[line]
 
     def outline(self, path: str, text: Text) -> list[Symbol] | None:
@@ -97,6 +93,16 @@ class TreeSitterGrammars:
             yield versions
 
 
+def _block(versions: Versions, version: Version, line: int) -> range | NoBlock:
+    draft = versions.draft(version)
+    if draft and (lines := untouched_definition_at(draft, line)):
+        return lines
+    source = versions.parsed(version)
+    if source is None:
+        return NoBlock("the file is too hard to parse")
+    return block_at(source, line, _symbols(version, source) if source.language.heading_levels else [])
+
+
 def _symbols(version: Version, source: Source) -> list[Symbol]:
     if version.symbols is None:
         version.symbols = outline_of(source)
@@ -128,7 +134,7 @@ def _new_tree_faults(versions: Versions, old: Version, change: Change, text: Tex
 
 def _new_python_faults(versions: Versions, old: Version, change: Change, text: Text) -> list[Fault] | None:
     """Most edits are judged by their own statements, and leave the parse until a tree is needed."""
-    draft = None if old.is_parsed else versions.drafted(old)
+    draft = versions.draft(old)
     is_harmless = draft is not None and python_faults.is_harmless(draft, change, text)
     old_source = draft if is_harmless else versions.parsed(old)
     if old_source is None:

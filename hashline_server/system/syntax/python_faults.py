@@ -19,7 +19,7 @@ from hashline_server.system.syntax.newer_python import in_older_syntax
 from hashline_server.system.syntax.nodes import Source
 
 FILE_NAME = "<edited text>"
-INDENT_OF_CODE = re.compile(rb"^([ \t]*+)[^#\r\n]", re.MULTILINE)
+INDENT_OF_CODE = re.compile(rb"(?<![^\r\n])([ \t]*+)[^#\r\n]")
 # These name a line of the snippet, which is not that line of the file.
 LINE_REFERENCE = re.compile(r" on line \d+| \(detected at line \d+\)")
 # How far to look for the nearest line of code.
@@ -49,36 +49,39 @@ def is_harmless(old: Source, change: Change, new: Text) -> bool:
     if lines is None:
         return False
     growth = len(change.new_lines) - len(change.old_lines)
-    code = with_lf(b"".join(new.lines(lines.start, lines.stop + growth)))
+    code = b"".join(new.lines(lines.start, lines.stop + growth))
     indent = _indent_of(old.text.line(lines.start))
     return _indent_of(code) == indent and _are_statements(code)
 
 
-def is_broken(source: Source, node: Node, lines: range) -> bool:
+def is_broken(source: Source, parent: Node, node: Node, lines: range) -> bool:
     """Whether a block has an error that its tree does not show."""
-    if not _is_statement(node) or len(lines) > CHECKED_BLOCK_LINES:
+    if not _is_statement(parent, node):
         return False
-    following = with_lf(b"".join(source.text.lines(lines.stop, lines.stop + NEARBY_LINES)))
-    if len(_indent_of(following) or b"") > len(_indent_of(source.text.line(lines.start)) or b""):
+    data, start, stop = source.text.data, source.text.offset(lines.start), source.text.offset(lines.stop)
+    if len(_indent_of(data, stop) or b"") > len(_indent_of(data, start) or b""):
         return True
-    code = b"".join(source.text.lines(lines.start, lines.stop))
+    if len(lines) > CHECKED_BLOCK_LINES:
+        return False
+    code = data[start:stop]
     return not _are_statements(code) and not _are_statements(in_older_syntax(source, lines))
+
+
+def is_definition(node: Node) -> bool:
+    return node.type.endswith("_definition")
 
 
 def _top_level_cuts(source: Source) -> list[int]:
     """The lines between which the text can be judged piece by piece, with its start and its end."""
     cuts = {0, source.text.line_count}
-    nodes = [node for node in source.root.children if node.type != "comment"]
+    root = source.root
+    nodes = [node for node in root.children if node.type != "comment"]
     for previous, node in pairwise(nodes):
         line, column = node.start_point
         # After an error the tree may be wrong about statements, but rarely about a definition.
-        follows_a_statement = _is_statement(previous) and not previous.has_error
+        follows_a_statement = _is_statement(root, previous) and not previous.has_error
         starts_a_line = column == 0 and previous.type != "line_continuation"
-        if (
-            starts_a_line
-            and _is_statement(node)
-            and (follows_a_statement or node.type.endswith("_definition"))
-        ):
+        if starts_a_line and (is_definition(node) or (follows_a_statement and _is_statement(root, node))):
             cuts.add(line)
     return sorted(cuts)
 
@@ -102,8 +105,8 @@ def _statements_around(source: Source, lines: range) -> range | None:
     bottom_path = top_path if last == first else source.path_to(last)
     for depth in reversed(range(1, min(len(top_path), len(bottom_path)))):
         parent, top, bottom = top_path[depth - 1], top_path[depth], bottom_path[depth]
-        if parent.type in ("block", "module") and parent == bottom_path[depth - 1]:
-            if top.has_changes or bottom.has_changes or not (_is_statement(top) and _is_statement(bottom)):
+        if parent == bottom_path[depth - 1] and _is_statement(parent, top):
+            if top.has_changes or bottom.has_changes or not _is_statement(parent, bottom):
                 return None
             line, column = top.start_point
             if not source.text.data[top.start_byte - column : top.start_byte].strip():
@@ -121,14 +124,16 @@ def _code_up_to(text: Text, line: int) -> int | None:
     return None
 
 
-def _indent_of(code: bytes) -> bytes | None:
+def _indent_of(code: bytes, offset: int = 0) -> bytes | None:
     """The indentation of the first line that is neither blank nor a comment."""
-    found = INDENT_OF_CODE.search(code)
+    found = INDENT_OF_CODE.search(code, offset)
     return found[1] if found else None
 
 
-def _is_statement(node: Node) -> bool:
-    return node.type.endswith(("_statement", "_definition"))
+def _is_statement(parent: Node, node: Node) -> bool:
+    """The type does not tell, since the grammar has no node for an expression statement."""
+    is_item = node.is_named and not node.is_extra and not node.is_error
+    return is_item and parent.type in ("block", "module") and node.type != "case_clause"
 
 
 def _are_statements(code: bytes) -> bool:

@@ -73,10 +73,13 @@ class Versions:
             seconds = self._time_limit.for_text(version.text)
             version.tree = parse(self.language, version.text.data, version.tree, seconds)
             version.is_parsed = True
-        return self.drafted(version)
+        return self._source(version)
 
-    def drafted(self, version: Version) -> Source | None:
-        """The tree as it stands, in which only nodes without `has_changes` can be trusted."""
+    def draft(self, version: Version) -> Source | None:
+        """What there is before the parse, in which only nodes without `has_changes` can be trusted."""
+        return None if version.is_parsed else self._source(version)
+
+    def _source(self, version: Version) -> Source | None:
         return version.tree and Source(self.language, version.text, version.tree.root_node)
 
     def _keep(self, version: Version) -> Version:

@@ -55,6 +55,17 @@ def test_a_syntax_error_elsewhere_does_not(grammars):
     assert grammars.block("a.py", Text(b"def f():\n    a\n\ndef g(:\n    b\n"), 0) == range(2)
 
 
+@pytest.mark.parametrize(
+    ("added", "length"),
+    [(b"    b\n", 3), (b"\n# why\n" * 30 + b"    b\n", 63), (b"b\n", 2)],
+    ids=["next line", "past comments", "outside"],
+)
+def test_a_block_takes_in_lines_just_added_at_its_end(grammars, added, length):
+    function, rest = b"def f():\n    a\n", b"c\n"
+    assert grammars.block("a.py", Text(function + rest), 0) == range(2)
+    assert grammars.block("a.py", Text(function + added + rest), 0) == range(length)
+
+
 def test_python_blocks_agree_with_ast_on_the_standard_library(grammars):
     library = Path(sysconfig.get_path("stdlib"))
     files = [

@@ -126,6 +126,7 @@ def test_some_files_cannot_be_judged(grammars):
     assert grammars.faults("a.yaml", Text(b"a: 1\n" * 33_000)) is None
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @pytest.mark.parametrize("seed", range(4))
 def test_a_run_of_python_edits_is_judged_as_cpython_judges_it(grammars, seed):
     rng = random.Random(seed)
