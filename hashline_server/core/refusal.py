@@ -3,10 +3,20 @@
 REFUSAL_ERROR = -32803  # LSP's RequestFailed.
 
 
+class Excerpt:
+    """Rows that a retry needs. If they do not all fit, the `urgent` runs go first."""
+
+    def __init__(self, path: str, lines: range, urgent: list[range] | None = None) -> None:
+        self.path = path
+        self.lines = lines
+        self.urgent = urgent or [lines]
+
+
 class Refusal(Exception):
     """A call that was not carried out. `message` names the cause and the next step."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, *excerpts: Excerpt) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
+        self.excerpts = excerpts

@@ -11,6 +11,8 @@ from typing import AnyStr, Protocol
 
 from xxhash import xxh3_64_hexdigest
 
+MAX_LINES = 62**3  # One anchor each.
+MAX_BYTES = 100 * 2**20
 CHUNK_BYTES = 4096
 ENDING = re.compile(rb"\r\n?|\n")
 
@@ -97,7 +99,10 @@ class Text:
         shift = new_numbers[-1] - numbers[tail]
         new_offsets = offsets[:head] + new_offsets + [offset + growth for offset in offsets[tail + 1 :]]
         new_numbers = numbers[:head] + new_numbers + [number + shift for number in numbers[tail + 1 :]]
-        return Text(data, (new_offsets, new_numbers))
+        text = Text(data, (new_offsets, new_numbers))
+        if self.is_utf8 and all(is_utf8(b"".join(splice.lines)) for splice in splices):
+            text.is_utf8 = True  # Spares the next reader a pass over the whole text.
+        return text
 
 
 def body_of(line: bytes) -> bytes:

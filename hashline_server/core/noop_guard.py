@@ -1,0 +1,33 @@
+"""Notices an agent that keeps sending an edit which changes nothing."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+REFUSED_AT = 3
+MAX_RUNS = 64
+
+
+class Run(Struct, array_like=True):
+    paths: list[str]
+    payload: str
+    count: int
+
+
+class NoopGuard(Struct):
+    """One session's current runs of identical no-ops, one for each set of files."""
+
+    runs: list[Run] = []
+
+    def count(self, paths: list[str], payload: str) -> int:
+        """Counts a no-op, and tells how many of it there have now been in a row."""
+        earlier = sum(run.count for run in self.runs if (run.paths, run.payload) == (paths, payload))
+        self.clear(paths)
+        self.runs = [*self.runs[1 - MAX_RUNS :], Run(paths, payload, earlier + 1)]
+        return earlier + 1
+
+    def clear(self, paths: Collection[str]) -> None:
+        self.runs = [run for run in self.runs if not any(path in paths for path in run.paths)]
+
+    def is_stuck(self, path: str) -> bool:
+        return any(path in run.paths and run.count >= REFUSED_AT for run in self.runs)

@@ -1,0 +1,163 @@
+"""What is kept of an edit, and the plan that takes it back."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from hashline_server.core import messages
+from hashline_server.core.addresses import nearby
+from hashline_server.core.anchors import NONE
+from hashline_server.core.deltas import Delta, Outcome
+from hashline_server.core.document import Document
+from hashline_server.core.encoding import Encoding, encode
+from hashline_server.core.file import Attributes, File, FileChange, Plan
+from hashline_server.core.hunks import Hunk, NewLine, settled
+from hashline_server.core.refusal import Refusal
+from hashline_server.core.served import BOTTOM, TOP
+from hashline_server.core.text import body_of, ending_of
+
+FEW_ANCHORS = 16
+
+
+class Reversal(Struct, omit_defaults=True):
+    """One file of an edit. It holds either `deltas` or, where the file changed as a whole, its old `content`."""
+
+    path: str
+    fingerprint: str | None  # Of what the edit left: its text if there are deltas, else its bytes.
+    existed: bool = True
+    renamed_from: str | None = None
+    content: bytes | None = None
+    attributes: Attributes | None = None
+    new_folders: list[str] = []
+    deltas: list[Delta] = []
+    generation: tuple[int, int] = (0, 0)
+    encoding: str = "utf-8"
+    ending: bytes = b"\n"
+    patch: str = ""
+
+
+def reversal_of(outcome: Outcome) -> Reversal:
+    change, file = outcome.change, outcome.change.file
+    reversal = Reversal(change.final.path, None, file.exists, file.path if change.destination else None)
+    if change.text is not None and file.exists:
+        reversal.fingerprint, reversal.deltas = change.text.fingerprint, outcome.deltas
+        reversal.generation, reversal.encoding = file.document.generation, file.encoding.name
+        reversal.ending = change.text.ending
+    else:
+        reversal.fingerprint = None if change.raw is None else xxh3_64_hexdigest(change.raw)
+        reversal.content = None if change.raw == file.raw else file.raw
+    return reversal
+
+
+def plan_undo(reversals: list[Reversal], files: Mapping[str, File]) -> Plan:
+    """Raises Refusal if taking the edit back would lose later work."""
+    return Plan([_undoing(reversal, files) for reversal in reversals])
+
+
+def _undoing(reversal: Reversal, files: Mapping[str, File]) -> FileChange:
+    file = files[reversal.path]
+    change = FileChange(file, file.raw, spare_folders=reversal.new_folders)
+    if reversal.fingerprint is None:
+        if file.exists:
+            raise messages.undo_path_taken(file.name)
+        change.raw, change.attributes = reversal.content, reversal.attributes
+    elif file.raw is None:
+        raise messages.undo_file_gone(file.name)
+    elif reversal.deltas:
+        if file.obstacle:
+            raise messages.undo_stale(file.name)
+        change.hunks = _hunks(reversal, file)
+        change.text = file.document.text.splice(change.hunks)
+        change.raw = encode(file.name, change.text, file.encoding)
+    elif reversal.content is not None or not reversal.existed:
+        if xxh3_64_hexdigest(file.raw) != reversal.fingerprint:
+            raise messages.undo_stale(file.name)
+        change.raw = reversal.content
+    if reversal.renamed_from:
+        change.destination = files[reversal.renamed_from]
+        if change.destination.exists:
+            raise messages.undo_path_taken(change.destination.name)
+    return change
+
+
+def _hunks(reversal: Reversal, file: File) -> list[Hunk]:
+    document, text = file.document, file.document.text
+    untouched = text.fingerprint == reversal.fingerprint
+    hunks = []
+    for delta in reversal.deltas:
+        start = delta.new_start if untouched else _locate(delta, reversal, document)
+        current = [] if start is None else text.lines(start, start + len(delta.new_lines))
+        written = _in_todays_form(delta.new_lines, reversal, file)
+        if start is None or list(map(body_of, current)) != list(map(body_of, written)):
+            raise _stale(delta, file)
+        restored = _in_todays_form(delta.old_lines, reversal, file)
+        hunks.append(Hunk(start, start + len(current), list(map(NewLine, restored, delta.old_anchors))))
+    hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
+    if any(one.stop > other.start for one, other in pairwise(hunks)):
+        raise messages.undo_stale(file.name)
+    _keep_revivable_anchors(hunks, document, reversal.generation == document.generation)
+    return settled(document, hunks, keep_unended=False)
+
+
+def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
+    """Where the lines that a delta wrote, or the gap that it left, stand now."""
+    anchors = document.anchors
+    if (
+        reversal.generation[0] != document.generation[0]
+        or NONE in delta.new_anchors + delta.above + delta.below
+    ):
+        return None
+    if delta.new_anchors:
+        return start if (start := anchors.find(delta.new_anchors)) >= 0 else None
+    if reversal.generation != document.generation:
+        return None
+    padded = TOP + anchors + BOTTOM
+    above, below = padded.find(delta.above), padded.find(delta.below) - 1
+    if above >= 0 and below >= 0:
+        return above if above == below else None
+    # One neighbour has changed since. The other still fixes the place, unless it is only the file's edge.
+    return above if above > 0 else below if 0 <= below < len(anchors) else None
+
+
+def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[bytes]:
+    """Recorded lines, allowing for an encoding that was named or endings that were converted since."""
+    if reversal.encoding != file.encoding.name and not file.encoding.bom:
+        try:
+            lines = [file.encoding.to_utf8(Encoding(reversal.encoding).from_utf8(line)) for line in lines]
+        except UnicodeError:
+            raise messages.undo_stale(file.name) from None
+    ending = file.document.text.ending
+    if ending and reversal.ending and ending != reversal.ending and _all_end_with(file, ending):
+        lines = [body_of(line) + ending if ending_of(line) else line for line in lines]
+    return lines
+
+
+def _all_end_with(file: File, ending: bytes) -> bool:
+    data = file.document.text.data
+    return data.count(b"\r") + data.count(b"\n") == data.count(ending) * len(ending)
+
+
+def _keep_revivable_anchors(hunks: list[Hunk], document: Document, same_generation: bool) -> None:
+    """A restored line gets its old anchor back, unless that names another line by now."""
+    leaving = {anchor for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop]}
+    few = sum(len(hunk.new) for hunk in hunks) <= FEW_ANCHORS
+    live = document.anchors if few else set(document.anchors)
+    for hunk in hunks:
+        hunk.new = [
+            NewLine(
+                text, anchor if same_generation and (anchor in leaving or anchor not in live) else NONE, False
+            )
+            for text, anchor, _ in hunk.new
+        ]
+
+
+def _stale(delta: Delta, file: File) -> Refusal:
+    document = file.document
+    for anchor in (delta.new_anchors[:1] + delta.above + delta.below).replace(NONE, ""):
+        index = document.anchors.find(anchor)
+        place = range(index, index + 1) if index >= 0 else document.lineage.place_of_dead(anchor)
+        if place is not None:
+            return messages.undo_stale(file.name, nearby(file, place))
+    return messages.undo_stale(file.name)

@@ -1,0 +1,39 @@
+"""The `hashline/` methods that agents call."""
+
+from collections.abc import Awaitable, Callable
+
+from hashline_server.core.refusal import Refusal
+from hashline_server.rpc.params import Params, check
+from hashline_server.workspace import edit, findings, history, outline, read, search
+from hashline_server.workspace.replies import Result, refusal_text
+from hashline_server.workspace.state import Caller
+
+HANDLERS: dict[str, Callable[[Caller, Params], Awaitable[Result]]] = {
+    "read": read.read,
+    "replace": edit.replace,
+    "edit": edit.edit,
+    "patch": edit.patch,
+    "write": edit.write,
+    "undo": history.undo,
+    "history": history.history,
+    "show": history.show,
+    "forget": history.forget,
+    "search": search.search,
+    "outline": outline.outline,
+    "diagnostics": findings.diagnostics,
+}
+CHANGING = {"replace", "edit", "patch", "write", "undo"}
+
+
+async def call(caller: Caller, method: str, params: object) -> Result:
+    """Raises a Refusal whose message is complete."""
+    workspace = caller.workspace
+    try:
+        caller.settings = workspace.settings.current()
+        result = await HANDLERS[method](caller, check(method, params))
+    except Refusal as refusal:
+        raise Refusal(refusal.code, refusal_text(refusal, caller, (method, params))) from None
+    finally:
+        workspace.store.database.flush()  # What a reply shows is stored before it is sent.
+    caller.session.last_refusal = (0, 0)
+    return result

@@ -1,0 +1,166 @@
+"""The SQLite file: opening it, rebuilding it, and writing to it in order."""
+
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from hashline_server.core import messages
+
+SCHEMA_VERSION = 1
+SCHEMA = os.path.join(os.path.dirname(__file__), "schema.sql")
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+SIDE_FILES = ("-wal", "-shm")
+
+Statement = tuple[str, Sequence[object]]
+log = logging.getLogger(__name__)
+
+
+class UnusableStore(Exception):
+    """The store is not this daemon's to use."""
+
+
+class Database:
+    """Writes wait in a queue, and `flush` commits them together.
+
+    If that fails, as on a full disk, they stay queued, so the store never has a gap.
+    `generation` rises each time that the store was lost and begun again.
+    """
+
+    def __init__(self, path: str, connect: Callable[..., sqlite3.Connection] = sqlite3.connect) -> None:
+        """Raises UnusableStore, sqlite3.Error or OSError."""
+        self.path = path
+        self.generation = 0
+        self.may_rebuild: Callable[[], bool] = lambda: True
+        self._connect = connect
+        self._is_durable = True
+        self._queue: list[Statement] = []
+        try:
+            self._open()
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            self._rebuild()
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._queue)
+
+    def queue(self, sql: str, *arguments: object) -> None:
+        self._queue.append((sql, arguments))
+
+    def flush(self, durable: bool = False) -> bool:
+        """Commits the queue, and tells whether it could."""
+        try:
+            if self._queue:
+                self.commit([], durable)
+        except (sqlite3.Error, OSError) as error:
+            log.warning("The store cannot be written: %s", error)
+        return not self._queue
+
+    def commit(self, statements: list[Statement], durable: bool) -> None:
+        """Commits the queue and `statements`. Raises sqlite3.Error or OSError, and then drops only the latter."""
+        try:
+            if not self._is_in_place():
+                self._rebuild()
+            self._transact(statements, durable)
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            self._rebuild()
+            self._transact(statements, durable)
+        self._queue.clear()
+
+    def rows(self, sql: str, *arguments: object) -> Iterator[Any]:
+        """Raises Refusal if the store cannot be read."""
+        self.flush()
+        try:
+            try:
+                yield from self._connection.execute(sql, arguments)
+            except sqlite3.DatabaseError as error:
+                if not _is_damage(error):
+                    raise
+                self._rebuild()
+        except (sqlite3.Error, OSError) as error:
+            raise messages.io_failed(self.path, str(error)) from error
+
+    def scrub(self) -> None:
+        """Leaves no trace of deleted rows, in free pages or in the log."""
+        try:
+            self.commit([], durable=True)
+            self._connection.execute("VACUUM")
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except (sqlite3.Error, OSError) as error:
+            raise messages.io_failed(self.path, str(error)) from error
+
+    def close(self) -> None:
+        self.flush()
+        self._connection.close()
+
+    def _transact(self, statements: list[Statement], durable: bool) -> None:
+        execute = self._connection.execute
+        if durable != self._is_durable:
+            execute("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
+            self._is_durable = durable
+        try:
+            execute("BEGIN IMMEDIATE")
+            for sql, arguments in self._queue + statements:
+                execute(sql, arguments)
+            execute("COMMIT")
+        except sqlite3.Error:
+            self._connection.rollback()
+            raise
+
+    def _open(self) -> None:
+        if not os.path.exists(self.path):
+            self._set_aside(None)
+            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+        self._inode = os.stat(self.path).st_ino
+        self._connection = connection = self._connect(self.path, isolation_level=None, timeout=1)
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > SCHEMA_VERSION:
+            connection.close()
+            raise UnusableStore(
+                f"{self.path} is from a newer hashline (format {version}; this one reads {SCHEMA_VERSION}). "
+                "Upgrade, or set HASHLINE_HOME to another folder."
+            )
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA journal_size_limit = 8000000")
+        self._is_durable = True
+        if version < SCHEMA_VERSION:
+            with open(SCHEMA) as schema:
+                connection.executescript(f"BEGIN; {schema.read()} COMMIT;")
+        connection.execute("SELECT count(*) FROM intents").fetchone()
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.stat(self.path).st_ino == self._inode
+        except FileNotFoundError:
+            return False
+
+    def _rebuild(self) -> None:
+        if not self.may_rebuild():
+            raise sqlite3.OperationalError("the daemon's folder has been removed")
+        log.warning("The store is damaged or gone, and is begun again.")
+        # Before closing, which would fold the log into the damaged file.
+        self._set_aside(f"{self.path}.corrupt-{time.strftime('%Y%m%dT%H%M%S')}")
+        self._connection.close()
+        self.generation += 1
+        self._open()
+
+    def _set_aside(self, name: str | None) -> None:
+        keep = name if os.path.exists(self.path) else None
+        for suffix in ("", *SIDE_FILES):
+            with suppress(FileNotFoundError):
+                if keep and suffix != "-shm":
+                    os.rename(self.path + suffix, keep + suffix)
+                else:
+                    os.unlink(self.path + suffix)
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE

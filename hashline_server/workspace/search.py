@@ -1,0 +1,133 @@
+"""`search`: matching lines, on disk and in unsaved buffers, as rows."""
+
+import asyncio
+import os
+import time
+from typing import Any
+
+from hashline_server.core import messages
+from hashline_server.core.anchors import names_of
+from hashline_server.core.file import File
+from hashline_server.core.page import joined
+from hashline_server.core.refusal import Refusal
+from hashline_server.core.text import with_lf
+from hashline_server.core.unified_diff import LONE_CR
+from hashline_server.system import ripgrep
+from hashline_server.workspace.disk_copies import is_fresh, near_paths, refusal_for
+from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.roots import is_under
+from hashline_server.workspace.state import Caller
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 2000
+
+
+async def search(caller: Caller, params: dict[str, Any]) -> Result:
+    query = ripgrep.Query(params["pattern"], params.get("literal", False), params.get("ignore_case", False))
+    limit, began = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT), time.time_ns()
+    candidates = await _candidates(caller, query, params.get("path", "."), params.get("glob"), limit + 1)
+    reply = Reply(caller, params.get("format") == "numbered")
+    reply.warn()
+    matches: list[dict[str, object]] = []
+    truncated, skipped = sum(map(len, candidates.values())) > limit, []
+    for path in sorted(candidates):
+        try:
+            async with opened(caller, [caller.roots.resolve(path)]) as files:
+                [file] = files.values()
+                text = file.require_text().text
+                lines = candidates[path]
+                if not _is_as_ripgrep_saw_it(caller, file, began) or not lines:
+                    lines = await ripgrep.search_text(query, with_lf(text.data), limit + 1)
+                shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
+                names = names_of(file.document.anchors[line] for line in shown)
+                matches += [
+                    {"path": path, "line": line + 1, "anchor": name}
+                    for line, name in zip(shown, names, strict=True)
+                ]
+        except Refusal:
+            skipped.append(caller.roots.name_of(path))
+            continue
+        if len(shown) < len(lines):
+            truncated = True
+            break
+        await asyncio.sleep(0)  # Other clients' calls go between the files.
+    if skipped:
+        reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
+    if truncated:
+        reply.close(
+            f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`, or raise `limit`.]"
+        )
+    elif not matches and not skipped:
+        reply.say("No matches.")
+    return reply.result(matches=matches, truncated=truncated)
+
+
+async def _candidates(
+    caller: Caller, query: ripgrep.Query, sent_path: str, glob: str | None, limit: int
+) -> dict[str, list[int]]:
+    """The matching lines on disk, and with no lines yet, the files that only we can search."""
+    workspace, roots = caller.workspace, caller.roots
+    target = roots.resolve(sent_path)
+    try:
+        if workspace.disk.status(target) is None:
+            raise messages.not_found(sent_path, list(map(roots.name_of, near_paths(workspace.disk, target))))
+    except OSError as error:
+        raise refusal_for(error, sent_path) from error
+    if not os.path.isdir(target):
+        await ripgrep.search_text(query, b"", 1)  # A bad pattern is refused, whatever the file is.
+        return {target: []}
+
+    folder = roots.cwd if is_under(target, roots.cwd) else target
+    ours = {path for path in _differing_from_disk(caller) if is_under(path, target)}
+    # To ripgrep, a glob overrules .gitignore.
+    visible = await ripgrep.files_in(folder, target) if glob or ours else None
+    if visible is not None and ours:
+        ours &= visible & (await ripgrep.files_in(folder, target, glob) if glob else visible)
+
+    def is_wanted(path: str) -> bool:
+        return path not in ours and (visible is None or path in visible)
+
+    return {path: [] for path in ours} | await ripgrep.search_tree(
+        query, folder, target, glob, limit, is_wanted
+    )
+
+
+def _differing_from_disk(caller: Caller) -> set[str]:
+    """The files whose text may not be what ripgrep would read."""
+    workspace = caller.workspace
+    typed_in = {
+        path
+        for path, buffers in workspace.buffers.items()
+        if any(b.is_unsaved or b.keystrokes or not b.disk_versions for b in buffers)
+    }
+    entries = ((path, workspace.documents.peek(path)) for path in workspace.documents)
+    return typed_in | {path for path, entry in entries if entry and entry.document.state.encoding}
+
+
+def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
+    try:
+        status = caller.workspace.disk.status(file.path)
+    except OSError:
+        return False
+    data = file.document.text.data
+    is_plain = (
+        not file.in_buffer
+        and not file.document.state.encoding
+        and not (b"\r" in data and LONE_CR.search(data))
+    )
+    return is_plain and status is not None and not is_fresh(status, began_ns)
+
+
+def _show(reply: Reply, file: File, lines: list[int], context: int) -> list[int]:
+    """Gives the matches that fitted."""
+    if not lines or not reply.heading(file, always=True):
+        return []
+    count = file.document.text.line_count
+    for index, run in enumerate(
+        joined([range(max(at - context, 0), min(at + context + 1, count)) for at in lines])
+    ):
+        if index and context:
+            reply.say("…")
+        if (reached := reply.rows(file.document, run, label="" if reply.numbered else "{} ")) < run.stop:
+            return [line for line in lines if line < reached]
+    return lines

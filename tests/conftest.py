@@ -1,0 +1,47 @@
+"""Real daemons and agents. Tests share one daemon, unless they stop it."""
+
+import secrets
+
+import pytest
+
+from tests.support.daemons import Daemon
+
+
+@pytest.fixture
+def root(tmp_path):
+    """An empty workspace."""
+    (tmp_path / "work").mkdir()
+    return (tmp_path / "work").resolve()
+
+
+@pytest.fixture(scope="session")
+def shared_daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("home")).start()
+    yield daemon
+    daemon.stop()
+
+
+@pytest.fixture
+def daemon(shared_daemon):
+    yield shared_daemon
+    shared_daemon.disconnect_all()
+    shared_daemon.assert_no_bug_was_logged()
+
+
+@pytest.fixture
+def own_daemon(tmp_path):
+    """A daemon that the test may stop, kill or configure."""
+    daemon = Daemon(tmp_path / "home").start()
+    yield daemon
+    daemon.stop()
+    daemon.assert_no_bug_was_logged()
+
+
+@pytest.fixture
+def agent(daemon, root):
+    return daemon.connect(root, session=f"agent-{secrets.token_hex(4)}")
+
+
+@pytest.fixture
+def other_agent(daemon, root):
+    return daemon.connect(root, session=f"other-{secrets.token_hex(4)}")
