@@ -50,12 +50,15 @@ def brought_by(change: Change, old: Text, before: list[Fault], new: Text, after:
         return text.line(fault.lines.start).strip()
 
     def message_in_change(fault: Fault, _: Text, changed: range) -> Hashable:
-        return fault.message if _overlap(fault.lines, changed) else None
+        return fault.message if _touches(fault, changed) else None
 
     for key in (kept_place, wording, message_in_change):
         old_keys = [key(fault, old, change.old_lines) for fault in before]
         new_keys = [key(fault, new, change.new_lines) for fault in after]
         before, after = _unpaired(before, old_keys, new_keys), _unpaired(after, new_keys, old_keys)
+    if any(_touches(fault, change.old_lines) for fault in before):
+        # The change mended an error, which may have hidden others.
+        return [fault for fault in after if _touches(fault, change.new_lines)]
     return after
 
 
@@ -71,10 +74,12 @@ def narrowed(faults: list[Fault], suspects: range = range(0)) -> list[Fault]:
 
 
 def _fault(source: Source, node: Node) -> Fault:
+    # Rows, since to find an offset's line in a minified file takes a pass over it.
+    end_row, end_column = node.end_point
+    line = min(end_row if end_column else max(end_row - 1, node.start_point[0]), source.text.line_count - 1)
     if node.is_error:
-        return Fault(source.lines_between(node.start_byte, node.end_byte), INVALID)
+        return Fault(range(min(node.start_point[0], line), line + 1), INVALID)
     # Something is missing at the node's end. If it is not the node itself, the grammar hides it.
-    line = source.text.line_at(max(node.end_byte - 1, 0))
     what = node.type.replace("_", " ") if node.is_named else f"'{node.type}'"
     return Fault(
         range(line, line + 1), f"missing {what}" if node.is_missing and what.isprintable() else INVALID
@@ -109,6 +114,10 @@ def _unpaired(faults: list[Fault], keys: list[Hashable], other_keys: list[Hashab
         if partners[key] < 0:
             left.append(fault)
     return left
+
+
+def _touches(fault: Fault, lines: range) -> bool:
+    return fault.lines.start <= lines.stop and lines.start <= fault.lines.stop
 
 
 def _overlap(one: range, other: range) -> range:

@@ -6,11 +6,10 @@ from threading import Lock
 
 from hashline_server.core.structure import Fault, NoBlock, Symbol
 from hashline_server.core.text import Text
-from hashline_server.system.syntax import python_faults
 from hashline_server.system.syntax.blocks import block_at, untouched_definition_at
-from hashline_server.system.syntax.change import Change
-from hashline_server.system.syntax.faults import brought_by, can_judge, narrowed, tree_faults
-from hashline_server.system.syntax.languages import PYTHON, Language, language_of
+from hashline_server.system.syntax.faults import can_judge, narrowed
+from hashline_server.system.syntax.judging import all_faults, faults_of_change
+from hashline_server.system.syntax.languages import Language, language_of
 from hashline_server.system.syntax.nodes import Source
 from hashline_server.system.syntax.outline import outline_of
 from hashline_server.system.syntax.versions import TimeLimit, Version, Versions
@@ -59,7 +58,7 @@ class TreeSitterGrammars:
         with self._versions(path, language, text) as versions:
             version = versions.of(text)
             source = versions.parsed(version)
-            return narrowed(_faults(version, source)) if source else None
+            return narrowed(all_faults(version, source)) if source else None
 
     def new_faults(self, path: str, old: Text, new: Text) -> list[Fault] | None:
         language = language_of(path)
@@ -70,8 +69,7 @@ class TreeSitterGrammars:
         ):
             return None
         with self._versions(path, language, new) as versions:
-            judge = _new_python_faults if language is PYTHON else _new_tree_faults
-            return judge(versions, versions.of(old), Change(old, new), new)
+            return faults_of_change(versions, old, new)
 
     def forget(self, path: str) -> None:
         with self._lock:
@@ -107,51 +105,3 @@ def _symbols(version: Version, source: Source) -> list[Symbol]:
     if version.symbols is None:
         version.symbols = outline_of(source)
     return version.symbols
-
-
-def _faults(version: Version, source: Source) -> list[Fault]:
-    if version.faults is None:
-        if source.language is PYTHON:
-            version.faults = python_faults.faults_near(source, range(source.text.line_count))
-        else:
-            version.faults = tree_faults(source, source.root)
-    return version.faults
-
-
-def _new_tree_faults(versions: Versions, old: Version, change: Change, text: Text) -> list[Fault] | None:
-    new = versions.after(old, change, text)
-    new_source = versions.parsed(new)
-    if new_source is None:
-        return None
-    after = _faults(new, new_source)
-    if not after:
-        return []
-    old_source = versions.parsed(old)
-    if old_source is None:
-        return None
-    return narrowed(brought_by(change, old.text, _faults(old, old_source), text, after), change.new_lines)
-
-
-def _new_python_faults(versions: Versions, old: Version, change: Change, text: Text) -> list[Fault] | None:
-    """Most edits are judged by their own statements, and leave the parse until a tree is needed."""
-    draft = versions.draft(old)
-    is_harmless = draft is not None and python_faults.is_harmless(draft, change, text)
-    old_source = draft if is_harmless else versions.parsed(old)
-    if old_source is None:
-        return None
-    new = versions.after(old, change, text)
-    if is_harmless or python_faults.is_harmless(old_source, change, text):
-        return []
-
-    new_source = versions.parsed(new)
-    if new_source is None:
-        return None
-    after = python_faults.faults_near(new_source, change.new_lines)
-    if not after:
-        return []
-    shrinkage = len(change.old_lines) - len(change.new_lines)
-    start = min(change.old_lines.start, after[0].lines.start)
-    stop = max(change.old_lines.stop, after[-1].lines.stop + shrinkage)
-    return brought_by(
-        change, old.text, python_faults.faults_near(old_source, range(start, stop)), text, after
-    )

@@ -1,11 +1,12 @@
 """Respells what Python gained after 3.11, so that an older CPython can judge the code around it."""
 
 import re
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from hashline_server.core.text import with_lf
-from hashline_server.system.syntax.nodes import Source
+from hashline_server.system.syntax.nodes import Source, children_of
 
 INTERPOLATED = re.compile(rb"(?i)r?[ft]")
 RESPELLINGS = (
@@ -20,15 +21,12 @@ def in_older_syntax(source: Source, lines: range) -> bytes:
     data = source.text.data
     position, stop = source.text.offset(lines.start), source.text.offset(lines.stop)
     parts = []
-    pending = [source.root.descendant_for_byte_range(position, stop) or source.root]
+    pending = [source.root]
     while pending:
         node = pending.pop()
         stand_in = _stand_in(source, node) if position <= node.start_byte and node.end_byte <= stop else None
         if stand_in is None:
-            inside = (
-                child for child in node.children if child.start_byte < stop and child.end_byte > position
-            )
-            pending += reversed(list(inside))
+            pending += reversed(_children_between(node, position, stop))
         else:
             line_breaks = node.end_point[0] - node.start_point[0]
             parts += [data[position : node.start_byte], stand_in, b"\\\n" * line_breaks, b" "]
@@ -37,6 +35,10 @@ def in_older_syntax(source: Source, lines: range) -> bytes:
     for pattern, replacement in RESPELLINGS:
         code = pattern.sub(replacement, code)
     return code
+
+
+def _children_between(node: Node, start: int, stop: int) -> list[Node]:
+    return list(takewhile(lambda child: child.start_byte < stop, children_of(node, start)))
 
 
 def _stand_in(source: Source, node: Node) -> bytes | None:

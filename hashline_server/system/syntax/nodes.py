@@ -68,10 +68,10 @@ class Source:
         return range(self.text.line_at(start), self.text.line_at(max(start, end - 1)) + 1)
 
 
-def children_of(node: Node) -> Iterator[Node]:
-    """As `node.children`, for a caller that may want only the first few of many."""
+def children_of(node: Node, offset: int = 0) -> Iterator[Node]:
+    """The children that end after `offset`, for a caller that may want only a few of many."""
     cursor = node.walk()
-    found = cursor.goto_first_child()
+    found = cursor.goto_first_child_for_byte(offset) is not None
     while found and cursor.node:
         yield cursor.node
         found = cursor.goto_next_sibling()

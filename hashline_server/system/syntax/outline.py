@@ -27,10 +27,11 @@ def _definitions(source: Source) -> list[Symbol]:
     while pending:
         node, depth, in_function = pending.pop()
         definition = language.definitions.get(node.type)
-        if definition and (name := _name_if_defined(source, node, definition)) is not None:
-            lines = source.lines_between(source.start_of(node), source.end_of(node))
-            # A row stands for the outermost definition that starts on it.
-            if not symbols or symbols[-1].lines.start != lines.start:
+        # A row stands for the outermost definition that starts on it.
+        if definition and (not symbols or node.start_point[0] > symbols[-1].lines.start):
+            name = _name_if_defined(source, node, definition)
+            if name is not None:
+                lines = source.lines_between(source.start_of(node), source.end_of(node))
                 symbols.append(Symbol(name, _kind(node, definition), lines, depth))
                 depth, in_function = depth + 1, definition.kind in FUNCTION_KINDS
         if depth == language.outline_depth:

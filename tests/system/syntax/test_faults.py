@@ -69,6 +69,16 @@ def test_an_old_error_says_nothing(grammars, path, broken, valid):
     assert new_fault_lines(grammars, path, old, old + broken) == [old.count("\n")]
 
 
+def test_an_old_error_does_not_hide_a_new_one_in_the_same_function(grammars):
+    old = "def f():\n    a = = 1\n    b\n    c = 2\n"
+    assert new_fault_lines(grammars, "a.py", old, old.replace("= 2", "= = 2")) == [3]
+
+
+def test_mending_one_error_is_not_blamed_for_the_next(grammars):
+    old = "def f():\n    a = = 1\n    b\n    c\n      d\n"
+    assert new_fault_lines(grammars, "a.py", old, old.replace("= =", "=")) == []
+
+
 def test_an_error_that_swallows_the_file_is_shown_in_a_few_lines(grammars):
     old = "a:\n" + "  b: 1\n" * 50
     assert 0 < len(new_fault_lines(grammars, "a.yaml", old, old + '  c: "open\n' + "  d: 1\n" * 50)) <= 6
