@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import socket
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_FRAME_BYTES = 256 * 2**20
+SOCKET_BUFFER_BYTES = 8_000  # macOS has the smallest.
 
 
 class DaemonUnavailable(ConnectionError):
@@ -32,33 +34,25 @@ class Channel:
         connection.settimeout(timeout)
         self._socket = connection
         self._reader = connection.makefile("rb")
-        self._last_id = 0
+        self._ids = itertools.count(1)
 
     def request(self, method: str, params: object) -> Any:
         """The result. Raises Refusal, NotSent, or another OSError if the reply never came."""
-        self._last_id += 1
-        self.send({"id": self._last_id, "method": method, "params": params})
+        frame = _frame({"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params})
+        try:
+            if len(frame) > SOCKET_BUFFER_BYTES:
+                # The daemon stops reading while its notifications lie unread, and then both sides would
+                # wait. A small request always gets through, and its reply comes after all of them.
+                self.request("hashline/status", {})
+            self._socket.sendall(frame)
+        except OSError as error:
+            raise NotSent(error) from error
         # Notifications are skipped: the daemon repeats what matters in the next result's text.
         while "method" in (reply := self._receive()):
             pass
-        if error := reply.get("error"):
-            raise Refusal((error.get("data") or {}).get("code", "E_INTERNAL"), error["message"])
+        if error_reply := reply.get("error"):
+            raise Refusal(error_reply["data"]["code"], error_reply["message"])
         return reply["result"]
-
-    def send(self, message: dict[str, object]) -> None:
-        """Raises NotSent, or Refusal if the message is too large."""
-        # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
-        body = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode(errors="backslashreplace")
-        if len(body) > MAX_FRAME_BYTES:
-            raise Refusal(
-                "E_FILE_TOO_LARGE",
-                f"[E_FILE_TOO_LARGE] Nothing was written. A call holds at most {MAX_FRAME_BYTES >> 20} MB. "
-                "Send it in parts.",
-            )
-        try:
-            self._socket.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        except OSError as error:
-            raise NotSent(error) from error
 
     def close(self) -> None:
         self._reader.close()
@@ -95,3 +89,15 @@ def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
         f"Cannot use the daemon's folder {locations.home}: {error}. In a sandbox, allow that folder and its "
         "socket, or set HASHLINE_HOME to a folder that you can write, which selects a private daemon."
     )
+
+
+def _frame(message: dict[str, object]) -> bytes:
+    # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
+    body = json.dumps(message, ensure_ascii=False).encode(errors="backslashreplace")
+    if len(body) > MAX_FRAME_BYTES:
+        raise Refusal(
+            "E_FILE_TOO_LARGE",
+            f"[E_FILE_TOO_LARGE] Nothing was written. A call holds at most {MAX_FRAME_BYTES >> 20} MB. "
+            "Send it in parts.",
+        )
+    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
