@@ -6,6 +6,7 @@ import threading
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import default_converter
 
 from tests.support.daemons import HASHLINE
 from tests.support.wire import TIMEOUT_SECONDS
@@ -28,7 +29,7 @@ class Editor:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self.client = client = LanguageClient(name, "1")
+        self.client = client = LanguageClient(name, "1", converter_factory=_converter)
         client.feature(types.WORKSPACE_APPLY_EDIT)(lambda params: self._answer(params))
         client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
             lambda params: self.diagnostics.update({params.uri: params.diagnostics})
@@ -181,6 +182,15 @@ class Editor:
             return await start()
 
         return asyncio.run_coroutine_threadsafe(started(), self._loop).result(TIMEOUT_SECONDS)
+
+
+def _converter():
+    # lsprotocol takes any code action that has a command for a bare command.
+    converter = default_converter()
+    converter.register_structure_hook(
+        types.Command | types.CodeAction, lambda action, _: converter.structure(action, types.CodeAction)
+    )
+    return converter
 
 
 def _whole_lines(lines):
