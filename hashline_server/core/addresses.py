@@ -67,10 +67,6 @@ class Addresses:
             raise Refusal(problem.code, problem.message, *self._excerpts(lines, places))
         if span.block:
             lines = self._block(lines.start)
-        elif isinstance(span.first, Numbered) and isinstance(span.last, Numbered):
-            low, high = sorted([span.first.number, span.last.number])
-            if self._tagged_anchors[low - 1 : high] != self._document.anchors[lines.start : lines.stop]:
-                raise messages.range_stale(self._file.name, lines, *self._excerpts(lines, places))
         if need != "ends":
             self._require_known(
                 lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse")

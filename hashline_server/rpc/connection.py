@@ -80,7 +80,8 @@ class Connection(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self._is_backed_up = False
-        self._take_messages()
+        # Not at once: asyncio calls this in the middle of a write, where the transport must not be closed.
+        asyncio.get_running_loop().call_soon(self._take_messages)
 
     def write(self, data: bytes) -> None:
         if not self._transport.is_closing():

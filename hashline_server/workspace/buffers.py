@@ -82,6 +82,9 @@ class Buffer:
     keystrokes: list[list[Shift]] = field(default_factory=list)
     awaited: tuple[Text, asyncio.Future[None]] | None = None
     findings: list[Finding] = field(default_factory=list)
+    # Each text since the last comparison: it may have equalled the disk for just a moment.
+    _recent_texts: list[str] = field(default_factory=list)
+    _is_legacy: bool = False
 
     @property
     def disk_has_moved(self) -> bool:
@@ -115,7 +118,7 @@ class Buffer:
         self._take(text, shifts_over(gaps))
 
     def saved(self) -> None:
-        self.disk_versions.clear()
+        self.disk_versions = [likeness(self.text.data, self._is_legacy)]
 
     def note_disk(self, disk_likeness: str) -> None:
         if self.disk_versions[-1:] != [disk_likeness]:
@@ -124,17 +127,22 @@ class Buffer:
 
     def compare(self, disk_likeness: str, is_legacy: bool) -> None:
         """Decides whether this is unsaved, given what the disk holds now."""
+        if is_legacy != self._is_legacy or not self._recent_texts:
+            self._is_legacy, self._recent_texts = is_legacy, [likeness(self.text.data, is_legacy)]
         self.note_disk(disk_likeness)
-        versions, own = self.disk_versions, likeness(self.text.data, is_legacy)
-        self.is_unsaved = own not in versions
-        if not self.is_unsaved:
-            del versions[: len(versions) - 1 - versions[::-1].index(own)]
-        elif versions[0] == disk_likeness:
-            del versions[1:]
+        versions, own = self.disk_versions, self._recent_texts[-1]
+        recent = {*self._recent_texts, versions[0]}
+        reached = [at for at, version in enumerate(versions) if version in recent]
+        if versions[reached[-1]] != versions[0]:
+            # It was reloaded or saved, and a reload's ranges are only the editor's guess.
+            self.keystrokes = []
+        del versions[: reached[-1]]
+        self.is_unsaved, self._recent_texts = own not in versions, [own]
 
     def _take(self, text: Text, shifts: list[Shift]) -> None:
         self.text, self.changed_at = text, next(_moments)
         self.keystrokes.append(shifts)
+        self._recent_texts.append(likeness(text.data, self._is_legacy))
         if self.awaited and not self.awaited[1].done() and self.awaited[0].data == text.data:
             self.keystrokes.clear()  # The edit that was awaited knows its lines better.
             self.awaited[1].set_result(None)

@@ -100,8 +100,7 @@ def _weigh(buffers: list[Buffer], copy: DiskCopy | None) -> tuple[Buffer | None,
     for buffer in buffers:
         was_unsaved = buffer.is_unsaved
         buffer.compare(copy.likeness if copy else MISSING, bool(copy and copy.is_legacy))
-        # From one clean text to another is a reload, whose ranges are only the editor's guess.
-        if buffer.keystrokes and (was_unsaved or buffer.is_unsaved):
+        if buffer.keystrokes:
             typing.append(Typing(buffer.in_step_at, buffer.text, buffer.keystrokes, not was_unsaved))
         buffer.keystrokes = []
     unsaved = (buffer for buffer in buffers if buffer.is_unsaved)

@@ -241,3 +241,11 @@ def test_the_daemon_has_the_editors_text_after_any_typing(editor, agent, file, s
             assert page.lines == (editor.texts["a.txt"].splitlines() or [""])
             assert editor.hints("a.txt") == page.anchors
             assert len(set(page.anchors)) == len(page.anchors)
+
+
+def test_typing_straight_after_a_reload_is_no_conflict(editor, agent, file):
+    editor.open("a.txt")
+    file.write_bytes(ON_DISK + b"five\n")
+    editor.reload("a.txt")
+    editor.retype("a.txt", "one", "one, typed")
+    assert replace_line(agent, "five", ["5"]).details["target"] == "buffer"
