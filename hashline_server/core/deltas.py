@@ -1,11 +1,13 @@
 """A planned change with its anchors handed out: what is recorded, shown and later taken back."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from hashline_server.core import events
 from hashline_server.core.anchors import NONE, Shift
+from hashline_server.core.document import Document
 from hashline_server.core.file import FileChange
 from hashline_server.core.lineage import Author
 from hashline_server.core.served import neighbours
@@ -52,14 +54,20 @@ class Delta(Struct, array_like=True):
         )
 
 
+class Shown(NamedTuple):
+    """A delta as a person would count it, and the anchors of its context: none for a line not yet seen."""
+
+    delta: Delta
+    above: str
+    below: str
+
+
 @dataclass(slots=True)
 class Outcome:
-    """`shown` are the deltas as a person would count them, each with the context that may go with it."""
-
     change: FileChange
     old_text: Text
     deltas: list[Delta]
-    shown: list[tuple[Delta, int, int]]
+    shown: list[Shown]
     unseen: str
     patch: str = ""
 
@@ -103,8 +111,8 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 
-    served, arriving = document.served(session), set(anchors)
-    deltas, shown, position, growth = [], [], 0, 0
+    arriving = set(anchors)
+    deltas, position, growth = [], 0, 0
     for hunk in change.hunks:
         old = zip(
             document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True
@@ -120,9 +128,19 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
         )
         position += len(hunk.new)
         growth += len(hunk.new) - (hunk.stop - hunk.start)
-        visible = delta.visible()
         deltas.append(delta)
-        shown.append(
-            (visible, *served.context(document.anchors, range(visible.old_start, hunk.stop), CONTEXT_LINES))
-        )
+    shown = [_with_context(document, session, delta.visible()) for delta in deltas]
     return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""))
+
+
+def _with_context(document: Document, session: str, delta: Delta) -> Shown:
+    """Context never serves a line: a parallel call, sent before this diff was read, could pass on that."""
+    served, anchors = document.served(session), document.anchors
+    lines = range(delta.old_start, delta.old_start + len(delta.old_lines))
+    if not document.text.data:
+        return Shown(delta, "", "")
+    above, below = served.context(anchors, lines, CONTEXT_LINES)
+    if served.clock == document.lineage.clock:
+        above = above.rjust(min(CONTEXT_LINES, lines.start), NONE)
+        below = below.ljust(min(CONTEXT_LINES, len(anchors) - lines.stop), NONE)
+    return Shown(delta, above, below)

@@ -6,7 +6,6 @@ from itertools import accumulate
 
 from hashline_server.core import events, messages
 from hashline_server.core.anchors import names_of
-from hashline_server.core.deltas import Outcome
 from hashline_server.core.document import Document
 from hashline_server.core.file import File
 from hashline_server.core.refusal import Excerpt
@@ -18,7 +17,6 @@ CLOSING_LINES = 3
 PREFIX_BYTES = len("aB3│\n".encode())
 MARKER_BYTES = 400
 MARKER_START_BYTES = 160
-MAX_REMOVED_ROWS = 12
 
 
 class Page:
@@ -108,55 +106,8 @@ class Page:
                 fits = fits and reached == run.stop
         return missing
 
-    def diff(self, outcome: Outcome, document: Document | None) -> int | None:
-        """Shows a change that `document` has taken, or with None, one that is only planned.
-
-        Gives the line at which room ran out, if it did.
-        """
-        shown, position = outcome.shown, 0
-        for index, (delta, above, below) in enumerate(shown):
-            old_stop = delta.old_start + len(delta.old_lines)
-            above = min(above, delta.new_start - position)
-            below = (
-                min(below, shown[index + 1][0].new_start - delta.new_stop)
-                if index + 1 < len(shown)
-                else below
-            )
-            fits = index == 0 or delta.new_start - above == position or self.say("…")
-            fits = fits and self._context(
-                outcome, document, delta.old_start - above, delta.new_start - above, above
-            )
-            removed = delta.old_lines if outcome.change.file.exists else []
-            fits = fits and self._plain_rows(
-                "-", removed[:MAX_REMOVED_ROWS], delta.old_anchors, delta.old_start
-            )
-            if len(removed) > MAX_REMOVED_ROWS:
-                fits = fits and self.say(messages.more_removed(len(removed) - MAX_REMOVED_ROWS))
-            if not fits:
-                return delta.new_start
-            if document is None:
-                if not self._plain_rows("+", delta.new_lines, "\0" * len(delta.new_lines), None):
-                    return delta.new_start
-            elif (
-                reached := self.rows(document, range(delta.new_start, delta.new_stop), "+")
-            ) < delta.new_stop:
-                return reached
-            self._context(outcome, document, old_stop, delta.new_stop, below)
-            position = delta.new_stop + below
-        return None
-
-    def _context(self, outcome: Outcome, document: Document | None, old: int, new: int, count: int) -> bool:
-        """Context is only ever lines that the session knows, so it serves nothing but their new numbers."""
-        lines = outcome.old_text.lines(old, old + count)
-        start, source = (new, document) if document else (old, outcome.change.file.document)
-        sign = "" if self.numbered else " "
-        fits = self._plain_rows(sign, lines, source.anchors[start : start + count], start)
-        if fits and count and document and self.numbered and self.session:
-            document.record(events.Numbered(self.session, new, new + count))
-        return fits
-
-    def _plain_rows(self, sign: str, lines: list[bytes], anchors: str, start: int | None) -> bool:
-        """Rows that are not served, and so may be shortened."""
+    def unserved_rows(self, sign: str, lines: list[bytes], anchors: str, start: int | None) -> bool:
+        """Rows that count for nothing, and so may be shortened. Tells whether they all fitted."""
         for index, (line, name) in enumerate(zip(lines, names_of(anchors[: len(lines)]), strict=True)):
             body = line[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
             prefix = f"{name}│" if not self.numbered else "" if start is None else f"{start + index + 1}:"

@@ -52,16 +52,14 @@ class Served(Struct):
         edges = [(TOP, anchors[0], 0), (anchors[-1], BOTTOM, len(anchors) - 1)]
         return [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
 
-    def context(self, anchors: str, lines: range, most: int) -> tuple[int, int]:
-        """How many lines above and below `lines` are just as the session saw them."""
-        above = below = 0
-        while above < min(most, lines.start) and self._knows_link(anchors, lines.start - above, -1):
-            above += 1
-        while below < min(most, len(anchors) - lines.stop) and self._knows_link(
-            anchors, lines.stop + below, 0
-        ):
-            below += 1
-        return above, below
+    def context(self, anchors: str, lines: range, most: int) -> tuple[str, str]:
+        """The anchors above and below `lines`, as far as those lines are just as the session saw them."""
+        start, stop = lines.start, lines.stop
+        while start > max(lines.start - most, 0) and self._knows_link(anchors, start, -1):
+            start -= 1
+        while stop < min(lines.stop + most, len(anchors)) and self._knows_link(anchors, stop, 0):
+            stop += 1
+        return anchors[start : lines.start], anchors[lines.stop : stop]
 
     def show(self, anchors: str, lines: range, whole: bool) -> None:
         follows = self.follows
@@ -95,7 +93,7 @@ class Served(Struct):
 
     def _knows_link(self, anchors: str, gap: int, side: int) -> bool:
         above, below = neighbours(anchors, gap, gap)
-        return self.has_seen(anchors[gap + side]) and self.follows.get(above) == below
+        return self.has_seen(anchors[gap + side]) and self.follows.get(above, below) == below
 
     def _links_after(self, anchors: str, shifts: list[Shift], unseen: set[str]) -> Iterator[tuple[str, str]]:
         for shift in shifts:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from hashline_server.core import messages
 from hashline_server.core.deltas import Outcome
+from hashline_server.core.diff_rows import show_diff
 from hashline_server.core.file import File, FileChange, Plan
 from hashline_server.core.page import Page, printable
 from hashline_server.core.structure import Fault
@@ -125,18 +126,18 @@ class Report:
         self, reply: Reply, file: File, outcome: Outcome, with_rows: bool
     ) -> tuple[str, int | None]:
         """The diff, and the line at which the reply ran out of room, if it did."""
-        style, document = self._style, None if self._style.dry_run else file.document
+        style = self._style
         if not _has_lines(outcome):
             return "", None
         needs_name = with_rows and len(self.outcomes) > 1 and bool(outcome.shown)
         if not reply.heading(file, always=needs_name):
-            return "", outcome.shown[0][0].new_start if outcome.shown and with_rows else None
+            return "", outcome.shown[0].delta.new_start if outcome.shown and with_rows else None
         if with_rows and not style.shows_file:
             start = reply.position()
-            cut_at = reply.diff(outcome, document)
+            cut_at = show_diff(reply, outcome, not style.dry_run)
             return reply.text(start), cut_at
         aside = Page(None, self._caller.budget, style.numbered)
-        aside.diff(outcome, document)
+        show_diff(aside, outcome, not style.dry_run)
         count = file.document.text.line_count
         reached = reply.rows(file.document, range(count)) if with_rows else count
         return aside.text(), reached if reached < count else None
