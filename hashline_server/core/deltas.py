@@ -38,7 +38,7 @@ class Delta(Struct, array_like=True):
             bool(self.old_lines and self.new_lines)
             and max(len(self.old_lines), len(self.new_lines)) > 1
             and body_of(self.old_lines[0]) == body_of(self.new_lines[0])
-            and self.old_anchors[0] == self.new_anchors[0]
+            and self.old_anchors[0] in (NONE, self.new_anchors[0])
             and self.old_lines[0] != b""
         )
         old, new = list(filter(None, self.old_lines[skip:])), list(filter(None, self.new_lines[skip:]))

@@ -348,6 +348,11 @@ def io_failed(name: str, reason: str) -> Refusal:
     )
 
 
+def keeps_changing(names: list[str], in_buffer: bool) -> Refusal:
+    code, who = ("E_BUFFER_CONFLICT", "The user") if in_buffer else ("E_IO", "Another program")
+    return Refusal(code, f"{who} keeps changing {listed(names)}. Send the same edit again in a moment.")
+
+
 def outcome_unknown(names: list[str], reason: str) -> Refusal:
     message = f"The edit may or may not have landed: {reason}. Read {listed(names)} before you send it again."
     return Refusal("E_OUTCOME_UNKNOWN", message)

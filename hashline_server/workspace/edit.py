@@ -1,5 +1,8 @@
 """The one route by which files change: lock, look, plan, commit, report."""
 
+import asyncio
+import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,7 +39,8 @@ from hashline_server.workspace.reports import Report, Style
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import work
 
-MAX_ATTEMPTS = 25
+MIN_ATTEMPTS = 3
+PATIENCE_SECONDS = 5
 FILES_CHECKED_FOR_ECHO = 50
 
 
@@ -84,14 +88,17 @@ async def patch(caller: Caller, params: dict[str, Any]) -> Result:
 
 async def run(caller: Caller, request: Request) -> Result:
     """Plans again for as long as a file moves between the look and the write."""
-    for _ in range(MAX_ATTEMPTS):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for attempt in itertools.count(1):
         async with opened(caller, request.paths, request.style.numbered) as files:
             try:
                 return await _attempt(caller, request, files)
             except FileMoved:
-                continue
-    names = messages.listed(list(map(caller.roots.name_of, request.paths)))
-    raise messages.io_failed(names, "someone else keeps changing it")
+                if attempt >= MIN_ATTEMPTS and time.monotonic() > deadline:
+                    break
+        await asyncio.sleep(0)
+    in_buffer = any(file.in_buffer for file in files.values())
+    raise messages.keeps_changing([file.name for file in files.values()], in_buffer)
 
 
 async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Result:

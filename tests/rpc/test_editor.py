@@ -249,3 +249,13 @@ def test_typing_straight_after_a_reload_is_no_conflict(editor, agent, file):
     editor.reload("a.txt")
     editor.retype("a.txt", "one", "one, typed")
     assert replace_line(agent, "five", ["5"]).details["target"] == "buffer"
+
+
+def test_a_line_that_only_gains_an_ending_is_not_announced_as_the_agents(editor, agent, file):
+    editor.open("a.txt")
+    editor.type("a.txt", len(ON_DISK), "mine")
+    result = agent.edit({"op": "insert", "path": "a.txt", "after": "$", "lines": ["below"]})
+
+    assert "(+1 -0)" in result.text
+    assert list(map(tuple, wait_for(lambda: editor.changes)[0].ranges)) == [(6, 6)]
+    assert editor.texts["a.txt"].endswith("four\nmine\nbelow")
