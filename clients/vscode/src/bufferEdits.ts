@@ -32,7 +32,7 @@ export async function applyBufferEdit(
 
 /** In the focused editor, `workspace.applyEdit` lets keystrokes in after its version check. This does not. */
 async function editInView(editor: vscode.TextEditor, edits: vscode.TextEdit[]): Promise<boolean> {
-  const end = endOf(editor.document);
+  const appended = Math.max(0, ...edits.map((edit) => linesAppended(editor.document, edit)));
   const accepted = await editor.edit((builder) => {
     for (const { range, newText } of edits) {
       // Replacing an empty range at the cursor can select the new text, for the next keystroke to erase.
@@ -40,8 +40,7 @@ async function editInView(editor: vscode.TextEditor, edits: vscode.TextEdit[]): 
       else builder.replace(range, newText);
     }
   });
-  const appended = edits.find(({ range, newText }) => range.start.isEqual(end) && /^\r?\n/.test(newText));
-  if (accepted && appended && end.character > 0) bringCursorBack(editor, appended.newText);
+  if (accepted && appended > 0) bringCursorBack(editor, appended);
   return accepted;
 }
 
@@ -51,11 +50,19 @@ function editOutOfView(document: vscode.TextDocument, edits: vscode.TextEdit[]):
   return vscode.workspace.applyEdit(workspaceEdit);
 }
 
-/** Lines added after an unfinished last line carry off a cursor that stood at its end. */
-function bringCursorBack(editor: vscode.TextEditor, appended: string): void {
+/** How many lines an edit puts after a last line that has no ending, while leaving that line as it is. */
+function linesAppended(document: vscode.TextDocument, { range, newText }: vscode.TextEdit): number {
+  if (range.end.character === 0 || !range.end.isEqual(endOf(document))) return 0;
+  const kept = document.getText(range);
+  const added = newText.slice(kept.length);
+  return newText.startsWith(kept) && /^\r?\n/.test(added) ? added.split("\n").length - 1 : 0;
+}
+
+/** Appended lines carry off a cursor that stood at the end of the file. */
+function bringCursorBack(editor: vscode.TextEditor, lines: number): void {
   const end = endOf(editor.document);
   if (!editor.selection.start.isEqual(end)) return;
-  const home = editor.document.lineAt(end.line - (appended.split("\n").length - 1)).range.end;
+  const home = editor.document.lineAt(end.line - lines).range.end;
   editor.selection = new vscode.Selection(home, home);
 }
 

@@ -43,7 +43,9 @@ function describe(edit: Edit): vscode.TreeItem {
   const label = edit.paths.map((file) => path.basename(file)).join(", ");
   return Object.assign(new vscode.TreeItem(label), {
     id: edit.id,
-    description: [edit.session, shortTime(time), note ?? `+${edit.added} −${edit.removed}`].join(" · "),
+    description: [note, edit.session, shortTime(time), `+${edit.added} −${edit.removed}`]
+      .filter(Boolean)
+      .join(" · "),
     tooltip: [
       ...edit.paths.map((file) => vscode.workspace.asRelativePath(file)),
       `${count(edit.added, "line")} added, ${edit.removed} removed${note ? ` (${note})` : ""}`,
