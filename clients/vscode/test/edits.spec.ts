@@ -1,0 +1,127 @@
+import { expect } from "@playwright/test";
+import { anchorOf } from "./agent";
+import { test } from "./fixtures";
+
+test("an edit of a clean file goes to the disk, and is highlighted", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  sandbox.write("clean.txt", "one\ntwo\nthree\n");
+  await workbench.open("clean.txt");
+  await expect.poll(() => workbench.anchors()).toHaveLength(3);
+
+  expect(await agent.replace("clean.txt", "two", ["2a", "2b"])).toBe("disk");
+  expect(sandbox.read("clean.txt")).toBe("one\n2a\n2b\nthree\n");
+  await expect.poll(() => workbench.highlighted()).toEqual(["2a", "2b"]);
+  await expect.poll(() => workbench.anchors()).toEqual(await agent.anchors("clean.txt"));
+  await expect(workbench.tab("clean.txt")).not.toHaveClass(/\bdirty\b/);
+
+  await workbench.type("zero\n");
+  await expect.poll(() => workbench.texts()).toEqual(["zero", "one", "2a", "2b", "three", ""]);
+  expect(await workbench.highlighted()).toEqual(["2a", "2b"]);
+  await workbench.save("clean.txt");
+});
+
+for (const place of ["visible", "hidden"]) {
+  test(`an edit of a dirty, ${place} file goes to the buffer only`, async ({ sandbox, workbench, agent }) => {
+    const name = `${place}.txt`;
+    sandbox.write(name, "🦀 one\r\ntwo\r\n");
+    sandbox.write("cover.txt", "cover\n");
+    await workbench.open(name);
+    await workbench.type("typed ");
+    await expect.poll(() => agent.read(name)).toMatchObject([{ text: "typed 🦀 one" }, { text: "two" }]);
+    if (place === "hidden") await workbench.open("cover.txt");
+
+    expect(await agent.replace(name, "two", ["2 🦀"])).toBe("buffer");
+    if (place === "hidden") {
+      await expect(workbench.tab("cover.txt")).toHaveClass(/\bactive\b/);
+      await workbench.open(name);
+    }
+    await expect.poll(() => workbench.highlighted()).toEqual(["2 🦀"]);
+    expect(sandbox.read(name)).toBe("🦀 one\r\ntwo\r\n");
+    await workbench.save(name);
+    expect(sandbox.read(name)).toBe("typed 🦀 one\r\n2 🦀\r\n");
+  });
+}
+
+test("the cursor stays on its line when lines are added at it", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("cursor.txt", "one\n");
+  await workbench.open("cursor.txt");
+  await workbench.press("ArrowDown");
+  await workbench.type("mine");
+  await expect.poll(() => agent.read("cursor.txt")).toHaveLength(2);
+  const insert = (gap: object, line: string) =>
+    agent.call("edit", { edits: [{ op: "insert", path: "cursor.txt", ...gap, lines: [line] }] });
+
+  await insert({ after: "$" }, "below");
+  await expect.poll(() => workbench.highlighted()).toContain("below");
+  await expect(workbench.page.getByText("Ln 2, Col 5")).toBeVisible();
+  await workbench.type(" too");
+  await workbench.press("Home");
+  await expect.poll(() => agent.read("cursor.txt")).toMatchObject([{}, { text: "mine too" }, {}]);
+  await insert({ after: anchorOf(await agent.read("cursor.txt"), "one") }, "above");
+  await workbench.type("all ");
+  await workbench.save("cursor.txt");
+  expect(sandbox.read("cursor.txt")).toBe("one\nabove\nall mine too\nbelow");
+});
+
+test("the view shows an edit's diff, undoes it and redoes it", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("undone.txt", "one\ntwo\n");
+  await agent.replace("undone.txt", "two", ["TWO"]);
+  const edits = await workbench.edits("undone.txt");
+  await expect(edits).toHaveText([/refactor-1 · .*\d:\d\d.* · \+1 −1/]);
+
+  await workbench.clickInRow(edits.first(), "Show Diff");
+  await expect(workbench.editor.locator(".editor.modified .view-line", { hasText: /^TWO$/ })).toBeVisible();
+  await expect(workbench.editor.locator(".view-line", { hasText: /^two$/ }).first()).toBeVisible();
+
+  await workbench.clickInRow(edits.first(), "Undo");
+  await expect.poll(() => sandbox.read("undone.txt")).toBe("one\ntwo\n");
+  await expect(edits).toHaveText([/undo · /, /undone · refactor-1/]);
+
+  await workbench.clickInRow(edits.first(), "Undo");
+  await expect.poll(() => sandbox.read("undone.txt")).toBe("one\nTWO\n");
+});
+
+test("a batch is one row, with one diff of all its files", async ({ workbench, agent }) => {
+  const edits = ["left", "right"].map((side) => ({
+    op: "create",
+    path: `${side}.txt`,
+    content: `${side} text\n`,
+  }));
+  await agent.call("edit", { edits });
+  await (await workbench.edits("left.txt, right.txt")).click();
+  for (const text of [/left\stext/, /right\stext/]) {
+    await expect(workbench.editor.locator(".view-line", { hasText: text })).toBeVisible();
+  }
+});
+
+test("a refused undo says why, and keeps the later change", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("stale.txt", "one\ntwo\n");
+  await agent.replace("stale.txt", "two", ["TWO"]);
+  sandbox.write("stale.txt", "one\nmine\n");
+  await workbench.clickInRow(await workbench.edits("stale.txt"), "Undo");
+  await expect(workbench.notifications).toContainText("Nothing was written");
+  expect(sandbox.read("stale.txt")).toBe("one\nmine\n");
+  await workbench.run("Notifications: Clear All Notifications");
+});
+
+test("the hover names the agent, and a code action undoes its edit", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  sandbox.write("action.txt", "one\ntwo\n");
+  await workbench.open("action.txt");
+  await agent.replace("action.txt", "one", ["ONE"]);
+  await expect.poll(() => workbench.highlighted()).toEqual(["ONE"]);
+
+  await workbench.press("ControlOrMeta+Home");
+  await workbench.run("Show or Focus Hover");
+  await expect(workbench.editor.locator(".monaco-hover:visible")).toContainText("refactor-1");
+  await workbench.press("Escape", "ControlOrMeta+.");
+  await expect(workbench.page.getByText("Undo this edit by refactor-1")).toBeVisible();
+  await workbench.press("Enter");
+  await expect.poll(() => workbench.texts()).toEqual(["one", "two", ""]);
+});

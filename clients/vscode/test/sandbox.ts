@@ -1,0 +1,49 @@
+/** A scratch workspace with a private daemon. */
+
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+
+export class Sandbox {
+  readonly scratch = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), "hashline-")));
+  readonly root = path.join(this.scratch, "shop");
+  readonly env = { ...process.env, HASHLINE_HOME: path.join(this.scratch, "home") };
+
+  constructor() {
+    fs.mkdirSync(this.root);
+  }
+
+  write(name: string, content: string | Buffer, options: fs.WriteFileOptions = {}): void {
+    const file = path.resolve(this.root, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, content, options);
+  }
+
+  read(name: string): string {
+    return fs.readFileSync(path.resolve(this.root, name), "utf8");
+  }
+
+  hashline(...args: string[]): string {
+    return execFileSync("hashline", args, {
+      cwd: this.root,
+      env: this.env,
+      encoding: "utf8",
+      timeout: 30_000,
+    }).trim();
+  }
+
+  /** The running daemon, started if need be. */
+  daemon(): { socket: string; pid: number } {
+    return JSON.parse(this.hashline("start", "--json")) as { socket: string; pid: number };
+  }
+
+  remove(): void {
+    this.hashline("stop");
+    fs.rmSync(this.scratch, { recursive: true, maxRetries: 5 });
+  }
+}
+
+export function linesToText(lines: string[]): string {
+  return lines.map((line) => `${line}\n`).join("");
+}
