@@ -145,14 +145,15 @@ ANCHORS = Dialect(
         ),
         "edit": Tool(
             "edit",
-            "Make many edits in many files at once: all land or none. Anchors mean the text before the call. "
+            "Make many edits in many files at once: all land or none. Anchors mean the text before the call, "
+            "and no two edits may touch the same line. "
             "Each edit has `op` and `path`. RANGE is the anchor `first`, alone for one line, or with `last`, "
             "or with `block:true` for the whole function, class or section that starts there. GAP is "
             '`before` or `after` an anchor (`after:"$"`: the end).\n'
             "replace: RANGE, lines ([] deletes; you must have seen all that it removes)\n"
             "insert: GAP, lines (`block:true`: after the whole block)\n"
             "substitute: RANGE, old, new (plain text within a line; one match unless `all`)\n"
-            "move, copy: RANGE, GAP, dest_path (if another file)\n"
+            "move, copy: RANGE, GAP, dest_path (another file, which must exist before the call)\n"
             "create: content\n"
             "delete: the file (`overwrite` if not seen whole)\n"
             "rename: dest_path\n"

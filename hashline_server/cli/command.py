@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+from hashline_server.core.refusal import Refusal
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -55,6 +59,26 @@ def number(name: str, help: str) -> Argument:
     return Argument(name, help, type=int, metavar="N")
 
 
+def _folder(given: str) -> str:
+    # Agent hosts start a server without a shell, which leaves `~` as it is.
+    if not os.path.isdir(folder := os.path.expanduser(given)):
+        raise WrongCall(f"--root takes a folder, and there is none at {given}.")
+    return folder
+
+
+def _output_budget(given: str) -> int:
+    from hashline_server.system.settings import checked
+
+    try:
+        return checked("maxOutputBytes", int(given) if given.isdecimal() else given)
+    except Refusal as refusal:
+        raise WrongCall(refusal.message.replace("`maxOutputBytes`", "--max-output-bytes")) from None
+
+
 JSON = flag("--json", "print the whole result, or the error, as JSON")
-ROOT = Argument("--root", "allow this folder too (repeatable)", action="append", default=[], metavar="DIR")
-MAX_OUTPUT_BYTES = number("--max-output-bytes", "the most that one result may hold")
+ROOT = Argument(
+    "--root", "allow this folder too (repeatable)", type=_folder, action="append", default=[], metavar="DIR"
+)
+MAX_OUTPUT_BYTES = Argument(
+    "--max-output-bytes", "the most that one result may hold", type=_output_budget, metavar="N"
+)

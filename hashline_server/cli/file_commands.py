@@ -13,6 +13,7 @@ from hashline_server.cli.command import (
     ROOT,
     Argument,
     Command,
+    WrongCall,
     flag,
     number,
 )
@@ -39,13 +40,13 @@ def file_command(
     summary: str,
     *arguments: Argument,
     example: str,
-    add_body: Callable[[Params], None] | None = None,
+    prepare: Callable[[Params], None] | None = None,
     shows_rows: bool = True,
 ) -> Command:
     def run(args: Namespace) -> int:
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
-        if add_body:
-            add_body(params)
+        if prepare:
+            prepare(params)
         named = args.session or os.environ.get("HASHLINE_SESSION")
         session = named or shell_session()
         exit_code = _call_and_print(method, params, session, args)
@@ -74,6 +75,11 @@ def _call_and_print(method: str, params: Params, session: str, args: Namespace) 
     return exit_code
 
 
+def _require_path_or_id(params: Params) -> None:
+    if params["path"] is None and params["id"] is None:
+        raise WrongCall("undo takes a PATH, or --id with an id from `hashline history`.")
+
+
 FILE_COMMANDS = [
     file_command(
         "read",
@@ -96,7 +102,7 @@ FILE_COMMANDS = [
         flag("--delete", "remove the lines, and do not read stdin"),
         VERBATIM,
         example="hashline replace shop/cart.py aB3 k9Q <<'EOF'\n    return sum(prices)\nEOF",
-        add_body=bodies.add_replacement_lines,
+        prepare=bodies.add_replacement_lines,
     ),
     file_command(
         "edit",
@@ -112,7 +118,7 @@ EOF
 ops, each with "path" (a RANGE is "first", with "last" or "block": true for more than one line):
   replace RANGE lines            insert before|after lines     substitute RANGE old new [all]
   move, copy RANGE before|after [dest_path]     create content     delete     rename dest_path""",
-        add_body=bodies.add_edits,
+        prepare=bodies.add_edits,
     ),
     file_command(
         "patch",
@@ -120,7 +126,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         DRY_RUN,
         VERBATIM,
         example="hashline patch <<'EOF'\n[shop/cart.py#1A2B]\nPUT 12.=14:\n+    return sum(prices)\nEOF",
-        add_body=bodies.add_patch,
+        prepare=bodies.add_patch,
     ),
     file_command(
         "write",
@@ -131,7 +137,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         VERBATIM,
         FORMAT,
         example="hashline write shop/tax.py <<'EOF'\nRATE = 0.2\nEOF",
-        add_body=bodies.add_content,
+        prepare=bodies.add_content,
     ),
     file_command(
         "undo",
@@ -140,6 +146,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         Argument("--id", "an id from `hashline history`; that of an undo redoes"),
         FORMAT,
         example="hashline undo shop/cart.py",
+        prepare=_require_path_or_id,
     ),
     file_command(
         "history",

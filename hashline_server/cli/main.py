@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 
@@ -24,6 +25,7 @@ def main() -> int:
     if sys.getfilesystemencoding() != "utf-8":
         # Paths and patterns are UTF-8 on the wire, whatever the locale says.
         os.execv(sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "hashline_server", *sys.argv[1:]])
+    gc.freeze()  # Spares the exit a walk through all that was imported.
     try:
         return _run(sys.argv[1:])
     except WrongCall as error:

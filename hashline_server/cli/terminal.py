@@ -19,7 +19,7 @@ STYLES = [
     (r"-.*", RED),
     (r"\[[EW]_[A-Z0-9_]+\]", YELLOW),
     (r"@@ .*|\[.+#[0-9A-F]{4}\]$", CYAN),
-    (r" *(\d+(-\d+)? +)?[A-Za-z0-9]{3}│|\d+(-\d+)?:", DIM),
+    (r" *(\d+(-\d+)? +)?[A-Za-z0-9 ]{3}│|\d+(-\d+)?:", DIM),
     (r"hashline: if .*", DIM),
 ]
 # Controls but for tab and LF, and the marks that reorder text.

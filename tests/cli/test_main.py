@@ -24,6 +24,9 @@ def test_each_command_has_an_example_and_is_in_the_manual(hashline, name):
         (["read", "a.txt", "--ofset", "3"], "Did you mean `--offset`?"),
         (["read", "a.txt", "b.txt"], "b.txt"),
         (["replace", "a.txt", "aB3"], "required: TO"),
+        (["undo"], "PATH, or --id"),
+        (["mcp", "--max-output-bytes", "5"], "--max-output-bytes takes a whole number from 1000"),
+        (["mcp", "--root", "${workspaceFolder}"], "there is none at ${workspaceFolder}"),
         (["--json", "status"], "The command comes first"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 from hashline_server import Client, DaemonUnavailable
 from hashline_server.core.version import PROTOCOL, VERSION
 from tests.client.rigs import Shell, start_release, unstarted_daemon
+from tests.support.daemons import wait_for
 from tests.support.wire import TIMEOUT_SECONDS
 
 
@@ -70,8 +71,7 @@ def test_an_older_daemon_is_replaced_once_it_has_no_other_client(unstarted, root
     start_release(unstarted, "0.0.1", PROTOCOL)
     other = unstarted.connect(root)
     assert status(unstarted, root)["version"] == "0.0.1"
-    while other.request("hashline/status")["clients"] > 1:
-        pass
+    wait_for(lambda: other.request("hashline/status")["clients"] == 1)
     other.close()
     assert status(unstarted, root)["version"] == VERSION
 

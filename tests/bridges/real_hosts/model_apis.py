@@ -1,6 +1,7 @@
 """The four model APIs that agent hosts speak, as far as a scripted model needs them."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -66,7 +67,9 @@ def _messages_events(call: ToolCall | None) -> list[Json]:
 
 def _responses_names(request: Json) -> list[str]:
     declared = [tool for holder in (request, *request["input"]) for tool in holder.get("tools", [])]
-    return [
+    # In its code mode, Codex lists further tools in the description of one.
+    nested = re.findall(r"### `(\w+)`", json.dumps(declared))
+    return nested + [
         f"{tool['name']}.{member['name']}" if member else tool.get("name", tool["type"])
         for tool in declared
         for member in tool.get("tools", [None])
