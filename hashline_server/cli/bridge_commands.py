@@ -1,23 +1,19 @@
 """The commands that serve an editor or an agent host on stdio. Each loads its bridge only when run."""
 
-from __future__ import annotations
+from types import SimpleNamespace
 
 from hashline_server.cli.command import DONE, MAX_OUTPUT_BYTES, ROOT, Argument, Command, flag
 from hashline_server.system.locations import Locations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
-
-def mcp(args: Namespace) -> int:
+def mcp(args: SimpleNamespace) -> int:
     from hashline_server.bridges.mcp_server import serve
 
     serve(args.dialect, args.root, args.max_output_bytes)
     return DONE
 
 
-def lsp(args: Namespace) -> int:
+def lsp(args: SimpleNamespace) -> int:
     from hashline_server.bridges.lsp_stdio import relay
 
     relay(Locations())

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 
-from hashline_server.core.refusal import Refusal
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
     from collections.abc import Callable, Collection
+    from types import SimpleNamespace
     from typing import Any
 
 DONE, REFUSED, WRONG_CALL, NO_DAEMON = range(4)
@@ -28,57 +26,89 @@ class WrongCall(Exception):
 
 
 class Argument:
-    """One positional argument or option, in the terms of `ArgumentParser.add_argument`."""
+    """An option if its name starts with `--`, else a positional argument.
 
-    def __init__(self, name: str, help: str, **options: Any) -> None:
+    An option with no `placeholder` and no `choices` is a flag. `convert` raises ValueError with the words
+    that say what it takes.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        help: str,
+        placeholder: str = "",
+        *,
+        choices: tuple[str, ...] = (),
+        convert: Callable[[str], object] = str,
+        default: Any = None,
+        optional: bool = False,
+        repeats: bool = False,
+    ) -> None:
         self.name = name
         self.help = help
-        self.options = options
-        self.is_option = name.startswith("-")
-        self.field = name.lstrip("-").replace("-", "_")
+        self.placeholder = placeholder or "|".join(choices)
+        self.choices = choices
+        self.convert = convert
+        self.default = () if repeats else default
+        self.optional = optional
+        self.repeats = repeats
+        self.is_option = name.startswith("--")
+        self.field = name.removeprefix("--").replace("-", "_")
+        self.label = f"{name} {self.placeholder}".strip() if self.is_option else self.placeholder
 
 
 class Command:
-    """One command. `run` returns the exit code."""
+    """One command. `run` takes the parsed arguments, and returns the exit code."""
 
     def __init__(
-        self, name: str, summary: str, *arguments: Argument, example: str, run: Callable[[Namespace], int]
+        self,
+        name: str,
+        summary: str,
+        *arguments: Argument,
+        example: str,
+        run: Callable[[SimpleNamespace], int],
     ) -> None:
         self.name = name
         self.summary = summary
         self.arguments = arguments
+        self.options = [argument for argument in arguments if argument.is_option]
+        self.positionals = [argument for argument in arguments if not argument.is_option]
         self.example = example
         self.run = run
 
 
 def flag(name: str, help: str) -> Argument:
-    return Argument(name, help, action="store_true")
+    return Argument(name, help, default=False)
 
 
 def number(name: str, help: str) -> Argument:
-    return Argument(name, help, type=int, metavar="N")
+    return Argument(name, help, "N", convert=_whole_number)
 
 
-def _folder(given: str) -> str:
+def _whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("takes a whole number")
+    return int(text)
+
+
+def _output_budget(text: str) -> int:
+    from hashline_server.system.settings import RANGES
+
+    allowed = RANGES["maxOutputBytes"]
+    if _whole_number(text) not in allowed:
+        raise ValueError(f"takes a whole number from {allowed[0]} to {allowed[-1]}")
+    return int(text)
+
+
+def _folder(text: str) -> str:
     # Agent hosts start a server without a shell, which leaves `~` as it is.
-    if not os.path.isdir(folder := os.path.expanduser(given)):
-        raise WrongCall(f"--root takes a folder, and there is none at {given}.")
+    if not os.path.isdir(folder := os.path.expanduser(text)):
+        raise ValueError("takes a folder that exists")
     return folder
 
 
-def _output_budget(given: str) -> int:
-    from hashline_server.system.settings import checked
-
-    try:
-        return checked("maxOutputBytes", int(given) if given.isdecimal() else given)
-    except Refusal as refusal:
-        raise WrongCall(refusal.message.replace("`maxOutputBytes`", "--max-output-bytes")) from None
-
-
 JSON = flag("--json", "print the whole result, or the error, as JSON")
-ROOT = Argument(
-    "--root", "allow this folder too (repeatable)", type=_folder, action="append", default=[], metavar="DIR"
-)
+ROOT = Argument("--root", "allow this folder too (repeatable)", "DIR", convert=_folder, repeats=True)
 MAX_OUTPUT_BYTES = Argument(
-    "--max-output-bytes", "the most that one result may hold", type=_output_budget, metavar="N"
+    "--max-output-bytes", "the most that one result may hold", "N", convert=_output_budget
 )

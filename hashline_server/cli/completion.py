@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hashline_server.cli.command import Argument, Command
+from hashline_server.cli.command import Command
 
 
 def script(shell: str, commands: Iterable[Command]) -> str:
@@ -16,12 +16,12 @@ def _bash(commands: list[Command]) -> str:
     # Each case is "COMMAND PREVIOUS-WORD CURRENT-WORD". Where none offers words, files are completed.
     cases = [f'"hashline hashline "*) words="{" ".join(command.name for command in commands)}" ;;']
     for command in commands:
-        options = " ".join(argument.name for argument in command.arguments if argument.is_option)
+        options = " ".join(option.name for option in command.options)
         cases.append(f'"{command.name} "*" -"*) words="{options} --help" ;;')
         cases += [
             f'"{command.name} {argument.name if argument.is_option else command.name} "*) words="{words}" ;;'
             for argument in command.arguments
-            if (words := _choices(argument))
+            if (words := " ".join(argument.choices))
         ]
     indented_cases = "\n        ".join(cases)
     return f"""_hashline() {{
@@ -44,15 +44,11 @@ def _fish(commands: list[Command]) -> str:
         within = f"-n '__fish_seen_subcommand_from {command.name}'"
         for argument in command.arguments:
             option = f" -l {argument.name.lstrip('-')}" if argument.is_option else ""
-            if words := _choices(argument):
+            if words := " ".join(argument.choices):
                 lines.append(f"{within}{option} -x -a '{words}'")
             elif option:
                 lines.append(f"{within}{option} -d {_fish_quoted(argument.help)}")
     return "".join(f"complete -c hashline {line}\n" for line in lines)
-
-
-def _choices(argument: Argument) -> str:
-    return " ".join(argument.options.get("choices", ()))
 
 
 def _fish_quoted(text: str) -> str:

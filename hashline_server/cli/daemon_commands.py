@@ -1,8 +1,7 @@
 """The commands that run, inspect, stop and configure the daemon."""
 
-from __future__ import annotations
-
 import json
+from types import SimpleNamespace
 
 from hashline_server.cli import terminal
 from hashline_server.cli.command import DONE, JSON, Argument, Command, WrongCall, flag
@@ -12,30 +11,26 @@ from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
 from hashline_server.core.refusal import Refusal
 from hashline_server.system.locations import Locations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
 
-
-def daemon(args: Namespace) -> int:
+def daemon(args: SimpleNamespace) -> int:
     from hashline_server.daemon.process import run
 
     return run(Locations(), args.exit_when_idle)
 
 
-def start(args: Namespace) -> int:
+def start(args: SimpleNamespace) -> int:
     locations = Locations()
     return _print_status(locations, connect(locations, Greeting()), args.json)
 
 
-def status(args: Namespace) -> int:
+def status(args: SimpleNamespace) -> int:
     locations = Locations()
     if not (greeted := greet(locations, Greeting())):
         raise DaemonUnavailable(f"No daemon runs for {locations.home}. `hashline start` starts one.")
     return _print_status(locations, greeted[0], args.json)
 
 
-def stop(args: Namespace) -> int:
+def stop(args: SimpleNamespace) -> int:
     from hashline_server.client import lifecycle
 
     locations = Locations()
@@ -45,7 +40,7 @@ def stop(args: Namespace) -> int:
     return DONE
 
 
-def config(args: Namespace) -> int:
+def config(args: SimpleNamespace) -> int:
     from hashline_server.system.settings import DEFAULTS, Settings
 
     locations = Locations()
@@ -122,8 +117,8 @@ DAEMON_COMMANDS = [
     Command(
         "config",
         "Show or change the settings",
-        Argument("key", "autoRead, maxOutputBytes or idleExitSeconds", nargs="?", metavar="KEY"),
-        Argument("value", "its new value", nargs="?", metavar="VALUE"),
+        Argument("key", "autoRead, maxOutputBytes or idleExitSeconds", "KEY", optional=True),
+        Argument("value", "its new value", "VALUE", optional=True),
         JSON,
         example="hashline config maxOutputBytes 20000",
         run=config,

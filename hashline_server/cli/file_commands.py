@@ -23,16 +23,16 @@ from hashline_server.core.refusal import REFUSAL_ERROR, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
     from collections.abc import Callable
+    from types import SimpleNamespace
 
     Params = dict[str, object]
 
-PATH = Argument("path", "the file", metavar="PATH")
+PATH = Argument("path", "the file", "PATH")
 FORMAT = Argument("--format", "`numbered` gives the rows for `patch`", choices=("anchors", "numbered"))
 DRY_RUN = flag("--dry-run", "show the diff and change nothing")
 VERBATIM = flag("--verbatim", "write the new text as it is, with no repair or doubt")
-SESSION = Argument("--session", "whose memory of seen lines to use (or set HASHLINE_SESSION)", metavar="NAME")
+SESSION = Argument("--session", "whose memory of seen lines to use (or set HASHLINE_SESSION)", "NAME")
 
 
 def file_command(
@@ -43,7 +43,7 @@ def file_command(
     prepare: Callable[[Params], None] | None = None,
     shows_rows: bool = True,
 ) -> Command:
-    def run(args: Namespace) -> int:
+    def run(args: SimpleNamespace) -> int:
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
         if prepare:
             prepare(params)
@@ -59,7 +59,7 @@ def file_command(
     )
 
 
-def _call_and_print(method: str, params: Params, session: str, args: Namespace) -> int:
+def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace) -> int:
     with Client(session=session, extra_roots=args.root, max_output_bytes=args.max_output_bytes) as client:
         try:
             result = client.call(method, params)
@@ -86,10 +86,10 @@ FILE_COMMANDS = [
         "Show a file as rows, each with its anchor",
         PATH,
         number("--offset", "the first line to show, from 1"),
-        Argument("--around", "show the lines around this anchor", metavar="ANCHOR"),
+        Argument("--around", "show the lines around this anchor", "ANCHOR"),
         number("--limit", "the most lines to show"),
         number("--max-bytes", "let a first line of up to this size through whole"),
-        Argument("--encoding", "the file's encoding, if it is not UTF-8", metavar="NAME"),
+        Argument("--encoding", "the file's encoding, if it is not UTF-8", "NAME"),
         FORMAT,
         example="hashline read shop/cart.py --offset 40 --limit 20",
     ),
@@ -97,8 +97,8 @@ FILE_COMMANDS = [
         "replace",
         "Replace a range of lines with the lines on stdin",
         PATH,
-        Argument("remove_from", "the anchor of the first line to remove", metavar="FROM"),
-        Argument("remove_to", "the anchor of the last one; FROM again for one line", metavar="TO"),
+        Argument("remove_from", "the anchor of the first line to remove", "FROM"),
+        Argument("remove_to", "the anchor of the last one; FROM again for one line", "TO"),
         flag("--delete", "remove the lines, and do not read stdin"),
         VERBATIM,
         example="hashline replace shop/cart.py aB3 k9Q <<'EOF'\n    return sum(prices)\nEOF",
@@ -142,8 +142,8 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(
         "undo",
         "Take back this session's latest edit of a file, or any edit by its id",
-        Argument("path", "the file", nargs="?", metavar="PATH"),
-        Argument("--id", "an id from `hashline history`; that of an undo redoes"),
+        Argument("path", "the file", "PATH", optional=True),
+        Argument("--id", "an id from `hashline history`; that of an undo redoes", "ID"),
         FORMAT,
         example="hashline undo shop/cart.py",
         prepare=_require_path_or_id,
@@ -151,7 +151,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(
         "history",
         "List recent edits",
-        Argument("path", "only the edits of this file", nargs="?", metavar="PATH"),
+        Argument("path", "only the edits of this file", "PATH", optional=True),
         number("--limit", "the most edits to list"),
         example="hashline history shop/cart.py --limit 5",
         shows_rows=False,
@@ -159,16 +159,16 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(
         "show",
         "Show one edit as a unified diff",
-        Argument("id", "an id from `hashline history`", metavar="ID"),
+        Argument("id", "an id from `hashline history`", "ID"),
         example="hashline show 17",
         shows_rows=False,
     ),
     file_command(
         "search",
         "Find lines, as rows that can be edited at once",
-        Argument("pattern", "a ripgrep pattern; put `--` before one that starts with `-`", metavar="PATTERN"),
-        Argument("path", "the file or folder to search", nargs="?", metavar="PATH"),
-        Argument("--glob", "only files whose names match"),
+        Argument("pattern", "a ripgrep pattern; put `--` before one that starts with `-`", "PATTERN"),
+        Argument("path", "the file or folder to search", "PATH", optional=True),
+        Argument("--glob", "only files whose names match", "GLOB"),
         flag("--literal", "take the pattern as plain text"),
         flag("--ignore-case", "match upper and lower case alike"),
         number("--context", "lines to show around each match"),
@@ -193,7 +193,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(
         "forget",
         "Erase what the store holds of a file or folder",
-        Argument("path", "the file or folder", metavar="PATH"),
+        Argument("path", "the file or folder", "PATH"),
         example="hashline forget .env",
         shows_rows=False,
     ),

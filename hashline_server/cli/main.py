@@ -1,24 +1,22 @@
 """Arguments in, one command run, exit code out."""
 
-from __future__ import annotations
-
-import argparse
 import gc
 import os
 import sys
+from types import SimpleNamespace
 
 from hashline_server.cli import terminal
 from hashline_server.cli.bridge_commands import BRIDGE_COMMANDS
 from hashline_server.cli.command import DONE, NO_DAEMON, REFUSED, WRONG_CALL, Argument, Command, WrongCall
 from hashline_server.cli.daemon_commands import DAEMON_COMMANDS
 from hashline_server.cli.file_commands import FILE_COMMANDS
+from hashline_server.cli.parsing import help_text, parse
 from hashline_server.client.wire import DaemonUnavailable
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.version import VERSION
 
 # What a shell reports for a command that these signals ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
-HELP_WIDTH = 100
 
 
 def main() -> int:
@@ -65,28 +63,10 @@ def _run(words: list[str]) -> int:
         case [name, *_] if name not in COMMANDS:
             raise WrongCall.unknown("command", name, COMMANDS)
     command = COMMANDS[words[0]]
-    return command.run(_parse(command, words[1:]))
-
-
-def _parse(command: Command, words: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog=f"hashline {command.name}",
-        description=f"{command.summary}.",
-        epilog=f"example:\n{command.example}",
-        allow_abbrev=False,
-        # Without a width, argparse imports `shutil` to find one, on every call.
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=HELP_WIDTH),
-    )
-    for argument in command.arguments:
-        parser.add_argument(argument.name, help=argument.help, **argument.options)
-    args, left_over = parser.parse_known_args(words)
-    if not left_over:
-        return args
-    if left_over[0].startswith("--") and left_over[0] != "--":
-        options = [argument.name for argument in command.arguments if argument.is_option]
-        raise WrongCall.unknown("option", left_over[0], options)
-    # Slower, but it finds an optional PATH that comes after an option.
-    return parser.parse_intermixed_args(words)
+    if args := parse(command, words[1:]):
+        return command.run(args)
+    terminal.show(help_text(command))
+    return DONE
 
 
 def _overview() -> str:
@@ -105,7 +85,7 @@ hashline undo cart.py
 `hashline COMMAND --help` says more. Exit codes: 0 done, 1 refused, 2 wrong call, 3 no daemon."""
 
 
-def _completion(args: argparse.Namespace) -> int:
+def _completion(args: SimpleNamespace) -> int:
     from hashline_server.cli.completion import script
 
     terminal.show(script(args.shell, COMMANDS.values()))
@@ -115,7 +95,7 @@ def _completion(args: argparse.Namespace) -> int:
 COMPLETION = Command(
     "completion",
     "Print a shell's completion script",
-    Argument("shell", "the shell", choices=("bash", "zsh", "fish")),
+    Argument("shell", "bash, zsh or fish", "SHELL", choices=("bash", "zsh", "fish")),
     example='eval "$(hashline completion bash)"',
     run=_completion,
 )

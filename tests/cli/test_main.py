@@ -23,10 +23,14 @@ def test_each_command_has_an_example_and_is_in_the_manual(hashline, name):
         (["raed", "a.txt"], "Did you mean `read`?"),
         (["read", "a.txt", "--ofset", "3"], "Did you mean `--offset`?"),
         (["read", "a.txt", "b.txt"], "b.txt"),
-        (["replace", "a.txt", "aB3"], "required: TO"),
+        (["replace", "a.txt", "aB3"], "TO is missing"),
+        (["read", "a.txt", "--limit"], "--limit requires"),
+        (["read", "a.txt", "--limit", "few"], "--limit takes a whole number, not `few`"),
+        (["search", "-i", "x"], "no option `-i`"),
+        (["mcp", "--dialect", "diff"], "takes anchors or patch"),
         (["undo"], "PATH, or --id"),
         (["mcp", "--max-output-bytes", "5"], "--max-output-bytes takes a whole number from 1000"),
-        (["mcp", "--root", "${workspaceFolder}"], "there is none at ${workspaceFolder}"),
+        (["mcp", "--root", "${workspaceFolder}"], "a folder that exists"),
         (["--json", "status"], "The command comes first"),
     ],
 )
@@ -68,7 +72,17 @@ def test_a_call_imports_nothing_slow(hashline, root):
     (root / "a.txt").write_text("one\n")
     bare = subprocess.run([sys.executable, "-X", "importtime", "-m", "this"], capture_output=True, text=True)
     call = hashline("read", "a.txt", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    slow = {"asyncio", "dataclasses", "hashlib", "pathlib", "shutil", "subprocess", "typing", "urllib"}
+    slow = {
+        "argparse",
+        "asyncio",
+        "dataclasses",
+        "hashlib",
+        "pathlib",
+        "shutil",
+        "subprocess",
+        "typing",
+        "urllib",
+    }
     assert not slow & imported(call.stderr) - imported(bare.stderr)
 
 
