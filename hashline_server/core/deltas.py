@@ -14,6 +14,7 @@ from hashline_server.core.served import neighbours
 from hashline_server.core.text import Text, body_of
 
 CONTEXT_LINES = 2
+MAX_SINGLY_ANCHORED = 200
 
 
 class Delta(Struct, array_like=True):
@@ -105,9 +106,12 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
     new = [line for hunk in change.hunks for line in hunk.new]
     anchors = "".join([line.anchor for line in new])
     if not dry_run:
-        for hunk in change.hunks:
-            document.anchor(hunk.start - 1, hunk.start)
-            document.anchor(hunk.stop, hunk.stop + 1)
+        beside = [range(at, at + 1) for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
+        # Each handing out copies the file's anchors, so many are done as one.
+        for lines in (
+            beside if len(beside) <= MAX_SINGLY_ANCHORED else [range(beside[0].start, beside[-1].stop)]
+        ):
+            document.anchor(lines.start, lines.stop)
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 

@@ -6,14 +6,14 @@ from functools import cached_property, partial
 from hashline_server.core import messages
 from hashline_server.core.addresses import Addresses, nearby
 from hashline_server.core.anchors import NONE
-from hashline_server.core.batch import Between, Delete, Op, Put, Rename, Substitute, Take, Write
-from hashline_server.core.encoding import decode, encode
+from hashline_server.core.batch import Between, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
+from hashline_server.core.encoding import Encoding, decode, encode
 from hashline_server.core.file import File, FileChange
 from hashline_server.core.hunks import Hunk, NewLine, replacing, rewriting, settled
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.slips import Slips, split_lines
 from hashline_server.core.structure import Grammars
-from hashline_server.core.text import MAX_BYTES, MAX_LINES, Text, body_of, with_lf
+from hashline_server.core.text import MAX_BYTES, MAX_LINES, Text, body_of, ending_of, with_lf
 
 # Each judgement parses the file again, so a batch full of repeats must not ask for ever more.
 MAX_JUDGEMENTS = 64
@@ -55,16 +55,15 @@ class Draft:
         return Addresses(self.file, self._session, self._tag, self._grammars, self._warnings)
 
     def put(self, op: Put, pasted: list[NewLine] | None = None) -> None:
-        if isinstance(op.place, Between):
-            lines = self.addresses.gap(op.place)
-            cited = range(max(lines.start - 1, 0), lines.stop + 1)
+        if self._whole and not self.file.exists and op.place == Between(None):
+            self._append_to_new_file(self._whole, self._bodies(op, pasted, range(0), range(0)))
+        elif isinstance(op.place, Between):
+            gap = self.addresses.gap(op.place)
+            beside = range(max(gap.start - 1, 0), gap.stop + 1)
+            self.pieces.append(Piece(op, gap, self._bodies(op, pasted, gap, beside)))
         else:
-            cited = lines = self.addresses.span(op.place, "whole")
-        if isinstance(op.content, list):
-            bodies = self.slips.without_prefixes(split_lines(op.content), cited)
-            self.slips.check_encoding(bodies, lines)
-            pasted = list(map(NewLine, bodies))
-        self.pieces.append(Piece(op, lines, pasted or []))
+            lines = self.addresses.span(op.place, "whole")
+            self.pieces.append(Piece(op, lines, self._bodies(op, pasted, lines, lines)))
 
     def take(self, op: Take) -> list[NewLine]:
         lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "ends")
@@ -97,27 +96,20 @@ class Draft:
 
     def write(self, op: Write) -> None:
         file, content = self.file, op.content.encode()
-        if file.exists and op.if_exists == "refuse":
-            raise messages.exists(file.name)
-        too_many_lines = file.obstacle is not None and file.obstacle.code == "E_FILE_TOO_LARGE"
         if not file.exists:
-            text, encoding = decode(file.name, content)
-        else:
-            if op.if_exists != "overwrite":
-                self.addresses.require_whole_file_seen()
-            old = decode(file.name, file.raw or b"", file.encoding.name)[0] if too_many_lines else None
-            old = old or file.require_text().text
-            content = content.removeprefix("\ufeff".encode())
-            text = Text(with_lf(content).replace(b"\n", old.ending) if old.ending else content)
-            encoding = file.encoding
-            if not too_many_lines and not old.is_utf8:
-                self.slips.check_encoding(content.splitlines(), range(old.line_count))
-        change = FileChange(file, b"", encoding=encoding, is_write=True)
-        if text.line_count <= MAX_LINES and not too_many_lines:
-            change.hunks = settled(file.document, _hunks_for(file, text), keep_unended=False)
-            text = change.text = file.document.text.splice(change.hunks)
-        change.raw = encode(file.name, text, encoding)
-        self._claim_whole(op, change)
+            self._claim_whole(op, _writing(file, *decode(file.name, content)))
+            return
+        if op.if_exists == "refuse":
+            raise messages.exists(file.name)
+        if op.if_exists != "overwrite":
+            self.addresses.require_whole_file_seen()
+        if file.obstacle and file.obstacle.code == "E_FILE_TOO_LARGE":
+            old = decode(file.name, file.raw or b"", file.encoding.name)[0]
+        elif not (old := file.require_text().text).is_utf8:
+            self.slips.check_encoding(content.splitlines(), range(old.line_count))
+        content = content.removeprefix("\ufeff".encode())
+        text = Text(with_lf(content).replace(b"\n", old.ending) if old.ending else content)
+        self._claim_whole(op, _writing(file, text, file.encoding))
 
     def delete(self, op: Delete) -> None:
         if not op.overwrite or not self.file.exists:
@@ -174,6 +166,22 @@ class Draft:
             raise messages.too_large(file.name, "bytes")
         return None if change.raw == file.raw and not change.destination else change
 
+    def _bodies(self, op: Put, pasted: list[NewLine] | None, lines: range, cited: range) -> list[NewLine]:
+        if isinstance(op.content, Paste):
+            return pasted or []
+        bodies = self.slips.without_prefixes(split_lines(op.content), cited)
+        self.slips.check_encoding(bodies, lines)
+        return list(map(NewLine, bodies))
+
+    def _append_to_new_file(self, created: FileChange, bodies: list[NewLine]) -> None:
+        """Lets one batch create a module and move code into it."""
+        text, encoding = decode(self.file.name, created.raw or b"")
+        ending = text.ending or b"\n"
+        data = text.data + ending * bool(text.data and not ending_of(text.data))
+        self._whole = _writing(
+            self.file, Text(data + b"".join([line.text + ending for line in bodies])), encoding
+        )
+
     def _apply_pieces(self, change: FileChange) -> None:
         old = self.file.document.text
         hunks, change.rewritten, self.noops = self._hunks()
@@ -212,8 +220,14 @@ class Draft:
         self._whole_op, self._whole = op, change
 
 
-def _hunks_for(file: File, text: Text) -> list[Hunk]:
-    if file.exists:
-        return rewriting(file.document, text)
-    # The document may remember a deleted file of this name, whose lines and endings are not the new one's.
-    return [Hunk(0, file.document.text.line_count, list(map(NewLine, text.lines())))]
+def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
+    change, document = FileChange(file, b"", encoding=encoding, is_write=True), file.document
+    if text.line_count <= MAX_LINES and not file.obstacle:
+        # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
+        everything = (
+            [] if file.exists else [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
+        )
+        change.hunks = settled(document, everything or rewriting(document, text), keep_unended=False)
+        text = change.text = document.text.splice(change.hunks)
+    change.raw = encode(file.name, text, encoding)
+    return change

@@ -74,7 +74,7 @@ def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> li
 
 
 def _aligned(old: list[bytes], new: list[NewLine]) -> Iterable[tuple[int, int]]:
-    if not old or not new:
+    if set(map(identity_of, old)).isdisjoint([identity_of(line.text) for line in new]):
         return []
     if len(old) * len(new) > MAX_ALIGNED_PAIRS:
         texts = Text(b"".join(old)), Text(b"".join([body_of(line.text) + b"\n" for line in new]))

@@ -46,7 +46,7 @@ def _quoted(text: str | bytes) -> str:
 # Paging
 
 PAGING_NOTE = (
-    r"^\[Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]$|…\[line \d+ is cut: it has \d+ bytes\. "
+    r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. )"
 )
 REPEATING_CANNOT_WORK = (
     "You have now sent this call three times. Repeating it cannot work: change it, or stop."

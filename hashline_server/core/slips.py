@@ -1,7 +1,7 @@
 """Mistakes that models make in new text: the certain ones are repaired, the doubtful ones refused."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -12,6 +12,7 @@ from hashline_server.core.served import Served
 from hashline_server.core.text import body_of, identity_of, is_utf8
 
 BAR = "│".encode()
+ELLIPSIS = "…".encode()
 REPLACEMENT_CHARACTER = "\ufffd".encode()
 PREFIX = re.compile(rb"([+ -]?)([A-Za-z0-9]{1,6})" + BAR + rb"(.*)", re.DOTALL)
 PREFIX_IN_FILE = re.compile(rb"(?:\A|[\r\n])[+ -]?[A-Za-z0-9]{1,6}" + BAR)
@@ -26,8 +27,7 @@ def split_lines(elements: list[str]) -> list[bytes]:
 
 def first_rows_in(content: bytes) -> str:
     """The anchors of the first few lines that look like rows."""
-    rows = (row for row in map(PREFIX.fullmatch, content.splitlines()) if row and len(row[2]) == 3)
-    return "".join([anchor_named(row[2].decode()) for row in islice(rows, 3)])
+    return "".join([anchor_named(row[2].decode()) for row in islice(_rows_in(content), 3)])
 
 
 class Slips:
@@ -39,9 +39,11 @@ class Slips:
 
     def without_prefixes(self, new: list[bytes], cited: range) -> list[bytes]:
         """`cited` is the range that the lines replace, or the lines beside their gap."""
-        if self._verbatim or BAR not in b"".join(new):
+        if self._verbatim:
             return new
-        self._refuse_paging_notes(new)
+        self._refuse_paging_notes(data := b"\n".join(new))
+        if BAR not in data:
+            return new
         rows = [PREFIX.fullmatch(line) for line in new]
         names = {name.encode() for name in names_of(self._anchors[cited.start : cited.stop])}
         old = set(map(identity_of, self._text.lines(cited.start, cited.stop))) - {b""}
@@ -64,11 +66,10 @@ class Slips:
 
     def refuse_echoed_output(self, content: bytes, echoes: Collection[str]) -> None:
         """A whole file's content is never repaired: a page of rows may be only a part of the file."""
-        if self._verbatim or (BAR not in content and not PAGING_NOTE.search(content)):
+        if self._verbatim:
             return
-        lines = content.splitlines()
-        self._refuse_paging_notes(lines)
-        rows = [row for row in map(PREFIX.fullmatch, lines) if row and len(row[2]) == 3]
+        self._refuse_paging_notes(content)
+        rows = list(_rows_in(content))
         for row in rows:
             anchor = anchor_named(row[2].decode())
             if self._was_served(row) or (anchor in self._served.follows and not self._has_prefixed_lines):
@@ -132,10 +133,17 @@ class Slips:
         index = self._anchors.find(anchor)
         return index >= 0 and identity_of(self._text.line(index)) == identity_of(row[3])
 
-    def _refuse_paging_notes(self, lines: list[bytes]) -> None:
-        for line in filter(PAGING_NOTE.search, lines):
-            if line not in self._text.data:
-                raise messages.echoed_output(line)
+    def _refuse_paging_notes(self, data: bytes) -> None:
+        for note in PAGING_NOTE.finditer(data):
+            # Quoted in the middle of a line, as in a test or a manual, it is no echo.
+            before = data[max(note.start() - len(ELLIPSIS), 0) : note.start()]
+            if (before == ELLIPSIS or before[-1:] in b"\r\n") and note[0] not in self._text.data:
+                raise messages.echoed_output(note[0])
+
+
+def _rows_in(content: bytes) -> Iterator[re.Match[bytes]]:
+    lines = content.splitlines() if BAR in content else []
+    return (row for row in map(PREFIX.fullmatch, lines) if row and len(row[2]) == 3)
 
 
 def _repeated(new: list[bytes], outside: list[bytes], old: list[bytes]) -> int:

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_hexdigest
 MAX_LINES = 62**3  # One anchor each.
 MAX_BYTES = 100 * 2**20
 CHUNK_BYTES = 4096
+MAX_KEPT_SPLIT_BYTES = 8 * CHUNK_BYTES
 ENDING = re.compile(rb"\r\n?|\n")
 
 
@@ -35,6 +36,7 @@ class Text:
         self.data = data
         self._offsets, self._numbers = marks or _mark(data, 0, len(data), 0)
         self.line_count = self._numbers[-1] or 1
+        self._last_split: tuple[int, list[bytes]] = (0, [])  # One edit asks for the same lines many times.
 
     @cached_property
     def fingerprint(self) -> str:
@@ -56,9 +58,15 @@ class Text:
             return []
         if not self.data:
             return [b""]
+        base, lines = self._last_split
+        if base <= start and stop <= base + len(lines):
+            return lines[start - base : stop - base]
         first, last = bisect_right(self._numbers, start) - 1, bisect_left(self._numbers, stop)
         lines = self.data[self._offsets[first] : self._offsets[last]].splitlines(keepends=True)
-        return lines[start - self._numbers[first] : stop - self._numbers[first]]
+        base = self._numbers[first]
+        if self._offsets[last] - self._offsets[first] <= MAX_KEPT_SPLIT_BYTES:
+            self._last_split = base, lines
+        return lines[start - base : stop - base]
 
     def line(self, index: int) -> bytes:
         return self.lines(index, index + 1)[0]

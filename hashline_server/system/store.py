@@ -1,12 +1,11 @@
 """What the daemon remembers: anchors, sessions and history. `schema.sql` has the tables."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, json, msgpack
 
 from hashline_server.core import messages
 from hashline_server.core.events import Event, Met, State
@@ -61,17 +60,19 @@ class Store:
             return []
         return journal
 
-    def append_events(self, path: str, events: list[Event], sessions: Iterable[str]) -> None:
-        row = path, time.time(), json.dumps(list(sessions)), msgpack.encode(events)
+    def append_events(self, path: str, events: list[Event], sessions: Iterable[str]) -> int:
+        """Gives the size of the new row."""
+        row = path, time.time(), _json(list(sessions)), msgpack.encode(events)
         self.database.queue("INSERT INTO journal (path, time, sessions, events) VALUES (?, ?, ?, ?)", *row)
+        return len(row[-1])
 
-    def replace_events(self, path: str, state: State) -> None:
+    def replace_events(self, path: str, state: State) -> int:
         self.database.queue("DELETE FROM journal WHERE path = ?", path)
-        self.append_events(path, [state], state.records)
+        return self.append_events(path, [state], state.records)
 
     def paths_served_to(self, session: str) -> list[str]:
         sql = "SELECT path FROM journal WHERE instr(sessions, ?) GROUP BY path ORDER BY max(id) DESC"
-        return [path for (path,) in self.database.rows(sql, json.dumps(session))]
+        return [path for (path,) in self.database.rows(sql, _json(session))]
 
     def text(self, path: str) -> StoredText | None:
         rows = self.database.rows("SELECT seed, clock, data FROM texts WHERE path = ?", path)
@@ -97,7 +98,7 @@ class Store:
 
     def record(self, edit: Edit, reversals: list[Reversal], intent: bytes) -> None:
         """Returns once the record is on the disk. Raises Refusal if it cannot be."""
-        row = *edit._replace(paths=json.dumps(edit.paths)), msgpack.encode(reversals)  # type: ignore[arg-type]
+        row = *edit._replace(paths=_json(edit.paths)), msgpack.encode(reversals)  # type: ignore[arg-type]
         statements = [
             (f"INSERT INTO edits ({_EDIT_COLUMNS}, reversals) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row),
             ("INSERT INTO intents VALUES (?, ?)", (edit.id, intent)),
@@ -130,7 +131,7 @@ class Store:
         """The edits of a file, or of the files in a folder, newest first."""
         sql = f"""SELECT {_EDIT_COLUMNS} FROM edits WHERE (instr(paths, ?) OR instr(paths, ?))
             AND id NOT IN (SELECT id FROM intents) ORDER BY id DESC"""
-        return map(_edit, self.database.rows(sql, json.dumps(path), json.dumps(path.rstrip("/") + "/")[:-1]))
+        return map(_edit, self.database.rows(sql, _json(path), _json(path.rstrip("/") + "/")[:-1]))
 
     def edit(self, edit_id: int) -> Edit | None:
         return next(
@@ -187,7 +188,7 @@ class Store:
         queue(
             """DELETE FROM journal WHERE path NOT IN (SELECT value FROM json_each(?))
             AND path IN (SELECT path FROM journal GROUP BY path HAVING max(time) < ?)""",
-            json.dumps(list(in_use)),
+            _json(list(in_use)),
             cutoff,
         )
         queue(
@@ -199,6 +200,10 @@ class Store:
             queue(f"DELETE FROM {table} WHERE time < ?", cutoff)
 
 
+def _json(value: object) -> str:
+    return json.encode(value).decode()
+
+
 def _edit(row: tuple[int, str, str, int, int, int | None, int]) -> Edit:
     edit_id, session, paths, added, removed, undoes, undone = row
-    return Edit(edit_id, session, json.loads(paths), added, removed, undoes, bool(undone))
+    return Edit(edit_id, session, json.decode(paths), added, removed, undoes, bool(undone))

@@ -12,7 +12,8 @@ from hashline_server.workspace.disk_copies import DiskCopy
 
 MAX_BYTES_IN_MEMORY = 96 * 2**20
 BYTES_PER_SERVED_LINE = 250
-MAX_JOURNAL_ROWS = 500
+JOURNAL_BYTES = 512 * 1024
+ROW_BYTES = 1024  # What replaying a row costs, beside its size.
 
 _seeds = random.SystemRandom()
 
@@ -32,7 +33,7 @@ class Entry:
 
     document: Document
     store_generation: int
-    journal_rows: int = 0
+    journal_room: int = JOURNAL_BYTES  # Until the journal is folded into one row.
     saved_text_clock: int | None = None
     copy: DiskCopy | None = None
     weight: int = 0
@@ -69,7 +70,7 @@ class Documents:
         if not (journal := self._store.events(path)):
             return None
         document = Document(event for row in journal for event in row)
-        return Entry(document, self._store.database.generation, len(journal))
+        return Entry(document, self._store.database.generation, JOURNAL_BYTES - len(journal) * ROW_BYTES)
 
     def add(self, path: str, document: Document) -> Entry:
         entry = self._entries[path] = Entry(document, self._store.database.generation)
@@ -91,13 +92,14 @@ class Documents:
         if entry is None or not (document := entry.document).unsaved:
             return
         generation = self._store.database.generation
-        if entry.store_generation != generation or entry.journal_rows >= MAX_JOURNAL_ROWS:
-            self._store.replace_events(path, document.state)
-            entry.saved_text_clock = entry.saved_text_clock if entry.store_generation == generation else None
-            entry.store_generation, entry.journal_rows = generation, 1
+        if entry.store_generation != generation:
+            entry.store_generation, entry.saved_text_clock, entry.journal_room = generation, None, 0
+        if entry.journal_room > 0:
+            size = self._store.append_events(path, document.unsaved, [session] if session else [])
+            entry.journal_room -= size + ROW_BYTES
         else:
-            self._store.append_events(path, document.unsaved, [session] if session else [])
-            entry.journal_rows += 1
+            # With room in proportion, rewriting a large state costs each event no more than a small one does.
+            entry.journal_room = JOURNAL_BYTES + self._store.replace_events(path, document.state)
         document.unsaved = []
         served = sum(len(record.follows) for record in document.state.records.values())
         weight = (
