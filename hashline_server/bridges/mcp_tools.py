@@ -153,7 +153,7 @@ ANCHORS = Dialect(
             "replace: RANGE, lines ([] deletes; you must have seen all that it removes)\n"
             "insert: GAP, lines (`block:true`: after the whole block)\n"
             "substitute: RANGE, old, new (plain text within a line; one match unless `all`)\n"
-            "move, copy: RANGE, GAP, dest_path (another file, which must exist before the call)\n"
+            "move, copy: RANGE, GAP, dest_path (another file, or one that an earlier edit creates)\n"
             "create: content\n"
             "delete: the file (`overwrite` if not seen whole)\n"
             "rename: dest_path\n"
