@@ -1,0 +1,1 @@
+"""Measures hashline from outside, beside its peers. See README.md."""

@@ -1,0 +1,113 @@
+"""The command line of scripts/benchmark."""
+
+import argparse
+import os
+import platform
+import sys
+from pathlib import Path
+
+from benchmarks.agreement.check import check_agreement
+from benchmarks.chart import chart
+from benchmarks.errors import Failed, Refused
+from benchmarks.languages import LANGUAGES
+from benchmarks.options import Options
+from benchmarks.report import full_report, suite_report, summary
+from benchmarks.results import Run
+from benchmarks.suites import SUITES
+
+SIZES = [200, 2_000, 20_000, 200_000]
+SMALLEST_SIZE = 100
+
+
+def main(words: list[str]) -> None:
+    match words:
+        case ["agreement", *rest]:
+            agreement(rest)
+        case ["report", *rest]:
+            report(rest)
+        case _:
+            measure(words)
+
+
+def measure(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "scripts/benchmark",
+        description="Times hashline beside its peers, and against its targets.",
+        epilog="See also `scripts/benchmark report --help` and `scripts/benchmark agreement --help`.",
+    )
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all"
+    )
+    parser.add_argument("--sizes", type=line_counts, default=SIZES, help="line counts, such as 200,2000")
+    parser.add_argument("--language", choices=LANGUAGES, default="python")
+    parser.add_argument("--seed", type=int, default=0, help="picks the files and the edits")
+    parser.add_argument(
+        "--repeats", type=positive, help="samples for each median; default: by suite and size"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample there")
+    args = parser.parse_intermixed_args(words)
+    if unknown := [name for name in args.suites if name not in SUITES]:
+        parser.error(f"there is no suite '{unknown[0]}'; use {', '.join(SUITES)}")
+
+    options = Options(LANGUAGES[args.language], args.sizes, args.seed, args.repeats)
+    machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
+    run = Run(
+        {
+            "Machine": machine,
+            "Python": platform.python_version(),
+            "Language": args.language,
+            "Seed": str(args.seed),
+        }
+    )
+    for name in args.suites or SUITES:
+        print(f"Measuring {name}...", file=sys.stderr)
+        run.suites[name] = SUITES[name](options)
+        print(suite_report(name, run.suites[name]), flush=True)
+        if args.json:
+            run.save(args.json)  # After each suite, so that a failure in a later one loses nothing.
+    print(summary(run), end="")
+
+
+def report(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "scripts/benchmark report", description="Prints a saved run as Markdown."
+    )
+    parser.add_argument("json", type=Path, metavar="FILE", help="what `--json` saved")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the `peers` suite there")
+    args = parser.parse_args(words)
+    run = Run.load(args.json)
+    if args.chart:
+        if "peers" not in run.suites:
+            parser.error("the chart needs a run with the `peers` suite")
+        args.chart.write_text(chart(run.suites["peers"].tables, run.conditions["Language"]))
+    print(full_report(run), end="")
+
+
+def agreement(words: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "scripts/benchmark agreement", description="Compares hashline with oh-my-pi on random valid patches."
+    )
+    parser.add_argument("--patches", type=positive, default=5_000, help="how many; default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="picks the files and the patches")
+    args = parser.parse_args(words)
+    check_agreement(args.patches, args.seed)
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return number
+
+
+def line_counts(text: str) -> list[int]:
+    sizes = sorted({int(size) for size in text.split(",")})
+    if sizes[0] < SMALLEST_SIZE:
+        raise argparse.ArgumentTypeError(f"sizes start at {SMALLEST_SIZE}")
+    return sizes
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except (Failed, Refused, OSError) as error:
+        sys.exit(f"FAILED: {error}")

@@ -1,0 +1,22 @@
+"""What the user chose for a run."""
+
+from typing import NamedTuple
+
+from benchmarks.languages import Language
+from benchmarks.source import Source
+
+
+class Options(NamedTuple):
+    language: Language
+    sizes: list[int]
+    seed: int
+    repeats: int | None
+
+    def source(self, size: int) -> Source:
+        return Source(self.language, size, self.seed)
+
+    def repeats_or(self, default: int) -> int:
+        return self.repeats or default
+
+    def repeats_at(self, size: int) -> int:
+        return self.repeats_or(30 if size <= 2_000 else 9 if size <= 20_000 else 5)

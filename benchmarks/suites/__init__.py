@@ -1,0 +1,30 @@
+"""The suites, by name, in the order in which they run."""
+
+from collections.abc import Callable
+
+from benchmarks.options import Options
+from benchmarks.results import Findings
+from benchmarks.suites import (
+    batches,
+    contention,
+    idle,
+    interfaces,
+    keystrokes,
+    peers,
+    search,
+    shapes,
+    start_up,
+)
+
+SUITES: dict[str, Callable[[Options], Findings]] = {
+    "peers": peers.measure,
+    "text": peers.measure_text,
+    "interfaces": interfaces.measure,
+    "start-up": start_up.measure,
+    "batches": batches.measure,
+    "search": search.measure,
+    "keystrokes": keystrokes.measure,
+    "idle": idle.measure,
+    "shapes": shapes.measure,
+    "contention": contention.measure,
+}

@@ -1,0 +1,1 @@
+"""hashline, through each of its interfaces, and its peers, behind one `System`."""

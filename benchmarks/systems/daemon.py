@@ -1,0 +1,61 @@
+"""A private daemon, started by the command under test."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Timer
+from typing import NamedTuple
+
+from benchmarks.errors import Failed, Refused
+from benchmarks.systems.wire import TIMEOUT_SECONDS
+
+_PROGRAM, *_ARGUMENTS = shlex.split(os.environ.get("HASHLINE") or "hashline")
+# Absolute, because it is run in other folders.
+COMMAND = [os.path.abspath(shutil.which(_PROGRAM) or _PROGRAM), *_ARGUMENTS]
+EXIT_REFUSED = 1
+
+
+class Daemon(NamedTuple):
+    home: str
+    socket: str
+    pid: int
+
+
+@contextmanager
+def private_daemon(folder: Path) -> Iterator[Daemon]:
+    with TemporaryDirectory(prefix="hashline-home-") as home:
+        state = json.loads(run_hashline(["start", "--json"], home, folder))
+        try:
+            yield Daemon(home, state["socket"], state["pid"])
+        finally:
+            run_hashline(["stop"], home, folder)
+
+
+def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "") -> str:
+    done = run([*COMMAND, *arguments], folder, stdin, HASHLINE_HOME=home)
+    if done.returncode == EXIT_REFUSED and done.stdout:
+        raise Refused(done.stdout.decode())
+    if done.returncode:
+        raise Failed(f"`hashline {arguments[0]}` exited with {done.returncode}: {done.stderr.decode()}")
+    return done.stdout.decode()
+
+
+def run(command: list[str], folder: Path, stdin: str = "", **env: str) -> subprocess.CompletedProcess[bytes]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | env, stdin=pipe, stdout=pipe, stderr=pipe
+    ) as child:
+        # Given a timeout, `communicate` polls for the exit, and its sleeps would be timed.
+        deadline = Timer(TIMEOUT_SECONDS, child.kill)
+        deadline.start()
+        try:
+            stdout, stderr = child.communicate(stdin.encode())
+        finally:
+            deadline.cancel()
+    return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)

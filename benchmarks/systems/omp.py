@@ -1,0 +1,61 @@
+"""oh-my-pi's edit engine, which omp_host.ts serves."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from benchmarks.errors import Refused
+from benchmarks.systems.install import node_modules
+from benchmarks.systems.numbered import Patcher, put, section
+from benchmarks.systems.system import Replacement, window
+from benchmarks.systems.wire import JsonLines, spawned
+
+HOST = Path(__file__).with_name("omp_host.ts")
+
+
+class Omp(Patcher):
+    """A line's address is its number. `warnings` are those of the last call."""
+
+    name = "oh-my-pi"
+    features = frozenset({"block edit", "patch"})
+
+    def _start(self, cleanup: ExitStack) -> None:
+        bun = min(node_modules().glob("@oven/bun-*/bin/bun"))
+        env = {"NODE_PATH": str(node_modules()), "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0"}
+        self.pid, stdio = cleanup.enter_context(spawned([bun, "--no-install", HOST], self.root, **env))
+        self._host = cleanup.enter_context(closing(JsonLines(stdio)))
+        self._tags: dict[str, str] = {}
+        self.warnings: list[str] = []
+
+    def read(self, path: str, offset: int, limit: int) -> str:
+        return self._call(op="read", path=path, offset=offset, limit=limit)
+
+    read_numbered = read
+
+    def lines(self, page: str) -> list[str]:
+        return [row.partition(":")[2] for row in page.split("\n")[1:]]
+
+    def locate(self, path: str, number: int, old: list[str]) -> str:
+        self.read(path, *window(number, len(old)))
+        return str(number)
+
+    def replace(self, path: str, replacement: Replacement) -> str:
+        return self.batch(path, [replacement])
+
+    def replace_block(self, path: str, replacement: Replacement) -> str:
+        return self.replace(path, replacement._replace(address=f"{replacement.address}*"))
+
+    def batch(self, path: str, replacements: list[Replacement]) -> str:
+        return self.patch(section(path, self._tags[path], [put(*each) for each in replacements]))
+
+    def patch(self, text: str) -> str:
+        return self._call(op="patch", text=text)
+
+    def _call(self, **request: Any) -> str:
+        self._host.send(request)
+        reply = self._host.receive()
+        if "error" in reply:
+            raise Refused(reply["error"])
+        self._tags |= reply["tags"]
+        self.warnings = reply.get("warnings", [])
+        return reply["text"]
