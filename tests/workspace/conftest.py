@@ -1,0 +1,28 @@
+import pytest
+
+
+@pytest.fixture
+def put(root):
+    """Writes a file from outside, and gives its path."""
+
+    def put(name, content):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return root / name
+
+    return put
+
+
+@pytest.fixture
+def seen(agent, put):
+    """Writes a file that `agent` then reads, and gives its path and anchors."""
+    return lambda name, content: (put(name, content), [row.anchor for row in agent.read_all(name)])
+
+
+@pytest.fixture
+def tagged(agent, put):
+    """Writes a file that `agent` then reads with numbers, and gives its path and section header."""
+    return lambda name, content: (
+        put(name, content),
+        f"[{name}#{agent.read(name, format='numbered').details['tag']}]",
+    )

@@ -1,0 +1,143 @@
+import pytest
+
+from tests.support.daemons import Daemon
+from tests.support.wire import refused
+from tests.workspace.texts import numbered_lines
+
+
+@pytest.fixture
+def found(agent, root):
+    """Searches, and gives each match as `path:line`."""
+
+    def found(pattern, **params):
+        matches = agent.call("search", pattern=pattern, **params).details["matches"]
+        return [f"{match['path'].removeprefix(f'{root}/')}:{match['line']}" for match in matches]
+
+    return found
+
+
+def test_rows_are_listed_under_each_path_and_can_be_edited_at_once(agent, put):
+    file, _ = put("a", "x\nhit\n"), put("dir/b", "hit too\n")
+    result = agent.call("search", pattern="hit")
+    first, second = result.anchors
+    assert result.text == f"a:\n2 {first}│hit\ndir/b:\n1 {second}│hit too"
+    assert result.details["matches"][0] == {"path": str(file), "line": 2, "anchor": first}
+    agent.replace("a", first, first, ["new"])
+    assert file.read_bytes() == b"x\nnew\n"
+
+
+def test_only_the_rows_shown_count_as_seen(agent, put):
+    file = put("a", "hit\nbetween\nhit\n")
+    first, last = agent.call("search", pattern="hit").anchors
+    with refused("E_RANGE_STALE", showing="between"):
+        agent.replace("a", first, last, ["x"])
+
+    file = put("b", "top\nbetween\nend\n")
+    first, _, last = agent.call("search", pattern="between", path="b", context=1).anchors
+    agent.replace("b", first, last, ["x"])
+    assert file.read_bytes() == b"x\n"
+
+
+def test_literal_and_ignore_case(found, put):
+    put("a", "a.c\nabc\nA.C\n")
+    assert found("a.c") == ["a:1", "a:2"]
+    assert found("a.c", literal=True) == ["a:1"]
+    assert found("a.c", literal=True, ignore_case=True) == ["a:1", "a:3"]
+
+
+@pytest.mark.parametrize("pattern", ["--files", "-v", "--", "-", "; exit", "'\"`"])
+@pytest.mark.parametrize("path", [None, "-a"])
+def test_a_pattern_is_only_ever_a_pattern(found, put, pattern, path):
+    put("-a", f"other\n{pattern}\n")
+    assert found(pattern, path=path) == ["-a:2"]
+
+
+@pytest.mark.parametrize(
+    ("params", "reason"), [({"pattern": "("}, "unclosed"), ({"pattern": "a", "glob": "{"}, "glob")]
+)
+def test_a_bad_pattern_or_glob_is_refused_with_the_reason(agent, put, params, reason):
+    put("a", "a\n")
+    with refused("E_BAD_SHAPE", showing=reason):
+        agent.call("search", **params)
+
+
+def test_ignored_files_and_git_are_skipped_with_a_glob_too(found, put):
+    put(".gitignore", "built.py\nout/\n")
+    for name in (
+        "a.py",
+        ".hidden.py",
+        "built.py",
+        "out/b.py",
+        ".git/c.py",
+        "sub/built.py",
+        "sub/d.py",
+        "e.txt",
+    ):
+        put(name, "hit\n")
+    assert found("hit") == [".hidden.py:1", "a.py:1", "e.txt:1", "sub/d.py:1"]
+    assert found("hit", glob="*.py") == [".hidden.py:1", "a.py:1", "sub/d.py:1"]
+    assert found("hit", glob="**") == found("hit")
+    assert found("hit", glob="!*.py") == ["e.txt:1"]
+    assert found("hit", path="sub") == found("hit", glob="sub/*.py") == ["sub/d.py:1"]
+
+
+def test_an_ignored_file_or_folder_is_searched_when_it_is_named(found, put):
+    put(".gitignore", "out/\n")
+    put("out/a", "hit\n")
+    assert found("hit", path="out/a") == found("hit", path="out") == ["out/a:1"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"a\rhit\rb\r", b"a\r\nhit\r\n", b"\xff\nhit", "a\nhit\n".encode("utf-16"), "a\nhit\n".encode("utf-32")],
+    ids=["CR", "CRLF", "legacy bytes", "UTF-16", "UTF-32"],
+)
+def test_lines_are_those_that_read_shows(found, put, content):
+    put("a", content)
+    assert found("^hit$", path="a") == ["a:2"]
+    if not content.startswith(b"\xff\xfe\0\0"):  # ripgrep takes UTF-32 for binary.
+        assert found("^hit$") == ["a:2"]
+
+
+def test_a_file_is_searched_in_its_named_encoding(agent, found, put):
+    put("a", "café\n".encode("cp1252"))
+    agent.read("a", encoding="cp1252")
+    assert found("café") == ["a:1"]
+
+
+def test_a_binary_file_does_not_spoil_a_search(found, put):
+    put("a", b"hit\n" + b"x" * 200_000 + b"\0")
+    put("b", "hit\n")
+    assert found("hit") == ["b:1"]
+
+
+@pytest.mark.parametrize(("limit", "truncated"), [(1, True), (3, True), (5, True), (6, False)])
+def test_the_limit_holds_across_files(agent, put, limit, truncated):
+    put("a", "hit\n" * 3)
+    put("b", "hit\n" * 3)
+    result = agent.call("search", pattern="hit", limit=limit)
+    assert (len(result.rows), len(result.details["matches"])) == (limit, limit)
+    assert result.details["truncated"] == result.text.endswith("]") == truncated
+
+
+def test_a_search_that_the_budget_cuts_does_not_advise_a_higher_limit(agent, put):
+    put("a", numbered_lines(1500, "hit {}"))
+    result = agent.call("search", pattern="hit", limit=2000)
+    assert result.details["truncated"]
+    assert [match["anchor"] for match in result.details["matches"]] == result.anchors
+    assert "raise `limit`" not in result.text
+
+
+def test_no_match_is_a_result_but_no_path_is_a_refusal(agent, put):
+    put("source/a", "a\n")
+    assert agent.call("search", pattern="z").text == "No matches."
+    with refused("E_NOT_FOUND", showing="source"):
+        agent.call("search", pattern="a", path="sourc")
+
+
+def test_without_ripgrep_the_refusal_says_how_to_install_it(tmp_path, root, request):
+    daemon = Daemon(tmp_path / "home")
+    daemon.env["PATH"] = str(root)
+    request.addfinalizer(daemon.start().stop)
+    with refused("E_NOT_FOUND", showing="install ripgrep"):
+        daemon.connect(root).call("search", pattern="a")
