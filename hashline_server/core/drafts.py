@@ -112,6 +112,8 @@ class Draft:
         self._claim_whole(op, _writing(file, text, file.encoding))
 
     def delete(self, op: Delete) -> None:
+        if self.file.obstacle and not op.overwrite:
+            raise messages.cannot_be_seen(self.file.name, self.file.obstacle)
         if not op.overwrite or not self.file.exists:
             self.addresses.require_whole_file_seen()
         self._claim_whole(op, FileChange(self.file, None))

@@ -33,6 +33,7 @@ class File:
     raw: bytes | None
     encoding: Encoding = field(default_factory=Encoding)
     obstacle: Refusal | None = None
+    is_loaded: bool = True  # If not, as for a folder, nothing at all can be done with it.
     in_buffer: bool = False
     near_names: Callable[[], list[str]] = list
 

@@ -104,7 +104,8 @@ def _around(
         line = new[now].text
         if line == old[was]:
             continue
-        if not exact_last_ending or (ending_of(line) and ending_of(old[was])):
+        # A line keeps its own ending, but a blank one cannot do without any.
+        if ending_of(line) and (ending_of(old[was]) or (body_of(line) and not exact_last_ending)):
             line = body_of(line) + ending_of(old[was])
         if line != old[was]:
             hunks.append(Hunk(start + was, start + was + 1, [NewLine(line, anchors[was], new[now].seen)]))

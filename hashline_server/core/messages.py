@@ -9,7 +9,8 @@ from hashline_server.core.text import MAX_BYTES, MAX_LINES
 
 QUOTED_CHARACTERS = 80
 MAX_LISTED = 8
-RETRY = "Check the rows below, then send your edit again. No read is needed."
+NO_READ = " No read is needed."
+RETRY = f"Check the rows below, then send your edit again with their anchors.{NO_READ}"
 VERBATIM = "If you mean it, send the same call with verbatim: true."
 
 
@@ -48,6 +49,9 @@ def _quoted(text: str | bytes) -> str:
 PAGING_NOTE = (
     r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. )"
 )
+LONG_LINE_UNSEEN = (
+    "[A line that is cut cannot be removed until a read has shown it whole, or write replaces the file.]"
+)
 REPEATING_CANNOT_WORK = (
     "You have now sent this call three times. Repeating it cannot work: change it, or stop."
 )
@@ -82,6 +86,12 @@ def more_rows(name: str, index: int, dry_run: bool) -> str:
     return f"[The rest is cut, but was written. To see it, read with offset {index + 1}: {name}]"
 
 
+def fitted_to_rows(text: str, numbered: bool, has_all_rows: bool) -> str:
+    """A refusal's advice, once it is known what rows go with it."""
+    advice = RETRY.replace("anchors", "tag and numbers") if numbered else RETRY
+    return text.replace(RETRY, advice if has_all_rows else advice.removesuffix(NO_READ), 1)
+
+
 def rows_remain(count: int) -> str:
     return f"[{counted(count, 'more line')} that you need did not fit. Read them, or send the call again to be shown more.]"
 
@@ -108,6 +118,13 @@ def stale_anchor(name: str, cited: str | int, has_place: bool) -> Refusal:
         return Refusal("E_STALE_ANCHOR", f"{line} in {name} has been changed or removed. {RETRY}")
     return Refusal(
         "E_STALE_ANCHOR", f"{line} is not in {name}. Check the path, or read the file for its anchors."
+    )
+
+
+def nothing_to_read_around(name: str, anchor: str, *excerpts: Excerpt) -> Refusal:
+    step = "Read around one of the rows that stand there now." if excerpts else "Read by offset."
+    return Refusal(
+        "E_STALE_ANCHOR", f"The line {names_of(anchor)[0]} is not in {name} now. {step}", *excerpts
     )
 
 
@@ -198,7 +215,7 @@ def repeat_cut(count: int) -> Caution:
 
 
 def doubtful_repeat(run: list[bytes], side: str) -> Refusal:
-    message = f"Your new lines repeat {counted(len(run), 'line')} that will stay just {side} them, from {_quoted(run[0])}."
+    message = f"Your new lines repeat {counted(len(run), 'line')} that will stay just {side} them, such as {_quoted(next(filter(None, run)))}."
     return Refusal("E_BOUNDARY_REPEAT", f"{message} Leave the repeat out. {VERBATIM}")
 
 
@@ -316,10 +333,21 @@ def not_found(name: str, near: list[str]) -> Refusal:
     return Refusal("E_NOT_FOUND", f"There is no {name}. {step}")
 
 
+def impossible_path(name: str, reason: str) -> Refusal:
+    return Refusal("E_NOT_FOUND", f"No file can have the path {name}: {reason}. Check the path.")
+
+
 def not_text(name: str, kind: str = "binary") -> Refusal:
     return Refusal(
         "E_NOT_TEXT", f"{name} is {kind}, and only text files have rows. Give the path of a text file."
     )
+
+
+def cannot_be_seen(name: str, obstacle: Refusal) -> Refusal:
+    message = (
+        f"{name} cannot be shown as rows, so you have not seen it. To delete it anyway, add overwrite: true."
+    )
+    return Refusal(obstacle.code, message)
 
 
 def too_large(name: str, unit: str) -> Refusal:
@@ -346,6 +374,13 @@ def io_failed(name: str, reason: str) -> Refusal:
     return Refusal(
         "E_IO", f"Could not use {name}: {reason}. All is as before. Try again once that is mended."
     )
+
+
+def not_settled(name: str) -> Refusal:
+    message = (
+        f"An earlier edit of {name} failed halfway, and the disk still fails, so it cannot be taken back yet."
+    )
+    return Refusal("E_IO", f"{message} Tell the user. The first call after the disk is mended restores it.")
 
 
 def keeps_changing(names: list[str], in_buffer: bool) -> Refusal:

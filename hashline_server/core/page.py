@@ -9,7 +9,7 @@ from hashline_server.core.anchors import names_of
 from hashline_server.core.document import Document
 from hashline_server.core.file import File
 from hashline_server.core.refusal import Excerpt
-from hashline_server.core.text import Text
+from hashline_server.core.text import Text, body_of
 
 MAX_LINES = 1900
 CLOSING_BYTES = 220
@@ -131,7 +131,7 @@ class Page:
             return [], True
         self.long_lines.append(lines.start)
         start = bodies[0][:MARKER_START_BYTES].decode(errors="ignore")
-        return [(start + messages.long_line(lines.start, len(raw[0]))).encode()], False
+        return [(start + messages.long_line(lines.start, len(body_of(raw[0])))).encode()], False
 
     def _add_rows(self, document: Document, start: int, bodies: list[bytes], sign: str, label: str) -> None:
         stop = start + len(bodies)

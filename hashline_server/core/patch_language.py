@@ -73,7 +73,7 @@ class _Parser:
         self._body.append(text)
 
     def _op(self, line: str) -> Op:
-        if self._path is None or line.startswith("["):
+        if self._path is None or (line.startswith("[") and (self._body is None or "#" in line)):
             raise self._invalid(messages.EXPECTED_HEADER)
         origin = f"Patch line {self._number}"
         if line == "REM":

@@ -78,6 +78,10 @@ class Planner:
         return self._plan
 
     def _add(self, op: Op, draft: Draft) -> None:
+        if isinstance(op, Take):
+            self._taken[op.register] = draft.file, []  # If it fails, its paste must not be blamed too.
+        if not draft.file.is_loaded:
+            draft.file.require_text()
         match op:
             case Put(content=Paste(register)):
                 draft.put(op, self._paste(register, draft))
@@ -85,7 +89,6 @@ class Planner:
                 draft.put(op)
             case Take(register=register):
                 self._unnamed_cuts += register == UNNAMED_REGISTER
-                self._taken[register] = draft.file, []  # If it fails, its paste must not be blamed too.
                 self._taken[register] = draft.file, (lines := draft.take(op))
                 if register.startswith("@"):
                     self._plan.registers[register] = op.path, [line.text for line in lines]

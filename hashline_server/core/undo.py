@@ -16,7 +16,7 @@ from hashline_server.core.file import Attributes, File, FileChange, Plan
 from hashline_server.core.hunks import Hunk, NewLine, settled
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.served import BOTTOM, TOP
-from hashline_server.core.text import body_of, ending_of
+from hashline_server.core.text import body_of, ending_of, identity_of
 
 FEW_ANCHORS = 16
 
@@ -65,6 +65,8 @@ def _undoing(reversal: Reversal, files: Mapping[str, File]) -> FileChange:
         change.raw, change.attributes = reversal.content, reversal.attributes
     elif file.raw is None:
         raise messages.undo_file_gone(file.name)
+    elif not file.is_loaded:
+        raise messages.undo_stale(file.name)
     elif reversal.deltas:
         if file.obstacle:
             raise messages.undo_stale(file.name)
@@ -117,7 +119,12 @@ def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
     above, below = padded.find(delta.above), padded.find(delta.below) - 1
     if above >= 0 and below >= 0:
         return above if above == below else None
-    # One neighbour has changed since. The other still fixes the place, unless it is only the file's edge.
+    # One neighbour has changed since. The other still fixes the place, unless it is only the file's edge,
+    # or the change has brought the lines back already.
+    changed = document.lineage.place_of_dead(delta.below if above >= 0 else delta.above)
+    standing = [] if changed is None else document.text.lines(changed.start, changed.stop)
+    if changed is None or (set(map(identity_of, standing)) - {b""}) & set(map(identity_of, delta.old_lines)):
+        return None
     return above if above > 0 else below if 0 <= below < len(anchors) else None
 
 

@@ -109,6 +109,9 @@ class Daemon:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    def bytes_arriving(self) -> int:
+        return sum(connection.bytes_arriving for connection in self._connections)
+
     def status(self) -> dict[str, object]:
         workspace = self.workspace
         return {

@@ -17,10 +17,13 @@ from hashline_server.rpc import methods
 from hashline_server.rpc.framing import BrokenFraming, Frames, framed
 from hashline_server.rpc.peer import Peer
 from hashline_server.rpc.server import ProtocolError, Server
-from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.state import Caller, Workspace
 
+MAX_CALLS_AT_ONCE = 8
 MAX_CALLS_UNDER_WAY = 128
 MAX_BYTES_UNDER_WAY = 64 * 2**20
+MAX_BYTES_ARRIVING = 512 * 2**20  # From all clients together.
+MAX_VALUES = 1_000_000
 MAX_UNREAD_BYTES = 4 * 2**20
 
 log = logging.getLogger(__name__)
@@ -38,6 +41,8 @@ class Host(Protocol):
     def spawn(self, work: Awaitable[None]) -> None:
         """Runs work that must finish before the daemon exits, even if its client has gone."""
 
+    def bytes_arriving(self) -> int: ...
+
     def status(self) -> dict[str, object]: ...
 
     def stop(self, if_alone: bool) -> bool: ...
@@ -52,7 +57,14 @@ class Connection(asyncio.Protocol):
         self._peer = Peer(host.workspace, self._notify)
         self._server = Server(self._peer, self)
         self._calls = self._bytes = 0
-        self._is_backed_up = self._has_ended = False
+        self._has_ended = False
+        self._turns = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
+        self._is_drained = asyncio.Event()
+        self._is_drained.set()
+
+    @property
+    def bytes_arriving(self) -> int:
+        return len(self._frames)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
@@ -61,6 +73,8 @@ class Connection(asyncio.Protocol):
             transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:
+        self._is_drained.set()
+        self._frames = Frames()
         self._server.disconnect()
         self._peer.leave()
         self._host.release(self)
@@ -76,10 +90,10 @@ class Connection(asyncio.Protocol):
         return True
 
     def pause_writing(self) -> None:
-        self._is_backed_up = True
+        self._is_drained.clear()
 
     def resume_writing(self) -> None:
-        self._is_backed_up = False
+        self._is_drained.set()
         # Not at once: asyncio calls this in the middle of a write, where the transport must not be closed.
         asyncio.get_running_loop().call_soon(self._take_messages)
 
@@ -98,11 +112,17 @@ class Connection(asyncio.Protocol):
     def _take_messages(self) -> None:
         """Stops reading from a client that sends faster than it is served, or than it reads."""
         while not self._transport.is_closing():
-            if self._is_backed_up or self._calls >= MAX_CALLS_UNDER_WAY or self._bytes > MAX_BYTES_UNDER_WAY:
+            if (
+                not self._is_drained.is_set()
+                or self._calls >= MAX_CALLS_UNDER_WAY
+                or self._bytes > MAX_BYTES_UNDER_WAY
+            ):
                 self._transport.pause_reading()
                 return
             try:
                 body = self._frames.next_body()
+                if self.bytes_arriving > 2**20 and self._host.bytes_arriving() > MAX_BYTES_ARRIVING:
+                    raise BrokenFraming("Too many large messages are arriving at once. Send this one again.")
             except BrokenFraming as error:
                 self._send_error(None, ProtocolError(ErrorCodes.ParseError, str(error)))
                 self._has_ended, self._frames, body = True, Frames(), None
@@ -156,8 +176,14 @@ class Connection(asyncio.Protocol):
             )
         if name != method and name in methods.HANDLERS:
             self._server.require_running()
-            return partial(methods.call, self._peer.caller(), name, params)
+            return partial(self._call, self._peer.caller(), name, params)
         return self._server.take_request(method, params)
+
+    async def _call(self, caller: Caller, name: str, params: object) -> object:
+        """Few at a time, and none while replies lie unread: each may be as large as a file."""
+        async with self._turns:
+            await self._is_drained.wait()
+            return await methods.call(caller, name, params)
 
     async def _answer(
         self, request_id: object, method: str, answer: Callable[[], Awaitable[object]], size: int
@@ -192,6 +218,8 @@ class Connection(asyncio.Protocol):
 
 
 def _parsed(body: bytearray) -> dict[str, Any]:
+    if len(body) > MAX_VALUES and _has_too_many_values(body):
+        raise ProtocolError(ErrorCodes.ParseError, f"A message may hold at most {MAX_VALUES:,} JSON values.")
     try:
         # Not msgspec, which would refuse a lone surrogate without saying in which field.
         message = json.loads(body.decode())
@@ -209,6 +237,17 @@ def _parsed(body: bytearray) -> dict[str, Any]:
     ):
         raise ProtocolError(ErrorCodes.InvalidRequest, "`id` must be a whole number or a printable string.")
     return message
+
+
+def _has_too_many_values(body: bytearray) -> bool:
+    """Parsed, `[{},{},...]` takes 25 times its size, so it is counted first."""
+    if sum(map(body.count, b",[{")) <= MAX_VALUES:
+        return False
+    unescaped = bytes(body).replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 2 * MAX_VALUES:
+        return True
+    outside_strings = b"".join(unescaped.split(b'"')[::2])
+    return sum(map(outside_strings.count, b",[{")) > MAX_VALUES
 
 
 async def _ready(result: object) -> object:

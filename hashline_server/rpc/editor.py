@@ -12,7 +12,7 @@ from pygls.lsp.server import LanguageServer
 
 from hashline_server.core.deltas import Delta
 from hashline_server.core.text import Text, with_lf
-from hashline_server.rpc.peer import Peer
+from hashline_server.rpc.peer import ABSOLUTE_PATH, Peer
 from hashline_server.rpc.positions import Positions, lines_of, to_bytes
 from hashline_server.workspace import editor_views
 from hashline_server.workspace.buffers import Announcement, Buffer, Finding
@@ -190,9 +190,12 @@ class LspEditor:
 
 
 def path_of(uri: str) -> str | None:
-    parts = urlsplit(uri)
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return None
     path = unquote(parts.path, errors="surrogateescape")
-    return path if parts.scheme == "file" and path.startswith("/") and "\0" not in path else None
+    return path if parts.scheme == "file" and ABSOLUTE_PATH.fullmatch(path) else None
 
 
 async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:

@@ -18,6 +18,9 @@ class Frames:
         self._pending = bytearray()
         self._length: int | None = None
 
+    def __len__(self) -> int:
+        return len(self._pending)
+
     def feed(self, data: bytes) -> None:
         self._pending += data
 

@@ -142,6 +142,8 @@ def _value(field: Field, value: object, faults: list[str]) -> object:
             return text
         case "number":
             number = _decoded(value, int)
+            if isinstance(number, float) and number.is_integer():
+                number = int(number)  # Hosts built on protobuf have no integers.
             if type(number) is not int or not field.least <= number <= field.most:
                 raise ValueError(f"must be a whole number from {field.least} to {field.most}")
             return number

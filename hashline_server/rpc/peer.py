@@ -1,5 +1,6 @@
 """Who is at the other end of a connection, and what they may reach."""
 
+import re
 from typing import Any
 
 from hashline_server.core.noop_guard import NoopGuard
@@ -10,6 +11,7 @@ from hashline_server.workspace.sessions import Listener, Session, unique_name
 from hashline_server.workspace.state import Caller, Workspace
 
 MAX_SESSION_CHARACTERS = 200
+ABSOLUTE_PATH = re.compile("/[^\0\ud800-\udfff]*")
 
 
 class Peer:
@@ -30,7 +32,7 @@ class Peer:
             raise Refusal(
                 "E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters."
             )
-        if self._cwd is not None and not (isinstance(self._cwd, str) and self._cwd.startswith("/")):
+        if self._cwd is not None and not (isinstance(self._cwd, str) and ABSOLUTE_PATH.fullmatch(self._cwd)):
             raise Refusal("E_BAD_SHAPE", "`cwd` must be an absolute path.")
         self._max_output_bytes = None if budget is None else checked("maxOutputBytes", budget)
         self.set_folders(folders)

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
 
 from cattrs import transform_error
 from lsprotocol import types
 from pygls.capabilities import ServerCapabilitiesBuilder
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
@@ -107,9 +109,10 @@ class Server:
                 log.warning("Dropped a %s that was out of place or malformed.", method)
 
     def take_answer(self, message: dict[str, Any]) -> None:
-        if self._editor:
+        if self._editor and "id" in message:
             protocol = self._editor.server.protocol
-            protocol.handle_message(protocol.structure_message(message))
+            with suppress(JsonRpcException):  # Malformed, and nobody is owed a reply to a reply.
+                protocol.handle_message(protocol.structure_message({**message, "jsonrpc": "2.0"}))
 
     def disconnect(self) -> None:
         self._is_shut_down = True

@@ -64,8 +64,7 @@ class Database:
     def commit(self, statements: list[Statement], durable: bool) -> None:
         """Commits the queue and `statements`. Raises sqlite3.Error or OSError, and then drops only the latter."""
         try:
-            if not self._is_in_place():
-                self._rebuild()
+            self._follow_files()
             self._transact(statements, durable)
         except sqlite3.DatabaseError as error:
             if not _is_damage(error):
@@ -118,7 +117,7 @@ class Database:
         if not os.path.exists(self.path):
             self._set_aside(None)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-        self._inode = os.stat(self.path).st_ino
+        self._inodes: list[int | None] = [None, None]  # Until it is whole, each use tries again.
         self._connection = connection = self._connect(self.path, isolation_level=None, timeout=1)
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > SCHEMA_VERSION:
@@ -135,12 +134,26 @@ class Database:
             with open(SCHEMA) as schema:
                 connection.executescript(f"BEGIN; {schema.read()} COMMIT;")
         connection.execute("SELECT count(*) FROM intents").fetchone()
+        self._inodes = self._identify_files()
 
-    def _is_in_place(self) -> bool:
-        try:
-            return os.stat(self.path).st_ino == self._inode
-        except FileNotFoundError:
-            return False
+    def _follow_files(self) -> None:
+        """SQLite would go on writing to a file that has been deleted."""
+        store, log_file = self._identify_files()
+        if store != self._inodes[0]:
+            self._rebuild()
+        elif log_file != self._inodes[1]:
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._connection.close()
+            self._open()
+
+    def _identify_files(self) -> list[int | None]:
+        inodes: list[int | None] = []
+        for suffix in ("", "-wal"):
+            try:
+                inodes.append(os.stat(self.path + suffix).st_ino)
+            except FileNotFoundError:
+                inodes.append(None)
+        return inodes
 
     def _rebuild(self) -> None:
         if not self.may_rebuild():

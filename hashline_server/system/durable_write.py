@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum
@@ -110,7 +111,7 @@ def land(disk: Disk, writes: list[Write]) -> None:
         if write.new is None:
             disk.remove(write.path)
         elif write.in_place:
-            _overwrite(disk, write.path, write.new)
+            _overwrite(disk, write, write.new)
         elif write.rewrites:
             disk.rename(write.temp, write.path)
         if write.destination:
@@ -128,8 +129,11 @@ def progress_of(disk: Disk, write: Write) -> Progress:
     if _fingerprint(content) == new:
         return Progress.PARTLY_DONE if write.destination else Progress.DONE
     if write.in_place and content is not None and write.old is not None and write.new is not None:
-        written = common_prefix(content, write.new)
-        if content[written:] in (b"", write.old[written:]):
+        # The old text's start is there if a rollback was itself cut off. Truncating comes last in both.
+        restored = common_prefix(content, write.old)
+        written = restored + common_prefix(content[restored:], write.new[restored:])
+        is_long_enough = len(content) >= min(len(write.old), len(write.new))
+        if is_long_enough and content[written:] in (b"", write.old[written:]):
             return Progress.PARTLY_DONE
     return Progress.CHANGED_BY_OTHERS
 
@@ -144,7 +148,7 @@ def roll_back(disk: Disk, write: Write, progress: Progress) -> None:
         disk.remove(write.path)
     elif write.old is not None and old != new:
         if write.in_place:
-            _overwrite(disk, write.path, write.old)
+            _overwrite(disk, write, write.old)
         else:
             _remove_temp(disk, write)
             _write_temp(disk, write, write.old)
@@ -175,14 +179,25 @@ def _write_temp(disk: Disk, write: Write, content: bytes) -> None:
     with _closing(disk.create(write.temp, 0o600 if write.attributes else 0o666)) as temp:
         disk.write(temp, content)
         if write.attributes:
-            disk.set_attributes(temp, write.attributes)
+            try:
+                disk.set_attributes(temp, write.attributes)
+            except PermissionError:
+                if write.old is not None and write.new is not None:
+                    raise
+                # A deleted file comes back as ours, rather than not at all.
+                disk.set_attributes(
+                    temp, Attributes(write.attributes.mode & 0o777, os.geteuid(), os.getegid(), {})
+                )
         disk.sync(temp)
 
 
-def _overwrite(disk: Disk, path: str, content: bytes) -> None:
-    with _closing(disk.open_in_place(path)) as file:
+def _overwrite(disk: Disk, write: Write, content: bytes) -> None:
+    with _closing(disk.open_in_place(write.path)) as file:
         disk.write(file, content)
         disk.truncate(file, len(content))
+        if write.attributes and write.attributes.mode & (stat.S_ISUID | stat.S_ISGID):
+            with suppress(PermissionError):  # Writing cleared these bits, and only the owner may set them.
+                disk.set_attributes(file, write.attributes)
         disk.sync(file)
 
 

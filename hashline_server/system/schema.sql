@@ -16,6 +16,7 @@ CREATE TABLE texts (
     time REAL NOT NULL,
     seed INTEGER NOT NULL,
     clock INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL, -- SQLite would not notice damage inside a value.
     data BLOB NOT NULL
 );
 

@@ -36,6 +36,7 @@ class Edit(NamedTuple):
 class StoredText(NamedTuple):
     seed: int
     clock: int
+    fingerprint: str
     data: bytes
 
 
@@ -75,11 +76,13 @@ class Store:
         return [path for (path,) in self.database.rows(sql, _json(session))]
 
     def text(self, path: str) -> StoredText | None:
-        rows = self.database.rows("SELECT seed, clock, data FROM texts WHERE path = ?", path)
+        rows = self.database.rows(
+            "SELECT seed, clock, fingerprint, CAST(data AS BLOB) FROM texts WHERE path = ?", path
+        )
         return next(map(StoredText._make, rows), None)
 
     def save_text(self, path: str, text: StoredText) -> None:
-        self.database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?)", path, time.time(), *text)
+        self.database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?)", path, time.time(), *text)
 
     def drop_document(self, path: str) -> None:
         for table in ("journal", "texts"):
@@ -124,6 +127,10 @@ class Store:
                 undoes,
             )
 
+    def void(self, edit_id: int, intent: bytes) -> None:
+        self.conclude(edit_id, landed=False)
+        self.database.queue("INSERT INTO intents VALUES (?, ?)", edit_id, intent)
+
     def intents(self) -> list[bytes]:
         return [blob for (blob,) in self.database.rows("SELECT intent FROM intents ORDER BY id")]
 
@@ -153,9 +160,10 @@ class Store:
             name: msgpack.decode(blob) for name in names for (blob,) in self.database.rows(sql, session, name)
         }
 
-    def save_register(self, session: str, name: str, path: str, lines: list[bytes]) -> None:
-        row = session, name, time.time(), path, msgpack.encode(lines)
-        self.database.queue("REPLACE INTO registers VALUES (?, ?, ?, ?, ?)", *row)
+    def save_registers(self, session: str, registers: dict[str, tuple[str, list[bytes]]]) -> None:
+        for name, (path, lines) in registers.items():
+            row = session, name, time.time(), path, msgpack.encode(lines)
+            self.database.queue("REPLACE INTO registers VALUES (?, ?, ?, ?, ?)", *row)
 
     def noop_guard(self, session: str) -> NoopGuard:
         rows = self.database.rows("SELECT guard FROM noop_guards WHERE session = ?", session)

@@ -10,8 +10,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-# Each folder costs threads and an inotify instance, of which a user has 128 by default.
-MAX_FOLDERS = 32
+# Each folder costs a thread.
+MAX_FOLDERS = 64
 MAX_FILES_PER_FOLDER = 4096
 EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,

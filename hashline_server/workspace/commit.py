@@ -40,7 +40,6 @@ async def commit(
         writes = _writes(workspace, changes)
         if dry_run:
             return None
-        recovery.settle_before_writing(workspace, writes)
         try:
             intent = await _deliver(caller, plan, outcomes, writes, size, undoes)
         except _RenameRuledOut:
@@ -55,6 +54,8 @@ async def commit(
     await work(size, _update_documents, caller.session.name, changes, intent)
     for change in changes:
         workspace.tell_of_losses(change.file.path)
+        stays = change.raw is not None and not change.destination
+        workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
     recovery.conclude(workspace, intent)
@@ -208,7 +209,6 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
     file = change.file
     if not (entry := workspace.documents.peek(file.path)):
         return
-    entry.is_known_missing = change.raw is None
     if change.text and change.raw is not None and not file.in_buffer:
         entry.copy = DiskCopy(
             change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding

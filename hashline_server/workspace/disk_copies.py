@@ -91,6 +91,8 @@ def refusal_for(error: OSError, name: str) -> Refusal:
     reason = error.strerror or type(error).__name__
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return messages.no_access(name, f"cannot be used: {reason}")
+    if error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+        return messages.impossible_path(name, reason)
     return messages.io_failed(name, reason)
 
 

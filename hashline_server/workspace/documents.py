@@ -79,8 +79,11 @@ class Documents:
     def restore_text(self, path: str, entry: Entry) -> None:
         """Gives a document that came from the store its text, or failing that an earlier one."""
         document, stored = entry.document, self._store.text(path)
-        if stored and stored.seed == document.state.seed:
-            text = Text(stored.data)
+        if (
+            stored
+            and stored.seed == document.state.seed
+            and (text := Text(stored.data)).fingerprint == stored.fingerprint
+        ):
             if text.fingerprint == document.state.fingerprint:
                 document.text, entry.saved_text_clock = text, document.lineage.clock
             else:
@@ -117,7 +120,7 @@ class Documents:
             and state.records
             and document.text.fingerprint == state.fingerprint
         ):
-            self._store.save_text(path, StoredText(state.seed, clock, document.text.data))
+            self._store.save_text(path, StoredText(state.seed, clock, state.fingerprint, document.text.data))
             entry.saved_text_clock = clock
 
     def move(self, path: str, destination: str) -> None:
@@ -125,7 +128,7 @@ class Documents:
         self._store.move_document(path, destination)
         self.drop(destination)
         if entry := self._entries.pop(path, None):
-            self._entries[destination] = entry
+            self._entries[destination], entry.is_known_missing = entry, False
 
     def drop(self, path: str) -> None:
         if entry := self._entries.pop(path, None):

@@ -114,6 +114,7 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
         )
     elif request.batch and not style.dry_run:
         _count_noop(caller, request.batch, report.plan, files)
+        workspace.store.save_registers(caller.session.name, report.plan.registers)
     return await report.result(size)
 
 

@@ -25,6 +25,7 @@ class Intent(Struct, array_like=True):
     writes: list[Write]  # None at all, for an edit of a buffer.
     documents: list[DocumentChange]
     registers: dict[str, tuple[str, list[bytes]]]
+    is_void: bool = False  # It was taken back, and only its temp files remain.
 
     @property
     def paths(self) -> list[str]:

@@ -8,6 +8,7 @@ from hashline_server.core.document import UNKNOWN_TEXT
 from hashline_server.core.file import File
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.text import MAX_LINES, Text
+from hashline_server.workspace import recovery
 from hashline_server.workspace.buffers import Buffer, likeness
 from hashline_server.workspace.disk_copies import DiskCopy, near_paths, read_copy, refusal_for, signature_of
 from hashline_server.workspace.documents import Entry, new_document
@@ -32,6 +33,8 @@ async def look(
 ) -> File:
     """The file as it is now. The path's lock must be held. Raises Refusal if it cannot be loaded."""
     name = roots.name_of(path) if roots else path
+    if workspace.unsettled:
+        recovery.settle_before_looking(workspace, path, name)
     entry = workspace.documents.get(path)
     named_encoding = encoding or (entry.document.state.encoding if entry else None)
     copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)

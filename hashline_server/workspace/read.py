@@ -9,7 +9,7 @@ from hashline_server.core.encoding import codec_name
 from hashline_server.core.file import File
 from hashline_server.core.images import image_type
 from hashline_server.core.page import MAX_LINES
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.text import body_of
 from hashline_server.workspace.replies import Reply, Result, opened, snapshot_id
 from hashline_server.workspace.state import Caller
 
@@ -61,7 +61,7 @@ def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) ->
         cautions.append(interrupted)
     reply.warn(cautions)
     reply.heading(file)
-    if wanted and "max_bytes" in params and (size := len(text.line(start))) <= params["max_bytes"]:
+    if wanted and "max_bytes" in params and (size := len(body_of(text.line(start)))) <= params["max_bytes"]:
         reply.allow_long_line(size if text.is_utf8 else 3 * size)
     stop = reply.rows(document, wanted)
     if document.served(session).clock != document.lineage.clock:
@@ -96,8 +96,9 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     document, anchor = file.document, anchor_in(reference)
     if (index := document.anchors.find(anchor)) < 0:
         place = document.lineage.place_of_dead(anchor)
-        stale = messages.stale_anchor(file.name, anchor, place is not None)
-        raise Refusal(stale.code, stale.message, *([] if place is None else [nearby(file, place)]))
+        raise messages.nothing_to_read_around(
+            file.name, anchor, *([] if place is None else [nearby(file, place)])
+        )
     text = document.text
     earliest = text.line_at(max(text.offset(index) - room // 4, 0))
     earliest += text.offset(index) - text.offset(earliest) > room // 4

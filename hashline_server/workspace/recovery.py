@@ -4,12 +4,12 @@ import json
 import logging
 import os
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, msgpack, structs
 
 from hashline_server.core import messages
 from hashline_server.core.messages import Caution
 from hashline_server.system import durable_write
-from hashline_server.system.durable_write import Progress, Write
+from hashline_server.system.durable_write import Progress
 from hashline_server.workspace.intents import Intent, public_id
 from hashline_server.workspace.state import Workspace
 
@@ -25,8 +25,7 @@ def conclude(workspace: Workspace, intent: Intent) -> None:
         workspace.documents.save(change.path, intent.session)
         if change.destination:
             workspace.documents.move(change.path, change.destination)
-    for name, (path, lines) in intent.registers.items():
-        store.save_register(intent.session, name, path, lines)
+    store.save_registers(intent.session, intent.registers)
     store.conclude(intent.edit_id, landed=True, undoes=intent.undoes)
     if len(intent.writes) > 1:
         # Or else, after a power cut, a later change of one file could make it look half done.
@@ -44,6 +43,10 @@ def abandon(workspace: Workspace, intent: Intent, began: bool) -> bool:
         _discard(workspace, intent)
     except OSError as error:
         log.warning("Could not clear up after a failed edit: %s", error)
+        if restored:
+            writes = [structs.replace(write, old=None, new=None) for write in intent.writes]
+            intent = Intent(intent.edit_id, intent.session, None, writes, [], {}, is_void=True)
+            workspace.store.void(intent.edit_id, msgpack.encode(intent))
         workspace.unsettled.append(intent)
     return restored
 
@@ -60,14 +63,11 @@ def recover(workspace: Workspace) -> None:
         workspace.recovery_warnings |= dict.fromkeys(paths, caution)
 
 
-def settle_before_writing(workspace: Workspace, writes: list[Write]) -> None:
-    """An open edit of these files must be settled first, or its rollback could undo the new one."""
-    if workspace.unsettled:
-        _settle_all(workspace, at_start=False)
-    open_paths = {path for intent in workspace.unsettled for path in intent.paths}
-    for write in writes:
-        if open_paths & {write.path, write.final_path}:
-            raise messages.io_failed(write.path, "an earlier edit of it failed, and cannot be taken back yet")
+def settle_before_looking(workspace: Workspace, path: str, name: str) -> None:
+    """A file that an open edit may have left half written is nobody's truth, so it is refused."""
+    _settle_all(workspace, at_start=False)
+    if any(path in intent.paths and not intent.is_void for intent in workspace.unsettled):
+        raise messages.not_settled(name)
 
 
 def kept_copies(workspace: Workspace) -> list[tuple[list[str], Caution]]:
@@ -94,6 +94,9 @@ def _settle_all(workspace: Workspace, at_start: bool) -> None:
 
 
 def _settle(workspace: Workspace, intent: Intent, at_start: bool) -> None:
+    if intent.is_void:
+        _discard(workspace, intent)
+        return
     progress = [durable_write.progress_of(workspace.disk, write) for write in intent.writes]
     if set(progress) == {Progress.DONE}:
         durable_write.clean_up(workspace.disk, intent.writes)

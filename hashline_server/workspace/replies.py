@@ -9,12 +9,14 @@ from hashline_server.core.document import Document
 from hashline_server.core.file import File
 from hashline_server.core.page import MAX_LINES, Page
 from hashline_server.core.refusal import Refusal
+from hashline_server.core.text import Text
+from hashline_server.workspace.documents import new_document
 from hashline_server.workspace.live_files import look
 from hashline_server.workspace.state import Caller
 
 REFUSAL_BYTES = 9_000
 # For the code before a refusal's message, and the advice after a repeated one.
-REFUSAL_FRAME_BYTES = 150
+REFUSAL_FRAME_BYTES = 160
 
 Result = dict[str, Any]
 
@@ -47,7 +49,7 @@ async def opened(
     """The files, locked and up to date. A refusal that leaves the block gets its rows."""
     paths = list(dict.fromkeys(paths))
     async with caller.workspace.locked(paths, caller.session.name):
-        files = {path: await look(caller.workspace, path, caller.roots, encoding) for path in paths}
+        files = {path: await _look_or_explain(caller, path, encoding) for path in paths}
         try:
             yield files
         except Refusal as refusal:
@@ -57,9 +59,12 @@ async def opened(
             page.say(refusal.message, share=0.6)
             if missing := page.excerpts(refusal.excerpts, files):
                 page.close(messages.rows_remain(missing))
+            elif page.long_lines:
+                page.close(messages.LONG_LINE_UNSEEN)
             for excerpt in refusal.excerpts:
                 caller.session.changed_paths.pop(excerpt.path, None)
-            raise Refusal(refusal.code, page.text()) from None
+            text = messages.fitted_to_rows(page.text(), numbered, not missing and not page.long_lines)
+            raise Refusal(refusal.code, text) from None
 
 
 def refusal_text(refusal: Refusal, caller: Caller | None, call: object) -> str:
@@ -76,6 +81,15 @@ def refusal_text(refusal: Refusal, caller: Caller | None, call: object) -> str:
 
 def snapshot_id(document: Document) -> str:
     return document.state.fingerprint
+
+
+async def _look_or_explain(caller: Caller, path: str, encoding: str | None) -> File:
+    """A file that cannot be loaded refuses only when used, so that a batch can name all its bad edits."""
+    try:
+        return await look(caller.workspace, path, caller.roots, encoding)
+    except Refusal as obstacle:
+        name = caller.roots.name_of(path)
+        return File(path, name, new_document(Text(b"")), b"", obstacle=obstacle, is_loaded=False)
 
 
 def _refusal_budget(caller: Caller | None) -> int:

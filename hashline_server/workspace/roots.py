@@ -23,7 +23,15 @@ class Roots:
         return any(is_under(path, folder) for folder in self.folders)
 
     def resolve(self, path: str) -> str:
-        real = os.path.realpath(os.path.join(self.cwd, path))
+        try:
+            real = os.path.realpath(os.path.join(self.cwd, path), strict=True)
+        except RecursionError:
+            raise messages.impossible_path(path, "it leads through too many symlinks") from None
+        except OSError as error:
+            # At a symlink loop, the lenient form gives up and leaves the links that follow unresolved.
+            real = os.path.realpath(os.path.join(self.cwd, path))
+            if os.path.realpath(real) != real:
+                raise messages.impossible_path(path, "it leads through a symlink loop") from error
         if real not in self:
             raise messages.outside_root(path, self.folders)
         if UNDECODABLE.search(real):

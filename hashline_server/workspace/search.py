@@ -54,8 +54,9 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
     if skipped:
         reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
     if truncated:
+        or_limit = ", or raise `limit`" * (len(matches) == limit)
         reply.close(
-            f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`, or raise `limit`.]"
+            f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`{or_limit}.]"
         )
     elif not matches and not skipped:
         reply.say("No matches.")
@@ -101,7 +102,10 @@ def _differing_from_disk(caller: Caller) -> set[str]:
         if any(b.is_unsaved or b.keystrokes or not b.disk_versions for b in buffers)
     }
     entries = ((path, workspace.documents.peek(path)) for path in workspace.documents)
-    return typed_in | {path for path, entry in entries if entry and entry.document.state.encoding}
+    documents = ((path, entry.document) for path, entry in entries if entry)
+    return typed_in | {
+        path for path, known in documents if known.state.encoding or known.text.ending == b"\r"
+    }
 
 
 def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:

@@ -68,6 +68,18 @@ class Workspace:
         self.suspected_paths[path] = None
         self.activity.set()
 
+    def note_presence(self, path: str, exists: bool, removed_by: str | None = None) -> None:
+        """Tells sessions once that a file has gone. Its anchors stay, as it may come back."""
+        if not (entry := self.documents.peek(path)):
+            return
+        if not exists and not entry.is_known_missing:
+            document = entry.document
+            for session, record in document.state.records.items():
+                if session != removed_by:
+                    document.losses[session] = list(filter(record.follows.__contains__, document.anchors))
+            self.tell_of_losses(path)
+        entry.is_known_missing = not exists
+
     def tell_of_losses(self, path: str) -> None:
         if (entry := self.documents.peek(path)) and entry.document.losses:
             losses, entry.document.losses = entry.document.losses, {}

@@ -63,8 +63,12 @@ class Upkeep:
             used, workspace.used_paths = workspace.used_paths, {}
             suspected, workspace.suspected_paths = workspace.suspected_paths, {}
             for path in used:
-                if workspace.documents.peek(path):
+                if entry := workspace.documents.peek(path):
                     self._watcher.watch(path)
+                    # With no text at all in the store, a crash would leave nothing to compare with.
+                    if entry.saved_text_clock is None and not workspace.is_locked(path):
+                        workspace.documents.save_text(path)
+            workspace.store.database.flush()
             self._unsaved |= used | suspected
             for path in suspected | {path: None for path in used if path in workspace.buffers}:
                 await asyncio.shield(self._refresh(path))  # A worker may be changing the document.
@@ -75,20 +79,9 @@ class Upkeep:
             with suppress(Refusal):
                 if path in workspace.buffers or workspace.documents.get(path):
                     file = await look(workspace, path)
-                    self._tell_if_missing(path, file.exists)
+                    workspace.note_presence(path, file.exists)
                     await findings.publish(workspace, file)
         await asyncio.sleep(0)
-
-    def _tell_if_missing(self, path: str, exists: bool) -> None:
-        """Its anchors stay, as it may come back, but for now they edit nothing."""
-        entry = self._workspace.documents.peek(path)
-        if entry and not exists and not entry.is_known_missing:
-            document = entry.document
-            for session, record in document.state.records.items():
-                document.losses[session] = list(filter(record.follows.__contains__, document.anchors))
-            self._workspace.tell_of_losses(path)
-        if entry:
-            entry.is_known_missing = not exists
 
     async def _save(self) -> None:
         workspace = self._workspace
