@@ -1,0 +1,44 @@
+"""Forked daemons, seeded chance, and the counts that a run reports."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.reliability.forms import IS_LONG, SEED
+from tests.reliability.launcher import ForkedDaemon
+
+LONG_TIMEOUT_SECONDS = 3600
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if IS_LONG and Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.timeout(LONG_TIMEOUT_SECONDS))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Prints what the long form's tests gave to `record_property`."""
+    for report in terminalreporter.getreports("passed") if IS_LONG else []:
+        if counts := ", ".join(f"{name}: {value}" for name, value in report.user_properties):
+            terminalreporter.line(f"{report.head_line}  {counts}")
+
+
+@pytest.fixture
+def chance(request):
+    return random.Random(f"{SEED} {request.node.name}")
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a daemon that the test may kill, sabotage or measure."""
+    daemons = []
+
+    def launch(prepare=None, home=tmp_path / "home"):
+        daemons.append(ForkedDaemon(home, prepare))
+        return daemons[-1].start()
+
+    yield launch
+    for daemon in daemons:
+        daemon.stop(kill=True)
+        daemon.assert_no_bug_was_logged()
