@@ -27,9 +27,8 @@ def assert_fits(example, actual, real):
             for pair in zip(example, actual, strict=True):
                 assert_fits(*pair, real)
         case str():
-            assert (
-                found := re.fullmatch(r"(\w+)".join(map(re.escape, VARYING.split(example)[::2])), actual)
-            ), actual
+            found = re.fullmatch(r"(\w+)".join(map(re.escape, VARYING.split(example)[::2])), actual)
+            assert found, actual
             for name, value in zip(VARYING.findall(example), found.groups(), strict=True):
                 assert real.setdefault(name, value) == value
         case _:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.wire import Refused, refused
+from tests.workspace.texts import numbered_lines
 
 
 def op(name, path="a", **fields):
@@ -178,3 +179,43 @@ def test_a_syntax_error_is_applied_with_rows_that_can_mend_it(agent, seen):
     result = agent.replace("a.py", anchor, anchor, ["x = (1"])
     assert (result.warnings, file.read_bytes()) == (["W_SYNTAX"], b"x = (1\n")
     assert agent.replace("a.py", result.anchors[-1], result.anchors[-1], ["x = (1)"]).warnings == []
+
+
+def test_anchors_that_fit_two_files_need_a_path(agent, seen):
+    # Two files this long are all but sure to have a name in common.
+    (_, in_a), (_, in_b) = (seen(name, numbered_lines(3000)) for name in "ab")
+    anchor = min(set(in_a) & set(in_b))
+    with refused("E_AMBIGUOUS_ANCHOR", showing="b, a"):
+        agent.replace(None, anchor, anchor, ["x"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "after"),
+    [
+        (lambda row: op("replace", first=row, lines=[]), b""),
+        (lambda row: op("replace", first=row, lines=[""]), b"\n"),
+        (lambda row: op("insert", before=row, lines=["x"]), b"x\n"),
+        (lambda row: op("insert", after=row, lines=["x"]), b"x\n"),
+        (lambda row: op("insert", after="$", lines=[]), b""),
+    ],
+)
+def test_the_row_of_an_empty_file_is_no_line(agent, seen, edit, after):
+    file, [row] = seen("a", "")
+    agent.edit(edit(row))
+    assert file.read_bytes() == after
+
+
+def test_one_batch_creates_a_file_and_moves_lines_into_it(agent, abcd, root):
+    file, (a, b, _, _) = abcd
+    agent.edit(op("create", "new", content="top"), op("move", first=a, last=b, dest_path="new", after="$"))
+    assert (file.read_bytes(), (root / "new").read_bytes()) == (b"c\nd\n", b"top\na\nb\n")
+
+
+def test_lines_move_between_encodings_as_text(agent, seen, put):
+    (_, (first, _)), (wide, _) = seen("a", "é\nb\n"), seen("wide", "x\r\n".encode("utf-16"))
+    agent.edit(op("move", first=first, dest_path="wide", after="$"))
+    assert wide.read_bytes() == "x\r\né\r\n".encode("utf-16")
+
+    _, [legacy] = seen("legacy", b"\xe9\n")
+    with refused("E_ENCODING"):
+        agent.edit(op("copy", "legacy", first=legacy, dest_path="a", after="$"))

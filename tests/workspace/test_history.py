@@ -115,6 +115,23 @@ def test_undo_keeps_lines_that_were_appended_since(agent, seen, put, content):
     assert file.read_bytes() == b"a\nb\nc\n"
 
 
+def test_undo_restores_bytes_that_were_edited_before_their_encoding_was_named(agent, seen):
+    file, (first, _) = seen("a", b"\xe9\nb\n")
+    agent.replace("a", first, first, ["x"])
+    agent.read("a", encoding="cp1252")
+    agent.undo("a")
+    assert file.read_bytes() == b"\xe9\nb\n"
+
+
+def test_an_edit_that_starts_the_file_with_a_bom_can_be_undone_after_a_restart(own_daemon, root, put):
+    file, agent = put("a", "a\n\ufeffb\n"), own_daemon.connect(root, session="lasting")
+    first, _ = agent.read("a").anchors
+    agent.replace("a", first, first, [])
+    own_daemon.restart()
+    own_daemon.connect(root, session="lasting").undo("a")
+    assert file.read_text() == "a\n\ufeffb\n"
+
+
 def test_undo_of_a_delete_restores_the_mode_and_the_anchors(agent, seen):
     file, anchors = seen("a", "a\nb\n")
     file.chmod(0o750)
@@ -128,6 +145,15 @@ def test_undo_of_a_create_removes_only_the_folders_that_it_made(agent, root):
     agent.write("old/new/newer/a", "x\n")
     agent.undo("old/new/newer/a")
     assert list(root.rglob("*")) == [root / "old"]
+
+
+def test_an_edit_is_undone_after_its_file_was_renamed_and_renamed_back(agent, seen):
+    file, (a, _) = seen("a", "a\nb\n")
+    agent.replace("a", a, a, ["x"])
+    agent.edit({"op": "rename", "path": "a", "dest_path": "b"})
+    agent.undo("b")
+    agent.undo("a")
+    assert (file.read_bytes(), agent.read("a").anchors[0]) == (b"a\nb\n", a)
 
 
 def test_undo_of_a_rename_keeps_later_changes(agent, put):

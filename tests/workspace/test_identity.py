@@ -7,13 +7,16 @@ from random import Random
 
 import pytest
 
+from hashline_server.core.text import MAX_LINES
 from tests.core.look_alikes import LookAlikes
 from tests.support.wire import TIMEOUT_SECONDS, Refused
+from tests.workspace.texts import numbered_lines
 
 WRITER = """
 import sys
 from pathlib import Path
 from tests.support.wire import Agent
+from tests.workspace.texts import numbered_lines
 
 socket, root, name = sys.argv[1:]
 agent = Agent(socket, Path(root))
@@ -105,3 +108,17 @@ def test_anchors_carry_over_a_change_made_while_no_daemon_ran(own_daemon, root):
 
     own_daemon.start().connect(root, session="lasting").replace("a.txt", two, two, ["2"])
     assert file.read_bytes() == b"zero\none\n2\n"
+
+
+def test_a_file_that_uses_every_anchor_can_still_be_edited_and_undone(daemon, root, put):
+    content = numbered_lines(MAX_LINES, "{}")
+    file, agent = put("a", content), daemon.connect(root, maxOutputBytes=1_000_000)
+    first, *_, last = (row.anchor for row in agent.read_all("a"))
+
+    new = agent.replace("a", first, first, ["new"]).anchor_of("new")
+    agent.replace("a", new, new, ["newer"])
+    agent.replace("a", last, last, [])
+    assert file.read_text().splitlines() == ["newer", *content.splitlines()[1:-1]]
+    for _ in range(3):
+        agent.undo("a")
+    assert file.read_text() == content

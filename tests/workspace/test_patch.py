@@ -113,3 +113,26 @@ def test_search_outline_and_write_give_tags_and_numbers_too(agent, put):
     assert file.read_bytes() == b"y = 0\ndef f():\n    pass\nx = 2\n"
     agent.patch(header_in(agent.write("a.py", "z = 1\n", format="numbered", overwrite=True)) + "\nREM")
     assert not file.exists()
+
+
+def test_the_result_of_a_rename_gives_a_header_for_the_new_name(agent, tagged, root):
+    _, header = tagged("a", "a\nb\n")
+    header = header_in(agent.patch(f"{header}\nMV b"))
+    agent.patch(f"{header}\nCUT 1")
+    assert (root / "b").read_bytes() == b"b\n"
+
+
+def test_an_old_tag_removes_a_range_that_has_grown_only_once_that_was_shown(agent, tagged, put):
+    file, header = tagged("a", "a\nb\nc\n")
+    put("a", "a\nnew\nb\nc\n")
+    with refused("E_RANGE_STALE", showing="\n2:new"):
+        agent.patch(f"{header}\nCUT 1.=2")
+    agent.patch(f"{header}\nCUT 1.=2")
+    assert file.read_bytes() == b"c\n"
+
+
+def test_old_numbers_are_refused_under_the_new_tag_among_equal_lines_too(agent, tagged):
+    _, header = tagged("a", "top\n" + "x\n" * 20)
+    header = header_in(agent.patch(f"{header}\nPUT <1:\n+new"))
+    with refused("E_RANGE_STALE"):
+        agent.patch(f"{header}\nCUT 15")

@@ -89,14 +89,19 @@ def test_an_ignored_file_or_folder_is_searched_when_it_is_named(found, put):
 
 @pytest.mark.parametrize(
     "content",
-    [b"a\rhit\rb\r", b"a\r\nhit\r\n", b"\xff\nhit", "a\nhit\n".encode("utf-16"), "a\nhit\n".encode("utf-32")],
-    ids=["CR", "CRLF", "legacy bytes", "UTF-16", "UTF-32"],
+    [b"a\rhit\rb\r", b"a\r\nhit\r\n", b"\xff\nhit", "a\nhit\n".encode("utf-16")],
+    ids=["CR", "CRLF", "legacy bytes", "UTF-16"],
 )
-def test_lines_are_those_that_read_shows(found, put, content):
+def test_lines_are_those_that_read_shows(agent, found, put, content):
     put("a", content)
-    assert found("^hit$", path="a") == ["a:2"]
-    if not content.startswith(b"\xff\xfe\0\0"):  # ripgrep takes UTF-32 for binary.
-        assert found("^hit$") == ["a:2"]
+    assert found("hit") == ["a:2"]
+    agent.read("a")
+    assert found("^hit$") == found("^hit$", path="a") == ["a:2"]
+
+
+def test_utf32_is_searched_when_the_file_is_named(found, put):
+    put("a", "a\nhit\n".encode("utf-32"))
+    assert found("hit", path="a") == ["a:2"]
 
 
 def test_a_file_is_searched_in_its_named_encoding(agent, found, put):
@@ -105,10 +110,12 @@ def test_a_file_is_searched_in_its_named_encoding(agent, found, put):
     assert found("café") == ["a:1"]
 
 
-def test_a_binary_file_does_not_spoil_a_search(found, put):
-    put("a", b"hit\n" + b"x" * 200_000 + b"\0")
-    put("b", "hit\n")
-    assert found("hit") == ["b:1"]
+def test_binary_files_hide_no_match_in_others(found, put):
+    # Several of each, as ripgrep takes files in no fixed order.
+    for number in range(8):
+        put(f"{number}.bin", b"hit\n" + b"x" * 200_000 + b"\0")
+        put(f"{number}.txt", "hit\n")
+    assert found("hit") == [f"{number}.txt:1" for number in range(8)]
 
 
 @pytest.mark.parametrize(("limit", "truncated"), [(1, True), (3, True), (5, True), (6, False)])
@@ -141,3 +148,22 @@ def test_without_ripgrep_the_refusal_says_how_to_install_it(tmp_path, root, requ
     request.addfinalizer(daemon.start().stop)
     with refused("E_NOT_FOUND", showing="install ripgrep"):
         daemon.connect(root).call("search", pattern="a")
+
+
+def test_a_row_with_bytes_that_are_not_utf8_comes_with_the_warning(agent, put):
+    put("a", b"hit \xe9\n")
+    result = agent.call("search", pattern="hit")
+    assert (result.lines, result.warnings) == (["hit \ufffd"], ["W_NOT_UTF8"])
+
+
+def test_a_long_matching_line_does_not_end_the_search(agent, put):
+    put("a", "hit " + "x" * 20_000 + "\nhit\n")
+    assert agent.call("search", pattern="hit").lines[1] == "hit"
+
+
+def test_paths_and_globs_start_at_the_working_folder(daemon, root, put):
+    put("a", "hit\n")
+    put("sub/deep/b", "hit\n")
+    agent = daemon.connect(root, cwd=str(root / "sub"))
+    assert agent.call("search", pattern="hit", glob="deep/*").text.startswith("deep/b:\n")
+    assert len(agent.call("search", pattern="hit", path="..").rows) == 2

@@ -1,0 +1,105 @@
+"""What the files, a buffer and the sessions should be. A line is known by its text, which is unique."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+LINE = re.compile(r"(?:# )?line\d+")
+
+
+@dataclass
+class Buffer:
+    """`base` is the disk's text when the buffer last equalled it."""
+
+    name: str
+    lines: list
+    base: list
+
+
+@dataclass
+class Edit:
+    """`before` and `after` have each file's lines, or None where there is no file."""
+
+    id: str
+    session: str
+    before: dict
+    after: dict
+    moved: set
+    undoes: "Edit | None" = None
+    undone: bool = False
+
+    def mark(self, undone):
+        self.undone = undone
+        if self.undoes:
+            self.undoes.mark(not undone)
+
+
+@dataclass
+class Memory:
+    """One session's, by file name. A line is `sure` while nothing could have cost it its anchor."""
+
+    seen: set = field(default_factory=set)
+    anchors: dict = field(default_factory=lambda: defaultdict(dict))
+    sure: dict = field(default_factory=lambda: defaultdict(set))
+    numbered: dict = field(default_factory=dict)
+
+    def notice(self, text):
+        self.seen.update(LINE.findall(text))
+
+    def learn(self, name, rows):
+        known = {row.text: row.anchor for row in rows}
+        assert all(known[line] == self.anchors[name][line] for line in self.sure[name] & known.keys())
+        self.anchors[name].update(known)
+        self.sure[name].update(known)
+
+
+class Model:
+    def __init__(self, sessions):
+        self.disk, self.buffer, self.edits = {}, None, []
+        self.memories = {session: Memory() for session in sessions}
+
+    def is_unsaved(self, name):
+        return bool(self.buffer and self.buffer.name == name and self.buffer.lines != self.buffer.base)
+
+    def lines(self, name):
+        return self.buffer.lines if self.is_unsaved(name) else self.disk.get(name)
+
+    def conflicts(self, after):
+        """Whether an unsaved buffer rules this change out."""
+        return any(
+            self.is_unsaved(name)
+            and (len(after) > 1 or after[name] is None or self.disk[name] != self.buffer.base)
+            for name in after
+        )
+
+    def record(self, edit_id, session, after, moved=(), undoes=None):
+        before = {name: self.lines(name) for name in after}
+        self.edits.append(Edit(edit_id, session, before, after, set(moved), undoes))
+        self.edits[-1].mark(undone=False)
+        for name, lines in after.items():
+            if self.is_unsaved(name):
+                self.buffer.lines = lines
+            else:
+                self.disk[name] = lines
+        self.doubt(moved)
+
+    def doubt(self, lines=()):
+        """These lines are no longer sure, nor are those that have left their file."""
+        for memory in self.memories.values():
+            for name, sure in memory.sure.items():
+                sure.intersection_update(self.lines(name) or [])
+                sure.difference_update(lines)
+
+    def latest_own_edit(self, session, name):
+        own = (edit for edit in reversed(self.edits) if edit.session == session and name in edit.after)
+        return next((edit for edit in own if not edit.undone and not edit.undoes), None)
+
+
+def assert_takes_back(edit, name, before, after):
+    """`before` and `after` stand on either side of the edit's undo, and only its own lines may differ."""
+    old, new = set(edit.before[name] or []), set(edit.after[name] or [])
+    assert sorted(after or []) == sorted(set(before or []) - (new - old) | (old - new))
+    own = (old ^ new) | edit.moved
+    assert [line for line in after or [] if line not in own] == [
+        line for line in before or [] if line not in own
+    ]

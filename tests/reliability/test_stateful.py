@@ -1,0 +1,385 @@
+"""Three agents, a person in an editor, another program and restarts, in any order, against a model."""
+
+import re
+from collections import Counter
+from itertools import count
+
+import pytest
+
+from tests.reliability.forms import sized
+from tests.reliability.model import Buffer, Model, assert_takes_back
+from tests.support.editors import Editor
+from tests.support.wire import Refused
+
+SESSIONS = ["ann", "bob", "cy"]
+NAMES = ["a.md", "b.md", "c.md"]
+STALE = {"E_STALE_ANCHOR", "E_RANGE_STALE"}
+STEPS = 400
+
+
+@pytest.mark.parametrize("run", range(sized(3, 60)))
+def test_every_call_does_what_the_model_says(launch, root, chance, record_property, run):
+    world = World(launch(), root, chance)
+    try:
+        for _ in range(STEPS):
+            world.step()
+    finally:
+        world.close_editor()
+    assert world.counts["applied"] > STEPS // 10
+    for outcome, number in sorted(world.counts.items()):
+        record_property(outcome, number)
+
+
+def text_of(lines):
+    return "".join(f"{line}\n" for line in lines)
+
+
+def spliced(lines, start, stop, new):
+    return [*lines[:start], *new, *lines[stop:]]
+
+
+class World:
+    """Each step has one session act on one file, or someone else do so."""
+
+    def __init__(self, daemon, root, chance):
+        self.daemon, self.root, self.chance = daemon, root, chance
+        self.model, self.counts, self.numbers = Model(SESSIONS), Counter(), count()
+        self.editor = None
+        self.connect()
+        for name in NAMES[:2]:
+            self.write_to_disk(name, self.new_lines(12, 12))
+        self.weights = {
+            self.read: 14,
+            self.search: 2,
+            self.outline: 2,
+            self.replace: 14,
+            self.substitute: 4,
+            self.insert: 8,
+            self.move: 8,
+            self.patch: 8,
+            self.write: 2,
+            self.delete_or_rename: 1,
+            self.undo: 10,
+            self.history: 2,
+            self.forget: 0.2,
+            self.change_outside: 8,
+            self.use_editor: 10,
+            self.restart: 0.6,
+        }
+
+    def step(self):
+        self.session, self.name = self.chance.choice(SESSIONS), self.chance.choice(NAMES)
+        self.agent, self.memory = self.agents[self.session], self.model.memories[self.session]
+        self.lines = self.model.lines(self.name)
+        [action] = self.chance.choices(list(self.weights), list(self.weights.values()))
+        action = action if self.lines else self.chance.choice([self.write, self.undo])
+        print(self.session, action.__name__, self.name, self.lines)
+        action()
+        on_disk = {path.name: path.read_text() for path in self.root.iterdir()}
+        assert on_disk == {name: text_of(lines) for name, lines in self.model.disk.items() if lines}
+        self.follow_disk_in_editor()
+        self.model.doubt()
+
+    # Agents look
+
+    def read(self):
+        start, limit = self.chance.choice([(0, 1000), (self.chance.randrange(len(self.lines)), 4)])
+        is_numbered = self.chance.random() < 0.3
+        page = self.call(
+            "read", path=self.name, offset=start + 1, limit=limit, format="numbered" if is_numbered else None
+        )
+        assert page.details["source"] == ("buffer" if self.model.is_unsaved(self.name) else "disk")
+        expected = dict(enumerate(self.lines[start : start + limit], start + 1))
+        if is_numbered:
+            assert {
+                int(number): line for number, line in re.findall(r"(?m)^(\d+):(.*)", page.text)
+            } == expected
+            self.memory.numbered[self.name] = page.details["tag"], expected
+        else:
+            assert page.lines == list(expected.values())
+            self.memory.learn(self.name, page.rows)
+
+    def search(self):
+        result = self.call("search", pattern="[05]$", glob=self.name)
+        assert result.lines == [line for line in self.lines if line[-1] in "05"]
+        self.memory.learn(self.name, result.rows)
+
+    def outline(self):
+        result = self.call("outline", path=self.name)
+        assert result.lines == [line for line in self.lines if line.startswith("#")]
+        self.memory.learn(self.name, result.rows)
+        assert self.call("diagnostics", path=self.name).details["diagnostics"] == []
+
+    def history(self):
+        listed = self.call("history", limit=STEPS * 2).details["edits"]
+        assert [(edit["id"], edit["session"], edit["undone"]) for edit in reversed(listed)] == [
+            (edit.id, edit.session, edit.undone) for edit in self.model.edits
+        ]
+        for edit in self.model.edits[-1:]:
+            files = self.call("show", id=edit.id).details["files"]
+            assert {file["path"] for file in files} <= {str(self.root / name) for name in edit.after}
+
+    # Agents edit
+
+    def replace(self):
+        if ends := self.cited_span():
+            first, last = map(self.memory.anchors[self.name].get, ends)
+            new = self.new_lines(0, 3)
+            params = {"path": self.name, "remove_from": first, "remove_to": last, "replacement_lines": new}
+            self.replace_span("replace", params, ends, new)
+
+    def patch(self):
+        if self.name in self.memory.numbered:
+            tag, lines = self.memory.numbered[self.name]
+            first = self.chance.choice(list(lines))
+            last, new = min(first + self.chance.randint(0, 2), max(lines)), self.new_lines(0, 2)
+            hunk = f"PUT {first}.={last}:\n+" + "\n+".join(new) if new else f"CUT {first}.={last}"
+            params = {"patch": f"[{self.name}#{tag}]\n{hunk}"}
+            self.replace_span(
+                "patch", params, [lines[first], lines[last]], new, excuses={"E_STALE_TAG", *STALE}
+            )
+
+    def substitute(self):
+        if line := self.cited_line(self.name):
+            [new] = self.new_lines(1, 1)
+            edit = self.op("substitute", first=line, old=line, new=new)
+            self.replace_span("edit", {"edits": [edit]}, [line, line], [new])
+
+    def replace_span(self, method, params, ends, new, excuses=frozenset()):
+        span = self.span_of(ends)
+        after = span and {self.name: spliced(self.lines, span.start, span.stop, new)}
+        removed = self.lines[span.start : span.stop] if span else []
+        is_sure = len(removed) == 1 and removed[0] in self.memory.sure[self.name]
+        self.change(method, params, after, removed, excuses if is_sure else excuses | STALE)
+
+    def insert(self):
+        if line := self.cited_line(self.name):
+            new, span = self.new_lines(1, 3), self.span_of([line])
+            side = self.chance.choice(["before", "after"])
+            gap = span and (span.start if side == "before" else span.stop)
+            after = span and {self.name: spliced(self.lines, gap, gap, new)}
+            excuses = set() if line in self.memory.sure[self.name] else STALE
+            self.change("edit", {"edits": [self.op("insert", lines=new, **{side: line})]}, after, [], excuses)
+
+    def move(self):
+        destination = self.chance.choice([name for name in NAMES if self.model.lines(name)])
+        ends, target = self.cited_span(), self.cited_line(destination)
+        if not ends or not target:
+            return
+        edit = self.op("move", first=ends[0], last=ends[1], dest_path=destination)
+        edit["after"] = self.memory.anchors[destination][target]
+        span, after, moved = self.span_of(ends), None, []
+        if span and target in self.model.lines(destination):
+            moved = self.lines[span.start : span.stop]
+            after = {destination: self.model.lines(destination)} | {
+                self.name: spliced(self.lines, span.start, span.stop, [])
+            }
+            if target in moved or set(moved) & set(after[destination]):
+                return
+            gap = after[destination].index(target) + 1
+            after[destination] = spliced(after[destination], gap, gap, moved)
+        self.change("edit", {"edits": [edit]}, after, [], STALE, moved)
+
+    def write(self):
+        old, overwrite = self.lines or [], self.chance.random() < 0.3
+        new = [line for line in old if self.chance.random() < 0.8] + self.new_lines(3, 6)
+        params = {"path": self.name, "content": text_of(new), "overwrite": overwrite}
+        must_see = [] if overwrite else old
+        self.change("write", params, {self.name: new}, must_see, {"E_RANGE_STALE"} if must_see else set())
+
+    def delete_or_rename(self):
+        if free := [name for name in NAMES if not self.model.lines(name)]:
+            params = {"edits": [{"op": "rename", "path": self.name, "dest_path": free[0]}]}
+            self.change("edit", params, {self.name: None, free[0]: self.lines}, [], set())
+        else:
+            params = {"edits": [{"op": "delete", "path": self.name}]}
+            self.change("edit", params, {self.name: None}, self.lines, {"E_RANGE_STALE"})
+
+    def change(self, method, params, after, must_see, excuses, moved=()):
+        """Sends a call that gives `after`, or with None one that cites a line which is gone."""
+        has_seen = self.memory.seen.issuperset(must_see)
+        is_dry = method in ("edit", "patch") and self.chance.random() < 0.1
+        try:
+            result = self.call(method, **params, **({"dry_run": True} if is_dry else {}))
+        except Refused as refusal:
+            if refusal.code == "E_BUFFER_CONFLICT":
+                assert self.model.conflicts(after or dict.fromkeys(NAMES))
+            elif refusal.code == "E_WOULD_EMPTY":
+                assert [] in after.values()
+            else:
+                assert refusal.code in excuses
+            if refusal.code == "E_RANGE_STALE" and method != "patch":
+                self.change(method, params, after, must_see, excuses - {refusal.code}, moved)
+            return
+        assert after and has_seen
+        is_noop = all(self.model.lines(name) == lines for name, lines in after.items())
+        assert result.details["classification"] == ("noop" if is_noop else "applied")
+        if not is_noop and not is_dry:
+            assert not self.model.conflicts(after)
+            self.counts["applied to a buffer" if self.model.is_unsaved(self.name) else "applied"] += 1
+            self.model.record(result.details["editId"], self.session, after, moved)
+            self.memory.notice(str(params))
+            if len(after) == 1 and method != "patch":
+                self.memory.learn(self.name, result.rows)
+
+    def undo(self):
+        model, standing = self.model, [edit for edit in self.model.edits[-6:] if not edit.undone]
+        if standing and self.chance.random() < 0.5:
+            edit = self.chance.choice(standing)
+            params = {"id": edit.id}
+        else:
+            edit, params = model.latest_own_edit(self.session, self.name), {"path": self.name}
+        try:
+            result = self.call("undo", **params)
+        except Refused as refusal:
+            if edit is None:
+                assert refusal.code == "E_NOTHING_TO_UNDO"
+            elif refusal.code == "E_BUFFER_CONFLICT":
+                assert model.conflicts(edit.before)
+            else:
+                assert refusal.code == "E_UNDO_STALE"
+                assert any(model.lines(name) != lines for name, lines in edit.after.items())
+            return
+        self.counts["undone"] += 1
+        before = {name: model.lines(name) for name in edit.after}
+        after = {name: self.observed(name) for name in edit.after}
+        if before == edit.after:
+            assert after == edit.before
+        elif len(before) == 2 and None in edit.after.values():
+            assert list(after.values()) == list(before.values())[::-1]
+        else:
+            for name in after:
+                assert_takes_back(edit, name, before[name], after[name])
+        model.record(result.details["editId"], self.session, after, edit.moved, undoes=edit)
+
+    def forget(self):
+        self.call("forget", path=".")
+        self.model.edits.clear()
+        for memory in self.model.memories.values():
+            memory.__init__()
+
+    # Everyone else
+
+    def change_outside(self):
+        lines = self.model.disk[self.name]
+        start = self.chance.randint(0, len(lines))
+        self.write_to_disk(
+            self.name, spliced(lines, start, start + self.chance.randint(0, 2), self.new_lines(1, 2))
+        )
+
+    def use_editor(self):
+        buffer, editor = self.model.buffer, self.editor
+        if buffer is None:
+            self.editor = editor or Editor(self.daemon, self.root)
+            self.editor.open(self.name)
+            self.model.buffer = Buffer(self.name, self.lines, self.lines)
+            return
+        match self.chance.choice(["type"] * 3 + ["save", "save", "discard"]):
+            case "type":
+                start, new = self.chance.randrange(len(buffer.lines)), self.new_lines(1, 2)
+                stop = start + self.chance.randint(0, 1)
+                offsets = [len(text_of(buffer.lines[:index])) for index in (start, stop)]
+                editor.type(buffer.name, offsets[0], text_of(new), offsets[1])
+                buffer.lines = spliced(buffer.lines, start, stop, new)
+            case "save":
+                editor.save(buffer.name)
+                self.model.disk[buffer.name] = buffer.base = buffer.lines
+            case "discard":
+                self.discard_buffer()
+
+    def restart(self):
+        self.close_editor()
+        kill = self.chance.random() < 0.5
+        # A killed daemon may not have stored the text that a later outside change must be compared with.
+        looked_at = list(filter(self.model.lines, NAMES)) if kill else []
+        self.look_at(looked_at)
+        self.daemon.restart(kill)
+        self.connect()
+        self.look_at(looked_at)
+        self.counts["restarts"] += 1
+
+    def look_at(self, names):
+        for name in names:
+            assert self.agents[self.session].read(name, offset=10_000).rows == []
+
+    def follow_disk_in_editor(self):
+        if not (buffer := self.model.buffer):
+            return
+        assert self.editor.texts[buffer.name] == text_of(buffer.lines)
+        on_disk = self.model.disk[buffer.name]
+        if on_disk is None:
+            self.discard_buffer()
+        elif buffer.lines in (buffer.base, on_disk) and buffer.base != on_disk:
+            self.editor.reload(buffer.name)
+            buffer.lines = buffer.base = on_disk
+
+    def discard_buffer(self):
+        buffer, self.model.buffer = self.model.buffer, None
+        self.editor.close(buffer.name)
+        self.model.doubt(buffer.lines if buffer.lines != buffer.base else [])
+
+    def close_editor(self):
+        if self.model.buffer:
+            self.discard_buffer()
+        if self.editor:
+            self.editor.quit()
+            self.editor = None
+
+    # Means
+
+    def connect(self):
+        self.agents = {session: self.daemon.connect(self.root, session=session) for session in SESSIONS}
+
+    def call(self, method, **params):
+        self.counts["calls"] += 1
+        try:
+            reply = self.agent.call(method, **params)
+        except Refused as refusal:
+            reply = refusal
+        print(method, params, reply.text, sep="\n")
+        self.memory.notice(reply.text)
+        if isinstance(reply, Refused):
+            self.counts[reply.code] += 1
+            raise reply
+        return reply
+
+    def op(self, kind, **fields):
+        anchors = self.memory.anchors[self.name]
+        cited = {key: anchors[fields[key]] for key in fields.keys() & {"first", "last", "before", "after"}}
+        return {"op": kind, "path": self.name, **fields, **cited}
+
+    def cited_line(self, name):
+        """A line whose anchor the session knows. Now and then, one that may be gone."""
+        known = list(self.memory.anchors[name])
+        if self.chance.random() < 0.85:
+            known = [line for line in known if line in self.model.lines(name)]
+        return self.chance.choice(known) if known else None
+
+    def cited_span(self):
+        if not (first := self.cited_line(self.name)):
+            return None
+        below = self.lines[self.lines.index(first) :][:4] if first in self.lines else [first]
+        return [first, self.chance.choice([line for line in below if line in self.memory.anchors[self.name]])]
+
+    def span_of(self, ends):
+        if not set(ends) <= set(self.lines):
+            return None
+        indexes = list(map(self.lines.index, ends))
+        return range(min(indexes), max(indexes) + 1)
+
+    def new_lines(self, least, most):
+        return [
+            self.chance.choice(["", "", "# "]) + f"line{next(self.numbers)}"
+            for _ in range(self.chance.randint(least, most))
+        ]
+
+    def observed(self, name):
+        if self.model.is_unsaved(name):
+            return self.editor.texts[name].splitlines()
+        return (self.root / name).read_text().splitlines() if (self.root / name).exists() else None
+
+    def write_to_disk(self, name, lines):
+        """By rename, so that no look finds the file half written."""
+        (draft := self.root.parent / "draft").write_text(text_of(lines))
+        draft.replace(self.root / name)
+        self.model.disk[name] = lines
