@@ -1,5 +1,6 @@
 """Starting the daemon's process, and seeing it out."""
 
+import contextlib
 import fcntl
 import os
 import subprocess
@@ -24,6 +25,8 @@ def start(locations: Locations, greeting: Greeting) -> tuple[Channel, Release]:
     children: list[subprocess.Popen[bytes]] = []
     for _ in _polls():
         if greeted := greet(locations, greeting):
+            if children:
+                _dismiss_if_beaten(children[-1], greeted[0])
             return greeted
         if (children and children[-1].returncode is None) or _lock_is_held(locations):
             continue
@@ -76,6 +79,13 @@ def _spawn(locations: Locations) -> subprocess.Popen[bytes]:
     # Sets `returncode`, and leaves no zombie behind in a client that outlives the daemon.
     threading.Thread(target=child.wait, daemon=True).start()
     return child
+
+
+def _dismiss_if_beaten(child: subprocess.Popen[bytes], channel: Channel) -> None:
+    """A loser that is still loading would take over if the winner were stopped meanwhile."""
+    with contextlib.suppress(OSError):
+        if channel.request("hashline/status", {})["pid"] != child.pid:
+            child.terminate()
 
 
 def _lock_is_held(locations: Locations) -> bool:
