@@ -79,7 +79,7 @@ def report(words: list[str]) -> None:
     if args.chart:
         if "peers" not in run.suites:
             parser.error("the chart needs a run with the `peers` suite")
-        args.chart.write_text(chart(run.suites["peers"].tables, run.conditions["Language"]))
+        args.chart.write_text(chart(run.suites["peers"].tables, LANGUAGES[run.conditions["Language"]].suffix))
     print(full_report(run), end="")
 
 

@@ -11,7 +11,7 @@ from benchmarks.systems.mcp_filesystem import McpFilesystem
 from benchmarks.systems.omp import Omp
 from benchmarks.trial import EDIT
 
-WIDTH, TOP, LEFT, RIGHT = 760, 72, 230, 680
+WIDTH, TOP, LEFT, RIGHT = 780, 72, 250, 700
 ROW_HEIGHT, GROUP_GAP = 20, 18
 # Mid-tones, which read on white and on near-black: a page's theme does not always reach its images.
 INK = "#768390"
@@ -29,12 +29,12 @@ class Scale:
         return round(LEFT + share * (RIGHT - LEFT), 1)
 
 
-def chart(tables: list[Table], language: str) -> str:
+def chart(tables: list[Table], suffix: str) -> str:
     scale = Scale([table.figure(EDIT, name) for table in tables for name in COLOURS])
     group_height = len(COLOURS) * ROW_HEIGHT + GROUP_GAP
     bottom = TOP + len(tables) * group_height - GROUP_GAP
     height = bottom + 36
-    title = f"Time for a one-line edit ({language})"
+    title = f"Time for a one-line edit of a {suffix} file"
     elements = [
         f"<title>{escape(title)}</title>",
         _text(16, 24, title, 'font-size="17" font-weight="600"'),

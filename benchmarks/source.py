@@ -55,7 +55,8 @@ class Source:
 
     def plan(self, count: int, block: bool = False) -> list[Edit]:
         """Up to `count` edits, each in another definition. None moves a line or breaks the syntax."""
-        content, edits = self.content(), []
+        content = self.content()
+        edits: list[Edit] = []
         for index in self.rng.sample(range(len(self.definitions)), len(self.definitions)):
             # The MCP filesystem server finds a line by its text, even at the end of a longer one.
             usable = (

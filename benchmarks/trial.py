@@ -147,7 +147,8 @@ class Trial:
                 system.write(self._path, content)
 
     def _undo(self, systems: list[Any]) -> None:
-        located = self._locate(*self._source.plan(1), systems)
+        [edit] = self._source.plan(1)
+        located = self._locate(edit, systems)
         for system in self._changing(UNDO, systems):
             system.replace(self._path, located[system])
             with self._table.timing(UNDO, system.name):

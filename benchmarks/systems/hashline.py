@@ -4,6 +4,7 @@ import json
 import re
 import socket
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -132,7 +133,7 @@ class OverMcp(Hashline):
 class OverCommandLine(Hashline):
     name = "command line"
     POSITIONAL: ClassVar = ("pattern", "path", "remove_from", "remove_to")
-    BODIES: ClassVar = {
+    BODIES: ClassVar[dict[str, Callable[[Any], str]]] = {
         "replacement_lines": lambda lines: "\n".join([*lines, ""]),
         "edits": json.dumps,
         "patch": str,
