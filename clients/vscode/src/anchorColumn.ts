@@ -16,6 +16,8 @@ import { onDidChangeSetting, setting } from "./settings";
 
 /** Lines drawn above and below the view, so that scrolling meets cells that are already there. */
 const MARGIN_LINES = 80;
+/** Drawing competes with typing, so it waits for a pause unless a line this near the view needs it. */
+const NEAR_LINES = 20;
 const PAUSE_MS = 120;
 const BLANK_CELL = "\u00a0";
 
@@ -32,6 +34,7 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
     },
   });
   const anchored = new WeakMap<vscode.TextDocument, Map<number, string>>();
+  const drawn = new WeakMap<vscode.TextEditor, LineSpan[]>();
   const refresh = new Debounce(PAUSE_MS, () => {
     for (const document of new Set(vscode.window.visibleTextEditors.map((editor) => editor.document))) {
       if (isFile(document) && setting("showAnchors")) update(document).catch(logFailure);
@@ -39,7 +42,7 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   });
 
   async function update(document: vscode.TextDocument): Promise<void> {
-    const spans = editorsOf(document).flatMap(spansInReach);
+    const spans = editorsOf(document).flatMap((editor) => spansAround(editor, MARGIN_LINES));
     const anchors = daemon.connected
       ? await fetchAnchors(daemon, document, spans)
       : new Map<number, string>();
@@ -52,7 +55,9 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   function draw(editor: vscode.TextEditor): void {
     const anchors = anchored.get(editor.document);
     if (!anchors) return;
-    const lines = setting("showAnchors") ? spansInReach(editor).flatMap(linesOf) : [];
+    const spans = spansAround(editor, MARGIN_LINES);
+    drawn.set(editor, spans);
+    const lines = setting("showAnchors") ? spans.flatMap(linesOf) : [];
     const cells = lines.map((line) => ({
       range: lineStart(line),
       renderOptions: { before: { contentText: anchors.get(line) ?? BLANK_CELL } },
@@ -69,7 +74,17 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
     if (!isFile(document)) return;
     const anchors = anchored.get(document);
     if (anchors) anchored.set(document, followChanges(anchors, contentChanges));
-    redraw(contentChanges.some(disturbsCells) ? editorsOf(document) : []);
+    const disturbed = contentChanges.filter(disturbsCells).map(({ range }) => range);
+    const isNear = ({ first, last }: LineSpan) =>
+      disturbed.some(({ start, end }) => start.line <= last && end.line >= first);
+    redraw(editorsOf(document).filter((editor) => spansAround(editor, NEAR_LINES).some(isNear)));
+  }
+
+  function followScroll({ textEditor: editor }: vscode.TextEditorVisibleRangesChangeEvent): void {
+    if (!isFile(editor.document)) return;
+    const isDrawn = (near: LineSpan) =>
+      drawn.get(editor)?.some(({ first, last }) => first <= near.first && near.last <= last);
+    redraw(spansAround(editor, NEAR_LINES).every(isDrawn) ? [] : [editor]);
   }
 
   return vscode.Disposable.from(
@@ -78,9 +93,7 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
     vscode.workspace.onDidChangeTextDocument(follow),
     vscode.workspace.onDidSaveTextDocument(() => refresh.schedule()),
     vscode.window.onDidChangeVisibleTextEditors(redraw),
-    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
-      if (isFile(textEditor.document)) redraw([textEditor]);
-    }),
+    vscode.window.onDidChangeTextEditorVisibleRanges(followScroll),
     onDidChangeSetting("showAnchors", () => redraw(vscode.window.visibleTextEditors)),
     daemon.onDidChangeState(() => refresh.schedule()),
     daemon.onDidChangeFile(() => refresh.schedule()),
@@ -92,12 +105,12 @@ function disturbsCells(change: vscode.TextDocumentContentChangeEvent): boolean {
   return movesLines(change) || change.range.start.character === 0;
 }
 
-/** The lines in view or near it, each once. Folding splits the view into several ranges. */
-function spansInReach({ visibleRanges, document }: vscode.TextEditor): LineSpan[] {
+/** The lines in view and a margin, each once. Folding splits the view into several ranges. */
+function spansAround({ visibleRanges, document }: vscode.TextEditor, margin: number): LineSpan[] {
   const spans: LineSpan[] = [];
   for (const { start, end } of visibleRanges) {
-    const first = Math.max(start.line - MARGIN_LINES, 0);
-    const last = Math.min(end.line + MARGIN_LINES, document.lineCount - 1);
+    const first = Math.max(start.line - margin, 0);
+    const last = Math.min(end.line + margin, document.lineCount - 1);
     const previous = spans.at(-1);
     if (previous && first <= previous.last) previous.last = last;
     else if (first <= last) spans.push({ first, last });

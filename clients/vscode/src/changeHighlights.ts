@@ -2,10 +2,13 @@
 
 import * as vscode from "vscode";
 import type { Daemon } from "./daemon";
-import { editorsOf, lineStart, openDocument } from "./documents";
+import { Debounce } from "./debounce";
+import { isFile, lineStart } from "./documents";
 import { followChanges, movesLines } from "./lineMap";
 import type { FileChange } from "./protocol";
 import { setting } from "./settings";
+
+const PAUSE_MS = 100;
 
 interface Mark {
   change: FileChange;
@@ -24,6 +27,8 @@ export function showChangeHighlights(daemon: Daemon): vscode.Disposable {
   const styles = createStyles();
   const files = new Map<string, FileMarks>();
   const timers = new Set<NodeJS.Timeout>();
+  // Meanwhile the editor moves the decorations along by itself.
+  const redraw = new Debounce(PAUSE_MS, () => vscode.window.visibleTextEditors.forEach(draw));
 
   function add(change: FileChange): void {
     const seconds = setting("highlightSeconds");
@@ -39,7 +44,7 @@ export function showChangeHighlights(daemon: Daemon): vscode.Disposable {
       const above = [...file.awaitingLoad].filter(([line]) => line < top - 1);
       file.awaitingLoad = new Map([...above, ...marksOf(change)]);
     }
-    drawFile(uri);
+    redraw.schedule();
     const timer = setTimeout(() => {
       timers.delete(timer);
       remove(uri, change);
@@ -54,7 +59,7 @@ export function showChangeHighlights(daemon: Daemon): vscode.Disposable {
       for (const [line, mark] of marks) if (mark.change === change) marks.delete(line);
     }
     if (file.shown.size + file.awaitingLoad.size === 0) files.delete(uri.toString());
-    drawFile(uri);
+    redraw.schedule();
   }
 
   function follow(
@@ -67,15 +72,11 @@ export function showChangeHighlights(daemon: Daemon): vscode.Disposable {
     const loaded = document.isDirty ? [] : file.awaitingLoad;
     file.shown = new Map([...followChanges(file.shown, changes), ...loaded]);
     file.awaitingLoad.clear();
-    editorsOf(document).forEach(draw);
-  }
-
-  function drawFile(uri: vscode.Uri): void {
-    const document = openDocument(uri);
-    if (document) editorsOf(document).forEach(draw);
+    redraw.schedule();
   }
 
   function draw(editor: vscode.TextEditor): void {
+    if (!isFile(editor.document)) return;
     const marks = files.get(editor.document.uri.toString())?.shown ?? new Map<number, Mark>();
     const linesWhere = (test: (mark: Mark) => boolean) =>
       [...marks].filter(([, mark]) => test(mark)).map(([line]) => lineStart(line));
@@ -92,6 +93,7 @@ export function showChangeHighlights(daemon: Daemon): vscode.Disposable {
 
   return vscode.Disposable.from(
     ...Object.values(styles),
+    redraw,
     new vscode.Disposable(() => timers.forEach(clearTimeout)),
     daemon.onDidChangeFile(add),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {

@@ -55,7 +55,7 @@ test("the cursor stays on its line when lines are added at it", async ({ sandbox
     agent.call("edit", { edits: [{ op: "insert", path: "cursor.txt", ...gap, lines: [line] }] });
 
   await insert({ after: "$" }, "below");
-  await expect.poll(() => workbench.highlighted()).toContain("below");
+  await expect.poll(() => workbench.highlighted()).toEqual(["below"]);
   await expect(workbench.page.getByText("Ln 2, Col 5")).toBeVisible();
   await workbench.type(" too");
   await workbench.press("Home");

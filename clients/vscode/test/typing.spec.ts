@@ -6,7 +6,7 @@ import { linesToText } from "./sandbox";
 const EDITS = 200;
 const KEY_DELAY_MS = 50;
 const FILE = "race.txt";
-const OVERTAKEN = /\[(E_IO|E_BUFFER_CONFLICT)\] Nothing was written/;
+const OVERTAKEN = "[E_BUFFER_CONFLICT] Nothing was written";
 const MAX_RESENT = 20;
 
 /** Edits grow, keep or shrink the file, so that one applied to a stale version would hit another line. */
@@ -44,7 +44,7 @@ test(`${EDITS} agent edits during typing lose no key, and none is misplaced`, as
       expect(await agent.replaceAt(FILE, anchorOf(rows, `slot ${slot}`), replacementOf(slot))).toBe("buffer");
     } catch (error) {
       // On a busy machine, keys can overtake every attempt. An agent then sends its edit again.
-      if (!OVERTAKEN.test(String(error)) || ++resent > MAX_RESENT) throw error;
+      if (!String(error).includes(OVERTAKEN) || ++resent > MAX_RESENT) throw error;
       await edit(slot);
     }
   };
