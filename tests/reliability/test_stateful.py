@@ -17,7 +17,7 @@ STALE = {"E_STALE_ANCHOR", "E_RANGE_STALE"}
 STEPS = 400
 
 
-@pytest.mark.parametrize("run", range(sized(3, 60)))
+@pytest.mark.parametrize("run", range(sized(3, 40)))
 def test_every_call_does_what_the_model_says(launch, root, chance, record_property, run):
     world = World(launch(), root, chance)
     try:

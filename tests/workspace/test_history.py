@@ -89,13 +89,20 @@ def test_an_older_edit_is_undone_by_id_under_later_ones(agent, seen):
     assert file.read_bytes() == b"x\ny\nb\nc\n"
 
 
-def test_lines_that_someone_else_put_back_are_not_restored_again(agent, seen, put):
+@pytest.mark.parametrize(
+    "versions",
+    [["abCd"], ["abcd", "abCd"], ["abcd", "Abcd"], ["aBcd", "abcd", "abCd"], ["abcde", "abCde"]],
+    ids=" then ".join,
+)
+def test_lines_that_someone_else_put_back_are_not_restored_again(agent, seen, put, versions):
     file, anchors = seen("a", "a\nb\nc\nd\n")
     agent.replace("a", anchors[1], anchors[1], [])
-    put("a", "a\nb\nC\nd\n")
+    for letters in versions:
+        put("a", content := "".join(f"{letter}\n" for letter in letters))
+        agent.read("a")
     with refused("E_UNDO_STALE"):
         agent.undo("a")
-    assert file.read_bytes() == b"a\nb\nC\nd\n"
+    assert file.read_text() == content
 
 
 def test_undo_follows_a_conversion_of_the_endings(agent, seen, put):
