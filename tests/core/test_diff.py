@@ -23,6 +23,7 @@ def one_a_line(letters):
         pytest.param("AxBx", "AxYBx", "AxBx", id="neighbours tie a repeated line"),
         pytest.param("AxB", "AxxB", "A.B", id="a line added beside its twin"),
         pytest.param("AxxB", "AxB", "A..B", id="a line removed beside its twin"),
+        pytest.param("AxQxB", "AxRB", "A...B", id="a line whose twin is in the changed part"),
         pytest.param("xxAB", "xxYAB", "..AB", id="the file's edge ties nothing"),
         pytest.param("ABCD", "BCDA", ".BCD", id="a moved line is a new line"),
     ],
