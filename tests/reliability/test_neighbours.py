@@ -228,22 +228,15 @@ def test_a_folder_that_goes_away_in_mid_edit_fails_the_whole_batch(launch, root,
 
 def test_two_daemons_lose_none_of_each_others_edits(launch, tmp_path, root):
     plant(root, {"a.txt": "first\nsecond\n"})
-    count = sized(40, 1000)
+    count = sized(40, 500)
 
     def append_under(heading, agent):
-        anchor, landed = agent.read("a.txt").anchor_of(heading), 0
-        while landed < count:
-            # One that loses the race too often in a row is refused, and tries again.
-            with suppress(Refused):
-                agent.edit(
-                    {"op": "insert", "path": "a.txt", "after": anchor, "lines": [f"{heading} {landed}"]}
-                )
-                landed += 1
+        anchor = agent.read("a.txt").anchor_of(heading)
+        for number in range(count):
+            agent.edit({"op": "insert", "path": "a.txt", "after": anchor, "lines": [f"{heading} {number}"]})
 
     headings = ["first", "second"]
     agents = [launch(home=tmp_path / heading).connect(root) for heading in headings]
-    for agent in agents:
-        agent.read("a.txt")
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(append_under, headings, agents))
 

@@ -4,9 +4,11 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from unittest.mock import patch
 
 import pytest
 
+from hashline_server.rpc import connection
 from hashline_server.rpc.framing import MAX_BODY_BYTES, MAX_HEADER_BYTES, framed
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
@@ -201,6 +203,24 @@ def test_an_announced_length_reserves_no_memory(daemon, agent, growth):
 
         assert_is_served(agent)
         assert growth() < MAX_GROWTH_MEGABYTES
+
+
+def allow_few_bytes_arriving():
+    patch.multiple(connection, MAX_BYTES_ARRIVING=8 * 2**20).start()
+
+
+def test_unfinished_bodies_have_one_limit_among_all_clients(launch, root):
+    daemon = launch(allow_few_bytes_arriving)
+    first, second = daemon.connect(root), daemon.connect(root)
+    frame = framed(b" " * 6 * 2**20 + b"[]")
+    first.socket.sendall(frame[:-1])
+
+    with suppress(ConnectionError):
+        second.socket.sendall(frame[:-1])
+
+    assert second.receive()["error"]["code"] == PARSE_ERROR
+    first.socket.sendall(frame[-1:])
+    assert first.receive()["error"]["code"] == INVALID_REQUEST
 
 
 @linux_only
