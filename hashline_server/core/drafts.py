@@ -212,9 +212,9 @@ class Draft:
             return False
         as_sent, piece.bodies = piece.bodies, list(map(NewLine, bodies))
         old = self.file.document.text
-        candidate = old.splice(self._hunks()[0])
+        hunks = self._hunks()[0]
         piece.bodies = as_sent
-        return self._grammars.new_faults(self.file.path, old, candidate) == []
+        return self._grammars.new_faults(self.file.path, old, old.splice(hunks), hunks) == []
 
     def _claim_whole(self, op: Op, change: FileChange) -> None:
         if self._whole_op:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import LCSseq
 
 from hashline_server.core.anchors import NONE
-from hashline_server.core.diff import gaps_between, survivors
+from hashline_server.core.diff import Gap, gaps_between, survivors
 from hashline_server.core.document import Document
 from hashline_server.core.text import Text, body_of, ending_of, identity_of
 
@@ -53,10 +53,27 @@ def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[
 
 def rewriting(document: Document, text: Text) -> list[Hunk]:
     """The hunks that turn a document into `text`, in which surviving lines keep their own endings."""
-    old, new = document.text.lines(), [NewLine(line) for line in text.lines()]
-    kept = list(survivors(gaps_between(document.text, text), len(old)))
-    kept = [(was, now) for was, now in kept if old[was] and new[now].text]
-    return _around(kept, old, document.anchors, new, 0, exact_last_ending=True)
+    old, hunks, old_start, new_start = document.text, [], 0, 0
+    if not old.data or not text.data:
+        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))]
+    end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
+    for gap in [*gaps_between(old, text), end]:
+        if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
+            # The same lines, but for trailing white space or endings.
+            before, after = old.lines(old_start, gap.old.start), text.lines(new_start, gap.new.start)
+            kept, anchors = (
+                [(at, at) for at in range(len(before))],
+                document.anchors[old_start : gap.old.start],
+            )
+            hunks += _around(
+                kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True
+            )
+        if gap is not end:
+            hunks.append(
+                Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop))))
+            )
+        old_start, new_start = gap.old.stop, gap.new.stop
+    return hunks
 
 
 def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:

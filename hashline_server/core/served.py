@@ -36,10 +36,14 @@ class Served(Struct):
 
     def unfamiliar(self, anchors: str, lines: range, glimpse_will_do: bool = False) -> list[range]:
         """The runs of lines that the session must be shown before it can be said to know `lines`."""
+        cited = list(anchors[lines.start : lines.stop])
+        *links, last = map(self.follows.get, cited or [NONE])
+        if last and links == cited[1:] and self.doubts.keys().isdisjoint(cited):
+            return []
         knows = self.may_cite if glimpse_will_do else self.has_seen
         runs: list[range] = []
         above = NONE
-        for index, anchor in enumerate(anchors[lines.start : lines.stop], lines.start):
+        for index, anchor in enumerate(cited, lines.start):
             adrift = above in self.follows and self.follows[above] != anchor
             if adrift or not knows(anchor):
                 start = index - adrift

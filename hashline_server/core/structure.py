@@ -1,8 +1,9 @@
 """What planning asks of a parser, and the answers. Lines count from 0."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from hashline_server.core.text import Text
+from hashline_server.core.text import Splice, Text
 
 
 class NoBlock(NamedTuple):
@@ -37,5 +38,7 @@ class Grammars(Protocol):
 
     def faults(self, path: str, text: Text) -> list[Fault] | None: ...
 
-    def new_faults(self, path: str, old: Text, new: Text) -> list[Fault] | None:
-        """The errors of `new` that `old` did not have."""
+    def new_faults(
+        self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()
+    ) -> list[Fault] | None:
+        """The errors of `new` that `old` did not have. The splices between them, if given, save time."""

@@ -3,7 +3,6 @@
 Lines count from 0, and each holds its own ending. An empty text has one empty line.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +14,6 @@ MAX_LINES = 62**3  # One anchor each.
 MAX_BYTES = 100 * 2**20
 CHUNK_BYTES = 4096
 MAX_KEPT_SPLIT_BYTES = 8 * CHUNK_BYTES
-ENDING = re.compile(rb"\r\n?|\n")
 
 
 class Splice(Protocol):
@@ -62,7 +60,10 @@ class Text:
         if base <= start and stop <= base + len(lines):
             return lines[start - base : stop - base]
         first, last = bisect_right(self._numbers, start) - 1, bisect_left(self._numbers, stop)
-        lines = self.data[self._offsets[first] : self._offsets[last]].splitlines(keepends=True)
+        chunks = self.data[self._offsets[first] : self._offsets[last]]
+        lines = (
+            [chunks] if self._numbers[last] - self._numbers[first] == 1 else chunks.splitlines(keepends=True)
+        )
         base = self._numbers[first]
         if self._offsets[last] - self._offsets[first] <= MAX_KEPT_SPLIT_BYTES:
             self._last_split = base, lines
@@ -70,6 +71,9 @@ class Text:
 
     def line(self, index: int) -> bytes:
         return self.lines(index, index + 1)[0]
+
+    def span(self, start: int, stop: int) -> bytes:
+        return self.data[self.offset(start) : self.offset(stop)]
 
     def offset(self, index: int) -> int:
         """Where a line starts; for `line_count`, the text's length."""
@@ -83,6 +87,8 @@ class Text:
         if offset >= len(self.data):
             return self.line_count - 1
         chunk = bisect_right(self._offsets, offset) - 1
+        if self._numbers[chunk + 1] == self._numbers[chunk] + 1:
+            return self._numbers[chunk]
         return self._numbers[chunk] + len(self.data[self._offsets[chunk] : offset + 1].splitlines()) - 1
 
     def splice(self, splices: Sequence[Splice]) -> "Text":
@@ -167,14 +173,21 @@ def _mark(data: bytes, offset: int, stop: int, number: int) -> tuple[list[int], 
     offsets, numbers = [offset], [number]
     has_cr = data.find(b"\r", offset, stop) >= 0
     while offset < stop:
-        if has_cr:
-            found = ENDING.search(data, offset + CHUNK_BYTES, stop)
-            end = found.end() if found else stop
-            number += len(data[offset:end].splitlines())
-        else:
-            end = data.find(b"\n", offset + CHUNK_BYTES, stop) + 1 or stop
-            number += data.count(b"\n", offset, end - 1) + 1
+        end = _chunk_end(data, offset, stop, has_cr)
+        number += len(data[offset:end].splitlines()) if has_cr else data.count(b"\n", offset, end - 1) + 1
         offset = end
         offsets.append(offset)
         numbers.append(number)
     return offsets, numbers
+
+
+def _chunk_end(data: bytes, start: int, stop: int, has_cr: bool) -> int:
+    """After the last line that ends within a chunk's length, so that a longer line is a chunk by itself."""
+    limit = start + CHUNK_BYTES
+    if limit >= stop:
+        return stop
+    end = max(data.rfind(b"\n", start, limit), data.rfind(b"\r", start, limit) if has_cr else -1) + 1
+    if not end:
+        end = data.find(b"\n", limit, stop) + 1 or stop
+        end = data.find(b"\r", limit, end) + 1 or end
+    return end + (has_cr and data[end - 1 : end + 1] == b"\r\n")

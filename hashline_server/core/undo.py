@@ -99,7 +99,15 @@ def _hunks(reversal: Reversal, file: File) -> list[Hunk]:
     hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
     if any(one.stop > other.start for one, other in pairwise(hunks)):
         raise messages.undo_stale(file.name)
-    _keep_revivable_anchors(hunks, document, reversal.generation == document.generation)
+    unavailable = _anchors_in_use(hunks, document)
+    if reversal.generation != document.generation:
+        unavailable = {line.anchor for hunk in hunks for line in hunk.new}
+    elif unavailable and not untouched:
+        raise messages.undo_stale(file.name)  # The lines that it would restore are back already.
+    for hunk in hunks:
+        hunk.new = [
+            NewLine(text, NONE if anchor in unavailable else anchor, False) for text, anchor, _ in hunk.new
+        ]
     return settled(document, hunks, keep_unended=False)
 
 
@@ -146,18 +154,13 @@ def _all_end_with(file: File, ending: bytes) -> bool:
     return data.count(b"\r") + data.count(b"\n") == data.count(ending) * len(ending)
 
 
-def _keep_revivable_anchors(hunks: list[Hunk], document: Document, same_generation: bool) -> None:
-    """A restored line gets its old anchor back, unless that names another line by now."""
-    leaving = {anchor for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop]}
-    few = sum(len(hunk.new) for hunk in hunks) <= FEW_ANCHORS
-    live = document.anchors if few else set(document.anchors)
-    for hunk in hunks:
-        hunk.new = [
-            NewLine(
-                text, anchor if same_generation and (anchor in leaving or anchor not in live) else NONE, False
-            )
-            for text, anchor, _ in hunk.new
-        ]
+def _anchors_in_use(hunks: list[Hunk], document: Document) -> set[str]:
+    """The anchors of restored lines that other lines of the document have."""
+    wanted = {line.anchor for hunk in hunks for line in hunk.new}
+    wanted.difference_update(NONE, *(document.anchors[hunk.start : hunk.stop] for hunk in hunks))
+    if len(wanted) <= FEW_ANCHORS:
+        return {anchor for anchor in wanted if anchor in document.anchors}
+    return wanted.intersection(document.anchors)
 
 
 def _stale(delta: Delta, file: File) -> Refusal:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -17,6 +18,8 @@ WALK = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--null"
 # Last, because a later glob overrules an earlier one.
 NEVER_GIT = "--iglob=!.git"
 NUMBERS_ONLY = ["--crlf", "--line-number", "--with-filename", "--no-heading", "--max-columns=1"]
+# A line without a NUL, which so runs into the next path.
+BINARY_NOTE = re.compile(rb"byte around offset \d+\)\n")
 
 
 class Query(NamedTuple):
@@ -69,9 +72,9 @@ async def _matches(output: AsyncIterator[bytes]) -> AsyncIterator[tuple[str, int
         pending += chunk
         position = 0
         while (end := pending.find(b"\n", middle := pending.find(b"\0", position))) > middle >= 0:
-            number = pending[middle + 1 : end].partition(b":")[0]
-            if number.isdigit():  # Not a note about a binary file.
-                yield os.fsdecode(pending[position:middle]), int(number) - 1
+            path, number = pending[position:middle], pending[middle + 1 : end].partition(b":")[0]
+            if number.isdigit():
+                yield os.fsdecode(BINARY_NOTE.split(path)[-1]), int(number) - 1
             position = end + 1
         pending = pending[position:]
 

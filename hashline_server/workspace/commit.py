@@ -200,8 +200,9 @@ def _update_documents(session: str, changes: list[FileChange], intent: Intent) -
             document.record(event)
         if change.text is not None:
             document.text, document.last_whole = change.text, None
-            if change.is_write:
-                document.show(session, 0, change.text.line_count)  # It sent every line, changed or not.
+            everything = range(change.text.line_count)
+            if change.is_write and document.served(session).unfamiliar(document.anchors, everything):
+                document.show(session, 0, everything.stop)  # It sent every line, changed or not.
 
 
 def _remember_content(workspace: Workspace, change: FileChange) -> None:

@@ -70,7 +70,9 @@ class Report:
             change = outcome.change
             if change.text is not None and self._undoes is None:
                 old = outcome.old_text if change.file.exists else Text(b"")
-                if faults := self._caller.workspace.grammars.new_faults(change.final.path, old, change.text):
+                if faults := self._caller.workspace.grammars.new_faults(
+                    change.final.path, old, change.text, change.hunks
+                ):
                     self._faults[change.file.path] = faults
 
     def _summary(self) -> str:

@@ -1,11 +1,11 @@
 """The `Grammars` of the daemon: answers about any text, from a bounded cache of trees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 
 from hashline_server.core.structure import Fault, NoBlock, Symbol
-from hashline_server.core.text import Text
+from hashline_server.core.text import Splice, Text
 from hashline_server.system.syntax.blocks import block_at, untouched_definition_at
 from hashline_server.system.syntax.faults import can_judge, narrowed
 from hashline_server.system.syntax.judging import all_faults, faults_of_change
@@ -60,7 +60,9 @@ class TreeSitterGrammars:
             source = versions.parsed(version)
             return narrowed(all_faults(version, source)) if source else None
 
-    def new_faults(self, path: str, old: Text, new: Text) -> list[Fault] | None:
+    def new_faults(
+        self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()
+    ) -> list[Fault] | None:
         language = language_of(path)
         if (
             language is None
@@ -69,7 +71,7 @@ class TreeSitterGrammars:
         ):
             return None
         with self._versions(path, language, new) as versions:
-            return faults_of_change(versions, old, new)
+            return faults_of_change(versions, old, new, splices)
 
     def forget(self, path: str) -> None:
         with self._lock:

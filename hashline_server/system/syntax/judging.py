@@ -1,7 +1,9 @@
 """Judges a text, or a change to it, with as little parsing as will do. None means a stopped parse."""
 
+from collections.abc import Sequence
+
 from hashline_server.core.structure import Fault
-from hashline_server.core.text import Text
+from hashline_server.core.text import Splice, Text
 from hashline_server.system.syntax import python_faults
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.faults import brought_by, narrowed, tree_faults
@@ -10,9 +12,11 @@ from hashline_server.system.syntax.nodes import Source
 from hashline_server.system.syntax.versions import Version, Versions
 
 
-def faults_of_change(versions: Versions, old: Text, new: Text) -> list[Fault] | None:
+def faults_of_change(
+    versions: Versions, old: Text, new: Text, splices: Sequence[Splice]
+) -> list[Fault] | None:
     judge = _new_python_faults if versions.language is PYTHON else _new_tree_faults
-    return judge(versions, versions.of(old), Change(old, new), new)
+    return judge(versions, versions.of(old), Change(old, new, splices), new)
 
 
 def all_faults(version: Version, source: Source) -> list[Fault]:

@@ -52,11 +52,14 @@ def parse(language: Language, data: bytes, draft: Tree | None, seconds: float) -
 
 def draft_of(language: Language, tree: Tree, change: Change, data: bytes) -> Tree | None:
     """A copy of `tree`, moved to the positions of the changed `data`; None if that may be fatal to parse."""
-    start, old_end, new_end = change.start, change.old_end, change.new_end
-    if _is_fatal(language, data[max(start.offset - FATAL_BYTES, 0) : new_end.offset + FATAL_BYTES]):
+    start, _, new_end = change.whole
+    if language.fatal and _is_fatal(
+        language, data[max(start.offset - FATAL_BYTES, 0) : new_end.offset + FATAL_BYTES]
+    ):
         return None
     draft = tree.copy()
-    draft.edit(start.offset, old_end.offset, new_end.offset, start.point, old_end.point, new_end.point)
+    for start, old_end, new_end in reversed(change.parts):
+        draft.edit(start.offset, old_end.offset, new_end.offset, start.point, old_end.point, new_end.point)
     return draft
 
 

@@ -45,13 +45,23 @@ def is_harmless(old: Source, change: Change, new: Text) -> bool:
 
     This needs no tree of `new`, and a draft of the old one will do. False means only "not sure".
     """
-    lines = _statements_around(old, change.old_lines)
-    if lines is None:
-        return False
-    growth = len(change.new_lines) - len(change.old_lines)
-    code = b"".join(new.lines(lines.start, lines.stop + growth))
-    indent = _indent_of(old.text.line(lines.start))
-    return _indent_of(code) == indent and _are_statements(code)
+    # Each run of statements, with the changed lines within it and the growth of the text above it.
+    runs: list[tuple[range, range, int]] = []
+    growth = 0
+    for part in change.parts:
+        changed, above = part.old_lines, growth
+        growth += len(part.new_lines) - len(changed)
+        while (lines := _statements_around(old, changed)) and runs and lines.start < runs[-1][0].stop:
+            _, earlier, above = runs.pop()
+            changed = range(earlier.start, changed.stop)
+        if not lines:
+            return False
+        runs.append((lines, changed, above))
+    for (lines, _, above), below in zip(runs, [*(run[2] for run in runs[1:]), growth], strict=True):
+        code = b"".join(new.lines(lines.start + above, lines.stop + below))
+        if _indent_of(code) != _indent_of(old.text.line(lines.start)) or not _are_statements(code):
+            return False
+    return True
 
 
 def is_broken(source: Source, parent: Node, node: Node, lines: range) -> bool:
