@@ -1,5 +1,6 @@
 """A file as one request found it, and what a plan would make of it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -66,6 +67,11 @@ class FileChange:
     is_write: bool = False
     attributes: Attributes | None = None  # For a file that comes back.
     spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
+
+    @property
+    def gains_bom(self) -> bool:
+        """Whether a U+FEFF comes to stand first, so that the file will read as another text than `text`."""
+        return not (self.encoding or self.file.encoding).bom and (self.raw or b"").startswith(BOM_UTF8)
 
     @property
     def final(self) -> File:

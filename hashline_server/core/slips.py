@@ -14,8 +14,12 @@ from hashline_server.core.text import body_of, identity_of, is_utf8
 BAR = "│".encode()
 ELLIPSIS = "…".encode()
 REPLACEMENT_CHARACTER = "\ufffd".encode()
-PREFIX = re.compile(rb"([+ -]?)([A-Za-z0-9]{1,6})" + BAR + rb"(.*)", re.DOTALL)
-PREFIX_IN_FILE = re.compile(rb"(?:\A|[\r\n])[+ -]?[A-Za-z0-9]{1,6}" + BAR)
+# As a read, a diff, a search or an outline has it.
+ROW_START = rb"([+ -]?)(?:\d+(?:-\d+)? (?=\w{3}%b))?([A-Za-z0-9]{1,6})%b" % (BAR, BAR)
+PREFIX = re.compile(ROW_START + rb"(.*)", re.DOTALL)
+PREFIX_IN_FILE = re.compile(rb"(?:\A|[\r\n])" + ROW_START)
+ROW_WITHOUT_ANCHOR = re.compile(rb"([+ -])   %b(.*)" % BAR, re.DOTALL)
+NUMBERED_PAGE = re.compile(rb"\[.+#[0-9A-F]{4}\]\r?\n\d+:")
 PAGING_NOTE = re.compile(messages.PAGING_NOTE.encode())
 MAX_REPEATED_LINES = 256
 
@@ -58,7 +62,7 @@ class Slips:
             if row and is_tied:
                 self._warnings.append(messages.DIFF_APPLIED if row[1] else messages.PREFIXES_STRIPPED)
                 repaired += [] if row[1] == b"-" else [row[3]]
-            elif row and (not row[1] or len(row[2]) == 3) and not self._has_prefixed_lines:
+            elif self._looks_like_a_row(line, row):
                 raise messages.doubtful_prefix(line)
             else:
                 repaired.append(line)
@@ -69,6 +73,10 @@ class Slips:
         if self._verbatim:
             return
         self._refuse_paging_notes(content)
+        own_start = [b"%d:%b" % (at, body_of(line)) for at, line in enumerate(self._text.lines(0, 2), 1)]
+        is_numbered = len(own_start) == 2 and content.startswith(b"\n".join(own_start))
+        if is_numbered or (NUMBERED_PAGE.match(content) and not NUMBERED_PAGE.match(self._text.data)):
+            raise messages.echoed_output(content[: content.index(b"\n")])
         rows = list(_rows_in(content))
         for row in rows:
             anchor = anchor_named(row[2].decode())
@@ -121,6 +129,16 @@ class Slips:
     @cached_property
     def _identities(self) -> bytes:
         return b"\n".join([b"", *map(identity_of, self._text.lines()), b""])
+
+    def _looks_like_a_row(self, line: bytes, row: re.Match[bytes] | None) -> bool:
+        if row:
+            return (not row[1] or len(row[2]) == 3) and not self._has_prefixed_lines
+        if not (bare := ROW_WITHOUT_ANCHOR.fullmatch(line)) or line in self._text.data:
+            return False
+        # Four spaces and a bar also begin a line of a drawn tree.
+        return bare[1] != b" " or (
+            bool(bare[2].strip()) and b"\n%b\n" % identity_of(bare[2]) in self._identities
+        )
 
     def _is_distinctive(self, run: list[bytes]) -> bool:
         needle = b"\n".join([b"", *run, b""])

@@ -41,7 +41,7 @@ class Reversal(Struct, omit_defaults=True):
 def reversal_of(outcome: Outcome) -> Reversal:
     change, file = outcome.change, outcome.change.file
     reversal = Reversal(change.final.path, None, file.exists, file.path if change.destination else None)
-    if change.text is not None and file.exists:
+    if change.text is not None and file.exists and not change.gains_bom:
         reversal.fingerprint, reversal.deltas = change.text.fingerprint, outcome.deltas
         reversal.generation, reversal.encoding = file.document.generation, file.encoding.name
         reversal.ending = change.text.ending
@@ -127,13 +127,13 @@ def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
     above, below = padded.find(delta.above), padded.find(delta.below) - 1
     if above >= 0 and below >= 0:
         return above if above == below else None
-    # One neighbour has changed since. The other still fixes the place, unless it is only the file's edge,
-    # or the change has brought the lines back already.
+    # One neighbour has changed since. The other still fixes the place, if that change is right beside it
+    # and has not brought the lines back already. The file's edge fixes nothing.
     changed = document.lineage.place_of_dead(delta.below if above >= 0 else delta.above)
-    standing = [] if changed is None else document.text.lines(changed.start, changed.stop)
-    if changed is None or (set(map(identity_of, standing)) - {b""}) & set(map(identity_of, delta.old_lines)):
+    if changed is None or not (0 < above == changed.start or changed.stop == below < len(anchors)):
         return None
-    return above if above > 0 else below if 0 <= below < len(anchors) else None
+    standing = set(map(identity_of, document.text.lines(changed.start, changed.stop))) - {b""}
+    return max(above, below) if standing.isdisjoint(map(identity_of, delta.old_lines)) else None
 
 
 def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[bytes]:

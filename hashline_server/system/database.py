@@ -6,12 +6,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from hashline_server.core import messages
 
 SCHEMA_VERSION = 1
-SCHEMA = os.path.join(os.path.dirname(__file__), "schema.sql")
+# Read now: an upgrade may replace the file while this daemon runs.
+SCHEMA = Path(__file__).with_name("schema.sql").read_text()
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 SIDE_FILES = ("-wal", "-shm")
 
@@ -69,6 +71,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             if not _is_damage(error):
                 raise
+            self._queue.clear()  # It was meant for the old store, and each document will be saved whole.
             self._rebuild()
             self._transact(statements, durable)
         self._queue.clear()
@@ -131,8 +134,7 @@ class Database:
         connection.execute("PRAGMA journal_size_limit = 8000000")
         self._is_durable = True
         if version < SCHEMA_VERSION:
-            with open(SCHEMA) as schema:
-                connection.executescript(f"BEGIN; {schema.read()} COMMIT;")
+            connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
         connection.execute("SELECT count(*) FROM intents").fetchone()
         self._inodes = self._identify_files()
 

@@ -210,7 +210,7 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
     file = change.file
     if not (entry := workspace.documents.peek(file.path)):
         return
-    if change.text and change.raw is not None and not file.in_buffer:
+    if change.text and change.raw is not None and not file.in_buffer and not change.gains_bom:
         entry.copy = DiskCopy(
             change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding
         )

@@ -26,7 +26,7 @@ async def diagnostics(caller: Caller, params: dict[str, Any]) -> Result:
         faults = await _faults(caller.workspace, file)
         found = [Finding(fault.lines, "error", fault.message, code="W_SYNTAX") for fault in faults or []]
         reply = Reply(caller, numbered)
-        reply.warn()
+        reply.warn_of_encoding(file)
         if not found and not foreign:
             reply.say(f"No problems in {file.name}." + " Its syntax cannot be checked." * (faults is None))
         else:

@@ -20,7 +20,7 @@ async def outline(caller: Caller, params: dict[str, Any]) -> Result:
         text = file.require_text().text
         symbols = await work(len(text.data), caller.workspace.grammars.outline, path, text)
         reply = Reply(caller, numbered)
-        reply.warn()
+        reply.warn_of_encoding(file)
         if not symbols:
             reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"
             reply.say(f"{file.name} has no outline: {reason}. Use read or search.")

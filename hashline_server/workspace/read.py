@@ -56,10 +56,9 @@ def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) ->
     )
     wanted = range(start, min(start + limit, total))
 
-    cautions = [] if text.is_utf8 else [messages.not_utf8(file.name)]
+    reply.warn_of_encoding(file)
     if interrupted := caller.workspace.recovery_warnings.pop(file.path, None):
-        cautions.append(interrupted)
-    reply.warn(cautions)
+        reply.warn([interrupted])
     reply.heading(file)
     if wanted and "max_bytes" in params and (size := len(body_of(text.line(start)))) <= params["max_bytes"]:
         reply.allow_long_line(size if text.is_utf8 else 3 * size)

@@ -38,6 +38,9 @@ class Reply(Page):
                 self.say(f"[{caution.code}] {caution.message}")
                 self.warnings.append(caution)
 
+    def warn_of_encoding(self, file: File) -> None:
+        self.warn([] if file.document.text.is_utf8 else [messages.not_utf8(file.name)])
+
     def result(self, **details: object) -> Result:
         return {"text": self.text(), "details": {**details, "warnings": [w._asdict() for w in self.warnings]}}
 

@@ -10,7 +10,7 @@ from hashline_server.core.anchors import names_of
 from hashline_server.core.file import File
 from hashline_server.core.page import joined
 from hashline_server.core.refusal import Refusal
-from hashline_server.core.text import with_lf
+from hashline_server.core.text import is_utf8, with_lf
 from hashline_server.core.unified_diff import LONE_CR
 from hashline_server.system import ripgrep
 from hashline_server.workspace.disk_copies import is_fresh, near_paths, refusal_for
@@ -124,9 +124,12 @@ def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
 
 def _show(reply: Reply, file: File, lines: list[int], context: int) -> list[int]:
     """Gives the matches that fitted."""
+    text = file.document.text
+    if not all(is_utf8(text.line(line)) for line in lines):
+        reply.warn_of_encoding(file)
     if not lines or not reply.heading(file, always=True):
         return []
-    count = file.document.text.line_count
+    count = text.line_count
     for index, run in enumerate(
         joined([range(max(at - context, 0), min(at + context + 1, count)) for at in lines])
     ):
