@@ -121,6 +121,7 @@ class Draft:
     def rename(self, op: Rename, destination: File) -> None:
         if self._tag or not self.file.exists:
             self.addresses.require_tag()
+        destination.require_known()
         if destination.exists:
             raise messages.exists(destination.name)
         if self._rename:

@@ -42,6 +42,11 @@ class File:
     def exists(self) -> bool:
         return self.raw is not None
 
+    def require_known(self) -> None:
+        """Raises Refusal if the look itself failed, so that nobody knows what is there."""
+        if self.obstacle and self.obstacle.code not in ("E_NOT_TEXT", "E_FILE_TOO_LARGE", "E_ENCODING"):
+            self.require_text()
+
     def require_text(self) -> Document:
         if not self.exists:
             raise messages.not_found(self.name, self.near_names())

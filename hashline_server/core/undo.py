@@ -53,6 +53,8 @@ def reversal_of(outcome: Outcome) -> Reversal:
 
 def plan_undo(reversals: list[Reversal], files: Mapping[str, File]) -> Plan:
     """Raises Refusal if taking the edit back would lose later work."""
+    for file in files.values():
+        file.require_known()
     return Plan([_undoing(reversal, files) for reversal in reversals])
 
 
