@@ -7,6 +7,7 @@ each line. Finding a line, comparing ranges and applying an edit are then string
 import re
 import string
 from collections.abc import Iterable, Sequence
+from mmap import MAP_PRIVATE, mmap
 
 from msgspec import Struct
 from xxhash import xxh32_intdigest
@@ -38,13 +39,14 @@ class Pool:
 
     def __init__(self, seed: int, taken: Iterable[str]) -> None:
         self._seed = seed
-        self._taken = bytearray(SLOTS)
+        # A byte for each anchor. Mapped memory takes room only where it is touched.
+        self._taken = mmap(-1, SLOTS, MAP_PRIVATE)
         for anchor in taken:
             if anchor != NONE:
                 self._taken[ord(anchor) - _FIRST_CHARACTER] = 1
 
     def free_count(self) -> int:
-        return self._taken.count(0)
+        return self._taken[:].count(0)
 
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
@@ -54,8 +56,8 @@ class Pool:
                 continue
             step = xxh32_intdigest(identity_of(line), seed) * _STEPS_PER_SLOT % SLOTS
             if taken[step]:
-                step = taken.find(0, step)
-                if step < 0 and (step := taken.find(0)) < 0:
+                step = taken.find(b"\0", step)
+                if step < 0 and (step := taken.find(b"\0", 0)) < 0:
                     break
             taken[step] = 1
             claimed[index] = chr(step + _FIRST_CHARACTER)

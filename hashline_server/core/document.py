@@ -87,7 +87,8 @@ class Document:
 
     def show(self, session: str, start: int, stop: int, whole: bool = True) -> None:
         self.anchor(start - 1, stop + 1)  # The record names the lines on either side too.
-        self.record(events.Shown(session, start, stop, whole))
+        if not self.served(session).would_learn_nothing(self.anchors, range(start, stop)):
+            self.record(events.Shown(session, start, stop, whole))
 
     def tag(self, session: str) -> str:
         """The current version's tag, which the session may use from now on."""

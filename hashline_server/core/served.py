@@ -65,6 +65,15 @@ class Served(Struct):
             stop += 1
         return anchors[start : lines.start], anchors[lines.stop : stop]
 
+    def would_learn_nothing(self, anchors: str, lines: range) -> bool:
+        above, below = neighbours(anchors, lines.start, lines.stop)
+        return (
+            self.follows.get(anchors[lines.stop - 1]) == below
+            and self.follows.get(above, anchors[lines.start]) == anchors[lines.start]
+            and (above != TOP or TOP in self.follows)
+            and not self.unfamiliar(anchors, lines)
+        )
+
     def show(self, anchors: str, lines: range, whole: bool) -> None:
         follows = self.follows
         shown = anchors[lines.start : lines.stop]

@@ -17,10 +17,11 @@ class Roots:
     def __init__(self, folders: list[str], cwd: str | None, store: str) -> None:
         self.folders = list(dict.fromkeys(map(os.path.realpath, folders)))
         self.cwd = os.path.realpath(cwd) if cwd else self.folders[0] if folders else "/"
+        self._prefixes = tuple(folder.rstrip("/") + "/" for folder in self.folders)
         self._store = store
 
     def __contains__(self, path: str) -> bool:
-        return any(is_under(path, folder) for folder in self.folders)
+        return f"{path}/".startswith(self._prefixes)
 
     def resolve(self, path: str) -> str:
         try:
@@ -32,6 +33,10 @@ class Roots:
             real = os.path.realpath(os.path.join(self.cwd, path))
             if os.path.realpath(real) != real:
                 raise messages.impossible_path(path, "it leads through a symlink loop") from error
+        return self.permit(real, path)
+
+    def permit(self, real: str, path: str) -> str:
+        """For a path that is known to be real, and was sent as `path`."""
         if real not in self:
             raise messages.outside_root(path, self.folders)
         if UNDECODABLE.search(real):

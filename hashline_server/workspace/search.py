@@ -32,7 +32,7 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
     truncated, skipped = sum(map(len, candidates.values())) > limit, []
     for path in sorted(candidates):
         try:
-            async with opened(caller, [caller.roots.resolve(path)]) as files:
+            async with opened(caller, [caller.roots.permit(path, path)]) as files:
                 [file] = files.values()
                 text = file.require_text().text
                 lines = candidates[path]
