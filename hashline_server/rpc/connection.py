@@ -107,6 +107,8 @@ class Connection(asyncio.Protocol):
     def finish(self) -> None:
         """Takes no more requests, and closes once those under way are answered."""
         self._has_ended, self._frames = True, Frames()
+        if not self._is_drained.is_set():
+            self._transport.abort()  # It is not reading, and must not hold up the stop.
         self._take_messages()
 
     def _take_messages(self) -> None:
@@ -182,7 +184,10 @@ class Connection(asyncio.Protocol):
     async def _call(self, caller: Caller, name: str, params: object) -> object:
         """Few at a time, and none while replies lie unread: each may be as large as a file."""
         async with self._turns:
-            await self._is_drained.wait()
+            if not self._is_drained.is_set():
+                await self._is_drained.wait()
+                if self._transport.is_closing():
+                    return None
             return await methods.call(caller, name, params)
 
     async def _answer(

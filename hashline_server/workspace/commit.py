@@ -17,7 +17,7 @@ from hashline_server.system.durable_write import FileMoved, Write
 from hashline_server.system.store import Edit
 from hashline_server.workspace import buffer_delivery, recovery
 from hashline_server.workspace.buffers import Announcement
-from hashline_server.workspace.disk_copies import DiskCopy, refusal_for
+from hashline_server.workspace.disk_copies import DiskCopy, refusal_for, signature_of
 from hashline_server.workspace.intents import DocumentChange, Intent, public_id, time_of
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
@@ -77,6 +77,8 @@ def _writes(workspace: Workspace, changes: list[FileChange]) -> list[Write]:
         file = change.file
         try:
             write, inode = _write_for(workspace.disk, change)
+        except FileNotFoundError:
+            raise FileMoved from None
         except OSError as error:
             raise refusal_for(error, file.name) from error
         if write.in_place and names_by_inode.setdefault(inode, file.name) != file.name:
@@ -96,6 +98,9 @@ def _write_for(disk: Disk, change: FileChange) -> tuple[Write, object]:
         raise FileMoved
     # The mode is checked too, since root may write anything.
     if write.new != write.old and not (status.st_mode & 0o222 and disk.may_write(file.path)):
+        again = disk.status(file.path)  # A file that was away for that instant is not read-only.
+        if again is None or signature_of(again) != signature_of(status):
+            raise FileMoved
         raise messages.no_access(file.name, "is read-only")
     write.attributes = disk.attributes(file.path, status)
     write.in_place = write.rewrites and durable_write.needs_write_in_place(disk, file.path, status)
