@@ -10,16 +10,18 @@ from hashline_server.workspace import documents, upkeep
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant
+from tests.support.daemons import wait_for
 from tests.support.wire import Refused
 
 CALLS, FILES = sized((2_000, 20), (50_000, 2_000))
+HISTORY_BYTES = sized(2**16, 2**20)
 LINES = 30
 STAGES = 10
 
 
 def lower_the_bounds():
     """The store's own bounds take hundreds of thousands of edits to reach."""
-    patch.multiple(store, MAX_HISTORY_BYTES=sized(2**16, 2**20)).start()
+    patch.multiple(store, MAX_HISTORY_BYTES=HISTORY_BYTES).start()
     patch.multiple(documents, ROW_BYTES=documents.JOURNAL_BYTES // 4).start()
     patch.multiple(lineage, MAX_STEPS=5).start()
     patch.multiple(upkeep, PRUNE_SECONDS=0, SAVE_AT_THE_LATEST_SECONDS=sized(0.1, 2)).start()
@@ -77,10 +79,15 @@ class Load:
 
 
 def store_megabytes(daemon):
-    """Without the write-ahead log, which has a limit of its own."""
+    """The pages in use once upkeep has pruned. The file's size would depend on how late it came."""
     with closing(sqlite3.connect(daemon.locations.store)) as database:
-        [(size,)] = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-    return size / 2**20
+
+        def value_of(sql):
+            return database.execute(sql).fetchall()[0][0]
+
+        wait_for(lambda: value_of("SELECT total(length(reversals)) FROM edits") <= HISTORY_BYTES)
+        pages = value_of("PRAGMA page_count") - value_of("PRAGMA freelist_count")
+        return pages * value_of("PRAGMA page_size") / 2**20
 
 
 @linux_only
