@@ -6,18 +6,20 @@ each line. Finding a line, comparing ranges and applying an edit are then string
 
 import re
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
 from mmap import MAP_PRIVATE, mmap
 
 from msgspec import Struct
 from xxhash import xxh32_intdigest
 
-from hashline_server.core.text import identity_of
+from hashline_server.core.text import identities_of
 
 NONE = "\0"  # A line that has not needed an anchor yet.
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SLOTS = 62**3
 STEP = 3907
+FEW = 32
 NAME = re.compile(r"[A-Za-z0-9]{3}")
 
 # An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
@@ -37,10 +39,10 @@ class Shift(Struct, array_like=True):
 class Pool:
     """Which anchors of one file are taken."""
 
-    def __init__(self, seed: int, taken: Iterable[str]) -> None:
+    def __init__(self, seed: int, taken: Collection[str], expected: int) -> None:
         self._seed = seed
-        # A byte for each anchor. Mapped memory takes room only where it is touched.
-        self._taken = mmap(-1, SLOTS, MAP_PRIVATE)
+        # A byte for each anchor. For a few, as a search needs, mapped memory takes only the pages it touches.
+        self._taken = mmap(-1, SLOTS, MAP_PRIVATE) if len(taken) + expected < FEW else bytearray(SLOTS)
         for anchor in taken:
             if anchor != NONE:
                 self._taken[ord(anchor) - _FIRST_CHARACTER] = 1
@@ -50,18 +52,22 @@ class Pool:
 
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
-        taken, seed, claimed = self._taken, self._seed, list(anchors)
-        for index, line in enumerate(lines):
-            if claimed[index] != NONE:
-                continue
-            step = xxh32_intdigest(identity_of(line), seed) * _STEPS_PER_SLOT % SLOTS
-            if taken[step]:
-                step = taken.find(b"\0", step)
-                if step < 0 and (step := taken.find(b"\0", 0)) < 0:
+        taken, claimed = self._taken, []
+        for digest, anchor in zip(
+            map(xxh32_intdigest, identities_of(lines), repeat(self._seed)), anchors, strict=True
+        ):
+            if anchor == NONE:
+                step = digest * _STEPS_PER_SLOT % SLOTS
+                if (
+                    taken[step]
+                    and (step := taken.find(b"\0", step)) < 0
+                    and (step := taken.find(b"\0", 0)) < 0
+                ):
                     break
-            taken[step] = 1
-            claimed[index] = chr(step + _FIRST_CHARACTER)
-        return "".join(claimed)
+                taken[step] = 1
+                anchor = chr(step + _FIRST_CHARACTER)
+            claimed.append(anchor)
+        return "".join(claimed) + anchors[len(claimed) :]
 
     def release(self, anchor: str) -> None:
         self._taken[ord(anchor) - _FIRST_CHARACTER] = 0

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from hashline_server.core.text import Text, common_prefix, common_suffix, identity_of
+from hashline_server.core.text import Text, common_prefix, common_suffix, identities_of, identity_of
 
 # Searching a text for a line costs far less than splitting it, but only for so many lines.
 MAX_SEARCHED_LINES = 24
@@ -43,7 +43,7 @@ def gaps_between(old: Text, new: Text) -> list[Gap]:
     def found_elsewhere(candidates: set[bytes]) -> set[bytes]:
         if len(candidates) <= MAX_SEARCHED_LINES:
             return {line for line in candidates if not _occurs_once(old, line)}
-        return candidates.intersection(map(identity_of, old.lines(0, start) + old.lines(stop)))
+        return candidates.intersection(identities_of(old.lines(0, start) + old.lines(stop)))
 
     lines = old.lines(start, stop), new.lines(start, stop + growth)
     return gaps_within(*lines, start, (above is not None, below is not None), found_elsewhere)
@@ -57,7 +57,7 @@ def gaps_within(
     found_elsewhere: Callable[[set[bytes]], set[bytes]] = lambda _: set(),
 ) -> list[Gap]:
     """The changes between two runs of lines that both begin at line `start`. A firm edge acts as a seed."""
-    old, new = list(map(identity_of, old_lines)), list(map(identity_of, new_lines))
+    old, new = list(identities_of(old_lines)), list(identities_of(new_lines))
     if old == new:
         return []
     unique = _unique(old) & _unique(new)
@@ -149,4 +149,4 @@ def _occurs_once(text: Text, identity: bytes) -> bool:
             count += text.offset(line) == position and identity_of(text.line(line)) == identity
         if count > 1:
             return False
-    return list(map(identity_of, text.lines())).count(identity) == 1
+    return list(identities_of(text.lines())).count(identity) == 1

@@ -9,7 +9,7 @@ from rapidfuzz.distance import LCSseq
 from hashline_server.core.anchors import NONE
 from hashline_server.core.diff import Gap, gaps_between, survivors
 from hashline_server.core.document import Document
-from hashline_server.core.text import Text, body_of, ending_of, identity_of
+from hashline_server.core.text import Text, body_of, ending_of, identities_of, identity_of
 
 # Aligning two runs takes a bit for each pair of lines.
 MAX_ALIGNED_PAIRS = 25_000_000
@@ -91,7 +91,7 @@ def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> li
 
 
 def _aligned(old: list[bytes], new: list[NewLine]) -> Iterable[tuple[int, int]]:
-    if set(map(identity_of, old)).isdisjoint([identity_of(line.text) for line in new]):
+    if set(identities_of(old)).isdisjoint([identity_of(line.text) for line in new]):
         return []
     if len(old) * len(new) > MAX_ALIGNED_PAIRS:
         texts = Text(b"".join(old)), Text(b"".join([body_of(line.text) + b"\n" for line in new]))

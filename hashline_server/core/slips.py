@@ -9,7 +9,7 @@ from hashline_server.core import messages
 from hashline_server.core.anchors import anchor_named, names_of
 from hashline_server.core.file import File
 from hashline_server.core.served import Served
-from hashline_server.core.text import body_of, identity_of, is_utf8
+from hashline_server.core.text import body_of, identities_of, identity_of, is_utf8
 
 BAR = "│".encode()
 ELLIPSIS = "…".encode()
@@ -50,7 +50,7 @@ class Slips:
             return new
         rows = [PREFIX.fullmatch(line) for line in new]
         names = {name.encode() for name in names_of(self._anchors[cited.start : cited.stop])}
-        old = set(map(identity_of, self._text.lines(cited.start, cited.stop))) - {b""}
+        old = set(identities_of(self._text.lines(cited.start, cited.stop))) - {b""}
         tied = [
             bool(row and (row[2] in names or identity_of(row[3]) in old or self._was_served(row)))
             for row in rows
@@ -101,9 +101,9 @@ class Slips:
         """Deals with new lines that repeat those just outside `place`, as far as `room` is untouched."""
         reach = min(len(new), MAX_REPEATED_LINES)
         start, stop = max(place.start - reach, room.start), min(place.stop + reach, room.stop)
-        around = list(map(identity_of, self._text.lines(start, stop)))
+        around = list(identities_of(self._text.lines(start, stop)))
         above, below = around[: place.start - start], around[place.stop - start :]
-        old, sent = around[place.start - start : place.stop - start], list(map(identity_of, new))
+        old, sent = around[place.start - start : place.stop - start], list(identities_of(new))
         head = _repeated(sent, above, old)
         tail = _repeated(sent[head:][::-1], below[::-1], old[::-1])
         if not head and not tail:
@@ -128,7 +128,7 @@ class Slips:
 
     @cached_property
     def _identities(self) -> bytes:
-        return b"\n".join([b"", *map(identity_of, self._text.lines()), b""])
+        return b"\n".join([b"", *identities_of(self._text.lines()), b""])
 
     def _looks_like_a_row(self, line: bytes, row: re.Match[bytes] | None) -> bool:
         if row:

@@ -4,14 +4,16 @@ Lines count from 0, and each holds its own ending. An empty text has one empty l
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise, repeat
 from typing import AnyStr, Protocol
 
 from xxhash import xxh3_64_hexdigest
 
 MAX_LINES = 62**3  # One anchor each.
 MAX_BYTES = 100 * 2**20
+TRAILING_SPACE = b" \t\r\n"
 CHUNK_BYTES = 4096
 MAX_KEPT_SPLIT_BYTES = 8 * CHUNK_BYTES
 
@@ -42,7 +44,9 @@ class Text:
 
     @cached_property
     def is_utf8(self) -> bool:
-        return is_utf8(self.data)
+        # Piece by piece, since most pieces are ASCII and need no decoding.
+        cuts = [*self._offsets[::4], len(self.data)]
+        return self.data.isascii() or all(is_utf8(self.data[start:stop]) for start, stop in pairwise(cuts))
 
     @cached_property
     def ending(self) -> bytes:
@@ -130,7 +134,11 @@ def ending_of(line: bytes) -> bytes:
 
 def identity_of(line: bytes) -> bytes:
     """What must stay the same for a line to stay the same line."""
-    return line.rstrip(b" \t\r\n")
+    return line.rstrip(TRAILING_SPACE)
+
+
+def identities_of(lines: Iterable[bytes]) -> Iterator[bytes]:
+    return map(bytes.rstrip, lines, repeat(TRAILING_SPACE))
 
 
 def with_lf(data: bytes) -> bytes:

@@ -16,7 +16,7 @@ from hashline_server.core.file import Attributes, File, FileChange, Plan
 from hashline_server.core.hunks import Hunk, NewLine, settled
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.served import BOTTOM, TOP
-from hashline_server.core.text import body_of, ending_of, identity_of
+from hashline_server.core.text import body_of, ending_of, identities_of
 
 FEW_ANCHORS = 16
 
@@ -134,8 +134,8 @@ def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
     changed = document.lineage.place_of_dead(delta.below if above >= 0 else delta.above)
     if changed is None or not (0 < above == changed.start or changed.stop == below < len(anchors)):
         return None
-    standing = set(map(identity_of, document.text.lines(changed.start, changed.stop))) - {b""}
-    return max(above, below) if standing.isdisjoint(map(identity_of, delta.old_lines)) else None
+    standing = set(identities_of(document.text.lines(changed.start, changed.stop))) - {b""}
+    return max(above, below) if standing.isdisjoint(identities_of(delta.old_lines)) else None
 
 
 def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[bytes]:

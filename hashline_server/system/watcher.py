@@ -19,6 +19,7 @@ EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent,
     events.FileDeletedEvent,
     events.DirDeletedEvent,
+    events.EventsLostEvent,
 ]
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,10 @@ class Watcher(events.FileSystemEventHandler):
         for path in map(os.fsdecode, (event.src_path, event.dest_path)):
             if path in self._files.get(os.path.dirname(path), ()):
                 self._hint(path)
-        if event.is_directory:
+        if isinstance(event, events.EventsLostEvent):
+            for path in list(self._files.get(os.fsdecode(event.src_path), ())):
+                self._hint(path)
+        elif event.is_directory:
             self._inodes.pop(os.fsdecode(event.src_path), None)  # A new folder may get the same inode.
 
     def _schedule(self, folder: str, files: list[str]) -> None:

@@ -37,7 +37,7 @@ from hashline_server.workspace.live_files import buffer_conflict
 from hashline_server.workspace.replies import Result, opened
 from hashline_server.workspace.reports import Report, Style
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import LINE_WORK, work
 
 MIN_ATTEMPTS = 3
 PATIENCE_SECONDS = 5
@@ -81,7 +81,7 @@ async def edit(caller: Caller, params: dict[str, Any]) -> Result:
 
 
 async def patch(caller: Caller, params: dict[str, Any]) -> Result:
-    batch = await work(len(params["patch"]), parse_patch, params["patch"])
+    batch = await work(len(params["patch"]) * LINE_WORK, parse_patch, params["patch"])
     batch.verbatim = params.get("verbatim", False)
     return await _run_batch(caller, batch, Style(True, is_batch=True, dry_run=params.get("dry_run", False)))
 
@@ -107,7 +107,7 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
         if conflict := buffer_conflict(workspace, file):
             raise conflict
     size = request.size + sum(len(file.raw or b"") for file in files.values())
-    report = await work(size, _prepare, caller, request, files)
+    report = await work(size * LINE_WORK, _prepare, caller, request, files)
     if report.outcomes:
         report.edit_id = await commit(
             caller, report.plan, report.outcomes, size, request.undoes, style.dry_run

@@ -10,7 +10,7 @@ from hashline_server.workspace.buffers import Finding
 from hashline_server.workspace.documents import Blame, Entry
 from hashline_server.workspace.replies import Reply, Result, opened
 from hashline_server.workspace.state import Caller, Workspace
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import LINE_WORK, work
 
 MAX_ROWS_EACH = 3
 MAX_MESSAGE_CHARACTERS = 500
@@ -63,7 +63,7 @@ async def publish(workspace: Workspace, file: File) -> None:
 
 async def _faults(workspace: Workspace, file: File) -> list[Fault] | None:
     text = file.document.text
-    return await work(len(text.data) * 4, workspace.grammars.faults, file.path, text)
+    return await work(len(text.data) * LINE_WORK, workspace.grammars.faults, file.path, text)
 
 
 async def _blamed_faults(workspace: Workspace, file: File, entry: Entry) -> list[Finding]:

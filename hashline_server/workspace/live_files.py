@@ -14,7 +14,7 @@ from hashline_server.workspace.disk_copies import DiskCopy, near_paths, read_cop
 from hashline_server.workspace.documents import Entry, new_document
 from hashline_server.workspace.roots import Roots
 from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import LINE_WORK, work
 
 MISSING = likeness(b"", is_legacy=False)
 
@@ -134,7 +134,7 @@ async def _catch_up(
     if text is None and document.text is UNKNOWN_TEXT:
         text = Text(b"")
     if text and text is not document.text:
-        await work(len(text.data) + len(document.text.data), outside.follow, document, text)
+        await work(max(len(text.data), len(document.text.data)) * LINE_WORK, outside.follow, document, text)
         if document.lineage.clock != clock:
             for buffer in workspace.buffers.get(path, []):
                 buffer.editor.refresh_anchors()

@@ -8,7 +8,7 @@ from hashline_server.core.file import File
 from hashline_server.core.structure import Symbol
 from hashline_server.workspace.replies import Reply, Result, opened
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import LINE_WORK, work
 
 ROW_MARKUP_BYTES = 22
 
@@ -18,14 +18,14 @@ async def outline(caller: Caller, params: dict[str, Any]) -> Result:
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
-        symbols = await work(len(text.data), caller.workspace.grammars.outline, path, text)
+        symbols = await work(len(text.data) * LINE_WORK, caller.workspace.grammars.outline, path, text)
         reply = Reply(caller, numbered)
         reply.warn_of_encoding(file)
         if not symbols:
             reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"
             reply.say(f"{file.name} has no outline: {reason}. Use read or search.")
             return reply.result(path=path, symbols=[])
-        return await work(len(text.data), _listed, reply, file, symbols)
+        return await work(len(text.data) * LINE_WORK, _listed, reply, file, symbols)
 
 
 def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:

@@ -13,7 +13,7 @@ from hashline_server.workspace.documents import Blame
 from hashline_server.workspace.intents import public_id
 from hashline_server.workspace.replies import Reply, Result, snapshot_id
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import LINE_WORK, work
 
 MAX_PLACES = 4
 MAX_FAULTS = 3
@@ -49,7 +49,7 @@ class Report:
                 self._changed_by_others[change.file.path] = places, document.lineage.clock
 
     async def result(self, size: int) -> Result:
-        await work(size, self._check_syntax)
+        await work(size * LINE_WORK, self._check_syntax)
         reply, auto_read = Reply(self._caller, self._style.numbered), bool(self._caller.settings["autoRead"])
         reply.say(self._summary(), share=0.3)
         reply.warn(self._cautions())

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple
 
-# Below this, the work takes less than handing it to a thread would.
-LARGE_BYTES = 256 * 1024
+# Up to here, copying or scanning takes too little time to be worth a thread.
+LARGE_BYTES = 2**20
+# Parsing or comparing lines costs far more than that, so such work counts its bytes several times.
+LINE_WORK = 4
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
