@@ -35,15 +35,11 @@ def measure(words: list[str]) -> None:
         description="Times hashline beside its peers, and against its targets.",
         epilog="See also `scripts/benchmark report --help` and `scripts/benchmark agreement --help`.",
     )
-    parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all"
-    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all")
     parser.add_argument("--sizes", type=line_counts, default=SIZES, help="line counts, such as 200,2000")
     parser.add_argument("--language", choices=LANGUAGES, default="python")
     parser.add_argument("--seed", type=int, default=0, help="picks the files and the edits")
-    parser.add_argument(
-        "--repeats", type=positive, help="samples for each median; default: by suite and size"
-    )
+    parser.add_argument("--repeats", type=positive, help="samples for each median; default: by suite and size")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample there")
     args = parser.parse_intermixed_args(words)
     if unknown := [name for name in args.suites if name not in SUITES]:
@@ -69,9 +65,7 @@ def measure(words: list[str]) -> None:
 
 
 def report(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        "scripts/benchmark report", description="Prints a saved run as Markdown."
-    )
+    parser = argparse.ArgumentParser("scripts/benchmark report", description="Prints a saved run as Markdown.")
     parser.add_argument("json", type=Path, metavar="FILE", help="what `--json` saved")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the `peers` suite there")
     args = parser.parse_args(words)

@@ -14,9 +14,7 @@ from benchmarks.systems.install import node_modules
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 LEFT_OUT = {"site-packages", "dist-packages", "test", "tests", "idle_test", "lib2to3"}
 BLOCK_LINES = range(5, 62)
-SCRIPT_FUNCTION = re.compile(
-    r"^(?:export )?(?:async )?function \w.*\{\n(?:(?:[ \t].*)?\n)+?\}$", re.MULTILINE
-)
+SCRIPT_FUNCTION = re.compile(r"^(?:export )?(?:async )?function \w.*\{\n(?:(?:[ \t].*)?\n)+?\}$", re.MULTILINE)
 # Like Python's below, these names are too long to be mistaken for a string prefix or a format code.
 SCRIPT_VARIABLE = re.compile(r"\b(?:const|let|var) ([A-Za-z]\w{2,}) =")
 
@@ -77,9 +75,7 @@ def _python_line_places(lines: list[str]) -> list[Place]:
 
 def _python_block_places(lines: list[str]) -> list[Place]:
     functions = _python_functions(ast.parse("\n".join(lines)).body[0], lines)
-    return [
-        Place(start, stop, name.id) for node, start, stop in functions for name in _python_variables(node)
-    ]
+    return [Place(start, stop, name.id) for node, start, stop in functions for name in _python_variables(node)]
 
 
 def _script_definitions(suffix: str, rng: random.Random) -> Iterator[list[str]]:
@@ -92,9 +88,7 @@ def _script_definitions(suffix: str, rng: random.Random) -> Iterator[list[str]]:
 
 
 def _script_line_places(lines: list[str]) -> list[Place]:
-    return [
-        Place(at, at + 1, name) for at, line in enumerate(lines) for name in SCRIPT_VARIABLE.findall(line)
-    ]
+    return [Place(at, at + 1, name) for at, line in enumerate(lines) for name in SCRIPT_VARIABLE.findall(line)]
 
 
 def _script_block_places(lines: list[str]) -> list[Place]:

@@ -84,9 +84,7 @@ class Run:
     def load(cls, path: Path) -> Self:
         saved = json.loads(path.read_text())
         suites = {
-            name: Findings(
-                [Table(**each) for each in found["tables"]], [Target(**each) for each in found["targets"]]
-            )
+            name: Findings([Table(**each) for each in found["tables"]], [Target(**each) for each in found["targets"]])
             for name, found in saved["suites"].items()
         }
         return cls(saved["conditions"], suites)

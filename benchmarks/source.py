@@ -59,9 +59,7 @@ class Source:
         edits: list[Edit] = []
         for index in self.rng.sample(range(len(self.definitions)), len(self.definitions)):
             # The MCP filesystem server finds a line by its text, even at the end of a longer one.
-            usable = (
-                e for e in self._renames(index, block) if block or content.count(content_of(e.old)) == 1
-            )
+            usable = (e for e in self._renames(index, block) if block or content.count(content_of(e.old)) == 1)
             edits += islice(usable, 1)
             if len(edits) == count:
                 break
@@ -78,9 +76,7 @@ class Source:
         for start, stop, variable in sorted(places, key=lambda place: lines[place.start].count(RENAMED)):
             self._renames_made += 1
             old = lines[start:stop]
-            new = [
-                re.sub(rf"\b{variable}\b", f"{variable}{RENAMED}{self._renames_made}", line) for line in old
-            ]
+            new = [re.sub(rf"\b{variable}\b", f"{variable}{RENAMED}{self._renames_made}", line) for line in old]
             if new != old:
                 yield Edit(index, start, old, new)
 

@@ -115,9 +115,7 @@ class Trial:
                 try:
                     system.replace(self._path, located[system])
                 except Refused:
-                    system.replace(
-                        self._path, Replacement(system.locate(self._path, number, edit.old), edit.new)
-                    )
+                    system.replace(self._path, Replacement(system.locate(self._path, number, edit.old), edit.new))
 
     def _batch(self, systems: list[System]) -> None:
         edits = self._source.plan(EDITS_PER_READ)
@@ -201,9 +199,7 @@ class Trial:
 
     def _locate(self, edit: Edit, systems: list[System]) -> dict[System, Replacement]:
         number = self._source.number(edit)
-        return {
-            system: Replacement(system.locate(self._path, number, edit.old), edit.new) for system in systems
-        }
+        return {system: Replacement(system.locate(self._path, number, edit.old), edit.new) for system in systems}
 
     def _share_new_files(self) -> dict[str, list[str]]:
         """Each has another text, in case of a cache by content. Gives their first pages."""

@@ -56,9 +56,7 @@ def _verdict_on_tags(case: Case) -> str:
     differing = {(path, tag) for path, tag in case.theirs.tags.items() if case.ours.tags.get(path) != tag}
     if not differing and case.ours.tags.keys() == case.theirs.tags.keys():
         return SAME
-    if differing and all(
-        path not in case.ours.tags and f"[{path}#{tag}]" in case.patch for path, tag in differing
-    ):
+    if differing and all(path not in case.ours.tags and f"[{path}#{tag}]" in case.patch for path, tag in differing):
         return "a patch that changes nothing: hashline says so, and gives no new tag"
     if case.ours.tags.keys() == case.theirs.tags.keys() and differing <= case.given_tags:
         return "a tag that would name two versions: hashline takes the next free one"

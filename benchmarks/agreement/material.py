@@ -23,9 +23,7 @@ class Style(NamedTuple):
     tail: tuple[str, ...] = ()
 
     def pieces(self, rng: random.Random, count: int) -> list[Piece]:
-        texts = [
-            text.replace("$", str(rng.randrange(10**6))) for text in rng.choices(self.templates, k=count)
-        ]
+        texts = [text.replace("$", str(rng.randrange(10**6))) for text in rng.choices(self.templates, k=count)]
         return [Piece(tuple(text.split("\n"))) for text in texts]
 
 
@@ -62,9 +60,7 @@ TYPESCRIPT = Style(
         *["let x$ = 1;", "", ""],
     ],
 )
-RUST = Style(
-    ".rs", ["fn f$() -> u32 {\n    $\n}", "#[derive(D$)]\nstruct S$ {\n    a$: u8,\n}", "use m$::a;", ""]
-)
+RUST = Style(".rs", ["fn f$() -> u32 {\n    $\n}", "#[derive(D$)]\nstruct S$ {\n    a$: u8,\n}", "use m$::a;", ""])
 GO = Style(
     ".go",
     ["func f$() int {\n\treturn $\n}", "type T$ struct {\n\ta$ int\n}", "var x$ = 1", ""],

@@ -64,9 +64,7 @@ def measure(options: Options) -> Findings:
                         typist.type("x")
                 typist.verify()
     large, small = _column(LARGE), _column(SMALL)
-    target = Target(
-        f"keystroke in {large} / {small}", table.ratio(OverSocket.name, large, small), LARGE_TO_SMALL
-    )
+    target = Target(f"keystroke in {large} / {small}", table.ratio(OverSocket.name, large, small), LARGE_TO_SMALL)
     return Findings([table], [target])
 
 

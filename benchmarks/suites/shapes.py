@@ -142,9 +142,7 @@ def measure(options: Options) -> Findings:
                 for column, size in {TENTH: shape.size // 10, FULL: shape.size}.items():
                     timing = partial(_timing, table, shape, column)
                     shape.exercise(Subject(hashline, f"shape_{size}_{repeat}.txt", options, timing), size)
-    targets = [
-        Target(f"{row} / {TENTH}", table.ratio(row, FULL, TENTH), FULL_TO_TENTH) for row in table.samples
-    ]
+    targets = [Target(f"{row} / {TENTH}", table.ratio(row, FULL, TENTH), FULL_TO_TENTH) for row in table.samples]
     return Findings([table], targets)
 
 

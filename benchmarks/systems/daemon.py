@@ -48,9 +48,7 @@ def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "")
 
 def run(command: list[str], folder: Path, stdin: str = "", **env: str) -> subprocess.CompletedProcess[bytes]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | env, stdin=pipe, stdout=pipe, stderr=pipe
-    ) as child:
+    with subprocess.Popen(command, cwd=folder, env=os.environ | env, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         # Given a timeout, `communicate` polls for the exit, and its sleeps would be timed.
         deadline = Timer(TIMEOUT_SECONDS, child.kill)
         deadline.start()

@@ -30,9 +30,7 @@ def spawned(command: Sequence[str | Path], folder: Path, **env: str) -> Iterator
     with ours, TemporaryFile() as log:
         with theirs:
             stdio = theirs.fileno()
-            child = subprocess.Popen(
-                command, cwd=folder, env=os.environ | env, stdin=stdio, stdout=stdio, stderr=log
-            )
+            child = subprocess.Popen(command, cwd=folder, env=os.environ | env, stdin=stdio, stdout=stdio, stderr=log)
         try:
             yield Child(child.pid, ours)
         finally:

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from hashline_server.client.project import project_root
 from hashline_server.core.refusal import Refusal
+from hashline_server.rpc.uris import path_of
 
 
 class Folders(NamedTuple):
@@ -27,7 +27,7 @@ def from_launch(extra_roots: Sequence[str]) -> Folders | None:
 
 def from_host(uris: Sequence[str]) -> Folders:
     """The host's MCP roots. Raises Refusal if it has none."""
-    roots = [unquote(parts.path) for parts in map(urlsplit, uris) if parts.scheme == "file"]
+    roots = list(filter(None, map(path_of, uris)))
     if not roots:
         raise Refusal(
             "E_OUTSIDE_ROOT",

@@ -21,9 +21,7 @@ ROOTS_TIMEOUT_SECONDS = 10
 def serve(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None) -> None:
     """Serves until the host closes stdin."""
     bridge = Bridge(mcp_tools.DIALECTS[dialect], extra_roots, max_output_bytes)
-    server = Server(
-        "hashline", version=VERSION, on_list_tools=bridge.list_tools, on_call_tool=bridge.call_tool
-    )
+    server = Server("hashline", version=VERSION, on_list_tools=bridge.list_tools, on_call_tool=bridge.call_tool)
 
     async def run() -> None:
         async with stdio_server() as (from_host, to_host):
@@ -37,9 +35,7 @@ def serve(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None
 class Bridge:
     """The handlers for one host."""
 
-    def __init__(
-        self, dialect: mcp_tools.Dialect, extra_roots: Sequence[str], max_output_bytes: int | None
-    ) -> None:
+    def __init__(self, dialect: mcp_tools.Dialect, extra_roots: Sequence[str], max_output_bytes: int | None) -> None:
         self._dialect = dialect
         self._max_output_bytes = max_output_bytes
         folders = mcp_roots.from_launch(extra_roots)
@@ -52,7 +48,8 @@ class Bridge:
         self, context: ServerRequestContext[object], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         if not (tool := self._dialect.tools.get(call.name)):
-            return _error(f"There is no tool `{call.name}`. Use one of: {', '.join(self._dialect.tools)}.")
+            known = ", ".join(self._dialect.tools)
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool `{call.name}`. Use one of: {known}.")
         arguments = call.arguments or {}
         params = mcp_tools.params_for(self._dialect, tool.method, arguments)
         try:
@@ -79,9 +76,7 @@ async def _host_roots(
     answer = (call.input_responses or {}).get("roots")
     if session.can_send_request:
         try:
-            answer = await session.send_request(
-                types.ListRootsRequest(), types.ListRootsResult, ROOTS_TIMEOUT_SECONDS
-            )
+            answer = await session.send_request(types.ListRootsRequest(), types.ListRootsResult, ROOTS_TIMEOUT_SECONDS)
         except MCPError:
             return []
     elif answer is None:

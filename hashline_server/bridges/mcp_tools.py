@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hashline_server.client.connection import CHANGING_METHODS
+from hashline_server.core.refusal import CHANGING_METHODS
 from hashline_server.rpc.params import METHODS, OP, OPS, Field
 
 Schema = dict[str, Any]
@@ -38,9 +38,7 @@ def definitions(dialect: Dialect) -> list[Schema]:
 def params_for(dialect: Dialect, method: str, arguments: Mapping[str, object]) -> dict[str, object]:
     """The method's params for a tool's arguments. Unknown ones stay, so that the daemon names them."""
     # Gemini CLI adds `wait_for_previous` to every schema, and forwards it.
-    params = {
-        name: value for name, value in arguments.items() if name not in ("session", "wait_for_previous")
-    }
+    params = {name: value for name, value in arguments.items() if name not in ("session", "wait_for_previous")}
     if "format" in METHODS[method]:
         params["format"] = dialect.row_format
     return params
@@ -94,9 +92,7 @@ _SEARCH = (
 )
 _SEARCH_EXAMPLE = 'Example: {"pattern":"def total","glob":"*.py","context":2}'
 _PATH_EXAMPLE = 'Example: {"path":"cart.py"}'
-_RETRY = (
-    "A refusal writes nothing and shows the current rows: check them and retry from them, with no new read. "
-)
+_RETRY = "A refusal writes nothing and shows the current rows: check them and retry from them, with no new read. "
 _VERBATIM = "Pass `verbatim` only when a refusal asks for it."
 
 _WRITE = Tool(
@@ -126,8 +122,7 @@ ANCHORS = Dialect(
         ),
         "search": Tool(
             "search",
-            f"{_SEARCH}Rows are `12 aB3│text` (line number, anchor): edit by them with no read. "
-            f"{_SEARCH_EXAMPLE}",
+            f"{_SEARCH}Rows are `12 aB3│text` (line number, anchor): edit by them with no read. {_SEARCH_EXAMPLE}",
         ),
         "outline": Tool(
             "outline",

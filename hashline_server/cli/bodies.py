@@ -40,6 +40,4 @@ def _stdin(expected: str, advice: str = "") -> str:
     try:
         return body.decode()
     except UnicodeDecodeError as error:
-        raise WrongCall(
-            f"stdin must be UTF-8, whatever the file's encoding; byte {error.start} is not."
-        ) from None
+        raise WrongCall(f"stdin must be UTF-8, whatever the file's encoding; byte {error.start} is not.") from None

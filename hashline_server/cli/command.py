@@ -109,6 +109,4 @@ def _folder(text: str) -> str:
 
 JSON = flag("--json", "print the whole result, or the error, as JSON")
 ROOT = Argument("--root", "allow this folder too (repeatable)", "DIR", convert=_folder, repeats=True)
-MAX_OUTPUT_BYTES = Argument(
-    "--max-output-bytes", "the most that one result may hold", "N", convert=_output_budget
-)
+MAX_OUTPUT_BYTES = Argument("--max-output-bytes", "the most that one result may hold", "N", convert=_output_budget)

@@ -54,9 +54,7 @@ def file_command(
             terminal.note(f"if your next command runs in a new shell, go on with --session {session}")
         return exit_code
 
-    return Command(
-        method, summary, *arguments, SESSION, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run
-    )
+    return Command(method, summary, *arguments, SESSION, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
 
 
 def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace) -> int:

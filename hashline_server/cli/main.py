@@ -57,9 +57,7 @@ def _run(words: list[str]) -> int:
         case ["help", name]:
             return _run([name, "--help"])
         case [name, *_] if name.startswith("-"):
-            raise WrongCall(
-                "The command comes first, then its options. `hashline --help` lists the commands."
-            )
+            raise WrongCall("The command comes first, then its options. `hashline --help` lists the commands.")
         case [name, *_] if name not in COMMANDS:
             raise WrongCall.unknown("command", name, COMMANDS)
     command = COMMANDS[words[0]]
@@ -99,6 +97,4 @@ COMPLETION = Command(
     example='eval "$(hashline completion bash)"',
     run=_completion,
 )
-COMMANDS = {
-    command.name: command for command in (*FILE_COMMANDS, *BRIDGE_COMMANDS, *DAEMON_COMMANDS, COMPLETION)
-}
+COMMANDS = {command.name: command for command in (*FILE_COMMANDS, *BRIDGE_COMMANDS, *DAEMON_COMMANDS, COMPLETION)}

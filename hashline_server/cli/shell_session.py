@@ -36,9 +36,7 @@ def _birth_without_procfs(pid: int) -> bytes | None:
     import subprocess
 
     try:
-        listing = subprocess.run(
-            ["/bin/ps", "-o", "pid=,lstart=", "-p", str(pid)], capture_output=True, env={}
-        )
+        listing = subprocess.run(["/bin/ps", "-o", "pid=,lstart=", "-p", str(pid)], capture_output=True, env={})
     except OSError:
         return None
     return listing.stdout.strip() or None

@@ -8,7 +8,7 @@ from hashline_server.client.autostart import connect
 from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
 from hashline_server.client.project import project_root
 from hashline_server.client.wire import Channel, NotSent
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.refusal import CHANGING_METHODS, Refusal
 from hashline_server.system.locations import Locations
 
 TYPE_CHECKING = False
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
     Path = str | os.PathLike[str]
     Format = Literal["anchors", "numbered"]
-
-CHANGING_METHODS = frozenset({"replace", "edit", "patch", "write", "undo"})
 
 
 class Result:
@@ -113,9 +111,7 @@ class Client:
         """Creates a file or replaces it whole. Lines that the session has not seen need `overwrite`."""
         return self._call_with("write", locals())
 
-    def undo(
-        self, path: Path | None = None, *, id: str | None = None, format: Format | None = None
-    ) -> Result:
+    def undo(self, path: Path | None = None, *, id: str | None = None, format: Format | None = None) -> Result:
         """Takes back this session's latest edit of a file, or anyone's edit by its id."""
         return self._call_with("undo", locals())
 

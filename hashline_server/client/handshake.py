@@ -52,9 +52,7 @@ class Greeting:
             "rootUri": folders[0]["uri"] if folders else None,
             "workspaceFolders": folders,
             "capabilities": {},
-            "initializationOptions": {
-                name: value for name, value in (options or {}).items() if value is not None
-            },
+            "initializationOptions": {name: value for name, value in (options or {}).items() if value is not None},
         }
 
 

@@ -55,9 +55,7 @@ def stop(locations: Locations, channel: Channel, if_alone: bool = False) -> bool
         # Another client may start a successor so soon that we never see the lock free.
         if not _lock_is_held(locations) or _identity(locations.socket) not in (None, socket_identity):
             return True
-    raise DaemonUnavailable(
-        f"The daemon did not stop within {PATIENCE_SECONDS} seconds. See {locations.log}."
-    )
+    raise DaemonUnavailable(f"The daemon did not stop within {PATIENCE_SECONDS} seconds. See {locations.log}.")
 
 
 def _spawn(locations: Locations) -> subprocess.Popen[bytes]:

@@ -35,9 +35,7 @@ def anchor_in(reference: str) -> str:
 
 def nearby(file: File, lines: range) -> Excerpt:
     count = file.document.text.line_count
-    return Excerpt(
-        file.path, range(max(lines.start - CONTEXT_LINES, 0), min(lines.stop + CONTEXT_LINES, count))
-    )
+    return Excerpt(file.path, range(max(lines.start - CONTEXT_LINES, 0), min(lines.stop + CONTEXT_LINES, count)))
 
 
 class Addresses:
@@ -67,10 +65,12 @@ class Addresses:
             raise Refusal(problem.code, problem.message, *self._excerpts(lines, places))
         if span.block:
             lines = self._block(lines.start)
+        if span.block and need == "whole" and self.served.misses_lines_at(self._document.anchors, lines.stop):
+            # The block may have been longer when it was seen.
+            wider = range(lines.start, min(lines.stop + 1, self._document.text.line_count))
+            self._require_known(wider, [wider[-2:], *self.served.unfamiliar(self._document.anchors, lines)])
         if need != "ends":
-            self._require_known(
-                lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse")
-            )
+            self._require_known(lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse"))
         if places[0].start > places[-1].start:
             self._warnings.append(messages.RANGE_SWAPPED)
         return lines
@@ -122,9 +122,7 @@ class Addresses:
             place = self._document.lineage.place_of_dead(anchor)
             return Found(place, messages.stale_anchor(self._file.name, number or anchor, place is not None))
         lines = range(index, index + 1)
-        return Found(
-            lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines)
-        )
+        return Found(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
 
     def _find_numbered(self, number: int) -> Found:
         name, count = self._file.name, self._document.text.line_count

@@ -39,7 +39,7 @@ class Shift(Struct, array_like=True):
 class Pool:
     """Which anchors of one file are taken."""
 
-    def __init__(self, seed: int, taken: Collection[str], expected: int) -> None:
+    def __init__(self, seed: int, taken: Collection[str], expected: int = FEW) -> None:
         self._seed = seed
         # A byte for each anchor. For a few, as a search needs, mapped memory takes only the pages it touches.
         self._taken = mmap(-1, SLOTS, MAP_PRIVATE) if len(taken) + expected < FEW else bytearray(SLOTS)
@@ -53,16 +53,10 @@ class Pool:
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
         taken, claimed = self._taken, []
-        for digest, anchor in zip(
-            map(xxh32_intdigest, identities_of(lines), repeat(self._seed)), anchors, strict=True
-        ):
+        for digest, anchor in zip(map(xxh32_intdigest, identities_of(lines), repeat(self._seed)), anchors, strict=True):
             if anchor == NONE:
                 step = digest * _STEPS_PER_SLOT % SLOTS
-                if (
-                    taken[step]
-                    and (step := taken.find(b"\0", step)) < 0
-                    and (step := taken.find(b"\0", 0)) < 0
-                ):
+                if taken[step] and (step := taken.find(b"\0", step)) < 0 and (step := taken.find(b"\0", 0)) < 0:
                     break
                 taken[step] = 1
                 anchor = chr(step + _FIRST_CHARACTER)
@@ -100,6 +94,4 @@ def shifted(anchors: str, shifts: Iterable[Shift]) -> str:
 def filled(anchors: str, spares: str, barred: str = "") -> str:
     """`anchors`, where a line without one takes its spare, unless that is barred or in use."""
     used = {*anchors, *barred}
-    return "".join(
-        [own if own != NONE or spare in used else spare for own, spare in zip(anchors, spares, strict=True)]
-    )
+    return "".join([own if own != NONE or spare in used else spare for own, spare in zip(anchors, spares, strict=True)])

@@ -91,9 +91,7 @@ class Batch:
     def size(self) -> int:
         """Roughly how many bytes of text it is worth."""
         contents = [op.content for op in self.ops if isinstance(op, Put | Write)]
-        text = sum(
-            len(content) if isinstance(content, str) else sum(map(len, content)) for content in contents
-        )
+        text = sum(len(content) if isinstance(content, str) else sum(map(len, content)) for content in contents)
         return text + len(self.ops) * BYTES_PER_OP
 
 
@@ -103,9 +101,7 @@ def replace_batch(path: str, params: dict[str, Any]) -> Batch:
 
 
 def write_batch(params: dict[str, Any]) -> Batch:
-    write = Write(
-        "", params["path"], params["content"], "overwrite" if params.get("overwrite") else "if_seen"
-    )
+    write = Write("", params["path"], params["content"], "overwrite" if params.get("overwrite") else "if_seen")
     return Batch([write], params.get("verbatim", False))
 
 

@@ -55,7 +55,7 @@ class Delta(Struct, array_like=True):
         )
 
 
-class Shown(NamedTuple):
+class ShownDelta(NamedTuple):
     """A delta as a person would count it, and the anchors of its context: none for a line not yet seen."""
 
     delta: Delta
@@ -68,7 +68,7 @@ class Outcome:
     change: FileChange
     old_text: Text
     deltas: list[Delta]
-    shown: list[Shown]
+    shown: list[ShownDelta]
     unseen: str
     patch: str = ""
 
@@ -91,9 +91,7 @@ class Outcome:
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
             shifts = [Shift(d.old_start, d.old_start + len(d.old_lines), d.new_anchors) for d in self.deltas]
-            happened.append(
-                events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten)
-            )
+            happened.append(events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten))
         return happened
 
     def _whole_count(self, raw: bytes | None) -> int:
@@ -108,9 +106,7 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
     if not dry_run:
         beside = [range(at, at + 1) for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
         # Each handing out copies the file's anchors, so many are done as one.
-        for lines in (
-            beside if len(beside) <= MAX_SINGLY_ANCHORED else [range(beside[0].start, beside[-1].stop)]
-        ):
+        for lines in beside if len(beside) <= MAX_SINGLY_ANCHORED else [range(beside[0].start, beside[-1].stop)]:
             document.anchor(lines.start, lines.stop)
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
@@ -118,9 +114,7 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
     arriving = set(anchors)
     deltas, position, growth = [], 0, 0
     for hunk in change.hunks:
-        old = zip(
-            document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True
-        )
+        old = zip(document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True)
         delta = Delta(
             hunk.start,
             document.text.lines(hunk.start, hunk.stop),
@@ -137,14 +131,14 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
     return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""))
 
 
-def _with_context(document: Document, session: str, delta: Delta) -> Shown:
+def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:
     """Context never serves a line: a parallel call, sent before this diff was read, could pass on that."""
     served, anchors = document.served(session), document.anchors
     lines = range(delta.old_start, delta.old_start + len(delta.old_lines))
     if not document.text.data:
-        return Shown(delta, "", "")
+        return ShownDelta(delta, "", "")
     above, below = served.context(anchors, lines, CONTEXT_LINES)
     if served.clock == document.lineage.clock:
         above = above.rjust(min(CONTEXT_LINES, lines.start), NONE)
         below = below.ljust(min(CONTEXT_LINES, len(anchors) - lines.stop), NONE)
-    return Shown(delta, above, below)
+    return ShownDelta(delta, above, below)

@@ -2,7 +2,7 @@
 
 from hashline_server.core import events, messages
 from hashline_server.core.anchors import NONE
-from hashline_server.core.deltas import Outcome, Shown
+from hashline_server.core.deltas import Outcome, ShownDelta
 from hashline_server.core.page import Page
 
 MAX_REMOVED_ROWS = 12
@@ -21,13 +21,13 @@ def show_diff(page: Page, outcome: Outcome, has_landed: bool) -> int | None:
             below = below[: outcome.shown[index + 1].delta.new_start - delta.new_stop]
         if index and delta.new_start - len(above) > position and not page.say("…"):
             return delta.new_start
-        if (cut_at := _show_one(page, outcome, Shown(delta, above, below), has_landed)) is not None:
+        if (cut_at := _show_one(page, outcome, ShownDelta(delta, above, below), has_landed)) is not None:
             return cut_at
         position = delta.new_stop + len(below)
     return None
 
 
-def _show_one(page: Page, outcome: Outcome, shown: Shown, has_landed: bool) -> int | None:
+def _show_one(page: Page, outcome: Outcome, shown: ShownDelta, has_landed: bool) -> int | None:
     (delta, above, below), document = shown, outcome.change.file.document
 
     def context(anchors: str, old_start: int, new_start: int) -> bool:

@@ -71,9 +71,7 @@ class Draft:
             self.pieces.append(Piece(op, lines, []))
         document, seen = self.file.document, self.addresses.served.has_seen
         taken = zip(
-            document.text.lines(lines.start, lines.stop),
-            document.anchors[lines.start : lines.stop],
-            strict=True,
+            document.text.lines(lines.start, lines.stop), document.anchors[lines.start : lines.stop], strict=True
         )
         return [NewLine(body_of(line), NONE if op.manner == "copy" else at, seen(at)) for line, at in taken]
 
@@ -90,9 +88,7 @@ class Draft:
         # Only the changed lines are claimed, so that several substitutions can share a range.
         for index, body in hits.items():
             seen = self.addresses.served.has_seen(document.anchors[index])
-            self.pieces.append(
-                Piece(op, range(index, index + 1), [NewLine(body.replace(old, new), NONE, seen)])
-            )
+            self.pieces.append(Piece(op, range(index, index + 1), [NewLine(body.replace(old, new), NONE, seen)]))
 
     def write(self, op: Write) -> None:
         file, content = self.file, op.content.encode()
@@ -133,9 +129,7 @@ class Draft:
         self.pieces.sort(key=lambda piece: (piece.lines.start, bool(piece.lines)))
         if self._whole and self._whole_op:
             # Lines may be moved out of a file that is then deleted.
-            ops = [
-                piece.op for piece in self.pieces if self._whole.is_write or not isinstance(piece.op, Take)
-            ]
+            ops = [piece.op for piece in self.pieces if self._whole.is_write or not isinstance(piece.op, Take)]
             ops += [self._rename[0]] if self._rename else []
             return [(op, messages.overlap(self._whole_op.origin)) for op in ops]
         found, furthest = [], None
@@ -153,9 +147,7 @@ class Draft:
         start = self.pieces[index - 1].lines.stop if index else 0
         stop = self.pieces[index + 1].lines.start if index + 1 < len(self.pieces) else MAX_LINES
         bodies = [line.text for line in piece.bodies]
-        mended = self.slips.without_repeats(
-            bodies, piece.lines, range(start, stop), partial(self._parses, piece)
-        )
+        mended = self.slips.without_repeats(bodies, piece.lines, range(start, stop), partial(self._parses, piece))
         piece.bodies = list(map(NewLine, mended))
 
     def finish(self) -> FileChange | None:
@@ -181,9 +173,7 @@ class Draft:
         text, encoding = decode(self.file.name, created.raw or b"")
         ending = text.ending or b"\n"
         data = text.data + ending * bool(text.data and not ending_of(text.data))
-        self._whole = _writing(
-            self.file, Text(data + b"".join([line.text + ending for line in bodies])), encoding
-        )
+        self._whole = _writing(self.file, Text(data + b"".join([line.text + ending for line in bodies])), encoding)
 
     def _apply_pieces(self, change: FileChange) -> None:
         old = self.file.document.text
@@ -227,9 +217,7 @@ def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
     change, document = FileChange(file, b"", encoding=encoding, is_write=True), file.document
     if text.line_count <= MAX_LINES and not file.obstacle:
         # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
-        everything = (
-            [] if file.exists else [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
-        )
+        everything = [] if file.exists else [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
         change.hunks = settled(document, everything or rewriting(document, text), keep_unended=False)
         text = change.text = document.text.splice(change.hunks)
     change.raw = encode(file.name, text, encoding)

@@ -36,6 +36,7 @@ class File:
     obstacle: Refusal | None = None
     is_loaded: bool = True  # If not, as for a folder, nothing at all can be done with it.
     in_buffer: bool = False
+    typed_until: int = -1  # Tells whether an editor has changed the file since.
     near_names: Callable[[], list[str]] = list
 
     @property

@@ -61,17 +61,10 @@ def rewriting(document: Document, text: Text) -> list[Hunk]:
         if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
             # The same lines, but for trailing white space or endings.
             before, after = old.lines(old_start, gap.old.start), text.lines(new_start, gap.new.start)
-            kept, anchors = (
-                [(at, at) for at in range(len(before))],
-                document.anchors[old_start : gap.old.start],
-            )
-            hunks += _around(
-                kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True
-            )
+            kept, anchors = ([(at, at) for at in range(len(before))], document.anchors[old_start : gap.old.start])
+            hunks += _around(kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True)
         if gap is not end:
-            hunks.append(
-                Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop))))
-            )
+            hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
         old_start, new_start = gap.old.stop, gap.new.stop
     return hunks
 
@@ -151,10 +144,7 @@ def _with_line_above(document: Document, hunk: Hunk, unended: bool) -> list[Hunk
     below = hunk.lines[:1] or text.lines(hunk.stop, hunk.stop + 1)
     would_fuse = above.endswith(b"\r") and below in ([b"\n"], [b""])
     if would_fuse or not ending_of(above) or (unended and not below):
-        return [
-            Hunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]),
-            hunk,
-        ]
+        return [Hunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]), hunk]
     return [hunk]
 
 

@@ -30,9 +30,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    return ", ".join(items[:MAX_LISTED]) + (
-        f" and {len(items) - MAX_LISTED} more" if items[MAX_LISTED:] else ""
-    )
+    return ", ".join(items[:MAX_LISTED]) + (f" and {len(items) - MAX_LISTED} more" if items[MAX_LISTED:] else "")
 
 
 def lines_named(lines: range) -> str:
@@ -46,15 +44,9 @@ def _quoted(text: str | bytes) -> str:
 
 # Paging
 
-PAGING_NOTE = (
-    r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. )"
-)
-LONG_LINE_UNSEEN = (
-    "[A line that is cut cannot be removed until a read has shown it whole, or write replaces the file.]"
-)
-REPEATING_CANNOT_WORK = (
-    "You have now sent this call three times. Repeating it cannot work: change it, or stop."
-)
+PAGING_NOTE = r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. )"
+LONG_LINE_UNSEEN = "[A line that is cut cannot be removed until a read has shown it whole, or write replaces the file.]"
+REPEATING_CANNOT_WORK = "You have now sent this call three times. Repeating it cannot work: change it, or stop."
 
 
 def next_page(lines: range, total: int) -> str:
@@ -67,13 +59,9 @@ def past_the_end(name: str, total: int) -> str:
 
 def long_line(index: int, size: int) -> str:
     way = (
-        f"To see it, read with offset {index + 1} and max_bytes {size}"
-        if size <= 250_000
-        else "It is too long to show"
+        f"To see it, read with offset {index + 1} and max_bytes {size}" if size <= 250_000 else "It is too long to show"
     )
-    return (
-        f"…[line {index + 1} is cut: it has {size} bytes. {way}. The op substitute can change it as it is.]"
-    )
+    return f"…[line {index + 1} is cut: it has {size} bytes. {way}. The op substitute can change it as it is.]"
 
 
 def more_removed(count: int) -> str:
@@ -93,14 +81,12 @@ def fitted_to_rows(text: str, numbered: bool, has_all_rows: bool) -> str:
 
 
 def rows_remain(count: int) -> str:
-    return f"[{counted(count, 'more line')} that you need did not fit. Read them, or send the call again to be shown more.]"
+    return f"[{counted(count, 'more line')} that you need did not fit. Read them, or send the call again for more.]"
 
 
 # Addresses
 
-ROW_AS_ANCHOR = Caution(
-    "E_BARE_HASH_PREFIX", "An anchor field held a whole row. Send only its three characters."
-)
+ROW_AS_ANCHOR = Caution("E_BARE_HASH_PREFIX", "An anchor field held a whole row. Send only its three characters.")
 RANGE_SWAPPED = Caution("E_BAD_OP", "A range was given backwards, and its ends were swapped.")
 
 
@@ -116,16 +102,12 @@ def stale_anchor(name: str, cited: str | int, has_place: bool) -> Refusal:
     line = f"Line {cited} of that version" if isinstance(cited, int) else f"The line {names_of(cited)[0]}"
     if has_place:
         return Refusal("E_STALE_ANCHOR", f"{line} in {name} has been changed or removed. {RETRY}")
-    return Refusal(
-        "E_STALE_ANCHOR", f"{line} is not in {name}. Check the path, or read the file for its anchors."
-    )
+    return Refusal("E_STALE_ANCHOR", f"{line} is not in {name}. Check the path, or read the file for its anchors.")
 
 
 def nothing_to_read_around(name: str, anchor: str, *excerpts: Excerpt) -> Refusal:
     step = "Read around one of the rows that stand there now." if excerpts else "Read by offset."
-    return Refusal(
-        "E_STALE_ANCHOR", f"The line {names_of(anchor)[0]} is not in {name} now. {step}", *excerpts
-    )
+    return Refusal("E_STALE_ANCHOR", f"The line {names_of(anchor)[0]} is not in {name} now. {step}", *excerpts)
 
 
 def range_stale(name: str, lines: range, *excerpts: Excerpt) -> Refusal:
@@ -135,9 +117,7 @@ def range_stale(name: str, lines: range, *excerpts: Excerpt) -> Refusal:
 
 def file_unseen(name: str, can_overwrite: bool, excerpt: Excerpt) -> Refusal:
     way_through = " To discard the file's lines unseen, add overwrite: true." if can_overwrite else ""
-    return Refusal(
-        "E_RANGE_STALE", f"You have not seen all of {name} as it is now. {RETRY}{way_through}", excerpt
-    )
+    return Refusal("E_RANGE_STALE", f"You have not seen all of {name} as it is now. {RETRY}{way_through}", excerpt)
 
 
 def stale_tag(name: str, tag: str, *excerpts: Excerpt) -> Refusal:
@@ -164,9 +144,7 @@ def no_block(name: str, line: int, reason: str, enclosing: range | None, excerpt
 def no_match(name: str, old: str, count: int, excerpt: Excerpt) -> Refusal:
     step = "Make `old` longer, or add all: true." if count else "Copy `old` exactly from the rows below."
     return Refusal(
-        "E_NO_MATCH",
-        f"{_quoted(old)} occurs {counted(count, 'time')} in those lines of {name}. {step}",
-        excerpt,
+        "E_NO_MATCH", f"{_quoted(old)} occurs {counted(count, 'time')} in those lines of {name}. {step}", excerpt
     )
 
 
@@ -176,12 +154,8 @@ def path_inferred(name: str) -> Caution:
 
 def path_not_inferred(names: list[str]) -> Refusal:
     if names:
-        return Refusal(
-            "E_AMBIGUOUS_ANCHOR", f"These anchors fit {listed(names)}. Send the call again with `path`."
-        )
-    return Refusal(
-        "E_STALE_ANCHOR", "You saw these anchors together in no file. Send the call again with `path`."
-    )
+        return Refusal("E_AMBIGUOUS_ANCHOR", f"These anchors fit {listed(names)}. Send the call again with `path`.")
+    return Refusal("E_STALE_ANCHOR", "You saw these anchors together in no file. Send the call again with `path`.")
 
 
 # Slips
@@ -189,9 +163,7 @@ def path_not_inferred(names: list[str]) -> Refusal:
 PREFIXES_STRIPPED = Caution(
     "E_BARE_HASH_PREFIX", "Anchor prefixes were stripped from the new lines. Send only their text."
 )
-DIFF_APPLIED = Caution(
-    "E_INVALID_PATCH", "The new lines were diff rows: prefixes were stripped, and `-` rows dropped."
-)
+DIFF_APPLIED = Caution("E_INVALID_PATCH", "The new lines were diff rows: prefixes were stripped, and `-` rows dropped.")
 REPEAT_KEPT = Caution("E_BOUNDARY_BYPASS", "The new lines repeat their neighbours, and were written as sent.")
 
 
@@ -201,21 +173,18 @@ def doubtful_prefix(line: bytes) -> Refusal:
 
 
 def echoed_output(line: bytes) -> Refusal:
-    message = (
-        f"The new text holds the output of a read: {_quoted(line)}. Send only the file's own text. {VERBATIM}"
-    )
+    message = f"The new text holds the output of a read: {_quoted(line)}. Send only the file's own text. {VERBATIM}"
     return Refusal("E_BARE_HASH_PREFIX", message)
 
 
 def repeat_cut(count: int) -> Caution:
-    message = (
-        f"Left out {counted(count, 'new line')} that repeated what stands next to them, as only that parses."
-    )
+    message = f"Left out {counted(count, 'new line')} that repeated what stands next to them, as only that parses."
     return Caution("E_BOUNDARY_REPEAT", message)
 
 
 def doubtful_repeat(run: list[bytes], side: str) -> Refusal:
-    message = f"Your new lines repeat {counted(len(run), 'line')} that will stay just {side} them, such as {_quoted(next(filter(None, run)))}."
+    example = _quoted(next(filter(None, run)))
+    message = f"Your new lines repeat {counted(len(run), 'line')} that will stay just {side} them, such as {example}."
     return Refusal("E_BOUNDARY_REPEAT", f"{message} Leave the repeat out. {VERBATIM}")
 
 
@@ -226,7 +195,9 @@ EXPECTED_HUNK = (
     "expected a hunk: PUT N:, PUT N.=M:, PUT N*:, PUT <N:, PUT >N:, PUT >N*: or PUT >$: with + rows below "
     "(or with @name for the colon), CUT N, CUT N.=M or CUT N* (each with an optional @name), REM, or MV DEST"
 )
-EXPECTED_ROW = "every row of a body starts with +, a blank one too. Send only the new lines: the range names the old ones"
+EXPECTED_ROW = (
+    "every row of a body starts with +, a blank one too. Send only the new lines: the range names the old ones"
+)
 EXPECTED_COLON = "a PUT over lines needs a colon and + rows, or a register's @name"
 STRAY_ROW = "a + row must follow a PUT that ends with a colon"
 EMPTY_BODY = "this PUT has no + rows. To delete lines, use CUT"
@@ -245,8 +216,7 @@ def two_sections(name: str) -> Refusal:
 def unknown_register(register: str) -> Refusal:
     what = f"The register {register}" if register.startswith("@") else "This patch's unnamed register"
     return Refusal(
-        "E_INVALID_PATCH",
-        f"{what} is empty. CUT lines into it first, or end the PUT with a colon and + rows.",
+        "E_INVALID_PATCH", f"{what} is empty. CUT lines into it first, or end the PUT with a colon and + rows."
     )
 
 
@@ -281,15 +251,11 @@ def failed_edits(failures: list[tuple[str, Refusal]]) -> Refusal:
         retry = f" {RETRY}" * any(RETRY in line for line in lines)
         summary = f"{counted(len(everyone), 'edit')} failed: {', '.join(everyone)}.{retry}"
         lines = [summary, *(line.replace(f" {RETRY}", "") for line in lines)]
-    return Refusal(
-        code, "\n".join(lines), *(excerpt for _, refusal in failures for excerpt in refusal.excerpts)
-    )
+    return Refusal(code, "\n".join(lines), *(excerpt for _, refusal in failures for excerpt in refusal.excerpts))
 
 
 def would_empty(name: str) -> Refusal:
-    return Refusal(
-        "E_WOULD_EMPTY", f"This would leave {name} empty. If you mean that, write it empty, or delete it."
-    )
+    return Refusal("E_WOULD_EMPTY", f"This would leave {name} empty. If you mean that, write it empty, or delete it.")
 
 
 def exists(name: str) -> Refusal:
@@ -297,21 +263,19 @@ def exists(name: str) -> Refusal:
 
 
 def noop(names: list[str]) -> str:
-    return f"No change: {listed(names)} already {'have' if names[1:] else 'has'} this text. Do not send this edit again."
+    return (
+        f"No change: {listed(names)} already {'have' if names[1:] else 'has'} this text. Do not send this edit again."
+    )
 
 
 def noop_loop(names: list[str], count: int) -> Refusal:
-    message = (
-        f"Stop: you have sent this edit {count} times, and {listed(names)} already had this text each time."
-    )
+    message = f"Stop: you have sent this edit {count} times, and {listed(names)} already had this text each time."
     return Refusal("E_NOOP_LOOP", f"{message} If something is still wrong, its cause is elsewhere.")
 
 
 def changed_elsewhere(name: str, places: list[range]) -> Caution:
     where = f" (near {listed(list(dict.fromkeys(map(lines_named, places))))})" if places else ""
-    return Caution(
-        "W_CHANGED_OUTSIDE", f"Someone else changed {name} since you read it{where}. That change was kept."
-    )
+    return Caution("W_CHANGED_OUTSIDE", f"Someone else changed {name} since you read it{where}. That change was kept.")
 
 
 def lines_lost(names: list[str]) -> Caution:
@@ -338,30 +302,22 @@ def impossible_path(name: str, reason: str) -> Refusal:
 
 
 def not_text(name: str, kind: str = "binary") -> Refusal:
-    return Refusal(
-        "E_NOT_TEXT", f"{name} is {kind}, and only text files have rows. Give the path of a text file."
-    )
+    return Refusal("E_NOT_TEXT", f"{name} is {kind}, and only text files have rows. Give the path of a text file.")
 
 
 def cannot_be_seen(name: str, obstacle: Refusal) -> Refusal:
-    message = (
-        f"{name} cannot be shown as rows, so you have not seen it. To delete it anyway, add overwrite: true."
-    )
+    message = f"{name} cannot be shown as rows, so you have not seen it. To delete it anyway, add overwrite: true."
     return Refusal(obstacle.code, message)
 
 
 def too_large(name: str, unit: str) -> Refusal:
     limit = f"{MAX_LINES:,} lines" if unit == "lines" else f"{MAX_BYTES // 2**20} MB"
-    return Refusal(
-        "E_FILE_TOO_LARGE", f"{name} is, or would be, over the limit of {limit}. Use another tool for it."
-    )
+    return Refusal("E_FILE_TOO_LARGE", f"{name} is, or would be, over the limit of {limit}. Use another tool for it.")
 
 
 def outside_root(path: str, roots: Sequence[str]) -> Refusal:
     allowed = (
-        f"Use a path under {listed(roots)}."
-        if roots
-        else "This connection has no root: initialize with a rootUri."
+        f"Use a path under {listed(roots)}." if roots else "This connection has no root: initialize with a rootUri."
     )
     return Refusal("E_OUTSIDE_ROOT", f"The real location of {path} is outside the workspace. {allowed}")
 
@@ -371,15 +327,11 @@ def no_access(name: str, reason: str) -> Refusal:
 
 
 def io_failed(name: str, reason: str) -> Refusal:
-    return Refusal(
-        "E_IO", f"Could not use {name}: {reason}. All is as before. Try again once that is mended."
-    )
+    return Refusal("E_IO", f"Could not use {name}: {reason}. All is as before. Try again once that is mended.")
 
 
 def not_settled(name: str) -> Refusal:
-    message = (
-        f"An earlier edit of {name} failed halfway, and the disk still fails, so it cannot be taken back yet."
-    )
+    message = f"An earlier edit of {name} failed halfway, and the disk still fails, so it cannot be taken back yet."
     return Refusal("E_IO", f"{message} Tell the user. The first call after the disk is mended restores it.")
 
 
@@ -394,37 +346,33 @@ def outcome_unknown(names: list[str], reason: str) -> Refusal:
 
 
 def interrupted(paths: list[str], folder: str) -> Caution:
-    message = f"A crash interrupted an edit of {listed(paths)}, and someone has changed them since. They were left alone."
+    message = (
+        f"A crash interrupted an edit of {listed(paths)}, and someone has changed them since. They were left alone."
+    )
     return Caution(
-        "W_RECOVERY",
-        f"{message} Check them. What was kept of the edit is in {folder}: delete that when done.",
+        "W_RECOVERY", f"{message} Check them. What was kept of the edit is in {folder}: delete that when done."
     )
 
 
 def not_utf8(name: str) -> Caution:
-    message = (
-        f"{name} has bytes that are not UTF-8, shown as \ufffd. They survive edits that leave them alone."
-    )
-    return Caution(
-        "W_NOT_UTF8", f"{message} If you know its encoding, read it with `encoding`, such as cp1252."
-    )
+    message = f"{name} has bytes that are not UTF-8, shown as \ufffd. They survive edits that leave them alone."
+    return Caution("W_NOT_UTF8", f"{message} If you know its encoding, read it with `encoding`, such as cp1252.")
 
 
 def unknown_encoding(encoding: str) -> Refusal:
-    return Refusal(
-        "E_ENCODING", f"{_quoted(encoding)} is not a text encoding. Name one such as cp1252 or shift_jis."
-    )
+    return Refusal("E_ENCODING", f"{_quoted(encoding)} is not a text encoding. Name one such as cp1252 or shift_jis.")
 
 
 def wrong_encoding(name: str, encoding: str) -> Refusal:
-    message = f"As {encoding}, {name} does not give the same bytes back. Read it with another `encoding`, such as utf-8."
+    message = (
+        f"As {encoding}, {name} does not give the same bytes back. Read it with another `encoding`, such as utf-8."
+    )
     return Refusal("E_ENCODING", message)
 
 
 def unencodable(name: str, encoding: str, reason: object) -> Refusal:
     return Refusal(
-        "E_ENCODING",
-        f"{name} is in {encoding}, which cannot hold the new text ({reason}). Use other characters.",
+        "E_ENCODING", f"{name} is in {encoding}, which cannot hold the new text ({reason}). Use other characters."
     )
 
 
@@ -443,27 +391,25 @@ def would_mix_encodings(name: str) -> Refusal:
 
 def undo_stale(name: str, *excerpts: Excerpt) -> Refusal:
     message = f"What that edit wrote in {name} has been changed since, and undoing it would lose that work."
-    return Refusal(
-        "E_UNDO_STALE", f"{message} Undo the later edit first, or edit the lines as they are.", *excerpts
-    )
+    return Refusal("E_UNDO_STALE", f"{message} Undo the later edit first, or edit the lines as they are.", *excerpts)
+
+
+def would_mix_encodings_by_undo(name: str) -> Refusal:
+    message = f"{name} is not UTF-8, and that edit was made while its editor was in another state, saved or unsaved."
+    return Refusal("E_ENCODING", f"{message} Have it saved, read it with its `encoding`, then undo again.")
 
 
 def undo_file_gone(name: str) -> Refusal:
-    return Refusal(
-        "E_UNDO_STALE", f"{name} has been removed or renamed since that edit. Bring it back first."
-    )
+    return Refusal("E_UNDO_STALE", f"{name} has been removed or renamed since that edit. Bring it back first.")
 
 
 def undo_path_taken(name: str) -> Refusal:
-    return Refusal(
-        "E_UNDO_STALE", f"Undoing that edit would overwrite {name}, which exists again. Move it away first."
-    )
+    return Refusal("E_UNDO_STALE", f"Undoing that edit would overwrite {name}, which exists again. Move it away first.")
 
 
 def already_undone(edit_id: str) -> Refusal:
     return Refusal(
-        "E_UNDO_STALE",
-        f"The edit {edit_id} is already undone. To redo it, undo its undo: history has the id.",
+        "E_UNDO_STALE", f"The edit {edit_id} is already undone. To redo it, undo its undo: history has the id."
     )
 
 
@@ -478,23 +424,21 @@ def unknown_edit(edit_id: str) -> Refusal:
 
 def undo_unavailable(reason: str) -> Refusal:
     message = f"The undo record could not be stored ({reason}), and no edit goes without one."
-    return Refusal(
-        "E_UNDO_UNAVAILABLE", f"{message} Ask the user to check the disk that holds hashline's store."
-    )
+    return Refusal("E_UNDO_UNAVAILABLE", f"{message} Ask the user to check the disk that holds hashline's store.")
 
 
 # Editors and search
 
-DISK_IS_BEHIND = (
-    "It went to the unsaved buffer in the user's editor: the file on disk is behind until they save."
-)
+DISK_IS_BEHIND = "It went to the unsaved buffer in the user's editor: the file on disk is behind until they save."
 DISK_CHANGED_TOO = "has unsaved changes in an editor, and has changed on disk too"
 EDITORS_DISAGREE = "has different unsaved changes in two editors"
 EDITOR_DECLINES = "has unsaved changes in an editor that did not take the edit"
-BUFFER_NOT_ALONE = (
-    "has unsaved changes in an editor, so a batch may not delete or rename it, nor touch other files too"
+CANNOT_FOLLOW = "has unsaved changes in an editor that counts its lines in another way"
+UNSAVED_UNDER_ANOTHER_NAME = "has unsaved changes in an editor, under another name"
+BUFFER_NOT_ALONE = "has unsaved changes in an editor, so a batch may not delete or rename it, nor touch other files too"
+UNSAVED_AND_CHANGED = (
+    "This file changed on disk while it had unsaved changes here. Agents cannot edit it until you save or reload it."
 )
-UNSAVED_AND_CHANGED = "This file changed on disk while it had unsaved changes here. Agents cannot edit it until you save or reload it."
 
 
 def syntax_blame(problem: str, session: str) -> str:
@@ -506,25 +450,17 @@ def stuck(session: str) -> str:
 
 
 def buffer_conflict(name: str, reason: str) -> Refusal:
-    return Refusal(
-        "E_BUFFER_CONFLICT", f"{name} {reason}. Ask the user to save or reload it, then try again."
-    )
+    return Refusal("E_BUFFER_CONFLICT", f"{name} {reason}. Ask the user to save or reload it, then try again.")
 
 
 def no_ripgrep() -> Refusal:
     message = "Search needs ripgrep, and there is no `rg` on the daemon's PATH."
-    return Refusal(
-        "E_NOT_FOUND", f"{message} Install it: `sudo apt install ripgrep` or `brew install ripgrep`."
-    )
+    return Refusal("E_NOT_FOUND", f"{message} Install it: `sudo apt install ripgrep` or `brew install ripgrep`.")
 
 
 def bad_search(reason: str) -> Refusal:
-    return Refusal(
-        "E_BAD_SHAPE", f"ripgrep refused `pattern` or `glob`. For plain text, add literal: true.\n{reason}"
-    )
+    return Refusal("E_BAD_SHAPE", f"ripgrep refused `pattern` or `glob`. For plain text, add literal: true.\n{reason}")
 
 
 def search_too_slow(seconds: int) -> Refusal:
-    return Refusal(
-        "E_IO", f"The search took over {seconds} seconds, and was stopped. Narrow it with `path` or `glob`."
-    )
+    return Refusal("E_IO", f"The search took over {seconds} seconds, and was stopped. Narrow it with `path` or `glob`.")

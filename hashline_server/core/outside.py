@@ -21,8 +21,12 @@ def follow(document: Document, text: Text) -> None:
     was_cut_short = whole.data.startswith(old.data) or text.data.startswith(old.data)
     if whole is not old and was_cut_short and document.lineage.reaches(clock):
         before = document.lineage.anchors_at(clock, state.anchors)
-        carried = shifted(before, shifts_over(gaps_between(whole, text)))
-        shifts = _covering(state.anchors, shifts, filled(carried, shifted(state.anchors, shifts), before))
+        carried, direct = (shifted(before, shifts_over(gaps_between(whole, text))), shifted(state.anchors, shifts))
+        # The short text may have been meant, and seen. An anchor that the two readings place apart is in doubt.
+        unmoved = state.anchors if is_known and text.data.startswith(old.data) else direct
+        places = {anchor: index for index, anchor in enumerate(unmoved)}
+        agreed = "".join([anchor if places.get(anchor, at) == at else NONE for at, anchor in enumerate(carried)])
+        shifts = _covering(state.anchors, shifts, filled(agreed, direct, barred=before))
     else:
         whole, clock = old, document.lineage.clock
     _change(document, text, shifts)
@@ -45,9 +49,7 @@ def _change(document: Document, text: Text, shifts: list[Shift], is_keystroke: b
     lineage, anchors = document.lineage, document.anchors
     clock = lineage.versions.get(text.fingerprint)
     if clock is not None and lineage.reaches(clock):
-        shifts = _covering(
-            anchors, shifts, filled(shifted(anchors, shifts), lineage.anchors_at(clock, anchors))
-        )
+        shifts = _covering(anchors, shifts, filled(shifted(anchors, shifts), lineage.anchors_at(clock, anchors)))
     document.record(events.Changed(text.fingerprint, shifts, is_keystroke=is_keystroke))
     document.text = text
 

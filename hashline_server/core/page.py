@@ -89,15 +89,11 @@ class Page:
         for excerpt in excerpts:
             by_path.setdefault(excerpt.path, []).append(excerpt)
         wanted = {path: joined([excerpt.lines for excerpt in found]) for path, found in by_path.items()}
-        urgent = {
-            path: joined([run for one in found for run in one.urgent]) for path, found in by_path.items()
-        }
+        urgent = {path: joined([run for one in found for run in one.urgent]) for path, found in by_path.items()}
         size = sum(self._size(files[path].document.text, run) for path in wanted for run in wanted[path])
         count = sum(len(run) + 1 for runs in wanted.values() for run in runs)
         missing = 0
-        for path, runs in (
-            wanted if size < self.room - MARKER_BYTES and count < self._lines_left else urgent
-        ).items():
+        for path, runs in (wanted if size < self.room - MARKER_BYTES and count < self._lines_left else urgent).items():
             fits = self.heading(files[path], always=len(files) > 1)
             for index, run in enumerate(runs):
                 fits = fits and (index == 0 or self.say("…"))

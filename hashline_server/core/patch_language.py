@@ -116,6 +116,4 @@ def _place_of(hunk: re.Match[str]) -> Span | Between:
         return Span(Numbered(int(hunk["first"])), last, bool(hunk["block"]))
     if hunk["end"]:
         return Between(None)
-    return Between(
-        Numbered(int(hunk["before"] or hunk["after"])), bool(hunk["after"]), bool(hunk["after_block"])
-    )
+    return Between(Numbered(int(hunk["before"] or hunk["after"])), bool(hunk["after"]), bool(hunk["after_block"]))

@@ -33,9 +33,7 @@ class Planner:
         self._batch, self._files, self._echoes = batch, files, echoes
         self._plan = Plan([])
         self._drafts = {
-            path: Draft(
-                files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings
-            )
+            path: Draft(files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings)
             for path in dict.fromkeys(op.path for op in batch.ops)
         }
         self._kept_registers = registers
@@ -71,10 +69,7 @@ class Planner:
             else:
                 self._plan.unchanged.append(draft.file)
             self._plan.addressed[path] = draft.pieces[0].lines if draft.pieces else range(0)
-            self._plan.attempted[path] = (
-                counts[path],
-                min(draft.noops, counts[path]) if change else counts[path],
-            )
+            self._plan.attempted[path] = (counts[path], min(draft.noops, counts[path]) if change else counts[path])
         return self._plan
 
     def _add(self, op: Op, draft: Draft) -> None:

@@ -1,6 +1,8 @@
 """The one exception that a caller is meant to see."""
 
 REFUSAL_ERROR = -32803  # LSP's RequestFailed.
+# When one of these is cut off, its outcome is unknown.
+CHANGING_METHODS = frozenset({"replace", "edit", "patch", "write", "undo"})
 
 
 class Excerpt:

@@ -56,6 +56,17 @@ class Served(Struct):
         edges = [(TOP, anchors[0], 0), (anchors[-1], BOTTOM, len(anchors) - 1)]
         return [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
 
+    def misses_lines_at(self, anchors: str, gap: int) -> bool:
+        """Whether lines that the session saw in this gap have gone, with nothing new in their place."""
+        above, below = neighbours(anchors, gap, gap)
+        believed = self.follows.get(above, below)
+        return (
+            believed != below
+            and believed in self.follows
+            and (below == BOTTOM or below in self.follows)
+            and (believed not in anchors or believed in self.doubts)
+        )
+
     def context(self, anchors: str, lines: range, most: int) -> tuple[str, str]:
         """The anchors above and below `lines`, as far as those lines are just as the session saw them."""
         start, stop = lines.start, lines.stop

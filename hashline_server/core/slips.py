@@ -51,10 +51,7 @@ class Slips:
         rows = [PREFIX.fullmatch(line) for line in new]
         names = {name.encode() for name in names_of(self._anchors[cited.start : cited.stop])}
         old = set(identities_of(self._text.lines(cited.start, cited.stop))) - {b""}
-        tied = [
-            bool(row and (row[2] in names or identity_of(row[3]) in old or self._was_served(row)))
-            for row in rows
-        ]
+        tied = [bool(row and (row[2] in names or identity_of(row[3]) in old or self._was_served(row))) for row in rows]
         if any(tied) and all(rows) and not self._has_prefixed_lines:
             tied = [True] * len(rows)
         repaired = []
@@ -136,9 +133,7 @@ class Slips:
         if not (bare := ROW_WITHOUT_ANCHOR.fullmatch(line)) or line in self._text.data:
             return False
         # Four spaces and a bar also begin a line of a drawn tree.
-        return bare[1] != b" " or (
-            bool(bare[2].strip()) and b"\n%b\n" % identity_of(bare[2]) in self._identities
-        )
+        return bare[1] != b" " or (bool(bare[2].strip()) and b"\n%b\n" % identity_of(bare[2]) in self._identities)
 
     def _is_distinctive(self, run: list[bytes]) -> bool:
         needle = b"\n".join([b"", *run, b""])

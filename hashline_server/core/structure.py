@@ -38,7 +38,5 @@ class Grammars(Protocol):
 
     def faults(self, path: str, text: Text) -> list[Fault] | None: ...
 
-    def new_faults(
-        self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()
-    ) -> list[Fault] | None:
+    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
         """The errors of `new` that `old` did not have. The splices between them, if given, save time."""

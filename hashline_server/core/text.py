@@ -3,6 +3,7 @@
 Lines count from 0, and each holds its own ending. An empty text has one empty line.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 MAX_LINES = 62**3  # One anchor each.
 MAX_BYTES = 100 * 2**20
+LONE_CR = re.compile(rb"\r(?!\n)")
 TRAILING_SPACE = b" \t\r\n"
 CHUNK_BYTES = 4096
 MAX_KEPT_SPLIT_BYTES = 8 * CHUNK_BYTES
@@ -65,9 +67,7 @@ class Text:
             return lines[start - base : stop - base]
         first, last = bisect_right(self._numbers, start) - 1, bisect_left(self._numbers, stop)
         chunks = self.data[self._offsets[first] : self._offsets[last]]
-        lines = (
-            [chunks] if self._numbers[last] - self._numbers[first] == 1 else chunks.splitlines(keepends=True)
-        )
+        lines = [chunks] if self._numbers[last] - self._numbers[first] == 1 else chunks.splitlines(keepends=True)
         base = self._numbers[first]
         if self._offsets[last] - self._offsets[first] <= MAX_KEPT_SPLIT_BYTES:
             self._last_split = base, lines
@@ -143,6 +143,10 @@ def identities_of(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 def with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def has_lone_cr(data: bytes) -> bool:
+    return b"\r" in data and LONE_CR.search(data) is not None
 
 
 def is_utf8(data: bytes) -> bool:

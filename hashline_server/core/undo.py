@@ -16,7 +16,7 @@ from hashline_server.core.file import Attributes, File, FileChange, Plan
 from hashline_server.core.hunks import Hunk, NewLine, settled
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.served import BOTTOM, TOP
-from hashline_server.core.text import body_of, ending_of, identities_of
+from hashline_server.core.text import body_of, ending_of, identities_of, is_utf8
 
 FEW_ANCHORS = 16
 
@@ -33,7 +33,7 @@ class Reversal(Struct, omit_defaults=True):
     new_folders: list[str] = []
     deltas: list[Delta] = []
     generation: tuple[int, int] = (0, 0)
-    encoding: str = "utf-8"
+    encoding: str | None = "utf-8"  # None if the lines were known to be Unicode.
     ending: bytes = b"\n"
     patch: str = ""
 
@@ -43,7 +43,7 @@ def reversal_of(outcome: Outcome) -> Reversal:
     reversal = Reversal(change.final.path, None, file.exists, file.path if change.destination else None)
     if change.text is not None and file.exists and not change.gains_bom:
         reversal.fingerprint, reversal.deltas = change.text.fingerprint, outcome.deltas
-        reversal.generation, reversal.encoding = file.document.generation, file.encoding.name
+        reversal.generation, reversal.encoding = file.document.generation, _disk_encoding(file)
         reversal.ending = change.text.ending
     else:
         reversal.fingerprint = None if change.raw is None else xxh3_64_hexdigest(change.raw)
@@ -107,19 +107,14 @@ def _hunks(reversal: Reversal, file: File) -> list[Hunk]:
     elif unavailable and not untouched:
         raise messages.undo_stale(file.name)  # The lines that it would restore are back already.
     for hunk in hunks:
-        hunk.new = [
-            NewLine(text, NONE if anchor in unavailable else anchor, False) for text, anchor, _ in hunk.new
-        ]
+        hunk.new = [NewLine(text, NONE if anchor in unavailable else anchor, False) for text, anchor, _ in hunk.new]
     return settled(document, hunks, keep_unended=False)
 
 
 def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
     """Where the lines that a delta wrote, or the gap that it left, stand now."""
     anchors = document.anchors
-    if (
-        reversal.generation[0] != document.generation[0]
-        or NONE in delta.new_anchors + delta.above + delta.below
-    ):
+    if reversal.generation[0] != document.generation[0] or NONE in delta.new_anchors + delta.above + delta.below:
         return None
     if delta.new_anchors:
         return start if (start := anchors.find(delta.new_anchors)) >= 0 else None
@@ -140,15 +135,23 @@ def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
 
 def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[bytes]:
     """Recorded lines, allowing for an encoding that was named or endings that were converted since."""
-    if reversal.encoding != file.encoding.name and not file.encoding.bom:
+    then, now = reversal.encoding, _disk_encoding(file)
+    if then and now and then != now:
         try:
-            lines = [file.encoding.to_utf8(Encoding(reversal.encoding).from_utf8(line)) for line in lines]
+            lines = [Encoding(now).to_utf8(Encoding(then).from_utf8(line)) for line in lines]
         except UnicodeError:
             raise messages.undo_stale(file.name) from None
+    elif then != now and not (data := b"".join(lines)).isascii() and not (is_utf8(data) and file.document.text.is_utf8):
+        # Between an editor's text and bytes in an unknown encoding, there is no telling what they mean.
+        raise messages.would_mix_encodings_by_undo(file.name)
     ending = file.document.text.ending
     if ending and reversal.ending and ending != reversal.ending and _all_end_with(file, ending):
         lines = [body_of(line) + ending if ending_of(line) else line for line in lines]
     return lines
+
+
+def _disk_encoding(file: File) -> str | None:
+    return None if file.in_buffer or file.encoding.bom else file.encoding.name
 
 
 def _all_end_with(file: File, ending: bytes) -> bool:

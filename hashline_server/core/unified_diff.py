@@ -9,10 +9,9 @@ from base64 import b85encode
 from collections.abc import Iterator
 
 from hashline_server.core.deltas import Delta, Outcome
-from hashline_server.core.text import Text, is_utf8
+from hashline_server.core.text import Text, has_lone_cr, is_utf8
 
 CONTEXT_LINES = 3
-LONE_CR = re.compile(rb"\r(?!\n)")
 BINARY_LINE_BYTES = 52
 
 
@@ -36,15 +35,11 @@ def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
     else:
         body = b"\0"
     # git ends lines only at LF, and JSON carries only Unicode.
-    if b"\0" in body or not is_utf8(body) or (b"\r" in body and _has_lone_cr(old, new)):
+    if b"\0" in body or not is_utf8(body) or (b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))):
         return header + _binary(old, new)
     before = "/dev/null" if old is None else _quoted("a/" + old_name) + "\t" * (" " in old_name)
     after = "/dev/null" if new is None else _quoted("b/" + new_name) + "\t" * (" " in new_name)
     return f"{header}--- {before}\n+++ {after}\n{body.decode()}"
-
-
-def _has_lone_cr(*contents: bytes | None) -> bool:
-    return any(LONE_CR.search(content or b"") for content in contents)
 
 
 def _groups(deltas: list[Delta]) -> Iterator[list[Delta]]:
@@ -61,19 +56,12 @@ def _group(deltas: list[Delta], text: Text, bom: bytes) -> bytes:
     start = position = max(deltas[0].new_start - CONTEXT_LINES, 0)
     runs = []
     for delta in deltas:
-        runs += [
-            (b" ", text.lines(position, delta.new_start)),
-            (b"-", delta.old_lines),
-            (b"+", delta.new_lines),
-        ]
+        runs += [(b" ", text.lines(position, delta.new_start)), (b"-", delta.old_lines), (b"+", delta.new_lines)]
         position = delta.new_stop
     runs.append((b" ", text.lines(position, position + CONTEXT_LINES)))
     if bom and start == 0:
         # To git the mark is part of the first line, whichever that is.
-        sides = {
-            side: [line for sign, run in runs if sign in (side, b" ") for line in run]
-            for side in (b"-", b"+")
-        }
+        sides = {side: [line for sign, run in runs if sign in (side, b" ") for line in run] for side in (b"-", b"+")}
         if deltas[0].new_start:
             runs[0] = b" ", [bom + runs[0][1][0], *runs[0][1][1:]]
         else:
@@ -88,15 +76,9 @@ def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]])
     for sign, lines in runs:
         if any(lines):
             counts[sign] += len(lines)
-            rows += [
-                sign,
-                sign.join(lines),
-                b"" if lines[-1].endswith(b"\n") else b"\n\\ No newline at end of file\n",
-            ]
+            rows += [sign, sign.join(lines), b"" if lines[-1].endswith(b"\n") else b"\n\\ No newline at end of file\n"]
     old, new = counts[b" "] + counts[b"-"], counts[b" "] + counts[b"+"]
-    return b"".join(
-        [b"@@ -%d,%d +%d,%d @@\n" % (old_start + bool(old), old, new_start + bool(new), new), *rows]
-    )
+    return b"".join([b"@@ -%d,%d +%d,%d @@\n" % (old_start + bool(old), old, new_start + bool(new), new), *rows])
 
 
 def _binary(old: bytes | None, new: bytes | None) -> str:

@@ -26,6 +26,4 @@ class DaemonLock:
 
     def still_counts(self) -> bool:
         """False once the lock's file has been deleted, since another daemon can then start."""
-        return os.path.exists(self._path) and os.path.samestat(
-            os.stat(self._path), os.fstat(self._descriptor)
-        )
+        return os.path.exists(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._descriptor))

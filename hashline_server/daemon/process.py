@@ -45,9 +45,7 @@ def run(
         lock = DaemonLock(locations.lock)
         _start_log(locations.log)
         database = Database(locations.store, connect)
-        asyncio.run(
-            Daemon(Workspace(locations, disk or Disk(), Store(database)), lock, exit_when_idle).serve()
-        )
+        asyncio.run(Daemon(Workspace(locations, disk or Disk(), Store(database)), lock, exit_when_idle).serve())
     except BlockingIOError:
         print(f"hashline: another daemon is running for {locations.home}.", file=sys.stderr)
         return CANNOT_START
@@ -76,9 +74,7 @@ class Daemon:
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # Spares every later collection a walk through the libraries.
         socket = listener.listen(workspace.locations.socket)
-        server = await loop.create_unix_server(
-            lambda: Connection(self), sock=socket, backlog=listener.BACKLOG
-        )
+        server = await loop.create_unix_server(lambda: Connection(self), sock=socket, backlog=listener.BACKLOG)
         log.info("hashline %s serves %s as process %d.", VERSION, workspace.locations.socket, os.getpid())
         self._watch_for_idleness()
         await self._stopping.wait()
@@ -153,9 +149,7 @@ def _start_log(path: str) -> None:
         os.ftruncate(descriptor, 0)
     handlers: list[logging.Handler] = [logging.StreamHandler(open(descriptor, "a"))]  # noqa: SIM115 (open for life)
     handlers += [logging.StreamHandler()] * sys.stderr.isatty()
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers
-    )
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     logging.getLogger("hashline_server").setLevel(logging.INFO)
     logging.raiseExceptions = False  # The log may be on the disk that is full.
     # pygls logs whole messages, and with them users' text.

@@ -14,20 +14,21 @@ UNDO_COMMAND = "hashline.undoEdit"
 MAX_LINES = 50
 
 
-async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> list[types.CodeAction]:
+async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
     workspace, wanted = editor.peer.workspace, params.context.only
     buffer = editor.visible_buffer(params.text_document.uri)
     if not buffer or (wanted and types.CodeActionKind.QuickFix not in wanted):
         return []
     async with document_of(workspace, buffer) as document:
         steps = document.lineage.changes_at(lines_of(params.range)[:MAX_LINES]) if document else []
-    actions = []
+    actions: list[types.CodeAction | types.Command] = []
     for author in (step.author for step in steps if step.author):
         edit = workspace.store.edit(private_id(author.edit_id) or 0)
         if edit and not edit.undone and edit.undoes is None:
             title = f"Undo this edit by {author.session}"
             command = types.Command(title=title, command=UNDO_COMMAND, arguments=[author.edit_id])
-            actions.append(types.CodeAction(title, types.CodeActionKind.QuickFix, command=command))
+            literal = types.CodeAction(title, types.CodeActionKind.QuickFix, command=command)
+            actions.append(literal if editor.takes_action_literals else command)
     return actions
 
 

@@ -2,21 +2,20 @@
 
 import asyncio
 import json
-import logging
-import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, Protocol
 
 import msgspec
-from lsprotocol.types import ErrorCodes
+from lsprotocol.types import WORKSPACE_EXECUTE_COMMAND, ErrorCodes
 
 from hashline_server.core import messages
-from hashline_server.core.refusal import REFUSAL_ERROR, Refusal
+from hashline_server.core.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal
 from hashline_server.rpc import methods
 from hashline_server.rpc.framing import BrokenFraming, Frames, framed
 from hashline_server.rpc.peer import Peer
 from hashline_server.rpc.server import ProtocolError, Server
+from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.state import Caller, Workspace
 
 MAX_CALLS_AT_ONCE = 8
@@ -25,8 +24,6 @@ MAX_BYTES_UNDER_WAY = 64 * 2**20
 MAX_BYTES_ARRIVING = 512 * 2**20  # From all clients together.
 MAX_VALUES = 1_000_000
 MAX_UNREAD_BYTES = 4 * 2**20
-
-log = logging.getLogger(__name__)
 
 
 class Host(Protocol):
@@ -114,11 +111,7 @@ class Connection(asyncio.Protocol):
     def _take_messages(self) -> None:
         """Stops reading from a client that sends faster than it is served, or than it reads."""
         while not self._transport.is_closing():
-            if (
-                not self._is_drained.is_set()
-                or self._calls >= MAX_CALLS_UNDER_WAY
-                or self._bytes > MAX_BYTES_UNDER_WAY
-            ):
+            if not self._is_drained.is_set() or self._calls >= MAX_CALLS_UNDER_WAY or self._bytes > MAX_BYTES_UNDER_WAY:
                 self._transport.pause_reading()
                 return
             try:
@@ -146,9 +139,7 @@ class Connection(asyncio.Protocol):
             if method is None and ("result" in message or "error" in message):
                 self._server.take_answer(message)
             elif not isinstance(method, str) or message.get("jsonrpc") != "2.0":
-                raise ProtocolError(
-                    ErrorCodes.InvalidRequest, 'A request needs "jsonrpc": "2.0" and a `method`.'
-                )
+                raise ProtocolError(ErrorCodes.InvalidRequest, 'A request needs "jsonrpc": "2.0" and a `method`.')
             elif "id" not in message:
                 self._server.take_notification(method, message.get("params"))
             else:
@@ -157,7 +148,7 @@ class Connection(asyncio.Protocol):
         except ProtocolError as error:
             self._send_error(request_id, error)
         except Exception as error:
-            _log_bug(error)
+            log_bug(error)
 
     def _begin(self, request_id: object, method: str, params: Any, size: int) -> None:
         # `initialize` and `shutdown` take effect at once, before the messages that follow them.
@@ -173,8 +164,7 @@ class Connection(asyncio.Protocol):
             return partial(_ready, self._host.status())
         if method == "hashline/stop":
             return partial(
-                _ready,
-                {"stopping": self._host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))},
+                _ready, {"stopping": self._host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))}
             )
         if name != method and name in methods.HANDLERS:
             self._server.require_running()
@@ -200,9 +190,12 @@ class Connection(asyncio.Protocol):
         except ProtocolError as error:
             self._send_error(request_id, error)
         except Exception as error:
-            _log_bug(error)
-            code = "E_OUTCOME_UNKNOWN" if method.removeprefix("hashline/") in methods.CHANGING else "E_IO"
-            message = f"hashline failed, and {self._host.workspace.locations.log} says where. Read the file, then try again."
+            log_bug(error)
+            may_have_changed = method.removeprefix("hashline/") in {*CHANGING_METHODS, WORKSPACE_EXECUTE_COMMAND}
+            code = "E_OUTCOME_UNKNOWN" if may_have_changed else "E_IO"
+            message = (
+                f"hashline failed, and {self._host.workspace.locations.log} says where. Read the file, then try again."
+            )
             self._send_error(request_id, ProtocolError(ErrorCodes.InternalError, message, code))
         self._calls, self._bytes = self._calls - 1, self._bytes - size
         self._take_messages()
@@ -236,9 +229,7 @@ def _parsed(body: bytearray) -> dict[str, Any]:
         raise ProtocolError(ErrorCodes.InvalidRequest, "A message must be one JSON object.")
     request_id = message.get("id")
     if not (
-        request_id is None
-        or type(request_id) is int
-        or (isinstance(request_id, str) and request_id.isprintable())
+        request_id is None or type(request_id) is int or (isinstance(request_id, str) and request_id.isprintable())
     ):
         raise ProtocolError(ErrorCodes.InvalidRequest, "`id` must be a whole number or a printable string.")
     return message
@@ -261,8 +252,3 @@ async def _ready(result: object) -> object:
 
 async def _raise(error: Exception) -> object:
     raise error
-
-
-def _log_bug(error: Exception) -> None:
-    # Without the exception's own message, which could quote a file.
-    log.error("%s, at:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

@@ -4,18 +4,20 @@ import asyncio
 import os
 from collections.abc import Awaitable
 from concurrent.futures import Future
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from hashline_server.core.deltas import Delta
-from hashline_server.core.text import Text, with_lf
-from hashline_server.rpc.peer import ABSOLUTE_PATH, Peer
+from hashline_server.core.text import Text, has_lone_cr, with_lf
+from hashline_server.rpc.peer import Peer
 from hashline_server.rpc.positions import Positions, lines_of, to_bytes
+from hashline_server.rpc.uris import path_of
 from hashline_server.workspace import editor_views
-from hashline_server.workspace.buffers import Announcement, Buffer, Finding
+from hashline_server.workspace.buffers import Buffer
+from hashline_server.workspace.editors import Announcement, Finding
 from hashline_server.workspace.roots import UNDECODABLE
 
 SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}
@@ -23,9 +25,7 @@ MAX_FINDINGS = 1000
 
 
 class LspEditor:
-    def __init__(
-        self, peer: Peer, server: LanguageServer, params: types.InitializeParams, encoding: str
-    ) -> None:
+    def __init__(self, peer: Peer, server: LanguageServer, params: types.InitializeParams, encoding: str) -> None:
         self.peer, self.server = peer, server
         self.positions = Positions(encoding)
         self._buffers: dict[str, Buffer] = {}
@@ -36,10 +36,12 @@ class LspEditor:
         self._can_refresh = bool(offered.inlay_hint and offered.inlay_hint.refresh_support)
         # Neovim checks versions without saying so.
         is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
-        checks_versions = is_neovim or bool(
-            offered.workspace_edit and offered.workspace_edit.document_changes
-        )
+        checks_versions = is_neovim or bool(offered.workspace_edit and offered.workspace_edit.document_changes)
         self._takes_edits = checks_versions and bool(offered.apply_edit)
+        shown = params.capabilities.text_document or types.TextDocumentClientCapabilities()
+        self.takes_action_literals = bool(shown.code_action and shown.code_action.code_action_literal_support)
+        formats = shown.hover and shown.hover.content_format
+        self.takes_markdown = not formats or types.MarkupKind.Markdown in formats
         self._trusts_version_zero = not is_neovim
 
     def attach(self) -> None:
@@ -56,7 +58,7 @@ class LspEditor:
     def visible_buffer(self, uri: str) -> Buffer | None:
         """A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing."""
         buffer = self._buffers.get(uri)
-        return buffer if buffer and self._can_see(buffer.path) else None
+        return buffer if buffer and buffer.is_followed and self._can_see(buffer.path) else None
 
     def open_paths(self) -> list[str]:
         return [buffer.path for buffer in self._buffers.values()]
@@ -70,13 +72,10 @@ class LspEditor:
         if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := os.path.realpath(path)):
             data = to_bytes(opened.text.removeprefix("\ufeff"))
             buffer = Buffer(
-                self,
-                opened.uri,
-                path,
-                opened.version,
-                Text(with_lf(data)),
-                Text(data[:65536]).ending or b"\n",
+                self, opened.uri, path, opened.version, Text(with_lf(data)), Text(data[:65536]).ending or b"\n"
             )
+            if _has_stray_cr(data):
+                buffer.lose_track(has_changed=False)
             self._buffers[opened.uri] = buffer
             editor_views.open_buffer(self.peer.workspace, buffer)
 
@@ -85,7 +84,10 @@ class LspEditor:
             return
         buffer.version = params.text_document.version
         for change in params.content_changes:
-            if isinstance(change, types.TextDocumentContentChangePartial):
+            is_stray = buffer.ending != b"\r" and has_lone_cr(to_bytes(change.text))
+            if is_stray or not buffer.is_followed:
+                buffer.lose_track(has_changed=True)
+            elif isinstance(change, types.TextDocumentContentChangePartial):
                 start, end = sorted(
                     self.positions.point(buffer.text, at) for at in (change.range.start, change.range.end)
                 )
@@ -93,6 +95,10 @@ class LspEditor:
             else:
                 buffer.replace_all(to_bytes(change.text.removeprefix("\ufeff")))
         self.peer.workspace.note_use(buffer.path)
+
+    def missed_a_change(self, uri: object) -> None:
+        if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
+            buffer.lose_track(has_changed=True)
 
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if buffer := self._buffers.get(params.text_document.uri):
@@ -115,7 +121,7 @@ class LspEditor:
 
     def takes_edits(self, buffer: Buffer) -> bool:
         # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
-        return self._takes_edits and (buffer.version != 0 or self._trusts_version_zero)
+        return self._takes_edits and buffer.is_followed and (buffer.version != 0 or self._trusts_version_zero)
 
     def apply_edit(self, buffer: Buffer, deltas: list[Delta]) -> Awaitable[bool]:
         edits: list[types.TextEdit] = []
@@ -126,20 +132,13 @@ class LspEditor:
             edits.append(types.TextEdit(span, text.decode(errors="replace")))
         document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
         edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
-        return _was_applied(
-            self.server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Agent edit"))
-        )
+        return _was_applied(self.server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Agent edit")))
 
     def announce(self, edit: Announcement) -> None:
         if self._can_see(edit.path):
             uris = [buffer.uri for buffer in self._buffers.values() if buffer.path == edit.path]
             ranges = [{"first": lines.start + 1, "last": lines.stop} for lines in edit.lines]
-            about = {
-                "editId": edit.edit_id,
-                "session": edit.session,
-                "time": edit.time,
-                "target": edit.target,
-            }
+            about = {"editId": edit.edit_id, "session": edit.session, "time": edit.time, "target": edit.target}
             uri = uris[0] if uris else f"file://{quote(edit.path)}"
             self.peer.notify("hashline/changed", {"path": edit.path, "uri": uri, **about, "ranges": ranges})
             if uris:
@@ -149,11 +148,7 @@ class LspEditor:
         if self.visible_buffer(buffer.uri) is buffer:
             diagnostics = [
                 types.Diagnostic(
-                    self.positions.range_of(buffer.text, lines),
-                    message,
-                    SEVERITIES[severity],
-                    code,
-                    source=source,
+                    self.positions.range_of(buffer.text, lines), message, SEVERITIES[severity], code, source=source
                 )
                 for lines, severity, message, source, code in findings
             ]
@@ -169,9 +164,7 @@ class LspEditor:
             if self._refresh is None or self._refresh.done():
                 self._is_refresh_due = False
                 self._refresh = self.server.workspace_inlay_hint_refresh(None)
-                self._refresh.add_done_callback(
-                    lambda _: self.refresh_anchors() if self._is_refresh_due else None
-                )
+                self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
 
     def _can_see(self, path: str) -> bool:
         # An editor that was opened on a lone file has no root.
@@ -189,13 +182,9 @@ class LspEditor:
             self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
 
 
-def path_of(uri: str) -> str | None:
-    try:
-        parts = urlsplit(uri)
-    except ValueError:
-        return None
-    path = unquote(parts.path, errors="surrogateescape")
-    return path if parts.scheme == "file" and ABSOLUTE_PATH.fullmatch(path) else None
+def _has_stray_cr(data: bytes) -> bool:
+    """LSP ends a line there, but Neovim does not, and all its later line numbers are then off."""
+    return b"\n" in data and has_lone_cr(data)
 
 
 async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:

@@ -30,9 +30,7 @@ class Frames:
             end = self._pending.find(b"\r\n\r\n", 0, MAX_HEADER_BYTES)
             if end < 0:
                 if len(self._pending) >= MAX_HEADER_BYTES or self._pending.startswith((b"{", b"[")):
-                    raise BrokenFraming(
-                        "A message must start with `Content-Length: N`, CRLF and a blank line."
-                    )
+                    raise BrokenFraming("A message must start with `Content-Length: N`, CRLF and a blank line.")
                 return None
             if not (header := CONTENT_LENGTH.search(self._pending, 0, end)):
                 raise BrokenFraming("The headers have no valid Content-Length.")

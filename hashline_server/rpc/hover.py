@@ -24,7 +24,8 @@ async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | N
         text += f" · changed by {_as_text(step.author.session)} at {when} (edit `{step.author.edit_id}`)"
     elif step:
         text += " · last changed by hand or by another program"
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
+    kind = types.MarkupKind.Markdown if editor.takes_markdown else types.MarkupKind.PlainText
+    return types.Hover(types.MarkupContent(kind, text))
 
 
 def _as_text(name: str) -> str:

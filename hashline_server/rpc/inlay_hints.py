@@ -27,19 +27,12 @@ class _Anchored(NamedTuple):
 async def inlay_hints(editor: LspEditor, params: types.InlayHintParams) -> list[dict[str, object]]:
     _, start, names = await _anchored(editor, params) or (0, 0, [])
     # Plain objects: building and converting lsprotocol's would be most of a keystroke's cost.
-    return [
-        {"position": {"line": line, "character": 0}, "label": f"{name}│"}
-        for line, name in enumerate(names, start)
-    ]
+    return [{"position": {"line": line, "character": 0}, "label": f"{name}│"} for line, name in enumerate(names, start)]
 
 
 async def anchors(editor: LspEditor, params: types.InlayHintParams) -> dict[str, object] | None:
     found = await _anchored(editor, params)
-    return (
-        None
-        if found is None
-        else {"version": found.version, "firstLine": found.start + 1, "anchors": found.names}
-    )
+    return None if found is None else {"version": found.version, "firstLine": found.start + 1, "anchors": found.names}
 
 
 async def locate(editor: LspEditor, params: LocateParams) -> dict[str, int] | None:

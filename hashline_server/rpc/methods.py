@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from hashline_server.core.refusal import Refusal
 from hashline_server.rpc.params import Params, check
-from hashline_server.workspace import edit, findings, history, outline, read, search
+from hashline_server.workspace import diagnostics, edit, forget, history, outline, read, search, undo
 from hashline_server.workspace.replies import Result, refusal_text
 from hashline_server.workspace.state import Caller
 
@@ -14,15 +14,14 @@ HANDLERS: dict[str, Callable[[Caller, Params], Awaitable[Result]]] = {
     "edit": edit.edit,
     "patch": edit.patch,
     "write": edit.write,
-    "undo": history.undo,
+    "undo": undo.undo,
     "history": history.history,
     "show": history.show,
-    "forget": history.forget,
+    "forget": forget.forget,
     "search": search.search,
     "outline": outline.outline,
-    "diagnostics": findings.diagnostics,
+    "diagnostics": diagnostics.diagnostics,
 }
-CHANGING = {"replace", "edit", "patch", "write", "undo"}
 
 
 async def call(caller: Caller, method: str, params: object) -> Result:
@@ -34,6 +33,6 @@ async def call(caller: Caller, method: str, params: object) -> Result:
     except Refusal as refusal:
         raise Refusal(refusal.code, refusal_text(refusal, caller, (method, params))) from None
     finally:
-        workspace.store.database.flush()  # What a reply shows is stored before it is sent.
+        workspace.store.database.flush()  # Before the reply. If the disk is full, reads go on from memory.
     caller.session.last_refusal = (0, 0)
     return result

@@ -41,13 +41,7 @@ METHODS: dict[str, dict[str, Field]] = {
     },
     "edit": {"edits": Field("edits", True), "dry_run": FLAG, "verbatim": FLAG},
     "patch": {"patch": NEEDED_TEXT, "dry_run": FLAG, "verbatim": FLAG},
-    "write": {
-        "path": NEEDED_PATH,
-        "content": NEEDED_TEXT,
-        "overwrite": FLAG,
-        "verbatim": FLAG,
-        "format": FORMAT,
-    },
+    "write": {"path": NEEDED_PATH, "content": NEEDED_TEXT, "overwrite": FLAG, "verbatim": FLAG, "format": FORMAT},
     "undo": {"path": PATH, "id": TEXT, "format": FORMAT},
     "history": {"path": PATH, "limit": NUMBER},
     "search": {
@@ -94,9 +88,7 @@ def check(method: str, params: object) -> Params:
         faults.append("`path` or `id` is missing")
     if faults:
         more = f"; and {len(faults) - MAX_NAMED_FAULTS} more" if len(faults) > MAX_NAMED_FAULTS else ""
-        raise Refusal(
-            "E_BAD_SHAPE", f"{'; '.join(faults[:MAX_NAMED_FAULTS])}{more}. Send the corrected call."
-        )
+        raise Refusal("E_BAD_SHAPE", f"{'; '.join(faults[:MAX_NAMED_FAULTS])}{more}. Send the corrected call.")
     return checked
 
 
@@ -116,16 +108,10 @@ def _object(fields: Mapping[str, Field], given: object, where: str, faults: list
             checked[name] = _value(fields[name], value, faults)
         except ValueError as error:
             faults.append(f"`{where}{name}` {error}")
-    faults += [
-        f"`{where}{name}` is missing" for name in fields if fields[name].required and name not in present
-    ]
+    faults += [f"`{where}{name}` is missing" for name in fields if fields[name].required and name not in present]
     for one, other in EXCLUSIVE:
         # A move's `block` speaks of its source, so it goes with `before` too.
-        if (
-            checked.get(one)
-            and checked.get(other)
-            and not (one + other == "beforeblock" and "first" in fields)
-        ):
+        if checked.get(one) and checked.get(other) and not (one + other == "beforeblock" and "first" in fields):
             faults.append(f"`{where}{one}` and `{where}{other}` exclude each other")
     return checked
 
@@ -163,9 +149,7 @@ def _value(field: Field, value: object, faults: list[str]) -> object:
             edits = _decoded(value, list)
             if not isinstance(edits, list) or not 0 < len(edits) <= MAX_EDITS:
                 raise ValueError(f"must be a list of 1 to {MAX_EDITS} edits")
-            return [
-                _edit(_decoded(edit, dict), f"edits[{index}].", faults) for index, edit in enumerate(edits)
-            ]
+            return [_edit(_decoded(edit, dict), f"edits[{index}].", faults) for index, edit in enumerate(edits)]
 
 
 def _edit(edit: object, where: str, faults: list[str]) -> Params:

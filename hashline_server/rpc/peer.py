@@ -1,17 +1,16 @@
 """Who is at the other end of a connection, and what they may reach."""
 
-import re
 from typing import Any
 
 from hashline_server.core.noop_guard import NoopGuard
 from hashline_server.core.refusal import Refusal
+from hashline_server.rpc.uris import ABSOLUTE_PATH
 from hashline_server.system.settings import DEFAULTS, checked
 from hashline_server.workspace.roots import Roots
 from hashline_server.workspace.sessions import Listener, Session, unique_name
 from hashline_server.workspace.state import Caller, Workspace
 
 MAX_SESSION_CHARACTERS = 200
-ABSOLUTE_PATH = re.compile("/[^\0\ud800-\udfff]*")
 
 
 class Peer:
@@ -29,9 +28,7 @@ class Peer:
         if name is not None and not (
             isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS
         ):
-            raise Refusal(
-                "E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters."
-            )
+            raise Refusal("E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
         if self._cwd is not None and not (isinstance(self._cwd, str) and ABSOLUTE_PATH.fullmatch(self._cwd)):
             raise Refusal("E_BAD_SHAPE", "`cwd` must be an absolute path.")
         self._max_output_bytes = None if budget is None else checked("maxOutputBytes", budget)

@@ -35,16 +35,11 @@ class Positions:
     def range_of(self, text: Text, lines: range) -> types.Range:
         last = text.line_count - 1
         return types.Range(
-            types.Position(min(lines.start, last), 0),
-            self.end_of(text, min(max(lines.stop - 1, lines.start), last)),
+            types.Position(min(lines.start, last), 0), self.end_of(text, min(max(lines.stop - 1, lines.start), last))
         )
 
     def _encoded(self, body: bytes) -> bytes:
-        return (
-            body
-            if self._unit == 1
-            else body.decode("utf-8", "surrogatepass").encode(self._codec, "surrogatepass")
-        )
+        return body if self._unit == 1 else body.decode("utf-8", "surrogatepass").encode(self._codec, "surrogatepass")
 
 
 def lines_of(span: types.Range) -> range:

@@ -15,8 +15,9 @@ from pygls.protocol import default_converter
 
 from hashline_server.core.version import PROTOCOL, VERSION
 from hashline_server.rpc import code_actions, hover, inlay_hints
-from hashline_server.rpc.editor import LspEditor, path_of
+from hashline_server.rpc.editor import LspEditor
 from hashline_server.rpc.peer import Peer
+from hashline_server.rpc.uris import path_of
 
 # Building a converter takes 20 ms, so every connection shares one.
 shared_converter = cache(default_converter)
@@ -79,9 +80,7 @@ class Server:
         if self._editor is None:
             raise ProtocolError(types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
         if self._is_shut_down:
-            raise ProtocolError(
-                types.ErrorCodes.InvalidRequest, "This connection is shut down. Open another."
-            )
+            raise ProtocolError(types.ErrorCodes.InvalidRequest, "This connection is shut down. Open another.")
         return self._editor
 
     def take_request(self, method: str, params: object) -> Callable[[], Awaitable[object]]:
@@ -102,11 +101,12 @@ class Server:
             self._writer.close()
         elif method in NOTIFICATIONS:
             try:
-                NOTIFICATIONS[method].handler(
-                    self.require_running(), _structured(params, NOTIFICATIONS[method].params)
-                )
+                NOTIFICATIONS[method].handler(self.require_running(), _structured(params, NOTIFICATIONS[method].params))
             except ProtocolError:
                 log.warning("Dropped a %s that was out of place or malformed.", method)
+                match self._editor, method, params:
+                    case LspEditor() as editor, types.TEXT_DOCUMENT_DID_CHANGE, {"textDocument": {"uri": uri}}:
+                        editor.missed_a_change(uri)
 
     def take_answer(self, message: dict[str, Any]) -> None:
         if self._editor and "id" in message:
@@ -135,9 +135,7 @@ class Server:
             self._editor.attach()
         capabilities = types.ServerCapabilities(
             position_encoding=encoding,
-            text_document_sync=types.TextDocumentSyncOptions(
-                True, types.TextDocumentSyncKind.Incremental, save=True
-            ),
+            text_document_sync=types.TextDocumentSyncOptions(True, types.TextDocumentSyncKind.Incremental, save=True),
             inlay_hint_provider=options.get("inlayHints") is not False,
             hover_provider=True,
             code_action_provider=True,
@@ -153,14 +151,10 @@ def _structured(params: object, kind: type) -> Any:
         return shared_converter().structure(params, kind)
     except Exception as error:
         causes = "; ".join(transform_error(error, "params"))[:1000]
-        raise ProtocolError(
-            types.ErrorCodes.InvalidParams, f"These are not valid {kind.__name__}: {causes}."
-        ) from None
+        raise ProtocolError(types.ErrorCodes.InvalidParams, f"These are not valid {kind.__name__}: {causes}.") from None
 
 
-async def _handled(
-    handler: Callable[[LspEditor, Any], Awaitable[object]], editor: LspEditor, params: object
-) -> object:
+async def _handled(handler: Callable[[LspEditor, Any], Awaitable[object]], editor: LspEditor, params: object) -> object:
     return await _unstructured(await handler(editor, params))
 
 

@@ -14,7 +14,7 @@ from hashline_server.core import messages
 SCHEMA_VERSION = 1
 # Read now: an upgrade may replace the file while this daemon runs.
 SCHEMA = Path(__file__).with_name("schema.sql").read_text()
-DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 SIDE_FILES = ("-wal", "-shm")
 
 Statement = tuple[str, Sequence[object]]
@@ -43,13 +43,10 @@ class Database:
         try:
             self._open()
         except sqlite3.DatabaseError as error:
-            if not _is_damage(error):
+            # Here, the generic error means that our tables are missing.
+            if not _is_damage(error) and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_ERROR:
                 raise
             self._rebuild()
-
-    @property
-    def is_behind(self) -> bool:
-        return bool(self._queue)
 
     def queue(self, sql: str, *arguments: object) -> None:
         self._queue.append((sql, arguments))
@@ -94,7 +91,8 @@ class Database:
         try:
             self.commit([], durable=True)
             self._connection.execute("VACUUM")
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another program is reading it")
         except (sqlite3.Error, OSError) as error:
             raise messages.io_failed(self.path, str(error)) from error
 
@@ -112,7 +110,7 @@ class Database:
             for sql, arguments in self._queue + statements:
                 execute(sql, arguments)
             execute("COMMIT")
-        except sqlite3.Error:
+        except BaseException:
             self._connection.rollback()
             raise
 
@@ -131,6 +129,7 @@ class Database:
             )
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")  # On macOS, nothing less reaches the disk.
         connection.execute("PRAGMA journal_size_limit = 8000000")
         self._is_durable = True
         if version < SCHEMA_VERSION:

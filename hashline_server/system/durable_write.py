@@ -26,6 +26,7 @@ class Write(Struct, array_like=True):
     attributes: Attributes | None = None
     in_place: bool = False
     new_folders: list[str] = []
+    stamp: tuple[int, ...] | None = None  # Of the file whose `attributes` were taken.
     fingerprints: tuple[str | None, str | None] | None = None  # Of `old` and `new`, where those are left out.
 
     @property
@@ -35,6 +36,9 @@ class Write(Struct, array_like=True):
     @property
     def final_path(self) -> str:
         return self.destination or self.path
+
+    def old_and_new(self) -> tuple[str | None, str | None]:
+        return self.fingerprints or (_fingerprint(self.old), _fingerprint(self.new))
 
 
 class Progress(Enum):
@@ -55,6 +59,11 @@ def needs_write_in_place(disk: Disk, path: str, status: os.stat_result) -> bool:
     return status.st_nlink > 1 or not (CAN_COPY_XATTRS and can_own and disk.may_write(os.path.dirname(path)))
 
 
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """Changes with a file's mode, owner, links and attributes."""
+    return status.st_ino, status.st_mode, status.st_nlink, status.st_uid, status.st_gid, status.st_ctime_ns
+
+
 def missing_folders(disk: Disk, path: str) -> list[str]:
     """The folders that must be made for `path`, innermost first."""
     folders = []
@@ -69,7 +78,7 @@ def for_the_record(writes: list[Write]) -> list[Write]:
     for write in writes:
         is_atomic = len(writes) == 1 and write.new is not None and not (write.in_place or write.destination)
         old = None if is_atomic or write.old == write.new else write.old
-        fingerprints = _fingerprint(write.old), _fingerprint(write.new)
+        fingerprints = write.old_and_new()
         new = write.new if write.in_place else None
         recorded.append(structs.replace(write, old=old, new=new, fingerprints=fingerprints))
     return recorded
@@ -92,13 +101,13 @@ def verified(disk: Disk, writes: list[Write]) -> Iterator[None]:
     Raises BlockingIOError if a folder is locked, and FileMoved if a file has changed.
     """
     with ExitStack() as stack:
-        folders = [
-            stack.enter_context(_closing(disk.open_folder(path))) for path in sorted(_folders_of(writes))
-        ]
+        folders = [stack.enter_context(_closing(disk.open_folder(path))) for path in sorted(_folders_of(writes))]
         for folder in folders:
             disk.lock(folder)
         for write in writes:
             if disk.read(write.path) != write.old or (write.destination and disk.status(write.destination)):
+                raise FileMoved
+            if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
                 raise FileMoved
         yield
         for folder in folders:
@@ -119,7 +128,7 @@ def land(disk: Disk, writes: list[Write]) -> None:
 
 
 def progress_of(disk: Disk, write: Write) -> Progress:
-    old, new = write.fingerprints or (_fingerprint(write.old), _fingerprint(write.new))
+    old, new = write.old_and_new()
     content = _content(disk, write.path)
     if write.destination and content is None:
         arrived = _fingerprint(_content(disk, write.destination)) == new
@@ -141,7 +150,7 @@ def progress_of(disk: Disk, write: Write) -> Progress:
 def roll_back(disk: Disk, write: Write, progress: Progress) -> None:
     if progress not in (Progress.PARTLY_DONE, Progress.DONE):
         return
-    old, new = write.fingerprints or (_fingerprint(write.old), _fingerprint(write.new))
+    old, new = write.old_and_new()
     if write.destination and progress is Progress.DONE:
         disk.rename(write.destination, write.path)
     if old is None:
@@ -185,9 +194,7 @@ def _write_temp(disk: Disk, write: Write, content: bytes) -> None:
                 if write.old is not None and write.new is not None:
                     raise
                 # A deleted file comes back as ours, rather than not at all.
-                disk.set_attributes(
-                    temp, Attributes(write.attributes.mode & 0o777, os.geteuid(), os.getegid(), {})
-                )
+                disk.set_attributes(temp, Attributes(write.attributes.mode & 0o777, os.geteuid(), os.getegid(), {}))
         disk.sync(temp)
 
 

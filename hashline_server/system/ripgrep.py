@@ -84,13 +84,7 @@ async def _run(arguments: list[str], folder: str, stdin: bytes | None = None) ->
     if not (program := shutil.which("rg")):
         raise messages.no_ripgrep()
     process = await asyncio.create_subprocess_exec(
-        program,
-        *WALK,
-        *arguments,
-        cwd=folder,
-        stdin=DEVNULL if stdin is None else PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
+        program, *WALK, *arguments, cwd=folder, stdin=DEVNULL if stdin is None else PIPE, stdout=PIPE, stderr=PIPE
     )
     assert process.stdout and process.stderr
     with suppress(OSError):

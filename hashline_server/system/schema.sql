@@ -20,6 +20,9 @@ CREATE TABLE texts (
     data BLOB NOT NULL
 );
 
+-- The files that a read has named an encoding for, which a search must decode itself.
+CREATE TABLE named_encodings (path TEXT PRIMARY KEY);
+
 -- The history. An id is the edit's time in milliseconds, made unique.
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY,
@@ -35,7 +38,7 @@ CREATE TABLE edits (
 -- The edits that have been recorded, and are not yet known to have landed.
 CREATE TABLE intents (
     id INTEGER PRIMARY KEY,
-    intent BLOB NOT NULL -- workspace/recovery.py
+    intent BLOB NOT NULL -- workspace/intents.py
 );
 
 CREATE TABLE registers (

@@ -41,9 +41,7 @@ class Settings:
             with open(self._path, "rb") as file:
                 return {key: checked(key, value) for key, value in json.load(file).items()}
         except (OSError, ValueError, AttributeError, Refusal) as error:
-            raise Refusal(
-                "E_BAD_SHAPE", f"Mend or delete {self._path}, which is not valid: {error}"
-            ) from None
+            raise Refusal("E_BAD_SHAPE", f"Mend or delete {self._path}, which is not valid: {error}") from None
 
 
 def checked(key: str, value: object) -> int:

@@ -17,6 +17,7 @@ MAX_AGE_SECONDS = 30 * 86_400
 MAX_HISTORY_BYTES = 256 * 2**20
 MAX_TEXT_BYTES = 256 * 2**20
 EDIT_OVERHEAD_BYTES = 64
+DOCUMENT_TABLES = ("journal", "texts", "named_encodings")
 
 _EVENTS = msgpack.Decoder(list[Event])
 _EDIT_COLUMNS = "id, session, paths, added, removed, undoes, undone"
@@ -76,21 +77,25 @@ class Store:
         return [path for (path,) in self.database.rows(sql, _json(session))]
 
     def text(self, path: str) -> StoredText | None:
-        rows = self.database.rows(
-            "SELECT seed, clock, fingerprint, CAST(data AS BLOB) FROM texts WHERE path = ?", path
-        )
+        rows = self.database.rows("SELECT seed, clock, fingerprint, CAST(data AS BLOB) FROM texts WHERE path = ?", path)
         return next(map(StoredText._make, rows), None)
 
     def save_text(self, path: str, text: StoredText) -> None:
         self.database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?)", path, time.time(), *text)
 
+    def note_named_encoding(self, path: str) -> None:
+        self.database.queue("REPLACE INTO named_encodings VALUES (?)", path)
+
+    def paths_with_named_encoding(self) -> list[str]:
+        return [path for (path,) in self.database.rows("SELECT path FROM named_encodings")]
+
     def drop_document(self, path: str) -> None:
-        for table in ("journal", "texts"):
+        for table in DOCUMENT_TABLES:
             self.database.queue(f"DELETE FROM {table} WHERE path = ?", path)
 
     def move_document(self, path: str, destination: str) -> None:
         self.drop_document(destination)
-        for table in ("journal", "texts"):
+        for table in DOCUMENT_TABLES:
             self.database.queue(f"UPDATE {table} SET path = ? WHERE path = ?", destination, path)
 
     # History
@@ -141,9 +146,7 @@ class Store:
         return map(_edit, self.database.rows(sql, _json(path), _json(path.rstrip("/") + "/")[:-1]))
 
     def edit(self, edit_id: int) -> Edit | None:
-        return next(
-            map(_edit, self.database.rows(f"SELECT {_EDIT_COLUMNS} FROM edits WHERE id = ?", edit_id)), None
-        )
+        return next(map(_edit, self.database.rows(f"SELECT {_EDIT_COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
 
     def reversals(self, edit_id: int) -> list[Reversal]:
         (blob,) = next(self.database.rows("SELECT reversals FROM edits WHERE id = ?", edit_id), (b"",))
@@ -156,9 +159,7 @@ class Store:
 
     def registers(self, session: str, names: Iterable[str]) -> dict[str, list[bytes]]:
         sql = "SELECT lines FROM registers WHERE session = ? AND name = ?"
-        return {
-            name: msgpack.decode(blob) for name in names for (blob,) in self.database.rows(sql, session, name)
-        }
+        return {name: msgpack.decode(blob) for name in names for (blob,) in self.database.rows(sql, session, name)}
 
     def save_registers(self, session: str, registers: dict[str, tuple[str, list[bytes]]]) -> None:
         for name, (path, lines) in registers.items():
@@ -170,14 +171,12 @@ class Store:
         return next((msgpack.decode(blob, type=NoopGuard) for (blob,) in rows), NoopGuard())
 
     def save_noop_guard(self, session: str, guard: NoopGuard) -> None:
-        self.database.queue(
-            "REPLACE INTO noop_guards VALUES (?, ?, ?)", session, time.time(), msgpack.encode(guard)
-        )
+        self.database.queue("REPLACE INTO noop_guards VALUES (?, ?, ?)", session, time.time(), msgpack.encode(guard))
 
     # Forgetting
 
     def forget(self, path: str, edit_ids: Iterable[int]) -> None:
-        for table in ("journal", "texts", "registers"):
+        for table in (*DOCUMENT_TABLES, "registers"):
             self.database.queue(f"DELETE FROM {table} WHERE {_UNDER}", path.rstrip("/"))
         for edit_id in edit_ids:
             self.conclude(edit_id, landed=False)
@@ -204,6 +203,7 @@ class Store:
                 SELECT path, sum(length(data)) OVER (ORDER BY time DESC) AS total FROM texts) WHERE total > ?)""",
             MAX_TEXT_BYTES,
         )
+        queue("DELETE FROM named_encodings WHERE path NOT IN (SELECT path FROM journal)")
         for table in ("registers", "noop_guards"):
             queue(f"DELETE FROM {table} WHERE time < ?", cutoff)
 

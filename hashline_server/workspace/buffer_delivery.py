@@ -20,9 +20,7 @@ async def deliver(workspace: Workspace, outcome: Outcome) -> None:
     """Raises Refusal, or FileMoved if the person typed first."""
     file = outcome.change.file
     buffers = unsaved_buffers(workspace, file.path)
-    if not buffers or any(
-        buffer.text.data != outcome.old_text.data or buffer.keystrokes for buffer in buffers
-    ):
+    if not buffers or any(buffer.text.data != outcome.old_text.data or buffer.keystrokes for buffer in buffers):
         raise FileMoved
     if not all(buffer.editor.takes_edits(buffer) for buffer in buffers):
         raise messages.buffer_conflict(file.name, messages.EDITOR_DECLINES)
@@ -42,9 +40,7 @@ async def _deliver_to(buffer: Buffer, outcome: Outcome) -> None:
         async with asyncio.timeout(SILENCE_SECONDS):
             await _wait_for_landing(buffer, outcome, answer, landed)
     except TimeoutError:
-        raise messages.outcome_unknown(
-            [file.name], "the editor that holds it unsaved has not shown it"
-        ) from None
+        raise messages.outcome_unknown([file.name], "the editor that holds it unsaved has not shown it") from None
     finally:
         buffer.awaited = None
         answer.cancel()
@@ -79,7 +75,14 @@ async def _wait_for_landing(
 
 
 def _shows_traces(text: Text, outcome: Outcome) -> bool:
-    """Whether the edit's new text has turned up, so that sending it again could double it."""
-    written = [line.strip() for delta in outcome.deltas for line in delta.new_lines]
-    longest = max(written, key=len, default=b"")
-    return bool(longest) and text.data.count(longest) > outcome.old_text.data.count(longest)
+    """Whether the edit may have been applied, so that it must be neither sent again nor called refused."""
+    old = outcome.old_text
+    for delta in outcome.deltas:
+        longest = max((line.strip() for line in delta.new_lines), key=len, default=b"")
+        if longest and text.data.count(longest) > old.data.count(longest):
+            return True
+        start, stop = delta.old_start, delta.old_start + len(delta.old_lines)
+        with_a_neighbour = old.span(max(start - 1, 0), stop), old.span(start, stop + 1)
+        if delta.old_lines and all(text.data.count(run) < old.data.count(run) for run in with_a_neighbour):
+            return True
+    return False

@@ -2,20 +2,20 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core.anchors import Shift
-from hashline_server.core.deltas import Delta
 from hashline_server.core.diff import gaps_between, gaps_within
 from hashline_server.core.hunks import Hunk, NewLine
 from hashline_server.core.outside import shifts_over
 from hashline_server.core.text import Text, ending_of, with_lf
+from hashline_server.workspace.editors import Editor, Finding
 
 MAX_DISK_VERSIONS = 64
+MAX_TEXTS = 1000
 NON_ASCII = bytes(range(128, 256))
 
 _moments = itertools.count()
@@ -26,40 +26,6 @@ class Point(NamedTuple):
 
     line: int
     column: int
-
-
-class Finding(NamedTuple):
-    """Something wrong in a file, by our own checks or by another language server's."""
-
-    lines: range
-    severity: str
-    message: str
-    source: str = "hashline"
-    code: str | None = None
-
-
-class Announcement(NamedTuple):
-    path: str
-    edit_id: str
-    session: str
-    time: str
-    target: str
-    lines: list[range]
-
-
-class Editor(Protocol):
-    def apply_edit(self, buffer: "Buffer", deltas: list[Delta]) -> Awaitable[bool]:
-        """Asks for a change of the buffer's current version. True is only the editor's word."""
-
-    def takes_edits(self, buffer: "Buffer") -> bool: ...
-
-    def announce(self, edit: Announcement) -> None: ...
-
-    def show_findings(self, buffer: "Buffer", findings: list[Finding]) -> None: ...
-
-    def show_agents(self, sessions: list[str]) -> None: ...
-
-    def refresh_anchors(self) -> None: ...
 
 
 @dataclass(eq=False)
@@ -82,13 +48,21 @@ class Buffer:
     keystrokes: list[list[Shift]] = field(default_factory=list)
     awaited: tuple[Text, asyncio.Future[None]] | None = None
     findings: list[Finding] = field(default_factory=list)
-    # Each text since the last comparison: it may have equalled the disk for just a moment.
-    _recent_texts: list[str] = field(default_factory=list)
-    _is_legacy: bool = False
+    is_followed: bool = True
+    has_unknown_changes: bool = False
+    # Its texts since it last equalled the disk: it may do so again for just a moment.
+    _texts: list[str] = field(default_factory=list)
+    _saved_as: str | None = None
+    _decoded_as: dict[str, str] = field(default_factory=dict)  # Its text, to the disk's that it stands for.
 
     @property
     def disk_has_moved(self) -> bool:
         return len(self.disk_versions) > 1
+
+    @property
+    def may_be_unsaved(self) -> bool:
+        """Without waiting for the next comparison."""
+        return self.is_unsaved or bool(self.keystrokes) or not self.disk_versions
 
     def replace_all(self, data: bytes) -> None:
         text = Text(with_lf(data))
@@ -110,45 +84,67 @@ class Buffer:
         top = bottom = 0
         if end.line < count and end.column == 0 and tail and (head + data)[-1:] in (b"", b"\n"):
             bottom = 1
-        elif head and (
-            ending_of(head) or (head == old[0].removesuffix(b"\n") and (data + tail)[:1] in (b"", b"\n"))
-        ):
+        elif head and (ending_of(head) or (head == old[0].removesuffix(b"\n") and (data + tail)[:1] in (b"", b"\n"))):
             top = 1
         gaps = gaps_within(old[top : len(old) - bottom], new[top : len(new) - bottom], first + top)
         self._take(text, shifts_over(gaps))
 
     def saved(self) -> None:
-        self.disk_versions = [likeness(self.text.data, self._is_legacy)]
+        self._saved_as, self.has_unknown_changes = likeness(self.text.data), False
+
+    def lose_track(self, has_changed: bool) -> None:
+        """For an editor whose lines may not be ours. Its text is left as it last stood."""
+        self.is_followed, self.changed_at = False, next(_moments)
+        self.has_unknown_changes |= has_changed
 
     def note_disk(self, disk_likeness: str) -> None:
         if self.disk_versions[-1:] != [disk_likeness]:
             self.disk_versions.append(disk_likeness)
             del self.disk_versions[1:-MAX_DISK_VERSIONS]
 
-    def compare(self, disk_likeness: str, is_legacy: bool) -> None:
-        """Decides whether this is unsaved, given what the disk holds now."""
-        if is_legacy != self._is_legacy or not self._recent_texts:
-            self._is_legacy, self._recent_texts = is_legacy, [likeness(self.text.data, is_legacy)]
+    def compare(self, disk_likeness: str, disk_skeleton: str | None) -> None:
+        """Decides whether this is unsaved. There is a skeleton if an editor may decode the disk in another way."""
+        if not self._texts:
+            self._texts.append(likeness(self.text.data))
+        is_unmatched = disk_skeleton and disk_likeness not in self._decoded_as.values()
+        if is_unmatched and skeleton(self.text.data) == disk_skeleton:
+            self._decoded_as = {self._texts[-1]: disk_likeness}
+        texts = [self._decoded_as.get(text, text) for text in self._texts] if self._decoded_as else self._texts
+        versions = self.disk_versions
+        # A save is known by the disk's text, as a notice of one may come late, or be for a copy.
+        if self._saved_as and versions[:1] != [disk_likeness] and disk_likeness not in texts:
+            versions[:] = [self._saved_as]
+        self._saved_as = None
         self.note_disk(disk_likeness)
-        versions, own = self.disk_versions, self._recent_texts[-1]
-        recent = {*self._recent_texts, versions[0]}
-        reached = [at for at, version in enumerate(versions) if version in recent]
-        if versions[reached[-1]] != versions[0]:
-            # It was reloaded or saved, and a reload's ranges are only the editor's guess.
-            self.keystrokes = []
-        del versions[: reached[-1]]
-        self.is_unsaved, self._recent_texts = own not in versions, [own]
+
+        if reached := max((at for at, version in enumerate(versions) if at and version in texts), default=0):
+            if versions[reached] != versions[0]:
+                self.keystrokes = []  # It was reloaded or saved, and a reload's ranges are only a guess.
+            del versions[:reached]
+        elif versions[0] == disk_likeness:
+            del versions[1:]
+        self.is_unsaved = texts[-1] not in versions
+        if versions[0] in texts:
+            del self._texts[: len(texts) - 1 - texts[::-1].index(versions[0])]
 
     def _take(self, text: Text, shifts: list[Shift]) -> None:
         self.text, self.changed_at = text, next(_moments)
         self.keystrokes.append(shifts)
-        self._recent_texts.append(likeness(text.data, self._is_legacy))
+        if len(self.keystrokes) > MAX_TEXTS:  # Nobody is looking.
+            self.keystrokes, self.in_step_at = [shifts], None
+        self._texts.append(likeness(text.data))
+        del self._texts[:-MAX_TEXTS]
         if self.awaited and not self.awaited[1].done() and self.awaited[0].data == text.data:
             self.keystrokes.clear()  # The edit that was awaited knows its lines better.
             self.awaited[1].set_result(None)
 
 
-def likeness(data: bytes, is_legacy: bool) -> str:
-    """Equal for texts that differ only in what editors change by themselves."""
-    data = with_lf(data.translate(None, NON_ASCII) if is_legacy else data)
+def likeness(data: bytes) -> str:
+    """Equal for texts that differ only in their endings, which editors change by themselves."""
+    data = with_lf(data)
     return xxh3_64_hexdigest(memoryview(data)[: len(data) - data.endswith(b"\n")])
+
+
+def skeleton(data: bytes) -> str:
+    """Equal also for texts that are the same bytes in different encodings."""
+    return likeness(data.translate(None, NON_ASCII))

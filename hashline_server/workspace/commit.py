@@ -1,34 +1,26 @@
 """Records a plan, then delivers it to the disk or to a buffer, or takes it all back."""
 
-import asyncio
 import os
 import time
 
 from msgspec import msgpack, structs
 
-from hashline_server.core import messages
 from hashline_server.core.deltas import Outcome
 from hashline_server.core.file import FileChange, Plan
 from hashline_server.core.lineage import Author
+from hashline_server.core.refusal import Refusal
 from hashline_server.core.undo import Reversal, reversal_of
 from hashline_server.system import durable_write
-from hashline_server.system.disk import Disk
 from hashline_server.system.durable_write import FileMoved, Write
 from hashline_server.system.store import Edit
-from hashline_server.workspace import buffer_delivery, recovery
-from hashline_server.workspace.buffers import Announcement
-from hashline_server.workspace.disk_copies import DiskCopy, refusal_for, signature_of
+from hashline_server.workspace import buffer_delivery, disk_delivery, recovery
+from hashline_server.workspace.disk_copies import DiskCopy
+from hashline_server.workspace.editors import Announcement
 from hashline_server.workspace.intents import DocumentChange, Intent, public_id, time_of
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
 
 MAX_KEPT_PATCH = 256 * 1024
-LOCK_WAIT_SECONDS = 5
-LOCK_POLL_SECONDS = 0.001
-
-
-class _RenameRuledOut(Exception):
-    pass
 
 
 async def commit(
@@ -37,14 +29,13 @@ async def commit(
     """The edit's id, or None for a dry run. Raises Refusal, or FileMoved if the plan is out of date."""
     workspace, changes = caller.workspace, plan.changes
     try:
-        writes = _writes(workspace, changes)
+        writes = disk_delivery.writes_for(workspace, changes)
         if dry_run:
             return None
         try:
             intent = await _deliver(caller, plan, outcomes, writes, size, undoes)
-        except _RenameRuledOut:
-            for write in writes:
-                write.in_place = write.rewrites and write.old is not None
+        except disk_delivery.RenameRuledOut:
+            writes = disk_delivery.writes_for(workspace, changes, in_place=True)
             intent = await _deliver(caller, plan, outcomes, writes, size, undoes)
     except BaseException:
         for change in changes:
@@ -64,49 +55,6 @@ async def commit(
     return intent.edit_id
 
 
-def _writes(workspace: Workspace, changes: list[FileChange]) -> list[Write]:
-    """What the disk must do, which is nothing for a buffer. Raises Refusal for what it may not."""
-    for change in changes:
-        if change.file.in_buffer:
-            if len(changes) > 1 or change.destination or change.text is None:
-                raise messages.buffer_conflict(change.file.name, messages.BUFFER_NOT_ALONE)
-            return []
-    writes = []
-    names_by_inode: dict[object, str] = {}
-    for change in changes:
-        file = change.file
-        try:
-            write, inode = _write_for(workspace.disk, change)
-        except FileNotFoundError:
-            raise FileMoved from None
-        except OSError as error:
-            raise refusal_for(error, file.name) from error
-        if write.in_place and names_by_inode.setdefault(inode, file.name) != file.name:
-            raise messages.same_file_twice([names_by_inode[inode], file.name])
-        writes.append(write)
-    return writes
-
-
-def _write_for(disk: Disk, change: FileChange) -> tuple[Write, object]:
-    file, destination = change.file, change.destination.path if change.destination else None
-    write = Write(file.path, destination, "", file.raw, change.raw, change.attributes)
-    if destination or not file.exists:
-        write.new_folders = durable_write.missing_folders(disk, write.final_path)
-    if not file.exists:
-        return write, None
-    if (status := disk.status(file.path)) is None:
-        raise FileMoved
-    # The mode is checked too, since root may write anything.
-    if write.new != write.old and not (status.st_mode & 0o222 and disk.may_write(file.path)):
-        again = disk.status(file.path)  # A file that was away for that instant is not read-only.
-        if again is None or signature_of(again) != signature_of(status):
-            raise FileMoved
-        raise messages.no_access(file.name, "is read-only")
-    write.attributes = disk.attributes(file.path, status)
-    write.in_place = write.rewrites and durable_write.needs_write_in_place(disk, file.path, status)
-    return write, (status.st_dev, status.st_ino)
-
-
 async def _deliver(
     caller: Caller, plan: Plan, outcomes: list[Outcome], writes: list[Write], size: int, undoes: int | None
 ) -> Intent:
@@ -114,9 +62,7 @@ async def _deliver(
     edit_id = workspace.store.new_edit_id()
     author = Author(session, public_id(edit_id), time.time())
     for index, write in enumerate(writes):
-        write.temp = os.path.join(
-            os.path.dirname(write.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp"
-        )
+        write.temp = os.path.join(os.path.dirname(write.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
     intent = Intent(edit_id, session, undoes, writes, [], plan.registers)
     for outcome in outcomes:
         change, document = outcome.change, outcome.change.file.document
@@ -125,20 +71,21 @@ async def _deliver(
             workspace.documents.add(path, document)
         workspace.documents.save(path, session)
         intent.documents.append(
-            DocumentChange(
-                path, destination, document.state.seed, document.lineage.clock, outcome.events(author)
-            )
+            DocumentChange(path, destination, document.state.seed, document.lineage.clock, outcome.events(author))
         )
     edit, reversals, encoded = await work(size, _record_of, intent, outcomes)
     workspace.store.record(edit, reversals, encoded)
 
     if writes:
-        await _write_to_disk(caller, intent, size)
+        await disk_delivery.deliver(caller, intent, [change.file for change in plan.changes], size)
     else:
         try:
             await buffer_delivery.deliver(workspace, outcomes[0])
-        except BaseException:
-            workspace.store.conclude(edit_id, landed=False)
+        except (Refusal, FileMoved) as failure:
+            if isinstance(failure, Refusal) and failure.code == "E_OUTCOME_UNKNOWN":
+                recovery.keep_unconfirmed(workspace, intent)
+            else:
+                workspace.store.conclude(edit_id, landed=False)
             raise
     return intent
 
@@ -160,44 +107,6 @@ def _record_of(intent: Intent, outcomes: list[Outcome]) -> tuple[Edit, list[Reve
     )
 
 
-async def _write_to_disk(caller: Caller, intent: Intent, size: int) -> None:
-    workspace, writes = caller.workspace, intent.writes
-    disk, began = workspace.disk, False
-
-    def land() -> None:
-        nonlocal began
-        with durable_write.verified(disk, writes):
-            began = True
-            durable_write.land(disk, writes)
-
-    try:
-        await work(size, durable_write.stage, disk, writes)
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                return await work(size, land)
-            except BlockingIOError:
-                if began or time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(LOCK_POLL_SECONDS)
-    except (OSError, FileMoved) as error:
-        names = [caller.roots.name_of(write.path) for write in writes]
-        if not recovery.abandon(workspace, intent, began):
-            raise messages.outcome_unknown(
-                names, f"it failed ({error}), and so did taking it back"
-            ) from error
-        if isinstance(error, FileMoved):
-            raise
-        can_go_in_place = any(w.rewrites and w.old is not None and not w.in_place for w in writes)
-        if can_go_in_place and durable_write.rename_is_ruled_out(error):
-            raise _RenameRuledOut from error
-        if isinstance(error, BlockingIOError):
-            raise messages.io_failed(
-                messages.listed(names), "another program holds a lock on its folder"
-            ) from error
-        raise refusal_for(error, messages.listed(names)) from error
-
-
 def _update_documents(session: str, changes: list[FileChange], intent: Intent) -> None:
     for change, planned in zip(changes, intent.documents, strict=True):
         document = change.file.document
@@ -216,9 +125,7 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
     if not (entry := workspace.documents.peek(file.path)):
         return
     if change.text and change.raw is not None and not file.in_buffer and not change.gains_bom:
-        entry.copy = DiskCopy(
-            change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding
-        )
+        entry.copy = DiskCopy(change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding)
         for buffer in workspace.buffers.get(file.path, []):
             buffer.note_disk(entry.copy.likeness)
 
@@ -229,6 +136,4 @@ def _announce(workspace: Workspace, intent: Intent, outcomes: list[Outcome]) -> 
             lines = [range(delta.new_start, delta.new_stop) for delta, _, _ in outcome.shown]
             target = "disk" if intent.writes else "buffer"
             edit_id, path = intent.edit_id, outcome.change.final.path
-            editor.announce(
-                Announcement(path, public_id(edit_id), intent.session, time_of(edit_id), target, lines)
-            )
+            editor.announce(Announcement(path, public_id(edit_id), intent.session, time_of(edit_id), target, lines))

@@ -15,7 +15,7 @@ from hashline_server.core.refusal import Refusal
 from hashline_server.core.text import MAX_BYTES, MAX_LINES, Text
 from hashline_server.system.disk import Disk
 from hashline_server.system.durable_write import missing_folders
-from hashline_server.workspace.buffers import likeness
+from hashline_server.workspace.buffers import likeness, skeleton
 
 # A file can change again within the tick of its timestamps, so until then they prove nothing.
 FRESH_NS = 100_000_000
@@ -37,15 +37,15 @@ class DiskCopy:
     signature: Signature | None = None
 
     @cached_property
-    def is_legacy(self) -> bool:
-        """Whether an editor may have decoded the bytes in another way."""
-        return self.text is not None and not (
-            self.encoding.bom or (self.text.data is self.raw and self.text.is_utf8)
-        )
+    def likeness(self) -> str:
+        return likeness(self.text.data if self.text else b"")
 
     @cached_property
-    def likeness(self) -> str:
-        return likeness(self.text.data if self.text else b"", self.is_legacy)
+    def skeleton(self) -> str | None:
+        """None if every editor decodes these bytes as we do."""
+        if self.text is None or self.encoding.bom or (self.encoding.name == "utf-8" and self.text.is_utf8):
+            return None
+        return skeleton(self.text.data)
 
 
 def signature_of(status: os.stat_result) -> Signature:
@@ -58,12 +58,7 @@ def is_fresh(status: os.stat_result, at_ns: int) -> bool:
 
 
 def read_copy(
-    disk: Disk,
-    path: str,
-    name: str,
-    status: os.stat_result,
-    named_encoding: str | None,
-    known: DiskCopy | None,
+    disk: Disk, path: str, name: str, status: os.stat_result, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
     """Raises Refusal for what cannot be loaded at all, and OSError."""
     if not stat.S_ISREG(status.st_mode):
@@ -104,7 +99,5 @@ def near_paths(disk: Disk, path: str) -> list[str]:
         names = [name for name in disk.names_in(folder) if name != wanted]
     except OSError:
         return []
-    near = process.extract(
-        wanted, names, scorer=fuzz.ratio, processor=str.lower, limit=NEAR_NAMES, score_cutoff=70
-    )
+    near = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, limit=NEAR_NAMES, score_cutoff=70)
     return [os.path.join(folder, name) + path[len(missing) :] for name, _, _ in near]

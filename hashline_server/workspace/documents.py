@@ -10,7 +10,7 @@ from hashline_server.core.text import Text
 from hashline_server.system.store import Store, StoredText
 from hashline_server.workspace.disk_copies import DiskCopy
 
-MAX_BYTES_IN_MEMORY = 96 * 2**20
+MAX_BYTES_IN_MEMORY = 48 * 2**20
 BYTES_PER_SERVED_LINE = 250
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
@@ -105,9 +105,7 @@ class Documents:
             entry.journal_room = JOURNAL_BYTES + self._store.replace_events(path, document.state)
         document.unsaved = []
         served = sum(len(record.follows) for record in document.state.records.values())
-        weight = (
-            SLOTS + 2 * len(document.text.data) + served * BYTES_PER_SERVED_LINE + document.lineage.weight * 8
-        )
+        weight = SLOTS + 2 * len(document.text.data) + served * BYTES_PER_SERVED_LINE + document.lineage.weight * 8
         self._weight, entry.weight = self._weight + weight - entry.weight, weight
 
     def save_text(self, path: str) -> None:
@@ -115,11 +113,7 @@ class Documents:
         entry = self._entries[path]
         document = entry.document
         clock, state = document.lineage.clock, document.state
-        if (
-            entry.saved_text_clock != clock
-            and state.records
-            and document.text.fingerprint == state.fingerprint
-        ):
+        if entry.saved_text_clock != clock and state.records and document.text.fingerprint == state.fingerprint:
             self._store.save_text(path, StoredText(state.seed, clock, state.fingerprint, document.text.data))
             entry.saved_text_clock = clock
 

@@ -69,15 +69,11 @@ async def replace(caller: Caller, params: dict[str, Any]) -> Result:
 
 
 async def write(caller: Caller, params: dict[str, Any]) -> Result:
-    return await _run_batch(
-        caller, write_batch(params), Style(params.get("format") == "numbered", shows_file=True)
-    )
+    return await _run_batch(caller, write_batch(params), Style(params.get("format") == "numbered", shows_file=True))
 
 
 async def edit(caller: Caller, params: dict[str, Any]) -> Result:
-    return await _run_batch(
-        caller, edit_batch(params), Style(is_batch=True, dry_run=params.get("dry_run", False))
-    )
+    return await _run_batch(caller, edit_batch(params), Style(is_batch=True, dry_run=params.get("dry_run", False)))
 
 
 async def patch(caller: Caller, params: dict[str, Any]) -> Result:
@@ -109,9 +105,7 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     report = await work(size * LINE_WORK, _prepare, caller, request, files)
     if report.outcomes:
-        report.edit_id = await commit(
-            caller, report.plan, report.outcomes, size, request.undoes, style.dry_run
-        )
+        report.edit_id = await commit(caller, report.plan, report.outcomes, size, request.undoes, style.dry_run)
     elif request.batch and not style.dry_run:
         _count_noop(caller, request.batch, report.plan, files)
         workspace.store.save_registers(caller.session.name, report.plan.registers)
@@ -133,17 +127,11 @@ async def _run_batch(
 ) -> Result:
     workspace, session = caller.workspace, caller.session.name
     paths = _resolve_paths(caller, batch)
-    pasted = {
-        op.content.register for op in batch.ops if isinstance(op, Put) and isinstance(op.content, Paste)
-    }
+    pasted = {op.content.register for op in batch.ops if isinstance(op, Put) and isinstance(op.content, Paste)}
     registers = workspace.store.registers(session, [name for name in pasted if name.startswith("@")])
     # A whole new file may be a page that was read from another.
-    rows = {
-        first_rows_in(op.content.encode()) for op in batch.ops if isinstance(op, Write) and "│" in op.content
-    }
-    echoes = {
-        anchors for anchors in rows if anchors and _files_showing(caller, anchors, FILES_CHECKED_FOR_ECHO)
-    }
+    rows = {first_rows_in(op.content.encode()) for op in batch.ops if isinstance(op, Write) and "│" in op.content}
+    echoes = {anchors for anchors in rows if anchors and _files_showing(caller, anchors, FILES_CHECKED_FOR_ECHO)}
 
     def plan(files: dict[str, File]) -> Plan:
         return Planner(batch, files, session, registers, workspace.grammars, echoes).plan()
@@ -169,8 +157,7 @@ def _resolve_paths(caller: Caller, batch: Batch) -> list[str]:
                 op.path = real(sent, roots.resolve_to_unlink)
             else:
                 op.path = real(
-                    sent,
-                    roots.resolve if isinstance(op, Take) and op.manner == "copy" else roots.resolve_to_write,
+                    sent, roots.resolve if isinstance(op, Take) and op.manner == "copy" else roots.resolve_to_write
                 )
             if isinstance(op, Rename):
                 op.destination = real(op.destination, roots.resolve_to_unlink)
@@ -188,9 +175,7 @@ def _files_showing(caller: Caller, anchors: str, most_files: int | None = None) 
     """The files in which the session was served all these anchors."""
     workspace, session, found = caller.workspace, caller.session.name, []
     for path in workspace.store.paths_served_to(session)[:most_files]:
-        if path in caller.roots and (
-            entry := workspace.documents.peek(path) or workspace.documents.load(path)
-        ):
+        if path in caller.roots and (entry := workspace.documents.peek(path) or workspace.documents.load(path)):
             follows = entry.document.served(session).follows
             found += [path] * all(anchor in follows for anchor in anchors)
     return found

@@ -42,6 +42,4 @@ def private_id(public: str) -> int | None:
 
 
 def time_of(edit_id: int) -> str:
-    return (
-        datetime.fromtimestamp(edit_id / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    )
+    return datetime.fromtimestamp(edit_id / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

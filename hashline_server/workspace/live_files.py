@@ -16,7 +16,7 @@ from hashline_server.workspace.roots import Roots
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 
-MISSING = likeness(b"", is_legacy=False)
+MISSING = likeness(b"")
 
 
 class Typing(NamedTuple):
@@ -28,9 +28,7 @@ class Typing(NamedTuple):
     was_saved: bool
 
 
-async def look(
-    workspace: Workspace, path: str, roots: Roots | None = None, encoding: str | None = None
-) -> File:
+async def look(workspace: Workspace, path: str, roots: Roots | None = None, encoding: str | None = None) -> File:
     """The file as it is now. The path's lock must be held. Raises Refusal if it cannot be loaded."""
     name = roots.name_of(path) if roots else path
     if workspace.unsettled:
@@ -39,6 +37,7 @@ async def look(
     named_encoding = encoding or (entry.document.state.encoding if entry else None)
     copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)
     buffers = workspace.buffers.get(path, []) if copy is None or copy.text else []
+    typed_until = last_typed(workspace, path)
     truth, typing = _weigh(buffers, copy)
     text = truth.text if truth else copy.text if copy else None
     obstacle = copy.obstacle if copy else None
@@ -59,8 +58,9 @@ async def look(
         entry.copy = copy if copy and copy.text else None
         if text and named_encoding != document.state.encoding:
             document.record(events.EncodingNamed(named_encoding))
+            workspace.store.note_named_encoding(path)
 
-    file = File(path, name, document, raw, obstacle=obstacle, in_buffer=truth is not None)
+    file = File(path, name, document, raw, obstacle=obstacle, in_buffer=truth is not None, typed_until=typed_until)
     if copy and not truth:
         file.encoding = copy.encoding
     if roots:
@@ -70,12 +70,19 @@ async def look(
 
 def buffer_conflict(workspace: Workspace, file: File) -> Refusal | None:
     """Why no edit of this file can go anywhere, if that is so."""
+    if any(buffer.has_unknown_changes for buffer in workspace.buffers.get(file.path, [])):
+        return messages.buffer_conflict(file.name, messages.CANNOT_FOLLOW)
     unsaved = unsaved_buffers(workspace, file.path) if file.in_buffer else []
     if any(buffer.disk_has_moved for buffer in unsaved):
         return messages.buffer_conflict(file.name, messages.DISK_CHANGED_TOO)
     if any(buffer.text.data != unsaved[0].text.data for buffer in unsaved[1:]):
         return messages.buffer_conflict(file.name, messages.EDITORS_DISAGREE)
     return None
+
+
+def last_typed(workspace: Workspace, path: str) -> int:
+    """A number that changes whenever an editor opens or changes the file."""
+    return max((buffer.changed_at for buffer in workspace.buffers.get(path, [])), default=-1)
 
 
 def unsaved_buffers(workspace: Workspace, path: str) -> list[Buffer]:
@@ -90,9 +97,7 @@ async def _disk_copy(
             return None
         if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
             return known
-        return await work(
-            status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known
-        )
+        return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error
 
@@ -102,7 +107,7 @@ def _weigh(buffers: list[Buffer], copy: DiskCopy | None) -> tuple[Buffer | None,
     typing = []
     for buffer in buffers:
         was_unsaved = buffer.is_unsaved
-        buffer.compare(copy.likeness if copy else MISSING, bool(copy and copy.is_legacy))
+        buffer.compare(copy.likeness if copy else MISSING, copy.skeleton if copy else None)
         if buffer.keystrokes:
             typing.append(Typing(buffer.in_step_at, buffer.text, buffer.keystrokes, not was_unsaved))
         buffer.keystrokes = []
@@ -118,9 +123,7 @@ def _in_step(buffers: list[Buffer], truth: Buffer | None, copy: DiskCopy | None)
     return [buffer for buffer in buffers if not buffer.disk_has_moved and buffer.text.line_count == count]
 
 
-async def _catch_up(
-    workspace: Workspace, path: str, entry: Entry, text: Text | None, typing: list[Typing]
-) -> None:
+async def _catch_up(workspace: Workspace, path: str, entry: Entry, text: Text | None, typing: list[Typing]) -> None:
     document = entry.document
     if text is document.text:
         return

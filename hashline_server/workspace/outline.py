@@ -35,20 +35,13 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
     shown: set[int] = set()
     for symbol in wanted:
         start, stop = symbol.lines.start, symbol.lines.stop
-        if (
-            start not in shown
-            and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} ") == start
-        ):
-            reply.close(
-                f"[{len(symbols) - len(shown)} more are left out. To see them, read from offset {start + 1}, or search.]"
-            )
+        if start not in shown and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} ") == start:
+            reply.close(f"[{len(symbols) - len(shown)} more did not fit: read from offset {start + 1}, or search.]")
             break
         shown.add(start)
     else:
-        if len(wanted) < len(symbols):
-            reply.close(
-                f"[{messages.counted(len(symbols) - len(wanted), 'nested definition')} did not fit: search or read for them.]"
-            )
+        if nested := len(symbols) - len(wanted):
+            reply.close(f"[{messages.counted(nested, 'nested definition')} did not fit: search or read for them.]")
     details = [
         {
             "name": symbol.name,
@@ -56,9 +49,7 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
             "depth": symbol.depth,
             "line": symbol.lines.start + 1,
             "endLine": symbol.lines.stop,
-            "anchor": names_of(document.anchors[symbol.lines.start])[0]
-            if symbol.lines.start in shown
-            else None,
+            "anchor": names_of(document.anchors[symbol.lines.start])[0] if symbol.lines.start in shown else None,
         }
         for symbol in symbols
     ]

@@ -34,7 +34,7 @@ async def read(caller: Caller, params: dict[str, Any]) -> Result:
                 file.in_buffer,
                 document.state.seed,
                 document.revision,
-                id(document),
+                document.lineage.clock,
             )
 
         if session.last_read and not session.changed_paths and session.last_read[0] == inputs():
@@ -50,9 +50,7 @@ def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) ->
     total = text.line_count
     limit = params.get("limit", AROUND_LINES if "around" in params else total)
     start = (
-        _start_around(file, params["around"], limit, reply.room)
-        if "around" in params
-        else params.get("offset", 1) - 1
+        _start_around(file, params["around"], limit, reply.room) if "around" in params else params.get("offset", 1) - 1
     )
     wanted = range(start, min(start + limit, total))
 
@@ -95,9 +93,7 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     document, anchor = file.document, anchor_in(reference)
     if (index := document.anchors.find(anchor)) < 0:
         place = document.lineage.place_of_dead(anchor)
-        raise messages.nothing_to_read_around(
-            file.name, anchor, *([] if place is None else [nearby(file, place)])
-        )
+        raise messages.nothing_to_read_around(file.name, anchor, *([] if place is None else [nearby(file, place)]))
     text = document.text
     earliest = text.line_at(max(text.offset(index) - room // 4, 0))
     earliest += text.offset(index) - text.offset(earliest) > room // 4
@@ -108,6 +104,4 @@ def _image(caller: Caller, file: File, raw: bytes, kind: str) -> Result:
     reply = Reply(caller)
     reply.warn()
     reply.say(f"{file.name} is an image ({kind}, {len(raw):,} bytes).")
-    return reply.result(
-        path=file.path, image={"mimeType": kind, "data": base64.b64encode(raw).decode()}, source="disk"
-    )
+    return reply.result(path=file.path, image={"mimeType": kind, "data": base64.b64encode(raw).decode()}, source="disk")

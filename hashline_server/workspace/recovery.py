@@ -32,6 +32,12 @@ def conclude(workspace: Workspace, intent: Intent) -> None:
         store.database.flush(durable=True)
 
 
+def keep_unconfirmed(workspace: Workspace, intent: Intent) -> None:
+    """An edit that was sent to an editor cannot be withdrawn. If it lands after all, it can be undone."""
+    workspace.store.save_registers(intent.session, intent.registers)
+    workspace.store.conclude(intent.edit_id, landed=True)
+
+
 def abandon(workspace: Workspace, intent: Intent, began: bool) -> bool:
     """Takes back an edit that failed, and tells whether every file is as before."""
     restored = not began
@@ -94,6 +100,9 @@ def _settle_all(workspace: Workspace, at_start: bool) -> None:
 
 
 def _settle(workspace: Workspace, intent: Intent, at_start: bool) -> None:
+    if not intent.writes:
+        keep_unconfirmed(workspace, intent)
+        return
     if intent.is_void:
         _discard(workspace, intent)
         return
@@ -104,10 +113,7 @@ def _settle(workspace: Workspace, intent: Intent, at_start: bool) -> None:
         intent.documents = intent.documents if at_start else []
         for change in intent.documents:
             entry = workspace.documents.get(change.path)
-            if entry and (entry.document.state.seed, entry.document.lineage.clock) == (
-                change.seed,
-                change.clock,
-            ):
+            if entry and (entry.document.state.seed, entry.document.lineage.clock) == (change.seed, change.clock):
                 for event in change.events:
                     entry.document.record(event)
         conclude(workspace, intent)
@@ -139,9 +145,7 @@ def _keep_copies(workspace: Workspace, intent: Intent) -> None:
         if write.old is not None:
             copies[f"before-{index + 1}-{os.path.basename(write.path)[-50:]}"] = write.old
     for name, content in copies.items():
-        with open(
-            os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
-        ) as copy:
+        with open(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as copy:
             copy.write(content)
             copy.flush()
             os.fsync(copy.fileno())

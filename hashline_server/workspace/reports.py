@@ -33,9 +33,7 @@ class Style:
 class Report:
     """Begun before the commit, which hides what others had changed, and finished after it."""
 
-    def __init__(
-        self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome], undoes: int | None
-    ) -> None:
+    def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome], undoes: int | None) -> None:
         self.plan, self.outcomes = plan, outcomes
         self.edit_id: int | None = None
         self._caller, self._style, self._undoes = caller, style, undoes
@@ -57,9 +55,7 @@ class Report:
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
         if not self._style.is_batch and len(files) == 1:
             return reply.result(**files[0])
-        return reply.result(
-            files=files, editId=self._public_id, classification="applied" if self.outcomes else "noop"
-        )
+        return reply.result(files=files, editId=self._public_id, classification="applied" if self.outcomes else "noop")
 
     @property
     def _public_id(self) -> str | None:
@@ -102,9 +98,7 @@ class Report:
                     del entry.blames[:-MAX_FAULTS]
             if file.path in self._changed_by_others:
                 places, clock = self._changed_by_others[file.path]
-                cautions.append(
-                    messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places])
-                )
+                cautions.append(messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places]))
                 session.changed_paths.pop(file.path, None)
         return cautions
 
@@ -124,9 +118,7 @@ class Report:
             reply.close(cuts[0])
         return details
 
-    def _show_change(
-        self, reply: Reply, file: File, outcome: Outcome, with_rows: bool
-    ) -> tuple[str, int | None]:
+    def _show_change(self, reply: Reply, file: File, outcome: Outcome, with_rows: bool) -> tuple[str, int | None]:
         """The diff, and the line at which the reply ran out of room, if it did."""
         style = self._style
         if not _has_lines(outcome):
@@ -151,9 +143,7 @@ class Report:
             if faults and reply.say(f"At fault in {printable(file.name)}:") and reply.heading(file):
                 for fault in faults:
                     count = file.document.text.line_count
-                    reply.rows(
-                        file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS]
-                    )
+                    reply.rows(file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS])
 
     def _details(self, file: File, outcome: Outcome | None, diff: str, reply: Reply) -> dict[str, object]:
         deltas = [delta for delta, _, _ in outcome.shown] if outcome else []
@@ -177,8 +167,7 @@ class Report:
                 "edits_noop": noops,
                 "warnings": len(reply.warnings),
                 "classification": classification,
-                "changed_lines": first
-                and {"first": first, "last": max(deltas[-1].new_stop, deltas[-1].new_start + 1)},
+                "changed_lines": first and {"first": first, "last": max(deltas[-1].new_stop, deltas[-1].new_start + 1)},
                 "added_lines": outcome.added if outcome else 0,
                 "removed_lines": outcome.removed if outcome else 0,
             },

@@ -10,8 +10,7 @@ from hashline_server.core.anchors import names_of
 from hashline_server.core.file import File
 from hashline_server.core.page import joined
 from hashline_server.core.refusal import Refusal
-from hashline_server.core.text import is_utf8, with_lf
-from hashline_server.core.unified_diff import LONE_CR
+from hashline_server.core.text import has_lone_cr, is_utf8, with_lf
 from hashline_server.system import ripgrep
 from hashline_server.workspace.disk_copies import is_fresh, near_paths, refusal_for
 from hashline_server.workspace.replies import Reply, Result, opened
@@ -41,8 +40,7 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
                 shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
                 names = names_of(file.document.anchors[line] for line in shown)
                 matches += [
-                    {"path": path, "line": line + 1, "anchor": name}
-                    for line, name in zip(shown, names, strict=True)
+                    {"path": path, "line": line + 1, "anchor": name} for line, name in zip(shown, names, strict=True)
                 ]
         except Refusal:
             skipped.append(caller.roots.name_of(path))
@@ -55,9 +53,7 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
         reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
     if truncated:
         or_limit = ", or raise `limit`" * (len(matches) == limit)
-        reply.close(
-            f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`{or_limit}.]"
-        )
+        reply.close(f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`{or_limit}.]")
     elif not matches and not skipped:
         reply.say("No matches.")
     return reply.result(matches=matches, truncated=truncated)
@@ -88,24 +84,16 @@ async def _candidates(
     def is_wanted(path: str) -> bool:
         return path not in ours and (visible is None or path in visible)
 
-    return {path: [] for path in ours} | await ripgrep.search_tree(
-        query, folder, target, glob, limit, is_wanted
-    )
+    return {path: [] for path in ours} | await ripgrep.search_tree(query, folder, target, glob, limit, is_wanted)
 
 
 def _differing_from_disk(caller: Caller) -> set[str]:
     """The files whose text may not be what ripgrep would read."""
     workspace = caller.workspace
-    typed_in = {
-        path
-        for path, buffers in workspace.buffers.items()
-        if any(b.is_unsaved or b.keystrokes or not b.disk_versions for b in buffers)
-    }
+    typed_in = [path for path, buffers in workspace.buffers.items() if any(b.may_be_unsaved for b in buffers)]
     entries = ((path, workspace.documents.peek(path)) for path in workspace.documents)
-    documents = ((path, entry.document) for path, entry in entries if entry)
-    return typed_in | {
-        path for path, known in documents if known.state.encoding or known.text.ending == b"\r"
-    }
+    with_lone_cr = [path for path, entry in entries if entry and entry.document.text.ending == b"\r"]
+    return {*typed_in, *with_lone_cr, *workspace.store.paths_with_named_encoding()}
 
 
 def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
@@ -114,11 +102,7 @@ def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
     except OSError:
         return False
     data = file.document.text.data
-    is_plain = (
-        not file.in_buffer
-        and not file.document.state.encoding
-        and not (b"\r" in data and LONE_CR.search(data))
-    )
+    is_plain = not file.in_buffer and not file.document.state.encoding and not has_lone_cr(data)
     return is_plain and status is not None and not is_fresh(status, began_ns)
 
 
@@ -130,9 +114,7 @@ def _show(reply: Reply, file: File, lines: list[int], context: int) -> list[int]
     if not lines or not reply.heading(file, always=True):
         return []
     count = text.line_count
-    for index, run in enumerate(
-        joined([range(max(at - context, 0), min(at + context + 1, count)) for at in lines])
-    ):
+    for index, run in enumerate(joined([range(max(at - context, 0), min(at + context + 1, count)) for at in lines])):
         if index and context:
             reply.say("…")
         if (reached := reply.rows(file.document, run, label="" if reply.numbered else "{} ")) < run.stop:

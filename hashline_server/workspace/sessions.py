@@ -58,9 +58,7 @@ class Sessions:
         session.listeners.remove(listener)
         session.last_read = None
         if len(self._sessions) > MAX_IDLE_SESSIONS:
-            del self._sessions[
-                next(idle.name for idle in [*self, session] if not idle.listeners or idle is session)
-            ]
+            del self._sessions[next(idle.name for idle in [*self, session] if not idle.listeners or idle is session)]
 
     def count_noop(self, session: Session, paths: list[str], payload: str) -> int:
         count = session.guard.count(paths, payload)

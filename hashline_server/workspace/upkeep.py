@@ -2,12 +2,12 @@
 
 import asyncio
 import gc
-import logging
 import math
 import time
 from contextlib import suppress
 
 from hashline_server.core.refusal import Refusal
+from hashline_server.system.bugs import log_bug
 from hashline_server.system.watcher import Watcher
 from hashline_server.workspace import findings
 from hashline_server.workspace.live_files import look
@@ -19,8 +19,6 @@ SAVE_DELAY_SECONDS = 1
 SAVE_AT_THE_LATEST_SECONDS = 20
 IDLE_SECONDS = 30
 PRUNE_SECONDS = 600
-
-log = logging.getLogger(__name__)
 
 
 class Upkeep:
@@ -51,8 +49,8 @@ class Upkeep:
                 await self._save()
                 if not await self._is_active_within(IDLE_SECONDS):
                     self._release_memory()
-            except Exception:
-                log.exception("Upkeep failed.")
+            except Exception as error:
+                log_bug(error)
 
     async def _follow_activity(self) -> None:
         deadline = time.monotonic() + SAVE_AT_THE_LATEST_SECONDS
@@ -76,11 +74,15 @@ class Upkeep:
     async def _refresh(self, path: str) -> None:
         workspace = self._workspace
         async with workspace.locked([path], is_use=False):
-            with suppress(Refusal):
+            try:
                 if path in workspace.buffers or workspace.documents.get(path):
                     file = await look(workspace, path)
                     workspace.note_presence(path, file.exists)
                     await findings.publish(workspace, file)
+            except Refusal:
+                pass  # Whoever asks for the file next is told why.
+            except Exception as error:
+                log_bug(error)
         await asyncio.sleep(0)
 
     async def _save(self) -> None:

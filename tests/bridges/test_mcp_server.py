@@ -9,7 +9,7 @@ from functools import partial
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.client.rigs import LossyLine, Text, unstarted_daemon
 from tests.support.daemons import HASHLINE, Daemon, wait_for
@@ -131,7 +131,8 @@ async def test_what_real_hosts_send_is_understood_and_the_rest_is_named(daemon, 
         await host.call("read", refused="`lines`", path="a.txt", lines=3)
         await host.call("read", refused="`path` is missing")
         await host.call("read", refused="`session`", path="a.txt", session=["x"])
-        await host.call("replace", refused="replace_lines")
+        with pytest.raises(MCPError, match="replace_lines"):
+            await host.call("replace")
 
         file.write_text("a line of text\n" * 200)
         assert len((await host.call("read", path="a.txt")).text.encode()) <= 1000

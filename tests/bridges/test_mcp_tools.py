@@ -29,9 +29,7 @@ def test_schemas_are_flat_enough_for_every_host(dialect):
         for schema in schemas_in(tool["inputSchema"]):
             assert schema.keys() <= {"type", "properties", "required", "items", "enum", "anyOf"}
             assert "path" not in schema.get("required", [])
-            assert {"array": "items", "object": "properties"}.get(
-                schema.get("type"), next(iter(schema))
-            ) in schema
+            assert {"array": "items", "object": "properties"}.get(schema.get("type"), next(iter(schema))) in schema
 
 
 @each_dialect

@@ -9,9 +9,7 @@ import pytest
 
 from tests.support.wire import Refused, Result
 
-CASES = [
-    case for file in sorted(Path(__file__).parent.glob("*.json")) for case in json.loads(file.read_bytes())
-]
+CASES = [case for file in sorted(Path(__file__).parent.glob("*.json")) for case in json.loads(file.read_bytes())]
 REFERENCE = re.compile(r"<<(\w+)([:=#])(.*?)>>")
 
 
@@ -91,9 +89,7 @@ class Script:
 
     def files(self):
         return {
-            str(path.relative_to(self._root)): path.read_bytes()
-            for path in self._root.rglob("*")
-            if path.is_file()
+            str(path.relative_to(self._root)): path.read_bytes() for path in self._root.rglob("*") if path.is_file()
         }
 
     def filled(self, value):

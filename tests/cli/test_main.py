@@ -50,9 +50,7 @@ def test_a_closed_pipe_ends_quietly(hashline, root):
 
 
 def test_ctrl_c_ends_quietly(hashline, root):
-    process = hashline.start(
-        "write", "a.txt", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = hashline.start("write", "a.txt", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     process.stdin.write(b"x" * 2**20)  # More than a pipe holds, so the command is reading by now.
     process.send_signal(signal.SIGINT)
     assert (process.communicate(timeout=TIMEOUT_SECONDS)[1], process.returncode) == (b"", 130)
@@ -91,8 +89,6 @@ def test_a_call_imports_nothing_slow(hashline, root):
     [("re", "read replace"), ("read --of", "--offset"), ("mcp --dialect p", "patch"), ("read sr", "")],
 )
 def test_bash_completes_commands_options_and_choices(hashline, typed, offered):
-    ask = (
-        f'COMP_WORDS=(hashline {typed}); COMP_CWORD={len(typed.split())}; _hashline; echo "${{COMPREPLY[@]}}"'
-    )
+    ask = f'COMP_WORDS=(hashline {typed}); COMP_CWORD={len(typed.split())}; _hashline; echo "${{COMPREPLY[@]}}"'
     script = hashline("completion", "bash").text
     assert subprocess.check_output(["bash", "-c", script + ask], text=True).strip() == offered

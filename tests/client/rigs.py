@@ -36,9 +36,7 @@ class Shell:
         options = {"cwd": self.cwd, "timeout": TIMEOUT_SECONDS, **options}
         body = stdin.encode() if isinstance(stdin, str) else stdin
         return Finished(
-            subprocess.run(
-                [*HASHLINE, *args], input=body, env=self.env | (env or {}), capture_output=True, **options
-            )
+            subprocess.run([*HASHLINE, *args], input=body, env=self.env | (env or {}), capture_output=True, **options)
         )
 
     def start(self, *args, **options):

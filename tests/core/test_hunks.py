@@ -30,9 +30,7 @@ def test_the_ending_of_a_new_line(agent, root, before, first, last, lines, after
 def test_random_batches_change_only_their_lines_and_undo_gives_every_byte_back(agent, root):
     for seed in range(250):
         random, file = Random(seed), root / str(seed)
-        before = b"".join(
-            random.choice([b"", b"a", b"b ", b"\xff"]) + random.choice(ENDINGS) for _ in range(6)
-        )
+        before = b"".join(random.choice([b"", b"a", b"b ", b"\xff"]) + random.choice(ENDINGS) for _ in range(6))
         before += random.choice([b"", b"end"])
         file.write_bytes(before)
         old, anchors = before.splitlines(keepends=True), agent.read(file.name).anchors

@@ -31,9 +31,7 @@ def assert_has_lines(text, lines):
         lines[start : start + 3] for start in range(len(lines))
     ]
     assert list(map(text.offset, range(len(lines) + 1))) == [0, *accumulate(map(len, lines))]
-    assert list(map(text.line_at, range(len(text.data)))) == [
-        index for index, line in enumerate(lines) for _ in line
-    ]
+    assert list(map(text.line_at, range(len(text.data)))) == [index for index, line in enumerate(lines) for _ in line]
     assert text.is_utf8 == (b"\xff" not in text.data)
 
 

@@ -67,8 +67,7 @@ class Model:
     def conflicts(self, after):
         """Whether an unsaved buffer rules this change out."""
         return any(
-            self.is_unsaved(name)
-            and (len(after) > 1 or after[name] is None or self.disk[name] != self.buffer.base)
+            self.is_unsaved(name) and (len(after) > 1 or after[name] is None or self.disk[name] != self.buffer.base)
             for name in after
         )
 
@@ -100,6 +99,4 @@ def assert_takes_back(edit, name, before, after):
     old, new = set(edit.before[name] or []), set(edit.after[name] or [])
     assert sorted(after or []) == sorted(set(before or []) - (new - old) | (old - new))
     own = (old ^ new) | edit.moved
-    assert [line for line in after or [] if line not in own] == [
-        line for line in before or [] if line not in own
-    ]
+    assert [line for line in after or [] if line not in own] == [line for line in before or [] if line not in own]

@@ -17,9 +17,7 @@ IS_ROOT = os.geteuid() == 0
 USER, STRANGER = 54_321, 54_322
 ANYONE = 2**32 - 1
 # As Linux stores it: a version, then tag, rights and id for owner, a user, group, mask and others.
-ACL = struct.pack(
-    "<I" + "HHI" * 5, 2, 1, 6, ANYONE, 2, 6, STRANGER, 4, 4, ANYONE, 16, 6, ANYONE, 32, 4, ANYONE
-)
+ACL = struct.pack("<I" + "HHI" * 5, 2, 1, 6, ANYONE, 2, 6, STRANGER, 4, 4, ANYONE, 16, 6, ANYONE, 32, 4, ANYONE)
 
 root_only = pytest.mark.skipif(not IS_ROOT, reason="only root can act as two users")
 
@@ -127,8 +125,7 @@ def of_another_group(file):
 
 
 WITH_XATTRS = [
-    pytest.param(kind, marks=linux_only)
-    for kind in (with_xattrs, with_an_acl, in_a_folder_with_a_default_acl)
+    pytest.param(kind, marks=linux_only) for kind in (with_xattrs, with_an_acl, in_a_folder_with_a_default_acl)
 ]
 OF_OTHERS = [pytest.param(kind, marks=root_only) for kind in (of_another_owner, of_another_group)]
 OF_THE_FILE_ALONE = [executable, private, set_id, *WITH_XATTRS]

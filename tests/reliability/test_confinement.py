@@ -52,9 +52,7 @@ WAYS_INTO_GIT = [
 def outside(root):
     """A folder beside the workspace, to which the workspace has every kind of link."""
     outside = root.with_name("outside")
-    plant(
-        root.parent, dict.fromkeys(["outside/secret.txt", f"{root.name}-sibling/secret.txt"], f"{SECRET}\n")
-    )
+    plant(root.parent, dict.fromkeys(["outside/secret.txt", f"{root.name}-sibling/secret.txt"], f"{SECRET}\n"))
     plant(root, {"a.txt": "one\ntwo\n", "lib/b.txt": "one\n", ".git/config": "[core]\n"})
     links = {
         "link-to-file": outside / "secret.txt",
@@ -224,9 +222,7 @@ def test_forget_leaves_no_trace_in_the_daemons_folder(launch, root):
     agent.write("a.txt", "removed\n")
 
     def traces():
-        return [
-            path for path in daemon.home.iterdir() if path.is_file() and SECRET.encode() in path.read_bytes()
-        ]
+        return [path for path in daemon.home.iterdir() if path.is_file() and SECRET.encode() in path.read_bytes()]
 
     assert traces()
     agent.call("forget", path="a.txt")

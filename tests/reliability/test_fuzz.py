@@ -38,9 +38,7 @@ def random_patch(chance, header):
 
 
 def report(counts, record_property):
-    assert counts["applied"] > counts.total() // 10, (
-        "too little got past the checks to test what lies behind them"
-    )
+    assert counts["applied"] > counts.total() // 10, "too little got past the checks to test what lies behind them"
     for outcome, number in counts.most_common():
         record_property(outcome, number)
 
@@ -98,15 +96,11 @@ def test_a_garbled_patch_is_refused_or_can_be_undone(agent, attempt, chance, cou
 
 def pasted_line(chance, rows):
     anchor, text = chance.choice(rows)
-    prefix = chance.choice(
-        ["", "", "", f"{anchor}│", f"+{anchor}│", f" {anchor}│", f"-{anchor}│", "qty│", "│"]
-    )
+    prefix = chance.choice(["", "", "", f"{anchor}│", f"+{anchor}│", f" {anchor}│", f"-{anchor}│", "qty│", "│"])
     return prefix + chance.choice([text, text, "x = 1", "- item", "+ 1", "&amp;\\n"])
 
 
-def test_new_lines_change_only_with_a_warning_and_never_when_verbatim(
-    agent, attempt, chance, counts, record_property
-):
+def test_new_lines_change_only_with_a_warning_and_never_when_verbatim(agent, attempt, chance, counts, record_property):
     old = SOURCE.decode().splitlines()
     for _ in range(sized(600, 12_000)):
         rows = agent.read("a.py").rows

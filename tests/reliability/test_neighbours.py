@@ -241,9 +241,7 @@ def test_two_daemons_lose_none_of_each_others_edits(launch, tmp_path, root):
         list(threads.map(append_under, headings, agents))
 
     assert (root / "a.txt").read_text().splitlines() == [
-        line
-        for heading in headings
-        for line in [heading, *(f"{heading} {n}" for n in reversed(range(count)))]
+        line for heading in headings for line in [heading, *(f"{heading} {n}" for n in reversed(range(count)))]
     ]
 
 
@@ -291,9 +289,7 @@ def exhaust_inotify(call, number):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    ("call", "number"), [("inotify_add_watch", errno.ENOSPC), ("inotify_init", errno.EMFILE)]
-)
+@pytest.mark.parametrize(("call", "number"), [("inotify_add_watch", errno.ENOSPC), ("inotify_init", errno.EMFILE)])
 def test_no_outcome_depends_on_inotify(launch, root, call, number):
     daemon = launch(partial(exhaust_inotify, call, number))
     agent = daemon.connect(root)

@@ -134,8 +134,7 @@ def test_nesting_of_any_depth_in_a_field_is_refused(agent):
     for depth in [*range(900, 1010, 2), 5000]:
         nested = "[" * depth + "]" * depth
         agent.send_body(
-            b'{"jsonrpc": "2.0", "id": 0, "method": "hashline/edit", "params": {"edits": %b}}'
-            % nested.encode()
+            b'{"jsonrpc": "2.0", "id": 0, "method": "hashline/edit", "params": {"edits": %b}}' % nested.encode()
         )
         assert agent.receive()["error"]["data"]["code"] == "E_BAD_SHAPE"
         with refused("E_BAD_SHAPE"):

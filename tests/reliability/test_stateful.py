@@ -91,9 +91,7 @@ class World:
         assert page.details["source"] == ("buffer" if self.model.is_unsaved(self.name) else "disk")
         expected = dict(enumerate(self.lines[start : start + limit], start + 1))
         if is_numbered:
-            assert {
-                int(number): line for number, line in re.findall(r"(?m)^(\d+):(.*)", page.text)
-            } == expected
+            assert {int(number): line for number, line in re.findall(r"(?m)^(\d+):(.*)", page.text)} == expected
             self.memory.numbered[self.name] = page.details["tag"], expected
         else:
             assert page.lines == list(expected.values())
@@ -135,9 +133,7 @@ class World:
             last, new = min(first + self.chance.randint(0, 2), max(lines)), self.new_lines(0, 2)
             hunk = f"PUT {first}.={last}:\n+" + "\n+".join(new) if new else f"CUT {first}.={last}"
             params = {"patch": f"[{self.name}#{tag}]\n{hunk}"}
-            self.replace_span(
-                "patch", params, [lines[first], lines[last]], new, excuses={"E_STALE_TAG", *STALE}
-            )
+            self.replace_span("patch", params, [lines[first], lines[last]], new, excuses={"E_STALE_TAG", *STALE})
 
     def substitute(self):
         if line := self.cited_line(self.name):
@@ -263,9 +259,7 @@ class World:
     def change_outside(self):
         lines = self.model.disk[self.name]
         start = self.chance.randint(0, len(lines))
-        self.write_to_disk(
-            self.name, spliced(lines, start, start + self.chance.randint(0, 2), self.new_lines(1, 2))
-        )
+        self.write_to_disk(self.name, spliced(lines, start, start + self.chance.randint(0, 2), self.new_lines(1, 2)))
 
     def use_editor(self):
         buffer, editor = self.model.buffer, self.editor

@@ -184,8 +184,7 @@ def test_a_file_that_does_not_fit_on_the_disk_stays_as_it_was(daemon, root):
 def test_twenty_racing_commands_get_one_daemon(tmp_path, round_number):
     daemon = Daemon(tmp_path / "home")
     commands = [
-        subprocess.Popen([*HASHLINE, "start", "--json"], env=daemon.env, stdout=subprocess.PIPE)
-        for _ in range(20)
+        subprocess.Popen([*HASHLINE, "start", "--json"], env=daemon.env, stdout=subprocess.PIPE) for _ in range(20)
     ]
     outputs = [command.communicate(timeout=2 * TIMEOUT_SECONDS)[0] for command in commands]
     pids = {json.loads(output)["pid"] for output in outputs if output}

@@ -166,9 +166,7 @@ def test_recovery_may_itself_crash_at_any_operation(sweep, change):
         trial.assert_whole_or_absent_and_undoable()
 
 
-@pytest.mark.parametrize(
-    "change", [changes.replace, changes.edit_three_files, changes.edit_rename_create_and_delete]
-)
+@pytest.mark.parametrize("change", [changes.replace, changes.edit_three_files, changes.edit_rename_create_and_delete])
 def test_recovery_leaves_alone_what_someone_changed_since_the_crash(sweep, change):
     for trial, _ in sweep(change, [DEATH]):
         was_half_done = trial.is_half_done

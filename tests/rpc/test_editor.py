@@ -1,6 +1,9 @@
 """Where an agent's edit goes while a person has the file open."""
 
+import fcntl
+import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -259,3 +262,87 @@ def test_a_line_that_only_gains_an_ending_is_not_announced_as_the_agents(editor,
     assert "(+1 -0)" in result.text
     assert list(map(tuple, wait_for(lambda: editor.changes)[0].ranges)) == [(6, 6)]
     assert editor.texts["a.txt"].endswith("four\nmine\nbelow")
+
+
+@pytest.mark.parametrize("written", [None, b"one, typed\ntwo\nthree\nfour\n"], ids=["of a copy", "that comes late"])
+def test_a_notice_of_a_save_does_not_make_later_typing_clean(editor, agent, file, unsaved, written):
+    if written:
+        file.write_bytes(written)
+    editor.retype("a.txt", "two", "two, typed")
+    editor.hints("a.txt")
+    editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.txt")}})
+    assert replace_line(agent, "two, typed", ["2"]).details["target"] == "buffer"
+
+
+def test_typing_only_accents_into_a_legacy_file_is_unsaved_too(editor, agent, file):
+    file.write_bytes("# да\nx\n".encode("cp1251"))
+    editor.open("a.txt", "# да\nx\n")
+    assert agent.read("a.txt").details["source"] == "disk"
+    editor.retype("a.txt", "да", "нет")
+    assert agent.read("a.txt").lines == ["# нет", "x"]
+
+
+def test_an_edit_of_a_buffer_is_undone_on_disk_in_the_files_encoding(editor, agent, file):
+    file.write_bytes("café\nx\n".encode("cp1252"))
+    agent.read("a.txt", encoding="cp1252")
+    editor.open("a.txt", "café\nx\n")
+    editor.retype("a.txt", "x", "y")
+    replace_line(agent, "café", ["tea"])
+    editor.save("a.txt")
+    agent.undo("a.txt")
+    assert file.read_bytes() == "café\ny\n".encode("cp1252")
+
+
+def test_an_edit_of_a_utf16_file_is_undone_in_its_buffer(editor, agent, file):
+    file.write_bytes("a\nb\nç\nd\n".encode("utf-16"))
+    replace_line(agent, "ç", [])
+    editor.open("a.txt", "a\nb\nd\n")
+    editor.retype("a.txt", "a", "typed")
+    agent.undo("a.txt")
+    assert editor.texts["a.txt"] == "typed\nb\nç\nd\n"
+
+
+def test_a_buffer_with_a_stray_cr_takes_no_edit_until_it_is_saved(editor, agent, file):
+    file.write_bytes(b"top\nx\ry\none\n")
+    editor.open("a.txt")
+    editor.retype("a.txt", "top", "top!")
+    with refused("E_BUFFER_CONFLICT"):
+        replace_line(agent, "one", ["1"])
+    editor.save("a.txt")
+    replace_line(agent, "one", ["1"])
+    assert file.read_bytes() == b"top!\nx\ry\n1\n"
+
+
+def test_a_deletion_that_comes_back_mixed_with_typing_is_not_called_refused_and_can_be_undone(editor, agent, unsaved):
+    def merge_with_a_keystroke(params):
+        editor.change("a.txt", 0, len(editor.texts["a.txt"]), "one, typed!\ntwo\nfour\n")
+        editor.on_edit = editor.apply
+        return True
+
+    editor.on_edit = merge_with_a_keystroke
+    with refused("E_OUTCOME_UNKNOWN"):
+        replace_line(agent, "three", [])
+    agent.undo("a.txt")
+    assert editor.texts["a.txt"] == "one, typed!\ntwo\nthree\nfour\n"
+
+
+def test_unsaved_text_under_another_name_of_the_file_refuses_the_edit(agent, root, file, unsaved):
+    (root / "link.txt").hardlink_to(file)
+    with refused("E_BUFFER_CONFLICT", showing="another name"):
+        replace_line(agent, "two", ["2"], "link.txt")
+
+
+@pytest.mark.parametrize("types_meanwhile", [True, False])
+def test_what_changes_while_an_edit_waits_for_the_folder_is_kept(editor, agent, root, file, types_meanwhile):
+    editor.open("a.txt")
+    folder = os.open(root, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with ThreadPoolExecutor() as pool:
+        edit = pool.submit(replace_line, agent, "two", ["2"])
+        wait_for(lambda: list(root.glob(".hashline-*")))
+        file.chmod(0o755)
+        if types_meanwhile:
+            editor.retype("a.txt", "one", "typed")
+        os.close(folder)
+    assert edit.result().details["target"] == ("buffer" if types_meanwhile else "disk")
+    assert file.stat().st_mode & 0o777 == 0o755

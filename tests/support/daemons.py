@@ -63,4 +63,6 @@ class Daemon:
     def assert_no_bug_was_logged(self):
         log = self.home / "daemon.log"
         text = log.read_text() if log.exists() else ""
+        if " ERROR " in text:
+            log.write_text("")  # So that the tests which follow are not blamed too.
         assert " ERROR " not in text, text

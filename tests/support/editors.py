@@ -6,7 +6,6 @@ import threading
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
-from pygls.protocol import default_converter
 
 from tests.support.daemons import HASHLINE
 from tests.support.wire import TIMEOUT_SECONDS
@@ -29,7 +28,7 @@ class Editor:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self.client = client = LanguageClient(name, "1", converter_factory=_converter)
+        self.client = client = LanguageClient(name, "1")
         client.feature(types.WORKSPACE_APPLY_EDIT)(lambda params: self._answer(params))
         client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
             lambda params: self.diagnostics.update({params.uri: params.diagnostics})
@@ -68,20 +67,14 @@ class Editor:
 
     def save(self, name):
         (self.root / name).write_bytes(self.texts[name].encode())
-        self._do(
-            lambda: self.client.text_document_did_save(types.DidSaveTextDocumentParams(self._document(name)))
-        )
+        self._do(lambda: self.client.text_document_did_save(types.DidSaveTextDocumentParams(self._document(name))))
 
     def reload(self, name):
         self.type(name, 0, self._on_disk(name), len(self.texts[name]))
 
     def close(self, name):
         del self.texts[name]
-        self._do(
-            lambda: self.client.text_document_did_close(
-                types.DidCloseTextDocumentParams(self._document(name))
-            )
-        )
+        self._do(lambda: self.client.text_document_did_close(types.DidCloseTextDocumentParams(self._document(name))))
 
     def quit(self):
         if self._thread.is_alive():
@@ -110,7 +103,7 @@ class Editor:
         return list(self._wait(lambda: self.client.text_document_code_action_async(params)))
 
     def run(self, action):
-        params = types.ExecuteCommandParams(action.command.command, action.command.arguments)
+        params = types.ExecuteCommandParams(action.command, action.arguments)
         return self._wait(lambda: self.client.workspace_execute_command_async(params))
 
     def problems(self, name):
@@ -130,9 +123,7 @@ class Editor:
         if change.text_document.version != self.versions[name]:
             return False
         for edit in reversed(change.edits):
-            self.change(
-                name, self._index(name, edit.range.start), self._index(name, edit.range.end), edit.new_text
-            )
+            self.change(name, self._index(name, edit.range.start), self._index(name, edit.range.end), edit.new_text)
         return True
 
     def change(self, name, start, stop, text):
@@ -182,15 +173,6 @@ class Editor:
             return await start()
 
         return asyncio.run_coroutine_threadsafe(started(), self._loop).result(TIMEOUT_SECONDS)
-
-
-def _converter():
-    # lsprotocol takes any code action that has a command for a bare command.
-    converter = default_converter()
-    converter.register_structure_hook(
-        types.Command | types.CodeAction, lambda action, _: converter.structure(action, types.CodeAction)
-    )
-    return converter
 
 
 def _whole_lines(lines):

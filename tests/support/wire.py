@@ -135,9 +135,7 @@ class Agent(Wire):
         return rows
 
     def replace(self, path, first, last, lines, **params):
-        return self.call(
-            "replace", path=path, remove_from=first, remove_to=last, replacement_lines=lines, **params
-        )
+        return self.call("replace", path=path, remove_from=first, remove_to=last, replacement_lines=lines, **params)
 
     def edit(self, *edits, **params):
         return self.call("edit", edits=list(edits), **params)

@@ -158,9 +158,7 @@ def test_an_inferred_path_follows_a_rename(agent, abcd):
 
 def test_a_dry_run_leaves_no_history_and_shows_added_rows_without_anchors(agent, abcd, root):
     file, (a, _, _, _) = abcd
-    result = agent.edit(
-        op("replace", first=a, lines=["x"]), op("create", "new/b", content="y\n"), dry_run=True
-    )
+    result = agent.edit(op("replace", first=a, lines=["x"]), op("create", "new/b", content="y\n"), dry_run=True)
     assert "+   │x" in result.text
     assert "+   │y" in result.text
     assert result.details["editId"] is None

@@ -32,9 +32,7 @@ def test_four_processes_make_a_hundred_edits_each_and_none_is_lost(daemon, root)
     lines = [f"{name} {number}" for number in range(100) for name in "wxyz"]
     (root / "a.txt").write_text("".join(f"{line}\n" for line in lines))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parents[2]}
-    writers = [
-        subprocess.Popen([sys.executable, "-c", WRITER, daemon.socket, root, n], **pipes) for n in "wxyz"
-    ]
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, daemon.socket, root, n], **pipes) for n in "wxyz"]
     for writer in writers:
         writer.stdout.readline()
         writer.stdout.close()
@@ -46,9 +44,7 @@ def test_four_processes_make_a_hundred_edits_each_and_none_is_lost(daemon, root)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_among_look_alikes_no_edit_lands_wrongly_and_none_far_from_a_change_is_refused(
-    agent, other_agent, root, seed
-):
+def test_among_look_alikes_no_edit_lands_wrongly_and_none_far_from_a_change_is_refused(agent, other_agent, root, seed):
     random, path = Random(seed), root / "a.txt"
     file = LookAlikes(random, 20)
     path.write_bytes(file.data)

@@ -22,9 +22,7 @@ def send(request, put):
                     tag = agent.read(path, format="numbered").details["tag"]
                     result = agent.patch(f"[{path}#{tag}]\nPUT {number}:\n+{lines[0]}", **params)
                 case _:
-                    result = agent.edit(
-                        {"op": "replace", "path": path, "first": anchor, "lines": lines}, **params
-                    )
+                    result = agent.edit({"op": "replace", "path": path, "first": anchor, "lines": lines}, **params)
         except Refused as refusal:
             return refusal.code
         return result.details["classification"]

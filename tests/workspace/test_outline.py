@@ -9,9 +9,7 @@ def test_each_definition_is_a_row_with_its_lines(agent, put):
     result = agent.call("outline", path="a.py")
     cart, total = result.anchors
     assert result.text == f"2-4 {cart}│class Cart:\n3-4 {total}│    def total(self):"
-    assert [
-        (s["name"], s["depth"], s["line"], s["endLine"], s["anchor"]) for s in result.details["symbols"]
-    ] == [
+    assert [(s["name"], s["depth"], s["line"], s["endLine"], s["anchor"]) for s in result.details["symbols"]] == [
         ("Cart", 0, 2, 4, cart),
         ("total", 1, 3, 4, total),
     ]

@@ -45,9 +45,7 @@ def test_every_result_fits_and_a_cut_one_ends_with_the_way_to_the_rest(frugal_ag
         "patch": agent.patch(f"[{NAME}#{page.details['tag']}]\nPUT >$:\n" + "+x = 'ééééé'\n" * 800),
         "replace": agent.replace(NAME, anchor, anchor, NEW.replace("nueva", "otra") + "def broken(:"),
         "write": agent.write(NAME, SOURCE, overwrite=True),
-        "many": agent.edit(
-            *({"op": "create", "path": f"{n}{NAME}", "content": "x = 1\n" * 99} for n in range(25))
-        ),
+        "many": agent.edit(*({"op": "create", "path": f"{n}{NAME}", "content": "x = 1\n" * 99} for n in range(25))),
         "history": agent.call("history"),
         "diagnostics": agent.call("diagnostics", path="broken.py"),
     }

@@ -69,9 +69,7 @@ def test_a_line_that_only_gains_or_loses_its_ending_is_not_counted(agent, seen, 
 
 def test_nearby_hunks_share_their_context_and_distant_ones_are_set_apart(agent, seen):
     _, anchors = seen("a", numbered_lines(20, "{}"))
-    result = agent.edit(
-        *({"op": "replace", "path": "a", "first": anchors[at], "lines": ["x"]} for at in (0, 3, 19))
-    )
+    result = agent.edit(*({"op": "replace", "path": "a", "first": anchors[at], "lines": ["x"]} for at in (0, 3, 19)))
     assert result.lines == ["x", "2", "3", "x", "5", "6", "18", "19", "x"]
     assert result.text.count("\n…\n") == 1
 

@@ -148,9 +148,7 @@ def _next_code(source: Source, offset: int) -> int | None:
 def _enclosing_block(source: Source, line: int) -> range | None:
     offset = source.text.offset(line)
     path = source.path_to(source.next_visible(offset) or offset)
-    above = [
-        node for node in path[1:] if node.start_byte < offset and node.type not in source.language.bodies
-    ]
+    above = [node for node in path[1:] if node.start_byte < offset and node.type not in source.language.bodies]
     starts = {source.text.line_at(source.start_of(node)) for node in above[-ENCLOSING_LEVELS:]}
     for start in sorted(starts, reverse=True):
         found = _block_or_reason(source, start)

@@ -48,9 +48,7 @@ class Change:
         line = old.line_at(prefix)
         line_start = Place(old.offset(line), line, 0)
         start = _advance(line_start, old.data, prefix)
-        self.whole = Part(
-            start, *(_advance(start, text.data, len(text.data) - suffix) for text in (old, new))
-        )
+        self.whole = Part(start, *(_advance(start, text.data, len(text.data) - suffix) for text in (old, new)))
         self.old_lines, self.new_lines = self.whole.old_lines, self.whole.new_lines
         self.parts = [_part_for(old, splice) for splice in splices] if len(splices) > 1 else [self.whole]
 

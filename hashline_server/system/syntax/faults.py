@@ -81,9 +81,7 @@ def _fault(source: Source, node: Node) -> Fault:
         return Fault(range(min(node.start_point[0], line), line + 1), INVALID)
     # Something is missing at the node's end. If it is not the node itself, the grammar hides it.
     what = node.type.replace("_", " ") if node.is_named else f"'{node.type}'"
-    return Fault(
-        range(line, line + 1), f"missing {what}" if node.is_missing and what.isprintable() else INVALID
-    )
+    return Fault(range(line, line + 1), f"missing {what}" if node.is_missing and what.isprintable() else INVALID)
 
 
 def _is_tolerated(source: Source, node: Node) -> bool:

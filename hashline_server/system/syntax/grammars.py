@@ -60,15 +60,9 @@ class TreeSitterGrammars:
             source = versions.parsed(version)
             return narrowed(all_faults(version, source)) if source else None
 
-    def new_faults(
-        self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()
-    ) -> list[Fault] | None:
+    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
         language = language_of(path)
-        if (
-            language is None
-            or max(len(old.data), len(new.data)) > CHECKED_BYTES
-            or not can_judge(language, new)
-        ):
+        if language is None or max(len(old.data), len(new.data)) > CHECKED_BYTES or not can_judge(language, new):
             return None
         with self._versions(path, language, new) as versions:
             return faults_of_change(versions, old, new, splices)

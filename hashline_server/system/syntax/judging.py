@@ -12,9 +12,7 @@ from hashline_server.system.syntax.nodes import Source
 from hashline_server.system.syntax.versions import Version, Versions
 
 
-def faults_of_change(
-    versions: Versions, old: Text, new: Text, splices: Sequence[Splice]
-) -> list[Fault] | None:
+def faults_of_change(versions: Versions, old: Text, new: Text, splices: Sequence[Splice]) -> list[Fault] | None:
     judge = _new_python_faults if versions.language is PYTHON else _new_tree_faults
     return judge(versions, versions.of(old), Change(old, new, splices), new)
 

@@ -62,9 +62,7 @@ def _ends_like(path: str, pattern: str) -> bool:
 
 def _kinds(**types_by_kind: str) -> dict[str, Definition]:
     return {
-        node_type: Definition(kind.rstrip("_"))
-        for kind, types in types_by_kind.items()
-        for node_type in types.split()
+        node_type: Definition(kind.rstrip("_")) for kind, types in types_by_kind.items() for node_type in types.split()
     }
 
 

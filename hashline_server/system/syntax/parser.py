@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import tree_sitter
 from tree_sitter import Parser, Point, Tree
 
-from hashline_server.core.text import with_lf
+from hashline_server.core.text import LONE_CR, with_lf
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 READ_BYTES = 4096
 # How far outside a change a fatal pattern that it completes may reach.
 FATAL_BYTES = 1024
-LONE_CR = re.compile(rb"\r(?!\n)")
 
 
 def parse(language: Language, data: bytes, draft: Tree | None, seconds: float) -> Tree | None:
@@ -53,9 +52,7 @@ def parse(language: Language, data: bytes, draft: Tree | None, seconds: float) -
 def draft_of(language: Language, tree: Tree, change: Change, data: bytes) -> Tree | None:
     """A copy of `tree`, moved to the positions of the changed `data`; None if that may be fatal to parse."""
     start, _, new_end = change.whole
-    if language.fatal and _is_fatal(
-        language, data[max(start.offset - FATAL_BYTES, 0) : new_end.offset + FATAL_BYTES]
-    ):
+    if language.fatal and _is_fatal(language, data[max(start.offset - FATAL_BYTES, 0) : new_end.offset + FATAL_BYTES]):
         return None
     draft = tree.copy()
     for start, old_end, new_end in reversed(change.parts):

@@ -120,9 +120,7 @@ def opencode(machine: Machine, server: list[str]) -> None:
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
 
     config = {"mcp": {"hashline": {"type": "local", "command": server}}, "permission": {"edit": "deny"}}
-    machine.write(
-        ".config/opencode/opencode.json", {**config, "provider": {"mock": provider}, "share": "disabled"}
-    )
+    machine.write(".config/opencode/opencode.json", {**config, "provider": {"mock": provider}, "share": "disabled"})
 
     machine.run("opencode", "run", "--model", "mock/m", "go")
 

@@ -123,9 +123,7 @@ APIS = {
     ),
     ":streamGenerateContent": Api(
         lambda request: [
-            function["name"]
-            for tool in request.get("tools", [])
-            for function in tool.get("functionDeclarations", [])
+            function["name"] for tool in request.get("tools", []) for function in tool.get("functionDeclarations", [])
         ],
         _gemini_results,
         _gemini_events,

@@ -68,9 +68,7 @@ def test_a_block_takes_in_lines_just_added_at_its_end(grammars, added, length):
 
 def test_python_blocks_agree_with_ast_on_the_standard_library(grammars):
     library = Path(sysconfig.get_path("stdlib"))
-    files = [
-        file for file in library.rglob("*.py") if NOT_THE_LIBRARY.isdisjoint(file.relative_to(library).parts)
-    ]
+    files = [file for file in library.rglob("*.py") if NOT_THE_LIBRARY.isdisjoint(file.relative_to(library).parts)]
     for file in random.Random(0).sample(sorted(files), 200):
         text = Text(file.read_bytes())
         expected = []

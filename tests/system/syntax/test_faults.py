@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hashline_server.core.hunks import Hunk, NewLine
 from hashline_server.core.text import Text
 
 FUNCTION = "def f():\n    if a:\n        b\n    c\n\nd = 1\n"
@@ -118,14 +119,12 @@ def test_valid_files_raise_no_alarm(grammars, path, data):
 
 def test_python_warnings_are_not_printed():
     script = r"""
+from hashline_server.core.hunks import Hunk, NewLine
 from hashline_server.core.text import Text
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 assert TreeSitterGrammars().faults("a.py", Text(b"a = '\\d' if 1else 2\n")) == []
 """
-    assert (
-        subprocess.run([sys.executable, "-Walways", "-c", script], capture_output=True, check=True).stderr
-        == b""
-    )
+    assert subprocess.run([sys.executable, "-Walways", "-c", script], capture_output=True, check=True).stderr == b""
 
 
 def test_some_files_cannot_be_judged(grammars):
@@ -158,3 +157,25 @@ def test_a_run_of_python_edits_is_judged_as_cpython_judges_it(grammars, seed):
         else:
             assert faults == []
             text = new
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_change_in_several_places_is_judged_as_cpython_judges_it(grammars, seed):
+    chance, verdicts = random.Random(seed), set()
+    old = Text(Path(textwrap.__file__).read_bytes())
+    for _ in range(80):
+        hunks = []
+        for start in sorted(chance.sample(range(0, old.line_count - 2, 2), 3)):
+            line = old.line(start)
+            indent = line[: len(line) - len(line.lstrip(b" "))]
+            new = chance.choice([[line, indent + b"x = 1\n"], [b"# note\n", line], [b"\n", line], [], [b" " + line]])
+            hunks.append(Hunk(start, start + 1, list(map(NewLine, new))))
+        new = old.splice(hunks)
+        try:
+            is_valid = bool(ast.parse(new.data))
+        except SyntaxError:
+            is_valid = False
+        assert (grammars.new_faults("a.py", old, new, hunks) == []) == is_valid, hunks
+        verdicts.add(is_valid)
+        old = new if is_valid else old
+    assert verdicts == {True, False}
