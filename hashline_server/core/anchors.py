@@ -53,11 +53,17 @@ class Pool:
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
         taken, claimed = self._taken, []
-        for digest, anchor in zip(map(xxh32_intdigest, identities_of(lines), repeat(self._seed)), anchors, strict=True):
+        reached: dict[int, int] = {}  # So that equal lines do not each step past all the earlier ones.
+        digests = map(xxh32_intdigest, identities_of(lines), repeat(self._seed))
+        for digest, anchor in zip(digests, anchors, strict=True):
             if anchor == NONE:
                 step = digest * _STEPS_PER_SLOT % SLOTS
-                if taken[step] and (step := taken.find(b"\0", step)) < 0 and (step := taken.find(b"\0", 0)) < 0:
-                    break
+                if taken[step]:
+                    step = reached[digest] = taken.find(b"\0", reached.get(digest, step))
+                    if step < 0:
+                        step = reached[digest] = taken.find(b"\0", 0)
+                    if step < 0:
+                        break
                 taken[step] = 1
                 anchor = chr(step + _FIRST_CHARACTER)
             claimed.append(anchor)

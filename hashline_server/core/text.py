@@ -51,6 +51,10 @@ class Text:
         return self.data.isascii() or all(is_utf8(self.data[start:stop]) for start, stop in pairwise(cuts))
 
     @cached_property
+    def has_trailing_space(self) -> bool:
+        return _has_trailing_space(self.data)
+
+    @cached_property
     def ending(self) -> bytes:
         """The ending that most of the first lines have, or b"" if there is none."""
         endings = [ending_of(line) for line in self.lines(0, 15)]
@@ -118,8 +122,12 @@ class Text:
         new_offsets = offsets[:head] + new_offsets + [offset + growth for offset in offsets[tail + 1 :]]
         new_numbers = numbers[:head] + new_numbers + [number + shift for number in numbers[tail + 1 :]]
         text = Text(data, (new_offsets, new_numbers))
-        if self.is_utf8 and all(is_utf8(b"".join(splice.lines)) for splice in splices):
-            text.is_utf8 = True  # Spares the next reader a pass over the whole text.
+        # What is known to hold for the old text need be checked only for the new lines.
+        added = b"".join([line for splice in splices for line in splice.lines])
+        if self.is_utf8 and is_utf8(added):
+            text.is_utf8 = True
+        if vars(self).get("has_trailing_space") is False and not _has_trailing_space(added):
+            text.has_trailing_space = False
         return text
 
 
@@ -178,6 +186,11 @@ def common_suffix(one: AnyStr, other: AnyStr, limit: int) -> int:
         else:
             step >>= 2
     return length
+
+
+def _has_trailing_space(data: bytes) -> bool:
+    data = with_lf(data)
+    return b" \n" in data or b"\t\n" in data or data.endswith((b" ", b"\t"))
 
 
 def _mark(data: bytes, offset: int, stop: int, number: int) -> tuple[list[int], list[int]]:

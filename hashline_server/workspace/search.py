@@ -19,6 +19,7 @@ from hashline_server.workspace.state import Caller
 
 DEFAULT_LIMIT = 100
 MAX_LIMIT = 2000
+FILES_PER_TURN = 8
 
 
 async def search(caller: Caller, params: dict[str, Any]) -> Result:
@@ -29,26 +30,27 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
     reply.warn()
     matches: list[dict[str, object]] = []
     truncated, skipped = sum(map(len, candidates.values())) > limit, []
-    for path in sorted(candidates):
+    for count, path in enumerate(sorted(candidates), 1):
         try:
-            async with opened(caller, [caller.roots.permit(path, path)]) as files:
-                [file] = files.values()
-                text = file.require_text().text
-                lines = candidates[path]
-                if not _is_as_ripgrep_saw_it(caller, file, began) or not lines:
-                    lines = await ripgrep.search_text(query, with_lf(text.data), limit + 1)
-                shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
-                names = names_of(file.document.anchors[line] for line in shown)
-                matches += [
-                    {"path": path, "line": line + 1, "anchor": name} for line, name in zip(shown, names, strict=True)
-                ]
+            caller.roots.permit(path, path)
         except Refusal:
             skipped.append(caller.roots.name_of(path))
             continue
+        async with opened(caller, [path]) as files:
+            file, lines = files[path], candidates[path]
+            if file.obstacle or not file.exists:
+                skipped.append(file.name)
+                continue
+            if not lines or not _is_as_ripgrep_saw_it(caller, file, began):
+                lines = await ripgrep.search_text(query, with_lf(file.document.text.data), limit + 1)
+            shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
+            names = names_of(file.document.anchors[line] for line in shown)
+            matches += [{"path": path, "line": at + 1, "anchor": name} for at, name in zip(shown, names, strict=True)]
         if len(shown) < len(lines):
             truncated = True
             break
-        await asyncio.sleep(0)  # Other clients' calls go between the files.
+        if count % FILES_PER_TURN == 0:
+            await asyncio.sleep(0)  # Lets other clients' calls through.
     if skipped:
         reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
     if truncated:
@@ -71,7 +73,6 @@ async def _candidates(
     except OSError as error:
         raise refusal_for(error, sent_path) from error
     if not os.path.isdir(target):
-        await ripgrep.search_text(query, b"", 1)  # A bad pattern is refused, whatever the file is.
         return {target: []}
 
     folder = roots.cwd if is_under(target, roots.cwd) else target

@@ -12,9 +12,8 @@ from hashline_server.system.syntax.judging import all_faults, faults_of_change
 from hashline_server.system.syntax.languages import Language, language_of
 from hashline_server.system.syntax.nodes import Source
 from hashline_server.system.syntax.outline import outline_of
-from hashline_server.system.syntax.versions import TimeLimit, Version, Versions
+from hashline_server.system.syntax.versions import CHECKED_BYTES, TimeLimit, Version, Versions
 
-CHECKED_BYTES = 1 << 20
 CACHED_FILES = 32
 # Of source. Its trees take about twenty times as much.
 CACHED_BYTES = 10 << 20

@@ -14,6 +14,8 @@ from hashline_server.system.syntax.parser import draft_of, parse
 
 # A text, and two readings of one edit to it.
 VERSIONS_KEPT = 3
+# Edits of a larger text are not judged, so only its latest version is kept.
+CHECKED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -84,5 +86,5 @@ class Versions:
 
     def _keep(self, version: Version) -> Version:
         others = [other for other in self._recent if other is not version]
-        self._recent = [version, *others[: VERSIONS_KEPT - 1]]
+        self._recent = [version, *others[: VERSIONS_KEPT - 1 if len(version.text.data) <= CHECKED_BYTES else 0]]
         return version
