@@ -17,7 +17,7 @@ from hashline_server.rpc.positions import Positions, lines_of, to_bytes
 from hashline_server.rpc.uris import path_of
 from hashline_server.workspace import editor_views
 from hashline_server.workspace.buffers import Buffer
-from hashline_server.workspace.editors import Announcement, Finding
+from hashline_server.workspace.notices import Announcement, Finding
 from hashline_server.workspace.roots import UNDECODABLE
 
 SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}

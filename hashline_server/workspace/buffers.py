@@ -2,17 +2,19 @@
 
 import asyncio
 import itertools
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core.anchors import Shift
+from hashline_server.core.deltas import Delta
 from hashline_server.core.diff import gaps_between, gaps_within
 from hashline_server.core.hunks import Hunk, NewLine
 from hashline_server.core.outside import shifts_over
 from hashline_server.core.text import Text, ending_of, with_lf
-from hashline_server.workspace.editors import Editor, Finding
+from hashline_server.workspace.notices import Announcement, Finding
 
 MAX_DISK_VERSIONS = 64
 MAX_TEXTS = 1000
@@ -26,6 +28,23 @@ class Point(NamedTuple):
 
     line: int
     column: int
+
+
+class Editor(Protocol):
+    """What the workspace may ask of a buffer's editor. `rpc` implements it."""
+
+    def apply_edit(self, buffer: "Buffer", deltas: list[Delta]) -> Awaitable[bool]:
+        """Asks for a change of the buffer's current version. True is only the editor's word."""
+
+    def takes_edits(self, buffer: "Buffer") -> bool: ...
+
+    def announce(self, edit: Announcement) -> None: ...
+
+    def show_findings(self, buffer: "Buffer", findings: list[Finding]) -> None: ...
+
+    def show_agents(self, sessions: list[str]) -> None: ...
+
+    def refresh_anchors(self) -> None: ...
 
 
 @dataclass(eq=False)

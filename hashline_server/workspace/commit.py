@@ -15,8 +15,8 @@ from hashline_server.system.durable_write import FileMoved, Write
 from hashline_server.system.store import Edit
 from hashline_server.workspace import buffer_delivery, disk_delivery, recovery
 from hashline_server.workspace.disk_copies import DiskCopy
-from hashline_server.workspace.editors import Announcement
 from hashline_server.workspace.intents import DocumentChange, Intent, public_id, time_of
+from hashline_server.workspace.notices import Announcement
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
 

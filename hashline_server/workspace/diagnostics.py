@@ -4,8 +4,8 @@ from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.anchors import names_of
-from hashline_server.workspace.editors import Finding
 from hashline_server.workspace.findings import faults_in
+from hashline_server.workspace.notices import Finding
 from hashline_server.workspace.replies import Reply, Result, opened
 from hashline_server.workspace.state import Caller
 

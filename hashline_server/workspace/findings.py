@@ -4,7 +4,7 @@ from hashline_server.core import messages
 from hashline_server.core.file import File
 from hashline_server.core.structure import Fault
 from hashline_server.workspace.documents import Blame, Entry
-from hashline_server.workspace.editors import Finding
+from hashline_server.workspace.notices import Finding
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 

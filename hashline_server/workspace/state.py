@@ -12,9 +12,8 @@ from hashline_server.system.locations import Locations
 from hashline_server.system.settings import Settings
 from hashline_server.system.store import Store
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
-from hashline_server.workspace.buffers import Buffer
+from hashline_server.workspace.buffers import Buffer, Editor
 from hashline_server.workspace.documents import Documents
-from hashline_server.workspace.editors import Editor
 from hashline_server.workspace.intents import Intent
 from hashline_server.workspace.roots import Roots
 from hashline_server.workspace.sessions import Session, Sessions
