@@ -42,7 +42,6 @@ class LspEditor:
         self.takes_action_literals = bool(shown.code_action and shown.code_action.code_action_literal_support)
         formats = shown.hover and shown.hover.content_format
         self.takes_markdown = not formats or types.MarkupKind.Markdown in formats
-        self._trusts_version_zero = not is_neovim
 
     def attach(self) -> None:
         if not self.peer.is_editor:
@@ -121,7 +120,7 @@ class LspEditor:
 
     def takes_edits(self, buffer: Buffer) -> bool:
         # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
-        return self._takes_edits and buffer.is_followed and (buffer.version != 0 or self._trusts_version_zero)
+        return self._takes_edits and buffer.is_followed and buffer.version != 0
 
     def apply_edit(self, buffer: Buffer, deltas: list[Delta]) -> Awaitable[bool]:
         edits: list[types.TextEdit] = []

@@ -137,7 +137,7 @@ def test_an_editor_that_declines_is_a_conflict_and_leaves_no_history(editor, age
     assert agent.call("history").details["edits"] == []
 
 
-@pytest.mark.parametrize(("options", "version"), [({"versioned_edits": False}, 1), ({"name": "Neovim"}, 0)])
+@pytest.mark.parametrize(("options", "version"), [({"versioned_edits": False}, 1), ({}, 0)])
 def test_an_editor_that_would_not_check_the_version_is_never_asked(new_editor, agent, file, options, version):
     editor = new_editor(**options)
     editor.open("a.txt", "typed\ntwo\n", version)
