@@ -71,6 +71,17 @@ local checks = {
     end,
   },
   {
+    'hints come back after each reload',
+    function()
+      open('reloads.txt', { 'one', 'two' })
+      for round = 1, 12 do
+        agent_replace('reloads.txt', 2, round .. '\n')
+        eventually(buffer_lines, { 'one', tostring(round) })
+        eventually(hinted_anchors, (agent_read('reloads.txt')))
+      end
+    end,
+  },
+  {
     'an edit of a clean file goes to the disk, and is reloaded',
     function()
       open('clean.txt', { 'one', 'two' })

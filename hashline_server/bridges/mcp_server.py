@@ -38,8 +38,8 @@ class Bridge:
     def __init__(self, dialect: mcp_tools.Dialect, extra_roots: Sequence[str], max_output_bytes: int | None) -> None:
         self._dialect = dialect
         self._max_output_bytes = max_output_bytes
-        folders = mcp_roots.from_launch(extra_roots)
-        self._sessions = Sessions(folders, max_output_bytes) if folders else None
+        self._folders = mcp_roots.from_launch(extra_roots)
+        self._sessions: Sessions | None = None
 
     async def list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": mcp_tools.definitions(self._dialect)})
@@ -53,12 +53,14 @@ class Bridge:
         arguments = call.arguments or {}
         params = mcp_tools.params_for(self._dialect, tool.method, arguments)
         try:
-            if not self._sessions:
+            if not self._folders:
                 uris = await _host_roots(context, call)
                 if isinstance(uris, types.InputRequiredResult):
                     return uris
-                # A parallel call may have got here first.
-                self._sessions = self._sessions or Sessions(mcp_roots.from_host(uris), self._max_output_bytes)
+                self._folders = mcp_roots.from_host(uris)
+            if not self._sessions:
+                host = context.session.client_params
+                self._sessions = Sessions(self._folders, self._max_output_bytes, host.client_info.name if host else "")
             return _success(await self._sessions.call(arguments.get("session"), tool.method, params))
         except Refusal as refusal:
             return _error(refusal.message)

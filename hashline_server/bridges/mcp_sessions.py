@@ -1,6 +1,7 @@
 """The daemon connections behind one MCP bridge: one for its agent, and one for each subagent."""
 
 import functools
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,8 +21,9 @@ MAX_NAME_CHARS = 100
 class Sessions:
     """Named sessions, so that a connection may drop, or the daemon restart, with no memory lost."""
 
-    def __init__(self, folders: Folders, max_output_bytes: int | None) -> None:
-        self._bridge_name = f"mcp-{secrets.token_hex(6)}"
+    def __init__(self, folders: Folders, max_output_bytes: int | None, host: str) -> None:
+        # People see this name in the history, and in their editor.
+        self._bridge_name = f"{re.sub('[^A-Za-z0-9-]', '', host)[:24] or 'mcp'}-{secrets.token_hex(5)}"
         root, *extra_roots = folders.roots
         self._new_client = functools.partial(
             Client, root, cwd=folders.cwd, extra_roots=extra_roots, max_output_bytes=max_output_bytes

@@ -49,8 +49,9 @@ def _write(stream: TextIO | None, text: str) -> None:
             text = "\n".join(map(_coloured, text.split("\n")))
     if text and not text.endswith("\n"):
         text += "\n"
-    stream.buffer.write(text.encode(errors="backslashreplace"))
-    stream.buffer.flush()
+    # Not `stream.buffer`: with PYTHONUNBUFFERED, that may take only a part and say nothing.
+    with open(stream.fileno(), "wb", closefd=False) as output:
+        output.write(text.encode(errors="backslashreplace"))
 
 
 def _coloured(line: str) -> str:

@@ -1,5 +1,6 @@
 """`history` and `show`: the edits that have been made."""
 
+import os
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import Any
 from hashline_server.core import messages
 from hashline_server.core.page import printable
 from hashline_server.system.store import Edit
+from hashline_server.workspace.disk_copies import near_paths
 from hashline_server.workspace.intents import private_id, public_id, time_of
 from hashline_server.workspace.replies import Reply, Result
 from hashline_server.workspace.state import Caller
@@ -25,7 +27,8 @@ async def history(caller: Caller, params: dict[str, Any]) -> Result:
     width = max((len(edit.session) for edit in edits), default=0)
     fits = all(reply.say(_row(caller, edit, width)) for edit in edits[:limit])
     if not edits:
-        reply.say("No edits yet.")
+        near = [] if os.path.lexists(path) else list(map(caller.roots.name_of, near_paths(caller.workspace.disk, path)))
+        reply.say("No edits yet." + f" Did you mean {' or '.join(near)}?" * bool(near))
     elif not fits or len(edits) > limit:
         reply.close("[There are earlier edits. To see them, give a path or a higher limit.]")
     return reply.result(edits=list(map(_details, edits[:limit])))

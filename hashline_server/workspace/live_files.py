@@ -53,6 +53,8 @@ async def look(workspace: Workspace, path: str, roots: Roots | None = None, enco
         entry = workspace.documents.add(path, new_document(text))
     document = entry.document if entry else new_document(Text(b""))
     for buffer in buffers:
+        if buffer in in_step and buffer.in_step_at is None:
+            buffer.editor.refresh_anchors()  # It may have asked while it was reloading, and been given none.
         buffer.in_step_at = (document.state.seed, document.lineage.clock) if buffer in in_step else None
     if entry:
         entry.copy = copy if copy and copy.text else None

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.daemons import wait_for
-from tests.support.wire import refused
+from tests.support.wire import Wire, refused
 
 
 def test_hints_are_the_anchors_that_an_agent_reads_but_serve_nothing(editor, agent, file):
@@ -103,3 +103,14 @@ def test_one_editors_exit_ends_only_its_own_connection(new_editor, agent, file):
     staying.open("a.txt")
     leaving.quit()
     assert staying.hints("a.txt") == agent.read("a.txt").anchors
+
+
+def test_an_editor_that_has_reloaded_a_file_is_told_to_ask_for_hints_again(daemon, root, file):
+    # Neovim reloads by closing and opening, and may ask for hints in between.
+    editor = Wire(daemon.socket)
+    capabilities = {"workspace": {"inlayHint": {"refreshSupport": True}}}
+    editor.request("initialize", {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities})
+    document = {"uri": file.as_uri(), "languageId": "", "version": 0, "text": file.read_text()}
+    editor.send(method="textDocument/didOpen", params={"textDocument": document})
+    assert editor.receive()["method"] == "workspace/inlayHint/refresh"
+    editor.close()
