@@ -1,18 +1,15 @@
 """A change as a patch that `git apply` takes."""
 
-import hashlib
 import json
 import re
-import string
-import zlib
-from base64 import b85encode
 from collections.abc import Iterator
 
+from hashline_server.core.binary_patch import binary_patch
 from hashline_server.core.deltas import Delta, Outcome
 from hashline_server.core.text import Text, has_lone_cr, is_utf8
 
 CONTEXT_LINES = 3
-BINARY_LINE_BYTES = 52
+MAX_CONTEXT_BYTES = 2**20
 
 
 def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
@@ -30,16 +27,23 @@ def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
     encoding = change.encoding or change.file.encoding
     if change.text is None or old is None or not old.removeprefix(encoding.bom) or not change.text.data:
         body = _hunk(0, 0, [(b"-", Text(old or b"").lines()), (b"+", Text(new or b"").lines())])
-    elif encoding.name == "utf-8":
+    elif encoding.name == "utf-8" and not any(_has_huge_context(delta, change.text) for delta in outcome.deltas):
         body = b"".join([_group(group, change.text, encoding.bom) for group in _groups(outcome.deltas)])
     else:
-        body = b"\0"
+        return header + binary_patch(old, new)
     # git ends lines only at LF, and JSON carries only Unicode.
     if b"\0" in body or not is_utf8(body) or (b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))):
-        return header + _binary(old, new)
+        return header + binary_patch(old, new)
     before = "/dev/null" if old is None else _quoted("a/" + old_name) + "\t" * (" " in old_name)
     after = "/dev/null" if new is None else _quoted("b/" + new_name) + "\t" * (" " in new_name)
     return f"{header}--- {before}\n+++ {after}\n{body.decode()}"
+
+
+def _has_huge_context(delta: Delta, text: Text) -> bool:
+    if len(text.data) <= MAX_CONTEXT_BYTES:
+        return False
+    above = text.offset(delta.new_start) - text.offset(max(delta.new_start - CONTEXT_LINES, 0))
+    return above + text.offset(delta.new_stop + CONTEXT_LINES) - text.offset(delta.new_stop) > MAX_CONTEXT_BYTES
 
 
 def _groups(deltas: list[Delta]) -> Iterator[list[Delta]]:
@@ -79,20 +83,6 @@ def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]])
             rows += [sign, sign.join(lines), b"" if lines[-1].endswith(b"\n") else b"\n\\ No newline at end of file\n"]
     old, new = counts[b" "] + counts[b"-"], counts[b" "] + counts[b"+"]
     return b"".join([b"@@ -%d,%d +%d,%d @@\n" % (old_start + bool(old), old, new_start + bool(new), new), *rows])
-
-
-def _binary(old: bytes | None, new: bytes | None) -> str:
-    packed = zlib.compress(new or b"", 1)
-    chunks = (packed[at : at + BINARY_LINE_BYTES] for at in range(0, len(packed), BINARY_LINE_BYTES))
-    lengths = string.ascii_uppercase + string.ascii_lowercase
-    rows = "".join([f"{lengths[len(chunk) - 1]}{b85encode(chunk, pad=True).decode()}\n" for chunk in chunks])
-    return f"index {_blob_id(old)}..{_blob_id(new)}\nGIT binary patch\nliteral {len(new or b'')}\n{rows}\n"
-
-
-def _blob_id(content: bytes | None) -> str:
-    if content is None:
-        return "0" * 40
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
 def _quoted(name: str) -> str:

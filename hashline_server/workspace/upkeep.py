@@ -17,6 +17,7 @@ from hashline_server.workspace.state import Workspace
 HINT_DELAY_SECONDS = 0.12
 SAVE_DELAY_SECONDS = 1
 SAVE_AT_THE_LATEST_SECONDS = 20
+MAX_EARLY_SAVE_BYTES = 128 * 1024  # A larger text would hold up the calls that are still coming.
 IDLE_SECONDS = 30
 PRUNE_SECONDS = 600
 
@@ -64,7 +65,8 @@ class Upkeep:
                 if entry := workspace.documents.peek(path):
                     self._watcher.watch(path)
                     # With no text at all in the store, a crash would leave nothing to compare with.
-                    if entry.saved_text_clock is None and not workspace.is_locked(path):
+                    is_small = len(entry.document.text.data) <= MAX_EARLY_SAVE_BYTES
+                    if is_small and entry.saved_text_clock is None and not workspace.is_locked(path):
                         workspace.documents.save_text(path)
             workspace.store.database.flush()
             self._unsaved |= used | suspected

@@ -99,3 +99,10 @@ def test_odd_names(agent, assert_git_agrees, name):
     assert_git_agrees(lambda: agent.write(f"{name}2", ""))
     assert_git_agrees(lambda: agent.edit({"op": "delete", "path": f"{name}2"}))
     assert_git_agrees(lambda: agent.write(name, ""))
+
+
+def test_a_huge_line_beside_an_edit_is_not_sent_as_context(agent, root, assert_git_agrees):
+    (root / "a").write_bytes(b"x" * 17_000_000 + b"\nshort\n")
+    short = agent.read("a").anchors[1]
+    assert_git_agrees(lambda: agent.replace("a", short, short, ["changed"]))
+    assert len(agent.undo("a").details["patch"]) < 1000
