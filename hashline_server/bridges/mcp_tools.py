@@ -134,7 +134,8 @@ ANCHORS = Dialect(
             "Replace the lines from anchor `remove_from` to anchor `remove_to`, both included (the same "
             "anchor for one line). You must have been shown every line in the range. `replacement_lines` is "
             "the new text with its indentation and without anchors; [] deletes. Returns a diff whose "
-            f"anchors you can use at once. {_RETRY}{_VERBATIM} "
+            f"anchors you can use at once; a row with none is context that you must read to edit. "
+            f"{_RETRY}{_VERBATIM} "
             'Example: {"path":"cart.py","remove_from":"aB3","remove_to":"k9Q",'
             '"replacement_lines":["def total(items):","    return sum(items)"]}',
         ),
