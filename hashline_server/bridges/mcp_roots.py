@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hashline_server.client.project import project_root
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.refusal import Refusal, opening
 from hashline_server.rpc.uris import path_of
 
 
@@ -31,7 +31,7 @@ def from_host(uris: Sequence[str]) -> Folders:
     if not roots:
         raise Refusal(
             "E_OUTSIDE_ROOT",
-            f"[E_OUTSIDE_ROOT] Nothing was written. hashline was started in {os.getcwd()}, and its host "
+            f"{opening('E_OUTSIDE_ROOT')}hashline was started in {os.getcwd()}, and its host "
             "names no project folder. Ask the user to add `--root DIR` to `hashline mcp` in the host's "
             "MCP settings.",
         )

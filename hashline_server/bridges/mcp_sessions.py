@@ -10,7 +10,7 @@ import anyio
 
 from hashline_server.bridges.mcp_roots import Folders
 from hashline_server.client.connection import Client, Result
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.refusal import Refusal, opening
 
 # These may wait on ripgrep or on an editor, and change nothing.
 SLOW_METHODS = frozenset({"search", "diagnostics"})
@@ -46,7 +46,7 @@ class Sessions:
         if not isinstance(subagent, str) or len(subagent) > MAX_NAME_CHARS or not subagent.isprintable():
             raise Refusal(
                 "E_BAD_SHAPE",
-                f"[E_BAD_SHAPE] Nothing was written. `session` must be a name of at most {MAX_NAME_CHARS} "
+                f"{opening('E_BAD_SHAPE')}`session` must be a name of at most {MAX_NAME_CHARS} "
                 "characters. Send the corrected call.",
             )
         # Two hosts may well both have a subagent called "worker".

@@ -7,7 +7,7 @@ import json
 import os
 import socket
 
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.refusal import Refusal, opening
 from hashline_server.system.locations import Locations
 
 # Importing `typing` would slow every command's start. Type checkers take this name to be true.
@@ -97,7 +97,6 @@ def _frame(message: dict[str, object]) -> bytes:
     if len(body) > MAX_FRAME_BYTES:
         raise Refusal(
             "E_FILE_TOO_LARGE",
-            f"[E_FILE_TOO_LARGE] Nothing was written. A call holds at most {MAX_FRAME_BYTES >> 20} MB. "
-            "Send it in parts.",
+            f"{opening('E_FILE_TOO_LARGE')}A call holds at most {MAX_FRAME_BYTES >> 20} MB. Send it in parts.",
         )
     return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)

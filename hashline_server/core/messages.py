@@ -21,10 +21,6 @@ class Caution(NamedTuple):
     message: str
 
 
-def opening(code: str) -> str:
-    return f"[{code}] " if code == "E_OUTCOME_UNKNOWN" else f"[{code}] Nothing was written. "
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 

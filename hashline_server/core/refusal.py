@@ -22,3 +22,8 @@ class Refusal(Exception):
         self.code = code
         self.message = message
         self.excerpts = excerpts
+
+
+def opening(code: str) -> str:
+    """How a refusal's message starts, once it is complete."""
+    return f"[{code}] " if code == "E_OUTCOME_UNKNOWN" else f"[{code}] Nothing was written. "

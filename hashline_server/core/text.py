@@ -131,6 +131,11 @@ class Text:
         return text
 
 
+def fingerprint_of(content: bytes | None) -> str | None:
+    """Of a file's bytes, or None for no file."""
+    return None if content is None else xxh3_64_hexdigest(content)
+
+
 def body_of(line: bytes) -> bytes:
     return line.rstrip(b"\r\n")
 

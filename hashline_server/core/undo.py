@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from msgspec import Struct
-from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core import messages
 from hashline_server.core.addresses import nearby
@@ -16,7 +15,7 @@ from hashline_server.core.file import Attributes, File, FileChange, Plan
 from hashline_server.core.hunks import Hunk, NewLine, settled
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.served import BOTTOM, TOP
-from hashline_server.core.text import body_of, ending_of, identities_of, is_utf8
+from hashline_server.core.text import Text, body_of, ending_of, fingerprint_of, identities_of, is_utf8
 
 FEW_ANCHORS = 16
 
@@ -46,7 +45,7 @@ def reversal_of(outcome: Outcome) -> Reversal:
         reversal.generation, reversal.encoding = file.document.generation, _disk_encoding(file)
         reversal.ending = change.text.ending
     else:
-        reversal.fingerprint = None if change.raw is None else xxh3_64_hexdigest(change.raw)
+        reversal.fingerprint = fingerprint_of(change.raw)
         reversal.content = None if change.raw == file.raw else file.raw
     return reversal
 
@@ -76,7 +75,7 @@ def _undoing(reversal: Reversal, files: Mapping[str, File]) -> FileChange:
         change.text = file.document.text.splice(change.hunks)
         change.raw = encode(file.name, change.text, file.encoding)
     elif reversal.content is not None or not reversal.existed:
-        if xxh3_64_hexdigest(file.raw) != reversal.fingerprint:
+        if fingerprint_of(file.raw) != reversal.fingerprint:
             raise messages.undo_stale(file.name)
         change.raw = reversal.content
     if reversal.renamed_from:
@@ -89,14 +88,15 @@ def _undoing(reversal: Reversal, files: Mapping[str, File]) -> FileChange:
 def _hunks(reversal: Reversal, file: File) -> list[Hunk]:
     document, text = file.document, file.document.text
     untouched = text.fingerprint == reversal.fingerprint
+    ending = _converted_ending(reversal, text)
     hunks = []
     for delta in reversal.deltas:
         start = delta.new_start if untouched else _locate(delta, reversal, document)
         current = [] if start is None else text.lines(start, start + len(delta.new_lines))
-        written = _in_todays_form(delta.new_lines, reversal, file)
+        written = _in_todays_form(delta.new_lines, reversal, file, ending)
         if start is None or list(map(body_of, current)) != list(map(body_of, written)):
             raise _stale(delta, file)
-        restored = _in_todays_form(delta.old_lines, reversal, file)
+        restored = _in_todays_form(delta.old_lines, reversal, file, ending)
         hunks.append(Hunk(start, start + len(current), list(map(NewLine, restored, delta.old_anchors))))
     hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
     if any(one.stop > other.start for one, other in pairwise(hunks)):
@@ -133,7 +133,7 @@ def _locate(delta: Delta, reversal: Reversal, document: Document) -> int | None:
     return max(above, below) if standing.isdisjoint(identities_of(delta.old_lines)) else None
 
 
-def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[bytes]:
+def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File, ending: bytes | None) -> list[bytes]:
     """Recorded lines, allowing for an encoding that was named or endings that were converted since."""
     then, now = reversal.encoding, _disk_encoding(file)
     if then and now and then != now:
@@ -144,8 +144,7 @@ def _in_todays_form(lines: list[bytes], reversal: Reversal, file: File) -> list[
     elif then != now and not (data := b"".join(lines)).isascii() and not (is_utf8(data) and file.document.text.is_utf8):
         # Between an editor's text and bytes in an unknown encoding, there is no telling what they mean.
         raise messages.would_mix_encodings_by_undo(file.name)
-    ending = file.document.text.ending
-    if ending and reversal.ending and ending != reversal.ending and _all_end_with(file, ending):
+    if ending:
         lines = [body_of(line) + ending if ending_of(line) else line for line in lines]
     return lines
 
@@ -154,9 +153,12 @@ def _disk_encoding(file: File) -> str | None:
     return None if file.in_buffer or file.encoding.bom else file.encoding.name
 
 
-def _all_end_with(file: File, ending: bytes) -> bool:
-    data = file.document.text.data
-    return data.count(b"\r") + data.count(b"\n") == data.count(ending) * len(ending)
+def _converted_ending(reversal: Reversal, text: Text) -> bytes | None:
+    """The ending that every line has now, if the file had another at the time of the edit."""
+    data, ending = text.data, text.ending
+    if not ending or not reversal.ending or ending == reversal.ending:
+        return None
+    return ending if data.count(b"\r") + data.count(b"\n") == data.count(ending) * len(ending) else None
 
 
 def _anchors_in_use(hunks: list[Hunk], document: Document) -> set[str]:

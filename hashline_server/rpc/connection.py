@@ -9,8 +9,7 @@ from typing import Any, Protocol
 import msgspec
 from lsprotocol.types import WORKSPACE_EXECUTE_COMMAND, ErrorCodes
 
-from hashline_server.core import messages
-from hashline_server.core.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal
+from hashline_server.core.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal, opening
 from hashline_server.rpc import methods
 from hashline_server.rpc.framing import BrokenFraming, Frames, framed
 from hashline_server.rpc.peer import Peer
@@ -205,8 +204,8 @@ class Connection(asyncio.Protocol):
             self._send({"jsonrpc": "2.0", "method": method, "params": params})
 
     def _send_error(self, request_id: object, error: ProtocolError) -> None:
-        opening = messages.opening(error.code)
-        message = error.message if error.message.startswith(opening) else opening + error.message
+        start = opening(error.code)
+        message = error.message if error.message.startswith(start) else start + error.message
         body = {"code": int(error.number), "message": message, "data": {"code": error.code}}
         # The standard encoder takes whatever the client sent, a lone surrogate too.
         self.write(framed(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": body}).encode()))

@@ -8,10 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum
 
 from msgspec import Struct, structs
-from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core.file import Attributes
-from hashline_server.core.text import common_prefix
+from hashline_server.core.text import common_prefix, fingerprint_of
 from hashline_server.system.disk import CAN_COPY_XATTRS, Disk
 
 
@@ -38,7 +37,7 @@ class Write(Struct, array_like=True):
         return self.destination or self.path
 
     def old_and_new(self) -> tuple[str | None, str | None]:
-        return self.fingerprints or (_fingerprint(self.old), _fingerprint(self.new))
+        return self.fingerprints or (fingerprint_of(self.old), fingerprint_of(self.new))
 
 
 class Progress(Enum):
@@ -131,11 +130,11 @@ def progress_of(disk: Disk, write: Write) -> Progress:
     old, new = write.old_and_new()
     content = _content(disk, write.path)
     if write.destination and content is None:
-        arrived = _fingerprint(_content(disk, write.destination)) == new
+        arrived = fingerprint_of(_content(disk, write.destination)) == new
         return Progress.DONE if arrived else Progress.CHANGED_BY_OTHERS
-    if _fingerprint(content) == old:
+    if fingerprint_of(content) == old:
         return Progress.UNTOUCHED
-    if _fingerprint(content) == new:
+    if fingerprint_of(content) == new:
         return Progress.PARTLY_DONE if write.destination else Progress.DONE
     if write.in_place and content is not None and write.old is not None and write.new is not None:
         # The old text's start is there if a rollback was itself cut off. Truncating comes last in both.
@@ -230,10 +229,6 @@ def _sync_folders(disk: Disk, folders: set[str]) -> None:
 
 def _folders_of(writes: list[Write]) -> set[str]:
     return {os.path.dirname(path) for write in writes for path in (write.path, write.final_path)}
-
-
-def _fingerprint(content: bytes | None) -> str | None:
-    return None if content is None else xxh3_64_hexdigest(content)
 
 
 @contextmanager

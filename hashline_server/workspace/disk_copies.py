@@ -16,6 +16,7 @@ from hashline_server.core.text import MAX_BYTES, MAX_LINES, Text
 from hashline_server.system.disk import Disk
 from hashline_server.system.durable_write import missing_folders
 from hashline_server.workspace.buffers import likeness, skeleton
+from hashline_server.workspace.roots import Roots
 
 # A file can change again within the tick of its timestamps, so until then they prove nothing.
 FRESH_NS = 100_000_000
@@ -91,8 +92,8 @@ def refusal_for(error: OSError, name: str) -> Refusal:
     return messages.io_failed(name, reason)
 
 
-def near_paths(disk: Disk, path: str) -> list[str]:
-    """Paths that differ a little from a missing one, in its first part that is missing."""
+def near_names(disk: Disk, roots: Roots, path: str) -> list[str]:
+    """The names of paths that differ a little from a missing one, in its first part that is missing."""
     try:
         missing = [path, *missing_folders(disk, path)][-1]
         folder, wanted = os.path.split(missing)
@@ -100,4 +101,4 @@ def near_paths(disk: Disk, path: str) -> list[str]:
     except OSError:
         return []
     near = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, limit=NEAR_NAMES, score_cutoff=70)
-    return [os.path.join(folder, name) + path[len(missing) :] for name, _, _ in near]
+    return [roots.name_of(os.path.join(folder, name) + path[len(missing) :]) for name, _, _ in near]

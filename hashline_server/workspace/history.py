@@ -9,7 +9,7 @@ from typing import Any
 from hashline_server.core import messages
 from hashline_server.core.page import printable
 from hashline_server.system.store import Edit
-from hashline_server.workspace.disk_copies import near_paths
+from hashline_server.workspace.disk_copies import near_names
 from hashline_server.workspace.intents import private_id, public_id, time_of
 from hashline_server.workspace.replies import Reply, Result
 from hashline_server.workspace.state import Caller
@@ -27,7 +27,7 @@ async def history(caller: Caller, params: dict[str, Any]) -> Result:
     width = max((len(edit.session) for edit in edits), default=0)
     fits = all(reply.say(_row(caller, edit, width)) for edit in edits[:limit])
     if not edits:
-        near = [] if os.path.lexists(path) else list(map(caller.roots.name_of, near_paths(caller.workspace.disk, path)))
+        near = [] if os.path.lexists(path) else near_names(caller.workspace.disk, caller.roots, path)
         reply.say("No edits yet." + f" Did you mean {' or '.join(near)}?" * bool(near))
     elif not fits or len(edits) > limit:
         reply.close("[There are earlier edits. To see them, give a path or a higher limit.]")

@@ -10,7 +10,7 @@ from hashline_server.core.refusal import Refusal
 from hashline_server.core.text import MAX_LINES, Text
 from hashline_server.workspace import recovery
 from hashline_server.workspace.buffers import Buffer, likeness
-from hashline_server.workspace.disk_copies import DiskCopy, near_paths, read_copy, refusal_for, signature_of
+from hashline_server.workspace.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
 from hashline_server.workspace.documents import Entry, new_document
 from hashline_server.workspace.roots import Roots
 from hashline_server.workspace.state import Workspace
@@ -66,7 +66,7 @@ async def look(workspace: Workspace, path: str, roots: Roots | None = None, enco
     if copy and not truth:
         file.encoding = copy.encoding
     if roots:
-        file.near_names = lambda: list(map(roots.name_of, near_paths(workspace.disk, path)))
+        file.near_names = lambda: near_names(workspace.disk, roots, path)
     return file
 
 

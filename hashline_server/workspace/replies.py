@@ -8,7 +8,7 @@ from hashline_server.core import messages
 from hashline_server.core.document import Document
 from hashline_server.core.file import File
 from hashline_server.core.page import MAX_LINES, Page
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.refusal import Refusal, opening
 from hashline_server.core.text import Text
 from hashline_server.workspace.documents import new_document
 from hashline_server.workspace.live_files import look
@@ -70,12 +70,10 @@ async def opened(
             raise Refusal(refusal.code, text) from None
 
 
-def refusal_text(refusal: Refusal, caller: Caller | None, call: object) -> str:
+def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
     """The whole message. The third identical refusal of one call in a row says that it is futile."""
     message = refusal.message.encode(errors="replace")[: _refusal_budget(caller)].decode(errors="ignore")
-    text = messages.opening(refusal.code) + "\n".join(message.split("\n")[: MAX_LINES - 1])
-    if caller is None:
-        return text
+    text = opening(refusal.code) + "\n".join(message.split("\n")[: MAX_LINES - 1])
     # A refusal that served new rows has another text, so it starts a new count.
     key, (last_key, count) = hash((repr(call), text)), caller.session.last_refusal
     caller.session.last_refusal = key, count + 1 if key == last_key else 1
@@ -95,5 +93,5 @@ async def _look_or_explain(caller: Caller, path: str, encoding: str | None) -> F
         return File(path, name, new_document(Text(b"")), b"", obstacle=obstacle, is_loaded=False)
 
 
-def _refusal_budget(caller: Caller | None) -> int:
-    return min(caller.budget if caller else REFUSAL_BYTES, REFUSAL_BYTES) - REFUSAL_FRAME_BYTES
+def _refusal_budget(caller: Caller) -> int:
+    return min(caller.budget, REFUSAL_BYTES) - REFUSAL_FRAME_BYTES

@@ -12,7 +12,7 @@ from hashline_server.core.page import joined
 from hashline_server.core.refusal import Refusal
 from hashline_server.core.text import has_lone_cr, is_utf8, with_lf
 from hashline_server.system import ripgrep
-from hashline_server.workspace.disk_copies import is_fresh, near_paths, refusal_for
+from hashline_server.workspace.disk_copies import is_fresh, near_names, refusal_for
 from hashline_server.workspace.replies import Reply, Result, opened
 from hashline_server.workspace.roots import is_under
 from hashline_server.workspace.state import Caller
@@ -69,7 +69,7 @@ async def _candidates(
     target = roots.resolve(sent_path)
     try:
         if workspace.disk.status(target) is None:
-            raise messages.not_found(sent_path, list(map(roots.name_of, near_paths(workspace.disk, target))))
+            raise messages.not_found(sent_path, near_names(workspace.disk, roots, target))
     except OSError as error:
         raise refusal_for(error, sent_path) from error
     if not os.path.isdir(target):
