@@ -2,6 +2,6 @@
 
 from hashline_server.client.connection import Client, Result
 from hashline_server.client.wire import DaemonUnavailable
-from hashline_server.core.refusal import Refusal
+from hashline_server.protocol.refusal import Refusal
 
 __all__ = ["Client", "DaemonUnavailable", "Refusal", "Result"]

@@ -10,7 +10,7 @@ import threading
 from hashline_server.client.autostart import connect
 from hashline_server.client.handshake import Greeting
 from hashline_server.client.wire import DaemonUnavailable, dial
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 
 CHUNK_BYTES = 2**16
 # Inside a JSON string the quotes would be escaped, so no document's text matches.

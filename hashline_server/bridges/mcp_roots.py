@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hashline_server.client.project import project_root
-from hashline_server.core.refusal import Refusal, opening
-from hashline_server.rpc.uris import path_of
+from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.uris import path_of
 
 
 class Folders(NamedTuple):

@@ -12,8 +12,8 @@ from hashline_server.bridges import mcp_roots, mcp_tools
 from hashline_server.bridges.mcp_sessions import Sessions
 from hashline_server.client.connection import Result
 from hashline_server.client.wire import DaemonUnavailable
-from hashline_server.core.refusal import Refusal
-from hashline_server.core.version import VERSION
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.version import VERSION
 
 ROOTS_TIMEOUT_SECONDS = 10
 

@@ -10,7 +10,7 @@ import anyio
 
 from hashline_server.bridges.mcp_roots import Folders
 from hashline_server.client.connection import Client, Result
-from hashline_server.core.refusal import Refusal, opening
+from hashline_server.protocol.refusal import Refusal, opening
 
 # These may wait on ripgrep or on an editor, and change nothing.
 SLOW_METHODS = frozenset({"search", "diagnostics"})

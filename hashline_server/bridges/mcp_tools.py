@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hashline_server.core.refusal import CHANGING_METHODS
-from hashline_server.rpc.params import METHODS, OP, OPS, Field
+from hashline_server.protocol.params import METHODS, OP, OPS, Field
+from hashline_server.protocol.refusal import CHANGING_METHODS
 
 Schema = dict[str, Any]
 

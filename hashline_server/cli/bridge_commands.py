@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from hashline_server.cli.command import DONE, MAX_OUTPUT_BYTES, ROOT, Argument, Command, flag
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 
 
 def mcp(args: SimpleNamespace) -> int:

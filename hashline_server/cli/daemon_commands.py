@@ -8,8 +8,8 @@ from hashline_server.cli.command import DONE, JSON, Argument, Command, WrongCall
 from hashline_server.client.autostart import connect
 from hashline_server.client.handshake import Greeting, greet, silent
 from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
-from hashline_server.core.refusal import Refusal
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.refusal import Refusal
 
 
 def daemon(args: SimpleNamespace) -> int:

@@ -19,7 +19,7 @@ from hashline_server.cli.command import (
 )
 from hashline_server.cli.shell_session import shell_session
 from hashline_server.client.connection import Client
-from hashline_server.core.refusal import REFUSAL_ERROR, Refusal
+from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

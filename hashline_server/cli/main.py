@@ -12,8 +12,8 @@ from hashline_server.cli.daemon_commands import DAEMON_COMMANDS
 from hashline_server.cli.file_commands import FILE_COMMANDS
 from hashline_server.cli.parsing import help_text, parse
 from hashline_server.client.wire import DaemonUnavailable
-from hashline_server.core.refusal import Refusal
-from hashline_server.core.version import VERSION
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.version import VERSION
 
 # What a shell reports for a command that these signals ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141

@@ -2,7 +2,7 @@
 
 from hashline_server.client.handshake import THIS_RELEASE, Greeting, Release, greet
 from hashline_server.client.wire import Channel, DaemonUnavailable
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 
 
 def connect(locations: Locations, greeting: Greeting) -> Channel:

@@ -8,8 +8,8 @@ from hashline_server.client.autostart import connect
 from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
 from hashline_server.client.project import project_root
 from hashline_server.client.wire import Channel, NotSent
-from hashline_server.core.refusal import CHANGING_METHODS, Refusal
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.refusal import CHANGING_METHODS, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

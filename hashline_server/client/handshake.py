@@ -6,8 +6,8 @@ import os
 import re
 
 from hashline_server.client.wire import Channel, DaemonUnavailable, dial
-from hashline_server.core.version import PROTOCOL, VERSION
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.version import PROTOCOL, VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from hashline_server.client.handshake import Greeting, Release, greet
 from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 
 PATIENCE_SECONDS = 60
 POLL_SECONDS = 0.01

@@ -7,8 +7,8 @@ import json
 import os
 import socket
 
-from hashline_server.core.refusal import Refusal, opening
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.refusal import Refusal, opening
 
 # Importing `typing` would slow every command's start. Type checkers take this name to be true.
 TYPE_CHECKING = False

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hashline_server.core.anchors import names_of
-from hashline_server.core.refusal import Excerpt, Refusal
-from hashline_server.core.text import MAX_BYTES, MAX_LINES
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.text.text import MAX_BYTES, MAX_LINES
+from hashline_server.protocol.refusal import Excerpt, Refusal
 
 QUOTED_CHARACTERS = 80
 MAX_LISTED = 8

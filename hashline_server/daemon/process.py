@@ -10,17 +10,17 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from hashline_server.core.refusal import Refusal
-from hashline_server.core.version import PROTOCOL, VERSION
 from hashline_server.daemon import listener
 from hashline_server.daemon.lock import DaemonLock
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.version import PROTOCOL, VERSION
 from hashline_server.rpc.connection import Connection
-from hashline_server.system.database import Database, UnusableStore
-from hashline_server.system.disk import Disk
-from hashline_server.system.locations import Locations
+from hashline_server.system.files.disk import Disk
 from hashline_server.system.settings import DEFAULTS
-from hashline_server.system.store import Store
-from hashline_server.workspace import recovery
+from hashline_server.system.store.database import Database, UnusableStore
+from hashline_server.system.store.store import Store
+from hashline_server.workspace.commit import recovery
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.upkeep import Upkeep
 

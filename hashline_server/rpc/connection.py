@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import msgspec
 from lsprotocol.types import WORKSPACE_EXECUTE_COMMAND, ErrorCodes
 
-from hashline_server.core.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal, opening
+from hashline_server.protocol.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal, opening
 from hashline_server.rpc import methods
 from hashline_server.rpc.framing import BrokenFraming, Frames, framed
 from hashline_server.rpc.peer import Peer

@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 
-from hashline_server.core.refusal import Refusal
-from hashline_server.rpc.params import Params, check
-from hashline_server.workspace import diagnostics, edit, forget, history, outline, read, search, undo
+from hashline_server.protocol.params import Params, check
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.methods import diagnostics, edit, forget, history, outline, read, search, undo
 from hashline_server.workspace.replies import Result, refusal_text
 from hashline_server.workspace.state import Caller
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from hashline_server.core.noop_guard import NoopGuard
-from hashline_server.core.refusal import Refusal
-from hashline_server.rpc.uris import ABSOLUTE_PATH
+from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.uris import ABSOLUTE_PATH
 from hashline_server.system.settings import DEFAULTS, checked
-from hashline_server.workspace.roots import Roots
+from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.sessions import Listener, Session, unique_name
 from hashline_server.workspace.state import Caller, Workspace
 

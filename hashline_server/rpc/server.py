@@ -13,11 +13,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
-from hashline_server.core.version import PROTOCOL, VERSION
-from hashline_server.rpc import code_actions, hover, inlay_hints
-from hashline_server.rpc.editor import LspEditor
+from hashline_server.protocol.uris import path_of
+from hashline_server.protocol.version import PROTOCOL, VERSION
+from hashline_server.rpc.lsp import code_actions, hover, inlay_hints
+from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.peer import Peer
-from hashline_server.rpc.uris import path_of
 
 # Building a converter takes 20 ms, so every connection shares one.
 shared_converter = cache(default_converter)

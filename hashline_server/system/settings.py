@@ -3,7 +3,7 @@
 import json
 import os
 
-from hashline_server.core.refusal import Refusal
+from hashline_server.protocol.refusal import Refusal
 
 DEFAULTS: dict[str, int] = {"autoRead": True, "maxOutputBytes": 11_000, "idleExitSeconds": 600}
 RANGES = {"maxOutputBytes": range(1_000, 1_000_001), "idleExitSeconds": range(1, 86_401)}

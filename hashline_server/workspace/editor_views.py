@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from hashline_server.core.document import Document
-from hashline_server.core.refusal import Refusal
-from hashline_server.workspace.buffers import Buffer
+from hashline_server.core.identity.document import Document
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.editors.buffers import Buffer
 from hashline_server.workspace.live_files import look
 from hashline_server.workspace.state import Workspace
 

@@ -1,10 +1,10 @@
 """What is wrong in a file, for the person who has it open."""
 
 from hashline_server.core import messages
-from hashline_server.core.file import File
-from hashline_server.core.structure import Fault
-from hashline_server.workspace.documents import Blame, Entry
-from hashline_server.workspace.notices import Finding
+from hashline_server.core.planning.file import File
+from hashline_server.core.text.structure import Fault
+from hashline_server.workspace.editors.notices import Finding
+from hashline_server.workspace.files.documents import Blame, Entry
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 

@@ -2,17 +2,18 @@
 
 from typing import NamedTuple
 
-from hashline_server.core import events, messages, outside
-from hashline_server.core.anchors import Shift
-from hashline_server.core.document import UNKNOWN_TEXT
-from hashline_server.core.file import File
-from hashline_server.core.refusal import Refusal
-from hashline_server.core.text import MAX_LINES, Text
-from hashline_server.workspace import recovery
-from hashline_server.workspace.buffers import Buffer, likeness
-from hashline_server.workspace.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
-from hashline_server.workspace.documents import Entry, new_document
-from hashline_server.workspace.roots import Roots
+from hashline_server.core import messages
+from hashline_server.core.identity import events, outside
+from hashline_server.core.identity.anchors import Shift
+from hashline_server.core.identity.document import UNKNOWN_TEXT
+from hashline_server.core.planning.file import File
+from hashline_server.core.text.text import MAX_LINES, Text
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.commit import recovery
+from hashline_server.workspace.editors.buffers import Buffer, likeness
+from hashline_server.workspace.files.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
+from hashline_server.workspace.files.documents import Entry, new_document
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 

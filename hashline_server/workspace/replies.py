@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from hashline_server.core import messages
-from hashline_server.core.document import Document
-from hashline_server.core.file import File
-from hashline_server.core.page import MAX_LINES, Page
-from hashline_server.core.refusal import Refusal, opening
-from hashline_server.core.text import Text
-from hashline_server.workspace.documents import new_document
+from hashline_server.core.identity.document import Document
+from hashline_server.core.planning.file import File
+from hashline_server.core.render.page import MAX_LINES, Page
+from hashline_server.core.text.text import Text
+from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.workspace.files.documents import new_document
 from hashline_server.workspace.live_files import look
 from hashline_server.workspace.state import Caller
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from hashline_server.core import messages
-from hashline_server.core.deltas import Outcome
-from hashline_server.core.diff_rows import show_diff
-from hashline_server.core.file import File, FileChange, Plan
-from hashline_server.core.page import Page, printable
-from hashline_server.core.structure import Fault
-from hashline_server.core.text import Text
-from hashline_server.workspace.documents import Blame
-from hashline_server.workspace.intents import public_id
+from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.render.diff_rows import show_diff
+from hashline_server.core.render.page import Page, printable
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Text
+from hashline_server.workspace.commit.intents import public_id
+from hashline_server.workspace.files.documents import Blame
 from hashline_server.workspace.replies import Reply, Result, snapshot_id
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from hashline_server.core.anchors import names_of
-from hashline_server.core.noop_guard import NoopGuard
-from hashline_server.system.store import Store
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.system.store.store import Store
 
 MAX_IDLE_SESSIONS = 1000
 MAX_NOTICES = 100

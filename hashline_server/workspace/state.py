@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from hashline_server.core.messages import Caution
-from hashline_server.system.disk import Disk
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
+from hashline_server.system.files.disk import Disk
 from hashline_server.system.settings import Settings
-from hashline_server.system.store import Store
+from hashline_server.system.store.store import Store
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
-from hashline_server.workspace.buffers import Buffer, Editor
-from hashline_server.workspace.documents import Documents
-from hashline_server.workspace.intents import Intent
-from hashline_server.workspace.roots import Roots
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.commit.intents import Intent
+from hashline_server.workspace.editors.buffers import Buffer, Editor
+from hashline_server.workspace.files.documents import Documents
 from hashline_server.workspace.sessions import Session, Sessions
 
 

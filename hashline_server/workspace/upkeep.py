@@ -6,9 +6,9 @@ import math
 import time
 from contextlib import suppress
 
-from hashline_server.core.refusal import Refusal
+from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
-from hashline_server.system.watcher import Watcher
+from hashline_server.system.files.watcher import Watcher
 from hashline_server.workspace import findings
 from hashline_server.workspace.live_files import look
 from hashline_server.workspace.state import Workspace

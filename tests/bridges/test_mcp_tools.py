@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from hashline_server.bridges.mcp_tools import ANCHORS, DIALECTS, definitions
-from hashline_server.rpc.params import OPS, check
+from hashline_server.protocol.params import OPS, check
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 

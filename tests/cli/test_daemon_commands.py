@@ -1,6 +1,6 @@
 import json
 
-from hashline_server.core.version import VERSION
+from hashline_server.protocol.version import VERSION
 from tests.client.rigs import Shell, unstarted_daemon
 
 

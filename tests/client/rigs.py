@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 from tests.support.daemons import HASHLINE, Daemon, wait_for
 from tests.support.wire import TIMEOUT_SECONDS, Shown
 
@@ -57,7 +57,7 @@ def unstarted_daemon(home):
 def start_release(daemon, version, protocol):
     """Runs the real daemon as if it were another release."""
     program = f"""
-from hashline_server.core import version
+from hashline_server.protocol import version
 version.VERSION, version.PROTOCOL = {version!r}, {protocol}
 import hashline_server.__main__
 """

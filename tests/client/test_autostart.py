@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from hashline_server import Client, DaemonUnavailable
-from hashline_server.core.version import PROTOCOL, VERSION
+from hashline_server.protocol.version import PROTOCOL, VERSION
 from tests.client.rigs import Shell, start_release, unstarted_daemon
 from tests.support.daemons import wait_for
 from tests.support.wire import TIMEOUT_SECONDS

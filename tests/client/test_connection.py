@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hashline_server import Client, DaemonUnavailable, Refusal
-from hashline_server.rpc.params import METHODS
+from hashline_server.protocol.params import METHODS
 from tests.client.rigs import LossyLine, Text
 from tests.support.daemons import wait_for
 

@@ -8,7 +8,7 @@ import traceback
 from functools import partial
 from typing import NamedTuple
 
-from hashline_server.system.disk import Disk
+from hashline_server.system.files.disk import Disk
 from hashline_server.workspace import upkeep
 from tests.reliability.launcher import FORKS
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from hashline_server.core.patch_language import parse_patch
-from hashline_server.core.refusal import Refusal
+from hashline_server.core.planning.patch_language import parse_patch
+from hashline_server.protocol.refusal import Refusal
 from tests.reliability.forms import sized
 from tests.support.wire import Refused
 

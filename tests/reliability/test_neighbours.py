@@ -15,7 +15,7 @@ from functools import partial
 
 import pytest
 
-from hashline_server.system.disk import Disk
+from hashline_server.system.files.disk import Disk
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant, tree_of, without_temp_files

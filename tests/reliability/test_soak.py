@@ -4,9 +4,10 @@ import sqlite3
 from contextlib import closing, suppress
 from unittest.mock import patch
 
-from hashline_server.core import lineage
-from hashline_server.system import store
-from hashline_server.workspace import documents, upkeep
+from hashline_server.core.identity import lineage
+from hashline_server.system.store import store
+from hashline_server.workspace import upkeep
+from hashline_server.workspace.files import documents
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant

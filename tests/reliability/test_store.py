@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.system.database import SCHEMA_VERSION
+from hashline_server.system.store.database import SCHEMA_VERSION
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant, tree_of

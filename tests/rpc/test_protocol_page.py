@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.rpc.params import METHODS, OPS
+from hashline_server.protocol.params import METHODS, OPS
 from tests.support.wire import Wire
 
 PROJECT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from hashline_server.system.locations import Locations
+from hashline_server.protocol.locations import Locations
 from tests.support.wire import TIMEOUT_SECONDS, Agent
 
 HASHLINE = [sys.executable, "-m", "hashline_server"]

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from hashline_server.core.text import MAX_LINES
-from tests.core.look_alikes import LookAlikes
+from hashline_server.core.text.text import MAX_LINES
+from tests.core.identity.look_alikes import LookAlikes
 from tests.support.wire import TIMEOUT_SECONDS, Refused
 from tests.workspace.texts import numbered_lines
 

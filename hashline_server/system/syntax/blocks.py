@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from tree_sitter import Node
 
-from hashline_server.core.structure import NoBlock, Symbol
+from hashline_server.core.text.structure import NoBlock, Symbol
 from hashline_server.system.syntax import python_faults
 from hashline_server.system.syntax.faults import tree_faults
 from hashline_server.system.syntax.languages import PYTHON

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hashline_server.core.text import Splice, Text, common_prefix, common_suffix, with_lf
+from hashline_server.core.text.text import Splice, Text, common_prefix, common_suffix, with_lf
 
 
 class Place(NamedTuple):

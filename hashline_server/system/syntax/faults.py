@@ -6,8 +6,8 @@ from collections.abc import Hashable
 
 from tree_sitter import Node
 
-from hashline_server.core.structure import Fault
-from hashline_server.core.text import Text, with_lf
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Text, with_lf
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 from hashline_server.system.syntax.nodes import Source

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 
-from hashline_server.core.structure import Fault, NoBlock, Symbol
-from hashline_server.core.text import Splice, Text
+from hashline_server.core.text.structure import Fault, NoBlock, Symbol
+from hashline_server.core.text.text import Splice, Text
 from hashline_server.system.syntax.blocks import block_at, untouched_definition_at
 from hashline_server.system.syntax.faults import can_judge, narrowed
 from hashline_server.system.syntax.judging import all_faults, faults_of_change

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hashline_server.core.structure import Fault
-from hashline_server.core.text import Splice, Text
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Splice, Text
 from hashline_server.system.syntax import python_faults
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.faults import brought_by, narrowed, tree_faults

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from tree_sitter import Node
 
-from hashline_server.core.text import with_lf
+from hashline_server.core.text.text import with_lf
 from hashline_server.system.syntax.nodes import Source, children_of
 
 INTERPOLATED = re.compile(rb"(?i)r?[ft]")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from hashline_server.core.text import Text
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.languages import Language
 
 VISIBLE = re.compile(rb"\S")

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from hashline_server.core.structure import Symbol
+from hashline_server.core.text.structure import Symbol
 from hashline_server.system.syntax.languages import Definition
 from hashline_server.system.syntax.nodes import Source
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import tree_sitter
 from tree_sitter import Parser, Point, Tree
 
-from hashline_server.core.text import LONE_CR, with_lf
+from hashline_server.core.text.text import LONE_CR, with_lf
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 

@@ -12,8 +12,8 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from hashline_server.core.structure import Fault
-from hashline_server.core.text import Text, with_lf
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Text, with_lf
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.newer_python import in_older_syntax
 from hashline_server.system.syntax.nodes import Source

@@ -5,8 +5,8 @@ from threading import Lock
 
 from tree_sitter import Tree
 
-from hashline_server.core.structure import Fault, NoBlock, Symbol
-from hashline_server.core.text import Text
+from hashline_server.core.text.structure import Fault, NoBlock, Symbol
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages import Language
 from hashline_server.system.syntax.nodes import Source

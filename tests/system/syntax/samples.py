@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from hashline_server.core.text import Text
+from hashline_server.core.text.text import Text
 
 ROW = re.compile(r"(?P<margin>..) \| ?(?P<code>.*?)(?:  ◀ (?P<dots>\.*)(?P<kind>\w+) (?P<name>.*))?")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.core.structure import NoBlock
-from hashline_server.core.text import Text
+from hashline_server.core.text.structure import NoBlock
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax import blocks
 
 NOT_THE_LIBRARY = {"site-packages", "test", "tests", "idle_test"}

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hashline_server.core.structure import NoBlock
-from hashline_server.core.text import Text
+from hashline_server.core.text.structure import NoBlock
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.grammars import CACHED_BYTES, CACHED_FILES, TreeSitterGrammars
 from hashline_server.system.syntax.versions import TimeLimit
 

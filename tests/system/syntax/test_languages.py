@@ -1,7 +1,7 @@
 import pytest
 
-from hashline_server.core.structure import NoBlock
-from hashline_server.core.text import Text
+from hashline_server.core.text.structure import NoBlock
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.languages import LANGUAGES, language_of
 from tests.system.syntax.samples import SAMPLES
 

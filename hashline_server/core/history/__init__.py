@@ -1,0 +1,1 @@
+"""What is kept of a change, and how it is taken back."""

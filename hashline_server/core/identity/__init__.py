@@ -1,0 +1,1 @@
+"""Which line is which, and which lines each session has seen."""

@@ -1,0 +1,103 @@
+"""Anchors, their names, and handing them out.
+
+Inside the daemon an anchor is one character, so the anchors of a file are a `str` with a character for
+each line. Finding a line, comparing ranges and applying an edit are then string operations.
+"""
+
+import re
+import string
+from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
+from mmap import MAP_PRIVATE, mmap
+
+from msgspec import Struct
+from xxhash import xxh32_intdigest
+
+from hashline_server.core.text.text import identities_of
+
+NONE = "\0"  # A line that has not needed an anchor yet.
+DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
+SLOTS = 62**3
+STEP = 3907
+FEW = 32
+NAME = re.compile(r"[A-Za-z0-9]{3}")
+
+# An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
+_STEPS_PER_SLOT = pow(STEP, -1, SLOTS)
+_FIRST_CHARACTER = 0x10000
+_PAIRS = [high + low for high in DIGITS for low in DIGITS]
+
+
+class Shift(Struct, array_like=True):
+    """Lines `start` up to `stop` give way to lines with these anchors."""
+
+    start: int
+    stop: int
+    anchors: str
+
+
+class Pool:
+    """Which anchors of one file are taken."""
+
+    def __init__(self, seed: int, taken: Collection[str], expected: int = FEW) -> None:
+        self._seed = seed
+        # A byte for each anchor. For a few, as a search needs, mapped memory takes only the pages it touches.
+        self._taken = mmap(-1, SLOTS, MAP_PRIVATE) if len(taken) + expected < FEW else bytearray(SLOTS)
+        for anchor in taken:
+            if anchor != NONE:
+                self._taken[ord(anchor) - _FIRST_CHARACTER] = 1
+
+    def free_count(self) -> int:
+        return self._taken[:].count(0)
+
+    def claim(self, lines: Sequence[bytes], anchors: str) -> str:
+        """`anchors`, with a new one for each line that has none, while any are free."""
+        taken, claimed = self._taken, []
+        reached: dict[int, int] = {}  # So that equal lines do not each step past all the earlier ones.
+        digests = map(xxh32_intdigest, identities_of(lines), repeat(self._seed))
+        for digest, anchor in zip(digests, anchors, strict=True):
+            if anchor == NONE:
+                step = digest * _STEPS_PER_SLOT % SLOTS
+                if taken[step]:
+                    step = reached[digest] = taken.find(b"\0", reached.get(digest, step))
+                    if step < 0:
+                        step = reached[digest] = taken.find(b"\0", 0)
+                    if step < 0:
+                        break
+                taken[step] = 1
+                anchor = chr(step + _FIRST_CHARACTER)
+            claimed.append(anchor)
+        return "".join(claimed) + anchors[len(claimed) :]
+
+    def release(self, anchor: str) -> None:
+        self._taken[ord(anchor) - _FIRST_CHARACTER] = 0
+
+
+def names_of(anchors: Iterable[str]) -> list[str]:
+    """Three characters for each anchor; three spaces where there is none."""
+    return [
+        _PAIRS[(slot := (ord(anchor) - _FIRST_CHARACTER) * STEP % SLOTS) // 62] + DIGITS[slot % 62]
+        if anchor != NONE
+        else "   "
+        for anchor in anchors
+    ]
+
+
+def anchor_named(name: str) -> str:
+    high, middle, low = map(DIGITS.index, name)
+    return chr((high * 62 * 62 + middle * 62 + low) * _STEPS_PER_SLOT % SLOTS + _FIRST_CHARACTER)
+
+
+def shifted(anchors: str, shifts: Iterable[Shift]) -> str:
+    """Applies shifts that are in order and do not overlap."""
+    parts, position = [], 0
+    for shift in shifts:
+        parts += [anchors[position : shift.start], shift.anchors]
+        position = shift.stop
+    return "".join([*parts, anchors[position:]])
+
+
+def filled(anchors: str, spares: str, barred: str = "") -> str:
+    """`anchors`, where a line without one takes its spare, unless that is barred or in use."""
+    used = {*anchors, *barred}
+    return "".join([own if own != NONE or spare in used else spare for own, spare in zip(anchors, spares, strict=True)])

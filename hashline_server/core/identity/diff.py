@@ -1,0 +1,152 @@
+"""Which lines certainly survived a change that is known only by its bytes.
+
+Lines that occur once in each version are *seeds*. Other lines survive only where unchanged neighbours
+tie them to a seed, and not where the change could equally be drawn another way.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from hashline_server.core.text.text import Text, common_prefix, common_suffix, identities_of, identity_of
+
+# Searching a text for a line costs far less than splitting it, but only for so many lines.
+MAX_SEARCHED_LINES = 24
+MAX_HITS_PER_SEARCH = 200
+
+
+class Gap(NamedTuple):
+    """The `old` lines are gone, and the `new` ones stand there."""
+
+    old: range
+    new: range
+
+
+def gaps_between(old: Text, new: Text) -> list[Gap]:
+    """The changes from `old` to `new`, in order. Every line outside them is the same line."""
+    if old.data == new.data:
+        return []
+    same_head = common_prefix(old.data, new.data)
+    same_tail = common_suffix(old.data, new.data, min(len(old.data), len(new.data)) - same_head)
+    growth = new.line_count - old.line_count
+    first = min(old.line_at(same_head), new.line_at(same_head))
+    last = max(old.line_at(len(old.data) - same_tail), new.line_at(len(new.data) - same_tail) - growth)
+
+    # Nothing beyond the nearest seed on each side can be in doubt.
+    above = _nearest_seed(old, new, range(first - 1, -1, -1))
+    below = _nearest_seed(old, new, range(last + 1, old.line_count))
+    start = 0 if above is None else above + 1
+    stop = old.line_count if below is None else below
+
+    def found_elsewhere(candidates: set[bytes]) -> set[bytes]:
+        if len(candidates) <= MAX_SEARCHED_LINES:
+            return {line for line in candidates if not _occurs_once(old, line)}
+        return candidates.intersection(identities_of(old.lines(0, start) + old.lines(stop)))
+
+    lines = old.lines(start, stop), new.lines(start, stop + growth)
+    return gaps_within(*lines, start, (above is not None, below is not None), found_elsewhere)
+
+
+def gaps_within(
+    old_lines: list[bytes],
+    new_lines: list[bytes],
+    start: int,
+    firm_edges: tuple[bool, bool] = (True, True),
+    found_elsewhere: Callable[[set[bytes]], set[bytes]] = lambda _: set(),
+) -> list[Gap]:
+    """The changes between two runs of lines that both begin at line `start`. A firm edge acts as a seed."""
+    old, new = list(identities_of(old_lines)), list(identities_of(new_lines))
+    if old == new:
+        return []
+    unique = _unique(old) & _unique(new)
+    unique -= found_elsewhere(unique)
+    new_places = {line: index for index, line in enumerate(new) if line in unique}
+    seeds = _longest_chain([(index, new_places[line]) for index, line in enumerate(old) if line in unique])
+
+    gaps = []
+    for (old_above, new_above), (old_below, new_below) in pairwise([(-1, -1), *seeds, (len(old), len(new))]):
+        before, after = old[old_above + 1 : old_below], new[new_above + 1 : new_below]
+        if before != after:
+            firm = (old_above >= 0 or firm_edges[0], old_below < len(old) or firm_edges[1])
+            top, bottom = _certain_ends(before, after, firm)
+            old_range = range(start + old_above + 1 + top, start + old_below - bottom)
+            gaps.append(Gap(old_range, range(start + new_above + 1 + top, start + new_below - bottom)))
+    return gaps
+
+
+def survivors(gaps: list[Gap], old_count: int) -> Iterator[tuple[int, int]]:
+    """The old and new index of every line outside the gaps."""
+    position = growth = 0
+    for gap in gaps:
+        yield from ((index, index + growth) for index in range(position, gap.old.start))
+        position, growth = gap.old.stop, gap.new.stop - gap.old.stop
+    yield from ((index, index + growth) for index in range(position, old_count))
+
+
+def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -> tuple[int, int]:
+    """How many lines at the top and at the bottom of a changed stretch certainly survived."""
+    shorter = min(len(old), len(new))
+    top, bottom = _matching(old, new), _matching(reversed(old), reversed(new))
+    # Lines that both ends could claim go to neither.
+    top, bottom = min(top, shorter - bottom) * firm[0], min(bottom, shorter - top) * firm[1]
+    # A line that also occurs in the changed middle may be that one, moved.
+    doubted = {*old[top : len(old) - bottom], *new[top : len(new) - bottom]} - {b""}
+    return _until(doubted, old[:top]), _until(doubted, old[len(old) - bottom :][::-1])
+
+
+def _matching(old: Iterable[bytes], new: Iterable[bytes]) -> int:
+    count = 0
+    for one, other in zip(old, new, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def _until(doubted: set[bytes], lines: list[bytes]) -> int:
+    return next((index for index, line in enumerate(lines) if line in doubted), len(lines))
+
+
+def _unique(lines: list[bytes]) -> set[bytes]:
+    return {line for line, count in Counter(lines).items() if count == 1}
+
+
+def _longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest run of pairs whose second halves ascend too, by patience sorting."""
+    tops: list[int] = []
+    ends: list[int] = []
+    previous = []
+    for index, (_, place) in enumerate(pairs):
+        pile = bisect_left(tops, place)
+        tops[pile : pile + 1], ends[pile : pile + 1] = [place], [index]
+        previous.append(ends[pile - 1] if pile else -1)
+    chain, index = [], ends[-1] if ends else -1
+    while index >= 0:
+        chain.append(pairs[index])
+        index = previous[index]
+    return chain[::-1]
+
+
+def _nearest_seed(old: Text, new: Text, unchanged: range) -> int | None:
+    for index in unchanged[:MAX_SEARCHED_LINES]:
+        line = identity_of(old.line(index))
+        if line and _occurs_once(old, line) and _occurs_once(new, line):
+            return index
+    return None
+
+
+def _occurs_once(text: Text, identity: bytes) -> bool:
+    """Whether exactly one line has this identity."""
+    data, count, position = text.data, 0, -1
+    for _ in range(MAX_HITS_PER_SEARCH):
+        position = data.find(identity, position + 1)
+        if position < 0:
+            return count == 1
+        if position == 0 or (position < len(data) and data[position - 1] in b"\r\n"):
+            line = text.line_at(position)
+            count += text.offset(line) == position and identity_of(text.line(line)) == identity
+        if count > 1:
+            return False
+    return list(identities_of(text.lines())).count(identity) == 1

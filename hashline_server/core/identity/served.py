@@ -1,0 +1,133 @@
+"""What one session was shown of one file."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import pairwise
+
+from msgspec import Struct
+
+from hashline_server.core.identity.anchors import NONE, Shift
+
+TOP, BOTTOM = "\1", "\2"  # A file's edges, as the neighbours of its first and last line.
+
+
+class Doubt(IntEnum):
+    GLIMPSED = 1  # Only its start was shown: it may be cited, but not removed.
+    REWRITTEN = 2  # Someone moved it, or sent it back among other lines.
+
+
+class Served(Struct):
+    """`follows` has each line that was shown, with the line that the session believes comes next.
+
+    Those links are what tell a range with a line added, missing or moved from the range that was seen.
+    """
+
+    clock: int
+    follows: dict[str, str] = {}
+    doubts: dict[str, Doubt] = {}
+    numbers: dict[int, str] = {}
+    tags: set[str] = set()
+
+    def has_seen(self, anchor: str) -> bool:
+        return anchor in self.follows and anchor not in self.doubts
+
+    def may_cite(self, anchor: str) -> bool:
+        return anchor in self.follows and self.doubts.get(anchor) != Doubt.REWRITTEN
+
+    def unfamiliar(self, anchors: str, lines: range, glimpse_will_do: bool = False) -> list[range]:
+        """The runs of lines that the session must be shown before it can be said to know `lines`."""
+        cited = list(anchors[lines.start : lines.stop])
+        *links, last = map(self.follows.get, cited or [NONE])
+        if last and links == cited[1:] and self.doubts.keys().isdisjoint(cited):
+            return []
+        knows = self.may_cite if glimpse_will_do else self.has_seen
+        runs: list[range] = []
+        above = NONE
+        for index, anchor in enumerate(cited, lines.start):
+            adrift = above in self.follows and self.follows[above] != anchor
+            if adrift or not knows(anchor):
+                start = index - adrift
+                runs.append(range(runs.pop().start if runs and runs[-1].stop >= start else start, index + 1))
+            above = anchor
+        return runs
+
+    def unfamiliar_edges(self, anchors: str) -> list[range]:
+        """The first or last line, if the session saw lines beyond it."""
+        edges = [(TOP, anchors[0], 0), (anchors[-1], BOTTOM, len(anchors) - 1)]
+        return [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
+
+    def misses_lines_at(self, anchors: str, gap: int) -> bool:
+        """Whether lines that the session saw in this gap have gone, with nothing new in their place."""
+        above, below = neighbours(anchors, gap, gap)
+        believed = self.follows.get(above, below)
+        return (
+            believed != below
+            and believed in self.follows
+            and (below == BOTTOM or below in self.follows)
+            and (believed not in anchors or believed in self.doubts)
+        )
+
+    def context(self, anchors: str, lines: range, most: int) -> tuple[str, str]:
+        """The anchors above and below `lines`, as far as those lines are just as the session saw them."""
+        start, stop = lines.start, lines.stop
+        while start > max(lines.start - most, 0) and self._knows_link(anchors, start, -1):
+            start -= 1
+        while stop < min(lines.stop + most, len(anchors)) and self._knows_link(anchors, stop, 0):
+            stop += 1
+        return anchors[start : lines.start], anchors[lines.stop : stop]
+
+    def would_learn_nothing(self, anchors: str, lines: range) -> bool:
+        above, below = neighbours(anchors, lines.start, lines.stop)
+        return (
+            self.follows.get(anchors[lines.stop - 1]) == below
+            and self.follows.get(above, anchors[lines.start]) == anchors[lines.start]
+            and (above != TOP or TOP in self.follows)
+            and not self.unfamiliar(anchors, lines)
+        )
+
+    def show(self, anchors: str, lines: range, whole: bool) -> None:
+        follows = self.follows
+        shown = anchors[lines.start : lines.stop]
+        above, below = neighbours(anchors, lines.start, lines.stop)
+        if not whole and not self.has_seen(shown):
+            self.doubts[shown] = Doubt.GLIMPSED
+        elif self.doubts:
+            for anchor in shown:
+                self.doubts.pop(anchor, None)
+        # Rows say nothing of what lies beyond them, so a link there to a line that was seen stays.
+        if above == TOP or (above in follows and (follows[above] not in follows or follows[above] in shown)):
+            follows[above] = shown[0]
+        if below == BOTTOM or follows.get(shown[-1]) not in follows:
+            follows[shown[-1]] = below
+        follows.update(pairwise(shown))
+
+    def show_numbers(self, anchors: str, lines: range) -> None:
+        for index in lines:
+            if anchors[index] not in (known := self.numbers.get(index, "")):
+                self.numbers[index] = known + anchors[index]
+
+    def take_own_edit(self, anchors: str, shifts: list[Shift], unseen: str) -> None:
+        """Counts the new lines as seen, but for `unseen`, and hands on any stale link at their edges."""
+        self.follows.update(list(self._links_after(anchors, shifts, {*unseen, NONE})))
+
+    def forget(self, anchors: set[str]) -> None:
+        self.follows = {one: other for one, other in self.follows.items() if one not in anchors}
+        self.doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if anchor not in anchors}
+        self.numbers, self.tags = {}, set()
+
+    def _knows_link(self, anchors: str, gap: int, side: int) -> bool:
+        above, below = neighbours(anchors, gap, gap)
+        return self.has_seen(anchors[gap + side]) and self.follows.get(above, below) == below
+
+    def _links_after(self, anchors: str, shifts: list[Shift], unseen: set[str]) -> Iterator[tuple[str, str]]:
+        for shift in shifts:
+            old = anchors[shift.start : shift.stop]
+            above, below = neighbours(anchors, shift.start, shift.stop)
+            chain = shift.anchors + self.follows.get((above + old)[-1], below)
+            if above in self.follows and (not old or self.follows[above] == old[0]):
+                yield above, chain[0]
+            yield from (link for link in pairwise(chain) if link[0] not in unseen or link[0] in self.follows)
+
+
+def neighbours(anchors: str, start: int, stop: int) -> tuple[str, str]:
+    return anchors[start - 1] if start else TOP, anchors[stop] if stop < len(anchors) else BOTTOM

@@ -1,0 +1,147 @@
+"""Finds the lines that an operation means, and checks that its session has seen them."""
+
+import re
+from typing import Literal, NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import NAME, NONE, anchor_named
+from hashline_server.core.planning.batch import Between, Numbered, Reference, Span
+from hashline_server.core.planning.file import File
+from hashline_server.core.text.structure import Grammars, NoBlock
+from hashline_server.protocol.refusal import Excerpt, Refusal
+
+# As read, a diff, search or outline shows it.
+ROW = re.compile(r"(?:[+ -]|\d+(?:-\d+)? +)?([A-Za-z0-9]{3})│.*\n?")
+CONTEXT_LINES = 2
+
+Need = Literal["ends", "glimpse", "whole"]
+
+
+class Found(NamedTuple):
+    """A cited line. If it cannot be used, `lines` is where it stood, and `problem` says why."""
+
+    lines: range | None
+    problem: Refusal | None = None
+
+
+def anchor_in(reference: str) -> str:
+    """The anchor that a field holds, alone or in its row. Raises Refusal for anything else."""
+    if NAME.fullmatch(reference):
+        return anchor_named(reference)
+    if row := ROW.fullmatch(reference):
+        return anchor_named(row[1])
+    raise messages.bad_reference(reference)
+
+
+def nearby(file: File, lines: range) -> Excerpt:
+    count = file.document.text.line_count
+    return Excerpt(file.path, range(max(lines.start - CONTEXT_LINES, 0), min(lines.stop + CONTEXT_LINES, count)))
+
+
+class Addresses:
+    """One session's view of one file. Every method raises Refusal, with the rows for a retry."""
+
+    def __init__(
+        self, file: File, session: str, tag: str | None, grammars: Grammars, warnings: list[messages.Caution]
+    ) -> None:
+        self._file, self._grammars, self._warnings = file, grammars, warnings
+        self._document = document = file.require_text()
+        self.served = document.served(session)
+        self._tag, self._tagged_anchors, self._tagged_clock = tag, "", 0
+        if tag is not None:
+            self._tagged_clock = document.state.tags.get(tag, ("", 0))[1]
+            if tag in self.served.tags and document.lineage.reaches(self._tagged_clock):
+                self._tagged_anchors = document.lineage.anchors_at(self._tagged_clock, document.anchors)
+
+    def span(self, span: Span, need: Need) -> range:
+        """`need` is how much of the lines between its ends the session must have seen."""
+        ends = [span.first] if span.last in (None, span.first) else [span.first, span.last]
+        found = [self._find(end) for end in ends if end is not None]
+        places = [end.lines for end in found if end.lines is not None]
+        lines = range(min(p.start for p in places), max(p.stop for p in places)) if places else None
+        problems = [end.problem for end in found if end.problem]
+        if problems or lines is None:
+            problem = min(problems, key=lambda problem: problem.code == "E_RANGE_STALE")
+            raise Refusal(problem.code, problem.message, *self._excerpts(lines, places))
+        if span.block:
+            lines = self._block(lines.start)
+        if span.block and need == "whole" and self.served.misses_lines_at(self._document.anchors, lines.stop):
+            # The block may have been longer when it was seen.
+            wider = range(lines.start, min(lines.stop + 1, self._document.text.line_count))
+            self._require_known(wider, [wider[-2:], *self.served.unfamiliar(self._document.anchors, lines)])
+        if need != "ends":
+            self._require_known(lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse"))
+        if places[0].start > places[-1].start:
+            self._warnings.append(messages.RANGE_SWAPPED)
+        return lines
+
+    def gap(self, gap: Between) -> range:
+        if gap.line is None:
+            self.require_tag()
+            index = self._document.text.line_count
+        else:
+            lines = self.span(Span(gap.line, None, gap.block), "ends")
+            index = lines.stop if gap.after else lines.start
+        return range(index, index)
+
+    def require_whole_file_seen(self) -> None:
+        self.require_tag()
+        anchors = self._document.anchors
+        lines = range(len(anchors))
+        unfamiliar = self.served.unfamiliar(anchors, lines) or self.served.unfamiliar_edges(anchors)
+        if unfamiliar and self._document.text.data:
+            excerpt = Excerpt(self._file.path, lines, unfamiliar)
+            raise messages.file_unseen(self._file.name, self._tag is None, excerpt)
+
+    def require_tag(self) -> None:
+        if self._tag is not None and not self._tagged_anchors:
+            raise messages.stale_tag(self._file.name, self._tag, nearby(self._file, range(0)))
+
+    def _require_known(self, lines: range, unfamiliar: list[range]) -> None:
+        if unfamiliar:
+            raise messages.range_stale(self._file.name, lines, Excerpt(self._file.path, lines, unfamiliar))
+
+    def _excerpts(self, lines: range | None, ends: list[range]) -> list[Excerpt]:
+        if lines is None:
+            return []
+        urgent = [nearby(self._file, end).lines for end in ends]
+        urgent += self.served.unfamiliar(self._document.anchors, lines)
+        return [Excerpt(self._file.path, nearby(self._file, lines).lines, urgent)]
+
+    def _find(self, reference: Reference) -> Found:
+        if isinstance(reference, Numbered):
+            return self._find_numbered(reference.number)
+        anchor = anchor_in(reference)
+        if len(reference) > 3:
+            self._warnings.append(messages.ROW_AS_ANCHOR)
+        return self._find_anchor(anchor)
+
+    def _find_anchor(self, anchor: str, number: int | None = None) -> Found:
+        index = self._document.anchors.find(anchor)
+        if index < 0:
+            place = self._document.lineage.place_of_dead(anchor)
+            return Found(place, messages.stale_anchor(self._file.name, number or anchor, place is not None))
+        lines = range(index, index + 1)
+        return Found(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
+
+    def _find_numbered(self, number: int) -> Found:
+        name, count = self._file.name, self._document.text.line_count
+        here = range(min(number, count) - 1, min(number, count))
+        if not self._tagged_anchors:
+            return Found(here, messages.stale_tag(name, self._tag or ""))
+        if number > len(self._tagged_anchors):
+            return Found(here, messages.no_such_number(name, number, len(self._tagged_anchors)))
+        anchor = self._tagged_anchors[number - 1]
+        if anchor == NONE or anchor not in self.served.numbers.get(number - 1, ""):
+            place = self._document.lineage.follow(range(number - 1, number), self._tagged_clock)
+            return Found(place, messages.number_not_shown(name, number))
+        return self._find_anchor(anchor, number)
+
+    def _block(self, line: int) -> range:
+        block = self._grammars.block(self._file.path, self._document.text, line)
+        if not isinstance(block, NoBlock):
+            return block
+        here = nearby(self._file, range(line, line + 1))
+        if around := block.enclosing:
+            here = Excerpt(self._file.path, around, [around[:1], here.lines, around[-1:]])
+        raise messages.no_block(self._file.name, line, block.reason, block.enclosing, here)

@@ -1,0 +1,172 @@
+"""Exact changes to a text: which lines go, which come, and with what endings and anchors."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.diff import Gap, gaps_between, survivors
+from hashline_server.core.identity.document import Document
+from hashline_server.core.text.text import Text, body_of, ending_of, identities_of, identity_of
+
+# Aligning two runs takes a bit for each pair of lines.
+MAX_ALIGNED_PAIRS = 25_000_000
+
+
+class NewLine(NamedTuple):
+    """A line on its way into a text. It has an anchor if it already stands, or once stood, in that text."""
+
+    text: bytes
+    anchor: str = NONE
+    seen: bool = True
+
+
+@dataclass(slots=True)
+class Hunk:
+    """Lines `start` up to `stop` give way to `new`."""
+
+    start: int
+    stop: int
+    new: list[NewLine] = field(default_factory=list)
+
+    @property
+    def lines(self) -> list[bytes]:
+        return [line.text for line in self.new]
+
+
+def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[list[Hunk], str]:
+    """The least hunks that put `bodies` in place of `lines`, and the anchors of lines that come back."""
+    text = document.text
+    old = text.lines(lines.start, lines.stop)
+    endings = [ending_of(line) for line in old or [text.line(max(lines.start - 1, 0))]]
+    endings[-1] = endings[-1] or _last_ending(text)
+    new = [
+        NewLine(body + endings[min(index, len(endings) - 1)], anchor, seen)
+        for index, (body, anchor, seen) in enumerate(bodies)
+    ]
+    kept = [(was, now) for was, now in _aligned(old, new) if new[now].anchor == NONE]
+    anchors = document.anchors[lines.start : lines.stop]
+    return _around(kept, old, anchors, new, lines.start), "".join([anchors[was] for was, _ in kept])
+
+
+def rewriting(document: Document, text: Text) -> list[Hunk]:
+    """The hunks that turn a document into `text`, in which surviving lines keep their own endings."""
+    old, hunks, old_start, new_start = document.text, [], 0, 0
+    if not old.data or not text.data:
+        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))]
+    end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
+    for gap in [*gaps_between(old, text), end]:
+        if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
+            # The same lines, but for trailing white space or endings.
+            before, after = old.lines(old_start, gap.old.start), text.lines(new_start, gap.new.start)
+            kept, anchors = ([(at, at) for at in range(len(before))], document.anchors[old_start : gap.old.start])
+            hunks += _around(kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True)
+        if gap is not end:
+            hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
+        old_start, new_start = gap.old.stop, gap.new.stop
+    return hunks
+
+
+def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:
+    """Hunks in order and apart, with endings mended so that each line stays one line."""
+    text = document.text
+    unended = keep_unended and bool(text.data) and not text.data.endswith((b"\n", b"\r"))
+    merged = _merged(hunks)
+    if not text.data and merged:
+        merged = [Hunk(0, 1, [line for hunk in merged for line in hunk.new])]
+    if b"\r" in text.data or (merged and merged[-1].stop == text.line_count):
+        merged = _merged(part for hunk in merged for part in _with_line_above(document, hunk, unended))
+    for hunk in merged:
+        _mend_endings(text, hunk, unended)
+    return merged
+
+
+def _aligned(old: list[bytes], new: list[NewLine]) -> Iterable[tuple[int, int]]:
+    if set(identities_of(old)).isdisjoint([identity_of(line.text) for line in new]):
+        return []
+    if len(old) * len(new) > MAX_ALIGNED_PAIRS:
+        texts = Text(b"".join(old)), Text(b"".join([body_of(line.text) + b"\n" for line in new]))
+        return survivors(gaps_between(*texts), len(old))
+    # Numbered, because the library would compare the lines by their hashes.
+    numbers: dict[bytes, int] = {}
+    before = [numbers.setdefault(identity_of(line), len(numbers)) for line in old]
+    after = [numbers.get(identity_of(line.text), len(numbers)) for line in new]
+    blocks = LCSseq.editops(before, after).as_matching_blocks()
+    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
+
+
+def _around(
+    kept: list[tuple[int, int]],
+    old: list[bytes],
+    anchors: str,
+    new: list[NewLine],
+    start: int,
+    exact_last_ending: bool = False,
+) -> list[Hunk]:
+    """Hunks for everything but the kept lines, and for those whose trailing white space changes."""
+    hunks, old_next, new_next = [], 0, 0
+    for was, now in kept:
+        if (was, now) != (old_next, new_next):
+            hunks.append(Hunk(start + old_next, start + was, new[new_next:now]))
+        old_next, new_next = was + 1, now + 1
+        line = new[now].text
+        if line == old[was]:
+            continue
+        # A line keeps its own ending, but a blank one cannot do without any.
+        if ending_of(line) and (ending_of(old[was]) or (body_of(line) and not exact_last_ending)):
+            line = body_of(line) + ending_of(old[was])
+        if line != old[was]:
+            hunks.append(Hunk(start + was, start + was + 1, [NewLine(line, anchors[was], new[now].seen)]))
+    if (len(old), len(new)) != (old_next, new_next):
+        hunks.append(Hunk(start + old_next, start + len(old), new[new_next:]))
+    return hunks
+
+
+def _merged(hunks: Iterable[Hunk]) -> list[Hunk]:
+    merged: list[Hunk] = []
+    for hunk in hunks:
+        if merged and merged[-1].stop == hunk.start:
+            merged[-1].stop = hunk.stop
+            merged[-1].new += hunk.new
+        else:
+            merged.append(Hunk(hunk.start, hunk.stop, list(hunk.new)))
+    return merged
+
+
+def _with_line_above(document: Document, hunk: Hunk, unended: bool) -> list[Hunk]:
+    """The hunk, preceded by the line above it if that line's ending has to change."""
+    if not hunk.start:
+        return [hunk]
+    text = document.text
+    above = text.line(hunk.start - 1)
+    below = hunk.lines[:1] or text.lines(hunk.stop, hunk.stop + 1)
+    would_fuse = above.endswith(b"\r") and below in ([b"\n"], [b""])
+    if would_fuse or not ending_of(above) or (unended and not below):
+        return [Hunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]), hunk]
+    return [hunk]
+
+
+def _mend_endings(text: Text, hunk: Hunk, unended: bool) -> None:
+    at_end = hunk.stop == text.line_count
+    new = [line for line in hunk.new if line.text]
+    if not new and at_end and hunk.start == 0:
+        hunk.new = hunk.new[:1] or [NewLine(b"")]  # An empty text still has its one row.
+        return
+    for index in reversed(range(len(new))):
+        line = new[index].text
+        if at_end and index == len(new) - 1:
+            line = (body_of(line) or line) if unended else line
+        elif not line.endswith(b"\n"):
+            line = line if line.endswith(b"\r") else line + _last_ending(text)
+            below = new[index + 1].text if index + 1 < len(new) else text.line(hunk.stop)
+            line += b"\n" * (line.endswith(b"\r") and below == b"\n")
+        if line != new[index].text:
+            new[index] = new[index]._replace(text=line)
+    hunk.new = new
+
+
+def _last_ending(text: Text) -> bytes:
+    """The ending for a line that had none, which is that of the line before it."""
+    return ending_of(text.line(max(text.line_count - 2, 0))) or b"\n"

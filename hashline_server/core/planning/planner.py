@@ -1,0 +1,127 @@
+"""A batch, its files and what its session has seen, to a plan or a refusal. Nothing is changed."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
+from hashline_server.core.planning.drafts import Draft
+from hashline_server.core.planning.file import File, Plan
+from hashline_server.core.planning.hunks import NewLine
+from hashline_server.core.planning.patch_language import UNNAMED_REGISTER
+from hashline_server.core.text.structure import Grammars
+from hashline_server.core.text.text import is_utf8
+from hashline_server.protocol.refusal import Refusal
+
+
+class Planner:
+    """Plans one batch, whose paths are the keys of `files`.
+
+    `echoes` has the `first_rows_in` those contents that the session was served in any file.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        files: Mapping[str, File],
+        session: str,
+        registers: Mapping[str, list[bytes]],
+        grammars: Grammars,
+        echoes: Collection[str],
+    ) -> None:
+        self._batch, self._files, self._echoes = batch, files, echoes
+        self._plan = Plan([])
+        self._drafts = {
+            path: Draft(files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings)
+            for path in dict.fromkeys(op.path for op in batch.ops)
+        }
+        self._kept_registers = registers
+        self._taken: dict[str, tuple[File, list[NewLine]]] = {}
+        self._unnamed_cuts = 0
+        self._destinations: dict[str, Op] = {}
+        self._failures: list[tuple[Op, Refusal]] = []
+
+    def plan(self) -> Plan:
+        """Raises one Refusal that names every operation which failed."""
+        for op in self._batch.ops:
+            try:
+                self._add(op, self._drafts[op.path])
+            except Refusal as refusal:
+                self._failures.append((op, refusal))
+        for draft in self._drafts.values():
+            conflicts = draft.conflicts()
+            self._failures += conflicts
+            for index, piece in enumerate([] if conflicts else draft.pieces):
+                try:
+                    draft.mend_boundary(index)
+                except Refusal as refusal:
+                    self._failures.append((piece.op, refusal))
+        if self._failures:
+            order = {id(op): index for index, op in enumerate(self._batch.ops)}
+            self._failures.sort(key=lambda failure: order[id(failure[0])])
+            raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures])
+
+        counts = Counter(path for path, _ in {(op.path, op.origin) for op in self._batch.ops})
+        for path, draft in self._drafts.items():
+            if change := draft.finish():
+                self._plan.changes.append(change)
+            else:
+                self._plan.unchanged.append(draft.file)
+            self._plan.addressed[path] = draft.pieces[0].lines if draft.pieces else range(0)
+            self._plan.attempted[path] = (counts[path], min(draft.noops, counts[path]) if change else counts[path])
+        return self._plan
+
+    def _add(self, op: Op, draft: Draft) -> None:
+        if isinstance(op, Take):
+            self._taken[op.register] = draft.file, []  # If it fails, its paste must not be blamed too.
+        if not draft.file.is_loaded:
+            draft.file.require_text()
+        match op:
+            case Put(content=Paste(register)):
+                draft.put(op, self._paste(register, draft))
+            case Put():
+                draft.put(op)
+            case Take(register=register):
+                self._unnamed_cuts += register == UNNAMED_REGISTER
+                self._taken[register] = draft.file, (lines := draft.take(op))
+                if register.startswith("@"):
+                    self._plan.registers[register] = op.path, [line.text for line in lines]
+            case Substitute():
+                draft.substitute(op)
+            case Write():
+                self._claim_path(op, op.path)
+                draft.slips.refuse_echoed_output(op.content.encode(), self._echoes)
+                draft.write(op)
+            case Delete():
+                draft.delete(op)
+            case Rename():
+                self._claim_path(op, op.destination)
+                draft.rename(op, self._files[op.destination])
+
+    def _claim_path(self, op: Op, path: str) -> None:
+        if (rival := self._destinations.setdefault(path, op)) is not op:
+            raise messages.overlap(rival.origin)
+
+    def _paste(self, register: str, draft: Draft) -> list[NewLine]:
+        if register == UNNAMED_REGISTER:
+            if self._unnamed_cuts > 1:
+                raise messages.ambiguous_paste()
+            self._unnamed_cuts = 0
+        source = None
+        if register in self._taken:
+            source, lines = self._taken[register]
+        elif register in self._kept_registers:
+            lines = list(map(NewLine, self._kept_registers[register]))
+        else:
+            raise messages.unknown_register(register)
+        copies = [NewLine(line.text, NONE, line.seen) for line in lines]
+        if source is draft.file:
+            self._taken[register] = source, copies  # Only the first paste is the same lines, moved.
+            return lines
+        data = b"\n".join([line.text for line in lines])
+        if is_utf8(data):
+            draft.slips.check_encoding([data], range(0))
+        elif draft.file.document.text.is_utf8 and not self._batch.verbatim:
+            raise messages.would_mix_encodings(source.name if source else f"The text in {register}")
+        return copies

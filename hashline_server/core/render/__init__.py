@@ -1,0 +1,1 @@
+"""Rows, diffs and patches, as they are shown."""

@@ -1,0 +1,173 @@
+"""A reply's text. It stays within its budget, and only the rows that fit count as served."""
+
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from hashline_server.core import messages
+from hashline_server.core.identity import events
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.identity.document import Document
+from hashline_server.core.planning.file import File
+from hashline_server.core.text.text import Text, body_of
+from hashline_server.protocol.refusal import Excerpt
+
+MAX_LINES = 1900
+CLOSING_BYTES = 220
+CLOSING_LINES = 3
+PREFIX_BYTES = len("aB3│\n".encode())
+MARKER_BYTES = 400
+MARKER_START_BYTES = 160
+
+
+class Page:
+    """With no `session`, rows are shown as they are, and nothing is handed out or served."""
+
+    def __init__(self, session: str | None, budget: int, numbered: bool = False) -> None:
+        self.session, self.numbered = session, numbered
+        self.room = self._capacity = budget - CLOSING_BYTES
+        self.long_lines: list[int] = []
+        self._lines_left = MAX_LINES - CLOSING_LINES
+        self._parts: list[str] = []
+        self._has_rows = False
+
+    def text(self, since: int = 0) -> str:
+        return "\n".join(self._parts[since:])
+
+    def position(self) -> int:
+        return len(self._parts)
+
+    def say(self, text: str, share: float = 1) -> bool:
+        """Adds prose, cut to a share of the room that is left. Tells whether it all went in."""
+        data, most = text.encode(errors="replace"), int(self.room * share)
+        lines = text.count("\n") + 1
+        if len(data) < most and lines <= self._lines_left:
+            self._add(data.decode(), len(data) + 1, lines)
+            return True
+        if most > MARKER_BYTES and self._lines_left:
+            kept = data[: most - 4].decode(errors="ignore").split("\n")[: max(self._lines_left // 2, 1)]
+            self.say("\n".join(kept) + "…")
+        return False
+
+    def close(self, note: str) -> None:
+        """Adds the last line, for which room was kept."""
+        self._parts.append(note.encode()[: CLOSING_BYTES - 1].decode(errors="ignore"))
+
+    def heading(self, file: File, always: bool = False) -> bool:
+        """Names the file whose rows follow, where that is needed. Tells whether there is room for them."""
+        if self.room < 2 * PREFIX_BYTES + len(file.name.encode()) or self._lines_left < 2:
+            return False
+        if self.numbered and self.session and file.exists:
+            return self.say(f"[{printable(file.name)}#{file.document.tag(self.session)}]")
+        return self.say(f"{printable(file.name)}:") if always else True
+
+    def rows(self, document: Document, lines: range, sign: str = "", label: str = "") -> int:
+        """Shows and serves as many lines as fit, and gives the index of the first that did not.
+
+        `label` goes before each row, with the line's number in place of any `{}`.
+        """
+        start = lines.start
+        while start < lines.stop:
+            markup = len(sign) + len(label.format(lines.stop)) + self._prefix_bytes(lines.stop)
+            bodies, whole = self._fitting(document.text, range(start, lines.stop), markup)
+            if not bodies:
+                break
+            stop = start + len(bodies)
+            if self.session:
+                document.show(self.session, start, stop, whole)
+            self._add_rows(document, start, bodies, sign, label)
+            start = stop
+        return start
+
+    def allow_long_line(self, size: int) -> None:
+        """Makes room for one line that the budget would cut."""
+        self.room += size
+        self._capacity += size
+
+    def excerpts(self, excerpts: Sequence[Excerpt], files: Mapping[str, File]) -> int:
+        """Shows what a retry needs, and gives the number of urgent lines that did not fit."""
+        by_path: dict[str, list[Excerpt]] = {}
+        for excerpt in excerpts:
+            by_path.setdefault(excerpt.path, []).append(excerpt)
+        wanted = {path: joined([excerpt.lines for excerpt in found]) for path, found in by_path.items()}
+        urgent = {path: joined([run for one in found for run in one.urgent]) for path, found in by_path.items()}
+        size = sum(self._size(files[path].document.text, run) for path in wanted for run in wanted[path])
+        count = sum(len(run) + 1 for runs in wanted.values() for run in runs)
+        missing = 0
+        for path, runs in (wanted if size < self.room - MARKER_BYTES and count < self._lines_left else urgent).items():
+            fits = self.heading(files[path], always=len(files) > 1)
+            for index, run in enumerate(runs):
+                fits = fits and (index == 0 or self.say("…"))
+                reached = self.rows(files[path].document, run) if fits else run.start
+                missing += run.stop - reached
+                fits = fits and reached == run.stop
+        return missing
+
+    def unserved_rows(self, sign: str, lines: list[bytes], anchors: str, start: int | None) -> bool:
+        """Rows that count for nothing, and so may be shortened. Tells whether they all fitted."""
+        for index, (line, name) in enumerate(zip(lines, names_of(anchors[: len(lines)]), strict=True)):
+            body = line[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
+            prefix = f"{name}│" if not self.numbered else "" if start is None else f"{start + index + 1}:"
+            row = sign + prefix + body + "…" * (len(line) > MARKER_BYTES + 2)
+            if (size := len(row.encode()) + 1) > self.room or not self._lines_left:
+                return False
+            self._add(row, size, 1)
+        return True
+
+    def _fitting(self, text: Text, lines: range, markup: int) -> tuple[list[bytes], bool]:
+        """The first bodies that fit whole, or else a marker for a line that never would."""
+        reach = text.line_at(text.offset(lines.start) + max(self.room, 0)) + 1
+        raw = text.lines(lines.start, min(lines.stop, reach, lines.start + self._lines_left))
+        bodies = [line.rstrip(b"\r\n") for line in raw]
+        if not text.is_utf8:
+            bodies = [body[: self._capacity].decode(errors="replace").encode() for body in bodies]
+        if count := bisect(list(accumulate([len(body) + markup for body in bodies])), self.room):
+            return bodies[:count], True
+        is_hopeless = bodies and (len(bodies[0]) + markup > self._capacity or not self._has_rows)
+        if not is_hopeless or self.room < MARKER_BYTES:
+            return [], True
+        self.long_lines.append(lines.start)
+        start = bodies[0][:MARKER_START_BYTES].decode(errors="ignore")
+        return [(start + messages.long_line(lines.start, len(body_of(raw[0])))).encode()], False
+
+    def _add_rows(self, document: Document, start: int, bodies: list[bytes], sign: str, label: str) -> None:
+        stop = start + len(bodies)
+        if self.numbered:
+            prefixes, bar = list(map(str, range(start + 1, stop + 1))), ":"
+            if self.session:
+                document.record(events.Numbered(self.session, start, stop))
+        else:
+            prefixes, bar = names_of(document.anchors[start:stop]), "│"
+        if label:
+            prefixes = [label.format(number) + prefix for number, prefix in enumerate(prefixes, start + 1)]
+        texts = b"\n".join(bodies).decode().split("\n")
+        rows = sign + f"\n{sign}".join(map(bar.join, zip(prefixes, texts, strict=True)))
+        self._add(rows, len(rows.encode()) + 1, len(bodies))
+        self._has_rows = True
+
+    def _prefix_bytes(self, highest_number: int) -> int:
+        return len(f"{highest_number}:\n") if self.numbered else PREFIX_BYTES
+
+    def _size(self, text: Text, lines: range) -> int:
+        return text.offset(lines.stop) - text.offset(lines.start) + (len(lines) + 1) * (PREFIX_BYTES + 1)
+
+    def _add(self, text: str, size: int, lines: int) -> None:
+        self._parts.append(text)
+        self.room -= size
+        self._lines_left -= lines
+
+
+def printable(name: str) -> str:
+    """A file's name on one line, so that it cannot pass for rows."""
+    return name.replace("\n", "\\n").replace("\r", "\\r")
+
+
+def joined(runs: list[range]) -> list[range]:
+    """The same lines, as runs that are in order and apart."""
+    found: list[range] = []
+    for run in sorted(filter(None, runs), key=lambda run: run.start):
+        if found and run.start <= found[-1].stop:
+            found[-1] = range(found[-1].start, max(found[-1].stop, run.stop))
+        else:
+            found.append(run)
+    return found

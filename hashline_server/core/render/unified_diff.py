@@ -1,0 +1,92 @@
+"""A change as a patch that `git apply` takes."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from hashline_server.core.history.outcome import Delta, Outcome
+from hashline_server.core.render.binary_patch import binary_patch
+from hashline_server.core.text.text import Text, has_lone_cr, is_utf8
+
+CONTEXT_LINES = 3
+MAX_CONTEXT_BYTES = 2**20
+
+
+def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
+    """The names are relative to the folder where the patch would be applied."""
+    change = outcome.change
+    old, new = change.file.raw, change.raw
+    header = f"diff --git {_quoted('a/' + old_name)} {_quoted('b/' + new_name)}\n"
+    if old is None or new is None:
+        header += f"{'new' if old is None else 'deleted'} file mode 100644\n"
+    elif change.destination:
+        header += f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n"
+    if (old or b"") == (new or b""):
+        return header
+
+    encoding = change.encoding or change.file.encoding
+    if change.text is None or old is None or not old.removeprefix(encoding.bom) or not change.text.data:
+        body = _hunk(0, 0, [(b"-", Text(old or b"").lines()), (b"+", Text(new or b"").lines())])
+    elif encoding.name == "utf-8" and not any(_has_huge_context(delta, change.text) for delta in outcome.deltas):
+        body = b"".join([_group(group, change.text, encoding.bom) for group in _groups(outcome.deltas)])
+    else:
+        return header + binary_patch(old, new)
+    # git ends lines only at LF, and JSON carries only Unicode.
+    if b"\0" in body or not is_utf8(body) or (b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))):
+        return header + binary_patch(old, new)
+    before = "/dev/null" if old is None else _quoted("a/" + old_name) + "\t" * (" " in old_name)
+    after = "/dev/null" if new is None else _quoted("b/" + new_name) + "\t" * (" " in new_name)
+    return f"{header}--- {before}\n+++ {after}\n{body.decode()}"
+
+
+def _has_huge_context(delta: Delta, text: Text) -> bool:
+    if len(text.data) <= MAX_CONTEXT_BYTES:
+        return False
+    above = text.offset(delta.new_start) - text.offset(max(delta.new_start - CONTEXT_LINES, 0))
+    return above + text.offset(delta.new_stop + CONTEXT_LINES) - text.offset(delta.new_stop) > MAX_CONTEXT_BYTES
+
+
+def _groups(deltas: list[Delta]) -> Iterator[list[Delta]]:
+    group: list[Delta] = []
+    for delta in deltas:
+        if group and delta.new_start - group[-1].new_stop > 2 * CONTEXT_LINES:
+            yield group
+            group = []
+        group.append(delta)
+    yield group
+
+
+def _group(deltas: list[Delta], text: Text, bom: bytes) -> bytes:
+    start = position = max(deltas[0].new_start - CONTEXT_LINES, 0)
+    runs = []
+    for delta in deltas:
+        runs += [(b" ", text.lines(position, delta.new_start)), (b"-", delta.old_lines), (b"+", delta.new_lines)]
+        position = delta.new_stop
+    runs.append((b" ", text.lines(position, position + CONTEXT_LINES)))
+    if bom and start == 0:
+        # To git the mark is part of the first line, whichever that is.
+        sides = {side: [line for sign, run in runs if sign in (side, b" ") for line in run] for side in (b"-", b"+")}
+        if deltas[0].new_start:
+            runs[0] = b" ", [bom + runs[0][1][0], *runs[0][1][1:]]
+        else:
+            last = runs[-1][1][1:]
+            runs = [(side, [bom + run[0], *run[1 : len(run) - len(last)]]) for side, run in sides.items()]
+            runs.append((b" ", last))
+    return _hunk(start + deltas[0].old_start - deltas[0].new_start, start, runs)
+
+
+def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]]) -> bytes:
+    counts, rows = dict.fromkeys((b" ", b"-", b"+"), 0), []
+    for sign, lines in runs:
+        if any(lines):
+            counts[sign] += len(lines)
+            rows += [sign, sign.join(lines), b"" if lines[-1].endswith(b"\n") else b"\n\\ No newline at end of file\n"]
+    old, new = counts[b" "] + counts[b"-"], counts[b" "] + counts[b"+"]
+    return b"".join([b"@@ -%d,%d +%d,%d @@\n" % (old_start + bool(old), old, new_start + bool(new), new), *rows])
+
+
+def _quoted(name: str) -> str:
+    quoted = json.dumps(name, ensure_ascii=False)
+    if len(quoted) == len(name) + 2:
+        return name
+    return re.sub(r"\\\\|\\u(....)", lambda code: f"\\{int(code[1], 16):03o}" if code[1] else code[0], quoted)

@@ -1,0 +1,1 @@
+"""A file's bytes as lines, and what a parser is asked about them."""

@@ -1,0 +1,69 @@
+"""A file's bytes to a `Text` and back, exactly."""
+
+import codecs
+from typing import NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.text.text import Text
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class Encoding(NamedTuple):
+    name: str = "utf-8"
+    bom: bytes = b""
+
+    def to_utf8(self, raw: bytes) -> bytes:
+        """UTF-8 passes through unchecked, which is how bytes that are not valid survive."""
+        if self.name == "utf-8":
+            return raw
+        return raw.decode(self.name, "surrogatepass").encode("utf-8", "surrogatepass")
+
+    def from_utf8(self, data: bytes) -> bytes:
+        if self.name == "utf-8":
+            return data
+        return data.decode("utf-8", "surrogatepass").encode(self.name, "surrogatepass")
+
+
+def codec_name(name: str) -> str:
+    """The one spelling of an encoding's name. Raises Refusal if it is not a text encoding."""
+    try:
+        "a".encode(name)
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise messages.unknown_encoding(name) from None
+
+
+def decode(name: str, raw: bytes, named: str | None = None) -> tuple[Text, Encoding]:
+    """Raises Refusal if the file `name` is not text, or would not be written back as it is."""
+    marked = (Encoding(codec, bom) for bom, codec in BOMS.items() if raw.startswith(bom))
+    encoding = next(marked, Encoding(named or "utf-8"))
+    body = raw[len(encoding.bom) :]
+    try:
+        data = encoding.to_utf8(body)
+        exact = encoding.from_utf8(data) == body
+    except ValueError:
+        exact = False
+    if not exact:
+        raise messages.not_text(name) if encoding.bom else messages.wrong_encoding(name, encoding.name)
+    if b"\0" in data:
+        raise messages.not_text(name)
+    return Text(data), encoding
+
+
+def encode(name: str, text: Text, encoding: Encoding) -> bytes:
+    """Raises Refusal if the encoding cannot hold the text."""
+    try:
+        body = encoding.from_utf8(text.data)
+    except UnicodeError as error:
+        raise messages.unencodable(name, encoding.name, error) from None
+    if encoding.to_utf8(body) != text.data:
+        raise messages.unencodable(name, encoding.name, "a character would read back as another")
+    return encoding.bom + body

@@ -1,0 +1,1 @@
+"""What editors send and are sent."""

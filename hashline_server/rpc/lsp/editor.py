@@ -1,0 +1,203 @@
+"""An editor over LSP: its buffers come in, and edits, findings and news go out."""
+
+import asyncio
+import os
+from collections.abc import Awaitable
+from concurrent.futures import Future
+from urllib.parse import quote
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from hashline_server.core.history.outcome import Delta
+from hashline_server.core.text.text import Text, has_lone_cr, with_lf
+from hashline_server.protocol.uris import path_of
+from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
+from hashline_server.rpc.peer import Peer
+from hashline_server.workspace import editor_views
+from hashline_server.workspace.access.roots import UNDECODABLE
+from hashline_server.workspace.editors.buffers import Buffer
+from hashline_server.workspace.editors.notices import Announcement, Finding
+
+SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}
+MAX_FINDINGS = 1000
+
+
+class LspEditor:
+    def __init__(self, peer: Peer, server: LanguageServer, params: types.InitializeParams, encoding: str) -> None:
+        self.peer, self.server = peer, server
+        self.positions = Positions(encoding)
+        self._buffers: dict[str, Buffer] = {}
+        self._published: dict[str, list[types.Diagnostic]] = {}
+        self._refresh: Future[None] | None = None
+        self._is_refresh_due = False
+        offered = params.capabilities.workspace or types.WorkspaceClientCapabilities()
+        self._can_refresh = bool(offered.inlay_hint and offered.inlay_hint.refresh_support)
+        # Neovim checks versions without saying so.
+        is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
+        checks_versions = is_neovim or bool(offered.workspace_edit and offered.workspace_edit.document_changes)
+        self._takes_edits = checks_versions and bool(offered.apply_edit)
+        shown = params.capabilities.text_document or types.TextDocumentClientCapabilities()
+        self.takes_action_literals = bool(shown.code_action and shown.code_action.code_action_literal_support)
+        formats = shown.hover and shown.hover.content_format
+        self.takes_markdown = not formats or types.MarkupKind.Markdown in formats
+
+    def attach(self) -> None:
+        if not self.peer.is_editor:
+            self.peer.is_editor = True
+            self.peer.workspace.editors.append(self)
+
+    def detach(self) -> None:
+        while self._buffers:
+            editor_views.close_buffer(self.peer.workspace, self._buffers.popitem()[1])
+        if self in self.peer.workspace.editors:
+            self.peer.workspace.editors.remove(self)
+
+    def visible_buffer(self, uri: str) -> Buffer | None:
+        """A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing."""
+        buffer = self._buffers.get(uri)
+        return buffer if buffer and buffer.is_followed and self._can_see(buffer.path) else None
+
+    def open_paths(self) -> list[str]:
+        return [buffer.path for buffer in self._buffers.values()]
+
+    # From the editor
+
+    def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.attach()
+        opened = params.text_document
+        self._close(opened.uri)
+        if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := os.path.realpath(path)):
+            data = to_bytes(opened.text.removeprefix("\ufeff"))
+            buffer = Buffer(
+                self, opened.uri, path, opened.version, Text(with_lf(data)), Text(data[:65536]).ending or b"\n"
+            )
+            if _has_stray_cr(data):
+                buffer.lose_track(has_changed=False)
+            self._buffers[opened.uri] = buffer
+            editor_views.open_buffer(self.peer.workspace, buffer)
+
+    def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if not (buffer := self._buffers.get(params.text_document.uri)):
+            return
+        buffer.version = params.text_document.version
+        for change in params.content_changes:
+            is_stray = buffer.ending != b"\r" and has_lone_cr(to_bytes(change.text))
+            if is_stray or not buffer.is_followed:
+                buffer.lose_track(has_changed=True)
+            elif isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = sorted(
+                    self.positions.point(buffer.text, at) for at in (change.range.start, change.range.end)
+                )
+                buffer.replace(start, end, to_bytes(change.text))
+            else:
+                buffer.replace_all(to_bytes(change.text.removeprefix("\ufeff")))
+        self.peer.workspace.note_use(buffer.path)
+
+    def missed_a_change(self, uri: object) -> None:
+        if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
+            buffer.lose_track(has_changed=True)
+
+    def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        if buffer := self._buffers.get(params.text_document.uri):
+            buffer.saved()
+            self.peer.workspace.note_use(buffer.path)
+
+    def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._close(params.text_document.uri)
+
+    def did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        removed = {os.path.realpath(path) for folder in params.event.removed if (path := path_of(folder.uri))}
+        added = [path for folder in params.event.added if (path := path_of(folder.uri))]
+        self.peer.set_folders([folder for folder in self.peer.roots.folders if folder not in removed] + added)
+
+    def take_findings(self, params: types.PublishDiagnosticsParams) -> None:
+        if (buffer := self._buffers.get(params.uri)) and params.version in (None, buffer.version):
+            buffer.findings = list(map(_finding, params.diagnostics[:MAX_FINDINGS]))
+
+    # To the editor
+
+    def takes_edits(self, buffer: Buffer) -> bool:
+        # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
+        return self._takes_edits and buffer.is_followed and buffer.version != 0
+
+    def apply_edit(self, buffer: Buffer, deltas: list[Delta]) -> Awaitable[bool]:
+        edits: list[types.TextEdit] = []
+        for delta in deltas:
+            ends = (delta.old_start, delta.old_start + len(delta.old_lines))
+            text = with_lf(b"".join(delta.new_lines)).replace(b"\n", buffer.ending)
+            span = types.Range(*(self.positions.start_of(buffer.text, line) for line in ends))
+            edits.append(types.TextEdit(span, text.decode(errors="replace")))
+        document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
+        edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+        return _was_applied(self.server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Agent edit")))
+
+    def announce(self, edit: Announcement) -> None:
+        if self._can_see(edit.path):
+            uris = [buffer.uri for buffer in self._buffers.values() if buffer.path == edit.path]
+            ranges = [{"first": lines.start + 1, "last": lines.stop} for lines in edit.lines]
+            about = {"editId": edit.edit_id, "session": edit.session, "time": edit.time, "target": edit.target}
+            uri = uris[0] if uris else f"file://{quote(edit.path)}"
+            self.peer.notify("hashline/changed", {"path": edit.path, "uri": uri, **about, "ranges": ranges})
+            if uris:
+                self.refresh_anchors()
+
+    def show_findings(self, buffer: Buffer, findings: list[Finding]) -> None:
+        if self.visible_buffer(buffer.uri) is buffer:
+            diagnostics = [
+                types.Diagnostic(
+                    self.positions.range_of(buffer.text, lines), message, SEVERITIES[severity], code, source=source
+                )
+                for lines, severity, message, source, code in findings
+            ]
+            self._publish(buffer.uri, diagnostics)
+
+    def show_agents(self, sessions: list[str]) -> None:
+        self.peer.notify("hashline/agents", {"sessions": sessions})
+
+    def refresh_anchors(self) -> None:
+        """One request at a time, so that an editor which never answers is not sent ever more."""
+        if self._can_refresh:
+            self._is_refresh_due = True
+            if self._refresh is None or self._refresh.done():
+                self._is_refresh_due = False
+                self._refresh = self.server.workspace_inlay_hint_refresh(None)
+                self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
+
+    def _can_see(self, path: str) -> bool:
+        # An editor that was opened on a lone file has no root.
+        return path in self.peer.roots or not self.peer.roots.folders
+
+    def _close(self, uri: str) -> None:
+        if buffer := self._buffers.pop(uri, None):
+            editor_views.close_buffer(self.peer.workspace, buffer)
+            self._publish(uri, [])
+            self._published.pop(uri, None)
+
+    def _publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
+        if diagnostics != self._published.get(uri, []):
+            self._published[uri] = diagnostics
+            self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
+
+
+def _has_stray_cr(data: bytes) -> bool:
+    """LSP ends a line there, but Neovim does not, and all its later line numbers are then off."""
+    return b"\n" in data and has_lone_cr(data)
+
+
+async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:
+    try:
+        result = await asyncio.wrap_future(answer)
+    except JsonRpcException:
+        return False
+    return bool(result and result.applied)
+
+
+def _finding(diagnostic: types.Diagnostic) -> Finding:
+    severity = types.DiagnosticSeverity(diagnostic.severity or types.DiagnosticSeverity.Error).name.lower()
+    message, source, code = (
+        UNDECODABLE.sub("\ufffd", str(text))
+        for text in (diagnostic.message, diagnostic.source or "editor", diagnostic.code or "")
+    )
+    return Finding(lines_of(diagnostic.range), severity, message, " ".join(source.split()), code or None)

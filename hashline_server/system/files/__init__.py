@@ -1,0 +1,1 @@
+"""Users' files: reading, writing safely, and watching."""

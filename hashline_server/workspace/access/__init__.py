@@ -1,0 +1,1 @@
+"""Which paths a caller may reach."""

@@ -1,0 +1,1 @@
+"""How a plan is recorded, delivered and, after a fault, settled."""

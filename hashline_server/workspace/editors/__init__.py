@@ -1,0 +1,1 @@
+"""The text that editors hold, and what they are told."""

@@ -1,0 +1,1 @@
+"""The files in memory: what the disk holds, and each one's document."""

@@ -1,0 +1,104 @@
+"""What the disk holds for a path, read again only when it may have changed."""
+
+import errno
+import os
+import stat
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rapidfuzz import fuzz, process
+
+from hashline_server.core import messages
+from hashline_server.core.text.encoding import Encoding, decode
+from hashline_server.core.text.text import MAX_BYTES, MAX_LINES, Text
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.durable_write import missing_folders
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.editors.buffers import likeness, skeleton
+
+# A file can change again within the tick of its timestamps, so until then they prove nothing.
+FRESH_NS = 100_000_000
+FRESH_NS_IF_WHOLE_SECONDS = 2_100_000_000
+NEAR_NAMES = 3
+
+Signature = tuple[int, int, int, int, int]
+
+
+@dataclass
+class DiskCopy:
+    """`signature` is the metadata that vouches for `raw`, or None while nothing does."""
+
+    raw: bytes
+    text: Text | None
+    encoding: Encoding
+    named_encoding: str | None
+    obstacle: Refusal | None = None
+    signature: Signature | None = None
+
+    @cached_property
+    def likeness(self) -> str:
+        return likeness(self.text.data if self.text else b"")
+
+    @cached_property
+    def skeleton(self) -> str | None:
+        """None if every editor decodes these bytes as we do."""
+        if self.text is None or self.encoding.bom or (self.encoding.name == "utf-8" and self.text.is_utf8):
+            return None
+        return skeleton(self.text.data)
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def is_fresh(status: os.stat_result, at_ns: int) -> bool:
+    margin = FRESH_NS if status.st_ctime_ns % 1_000_000_000 else FRESH_NS_IF_WHOLE_SECONDS
+    return at_ns - status.st_ctime_ns < margin
+
+
+def read_copy(
+    disk: Disk, path: str, name: str, status: os.stat_result, named_encoding: str | None, known: DiskCopy | None
+) -> DiskCopy | None:
+    """Raises Refusal for what cannot be loaded at all, and OSError."""
+    if not stat.S_ISREG(status.st_mode):
+        raise messages.not_text(name, "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file")
+    if status.st_size > MAX_BYTES:
+        raise messages.too_large(name, "bytes")
+    signature = None if is_fresh(status, time.time_ns()) else signature_of(status)
+    raw = disk.read(path)
+    if raw is None:
+        return None
+    if known and known.raw == raw and known.named_encoding == named_encoding:
+        known.signature = signature
+        return known
+    copy = DiskCopy(raw, None, Encoding(), named_encoding, signature=signature)
+    try:
+        text, copy.encoding = decode(name, raw, named_encoding)
+    except Refusal as obstacle:
+        return replace(copy, obstacle=obstacle.with_traceback(None))
+    if text.line_count > MAX_LINES:
+        return replace(copy, obstacle=messages.too_large(name, "lines"))
+    return replace(copy, text=text)
+
+
+def refusal_for(error: OSError, name: str) -> Refusal:
+    reason = error.strerror or type(error).__name__
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return messages.no_access(name, f"cannot be used: {reason}")
+    if error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+        return messages.impossible_path(name, reason)
+    return messages.io_failed(name, reason)
+
+
+def near_names(disk: Disk, roots: Roots, path: str) -> list[str]:
+    """The names of paths that differ a little from a missing one, in its first part that is missing."""
+    try:
+        missing = [path, *missing_folders(disk, path)][-1]
+        folder, wanted = os.path.split(missing)
+        names = [name for name in disk.names_in(folder) if name != wanted]
+    except OSError:
+        return []
+    near = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, limit=NEAR_NAMES, score_cutoff=70)
+    return [roots.name_of(os.path.join(folder, name) + path[len(missing) :]) for name, _, _ in near]

@@ -1,0 +1,44 @@
+"""`diagnostics`: a file's syntax errors and its editors' findings, as rows."""
+
+from typing import Any
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.workspace.editors.notices import Finding
+from hashline_server.workspace.findings import faults_in
+from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.state import Caller
+
+MAX_ROWS_EACH = 3
+MAX_MESSAGE_CHARACTERS = 500
+
+
+async def diagnostics(caller: Caller, params: dict[str, Any]) -> Result:
+    path, numbered = caller.roots.resolve(params["path"]), params.get("format") == "numbered"
+    async with opened(caller, [path], numbered) as files:
+        file = files[path]
+        document = file.require_text()
+        buffers = caller.workspace.buffers.get(path, [])
+        foreign = [finding for buffer in buffers if buffer.in_step_at for finding in buffer.findings]
+        faults = await faults_in(caller.workspace, file)
+        found = [Finding(fault.lines, "error", fault.message, code="W_SYNTAX") for fault in faults or []]
+        reply = Reply(caller, numbered)
+        reply.warn_of_encoding(file)
+        if not found and not foreign:
+            reply.say(f"No problems in {file.name}." + " Its syntax cannot be checked." * (faults is None))
+        else:
+            reply.heading(file)
+        details, fits, everything = [], True, range(document.text.line_count)
+        for finding in sorted(dict.fromkeys(found + foreign), key=lambda finding: finding.lines.start):
+            lines = everything[finding.lines.start : finding.lines.stop] or everything[-1:]
+            message = " ".join(finding.message.split())[:MAX_MESSAGE_CHARACTERS]
+            fits = fits and reply.say(
+                f"{finding.severity} at {messages.lines_named(lines)} ({finding.source}): {message}"
+            )
+            fits = fits and reply.rows(document, lines[:MAX_ROWS_EACH]) > lines.start
+            anchor = names_of(document.anchors[lines.start])[0] if fits else None
+            place = {"line": lines.start + 1, "endLine": lines.stop, "anchor": anchor}
+            details.append({name: value for name, value in finding._asdict().items() if name != "lines"} | place)
+        if not fits:
+            reply.close(f"[There are {len(details)} in all. Mend these, then ask again for the rest.]")
+        return reply.result(path=path, diagnostics=details)

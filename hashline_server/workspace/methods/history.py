@@ -1,0 +1,74 @@
+"""`history` and `show`: the edits that have been made."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from hashline_server.core import messages
+from hashline_server.core.render.page import printable
+from hashline_server.system.store.store import Edit
+from hashline_server.workspace.commit.intents import private_id, public_id, time_of
+from hashline_server.workspace.files.disk_copies import near_names
+from hashline_server.workspace.replies import Reply, Result
+from hashline_server.workspace.state import Caller
+
+DEFAULT_LIMIT = 20
+MAX_LIMIT = 10_000
+
+
+async def history(caller: Caller, params: dict[str, Any]) -> Result:
+    path = caller.roots.resolve(params["path"]) if "path" in params else "/"
+    limit = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT)
+    edits = list(islice(edits_of(caller, path), limit + 1))
+    reply = Reply(caller)
+    reply.warn()
+    width = max((len(edit.session) for edit in edits), default=0)
+    fits = all(reply.say(_row(caller, edit, width)) for edit in edits[:limit])
+    if not edits:
+        near = [] if os.path.lexists(path) else near_names(caller.workspace.disk, caller.roots, path)
+        reply.say("No edits yet." + f" Did you mean {' or '.join(near)}?" * bool(near))
+    elif not fits or len(edits) > limit:
+        reply.close("[There are earlier edits. To see them, give a path or a higher limit.]")
+    return reply.result(edits=list(map(_details, edits[:limit])))
+
+
+async def show(caller: Caller, params: dict[str, Any]) -> Result:
+    edit = edit_by_id(caller, params["id"])
+    reversals = caller.workspace.store.reversals(edit.id)
+    reply = Reply(caller)
+    reply.warn()
+    patches = [r.patch.removesuffix("\n") or f"[The diff of {r.path} was too large to keep.]" for r in reversals]
+    if not reply.say("\n".join(patches)):
+        reply.close("[The diff is cut. The result's details have it whole.]")
+    return reply.result(**_details(edit), files=[{"path": r.path, "patch": r.patch} for r in reversals])
+
+
+def edits_of(caller: Caller, path: str) -> Iterator[Edit]:
+    edits = caller.workspace.store.edits(path)
+    return (edit for edit in edits if all(path in caller.roots for path in edit.paths))
+
+
+def edit_by_id(caller: Caller, public: str) -> Edit:
+    edit_id = private_id(public)
+    if edit_id is None or not (edit := caller.workspace.store.edit(edit_id)):
+        raise messages.unknown_edit(public)
+    if not all(path in caller.roots for path in edit.paths):
+        raise messages.outside_root(f"a file of the edit {public}", caller.roots.folders)
+    return edit
+
+
+def _row(caller: Caller, edit: Edit, session_width: int) -> str:
+    when = datetime.fromtimestamp(edit.id / 1000).strftime("%Y-%m-%d %H:%M:%S")
+    names = messages.listed([printable(caller.roots.name_of(path)) for path in edit.paths])
+    notes = [f"undoes {public_id(edit.undoes)}"] if edit.undoes is not None else []
+    notes += ["undone"] * edit.undone
+    counts = f"+{edit.added} -{edit.removed}"
+    row = f"{public_id(edit.id)}  {when}  {edit.session:{session_width}}  {counts:9}  {names}"
+    return f"{row}  ({', '.join(notes)})" if notes else row
+
+
+def _details(edit: Edit) -> dict[str, object]:
+    undoes = None if edit.undoes is None else public_id(edit.undoes)
+    return edit._asdict() | {"id": public_id(edit.id), "time": time_of(edit.id), "undoes": undoes}

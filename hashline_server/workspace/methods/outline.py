@@ -1,0 +1,67 @@
+"""`outline`: a file's definitions or headings, as rows."""
+
+from typing import Any
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.planning.file import File
+from hashline_server.core.text.structure import Symbol
+from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import LINE_WORK, work
+
+ROW_MARKUP_BYTES = 22
+
+
+async def outline(caller: Caller, params: dict[str, Any]) -> Result:
+    path, numbered = caller.roots.resolve(params["path"]), params.get("format") == "numbered"
+    async with opened(caller, [path], numbered) as files:
+        file = files[path]
+        text = file.require_text().text
+        symbols = await work(len(text.data) * LINE_WORK, caller.workspace.grammars.outline, path, text)
+        reply = Reply(caller, numbered)
+        reply.warn_of_encoding(file)
+        if not symbols:
+            reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"
+            reply.say(f"{file.name} has no outline: {reason}. Use read or search.")
+            return reply.result(path=path, symbols=[])
+        return await work(len(text.data) * LINE_WORK, _listed, reply, file, symbols)
+
+
+def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
+    document = file.document
+    reply.heading(file)
+    wanted = _outermost_that_fit(reply.room, file, symbols)
+    shown: set[int] = set()
+    for symbol in wanted:
+        start, stop = symbol.lines.start, symbol.lines.stop
+        if start not in shown and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} ") == start:
+            reply.close(f"[{len(symbols) - len(shown)} more did not fit: read from offset {start + 1}, or search.]")
+            break
+        shown.add(start)
+    else:
+        if nested := len(symbols) - len(wanted):
+            reply.close(f"[{messages.counted(nested, 'nested definition')} did not fit: search or read for them.]")
+    details = [
+        {
+            "name": symbol.name,
+            "kind": symbol.kind,
+            "depth": symbol.depth,
+            "line": symbol.lines.start + 1,
+            "endLine": symbol.lines.stop,
+            "anchor": names_of(document.anchors[symbol.lines.start])[0] if symbol.lines.start in shown else None,
+        }
+        for symbol in symbols
+    ]
+    return reply.result(path=file.path, symbols=details)
+
+
+def _outermost_that_fit(room: int, file: File, symbols: list[Symbol]) -> list[Symbol]:
+    """The whole file in less depth serves better than its first part in full."""
+    text = file.document.text
+    for symbol in sorted(symbols, key=lambda symbol: symbol.depth):
+        room -= len(text.line(symbol.lines.start)) + ROW_MARKUP_BYTES
+        if room < 0:
+            depth = max(symbol.depth - 1, 0)
+            return [symbol for symbol in symbols if symbol.depth <= depth]
+    return symbols

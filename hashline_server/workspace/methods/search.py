@@ -1,0 +1,123 @@
+"""`search`: matching lines, on disk and in unsaved buffers, as rows."""
+
+import asyncio
+import os
+import time
+from typing import Any
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.planning.file import File
+from hashline_server.core.render.page import joined
+from hashline_server.core.text.text import has_lone_cr, is_utf8, with_lf
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system import ripgrep
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.files.disk_copies import is_fresh, near_names, refusal_for
+from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.state import Caller
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 2000
+FILES_PER_TURN = 8
+
+
+async def search(caller: Caller, params: dict[str, Any]) -> Result:
+    query = ripgrep.Query(params["pattern"], params.get("literal", False), params.get("ignore_case", False))
+    limit, began = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT), time.time_ns()
+    candidates = await _candidates(caller, query, params.get("path", "."), params.get("glob"), limit + 1)
+    reply = Reply(caller, params.get("format") == "numbered")
+    reply.warn()
+    matches: list[dict[str, object]] = []
+    truncated, skipped = sum(map(len, candidates.values())) > limit, []
+    for count, path in enumerate(sorted(candidates), 1):
+        try:
+            caller.roots.permit(path, path)
+        except Refusal:
+            skipped.append(caller.roots.name_of(path))
+            continue
+        async with opened(caller, [path]) as files:
+            file, lines = files[path], candidates[path]
+            if file.obstacle or not file.exists:
+                skipped.append(file.name)
+                continue
+            if not lines or not _is_as_ripgrep_saw_it(caller, file, began):
+                lines = await ripgrep.search_text(query, with_lf(file.document.text.data), limit + 1)
+            shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
+            names = names_of(file.document.anchors[line] for line in shown)
+            matches += [{"path": path, "line": at + 1, "anchor": name} for at, name in zip(shown, names, strict=True)]
+        if len(shown) < len(lines):
+            truncated = True
+            break
+        if count % FILES_PER_TURN == 0:
+            await asyncio.sleep(0)  # Lets other clients' calls through.
+    if skipped:
+        reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
+    if truncated:
+        or_limit = ", or raise `limit`" * (len(matches) == limit)
+        reply.close(f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`{or_limit}.]")
+    elif not matches and not skipped:
+        reply.say("No matches.")
+    return reply.result(matches=matches, truncated=truncated)
+
+
+async def _candidates(
+    caller: Caller, query: ripgrep.Query, sent_path: str, glob: str | None, limit: int
+) -> dict[str, list[int]]:
+    """The matching lines on disk, and with no lines yet, the files that only we can search."""
+    workspace, roots = caller.workspace, caller.roots
+    target = roots.resolve(sent_path)
+    try:
+        if workspace.disk.status(target) is None:
+            raise messages.not_found(sent_path, near_names(workspace.disk, roots, target))
+    except OSError as error:
+        raise refusal_for(error, sent_path) from error
+    if not os.path.isdir(target):
+        return {target: []}
+
+    folder = roots.cwd if is_under(target, roots.cwd) else target
+    ours = {path for path in _differing_from_disk(caller) if is_under(path, target)}
+    # To ripgrep, a glob overrules .gitignore.
+    visible = await ripgrep.files_in(folder, target) if glob or ours else None
+    if visible is not None and ours:
+        ours &= visible & (await ripgrep.files_in(folder, target, glob) if glob else visible)
+
+    def is_wanted(path: str) -> bool:
+        return path not in ours and (visible is None or path in visible)
+
+    return {path: [] for path in ours} | await ripgrep.search_tree(query, folder, target, glob, limit, is_wanted)
+
+
+def _differing_from_disk(caller: Caller) -> set[str]:
+    """The files whose text may not be what ripgrep would read."""
+    workspace = caller.workspace
+    typed_in = [path for path, buffers in workspace.buffers.items() if any(b.may_be_unsaved for b in buffers)]
+    entries = ((path, workspace.documents.peek(path)) for path in workspace.documents)
+    with_lone_cr = [path for path, entry in entries if entry and entry.document.text.ending == b"\r"]
+    return {*typed_in, *with_lone_cr, *workspace.store.paths_with_named_encoding()}
+
+
+def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
+    try:
+        status = caller.workspace.disk.status(file.path)
+    except OSError:
+        return False
+    data = file.document.text.data
+    is_plain = not file.in_buffer and not file.document.state.encoding and not has_lone_cr(data)
+    return is_plain and status is not None and not is_fresh(status, began_ns)
+
+
+def _show(reply: Reply, file: File, lines: list[int], context: int) -> list[int]:
+    """Gives the matches that fitted."""
+    text = file.document.text
+    if not all(is_utf8(text.line(line)) for line in lines):
+        reply.warn_of_encoding(file)
+    if not lines or not reply.heading(file, always=True):
+        return []
+    count = text.line_count
+    for index, run in enumerate(joined([range(max(at - context, 0), min(at + context + 1, count)) for at in lines])):
+        if index and context:
+            reply.say("…")
+        if (reached := reply.rows(file.document, run, label="" if reply.numbered else "{} ")) < run.stop:
+            return [line for line in lines if line < reached]
+    return lines

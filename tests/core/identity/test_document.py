@@ -1,0 +1,60 @@
+"""The life of anchors, in a file so long that they run out."""
+
+import pytest
+from msgspec import msgpack
+
+from hashline_server.core.identity import outside
+from hashline_server.core.identity.anchors import NONE, SLOTS
+from hashline_server.core.identity.document import MIN_RECYCLED, Document
+from hashline_server.core.identity.events import Event
+from hashline_server.core.text.text import Text
+
+FREE = 10
+
+
+def lines(name, count):
+    return b"".join(b"%b %d\n" % (name, number) for number in range(count))
+
+
+@pytest.fixture
+def document():
+    """All but a few anchors are served. The dead ones are those of `first`, then those of `second`."""
+    first, second = lines(b"first", MIN_RECYCLED), lines(b"second", MIN_RECYCLED)
+    rest = lines(b"rest", SLOTS - FREE - 2 * MIN_RECYCLED)
+    document = Document.meet(Text(second + first + rest), seed=1)
+    document.show("agent", 0, document.text.line_count)
+    document.second, document.first = (
+        document.anchors[:MIN_RECYCLED],
+        document.anchors[MIN_RECYCLED:][:MIN_RECYCLED],
+    )
+    outside.follow(document, Text(second + rest))
+    outside.follow(document, Text(rest))
+    return document
+
+
+def prepend(document, count):
+    outside.follow(document, Text(lines(b"new", count) + document.text.data))
+    return document.anchor(0, count)
+
+
+def test_no_dead_anchor_is_reused_while_free_ones_remain(document):
+    assert not set(prepend(document, FREE)) & {*document.first, *document.second, NONE}
+
+
+def test_then_the_oldest_are_reused_and_leave_every_served_record(document):
+    reused = set(prepend(document, FREE + 5)) & {*document.first, *document.second}
+    assert len(reused) >= 5
+    assert reused <= set(document.first)
+    assert not any(map(document.served("agent").may_cite, reused))
+    assert len(set(document.anchors)) == document.text.line_count
+
+    replayed = Document(msgpack.decode(msgpack.encode(document.unsaved), type=list[Event]))
+    assert replayed.state == document.state
+
+
+def test_an_anchor_that_nobody_was_served_is_free_at_once():
+    document = Document.meet(Text(b"a\nb\n"), seed=1)
+    anchors = document.anchor(0, 2)
+    outside.follow(document, Text(b"a\n"))
+    outside.follow(document, Text(b"b\na\n"))
+    assert document.anchor(0, 1) == anchors[1]
