@@ -7,9 +7,9 @@ from hashline_server.protocol.locations import Locations
 
 
 def mcp(args: SimpleNamespace) -> int:
-    from hashline_server.bridges.mcp_server import serve
+    from hashline_server.bridges.mcp_stdio import relay
 
-    serve(args.dialect, args.root, args.max_output_bytes)
+    relay(args.dialect, args.root, args.max_output_bytes)
     return DONE
 
 

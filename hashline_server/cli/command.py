@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from hashline_server.protocol.limits import OUTPUT_BYTES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
@@ -92,11 +94,8 @@ def _whole_number(text: str) -> int:
 
 
 def _output_budget(text: str) -> int:
-    from hashline_server.system.settings import RANGES
-
-    allowed = RANGES["maxOutputBytes"]
-    if _whole_number(text) not in allowed:
-        raise ValueError(f"takes a whole number from {allowed[0]} to {allowed[-1]}")
+    if _whole_number(text) not in OUTPUT_BYTES:
+        raise ValueError(f"takes a whole number from {OUTPUT_BYTES[0]} to {OUTPUT_BYTES[-1]}")
     return int(text)
 
 

@@ -41,17 +41,17 @@ def stop(args: SimpleNamespace) -> int:
 
 
 def config(args: SimpleNamespace) -> int:
-    from hashline_server.system.settings import DEFAULTS, Settings
+    from hashline_server.system.settings import Settings, SettingsFile
 
     locations = Locations()
-    settings = Settings(locations.settings)
-    if args.key is not None and args.key not in DEFAULTS:
-        raise WrongCall.unknown("setting", args.key, DEFAULTS)
+    settings = SettingsFile(locations.settings)
+    if args.key is not None and args.key not in Settings._fields:
+        raise WrongCall.unknown("setting", args.key, Settings._fields)
     try:
         if args.value is not None:
             locations.create()
             settings.set(args.key, _parsed(args.value))
-        values = settings.current()
+        values = settings.current()._asdict()
     except Refusal as refusal:
         raise WrongCall(refusal.message) from None
     except OSError as error:
@@ -117,7 +117,7 @@ DAEMON_COMMANDS = [
     Command(
         "config",
         "Show or change the settings",
-        Argument("key", "autoRead, maxOutputBytes or idleExitSeconds", "KEY", optional=True),
+        Argument("key", "autoRead, maxOutputBytes, idleExitSeconds, protect or allow", "KEY", optional=True),
         Argument("value", "its new value", "VALUE", optional=True),
         JSON,
         example="hashline config maxOutputBytes 20000",

@@ -189,7 +189,7 @@ class Client:
         except OSError as error:
             self.close()
             if method in CHANGING_METHODS and not isinstance(error, NotSent):
-                raise _outcome_unknown() from error
+                raise outcome_unknown() from error
             if not may_retry or isinstance(error, TimeoutError):
                 raise silent(self._locations) from error
         except BaseException:
@@ -199,7 +199,7 @@ class Client:
         return self._request(method, params, may_retry=False)
 
 
-def _outcome_unknown() -> Refusal:
+def outcome_unknown() -> Refusal:
     return Refusal(
         "E_OUTCOME_UNKNOWN",
         "[E_OUTCOME_UNKNOWN] The change was sent, but the daemon's reply never came, so it may or may not "

@@ -46,13 +46,14 @@ class Greeting:
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         folders = [{"uri": _file_uri(root), "name": os.path.basename(root)} for root in roots]
+        options = {**_own_environment(), **(options or {})}
         self.timeout = timeout
         self.params = {
             "processId": None,
             "rootUri": folders[0]["uri"] if folders else None,
             "workspaceFolders": folders,
             "capabilities": {},
-            "initializationOptions": {name: value for name, value in (options or {}).items() if value is not None},
+            "initializationOptions": {name: value for name, value in options.items() if value is not None},
         }
 
 
@@ -76,6 +77,13 @@ def greet(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] |
 
 def silent(locations: Locations) -> DaemonUnavailable:
     return DaemonUnavailable(f"The daemon does not answer. See {locations.log}.")
+
+
+def _own_environment() -> dict[str, object]:
+    umask = os.umask(0o077)  # It can be read only by setting it.
+    os.umask(umask)
+    home = os.path.expanduser("~")
+    return {"umask": umask, "searchPath": os.environ.get("PATH"), "home": home if home.startswith("/") else None}
 
 
 def _file_uri(path: str) -> str:

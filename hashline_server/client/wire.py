@@ -7,6 +7,7 @@ import json
 import os
 import socket
 
+from hashline_server.protocol.framing import MAX_BODY_BYTES, framed
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal, opening
 
@@ -15,7 +16,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_FRAME_BYTES = 256 * 2**20
 SOCKET_BUFFER_BYTES = 8_000  # macOS has the smallest.
 
 
@@ -53,6 +53,12 @@ class Channel:
         if error_reply := reply.get("error"):
             raise Refusal(error_reply["data"]["code"], error_reply["message"])
         return reply["result"]
+
+    def detach(self) -> socket.socket:
+        """The socket, which no longer blocks, for a caller that goes on in another protocol."""
+        self._reader.close()
+        self._socket.setblocking(False)
+        return self._socket
 
     def close(self) -> None:
         self._reader.close()
@@ -94,9 +100,9 @@ def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
 def _frame(message: dict[str, object]) -> bytes:
     # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
     body = json.dumps(message, ensure_ascii=False).encode(errors="backslashreplace")
-    if len(body) > MAX_FRAME_BYTES:
+    if len(body) > MAX_BODY_BYTES:
         raise Refusal(
             "E_FILE_TOO_LARGE",
-            f"{opening('E_FILE_TOO_LARGE')}A call holds at most {MAX_FRAME_BYTES >> 20} MB. Send it in parts.",
+            f"{opening('E_FILE_TOO_LARGE')}A call holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts.",
         )
-    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+    return framed(body)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hashline_server.core.identity.anchors import names_of
-from hashline_server.core.text.text import MAX_BYTES, MAX_LINES
+from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES, MAX_SHOWN_LINE_BYTES
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
 QUOTED_CHARACTERS = 80
 MAX_LISTED = 8
 NO_READ = " No read is needed."
 RETRY = f"Check the rows below, then send your edit again with their anchors.{NO_READ}"
+UNCERTAIN = "The rows below are about where it stood. If what you want is not among them, search for it."
 VERBATIM = "If you mean it, send the same call with verbatim: true."
 
 
@@ -55,7 +55,9 @@ def past_the_end(name: str, total: int) -> str:
 
 def long_line(index: int, size: int) -> str:
     way = (
-        f"To see it, read with offset {index + 1} and max_bytes {size}" if size <= 250_000 else "It is too long to show"
+        f"To see it, read with offset {index + 1} and max_bytes {size}"
+        if size <= MAX_SHOWN_LINE_BYTES
+        else "It is too long to show"
     )
     return f"…[line {index + 1} is cut: it has {size} bytes. {way}. The op substitute can change it as it is.]"
 
@@ -94,16 +96,24 @@ def bad_reference(reference: str) -> Refusal:
     )
 
 
-def stale_anchor(name: str, cited: str | int, has_place: bool) -> Refusal:
-    line = f"Line {cited} of that version" if isinstance(cited, int) else f"The line {names_of(cited)[0]}"
-    if has_place:
-        return Refusal("E_STALE_ANCHOR", f"{line} in {name} has been changed or removed. {RETRY}")
+def stale_anchor(name: str, line: str, is_certain: bool) -> Refusal:
+    return Refusal(
+        "E_STALE_ANCHOR", f"{line} in {name} has been changed or removed. {RETRY if is_certain else UNCERTAIN}"
+    )
+
+
+def unknown_anchor(name: str, line: str) -> Refusal:
     return Refusal("E_STALE_ANCHOR", f"{line} is not in {name}. Check the path, or read the file for its anchors.")
+
+
+def cited_line(cited: str | int) -> str:
+    """By its number, or by its anchor's name."""
+    return f"Line {cited} of that version" if isinstance(cited, int) else f"The line {cited}"
 
 
 def nothing_to_read_around(name: str, anchor: str, *excerpts: Excerpt) -> Refusal:
     step = "Read around one of the rows that stand there now." if excerpts else "Read by offset."
-    return Refusal("E_STALE_ANCHOR", f"The line {names_of(anchor)[0]} is not in {name} now. {step}", *excerpts)
+    return Refusal("E_STALE_ANCHOR", f"The line {anchor} is not in {name} now. {step}", *excerpts)
 
 
 def range_stale(name: str, lines: range, *excerpts: Excerpt) -> Refusal:
@@ -114,6 +124,11 @@ def range_stale(name: str, lines: range, *excerpts: Excerpt) -> Refusal:
 def file_unseen(name: str, can_overwrite: bool, excerpt: Excerpt) -> Refusal:
     way_through = " To discard the file's lines unseen, add overwrite: true." if can_overwrite else ""
     return Refusal("E_RANGE_STALE", f"You have not seen all of {name} as it is now. {RETRY}{way_through}", excerpt)
+
+
+def inside_changed(name: str, lines: range, excerpt: Excerpt) -> Refusal:
+    message = f"Someone else has changed {name} within {lines_named(lines)} since you saw their ends. {RETRY}"
+    return Refusal("E_RANGE_STALE", message, excerpt)
 
 
 def stale_tag(name: str, tag: str, *excerpts: Excerpt) -> Refusal:
@@ -232,22 +247,25 @@ def same_file_twice(names: list[str]) -> Refusal:
     return Refusal("E_OVERLAP", f"{listed(names)} are one file under several names. Use one of them.")
 
 
-def failed_edits(failures: list[tuple[str, Refusal]]) -> Refusal:
+def failed_edits(failures: list[tuple[str, Refusal]], claims: dict[str, list[str]] | None = None) -> Refusal:
     """One refusal for all, with the first one's code. Edits that failed alike share a line."""
     code = failures[0][1].code
     origins: dict[tuple[str, str], dict[str, None]] = {}
     for origin, refusal in failures:
         origins.setdefault((refusal.code, refusal.message), {})[origin] = None
-    lines = [
-        f"{', '.join(named)}{f' ({own_code})' * (own_code != code)}: {message}".removeprefix(": ")
-        for (own_code, message), named in origins.items()
-    ]
+    lines = []
+    for (own_code, message), named in origins.items():
+        label = ", ".join(named) if own_code == code else f"{', '.join(named)} ({own_code})"
+        lines.append(f"{label}: {message}" if label else message)
     if len(lines) > 1:
         everyone = dict.fromkeys(origin for origin, _ in failures)
-        retry = f" {RETRY}" * any(RETRY in line for line in lines)
-        summary = f"{counted(len(everyone), 'edit')} failed: {', '.join(everyone)}.{retry}"
+        summary = f"{counted(len(everyone), 'edit')} failed: {', '.join(everyone)}."
+        if any(RETRY in line for line in lines):
+            is_guess = any(UNCERTAIN in line for line in lines)
+            summary += f" {RETRY.removesuffix(NO_READ) if is_guess else RETRY}"
         lines = [summary, *(line.replace(f" {RETRY}", "") for line in lines)]
-    return Refusal(code, "\n".join(lines), *(excerpt for _, refusal in failures for excerpt in refusal.excerpts))
+    excerpts = [excerpt for _, refusal in failures for excerpt in refusal.excerpts]
+    return Refusal(code, "\n".join(lines), *excerpts, claims=claims)
 
 
 def would_empty(name: str) -> Refusal:
@@ -350,6 +368,13 @@ def interrupted(paths: list[str], folder: str) -> Caution:
     )
 
 
+def write_set_aside(paths: list[str], folder: str) -> Caution:
+    message = f"Another program wrote {listed(paths)} in the very instant of an edit, and the two could not be merged."
+    return Caution(
+        "W_RECOVERY", f"{message} What it wrote is in {folder}: tell the user, who can delete that when done."
+    )
+
+
 def not_utf8(name: str) -> Caution:
     message = f"{name} has bytes that are not UTF-8, shown as \ufffd. They survive edits that leave them alone."
     return Caution("W_NOT_UTF8", f"{message} If you know its encoding, read it with `encoding`, such as cp1252.")
@@ -385,9 +410,21 @@ def would_mix_encodings(name: str) -> Refusal:
 # Undo
 
 
-def undo_stale(name: str, *excerpts: Excerpt) -> Refusal:
-    message = f"What that edit wrote in {name} has been changed since, and undoing it would lose that work."
-    return Refusal("E_UNDO_STALE", f"{message} Undo the later edit first, or edit the lines as they are.", *excerpts)
+OUTSIDE_CHANGE = "a change by a person or another program"
+
+
+def edit_named(edit_id: str, session: str) -> str:
+    return f"{edit_id} (by {session})"
+
+
+def _in_the_way(blockers: Sequence[str]) -> str:
+    return f" In the way: {listed(list(dict.fromkeys(blockers)))}." if blockers else ""
+
+
+def undo_stale(name: str, blockers: Sequence[str], *excerpts: Excerpt) -> Refusal:
+    message = f"What that edit wrote in {name} has been changed or moved since, and undoing it would lose that work."
+    step = "Undo the later edit first, or edit the lines as they are."
+    return Refusal("E_UNDO_STALE", f"{message}{_in_the_way(blockers)} {step}", *excerpts)
 
 
 def would_mix_encodings_by_undo(name: str) -> Refusal:
@@ -395,18 +432,27 @@ def would_mix_encodings_by_undo(name: str) -> Refusal:
     return Refusal("E_ENCODING", f"{message} Have it saved, read it with its `encoding`, then undo again.")
 
 
-def undo_file_gone(name: str) -> Refusal:
-    return Refusal("E_UNDO_STALE", f"{name} has been removed or renamed since that edit. Bring it back first.")
+def undo_file_gone(name: str, blockers: Sequence[str] = ()) -> Refusal:
+    message = f"{name} has been removed or renamed since that edit.{_in_the_way(blockers)} Bring it back first."
+    return Refusal("E_UNDO_STALE", message)
 
 
-def undo_path_taken(name: str) -> Refusal:
-    return Refusal("E_UNDO_STALE", f"Undoing that edit would overwrite {name}, which exists again. Move it away first.")
+def undo_path_taken(name: str, blockers: Sequence[str]) -> Refusal:
+    message = (
+        f"Undoing that edit would overwrite {name}, which exists again.{_in_the_way(blockers)} Move it away first."
+    )
+    return Refusal("E_UNDO_STALE", message)
 
 
 def already_undone(edit_id: str) -> Refusal:
     return Refusal(
         "E_UNDO_STALE", f"The edit {edit_id} is already undone. To redo it, undo its undo: history has the id."
     )
+
+
+def discarded(edit_id: str) -> Refusal:
+    message = f"The edit {edit_id} went only to unsaved text that has been discarded, so there is nothing to undo."
+    return Refusal("E_UNDO_STALE", message)
 
 
 def nothing_to_undo(name: str, recent: list[str]) -> Refusal:
@@ -423,6 +469,37 @@ def undo_unavailable(reason: str) -> Refusal:
     return Refusal("E_UNDO_UNAVAILABLE", f"{message} Ask the user to check the disk that holds hashline's store.")
 
 
+def no_room_for_undo(size: int, most: int) -> Refusal:
+    message = (
+        f"Undoing this would take a record of {size / 2**20:,.0f} MB, and the history's {most // 2**20} MB are taken "
+        "by the last day's edits. Smaller changes still work. Ask the user to make this one, or to free room with "
+        "`hashline forget PATH`."
+    )
+    return Refusal("E_UNDO_UNAVAILABLE", message)
+
+
+# Protected files
+
+
+def secret(name: str, rule: str) -> Refusal:
+    message = (
+        f"{name} is protected as a secret by {rule}, so it is never read or changed. If you need it, ask the user."
+    )
+    return Refusal("E_PROTECTED", message)
+
+
+def control(name: str, rule: str) -> Refusal:
+    message = (
+        f"{name} can grant rights or run code, and is protected by {rule}. You may read it. To change it, ask the user."
+    )
+    return Refusal("E_PROTECTED", message)
+
+
+def foreign_path(path: str, fault: str) -> Refusal:
+    step = "Give a path like src/a.py. If the name really is so, put ./ before it."
+    return Refusal("E_BAD_SHAPE", f"The path {path} {fault}. {step}")
+
+
 # Editors and search
 
 DISK_IS_BEHIND = "It went to the unsaved buffer in the user's editor: the file on disk is behind until they save."
@@ -435,6 +512,12 @@ BUFFER_NOT_ALONE = "has unsaved changes in an editor, so a batch may not delete 
 UNSAVED_AND_CHANGED = (
     "This file changed on disk while it had unsaved changes here. Agents cannot edit it until you save or reload it."
 )
+
+
+def unsaved_and_changed(name: str, in_buffer: bool) -> Caution:
+    source = "editor's" if in_buffer else "disk's"
+    message = f"{name} {DISK_CHANGED_TOO}. These rows are the {source}. To edit it, ask the user to save or reload."
+    return Caution("E_BUFFER_CONFLICT", message)
 
 
 def syntax_blame(problem: str, session: str) -> str:
@@ -450,7 +533,7 @@ def buffer_conflict(name: str, reason: str) -> Refusal:
 
 
 def no_ripgrep() -> Refusal:
-    message = "Search needs ripgrep, and there is no `rg` on the daemon's PATH."
+    message = "Search needs ripgrep, and there is no `rg` on this client's PATH."
     return Refusal("E_NOT_FOUND", f"{message} Install it: `sudo apt install ripgrep` or `brew install ripgrep`.")
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from hashline_server.protocol.limits import MAX_SHOWN_LINE_BYTES
 from hashline_server.protocol.refusal import Refusal
 
 Kind = Literal["text", "path", "number", "flag", "lines", "edits"]
@@ -28,7 +29,7 @@ METHODS: dict[str, dict[str, Field]] = {
         "offset": NUMBER,
         "around": TEXT,
         "limit": NUMBER,
-        "max_bytes": Field("number", most=250_000),
+        "max_bytes": Field("number", most=MAX_SHOWN_LINE_BYTES),
         "encoding": TEXT,
         "format": FORMAT,
     },

@@ -1,5 +1,9 @@
 """The one exception that a caller is meant to see."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 REFUSAL_ERROR = -32803  # LSP's RequestFailed.
 # When one of these is cut off, its outcome is unknown.
 CHANGING_METHODS = frozenset({"replace", "edit", "patch", "write", "undo"})
@@ -15,13 +19,19 @@ class Excerpt:
 
 
 class Refusal(Exception):
-    """A call that was not carried out. `message` names the cause and the next step."""
+    """A call that was not carried out. `message` names the cause and the next step.
 
-    def __init__(self, code: str, message: str, *excerpts: Excerpt) -> None:
+    `claims` has, by path, what the refused operations asked for, so that a repeat can be recognised.
+    """
+
+    def __init__(
+        self, code: str, message: str, *excerpts: Excerpt, claims: "Mapping[str, list[str]] | None" = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.excerpts = excerpts
+        self.claims = claims or {}
 
 
 def opening(code: str) -> str:

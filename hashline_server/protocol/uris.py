@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote, urlsplit
 
+UNDECODABLE = re.compile("[\ud800-\udfff]")
 ABSOLUTE_PATH = re.compile("/[^\0\ud800-\udfff]*")
 
 

@@ -1,28 +1,25 @@
-"""One client: its messages in, and an answer to every request out."""
+"""One client's socket: bounded frames in, replies out, and back-pressure. What the frames say is its speaker's."""
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import Any, Protocol
+import fcntl
+import os
+import socket
+import sys
+import termios
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
 
-import msgspec
-from lsprotocol.types import WORKSPACE_EXECUTE_COMMAND, ErrorCodes
-
-from hashline_server.protocol.refusal import CHANGING_METHODS, REFUSAL_ERROR, Refusal, opening
-from hashline_server.rpc import methods
-from hashline_server.rpc.framing import BrokenFraming, Frames, framed
-from hashline_server.rpc.peer import Peer
-from hashline_server.rpc.server import ProtocolError, Server
+from hashline_server.protocol.framing import BrokenFraming, Frames, framed
 from hashline_server.system.bugs import log_bug
-from hashline_server.workspace.state import Caller, Workspace
+from hashline_server.workspace.state import Workspace
 
 MAX_CALLS_AT_ONCE = 8
 MAX_CALLS_UNDER_WAY = 128
 MAX_BYTES_UNDER_WAY = 64 * 2**20
 MAX_BYTES_ARRIVING = 512 * 2**20  # From all clients together.
-MAX_VALUES = 1_000_000
 MAX_UNREAD_BYTES = 4 * 2**20
+NO_BYTES = bytes(4)
 
 
 class Host(Protocol):
@@ -30,12 +27,12 @@ class Host(Protocol):
 
     workspace: Workspace
 
-    def admit(self, connection: "Connection", transport: asyncio.Transport) -> bool: ...
+    def admit(self, connection: "Connection", peer: socket.socket) -> bool: ...
 
     def release(self, connection: "Connection") -> None: ...
 
-    def spawn(self, work: Awaitable[None]) -> None:
-        """Runs work that must finish before the daemon exits, even if its client has gone."""
+    def count_work(self, change: int) -> None:
+        """Counts the work that must finish before the daemon exits, even if its client has gone."""
 
     def bytes_arriving(self) -> int: ...
 
@@ -44,38 +41,55 @@ class Host(Protocol):
     def stop(self, if_alone: bool) -> bool: ...
 
 
-class Connection(asyncio.Protocol):
-    """Agents' calls skip pygls, whose conversions would cost more than a read does. The rest is its server's."""
+class Speaker(Protocol):
+    """The protocol that a connection speaks: LSP at first, and MCP if it asks for that."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def take(self, body: bytearray) -> None: ...
+
+    def report_broken_framing(self, reason: str) -> None: ...
+
+    def disconnect(self) -> None: ...
+
+
+class Connection(asyncio.Protocol):
+    speaker: Speaker
+
+    def __init__(self, host: Host, new_speaker: Callable[["Connection"], Speaker]) -> None:
+        self.host, self._new_speaker = host, new_speaker
+        self.turns = asyncio.Semaphore(MAX_CALLS_AT_ONCE)  # Few at a time, since each may be as large as a file.
         self._frames = Frames()
-        self._peer = Peer(host.workspace, self._notify)
-        self._server = Server(self._peer, self)
-        self._calls = self._bytes = 0
+        self._calls = self._bytes = self._received = 0
         self._has_ended = False
-        self._turns = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
         self._is_drained = asyncio.Event()
         self._is_drained.set()
+        self._after_backlog: deque[tuple[int, Callable[[], None]]] = deque()  # With how far the stream must be taken.
 
     @property
     def bytes_arriving(self) -> int:
         return len(self._frames)
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the client has left so much unread that notifications are dropped."""
+        return self._transport.get_write_buffer_size() >= MAX_UNREAD_BYTES
+
+    # From asyncio
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
-        self._transport = transport
-        if not self._host.admit(self, transport):
+        self._transport, self.socket = transport, transport.get_extra_info("socket")
+        self.speaker = self._new_speaker(self)
+        if not self.host.admit(self, self.socket):
             transport.abort()
 
     def connection_lost(self, error: Exception | None) -> None:
         self._is_drained.set()
         self._frames = Frames()
-        self._server.disconnect()
-        self._peer.leave()
-        self._host.release(self)
+        self.speaker.disconnect()
+        self.host.release(self)
 
     def data_received(self, data: bytes) -> None:
+        self._received += len(data)
         self._frames.feed(data)
         self._take_messages()
 
@@ -93,9 +107,47 @@ class Connection(asyncio.Protocol):
         # Not at once: asyncio calls this in the middle of a write, where the transport must not be closed.
         asyncio.get_running_loop().call_soon(self._take_messages)
 
-    def write(self, data: bytes) -> None:
+    # For the speaker
+
+    def send(self, body: bytes, header: bytes = b"") -> None:
         if not self._transport.is_closing():
-            self._transport.write(data)
+            self._transport.write(framed(body, header))
+
+    def begin_request(self, size: int) -> None:
+        self._calls, self._bytes = self._calls + 1, self._bytes + size
+        self.host.count_work(1)
+
+    def end_request(self, size: int) -> None:
+        self._calls, self._bytes = self._calls - 1, self._bytes - size
+        self.host.count_work(-1)
+        if self._frames or self._has_ended or not self._transport.is_reading():
+            asyncio.get_running_loop().call_soon(self._take_messages)
+
+    async def has_room_for_a_reply(self) -> bool:
+        """Waits while replies lie unread. False if the client has gone meanwhile."""
+        if self._is_drained.is_set():
+            return True
+        await self._is_drained.wait()
+        return not self._transport.is_closing()
+
+    def can_deliver(self) -> bool:
+        """Whether the client is still there to read a reply."""
+        try:
+            return not self._transport.is_closing() and os.write(self.socket.fileno(), b"") == 0
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+
+    def backlog(self) -> int:
+        """The bytes that the client has sent, and that have not been taken yet."""
+        in_socket = fcntl.ioctl(self.socket.fileno(), termios.FIONREAD, NO_BYTES)
+        return len(self._frames) + int.from_bytes(in_socket, sys.byteorder)
+
+    def after_backlog(self, action: Callable[[], None]) -> None:
+        """Acts once all that the client has sent so far has been taken."""
+        if backlog := self.backlog():
+            self._after_backlog.append((self._received - len(self._frames) + backlog, action))
+        else:
+            action()
 
     def close(self) -> None:
         self._transport.close()
@@ -113,14 +165,7 @@ class Connection(asyncio.Protocol):
             if not self._is_drained.is_set() or self._calls >= MAX_CALLS_UNDER_WAY or self._bytes > MAX_BYTES_UNDER_WAY:
                 self._transport.pause_reading()
                 return
-            try:
-                body = self._frames.next_body()
-                if self.bytes_arriving > 2**20 and self._host.bytes_arriving() > MAX_BYTES_ARRIVING:
-                    raise BrokenFraming("Too many large messages are arriving at once. Send this one again.")
-            except BrokenFraming as error:
-                self._send_error(None, ProtocolError(ErrorCodes.ParseError, str(error)))
-                self._has_ended, self._frames, body = True, Frames(), None
-            if body is None:
+            if (body := self._next_body()) is None:
                 if not self._has_ended:
                     self._transport.resume_reading()
                 elif self._calls:
@@ -128,126 +173,19 @@ class Connection(asyncio.Protocol):
                 else:
                     self.close()
                 return
-            self._take(body)
+            try:
+                self.speaker.take(body)
+            except Exception as error:
+                log_bug(error)
+            while self._after_backlog and self._after_backlog[0][0] <= self._received - len(self._frames):
+                self._after_backlog.popleft()[1]()
 
-    def _take(self, body: bytearray) -> None:
-        request_id = None
+    def _next_body(self) -> bytearray | None:
         try:
-            message = _parsed(body)
-            request_id, method = message.get("id"), message.get("method")
-            if method is None and ("result" in message or "error" in message):
-                self._server.take_answer(message)
-            elif not isinstance(method, str) or message.get("jsonrpc") != "2.0":
-                raise ProtocolError(ErrorCodes.InvalidRequest, 'A request needs "jsonrpc": "2.0" and a `method`.')
-            elif "id" not in message:
-                self._server.take_notification(method, message.get("params"))
-            else:
-                self._calls, self._bytes = self._calls + 1, self._bytes + len(body)
-                self._begin(request_id, method, message.get("params"), len(body))
-        except ProtocolError as error:
-            self._send_error(request_id, error)
-        except Exception as error:
-            log_bug(error)
-
-    def _begin(self, request_id: object, method: str, params: Any, size: int) -> None:
-        # `initialize` and `shutdown` take effect at once, before the messages that follow them.
-        try:
-            answer = self._route(method, params)
-        except Exception as error:
-            answer = partial(_raise, error)
-        self._host.spawn(self._answer(request_id, method, answer, size))
-
-    def _route(self, method: str, params: Any) -> Callable[[], Awaitable[object]]:
-        name = method.removeprefix("hashline/")
-        if method == "hashline/status":
-            return partial(_ready, self._host.status())
-        if method == "hashline/stop":
-            return partial(
-                _ready, {"stopping": self._host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))}
-            )
-        if name != method and name in methods.HANDLERS:
-            self._server.require_running()
-            return partial(self._call, self._peer.caller(), name, params)
-        return self._server.take_request(method, params)
-
-    async def _call(self, caller: Caller, name: str, params: object) -> object:
-        """Few at a time, and none while replies lie unread: each may be as large as a file."""
-        async with self._turns:
-            if not self._is_drained.is_set():
-                await self._is_drained.wait()
-                if self._transport.is_closing():
-                    return None
-            return await methods.call(caller, name, params)
-
-    async def _answer(
-        self, request_id: object, method: str, answer: Callable[[], Awaitable[object]], size: int
-    ) -> None:
-        try:
-            self._send({"jsonrpc": "2.0", "id": request_id, "result": await answer()})
-        except Refusal as refusal:
-            self._send_error(request_id, ProtocolError(REFUSAL_ERROR, refusal.message, refusal.code))
-        except ProtocolError as error:
-            self._send_error(request_id, error)
-        except Exception as error:
-            log_bug(error)
-            may_have_changed = method.removeprefix("hashline/") in {*CHANGING_METHODS, WORKSPACE_EXECUTE_COMMAND}
-            code = "E_OUTCOME_UNKNOWN" if may_have_changed else "E_IO"
-            message = (
-                f"hashline failed, and {self._host.workspace.locations.log} says where. Read the file, then try again."
-            )
-            self._send_error(request_id, ProtocolError(ErrorCodes.InternalError, message, code))
-        self._calls, self._bytes = self._calls - 1, self._bytes - size
-        self._take_messages()
-
-    def _notify(self, method: str, params: object) -> None:
-        if self._transport.get_write_buffer_size() < MAX_UNREAD_BYTES:
-            self._send({"jsonrpc": "2.0", "method": method, "params": params})
-
-    def _send_error(self, request_id: object, error: ProtocolError) -> None:
-        start = opening(error.code)
-        message = error.message if error.message.startswith(start) else start + error.message
-        body = {"code": int(error.number), "message": message, "data": {"code": error.code}}
-        # The standard encoder takes whatever the client sent, a lone surrogate too.
-        self.write(framed(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": body}).encode()))
-
-    def _send(self, message: dict[str, object]) -> None:
-        self.write(framed(msgspec.json.encode(message)))
-
-
-def _parsed(body: bytearray) -> dict[str, Any]:
-    if len(body) > MAX_VALUES and _has_too_many_values(body):
-        raise ProtocolError(ErrorCodes.ParseError, f"A message may hold at most {MAX_VALUES:,} JSON values.")
-    try:
-        # Not msgspec, which would refuse a lone surrogate without saying in which field.
-        message = json.loads(body.decode())
-    except RecursionError:
-        raise ProtocolError(ErrorCodes.ParseError, "The JSON is nested too deeply.") from None
-    except ValueError as error:
-        raise ProtocolError(ErrorCodes.ParseError, f"The message is not JSON in UTF-8: {error}.") from None
-    if not isinstance(message, dict):
-        raise ProtocolError(ErrorCodes.InvalidRequest, "A message must be one JSON object.")
-    request_id = message.get("id")
-    if not (
-        request_id is None or type(request_id) is int or (isinstance(request_id, str) and request_id.isprintable())
-    ):
-        raise ProtocolError(ErrorCodes.InvalidRequest, "`id` must be a whole number or a printable string.")
-    return message
-
-
-def _has_too_many_values(body: bytearray) -> bool:
-    """Parsed, `[{},{},...]` takes 25 times its size, so it is counted first."""
-    if sum(map(body.count, b",[{")) <= MAX_VALUES:
-        return False
-    unescaped = bytes(body).replace(b"\\\\", b"").replace(b'\\"', b"")
-    if unescaped.count(b'"') > 2 * MAX_VALUES:
-        return True
-    outside_strings = b"".join(unescaped.split(b'"')[::2])
-    return sum(map(outside_strings.count, b",[{")) > MAX_VALUES
-
-
-async def _ready(result: object) -> object:
-    return result
-
-
-async def _raise(error: Exception) -> object:
-    raise error
+            body = self._frames.next_body()
+            if self.bytes_arriving > 2**20 and self.host.bytes_arriving() > MAX_BYTES_ARRIVING:
+                raise BrokenFraming("Too many large messages are arriving at once. Send this one again.")
+        except BrokenFraming as error:
+            self.speaker.report_broken_framing(str(error))
+            self._has_ended, self._frames, body = True, Frames(), None
+        return body

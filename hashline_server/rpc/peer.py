@@ -1,60 +1,92 @@
 """Who is at the other end of a connection, and what they may reach."""
 
-from typing import Any
+import socket
+from collections.abc import Mapping
 
 from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import ABSOLUTE_PATH
-from hashline_server.system.settings import DEFAULTS, checked
+from hashline_server.system.peers import umask_of
+from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
-from hashline_server.workspace.sessions import Listener, Session, unique_name
+from hashline_server.workspace.sessions.deliveries import Call
+from hashline_server.workspace.sessions.sessions import Listener, Session, unique_name
 from hashline_server.workspace.state import Caller, Workspace
 
 MAX_SESSION_CHARACTERS = 200
 
 
 class Peer:
-    def __init__(self, workspace: Workspace, notify: Listener) -> None:
-        self.workspace, self.notify = workspace, notify
+    def __init__(self, workspace: Workspace, connection: socket.socket, notify: Listener) -> None:
+        self.workspace, self.notify, self._connection = workspace, notify, connection
         self.is_editor = False
-        self.roots = Roots([], None, workspace.locations.store)
+        self.roots = Roots([], None)
+        self.environment = Environment()
+        self.max_output_bytes: int | None = None
         self._cwd: str | None = None
-        self._max_output_bytes: int | None = None
         self._session: Session | None = None
 
-    def introduce(self, folders: list[str], options: dict[str, Any]) -> None:
-        """Takes what `initialize` said. Raises Refusal for an option that is not valid."""
-        name, self._cwd, budget = options.get("session"), options.get("cwd"), options.get("maxOutputBytes")
-        if name is not None and not (
-            isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS
-        ):
-            raise Refusal("E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
-        if self._cwd is not None and not (isinstance(self._cwd, str) and ABSOLUTE_PATH.fullmatch(self._cwd)):
-            raise Refusal("E_BAD_SHAPE", "`cwd` must be an absolute path.")
-        self._max_output_bytes = None if budget is None else checked("maxOutputBytes", budget)
-        self.set_folders(folders)
-        if name:
-            self._join(name)
-
-    def set_folders(self, folders: list[str]) -> None:
-        self.roots = Roots(folders, self._cwd, self.workspace.locations.store)
-
-    def caller(self) -> Caller:
-        if self._session is None and self.is_editor:
-            self._session = Session(unique_name("editor"), NoopGuard())
-        session = self._session or self._join(unique_name("agent"))
-        return Caller(self.workspace, session, self.roots, self._max_output_bytes, DEFAULTS)
-
-    def leave(self) -> None:
-        if self._session and self._session.listeners:
-            self.workspace.sessions.leave(self._session, self.notify)
-            self._tell_editors()
-
-    def _join(self, name: str) -> Session:
-        self._session = self.workspace.sessions.join(name, self.notify)
-        self._tell_editors()
+    @property
+    def session(self) -> Session:
+        """One that has no name yet gets one now."""
+        if self._session is None:
+            self._session = (
+                Session(unique_name("editor"), NoopGuard()) if self.is_editor else self.join(unique_name("agent"))
+            )
         return self._session
 
+    def introduce(self, folders: list[str], options: Mapping[str, object]) -> None:
+        """Takes what `initialize` said. Raises Refusal for an option that is not valid."""
+        name, own = _session_name(options.get("session")), self.environment
+        self._cwd = _absolute_path(options, "cwd")
+        self.max_output_bytes = _number(options, "maxOutputBytes", OUTPUT_BYTES)
+        umask, search_path = _number(options, "umask", range(0o1000)), options.get("searchPath", own.search_path)
+        if not isinstance(search_path, str) or "\0" in search_path:
+            raise Refusal("E_BAD_SHAPE", "`searchPath` must be folders with colons between them, as in PATH.")
+        home = _absolute_path(options, "home") or own.home
+        self.environment = Environment(umask_of(self._connection) if umask is None else umask, search_path, home)
+        self.set_folders(folders)
+        if name:
+            self._session = self.join(name)
+
+    def set_folders(self, folders: list[str]) -> None:
+        self.roots = Roots(folders, self._cwd)
+
+    def caller(self, call: Call, session: Session, roots: Roots) -> Caller:
+        return Caller(self.workspace, call, session, roots, self.environment, self.max_output_bytes)
+
+    def join(self, name: str) -> Session:
+        session = self.workspace.sessions.join(name, self.notify)
+        self._tell_editors()
+        return session
+
+    def part_from(self, session: Session) -> None:
+        self.workspace.sessions.leave(session, self.notify)
+        self._tell_editors()
+
+    def leave(self) -> None:
+        if self._session and self.notify in self._session.listeners:
+            self.part_from(self._session)
+
     def _tell_editors(self) -> None:
-        for editor in self.workspace.editors:
+        for editor in self.workspace.buffers.editors:
             editor.show_agents(self.workspace.sessions.connected())
+
+
+def _session_name(name: object) -> str | None:
+    if name is None or (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS):
+        return name
+    raise Refusal("E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
+
+
+def _absolute_path(options: Mapping[str, object], key: str) -> str | None:
+    if (path := options.get(key)) is None or (isinstance(path, str) and ABSOLUTE_PATH.fullmatch(path)):
+        return path
+    raise Refusal("E_BAD_SHAPE", f"`{key}` must be an absolute path.")
+
+
+def _number(options: Mapping[str, object], key: str, allowed: range) -> int | None:
+    if (number := options.get(key)) is None or (type(number) is int and number in allowed):
+        return number
+    raise Refusal("E_BAD_SHAPE", f"`{key}` takes a whole number from {allowed[0]} to {allowed[-1]}.")

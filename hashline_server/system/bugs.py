@@ -6,6 +6,6 @@ import traceback
 log = logging.getLogger(__name__)
 
 
-def log_bug(error: Exception) -> None:
+def log_bug(error: BaseException) -> None:
     # Without the exception's own message, which could quote a file.
     log.error("%s, at:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

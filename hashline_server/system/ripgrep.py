@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import signal
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
@@ -23,6 +22,7 @@ BINARY_NOTE = re.compile(rb"byte around offset \d+\)\n")
 
 
 class Query(NamedTuple):
+    program: str | None
     pattern: str
     literal: bool
     ignore_case: bool
@@ -40,7 +40,7 @@ async def search_tree(
     """The indexes of up to `limit` matching lines, by path. `glob` is relative to `folder`."""
     found: dict[str, list[int]] = {}
     arguments = [*query.arguments(), f"--max-count={limit}", *_globs(glob), "--", target]
-    async with aclosing(_run(arguments, folder)) as output:
+    async with aclosing(_run(query.program, arguments, folder)) as output:
         async for path, index in _matches(output):
             if wanted(path):
                 found.setdefault(path, []).append(index)
@@ -52,12 +52,12 @@ async def search_tree(
 async def search_text(query: Query, data: bytes, limit: int) -> list[int]:
     """The indexes of up to `limit` matching lines of a text with LF endings."""
     arguments = [*query.arguments(), f"--max-count={limit}", "--encoding=none", "--text", "-"]
-    async with aclosing(_run(arguments, "/", data)) as output:
+    async with aclosing(_run(query.program, arguments, "/", data)) as output:
         return [index async for _, index in _matches(output)]
 
 
-async def files_in(folder: str, target: str, glob: str | None = None) -> set[str]:
-    async with aclosing(_run(["--files", *_globs(glob), "--", target], folder)) as output:
+async def files_in(program: str | None, folder: str, target: str, glob: str | None = None) -> set[str]:
+    async with aclosing(_run(program, ["--files", *_globs(glob), "--", target], folder)) as output:
         listing = b"".join([chunk async for chunk in output])
     return set(os.fsdecode(listing).split("\0"))
 
@@ -79,9 +79,11 @@ async def _matches(output: AsyncIterator[bytes]) -> AsyncIterator[tuple[str, int
         pending = pending[position:]
 
 
-async def _run(arguments: list[str], folder: str, stdin: bytes | None = None) -> AsyncGenerator[bytes]:
+async def _run(
+    program: str | None, arguments: list[str], folder: str, stdin: bytes | None = None
+) -> AsyncGenerator[bytes]:
     """ripgrep's output. Raises Refusal if it is missing, refuses the arguments or takes too long."""
-    if not (program := shutil.which("rg")):
+    if not program:
         raise messages.no_ripgrep()
     process = await asyncio.create_subprocess_exec(
         program, *WALK, *arguments, cwd=folder, stdin=DEVNULL if stdin is None else PIPE, stdout=PIPE, stderr=PIPE

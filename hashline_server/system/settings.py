@@ -2,14 +2,28 @@
 
 import json
 import os
+from typing import NamedTuple
 
+from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 
-DEFAULTS: dict[str, int] = {"autoRead": True, "maxOutputBytes": 11_000, "idleExitSeconds": 600}
-RANGES = {"maxOutputBytes": range(1_000, 1_000_001), "idleExitSeconds": range(1, 86_401)}
+RANGES = {"maxOutputBytes": OUTPUT_BYTES, "idleExitSeconds": range(1, 86_401)}
 
 
-class Settings:
+class Settings(NamedTuple):
+    """The fields are named as the file's keys are."""
+
+    autoRead: bool = True
+    maxOutputBytes: int = 11_000
+    idleExitSeconds: int = 600
+    protect: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+
+
+DEFAULTS = Settings()
+
+
+class SettingsFile:
     """The settings in one file, read again whenever it has changed."""
 
     def __init__(self, path: str) -> None:
@@ -17,15 +31,22 @@ class Settings:
         self._stamp: tuple[int, int, int] | None = None
         self._values = DEFAULTS
 
-    def current(self) -> dict[str, int]:
-        """Every setting. Raises Refusal if the file is not valid."""
+    def current(self) -> Settings:
+        """Raises Refusal if the file is not valid."""
         if not os.access(self._path, os.F_OK):
             return DEFAULTS
         status = os.stat(self._path)
         stamp = (status.st_ino, status.st_ctime_ns, status.st_size)
         if stamp != self._stamp:
-            self._values, self._stamp = DEFAULTS | self._stored(), stamp
+            self._values, self._stamp = Settings._make((DEFAULTS._asdict() | self._stored()).values()), stamp
         return self._values
+
+    def last_valid(self) -> Settings:
+        """For work that no caller could be told of a fault."""
+        try:
+            return self.current()
+        except Refusal:
+            return self._values
 
     def set(self, key: str, value: object) -> None:
         """Stores one setting. Raises Refusal if the key or the value is not valid."""
@@ -36,7 +57,7 @@ class Settings:
             file.write(json.dumps(stored, indent=2) + "\n")
         os.replace(draft, self._path)
 
-    def _stored(self) -> dict[str, int]:
+    def _stored(self) -> dict[str, object]:
         try:
             with open(self._path, "rb") as file:
                 return {key: checked(key, value) for key, value in json.load(file).items()}
@@ -44,14 +65,23 @@ class Settings:
             raise Refusal("E_BAD_SHAPE", f"Mend or delete {self._path}, which is not valid: {error}") from None
 
 
-def checked(key: str, value: object) -> int:
+def checked(key: str, value: object) -> object:
     """The value, if it suits the setting. Raises Refusal if not."""
-    if key not in DEFAULTS:
-        raise Refusal("E_BAD_SHAPE", f"There is no setting `{key}`. Use one of: {', '.join(DEFAULTS)}.")
-    if allowed := RANGES.get(key):
-        if type(value) is int and value in allowed:
-            return value
-        raise Refusal("E_BAD_SHAPE", f"`{key}` takes a whole number from {allowed[0]} to {allowed[-1]}.")
-    if isinstance(value, bool):
-        return value
-    raise Refusal("E_BAD_SHAPE", f"`{key}` takes true or false.")
+    match DEFAULTS._asdict().get(key):
+        case bool():
+            if isinstance(value, bool):
+                return value
+            expected = "true or false"
+        case int():
+            if type(value) is int and value in RANGES[key]:
+                return value
+            expected = f"a whole number from {RANGES[key][0]} to {RANGES[key][-1]}"
+        case tuple():
+            from hashline_server.system.files.patterns import is_valid
+
+            if isinstance(value, list) and all(isinstance(pattern, str) and is_valid(pattern) for pattern in value):
+                return tuple(value)
+            expected = 'a JSON list of gitignore patterns, such as ["*.sqlite", "private/"]'
+        case _:
+            raise Refusal("E_BAD_SHAPE", f"There is no setting `{key}`. Use one of: {', '.join(Settings._fields)}.")
+    raise Refusal("E_BAD_SHAPE", f"`{key}` takes {expected}.")

@@ -1,16 +1,17 @@
-"""Work between calls: following hints of change, saving texts, and giving memory back."""
+"""Work between calls: following hints of change, saving texts, pruning, and giving memory back."""
 
 import asyncio
 import gc
 import math
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
 from hashline_server.system.files.watcher import Watcher
-from hashline_server.workspace import findings
-from hashline_server.workspace.live_files import look
+from hashline_server.workspace.looks import findings
+from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
 
 # Long enough for a save in two steps to finish, and for its timestamps to prove something.
@@ -27,8 +28,10 @@ class Upkeep:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        if workspace.store.may_hold_private_text:
+            self._clear_older_store()
         loop = asyncio.get_running_loop()
-        self._watcher = Watcher(lambda path: loop.call_soon_threadsafe(workspace.suspect, path))
+        self._watcher = Watcher(lambda path: loop.call_soon_threadsafe(workspace.activity.suspect, path))
         self._unsaved: dict[str, None] = {}
         self._pruned_at = -math.inf
         self._task = loop.create_task(self._run())
@@ -37,14 +40,12 @@ class Upkeep:
         self._task.cancel()
         await asyncio.wait([self._task])
         self._watcher.close()
-        for path in self._workspace.documents:
-            async with self._workspace.locked([path]):
-                self._workspace.documents.save_text(path)
+        for path in {*self._workspace.documents, *self._workspace.buffers}:
+            await self._save_texts(path)
 
     async def _run(self) -> None:
-        workspace = self._workspace
         while True:
-            await workspace.activity.wait()
+            await self._workspace.activity.happened.wait()
             try:
                 await self._follow_activity()
                 await self._save()
@@ -54,31 +55,28 @@ class Upkeep:
                 log_bug(error)
 
     async def _follow_activity(self) -> None:
-        deadline = time.monotonic() + SAVE_AT_THE_LATEST_SECONDS
+        workspace, deadline = self._workspace, time.monotonic() + SAVE_AT_THE_LATEST_SECONDS
         while time.monotonic() < deadline and await self._is_active_within(SAVE_DELAY_SECONDS):
             await asyncio.sleep(HINT_DELAY_SECONDS)
-            workspace = self._workspace
-            workspace.activity.clear()
-            used, workspace.used_paths = workspace.used_paths, {}
-            suspected, workspace.suspected_paths = workspace.suspected_paths, {}
+            used, suspected = workspace.activity.take()
             for path in used:
                 if entry := workspace.documents.peek(path):
                     self._watcher.watch(path)
                     # With no text at all in the store, a crash would leave nothing to compare with.
-                    is_small = len(entry.document.text.data) <= MAX_EARLY_SAVE_BYTES
-                    if is_small and entry.saved_text_clock is None and not workspace.is_locked(path):
+                    is_early = not workspace.locks.is_held(path) and entry.saved_text_clock is None
+                    if is_early and len(entry.document.text.data) <= MAX_EARLY_SAVE_BYTES:
                         workspace.documents.save_text(path)
-            workspace.store.database.flush()
-            self._unsaved |= used | suspected
-            for path in suspected | {path: None for path in used if path in workspace.buffers}:
-                await asyncio.shield(self._refresh(path))  # A worker may be changing the document.
+            self._unsaved |= dict.fromkeys(used + suspected)
+            for path in dict.fromkeys(suspected + [path for path in used if path in workspace.buffers]):
+                await self._refresh(path)
+            workspace.store.flush()
 
     async def _refresh(self, path: str) -> None:
         workspace = self._workspace
         async with workspace.locked([path], is_use=False):
             try:
                 if path in workspace.buffers or workspace.documents.get(path):
-                    file = await look(workspace, path)
+                    file = await look(workspace, path, workspace.new_guard())
                     workspace.note_presence(path, file.exists)
                     await findings.publish(workspace, file)
             except Refusal:
@@ -91,15 +89,41 @@ class Upkeep:
         workspace = self._workspace
         unsaved, self._unsaved = self._unsaved, {}
         for path in unsaved:
-            async with workspace.locked([path], is_use=False):
-                if workspace.documents.peek(path):
-                    workspace.documents.save_text(path)
-            workspace.store.database.flush()
+            await self._save_texts(path)
+            workspace.store.flush()
             await asyncio.sleep(0)
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             self._pruned_at = time.monotonic()
-            workspace.store.prune(time.time(), workspace.documents)
-        workspace.store.database.flush()
+            workspace.store.prune(workspace.documents)
+            for _ in self._drop_private_texts(by_content=False):
+                await asyncio.sleep(0)
+        workspace.store.flush()
+
+    async def _save_texts(self, path: str) -> None:
+        workspace = self._workspace
+        async with workspace.locked([path], is_use=False):
+            if workspace.documents.peek(path):
+                workspace.documents.save_text(path)
+            for buffer in workspace.buffers.of(path):
+                workspace.buffers.store_base(buffer)
+
+    def _clear_older_store(self) -> None:
+        """If the disk is too full for this, the next start tries again."""
+        with suppress(Refusal):
+            for _ in self._drop_private_texts(by_content=True):
+                pass
+            self._workspace.store.scrub()
+
+    def _drop_private_texts(self, by_content: bool) -> Iterator[None]:
+        """Those of files that have come to be secret or ignored since they were stored. Yields after each file."""
+        store, guard = self._workspace.store, self._workspace.new_guard()
+        for path in store.journals.paths_with_whole_text():
+            stored = store.journals.text(path) if by_content else None
+            if guard.secret_rule(path) or guard.is_ignored(path) or (stored and guard.is_key(path, stored.data)):
+                store.journals.drop_text(path)
+            yield
+        for path in filter(guard.secret_rule, store.sessions.register_sources()):
+            store.sessions.forget_registers(path)
 
     def _release_memory(self) -> None:
         self._workspace.documents.shrink(0)
@@ -109,7 +133,8 @@ class Upkeep:
         gc.collect()
 
     async def _is_active_within(self, seconds: float) -> bool:
+        happened = self._workspace.activity.happened
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._workspace.activity.wait()
-        return self._workspace.activity.is_set()
+                await happened.wait()
+        return happened.is_set()

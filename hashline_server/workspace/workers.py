@@ -17,4 +17,9 @@ async def work(size: int, job: Callable[[*Arguments], Result], *arguments: *Argu
     """Runs a job on `size` bytes. It may use only immutable values, and documents whose lock is held."""
     if size < LARGE_BYTES:
         return job(*arguments)
-    return await asyncio.get_running_loop().run_in_executor(None, job, *arguments)
+    running = asyncio.get_running_loop().run_in_executor(None, job, *arguments)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])  # The locks must be held until the thread is done.
+        raise

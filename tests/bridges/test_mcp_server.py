@@ -151,11 +151,10 @@ async def test_no_two_agents_share_a_session(daemon, root, file):
         await host.replace(one, three, ["x"], session="worker")
 
 
-async def test_the_first_call_starts_the_daemon_and_the_session_survives_its_death(tmp_path, root, file):
+async def test_the_bridge_starts_the_daemon_and_the_session_survives_its_death(tmp_path, root, file):
     with unstarted_daemon(tmp_path / "home") as daemon:
         async with bridge(daemon, root) as host:
             await host.tool_names()
-            assert not daemon.home.exists()
             one, _, three = (await host.call("read", path="a.txt")).anchors
 
             with closing(daemon.connect(root)) as witness:
@@ -170,10 +169,10 @@ async def test_an_edit_whose_reply_is_lost_is_not_sent_again(daemon, tmp_path, r
     with closing(LossyLine(daemon, tmp_path / "line")) as line:
         async with bridge(Daemon(line.home), root) as host:
             one, *_ = (await host.call("read", path="a.txt")).anchors
-            line.lose_reply_to("replace")
+            line.lose_reply_to("replace_lines")
             await host.replace(one, one, ["1"], refused="[E_OUTCOME_UNKNOWN]")
             assert (await host.call("read", path="a.txt")).lines == ["1", "two", "three"]
-    assert line.sent.count(b"hashline/replace") == 1
+    assert line.sent.count(b"replace_lines") == 1
 
 
 async def test_a_slow_search_holds_up_no_call_and_the_others_keep_their_order(tmp_path, root):
@@ -210,6 +209,7 @@ async def test_with_no_roots_at_all_it_asks_for_one(daemon, root, file):
         await host.call("read", refused="--root", path="a.txt")
 
 
-async def test_a_daemon_out_of_reach_is_a_tool_error(root, file):
-    async with bridge(Daemon(file / "home"), root) as host:
-        await host.call("read", refused="HASHLINE_HOME", path="a.txt")
+async def test_a_daemon_out_of_reach_is_an_error_that_names_the_remedy(root, file):
+    with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="HASHLINE_HOME"), flatten_subgroups=True):
+        async with bridge(Daemon(file / "home"), root, mode="legacy"):
+            pass

@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from hashline_server.bridges.mcp_tools import ANCHORS, DIALECTS, definitions
 from hashline_server.protocol.params import OPS, check
+from hashline_server.rpc.mcp.tools import ANCHORS, DIALECTS, definitions
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 

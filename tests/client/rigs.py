@@ -77,7 +77,7 @@ class LossyLine:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def lose_reply_to(self, method):
-        self._doomed_method = f'"hashline/{method}"'.encode()
+        self._doomed_method = f'{method}"'.encode()
 
     def close(self):
         with contextlib.suppress(OSError):

@@ -10,7 +10,7 @@ import pytest
 from lsprotocol import types
 
 from hashline_server.daemon.process import run
-from hashline_server.rpc.server import shared_converter
+from hashline_server.rpc.lsp.converter import shared_converter
 from tests.support.daemons import Daemon, wait_for
 from tests.support.wire import TIMEOUT_SECONDS
 

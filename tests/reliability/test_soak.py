@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from unittest.mock import patch
 
 from hashline_server.core.identity import lineage
-from hashline_server.system.store import store
+from hashline_server.system.store import history
 from hashline_server.workspace import upkeep
 from hashline_server.workspace.files import documents
 from tests.reliability.forms import sized
@@ -22,7 +22,7 @@ STAGES = 10
 
 def lower_the_bounds():
     """The store's own bounds take hundreds of thousands of edits to reach."""
-    patch.multiple(store, MAX_HISTORY_BYTES=HISTORY_BYTES).start()
+    patch.multiple(history, MAX_HISTORY_BYTES=HISTORY_BYTES, YOUNG_SECONDS=0).start()
     patch.multiple(documents, ROW_BYTES=documents.JOURNAL_BYTES // 4).start()
     patch.multiple(lineage, MAX_STEPS=5).start()
     patch.multiple(upkeep, PRUNE_SECONDS=0, SAVE_AT_THE_LATEST_SECONDS=sized(0.1, 2)).start()

@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import pytest
 
+from hashline_server.protocol.framing import MAX_BODY_BYTES, MAX_HEADER_BYTES, framed
 from hashline_server.rpc import connection
-from hashline_server.rpc.framing import MAX_BODY_BYTES, MAX_HEADER_BYTES, framed
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant

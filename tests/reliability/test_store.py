@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.system.store.database import SCHEMA_VERSION
+from hashline_server.system.store.migrations import FORMAT
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant, tree_of
@@ -127,7 +127,7 @@ def test_a_daemon_whose_folder_is_deleted_makes_way_for_the_next(daemon, launch,
 def test_a_store_from_a_newer_version_is_refused_and_left_alone(daemon, store):
     daemon.stop()
     with closing(sqlite3.connect(store)) as database:
-        database.execute(f"PRAGMA user_version = {SCHEMA_VERSION + 1}")
+        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
     before = store.read_bytes()
 
     start = subprocess.run(

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from hashline_server.core.text.text import MAX_LINES
+from hashline_server.protocol.limits import MAX_LINES
 from tests.core.identity.look_alikes import LookAlikes
 from tests.support.wire import TIMEOUT_SECONDS, Refused
 from tests.workspace.texts import numbered_lines

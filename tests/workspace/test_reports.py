@@ -2,7 +2,7 @@
 
 import pytest
 
-from hashline_server.system.settings import Settings
+from hashline_server.system.settings import SettingsFile
 from tests.workspace.texts import numbered_lines
 
 
@@ -86,7 +86,7 @@ def test_a_change_elsewhere_is_mentioned_with_its_place(agent, seen, put):
 
 def test_without_auto_read_there_are_no_rows_but_written_lines_count_as_seen(own_daemon, root):
     agent = own_daemon.connect(root)
-    Settings(own_daemon.locations.settings).set("autoRead", False)
+    SettingsFile(own_daemon.locations.settings).set("autoRead", False)
     assert agent.write("a", "a\nb\nc\n").rows == []
     a, b, c = agent.read("a").anchors
     result = agent.replace("a", b, b, ["x"])

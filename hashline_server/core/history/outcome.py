@@ -1,9 +1,10 @@
 """A planned change with its anchors handed out: what is recorded, shown and later taken back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE, Shift
@@ -11,6 +12,9 @@ from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.identity.served import neighbours
 from hashline_server.core.planning.file import FileChange
+from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.text.indentation import first_indent, header_above
+from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, body_of
 
 CONTEXT_LINES = 2
@@ -28,31 +32,36 @@ class Delta(Struct, array_like=True):
     new_anchors: str
     above: str
     below: str
+    header: str = NONE  # For lines that were only removed, the anchor of the line that enclosed them.
 
     @property
     def new_stop(self) -> int:
         return self.new_start + len(self.new_lines)
 
+    def without_line_above(self) -> "Delta":
+        """This, less a first line of which only the ending changes, as when lines are added after an unended one."""
+        old, new = self.old_lines, self.new_lines
+        if not (old and new and old[0] and max(len(old), len(new)) > 1):
+            return self
+        if body_of(old[0]) != body_of(new[0]) or self.old_anchors[0] not in (NONE, self.new_anchors[0]):
+            return self
+        return structs.replace(
+            self,
+            old_start=self.old_start + 1,
+            old_lines=old[1:],
+            old_anchors=self.old_anchors[1:],
+            new_start=self.new_start + 1,
+            new_lines=new[1:],
+            new_anchors=self.new_anchors[1:],
+            above=self.new_anchors[0],
+        )
+
     def visible(self) -> "Delta":
-        """This, less the row of an empty text, and less a first line of which only the ending changes."""
-        skip = int(
-            bool(self.old_lines and self.new_lines)
-            and max(len(self.old_lines), len(self.new_lines)) > 1
-            and body_of(self.old_lines[0]) == body_of(self.new_lines[0])
-            and self.old_anchors[0] in (NONE, self.new_anchors[0])
-            and self.old_lines[0] != b""
-        )
-        old, new = list(filter(None, self.old_lines[skip:])), list(filter(None, self.new_lines[skip:]))
-        return Delta(
-            self.old_start + skip,
-            old,
-            self.old_anchors[skip : skip + len(old)],
-            self.new_start + skip,
-            new,
-            self.new_anchors[skip : skip + len(new)],
-            self.above,
-            self.below,
-        )
+        """As a person would count it: without that line, and without the row of an empty text."""
+        delta = self.without_line_above()
+        old, new = list(filter(None, delta.old_lines)), list(filter(None, delta.new_lines))
+        old_anchors, new_anchors = delta.old_anchors[: len(old)], delta.new_anchors[: len(new)]
+        return structs.replace(delta, old_lines=old, old_anchors=old_anchors, new_lines=new, new_anchors=new_anchors)
 
 
 class ShownDelta(NamedTuple):
@@ -70,7 +79,7 @@ class Outcome:
     deltas: list[Delta]
     shown: list[ShownDelta]
     unseen: str
-    patch: str = ""
+    patch: str
 
     @property
     def added(self) -> int:
@@ -91,29 +100,33 @@ class Outcome:
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
             shifts = [Shift(d.old_start, d.old_start + len(d.old_lines), d.new_anchors) for d in self.deltas]
-            happened.append(events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten))
+            headers = "".join([delta.header for delta in self.deltas])
+            happened.append(
+                events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten, held=headers)
+            )
+            if not change.file.in_buffer:
+                happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
         return happened
 
     def _whole_count(self, raw: bytes | None) -> int:
         return Text(raw).line_count if raw and self.change.raw != self.change.file.raw else 0
 
 
-def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
+def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callable[[list[Delta]], str]) -> Outcome:
     """Hands out the anchors that the change needs, unless this is a dry run."""
     document = change.file.document
     new = [line for hunk in change.hunks for line in hunk.new]
     anchors = "".join([line.anchor for line in new])
+    headers = _headers_of(change.hunks, document.text)
     if not dry_run:
-        beside = [range(at, at + 1) for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
-        # Each handing out copies the file's anchors, so many are done as one.
-        for lines in beside if len(beside) <= MAX_SINGLY_ANCHORED else [range(beside[0].start, beside[-1].stop)]:
-            document.anchor(lines.start, lines.stop)
+        beside = [at for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
+        _anchor_lines(document, beside + [header for header in headers if header is not None])
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 
     arriving = set(anchors)
     deltas, position, growth = [], 0, 0
-    for hunk in change.hunks:
+    for hunk, header in zip(change.hunks, headers, strict=True):
         old = zip(document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True)
         delta = Delta(
             hunk.start,
@@ -123,12 +136,33 @@ def outcome_of(change: FileChange, session: str, dry_run: bool) -> Outcome:
             hunk.lines,
             anchors[position : position + len(hunk.new)],
             *neighbours(document.anchors, hunk.start, hunk.stop),
+            NONE if header is None else document.anchors[header],
         )
         position += len(hunk.new)
         growth += len(hunk.new) - (hunk.stop - hunk.start)
         deltas.append(delta)
     shown = [_with_context(document, session, delta.visible()) for delta in deltas]
-    return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""))
+    return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""), patch_of(deltas))
+
+
+def _headers_of(hunks: list[Hunk], text: Text) -> list[int | None]:
+    """For each hunk that only removes lines, the line that encloses those. Looking for one can take long."""
+    headers: list[int | None] = []
+    for hunk in hunks:
+        indent = (
+            None if hunk.new or len(hunks) > MAX_SINGLY_ANCHORED else first_indent(text.lines(hunk.start, hunk.stop))
+        )
+        headers.append(header_above(text, hunk.start, indent or 0))
+    return headers
+
+
+def _anchor_lines(document: Document, indexes: list[int]) -> None:
+    if len(indexes) > MAX_SINGLY_ANCHORED:
+        # Each handing out copies the file's anchors, so many are done as one.
+        document.anchor(min(indexes), max(indexes) + 1)
+    else:
+        for index in indexes:
+            document.anchor(index, index + 1)
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:

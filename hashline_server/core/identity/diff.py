@@ -2,6 +2,15 @@
 
 Lines that occur once in each version are *seeds*. Other lines survive only where unchanged neighbours
 tie them to a seed, and not where the change could equally be drawn another way.
+
+    old        new
+    def a():   def a():    a seed
+        x          x       survives, tied to the seed above
+        y          y       lost: either `y` on the right could be this one
+                   y
+    def b():   def b():    a seed
+
+This says only that a line is still there. `twins.py` asks whether it still belongs where it did.
 """
 
 from bisect import bisect_left
@@ -42,7 +51,7 @@ def gaps_between(old: Text, new: Text) -> list[Gap]:
 
     def found_elsewhere(candidates: set[bytes]) -> set[bytes]:
         if len(candidates) <= MAX_SEARCHED_LINES:
-            return {line for line in candidates if not _occurs_once(old, line)}
+            return {line for line in candidates if not occurs_once(old, line)}
         return candidates.intersection(identities_of(old.lines(0, start) + old.lines(stop)))
 
     lines = old.lines(start, stop), new.lines(start, stop + growth)
@@ -60,7 +69,7 @@ def gaps_within(
     old, new = list(identities_of(old_lines)), list(identities_of(new_lines))
     if old == new:
         return []
-    unique = _unique(old) & _unique(new)
+    unique = unique_among(old) & unique_among(new)
     unique -= found_elsewhere(unique)
     new_places = {line: index for index, line in enumerate(new) if line in unique}
     seeds = _longest_chain([(index, new_places[line]) for index, line in enumerate(old) if line in unique])
@@ -90,7 +99,11 @@ def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -
     shorter = min(len(old), len(new))
     top, bottom = _matching(old, new), _matching(reversed(old), reversed(new))
     # Lines that both ends could claim go to neither.
-    top, bottom = min(top, shorter - bottom) * firm[0], min(bottom, shorter - top) * firm[1]
+    top, bottom = min(top, shorter - bottom), min(bottom, shorter - top)
+    if not firm[0]:
+        top = 0
+    if not firm[1]:
+        bottom = 0
     # A line that also occurs in the changed middle may be that one, moved.
     doubted = {*old[top : len(old) - bottom], *new[top : len(new) - bottom]} - {b""}
     return _until(doubted, old[:top]), _until(doubted, old[len(old) - bottom :][::-1])
@@ -109,7 +122,7 @@ def _until(doubted: set[bytes], lines: list[bytes]) -> int:
     return next((index for index, line in enumerate(lines) if line in doubted), len(lines))
 
 
-def _unique(lines: list[bytes]) -> set[bytes]:
+def unique_among(lines: Iterable[bytes]) -> set[bytes]:
     return {line for line, count in Counter(lines).items() if count == 1}
 
 
@@ -132,12 +145,12 @@ def _longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 def _nearest_seed(old: Text, new: Text, unchanged: range) -> int | None:
     for index in unchanged[:MAX_SEARCHED_LINES]:
         line = identity_of(old.line(index))
-        if line and _occurs_once(old, line) and _occurs_once(new, line):
+        if line and occurs_once(old, line) and occurs_once(new, line):
             return index
     return None
 
 
-def _occurs_once(text: Text, identity: bytes) -> bool:
+def occurs_once(text: Text, identity: bytes) -> bool:
     """Whether exactly one line has this identity."""
     data, count, position = text.data, 0, -1
     for _ in range(MAX_HITS_PER_SEARCH):

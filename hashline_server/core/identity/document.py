@@ -1,38 +1,60 @@
 """One file's text, its anchors, and what each session has seen of it."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, assert_never
+
+from msgspec import structs
 
 from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE, SLOTS, Pool, Shift, shifted
 from hashline_server.core.identity.events import Event, State
 from hashline_server.core.identity.lineage import Lineage, Step
-from hashline_server.core.identity.served import Doubt, Served, neighbours
+from hashline_server.core.identity.offers import Offer
+from hashline_server.core.identity.served import BOTTOM, TOP, Doubt, Served, neighbours, with_neighbours
 from hashline_server.core.identity.tags import choose_tag
 from hashline_server.core.text.text import Text
 
 MAX_SESSIONS = 256
 MIN_RECYCLED = 256
+MAX_OFFERS = 64
+MAX_DISK_TEXTS = 64
+MAX_FORMERS = 8
+MAX_FORMER_BYTES = 4 * 2**20
 UNKNOWN_TEXT = Text(b"")
+
+
+class Version(NamedTuple):
+    text: Text
+    clock: int
+
+
+class Former(NamedTuple):
+    """A version of which someone else then changed lines that a session had seen."""
+
+    text: Text
+    anchors: str
 
 
 class Document:
     """Every change of `state` is an event, which waits in `unsaved` for the store.
 
-    `losses` collects, by session, the lines that it had seen and that someone else then changed.
+    The rows of the reply that is being written collect in one offer, until `close_offer`.
     """
 
     state: State
 
     def __init__(self, history: Iterable[Event]) -> None:
         self.text = UNKNOWN_TEXT
-        self.last_whole: tuple[Text, int] | None = None  # With its clock, while `text` may be cut short.
+        self.last_whole: Version | None = None  # While `text` may be cut short.
+        self.formers: list[Former] = []
         self.unsaved: list[Event] = []
-        self.losses: dict[str, list[str]] = {}
+        self._losses: dict[str, list[str]] = {}
         self.revision = 0
         self._pool: Pool | None = None
+        self._offer: Offer | None = None
         for event in history:
             self._apply(event)
-        self.losses.clear()
+        self._losses.clear()
 
     @classmethod
     def meet(cls, text: Text, seed: int) -> "Document":
@@ -54,13 +76,44 @@ class Document:
         """While this stays the same, an anchor that was ever held names one line."""
         return self.state.seed, self.state.epoch
 
+    @property
+    def has_text(self) -> bool:
+        """False for one that came from the store, until it has met its text."""
+        return self.text.fingerprint == self.state.fingerprint
+
     def served(self, session: str) -> Served:
-        return self.state.records.get(session) or Served(self.lineage.clock)
+        return self.state.records.get(session) or Served(self.lineage.clock, since=self.lineage.clock)
+
+    def offers(self, session: str) -> list[Offer]:
+        return self.state.offers.get(session, [])
 
     def record(self, event: Event) -> None:
         self._apply(event)
         self.unsaved.append(event)
         self.revision += 1
+
+    def change(self, change: events.Changed, text: Text, last_whole: Version | None = None) -> None:
+        """Takes a change together with the text that it leaves."""
+        self._keep_former(change)
+        self.record(change)
+        self.text, self.last_whole = text, last_whole
+
+    def recognise(self, text: Text) -> bool:
+        """Takes a text if it is the one that the state describes, and tells whether it is."""
+        if text.fingerprint == self.state.fingerprint:
+            self.text = text
+        return self.text is text
+
+    def take_losses(self) -> dict[str, list[str]]:
+        """By session, the lines that it had seen and that someone else has changed since this was last called."""
+        losses, self._losses = self._losses, {}
+        return losses
+
+    def lose_all_lines(self, removed_by: str | None) -> None:
+        """For a file that has gone. Its anchors stay, as it may come back."""
+        for session, record in self.state.records.items():
+            if session != removed_by:
+                self._note_loss(session, [anchor for anchor in self.anchors if anchor in record.follows])
 
     def anchor(self, start: int, stop: int) -> str:
         """The anchors of these lines, handed out now where they have none."""
@@ -88,28 +141,78 @@ class Document:
     def show(self, session: str, start: int, stop: int, whole: bool = True) -> None:
         self.anchor(start - 1, stop + 1)  # The record names the lines on either side too.
         if not self.served(session).would_learn_nothing(self.anchors, range(start, stop)):
-            self.record(events.Shown(session, start, stop, whole))
+            offer = self._open_offer(session)
+            (offer.runs if whole else offer.glimpses).append(with_neighbours(self.anchors, start, stop))
+
+    def show_numbers(self, session: str, start: int, stop: int) -> None:
+        self._open_offer(session).numbers.append((start, self.anchors[start:stop]))
+
+    def catch_up(self, session: str) -> None:
+        """Notes that the session need not be told of the changes so far."""
+        if self.served(session).clock != self.lineage.clock:
+            self._open_offer(session).catches_up = True
 
     def tag(self, session: str) -> str:
-        """The current version's tag, which the session may use from now on."""
+        """The current version's tag, which is offered to the session."""
         clock = self.lineage.clock
         current = ((tag, digest) for tag, (digest, at) in reversed(self.state.tags.items()) if at == clock)
         tag, digest = next(current, None) or choose_tag(self.text, self.state.tags)
-        if self.state.tags.get(tag) != (digest, clock) or tag not in self.served(session).tags:
-            self.record(events.Tagged(session, tag, digest))
+        if self.state.tags.get(tag) != (digest, clock):
+            self.record(events.Tagged(None, tag, digest))
+        if tag not in self.served(session).tags:
+            self._open_offer(session).tags.append(tag)
         return tag
+
+    def close_offer(self, session: str, serial: int, repeats: list[str] | None) -> bool:
+        """Tells whether the reply shows anything that is new to the session. `repeats` is None for a result."""
+        offer, self._offer = self._offer, None
+        if offer:
+            offer.serial, offer.repeats = serial, repeats
+            self.record(events.Offered(session, offer))
+        return offer is not None
+
+    def accept(self, session: str, serial: int) -> None:
+        if any(offer.serial == serial for offer in self.offers(session)):
+            self.record(events.Accepted(session, serial))
+
+    def note_on_disk(self, likeness: str, by_edit: bool) -> None:
+        if not self.state.on_disk or self.state.on_disk[-1][0] != likeness:
+            self.record(events.OnDisk(likeness, by_edit))
+
+    def held_of(self, start: int, stop: int) -> str:
+        """The anchors of these lines, less those that may go to other lines once these are gone."""
+        held = self.state.held
+        return "".join([anchor if anchor in held else NONE for anchor in self.anchors[start:stop]])
+
+    def _open_offer(self, session: str) -> Offer:
+        self._offer = self._offer or Offer(self.lineage.clock, self.served(session).disturbed_at)
+        return self._offer
+
+    def _keep_former(self, change: events.Changed) -> None:
+        author = change.author.session if change.author else None
+        if self.state.records.keys() - {author} and self.has_text and len(self.text.data) <= MAX_FORMER_BYTES:
+            leaving = "".join([self.anchors[shift.start : shift.stop] for shift in change.shifts])
+            if not self.state.held.keys().isdisjoint(leaving):
+                self.formers.append(Former(self.text, self.anchors))
+                del self.formers[:-MAX_FORMERS]
 
     def _apply(self, event: Event) -> None:
         match event:
             case events.Anchored(start, anchors):
                 self.state.anchors = shifted(self.anchors, [Shift(start, start + len(anchors), anchors)])
-            case events.Shown(session, start, stop, whole):
-                self._record_of(session).show(self.anchors, range(start, stop), whole)
-                self.state.held.update(dict.fromkeys(self.anchors[start:stop], True))
+            case events.Offered(session, offer):
+                self._take_offer(session, offer)
+            case events.Accepted(session, serial):
+                self._accept(session, serial)
             case events.Changed():
                 self._change(event)
+            case events.OnDisk(likeness, by_edit):
+                self.state.on_disk = [*self.state.on_disk[1 - MAX_DISK_TEXTS :], (likeness, by_edit)]
+            case events.Shown(session, start, stop, whole):
+                self._record_of(session).show(with_neighbours(self.anchors, start, stop), whole)
+                self.state.held.update(dict.fromkeys(self.anchors[start:stop], True))
             case events.Numbered(session, start, stop):
-                self._record_of(session).show_numbers(self.anchors, range(start, stop))
+                self._record_of(session).show_numbers(start, self.anchors[start:stop])
             case events.CaughtUp(session):
                 self._record_of(session).clock = self.lineage.clock
             case events.Tagged():
@@ -122,13 +225,37 @@ class Document:
                 self.state = State(seed, fingerprint, NONE * line_count, Lineage())
             case State():
                 self.state = event
+            case _:
+                assert_never(event)
 
     def _record_of(self, session: str) -> Served:
-        records = self.state.records
-        records[session] = records.pop(session) if session in records else Served(self.lineage.clock)
+        """The session's record, which is now the last to be dropped."""
+        records, record = self.state.records, self.served(session)
+        records.pop(session, None)
+        records[session] = record
         if len(records) > MAX_SESSIONS:
-            del records[next(iter(records))]
-        return records[session]
+            del records[oldest := next(iter(records))]
+            self.state.offers.pop(oldest, None)
+        return record
+
+    def _take_offer(self, session: str, offer: Offer) -> None:
+        self._record_of(session)
+        self.state.held.update(dict.fromkeys(offer.anchors, True))
+        # A copy, as the event may still wait for the store when this one changes.
+        own = structs.replace(offer, doubts={}, relinks={})
+        self.state.offers[session] = [*self.offers(session)[1 - MAX_OFFERS :], own]
+
+    def _accept(self, session: str, serial: int) -> None:
+        offers = self.state.offers.pop(session)
+        for offer in offers:
+            if offer.serial != serial:
+                self.state.offers.setdefault(session, []).append(offer)
+                continue
+            record = self._record_of(session)
+            offer.serve(record)
+            if record.disturbed_at > offer.clock:
+                live = set(self.anchors)
+                self._note_loss(session, [anchor for anchor in offer.anchors if anchor not in live])
 
     def _change(self, change: events.Changed) -> None:
         state, old = self.state, self.anchors
@@ -137,24 +264,22 @@ class Document:
         dead = set(leaving).difference(arriving, NONE)
         author = change.author.session if change.author else None
         if author is not None:
-            self._record_of(author).take_own_edit(old, change.shifts, change.unseen)
-            state.records[author].clock = self.lineage.clock + 1
-            # An undo finds its place by these.
-            beside = "".join(["".join(neighbours(old, shift.start, shift.stop)) for shift in change.shifts])
-            state.held.update({anchor: True for anchor in arriving + beside if anchor > " "})
+            self._take_own_edit(author, change)
+        doubts = dict.fromkeys(change.respaced, Doubt.GLIMPSED) | dict.fromkeys(change.rewritten, Doubt.REWRITTEN)
         for session, record in state.records.items():
             if session != author:
-                rewritten = filter(record.follows.__contains__, change.rewritten)
-                record.doubts.update(dict.fromkeys(rewritten, Doubt.REWRITTEN))
+                self._disturb(session, doubts)
                 if lost := dead & record.follows.keys():
-                    self.losses.setdefault(session, []).extend(filter(lost.__contains__, leaving))
+                    self._note_loss(session, [anchor for anchor in leaving if anchor in lost])
 
         reversal, growth = [], 0
         for shift in change.shifts:
             start = shift.start + growth
             reversal.append(Shift(start, start + len(shift.anchors), self.held_of(shift.start, shift.stop)))
             growth += len(shift.anchors) - (shift.stop - shift.start)
-        self.lineage.add(Step(reversal, change.author), None if change.is_keystroke else state.fingerprint)
+        restored = arriving if change.author and change.author.undoes else ""
+        step = Step(reversal, change.author, change.rewritten, restored)
+        self.lineage.add(step, None if change.is_keystroke else state.fingerprint)
         state.anchors, state.fingerprint = shifted(old, change.shifts), change.fingerprint
         for anchor in dead:
             if state.held.pop(anchor, False):
@@ -162,26 +287,47 @@ class Document:
             elif self._pool:
                 self._pool.release(anchor)
 
-    def held_of(self, start: int, stop: int) -> str:
-        """The anchors of these lines, less those that may go to other lines once these are gone."""
-        held = self.state.held
-        return "".join([anchor if anchor in held else NONE for anchor in self.anchors[start:stop]])
+    def _take_own_edit(self, session: str, change: events.Changed) -> None:
+        record = self._record_of(session)
+        record.take_own_edit(self.anchors, change.shifts, change.unseen)
+        record.clock = self.lineage.clock + 1
+        for offer in self.offers(session):
+            offer.take_own_edit(self.anchors, change.shifts)
+        # An undo finds its place by these.
+        around = [shift.anchors + "".join(neighbours(self.anchors, shift.start, shift.stop)) for shift in change.shifts]
+        held = "".join([*around, change.held])
+        self.state.held.update({anchor: True for anchor in held if anchor not in (NONE, TOP, BOTTOM)})
+
+    def _disturb(self, session: str, doubts: dict[str, Doubt]) -> None:
+        record = self.state.records[session]
+        record.disturbed_at = self.lineage.clock + 1
+        for anchor, doubt in doubts.items():
+            record.doubt(anchor, doubt)
+            for offer in self.offers(session):
+                offer.doubts[anchor] = max(doubt, offer.doubts.get(anchor, doubt))
+
+    def _note_loss(self, session: str, anchors: list[str]) -> None:
+        self._losses.setdefault(session, []).extend(anchors)
 
     def _tag(self, tagged: events.Tagged) -> None:
         tags = self.state.tags
         tags.pop(tagged.tag, None)
         tags[tagged.tag] = (tagged.digest, self.lineage.clock)
-        self._record_of(tagged.session).tags.add(tagged.tag)
+        if tagged.session:
+            self._record_of(tagged.session).tags.add(tagged.tag)
         while not self.lineage.reaches(tags[oldest := next(iter(tags))][1]):
             del tags[oldest]
-            for record in self.state.records.values():
+            for session, record in self.state.records.items():
                 record.tags.discard(oldest)
+                for offer in self.offers(session):
+                    offer.tags = [tag for tag in offer.tags if tag != oldest]
 
     def _recycle(self, anchors: str) -> None:
         """The past goes with them: there, these anchors name other lines."""
         state = self.state
         state.epoch += 1
-        state.lineage, state.tags, self.last_whole = Lineage(self.lineage.clock), {}, None
+        state.lineage, state.tags, state.offers = Lineage(self.lineage.clock), {}, {}
+        self.last_whole, self.formers = None, []
         for record in state.records.values():
             record.forget(set(anchors))
         for anchor in anchors:

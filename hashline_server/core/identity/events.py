@@ -1,17 +1,21 @@
-"""Everything that can happen to a document. The store keeps these, and replaying them restores it."""
+"""Everything that can happen to a document. The store keeps these, and replaying them restores it.
+
+They are stored by position and by tag. So a tag never changes, and a new field goes last, with a default.
+"""
 
 from msgspec import Struct
 
 from hashline_server.core.identity.anchors import Shift
 from hashline_server.core.identity.lineage import Author, Lineage
+from hashline_server.core.identity.offers import Offer
 from hashline_server.core.identity.served import Served
 
 
-class _Event(Struct, tag=True, array_like=True):
+class _Event(Struct, array_like=True):
     pass
 
 
-class State(_Event):
+class State(_Event, tag="State"):
     """A whole document but for its text. As an event, it stands for all the events before it."""
 
     seed: int
@@ -23,57 +27,96 @@ class State(_Event):
     held: dict[str, bool] = {}  # Anchors that stay taken when their line dies; the dead in order of death.
     records: dict[str, Served] = {}
     tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the clock when the tag was last shown.
+    offers: dict[str, list[Offer]] = {}  # By session, oldest first.
+    on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an edit made each.
 
 
-class Met(_Event):
+class Met(_Event, tag="Met"):
     seed: int
     fingerprint: str
     line_count: int
 
 
-class Anchored(_Event):
+class Anchored(_Event, tag="Anchored"):
     start: int
     anchors: str
 
 
-class Shown(_Event):
+class Offered(_Event, tag="Offered"):
+    session: str
+    offer: Offer
+
+
+class Accepted(_Event, tag="Accepted"):
+    session: str
+    serial: int
+
+
+class Shown(_Event, tag="Shown"):
+    """Lines that count as seen at once."""
+
     session: str
     start: int
     stop: int
     whole: bool = True
 
 
-class Numbered(_Event):
+class Tagged(_Event, tag="Tagged"):
+    session: str | None  # Who may cite it at once. Only format 1 names anyone.
+    tag: str
+    digest: str
+
+
+class Changed(_Event, tag="Changed"):
+    fingerprint: str
+    shifts: list[Shift]
+    author: Author | None = None
+    unseen: str = ""  # New lines that their author has not seen.
+    rewritten: str = ""  # Surviving lines that other sessions must see again before they cite them.
+    is_keystroke: bool = False
+    respaced: str = ""  # Surviving lines that they must see again before they remove them.
+    held: str = ""  # Further lines by which an undo will find its place.
+
+
+class OnDisk(_Event, tag="OnDisk"):
+    likeness: str
+    by_edit: bool
+
+
+class Recycled(_Event, tag="Recycled"):
+    anchors: str
+
+
+class EncodingNamed(_Event, tag="EncodingNamed"):
+    name: str | None
+
+
+class Numbered(_Event, tag="Numbered"):
+    """Only in journals of format 1."""
+
     session: str
     start: int
     stop: int
 
 
-class Tagged(_Event):
-    session: str
-    tag: str
-    digest: str
+class CaughtUp(_Event, tag="CaughtUp"):
+    """Only in journals of format 1."""
 
-
-class CaughtUp(_Event):
     session: str
 
 
-class Changed(_Event):
-    fingerprint: str
-    shifts: list[Shift]
-    author: Author | None = None
-    unseen: str = ""  # New lines that their author has not seen.
-    rewritten: str = ""  # Surviving lines that other sessions must see again.
-    is_keystroke: bool = False
-
-
-class Recycled(_Event):
-    anchors: str
-
-
-class EncodingNamed(_Event):
-    name: str | None
-
-
-Event = State | Met | Anchored | Shown | Numbered | Tagged | CaughtUp | Changed | Recycled | EncodingNamed
+Event = (
+    State
+    | Met
+    | Anchored
+    | Offered
+    | Accepted
+    | Shown
+    | Tagged
+    | Changed
+    | OnDisk
+    | Recycled
+    | EncodingNamed
+    | Numbered
+    | CaughtUp
+)

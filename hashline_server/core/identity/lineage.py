@@ -9,12 +9,14 @@ MAX_WEIGHT = 2_000_000
 SHIFT_WEIGHT = 16
 MAX_VERSIONS = 8
 NEARBY_LINES = 10
+MAX_PLACES = 200
 
 
 class Author(Struct, array_like=True):
     session: str
     edit_id: str
     time: float
+    undoes: str | None = None
 
 
 class Step(Struct, array_like=True):
@@ -22,9 +24,38 @@ class Step(Struct, array_like=True):
 
     reversal: list[Shift]
     author: Author | None
+    rewritten: str = ""  # Lines that it moved, or sent back among others.
+    restored: str = ""  # For an undo, the anchors of its new lines.
 
     def weight(self) -> int:
-        return sum(len(shift.anchors) + SHIFT_WEIGHT for shift in self.reversal)
+        shifts = sum(len(shift.anchors) + SHIFT_WEIGHT for shift in self.reversal)
+        return shifts + len(self.rewritten) + len(self.restored)
+
+    def is_by(self, session: str) -> bool:
+        return self.author is not None and self.author.session == session
+
+    def writes_within(self, lines: range) -> bool:
+        """Whether it changed any of these lines, as they stood before it, or came between them."""
+        growth = 0
+        for shift in self.reversal:
+            old_start = shift.start - growth
+            old_stop = old_start + len(shift.anchors)
+            growth = shift.stop - old_stop
+            if old_start < lines.stop and lines.start < old_stop:
+                return True
+        return False
+
+    def origin(self, lines: range) -> range:
+        """Where lines stood before this step, or whatever they took the place of."""
+        start, stop, growth = lines.start, lines.stop, 0
+        for shift in self.reversal:
+            old_start = shift.start - growth
+            growth = shift.stop - old_start - len(shift.anchors)
+            if shift.start <= lines.start:
+                start = old_start if lines.start < shift.stop else lines.start - growth
+            if shift.start < lines.stop:
+                stop = max(shift.stop, lines.stop) - growth
+        return range(start, max(start, stop))
 
     def forward(self, lines: range) -> range:
         """Where lines stand after this step, or whatever took their place."""
@@ -89,15 +120,56 @@ class Lineage(Struct):
             lines = step.forward(lines)
         return lines
 
-    def place_of_dead(self, anchor: str) -> range | None:
-        """The lines that now stand where a dead anchor stood."""
+    def successors(self, anchor: str) -> tuple[range, int] | None:
+        """The lines that took the place of a dead anchor and its neighbours, and how far into those it stood."""
         for age, step in enumerate(reversed(self.steps)):
             for shift in step.reversal:
                 if (offset := shift.anchors.find(anchor)) >= 0:
-                    near = min(shift.start + offset, shift.stop)
-                    lines = range(max(shift.start, near - NEARBY_LINES), min(shift.stop, near + NEARBY_LINES))
-                    return self.follow(lines, self.clock - age)
+                    return self.follow(range(shift.start, shift.stop), self.clock - age), offset
         return None
+
+    def place_of_dead(self, anchor: str) -> range | None:
+        """A few lines that now stand about where a dead anchor stood."""
+        if not (found := self.successors(anchor)):
+            return None
+        lines, offset = found
+        near = min(lines.start + offset, lines.stop)
+        return range(max(lines.start, near - NEARBY_LINES), min(lines.stop, near + NEARBY_LINES))
+
+    def changed_by_others(self, lines: range, clock: int, session: str) -> list[range]:
+        """Where anyone but the session has written, or left a gap, inside these lines since `clock`."""
+        if not self.reaches(clock):
+            return [lines]
+        places, earlier = [], lines
+        for age, step in enumerate(reversed(self.since(clock))):
+            if not step.is_by(session):
+                inside = [s for s in step.reversal if s.start < earlier.stop and earlier.start < s.stop]
+                places += [self.follow(range(shift.start, shift.stop), self.clock - age) for shift in inside]
+            if len(places) > MAX_PLACES:
+                return [lines]
+            earlier = step.origin(earlier)
+        return places
+
+    def clock_after(self, edit_id: str) -> int | None:
+        """The clock just after an edit, if the lineage still reaches that."""
+        for age, step in enumerate(reversed(self.steps)):
+            if step.author and step.author.edit_id == edit_id:
+                return self.clock - age
+        return None
+
+    def standing_since(self, clock: int) -> list[Step]:
+        """The steps after `clock`, less each edit that was undone, and its undo."""
+        steps = self.since(clock)
+        ids = {step.author.edit_id for step in steps if step.author}
+        standing, undone = [], set()
+        for step in reversed(steps):
+            if step.author and step.author.edit_id in undone:
+                continue
+            if step.author and step.author.undoes in ids:
+                undone.add(step.author.undoes)
+            else:
+                standing.append(step)
+        return standing[::-1]
 
     def recent_changes(self, clock: int, limit: int) -> list[range]:
         """Where the latest few changes after `clock` stand now."""

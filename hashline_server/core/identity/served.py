@@ -1,4 +1,11 @@
-"""What one session was shown of one file."""
+"""What one session has seen of one file.
+
+Beside each line that it saw, the record has the line that it believes comes next. Those links tell the range
+that was seen from one with a line added, missing or moved:
+
+    seen   a → b → c        now   a  new  b  c        `a` to `c` is refused: after `a` it expects `b`
+                            now   a  c                the same, though it has seen both lines
+"""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -8,25 +15,26 @@ from msgspec import Struct
 
 from hashline_server.core.identity.anchors import NONE, Shift
 
+MAX_SIGHTINGS = 8
 TOP, BOTTOM = "\1", "\2"  # A file's edges, as the neighbours of its first and last line.
 
 
 class Doubt(IntEnum):
-    GLIMPSED = 1  # Only its start was shown: it may be cited, but not removed.
+    GLIMPSED = 1  # Only its start was shown, or it has gained white space: it may be cited, but not removed.
     REWRITTEN = 2  # Someone moved it, or sent it back among other lines.
 
 
 class Served(Struct):
-    """`follows` has each line that was shown, with the line that the session believes comes next.
+    """`follows` has each line that was seen, with the line that the session believes comes next."""
 
-    Those links are what tell a range with a line added, missing or moved from the range that was seen.
-    """
-
-    clock: int
+    clock: int  # When it last read or edited the file.
     follows: dict[str, str] = {}
     doubts: dict[str, Doubt] = {}
     numbers: dict[int, str] = {}
     tags: set[str] = set()
+    since: int = 0  # The clock when it first met the file.
+    disturbed_at: int = 0  # The clock after the latest change that was not its own.
+    sightings: dict[int, str] = {}  # The lines that it has seen after each of the latest such changes.
 
     def has_seen(self, anchor: str) -> bool:
         return anchor in self.follows and anchor not in self.doubts
@@ -46,7 +54,7 @@ class Served(Struct):
         for index, anchor in enumerate(cited, lines.start):
             adrift = above in self.follows and self.follows[above] != anchor
             if adrift or not knows(anchor):
-                start = index - adrift
+                start = index - 1 if adrift else index
                 runs.append(range(runs.pop().start if runs and runs[-1].stop >= start else start, index + 1))
             above = anchor
         return runs
@@ -83,12 +91,29 @@ class Served(Struct):
             and self.follows.get(above, anchors[lines.start]) == anchors[lines.start]
             and (above != TOP or TOP in self.follows)
             and not self.unfamiliar(anchors, lines)
+            and (
+                not self.disturbed_at or anchors[lines.start : lines.stop] in self.sightings.get(self.disturbed_at, "")
+            )
         )
 
-    def show(self, anchors: str, lines: range, whole: bool) -> None:
+    def seen_at(self, anchor: str) -> int:
+        """A clock up to which it has seen the file around this line."""
+        return max((clock for clock, seen in self.sightings.items() if anchor in seen), default=self.since)
+
+    def sight(self, clock: int, anchors: str) -> None:
+        if clock:
+            self.sightings[clock] = self.sightings.get(clock, "") + anchors
+            if len(self.sightings) > MAX_SIGHTINGS:
+                del self.sightings[min(self.sightings)]
+
+    def doubt(self, anchor: str, doubt: Doubt) -> None:
+        if anchor in self.follows:
+            self.doubts[anchor] = max(doubt, self.doubts.get(anchor, doubt))
+
+    def show(self, run: str, whole: bool) -> None:
+        """`run` is as `with_neighbours` gives it."""
         follows = self.follows
-        shown = anchors[lines.start : lines.stop]
-        above, below = neighbours(anchors, lines.start, lines.stop)
+        above, shown, below = run[0], run[1:-1], run[-1]
         if not whole and not self.has_seen(shown):
             self.doubts[shown] = Doubt.GLIMPSED
         elif self.doubts:
@@ -101,10 +126,10 @@ class Served(Struct):
             follows[shown[-1]] = below
         follows.update(pairwise(shown))
 
-    def show_numbers(self, anchors: str, lines: range) -> None:
-        for index in lines:
-            if anchors[index] not in (known := self.numbers.get(index, "")):
-                self.numbers[index] = known + anchors[index]
+    def show_numbers(self, start: int, anchors: str) -> None:
+        for index, anchor in enumerate(anchors, start):
+            if anchor not in (known := self.numbers.get(index, "")):
+                self.numbers[index] = known + anchor
 
     def take_own_edit(self, anchors: str, shifts: list[Shift], unseen: str) -> None:
         """Counts the new lines as seen, but for `unseen`, and hands on any stale link at their edges."""
@@ -113,7 +138,7 @@ class Served(Struct):
     def forget(self, anchors: set[str]) -> None:
         self.follows = {one: other for one, other in self.follows.items() if one not in anchors}
         self.doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if anchor not in anchors}
-        self.numbers, self.tags = {}, set()
+        self.numbers, self.tags, self.sightings = {}, set(), {}
 
     def _knows_link(self, anchors: str, gap: int, side: int) -> bool:
         above, below = neighbours(anchors, gap, gap)
@@ -131,3 +156,8 @@ class Served(Struct):
 
 def neighbours(anchors: str, start: int, stop: int) -> tuple[str, str]:
     return anchors[start - 1] if start else TOP, anchors[stop] if stop < len(anchors) else BOTTOM
+
+
+def with_neighbours(anchors: str, start: int, stop: int) -> str:
+    above, below = neighbours(anchors, start, stop)
+    return above + anchors[start:stop] + below

@@ -4,7 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.identity.anchors import NAME, NONE, anchor_named
+from hashline_server.core.identity.anchors import NAME, NONE, anchor_named, names_of
+from hashline_server.core.identity.whereabouts import Whereabouts
 from hashline_server.core.planning.batch import Between, Numbered, Reference, Span
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Grammars, NoBlock
@@ -14,7 +15,9 @@ from hashline_server.protocol.refusal import Excerpt, Refusal
 ROW = re.compile(r"(?:[+ -]|\d+(?:-\d+)? +)?([A-Za-z0-9]{3})│.*\n?")
 CONTEXT_LINES = 2
 
-Need = Literal["ends", "glimpse", "whole"]
+# What the session must know of a span: its ends; those, and that nobody else has changed what lies between;
+# at least the start of each line; or all of it.
+Need = Literal["ends", "intact", "glimpse", "whole"]
 
 
 class Found(NamedTuple):
@@ -46,7 +49,8 @@ class Addresses:
     ) -> None:
         self._file, self._grammars, self._warnings = file, grammars, warnings
         self._document = document = file.require_text()
-        self.served = document.served(session)
+        self.served, self._session = document.served(session), session
+        self._whereabouts = Whereabouts(document)
         self._tag, self._tagged_anchors, self._tagged_clock = tag, "", 0
         if tag is not None:
             self._tagged_clock = document.state.tags.get(tag, ("", 0))[1]
@@ -54,14 +58,13 @@ class Addresses:
                 self._tagged_anchors = document.lineage.anchors_at(self._tagged_clock, document.anchors)
 
     def span(self, span: Span, need: Need) -> range:
-        """`need` is how much of the lines between its ends the session must have seen."""
         ends = [span.first] if span.last in (None, span.first) else [span.first, span.last]
         found = [self._find(end) for end in ends if end is not None]
         places = [end.lines for end in found if end.lines is not None]
         lines = range(min(p.start for p in places), max(p.stop for p in places)) if places else None
         problems = [end.problem for end in found if end.problem]
         if problems or lines is None:
-            problem = min(problems, key=lambda problem: problem.code == "E_RANGE_STALE")
+            problem = min(problems, key=_mildness)
             raise Refusal(problem.code, problem.message, *self._excerpts(lines, places))
         if span.block:
             lines = self._block(lines.start)
@@ -69,7 +72,9 @@ class Addresses:
             # The block may have been longer when it was seen.
             wider = range(lines.start, min(lines.stop + 1, self._document.text.line_count))
             self._require_known(wider, [wider[-2:], *self.served.unfamiliar(self._document.anchors, lines)])
-        if need != "ends":
+        if need == "intact":
+            self._require_intact(lines, places)
+        elif need != "ends":
             self._require_known(lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse"))
         if places[0].start > places[-1].start:
             self._warnings.append(messages.RANGE_SWAPPED)
@@ -101,6 +106,20 @@ class Addresses:
         if unfamiliar:
             raise messages.range_stale(self._file.name, lines, Excerpt(self._file.path, lines, unfamiliar))
 
+    def _require_intact(self, lines: range, ends: list[range]) -> None:
+        anchors = self._document.anchors
+        seen_at = min(self.served.seen_at(anchors[end.start]) for end in ends)
+        if self.served.disturbed_at <= seen_at:
+            return
+        unfamiliar = []
+        for place in self._document.lineage.changed_by_others(lines, seen_at, self._session):
+            around = place or range(place.start - 1, place.stop + 1)
+            unfamiliar += self.served.unfamiliar(
+                anchors, range(max(around.start, lines.start), min(around.stop, lines.stop))
+            )
+        if unfamiliar:
+            raise messages.inside_changed(self._file.name, lines, Excerpt(self._file.path, lines, unfamiliar))
+
     def _excerpts(self, lines: range | None, ends: list[range]) -> list[Excerpt]:
         if lines is None:
             return []
@@ -119,8 +138,10 @@ class Addresses:
     def _find_anchor(self, anchor: str, number: int | None = None) -> Found:
         index = self._document.anchors.find(anchor)
         if index < 0:
-            place = self._document.lineage.place_of_dead(anchor)
-            return Found(place, messages.stale_anchor(self._file.name, number or anchor, place is not None))
+            line = messages.cited_line(number or names_of(anchor)[0])
+            if place := self._whereabouts.of(anchor):
+                return Found(place.lines, messages.stale_anchor(self._file.name, line, place.is_certain))
+            return Found(None, messages.unknown_anchor(self._file.name, line))
         lines = range(index, index + 1)
         return Found(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
 
@@ -145,3 +166,8 @@ class Addresses:
         if around := block.enclosing:
             here = Excerpt(self._file.path, around, [around[:1], here.lines, around[-1:]])
         raise messages.no_block(self._file.name, line, block.reason, block.enclosing, here)
+
+
+def _mildness(problem: Refusal) -> tuple[bool, bool]:
+    """Of two ends' problems, the worse one speaks for both."""
+    return problem.code == "E_RANGE_STALE", messages.NO_READ in problem.message

@@ -88,6 +88,16 @@ class Batch:
     verbatim: bool = False
     tags: dict[str, str] = field(default_factory=dict)
 
+    def paths(self) -> list[str]:
+        destinations = [op.destination for op in self.ops if isinstance(op, Rename)]
+        return list(dict.fromkeys([*(op.path for op in self.ops), *destinations]))
+
+    def ops_by_path(self) -> dict[str, list[Op]]:
+        found: dict[str, list[Op]] = {}
+        for op in self.ops:
+            found.setdefault(op.path, []).append(op)
+        return found
+
     def size(self) -> int:
         """Roughly how many bytes of text it is worth."""
         contents = [op.content for op in self.ops if isinstance(op, Put | Write)]

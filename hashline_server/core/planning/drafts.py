@@ -12,7 +12,8 @@ from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewrit
 from hashline_server.core.planning.slips import Slips, split_lines
 from hashline_server.core.text.encoding import Encoding, decode, encode
 from hashline_server.core.text.structure import Grammars
-from hashline_server.core.text.text import MAX_BYTES, MAX_LINES, Text, body_of, ending_of, with_lf
+from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
+from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
 # Each judgement parses the file again, so a batch full of repeats must not ask for ever more.
@@ -66,7 +67,7 @@ class Draft:
             self.pieces.append(Piece(op, lines, self._bodies(op, pasted, lines, lines)))
 
     def take(self, op: Take) -> list[NewLine]:
-        lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "ends")
+        lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "intact")
         if op.manner != "copy":
             self.pieces.append(Piece(op, lines, []))
         document, seen = self.file.document, self.addresses.served.has_seen
@@ -147,7 +148,7 @@ class Draft:
         start = self.pieces[index - 1].lines.stop if index else 0
         stop = self.pieces[index + 1].lines.start if index + 1 < len(self.pieces) else MAX_LINES
         bodies = [line.text for line in piece.bodies]
-        mended = self.slips.without_repeats(bodies, piece.lines, range(start, stop), partial(self._parses, piece))
+        mended = self.slips.without_repeats(bodies, piece.lines, range(start, stop), partial(self._parses, index))
         piece.bodies = list(map(NewLine, mended))
 
     def finish(self) -> FileChange | None:
@@ -197,7 +198,10 @@ class Draft:
             rewritten += [kept, *(line.anchor for line in piece.bodies)] if changed else []
         return settled(document, hunks, keep_unended=True), "".join(rewritten).replace(NONE, ""), noops
 
-    def _parses(self, piece: Piece, bodies: list[bytes]) -> bool:
+    def _parses(self, index: int, bodies: list[bytes]) -> bool:
+        """Whether the text around a piece would have no error at all, with these lines."""
+        piece = self.pieces[index]
+        reach = len(piece.bodies) - len(bodies) + 1
         self._judgements += 1
         if self._judgements > MAX_JUDGEMENTS:
             return False
@@ -205,7 +209,13 @@ class Draft:
         old = self.file.document.text
         hunks = self._hunks()[0]
         piece.bodies = as_sent
-        return self._grammars.new_faults(self.file.path, old, old.splice(hunks), hunks) == []
+        path, text = self.file.path, old.splice(hunks)
+        start = piece.lines.start + sum(len(other.bodies) - len(other.lines) for other in self.pieces[:index])
+        around = range(max(start - reach, 0), min(start + len(bodies) + reach, text.line_count))
+        # A grammar that cannot read the repeated lines finds an error in each copy, which proves nothing.
+        return self._grammars.new_faults(path, old, text, hunks) == [] and self._grammars.reads_cleanly(
+            path, text, around
+        )
 
     def _claim_whole(self, op: Op, change: FileChange) -> None:
         if self._whole_op:
@@ -217,8 +227,10 @@ def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
     change, document = FileChange(file, b"", encoding=encoding, is_write=True), file.document
     if text.line_count <= MAX_LINES and not file.obstacle:
         # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
-        everything = [] if file.exists else [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
-        change.hunks = settled(document, everything or rewriting(document, text), keep_unended=False)
+        hunks = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
+        if file.exists:
+            hunks, change.rewritten = rewriting(document, text)
+        change.hunks = settled(document, hunks, keep_unended=False)
         text = change.text = document.text.splice(change.hunks)
     change.raw = encode(file.name, text, encoding)
     return change

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -9,7 +10,8 @@ from rapidfuzz.distance import LCSseq
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.diff import Gap, gaps_between, survivors
 from hashline_server.core.identity.document import Document
-from hashline_server.core.text.text import Text, body_of, ending_of, identities_of, identity_of
+from hashline_server.core.identity.twins import twins_in_doubt
+from hashline_server.core.text.text import Text, body_of, ending_of, gains_trailing_space, identities_of, identity_of
 
 # Aligning two runs takes a bit for each pair of lines.
 MAX_ALIGNED_PAIRS = 25_000_000
@@ -51,22 +53,28 @@ def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[
     return _around(kept, old, anchors, new, lines.start), "".join([anchors[was] for was, _ in kept])
 
 
-def rewriting(document: Document, text: Text) -> list[Hunk]:
-    """The hunks that turn a document into `text`, in which surviving lines keep their own endings."""
+def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
+    """The hunks that turn a document into `text`, and the anchors of surviving lines that others must see again.
+
+    Surviving lines keep their own endings.
+    """
     old, hunks, old_start, new_start = document.text, [], 0, 0
     if not old.data or not text.data:
-        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))]
+        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
+    gaps = gaps_between(old, text)
+    doubted = [document.anchors[was] for was, _ in twins_in_doubt(gaps, old, text, old.line_count)]
     end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
-    for gap in [*gaps_between(old, text), end]:
+    for gap in [*gaps, end]:
         if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
             # The same lines, but for trailing white space or endings.
             before, after = old.lines(old_start, gap.old.start), text.lines(new_start, gap.new.start)
             kept, anchors = ([(at, at) for at in range(len(before))], document.anchors[old_start : gap.old.start])
             hunks += _around(kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True)
+            doubted += compress(anchors, map(gains_trailing_space, before, after))
         if gap is not end:
             hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
         old_start, new_start = gap.old.stop, gap.new.stop
-    return hunks
+    return hunks, "".join(doubted).replace(NONE, "")
 
 
 def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:

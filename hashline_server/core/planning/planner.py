@@ -1,12 +1,13 @@
 """A batch, its files and what its session has seen, to a plan or a refusal. Nothing is changed."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.planning.drafts import Draft
+from hashline_server.core.planning.evidence import claim_of
 from hashline_server.core.planning.file import File, Plan
 from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.planning.patch_language import UNNAMED_REGISTER
@@ -29,9 +30,10 @@ class Planner:
         registers: Mapping[str, list[bytes]],
         grammars: Grammars,
         echoes: Collection[str],
+        warnings: Iterable[messages.Caution],
     ) -> None:
         self._batch, self._files, self._echoes = batch, files, echoes
-        self._plan = Plan([])
+        self._plan = Plan([], warnings=list(warnings))
         self._drafts = {
             path: Draft(files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings)
             for path in dict.fromkeys(op.path for op in batch.ops)
@@ -60,7 +62,10 @@ class Planner:
         if self._failures:
             order = {id(op): index for index, op in enumerate(self._batch.ops)}
             self._failures.sort(key=lambda failure: order[id(failure[0])])
-            raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures])
+            claims: dict[str, list[str]] = {}
+            for op, _ in self._failures:
+                claims.setdefault(op.path, []).append(claim_of(op))
+            raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures], claims)
 
         counts = Counter(path for path, _ in {(op.path, op.origin) for op in self._batch.ops})
         for path, draft in self._drafts.items():

@@ -2,7 +2,6 @@
 
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome, ShownDelta
-from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.render.page import Page
 
@@ -36,7 +35,7 @@ def _show_one(page: Page, outcome: Outcome, shown: ShownDelta, has_landed: bool)
         sign = "" if page.numbered else " "
         fits = page.unserved_rows(sign, lines, anchors, new_start if has_landed else old_start)
         if fits and lines and has_landed and page.numbered and page.session:
-            document.record(events.Numbered(page.session, new_start, new_start + len(lines)))
+            document.show_numbers(page.session, new_start, new_start + len(lines))
         return fits
 
     removed = delta.old_lines if outcome.change.file.exists else []

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from hashline_server.core import messages
-from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
@@ -135,7 +134,7 @@ class Page:
         if self.numbered:
             prefixes, bar = list(map(str, range(start + 1, stop + 1))), ":"
             if self.session:
-                document.record(events.Numbered(self.session, start, stop))
+                document.show_numbers(self.session, start, stop)
         else:
             prefixes, bar = names_of(document.anchors[start:stop]), "│"
         if label:

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from hashline_server.core.history.outcome import Delta, Outcome
+from hashline_server.core.history.outcome import Delta
+from hashline_server.core.planning.file import FileChange
 from hashline_server.core.render.binary_patch import binary_patch
 from hashline_server.core.text.text import Text, has_lone_cr, is_utf8
 
@@ -12,9 +13,8 @@ CONTEXT_LINES = 3
 MAX_CONTEXT_BYTES = 2**20
 
 
-def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
+def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_name: str) -> str:
     """The names are relative to the folder where the patch would be applied."""
-    change = outcome.change
     old, new = change.file.raw, change.raw
     header = f"diff --git {_quoted('a/' + old_name)} {_quoted('b/' + new_name)}\n"
     if old is None or new is None:
@@ -27,8 +27,8 @@ def unified_diff(outcome: Outcome, old_name: str, new_name: str) -> str:
     encoding = change.encoding or change.file.encoding
     if change.text is None or old is None or not old.removeprefix(encoding.bom) or not change.text.data:
         body = _hunk(0, 0, [(b"-", Text(old or b"").lines()), (b"+", Text(new or b"").lines())])
-    elif encoding.name == "utf-8" and not any(_has_huge_context(delta, change.text) for delta in outcome.deltas):
-        body = b"".join([_group(group, change.text, encoding.bom) for group in _groups(outcome.deltas)])
+    elif encoding.name == "utf-8" and not any(_has_huge_context(delta, change.text) for delta in deltas):
+        body = b"".join([_group(group, change.text, encoding.bom) for group in _groups(deltas)])
     else:
         return header + binary_patch(old, new)
     # git ends lines only at LF, and JSON carries only Unicode.

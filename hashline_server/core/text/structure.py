@@ -38,5 +38,8 @@ class Grammars(Protocol):
 
     def faults(self, path: str, text: Text) -> list[Fault] | None: ...
 
+    def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:
+        """Whether it is certain that there is no error of any kind at these lines."""
+
     def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
         """The errors of `new` that `old` did not have. The splices between them, if given, save time."""

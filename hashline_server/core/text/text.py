@@ -12,8 +12,6 @@ from typing import AnyStr, Protocol
 
 from xxhash import xxh3_64_hexdigest
 
-MAX_LINES = 62**3  # One anchor each.
-MAX_BYTES = 100 * 2**20
 LONE_CR = re.compile(rb"\r(?!\n)")
 TRAILING_SPACE = b" \t\r\n"
 CHUNK_BYTES = 4096
@@ -52,7 +50,7 @@ class Text:
 
     @cached_property
     def has_trailing_space(self) -> bool:
-        return _has_trailing_space(self.data)
+        return has_trailing_space(self.data)
 
     @cached_property
     def ending(self) -> bytes:
@@ -126,7 +124,7 @@ class Text:
         added = b"".join([line for splice in splices for line in splice.lines])
         if self.is_utf8 and is_utf8(added):
             text.is_utf8 = True
-        if vars(self).get("has_trailing_space") is False and not _has_trailing_space(added):
+        if vars(self).get("has_trailing_space") is False and not has_trailing_space(added):
             text.has_trailing_space = False
         return text
 
@@ -152,6 +150,10 @@ def identity_of(line: bytes) -> bytes:
 
 def identities_of(lines: Iterable[bytes]) -> Iterator[bytes]:
     return map(bytes.rstrip, lines, repeat(TRAILING_SPACE))
+
+
+def gains_trailing_space(old_line: bytes, new_line: bytes) -> bool:
+    return body_of(new_line) not in (identity_of(new_line), body_of(old_line))
 
 
 def with_lf(data: bytes) -> bytes:
@@ -193,7 +195,7 @@ def common_suffix(one: AnyStr, other: AnyStr, limit: int) -> int:
     return length
 
 
-def _has_trailing_space(data: bytes) -> bool:
+def has_trailing_space(data: bytes) -> bool:
     data = with_lf(data)
     return b" \n" in data or b"\t\n" in data or data.endswith((b" ", b"\t"))
 

@@ -2,13 +2,10 @@
 
 from lsprotocol import types
 
-from hashline_server.protocol.refusal import Refusal
-from hashline_server.rpc import methods
+from hashline_server.core.history.edit_ids import private_id
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.positions import lines_of
-from hashline_server.workspace.access.roots import Roots
-from hashline_server.workspace.commit.intents import private_id
-from hashline_server.workspace.editor_views import document_of
+from hashline_server.workspace.looks.editor_views import document_of
 
 UNDO_COMMAND = "hashline.undoEdit"
 MAX_LINES = 50
@@ -23,20 +20,10 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
         steps = document.lineage.changes_at(lines_of(params.range)[:MAX_LINES]) if document else []
     actions: list[types.CodeAction | types.Command] = []
     for author in (step.author for step in steps if step.author):
-        edit = workspace.store.edit(private_id(author.edit_id) or 0)
-        if edit and not edit.undone and edit.undoes is None:
+        edit = workspace.store.history.edit(private_id(author.edit_id) or 0)
+        if edit and edit.stands and edit.undoes is None:
             title = f"Undo this edit by {author.session}"
             command = types.Command(title=title, command=UNDO_COMMAND, arguments=[author.edit_id])
             literal = types.CodeAction(title, types.CodeActionKind.QuickFix, command=command)
             actions.append(literal if editor.takes_action_literals else command)
     return actions
-
-
-async def execute(editor: LspEditor, params: types.ExecuteCommandParams) -> object:
-    if params.command != UNDO_COMMAND or len(params.arguments or []) != 1:
-        raise Refusal("E_BAD_SHAPE", f"The one command is {UNDO_COMMAND}, and it takes an edit's id.")
-    caller = editor.peer.caller()
-    if not caller.roots.folders:
-        # An editor that was opened on lone files may undo what was done to them.
-        caller.roots = Roots(editor.open_paths(), "/", caller.workspace.locations.store)
-    return await methods.call(caller, "undo", {"id": (params.arguments or [])[0]})

@@ -2,26 +2,34 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future
 from urllib.parse import quote
 
+from attrs import define
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from hashline_server.core.history.outcome import Delta
-from hashline_server.core.text.text import Text, has_lone_cr, with_lf
-from hashline_server.protocol.uris import path_of
+from hashline_server.core.text.text import Splice, Text, has_lone_cr, with_lf
+from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
 from hashline_server.rpc.peer import Peer
-from hashline_server.workspace import editor_views
-from hashline_server.workspace.access.roots import UNDECODABLE
-from hashline_server.workspace.editors.buffers import Buffer
+from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.editors.notices import Announcement, Finding
+from hashline_server.workspace.looks import editor_views
 
 SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}
 MAX_FINDINGS = 1000
+# Any answer will do, and LSP has every client answer an unknown request that starts with `$/`.
+PING = "$/hashline/ping"
+PING_SECONDS = 3
+
+
+@define
+class DirtyParams:
+    uri: str
+    dirty: bool
 
 
 class LspEditor:
@@ -29,6 +37,9 @@ class LspEditor:
         self.peer, self.server = peer, server
         self.positions = Positions(encoding)
         self._buffers: dict[str, Buffer] = {}
+        self.is_answering = True
+        self._dirty_before_opening: dict[str, bool] = {}
+        self._meetings: set[asyncio.Task[None]] = set()
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._refresh: Future[None] | None = None
         self._is_refresh_due = False
@@ -46,13 +57,13 @@ class LspEditor:
     def attach(self) -> None:
         if not self.peer.is_editor:
             self.peer.is_editor = True
-            self.peer.workspace.editors.append(self)
+            self.peer.workspace.buffers.editors.append(self)
 
     def detach(self) -> None:
         while self._buffers:
-            editor_views.close_buffer(self.peer.workspace, self._buffers.popitem()[1])
-        if self in self.peer.workspace.editors:
-            self.peer.workspace.editors.remove(self)
+            self.peer.workspace.buffers.close(self._buffers.popitem()[1])
+        if self in self.peer.workspace.buffers.editors:
+            self.peer.workspace.buffers.editors.remove(self)
 
     def visible_buffer(self, uri: str) -> Buffer | None:
         """A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing."""
@@ -64,19 +75,26 @@ class LspEditor:
 
     # From the editor
 
+    def note_sign_of_life(self) -> None:
+        if not self.is_answering:
+            self._set_answering(True)
+
     def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         self.attach()
         opened = params.text_document
         self._close(opened.uri)
+        said_dirty = self._dirty_before_opening.pop(opened.uri, None)
         if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := os.path.realpath(path)):
             data = to_bytes(opened.text.removeprefix("\ufeff"))
-            buffer = Buffer(
-                self, opened.uri, path, opened.version, Text(with_lf(data)), Text(data[:65536]).ending or b"\n"
-            )
+            ending = Text(data[:65536]).ending or b"\n"
+            buffer = Buffer(self, opened.uri, path, opened.version, Text(with_lf(data)), ending, said_dirty)
             if _has_stray_cr(data):
                 buffer.lose_track(has_changed=False)
             self._buffers[opened.uri] = buffer
-            editor_views.open_buffer(self.peer.workspace, buffer)
+            self.peer.workspace.buffers.open(buffer)
+            meeting = asyncio.create_task(editor_views.meet(self.peer.workspace, buffer))
+            self._meetings.add(meeting)
+            meeting.add_done_callback(self._meetings.discard)
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if not (buffer := self._buffers.get(params.text_document.uri)):
@@ -93,7 +111,15 @@ class LspEditor:
                 buffer.replace(start, end, to_bytes(change.text))
             else:
                 buffer.replace_all(to_bytes(change.text.removeprefix("\ufeff")))
-        self.peer.workspace.note_use(buffer.path)
+        self.peer.workspace.activity.note_use(buffer.path)
+
+    def take_dirty(self, params: DirtyParams) -> None:
+        """The editor's own word on a buffer as it stands, or as its `didOpen` is about to give it."""
+        if buffer := self._buffers.get(params.uri):
+            buffer.say_dirty(params.dirty)
+            self.peer.workspace.activity.note_use(buffer.path)
+        else:
+            self._dirty_before_opening[params.uri] = params.dirty
 
     def missed_a_change(self, uri: object) -> None:
         if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
@@ -102,7 +128,7 @@ class LspEditor:
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if buffer := self._buffers.get(params.text_document.uri):
             buffer.saved()
-            self.peer.workspace.note_use(buffer.path)
+            self.peer.workspace.activity.note_use(buffer.path)
 
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._close(params.text_document.uri)
@@ -118,16 +144,21 @@ class LspEditor:
 
     # To the editor
 
+    async def check_presence(self) -> None:
+        answer = asyncio.wrap_future(self.server.protocol.send_request(PING))
+        answer.add_done_callback(lambda _: answer.cancelled() or answer.exception())  # An error is an answer too.
+        if not (await asyncio.wait([answer], timeout=PING_SECONDS))[0]:
+            self._set_answering(False)
+
     def takes_edits(self, buffer: Buffer) -> bool:
         # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
         return self._takes_edits and buffer.is_followed and buffer.version != 0
 
-    def apply_edit(self, buffer: Buffer, deltas: list[Delta]) -> Awaitable[bool]:
+    def apply_edit(self, buffer: Buffer, splices: Sequence[Splice]) -> Awaitable[bool]:
         edits: list[types.TextEdit] = []
-        for delta in deltas:
-            ends = (delta.old_start, delta.old_start + len(delta.old_lines))
-            text = with_lf(b"".join(delta.new_lines)).replace(b"\n", buffer.ending)
-            span = types.Range(*(self.positions.start_of(buffer.text, line) for line in ends))
+        for splice in splices:
+            text = with_lf(b"".join(splice.lines)).replace(b"\n", buffer.ending)
+            span = types.Range(*(self.positions.start_of(buffer.text, line) for line in (splice.start, splice.stop)))
             edits.append(types.TextEdit(span, text.decode(errors="replace")))
         document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
         edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
@@ -165,13 +196,20 @@ class LspEditor:
                 self._refresh = self.server.workspace_inlay_hint_refresh(None)
                 self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
 
+    def _set_answering(self, is_answering: bool) -> None:
+        self.is_answering = is_answering
+        for buffer in self._buffers.values():
+            buffer.in_step_at = None
+            self.peer.workspace.buffers.store_base(buffer)
+            self.peer.workspace.activity.suspect(buffer.path)
+
     def _can_see(self, path: str) -> bool:
         # An editor that was opened on a lone file has no root.
         return path in self.peer.roots or not self.peer.roots.folders
 
     def _close(self, uri: str) -> None:
         if buffer := self._buffers.pop(uri, None):
-            editor_views.close_buffer(self.peer.workspace, buffer)
+            self.peer.workspace.buffers.close(buffer)
             self._publish(uri, [])
             self._published.pop(uri, None)
 

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.rpc.lsp.editor import LspEditor
-from hashline_server.workspace.editor_views import document_of
+from hashline_server.workspace.looks.editor_views import document_of
 
 
 async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | None:

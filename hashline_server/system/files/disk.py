@@ -3,12 +3,20 @@
 import errno
 import fcntl
 import os
+import signal
 import stat
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hashline_server.core.planning.file import Attributes
+from hashline_server.system.files.renaming import Manner, rename
 
 # Python has no calls for extended attributes on macOS.
 CAN_COPY_XATTRS = hasattr(os, "listxattr")
+
+_umask_lock = threading.Lock()
 
 
 class Disk:
@@ -39,11 +47,24 @@ class Disk:
         xattrs = {os.fsencode(name): os.getxattr(path, name) for name in _xattr_names(path)}
         return Attributes(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid, xattrs)
 
-    def create(self, path: str, mode: int) -> int:
-        return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    def is_open_for_writing(self, path: str) -> bool:
+        """Whether any program holds it so. Linux tells by refusing a lease; False where nobody can tell."""
+        if sys.platform != "linux":
+            return False
+        try:
+            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default signal would end the daemon.
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return error.errno == errno.EAGAIN
+        return False
+
+    def create(self, path: str, mode: int, umask: int) -> int:
+        with _masked(umask):
+            return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
 
     def open_in_place(self, path: str) -> int:
-        return os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        return os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
 
     def open_folder(self, path: str) -> int:
         return os.open(path, os.O_RDONLY | os.O_DIRECTORY)
@@ -52,6 +73,19 @@ class Disk:
         rest = memoryview(content)
         while rest:
             rest = rest[os.write(descriptor, rest) :]
+
+    def append(self, descriptor: int, content: bytes) -> int:
+        """Writes behind whatever anyone else has appended, and gives the offset where that ended."""
+        flags = fcntl.fcntl(descriptor, fcntl.F_GETFL)
+        fcntl.fcntl(descriptor, fcntl.F_SETFL, flags | os.O_APPEND)
+        self.write(descriptor, content)
+        fcntl.fcntl(descriptor, fcntl.F_SETFL, flags)
+        end = os.lseek(descriptor, 0, os.SEEK_CUR)
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        return end
+
+    def read_part(self, descriptor: int, start: int, size: int) -> bytes:
+        return os.pread(descriptor, size, start)
 
     def truncate(self, descriptor: int, size: int) -> None:
         os.ftruncate(descriptor, size)
@@ -75,17 +109,29 @@ class Disk:
         """Holds until the descriptor is closed. Raises BlockingIOError if someone else has the lock."""
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    def rename(self, source: str, destination: str) -> None:
-        os.rename(source, destination)
+    def rename(self, source: str, destination: str, manner: Manner) -> None:
+        rename(source, destination, manner)
 
     def remove(self, path: str) -> None:
         os.unlink(path)
 
-    def make_folder(self, path: str) -> None:
-        os.makedirs(path, exist_ok=True)
+    def make_folder(self, path: str, umask: int) -> None:
+        with _masked(umask):
+            os.makedirs(path, exist_ok=True)
 
     def remove_folder(self, path: str) -> None:
         os.rmdir(path)
+
+
+@contextmanager
+def _masked(umask: int) -> Iterator[None]:
+    """The kernel must apply the mask itself, since a folder's default ACL overrules it."""
+    with _umask_lock:
+        own = os.umask(umask)
+        try:
+            yield
+        finally:
+            os.umask(own)
 
 
 def _xattr_names(file: str | int) -> list[str]:

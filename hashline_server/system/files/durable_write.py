@@ -1,54 +1,41 @@
-"""Changes files so that a failure or a crash at any point can be taken back."""
+"""Changes files so that a failure or a crash at any point can be taken back, and nobody's write is lost.
+
+    stage      the new text goes to a temp file, and is synced          a.py: old     temp: new
+    verified   the folder is locked, and the file is read once more
+    land       the two are swapped, and the folder is synced            a.py: new     temp: old
+    release    what came out is looked at, and only then removed        a.py: new
+
+Other programs ignore our lock, so one can write between the last look and the swap. What came out then is not
+`old`. If it only has more at its end, that is appended to the new file. Otherwise it is swapped back, and the
+edit is planned again. Bytes that neither way can place go to `keep`.
+"""
 
 import errno
 import os
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from enum import Enum
-
-from msgspec import Struct, structs
 
 from hashline_server.core.planning.file import Attributes
-from hashline_server.core.text.text import common_prefix, fingerprint_of
+from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.files.disk import CAN_COPY_XATTRS, Disk
+from hashline_server.system.files.file_write import FileWrite, Progress, content_at, progress_of, stamp_of
+from hashline_server.system.files.renaming import Manner
 
+WRITER_WAIT_SECONDS = 0.1
+CHUNK_BYTES = 2**20
 
-class Write(Struct, array_like=True):
-    """One file's way from `old` to `new`, each None for no file, and then to its `destination`."""
-
-    path: str
-    destination: str | None
-    temp: str
-    old: bytes | None
-    new: bytes | None
-    attributes: Attributes | None = None
-    in_place: bool = False
-    new_folders: list[str] = []
-    stamp: tuple[int, ...] | None = None  # Of the file whose `attributes` were taken.
-    fingerprints: tuple[str | None, str | None] | None = None  # Of `old` and `new`, where those are left out.
-
-    @property
-    def rewrites(self) -> bool:
-        return self.new is not None and self.new != self.old
-
-    @property
-    def final_path(self) -> str:
-        return self.destination or self.path
-
-    def old_and_new(self) -> tuple[str | None, str | None]:
-        return self.fingerprints or (fingerprint_of(self.old), fingerprint_of(self.new))
-
-
-class Progress(Enum):
-    UNTOUCHED = "untouched"
-    PARTLY_DONE = "partly done"
-    DONE = "done"
-    CHANGED_BY_OTHERS = "changed by others"
+# Puts another program's bytes, which were meant for a path, in a safe place.
+Keep = Callable[[str, bytes], None]
 
 
 class FileMoved(Exception):
     """A file is no longer what the plan was made from."""
+
+
+class OpenForWriting(BlockingIOError):
+    """Another program holds a file open, and after a swap would go on writing to the old one."""
 
 
 def needs_write_in_place(disk: Disk, path: str, status: os.stat_result) -> bool:
@@ -58,9 +45,9 @@ def needs_write_in_place(disk: Disk, path: str, status: os.stat_result) -> bool:
     return status.st_nlink > 1 or not (CAN_COPY_XATTRS and can_own and disk.may_write(os.path.dirname(path)))
 
 
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """Changes with a file's mode, owner, links and attributes."""
-    return status.st_ino, status.st_mode, status.st_nlink, status.st_uid, status.st_gid, status.st_ctime_ns
+def rename_is_ruled_out(error: OSError) -> bool:
+    """Whether a write in place could succeed, as for a mount point or a label that we may not set."""
+    return isinstance(error, OpenForWriting) or error.errno in (errno.EBUSY, errno.EPERM, errno.ENOTSUP)
 
 
 def missing_folders(disk: Disk, path: str) -> list[str]:
@@ -71,103 +58,105 @@ def missing_folders(disk: Disk, path: str) -> list[str]:
     return folders
 
 
-def for_the_record(writes: list[Write]) -> list[Write]:
-    """The writes with only those contents that a rollback after a crash would need."""
-    recorded = []
-    for write in writes:
-        is_atomic = len(writes) == 1 and write.new is not None and not (write.in_place or write.destination)
-        old = None if is_atomic or write.old == write.new else write.old
-        fingerprints = write.old_and_new()
-        new = write.new if write.in_place else None
-        recorded.append(structs.replace(write, old=old, new=new, fingerprints=fingerprints))
-    return recorded
-
-
-def stage(disk: Disk, writes: list[Write]) -> None:
+def stage(disk: Disk, writes: list[FileWrite]) -> None:
     """Does all that needs space, while no file has changed yet."""
     for write in writes:
         if write.new_folders:
-            disk.make_folder(write.new_folders[0])
+            disk.make_folder(write.new_folders[0], write.umask)
             _sync_folders(disk, {os.path.dirname(folder) for folder in write.new_folders})
         if write.new is not None and write.rewrites and not write.in_place:
-            _write_temp(disk, write, write.new)
+            _write_temp(disk, write, write.temp, write.new)
 
 
 @contextmanager
-def verified(disk: Disk, writes: list[Write]) -> Iterator[None]:
-    """Locks the folders and looks once more. After the body, the folders are synced.
+def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
+    """Locks the folders, looks once more, and gives the folders' descriptors.
 
-    Raises BlockingIOError if a folder is locked, and FileMoved if a file has changed.
+    Raises BlockingIOError if it is worth waiting, and FileMoved if a file has changed.
     """
     with ExitStack() as stack:
         folders = [stack.enter_context(_closing(disk.open_folder(path))) for path in sorted(_folders_of(writes))]
         for folder in folders:
             disk.lock(folder)
         for write in writes:
+            if write.rewrites and _is_swapped_out(write) and disk.is_open_for_writing(write.path):
+                raise OpenForWriting
             if disk.read(write.path) != write.old or (write.destination and disk.status(write.destination)):
                 raise FileMoved
             if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
                 raise FileMoved
-        yield
-        for folder in folders:
-            disk.sync(folder)
+        yield folders
 
 
-def land(disk: Disk, writes: list[Write]) -> None:
-    # Deletions go last: until then, no file's only copy has been given up.
-    for write in sorted(writes, key=lambda write: write.new is None):
-        if write.new is None:
-            disk.remove(write.path)
-        elif write.in_place:
-            _overwrite(disk, write, write.new)
-        elif write.rewrites:
-            disk.rename(write.temp, write.path)
-        if write.destination:
-            disk.rename(write.path, write.destination)
+def land(disk: Disk, writes: list[FileWrite], folders: list[int]) -> None:
+    """Raises FileMoved if a file has come or gone in this very instant."""
+    try:
+        # Deletions go last: until then, no file's only copy has been given up.
+        for write in sorted(writes, key=lambda write: write.new is None):
+            if write.new is None:
+                disk.rename(write.path, write.temp, Manner.REPLACE)
+            elif write.old is None:
+                disk.rename(write.temp, write.path, Manner.NO_REPLACE)
+            elif write.in_place:
+                _overwrite(disk, write, write.path, len(write.old), write.new)
+            elif write.rewrites:
+                disk.rename(write.temp, write.path, Manner.SWAP)
+            if write.destination:
+                disk.rename(write.path, write.destination, Manner.NO_REPLACE)
+    except (FileExistsError, FileNotFoundError):
+        raise FileMoved from None
+    for folder in folders:
+        disk.sync(folder)
 
 
-def progress_of(disk: Disk, write: Write) -> Progress:
-    old, new = write.old_and_new()
-    content = _content(disk, write.path)
-    if write.destination and content is None:
-        arrived = fingerprint_of(_content(disk, write.destination)) == new
-        return Progress.DONE if arrived else Progress.CHANGED_BY_OTHERS
-    if fingerprint_of(content) == old:
-        return Progress.UNTOUCHED
-    if fingerprint_of(content) == new:
-        return Progress.PARTLY_DONE if write.destination else Progress.DONE
-    if write.in_place and content is not None and write.old is not None and write.new is not None:
-        # The old text's start is there if a rollback was itself cut off. Truncating comes last in both.
-        restored = common_prefix(content, write.old)
-        written = restored + common_prefix(content[restored:], write.new[restored:])
-        is_long_enough = len(content) >= min(len(write.old), len(write.new))
-        if is_long_enough and content[written:] in (b"", write.old[written:]):
-            return Progress.PARTLY_DONE
-    return Progress.CHANGED_BY_OTHERS
+def release(disk: Disk, writes: list[FileWrite], keep: Keep) -> None:
+    """Gives up the old files of a change that has landed. Raises FileMoved if it must be rolled back."""
+    swapped = list(filter(_is_swapped_out, writes))
+    # A program that opened the file just before the swap may not have written yet.
+    must_go_back = not _writers_finish(disk, [write.temp for write in swapped if write.new is not None])
+    foreign = []
+    for write in swapped:
+        if (came_out := content_at(disk, write.temp)) not in (None, write.old):
+            assert came_out is not None and write.old is not None
+            foreign.append((write, came_out))
+            must_go_back |= write.new is None or not came_out.startswith(write.old)
+    if must_go_back and all(progress_of(disk, write) is Progress.DONE for write in writes):
+        raise FileMoved
+    for write, came_out in foreign:
+        if not _carry_appended(disk, write, write.final_path, came_out, write.old, write.new):
+            keep(write.final_path, came_out)
+    for write in swapped:
+        _remove(disk, write.temp)
 
 
-def roll_back(disk: Disk, write: Write, progress: Progress) -> None:
+def roll_back(disk: Disk, write: FileWrite, progress: Progress, keep: Keep) -> None:
     if progress not in (Progress.PARTLY_DONE, Progress.DONE):
         return
     old, new = write.old_and_new()
     if write.destination and progress is Progress.DONE:
-        disk.rename(write.destination, write.path)
+        disk.rename(write.destination, write.path, Manner.NO_REPLACE)
     if old is None:
-        disk.remove(write.path)
-    elif write.old is not None and old != new:
-        if write.in_place:
-            _overwrite(disk, write, write.old)
-        else:
-            _remove_temp(disk, write)
-            _write_temp(disk, write, write.old)
-            disk.rename(write.temp, write.path)
+        disk.rename(write.path, write.temp, Manner.REPLACE)
+    elif old == new:
+        pass
+    elif write.in_place and write.old is not None:
+        _overwrite(disk, write, write.path, len(content_at(disk, write.path) or b""), write.old)
+    elif disk.status(write.temp):
+        _swap_back(disk, write, keep)
+    elif write.old is not None:
+        _remove(disk, write.second_temp)
+        _write_temp(disk, write, write.second_temp, write.old)
+        disk.rename(write.second_temp, write.path, Manner.REPLACE)
     _sync_folders(disk, _folders_of([write]))
 
 
-def clean_up(disk: Disk, writes: list[Write]) -> None:
-    """Removes the temp files, and the new folders that stayed empty."""
+def clean_up(disk: Disk, writes: list[FileWrite], keep: Keep | None) -> None:
+    """Removes the temp files, and the new folders that stayed empty. With no `keep`, nothing was ever swapped."""
     for write in writes:
-        _remove_temp(disk, write)
+        if keep and (content := content_at(disk, write.temp)) is not None and _is_foreign(disk, write, content):
+            keep(write.final_path, content)
+        _remove(disk, write.temp)
+        _remove(disk, write.second_temp)
     remove_empty_folders(disk, [folder for write in writes for folder in write.new_folders])
 
 
@@ -177,14 +166,57 @@ def remove_empty_folders(disk: Disk, folders: list[str]) -> None:
             disk.remove_folder(folder)
 
 
-def rename_is_ruled_out(error: OSError) -> bool:
-    """Whether a write in place could succeed, as for a mount point or a label that we may not set."""
-    return error.errno in (errno.EBUSY, errno.EPERM, errno.ENOTSUP)
+def _is_swapped_out(write: FileWrite) -> bool:
+    """Whether landing leaves the old file under the temp file's name."""
+    return write.old is not None and write.new != write.old and not write.in_place
 
 
-def _write_temp(disk: Disk, write: Write, content: bytes) -> None:
+def _is_foreign(disk: Disk, write: FileWrite, temp_content: bytes) -> bool:
+    if fingerprint_of(temp_content) in write.old_and_new():
+        return False
+    may_be_half_staged = write.new is None and (write.new_size is None or len(temp_content) < write.new_size)
+    return not (may_be_half_staged and progress_of(disk, write) is Progress.UNTOUCHED)
+
+
+def _writers_finish(disk: Disk, paths: list[str]) -> bool:
+    deadline = time.monotonic() + WRITER_WAIT_SECONDS
+    for path in paths:
+        while disk.is_open_for_writing(path):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.001)
+    return True
+
+
+def _swap_back(disk: Disk, write: FileWrite, keep: Keep) -> None:
+    if write.old_and_new()[1] is None:
+        disk.rename(write.temp, write.path, Manner.NO_REPLACE)
+        return
+    restored = content_at(disk, write.temp)
+    disk.rename(write.temp, write.path, Manner.SWAP)
+    _writers_finish(disk, [write.temp])
+    came_out = content_at(disk, write.temp)
+    if came_out is not None and fingerprint_of(came_out) != write.old_and_new()[1]:
+        if not _carry_appended(disk, write, write.path, came_out, write.new, restored):
+            keep(write.path, came_out)
+        _remove(disk, write.temp)
+
+
+def _carry_appended(
+    disk: Disk, write: FileWrite, path: str, came_out: bytes, expected: bytes | None, ours: bytes | None
+) -> bool:
+    """Puts what `came_out` has beyond `expected` behind `ours`, and so before whatever has been appended since."""
+    if expected is None or ours is None or not came_out.startswith(expected):
+        return False
+    if not (content_at(disk, path) or b"").startswith(ours):
+        return False
+    _overwrite(disk, write, path, len(ours), ours + came_out[len(expected) :])
+    return True
+
+
+def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes) -> None:
     # Private until it has the old file's mode: the content may be a secret.
-    with _closing(disk.create(write.temp, 0o600 if write.attributes else 0o666)) as temp:
+    with _closing(disk.create(path, 0o600 if write.attributes else 0o666, write.umask)) as temp:
         disk.write(temp, content)
         if write.attributes:
             try:
@@ -197,28 +229,30 @@ def _write_temp(disk: Disk, write: Write, content: bytes) -> None:
         disk.sync(temp)
 
 
-def _overwrite(disk: Disk, write: Write, content: bytes) -> None:
-    with _closing(disk.open_in_place(write.path)) as file:
-        disk.write(file, content)
-        disk.truncate(file, len(content))
+def _overwrite(disk: Disk, write: FileWrite, path: str, size: int, content: bytes) -> None:
+    """Puts `content` in place of a file's first `size` bytes. What others append meanwhile follows it."""
+    with _closing(disk.open_in_place(path)) as file:
+        if len(content) > size:
+            # Appending takes the room without racing them, and shows how much they have added.
+            end = disk.append(file, content[size:])
+            disk.write(file, content + disk.read_part(file, size, end - len(content)))
+        else:
+            disk.write(file, content)
+        if len(content) < size:
+            moved = 0
+            while appended := disk.read_part(file, size + moved, CHUNK_BYTES):
+                disk.write(file, appended)
+                moved += len(appended)
+            disk.truncate(file, len(content) + moved)
         if write.attributes and write.attributes.mode & (stat.S_ISUID | stat.S_ISGID):
             with suppress(PermissionError):  # Writing cleared these bits, and only the owner may set them.
                 disk.set_attributes(file, write.attributes)
         disk.sync(file)
 
 
-def _remove_temp(disk: Disk, write: Write) -> None:
-    if disk.status(write.temp):
-        disk.remove(write.temp)
-
-
-def _content(disk: Disk, path: str) -> bytes | None:
-    try:
-        return disk.read(path)
-    except OSError as error:
-        if error.errno in (errno.EISDIR, errno.ELOOP):
-            return b"\0something else took its place"
-        raise
+def _remove(disk: Disk, path: str) -> None:
+    if disk.status(path):
+        disk.remove(path)
 
 
 def _sync_folders(disk: Disk, folders: set[str]) -> None:
@@ -227,7 +261,7 @@ def _sync_folders(disk: Disk, folders: set[str]) -> None:
             disk.sync(folder)
 
 
-def _folders_of(writes: list[Write]) -> set[str]:
+def _folders_of(writes: list[FileWrite]) -> set[str]:
     return {os.path.dirname(path) for write in writes for path in (write.path, write.final_path)}
 
 

@@ -6,14 +6,11 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from hashline_server.core import messages
+from hashline_server.system.store.migrations import FORMAT, migrate
 
-SCHEMA_VERSION = 1
-# Read now: an upgrade may replace the file while this daemon runs.
-SCHEMA = Path(__file__).with_name("schema.sql").read_text()
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 SIDE_FILES = ("-wal", "-shm")
 
@@ -21,7 +18,7 @@ Statement = tuple[str, Sequence[object]]
 log = logging.getLogger(__name__)
 
 
-class UnusableStore(Exception):
+class UnusableStore(sqlite3.Error):
     """The store is not this daemon's to use."""
 
 
@@ -33,7 +30,7 @@ class Database:
     """
 
     def __init__(self, path: str, connect: Callable[..., sqlite3.Connection] = sqlite3.connect) -> None:
-        """Raises UnusableStore, sqlite3.Error or OSError."""
+        """Raises sqlite3.Error or OSError."""
         self.path = path
         self.generation = 0
         self.may_rebuild: Callable[[], bool] = lambda: True
@@ -121,19 +118,25 @@ class Database:
         self._inodes: list[int | None] = [None, None]  # Until it is whole, each use tries again.
         self._connection = connection = self._connect(self.path, isolation_level=None, timeout=1)
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > SCHEMA_VERSION:
+        if version > FORMAT:
             connection.close()
             raise UnusableStore(
-                f"{self.path} is from a newer hashline (format {version}; this one reads {SCHEMA_VERSION}). "
+                f"{self.path} is from a newer hashline (format {version}; this one reads {FORMAT}). "
                 "Upgrade, or set HASHLINE_HOME to another folder."
             )
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # On macOS, nothing less reaches the disk.
         connection.execute("PRAGMA journal_size_limit = 8000000")
+        connection.execute("PRAGMA secure_delete = ON")  # What is dropped may be a secret.
         self._is_durable = True
-        if version < SCHEMA_VERSION:
-            connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
+        try:
+            migrate(connection, version)
+        except sqlite3.Error as error:
+            if _is_damage(error):
+                raise
+            connection.close()
+            raise UnusableStore(f"{self.path} could not be upgraded, and is as it was: {error}") from error
         connection.execute("SELECT count(*) FROM intents").fetchone()
         self._inodes = self._identify_files()
 

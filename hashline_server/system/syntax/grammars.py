@@ -59,6 +59,10 @@ class TreeSitterGrammars:
             source = versions.parsed(version)
             return narrowed(all_faults(version, source)) if source else None
 
+    def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:
+        faults = self.faults(path, text)
+        return faults is not None and not any(f.lines.start < lines.stop and lines.start < f.lines.stop for f in faults)
+
     def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
         language = language_of(path)
         if language is None or max(len(old.data), len(new.data)) > CHECKED_BYTES or not can_judge(language, new):

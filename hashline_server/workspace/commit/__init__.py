@@ -1,1 +1,1 @@
-"""How a plan is recorded, delivered and, after a fault, settled."""
+"""The one route by which files change."""

@@ -1,139 +1,169 @@
 """Records a plan, then delivers it to the disk or to a buffer, or takes it all back."""
 
-import os
 import time
+from typing import NamedTuple
 
 from msgspec import msgpack, structs
 
+from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.history.undo import Reversal, reversal_of
+from hashline_server.core.history.reversal import Reversal, reversal_of
+from hashline_server.core.history.signs import Sign, signs_of
+from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.planning.file import FileChange, Plan
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import durable_write
-from hashline_server.system.files.durable_write import FileMoved, Write
-from hashline_server.system.store.store import Edit
-from hashline_server.workspace.commit import buffer_delivery, disk_delivery, recovery
-from hashline_server.workspace.commit.intents import DocumentChange, Intent, public_id, time_of
+from hashline_server.system.files.durable_write import FileMoved
+from hashline_server.system.files.file_write import FileWrite, for_the_record
+from hashline_server.system.store.history import Edit, Fate
+from hashline_server.workspace.commit import disk_delivery
+from hashline_server.workspace.editors import delivery
 from hashline_server.workspace.editors.notices import Announcement
 from hashline_server.workspace.files.disk_copies import DiskCopy
+from hashline_server.workspace.recovery.intents import DocumentChange, Intent
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
 
 MAX_KEPT_PATCH = 256 * 1024
 
 
-async def commit(
-    caller: Caller, plan: Plan, outcomes: list[Outcome], size: int, undoes: int | None, dry_run: bool
-) -> int | None:
+class Planned(NamedTuple):
+    """A plan with its anchors handed out. `size` is the weight of the work, for `work`."""
+
+    plan: Plan
+    outcomes: list[Outcome]
+    undoes: int | None
+    size: int
+
+
+class _Record(NamedTuple):
+    edit: Edit
+    reversals: list[Reversal]
+    signs: list[Sign] | None
+    intent: bytes
+
+
+async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
     """The edit's id, or None for a dry run. Raises Refusal, or FileMoved if the plan is out of date."""
-    workspace, changes = caller.workspace, plan.changes
+    workspace, changes = caller.workspace, planned.plan.changes
     try:
-        writes = disk_delivery.writes_for(workspace, changes)
         if dry_run:
+            disk_delivery.writes_for(caller, changes, edit_id=0)
             return None
         try:
-            intent = await _deliver(caller, plan, outcomes, writes, size, undoes)
+            edit, intent = await _record_and_deliver(caller, planned, in_place=False)
         except disk_delivery.RenameRuledOut:
-            writes = disk_delivery.writes_for(workspace, changes, in_place=True)
-            intent = await _deliver(caller, plan, outcomes, writes, size, undoes)
+            edit, intent = await _record_and_deliver(caller, planned, in_place=True)
     except BaseException:
         for change in changes:
             change.file.document.abandon_claims()
         raise
 
-    await work(size, _update_documents, caller.session.name, changes, intent)
+    await work(planned.size, _update_documents, caller.session.name, changes, intent)
     for change in changes:
-        workspace.tell_of_losses(change.file.path)
         stays = change.raw is not None and not change.destination
         workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
-    recovery.conclude(workspace, intent)
+    workspace.recovery.conclude(intent)
     workspace.sessions.clear_noops(caller.session, [change.file.path for change in changes])
-    _announce(workspace, intent, outcomes)
-    return intent.edit_id
+    _announce(workspace, edit, planned.outcomes)
+    return edit.id
 
 
-async def _deliver(
-    caller: Caller, plan: Plan, outcomes: list[Outcome], writes: list[Write], size: int, undoes: int | None
-) -> Intent:
-    workspace, session = caller.workspace, caller.session.name
-    edit_id = workspace.store.new_edit_id()
-    author = Author(session, public_id(edit_id), time.time())
-    for index, write in enumerate(writes):
-        write.temp = os.path.join(os.path.dirname(write.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
-    intent = Intent(edit_id, session, undoes, writes, [], plan.registers)
-    for outcome in outcomes:
-        change, document = outcome.change, outcome.change.file.document
-        path, destination = change.file.path, change.destination.path if change.destination else None
-        if change.text is not None and not workspace.documents.peek(path):
-            workspace.documents.add(path, document)
-        workspace.documents.save(path, session)
-        intent.documents.append(
-            DocumentChange(path, destination, document.state.seed, document.lineage.clock, outcome.events(author))
-        )
-    edit, reversals, encoded = await work(size, _record_of, intent, outcomes)
-    workspace.store.record(edit, reversals, encoded)
-
+async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) -> tuple[Edit, Intent]:
+    workspace, session, changes = caller.workspace, caller.session.name, planned.plan.changes
+    edit_id, undoes = workspace.store.history.new_id(), planned.undoes
+    writes = disk_delivery.writes_for(caller, changes, edit_id, in_place)
+    author = Author(session, public_id(edit_id), time.time(), None if undoes is None else public_id(undoes))
+    documents = [_document_change(workspace, outcome, author) for outcome in planned.outcomes]
+    intent = Intent(edit_id, session, undoes, writes, documents, planned.plan.registers)
+    ignored = {change.final.path for change in changes if caller.guard.is_ignored(change.final.path)}
+    record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored)
+    workspace.store.history.record(*record)
     if writes:
-        await disk_delivery.deliver(caller, intent, [change.file for change in plan.changes], size)
+        await disk_delivery.deliver(caller, intent, [change.file for change in changes], planned.size)
     else:
-        try:
-            await buffer_delivery.deliver(workspace, outcomes[0])
-        except (Refusal, FileMoved) as failure:
-            if isinstance(failure, Refusal) and failure.code == "E_OUTCOME_UNKNOWN":
-                recovery.keep_unconfirmed(workspace, intent)
-            else:
-                workspace.store.conclude(edit_id, landed=False)
-            raise
-    return intent
+        await _deliver_to_buffers(workspace, planned.outcomes[0], record, intent)
+    return record.edit, intent
 
 
-def _record_of(intent: Intent, outcomes: list[Outcome]) -> tuple[Edit, list[Reversal], bytes]:
-    reversals = list(map(reversal_of, outcomes))
-    for reversal, outcome in zip(reversals, outcomes, strict=True):
-        reversal.patch = outcome.patch if len(outcome.patch) <= MAX_KEPT_PATCH else ""
-    for reversal, write in zip(reversals, intent.writes, strict=False):
-        reversal.new_folders = write.new_folders
-        reversal.attributes = write.attributes if write.new is None else None
+def _document_change(workspace: Workspace, outcome: Outcome, author: Author) -> DocumentChange:
+    """Also brings the store up to the document, since recovery would apply the change to what that has."""
+    change, document = outcome.change, outcome.change.file.document
+    path, destination = change.file.path, change.destination.path if change.destination else None
+    if change.text is not None and not workspace.documents.peek(path):
+        workspace.documents.add(path, document)
+    workspace.documents.save(path, author.session)
+    return DocumentChange(path, destination, document.state.seed, document.lineage.clock, outcome.events(author))
+
+
+def _record_of(intent: Intent, when: float, outcomes: list[Outcome], ignored: set[str]) -> _Record:
+    writes: list[FileWrite | None] = [*intent.writes] or [None]
+    reversals = [_reversal_of(outcome, write, ignored) for outcome, write in zip(outcomes, writes, strict=True)]
     paths = intent.paths or [outcomes[0].change.file.path]
     added, removed = sum(outcome.added for outcome in outcomes), sum(outcome.removed for outcome in outcomes)
-    recorded = structs.replace(intent, writes=durable_write.for_the_record(intent.writes))
-    return (
-        Edit(intent.edit_id, intent.session, paths, added, removed, intent.undoes),
-        reversals,
-        msgpack.encode(recorded),
+    fate, signs = (Fate.LANDED, None) if intent.writes else (Fate.UNSAVED, signs_of(outcomes[0]))
+    edit = Edit(intent.edit_id, when, intent.session, paths, added, removed, intent.undoes, fate=fate)
+    return _Record(
+        edit, reversals, signs, msgpack.encode(structs.replace(intent, writes=for_the_record(intent.writes)))
     )
+
+
+def _reversal_of(outcome: Outcome, write: FileWrite | None, ignored: set[str]) -> Reversal:
+    # A patch has lines around the change, which an undo does not need.
+    keeps_patch = len(outcome.patch) <= MAX_KEPT_PATCH and outcome.change.final.path not in ignored
+    new_folders, attributes = (write.new_folders, write.attributes) if write else ([], None)
+    return reversal_of(outcome, outcome.patch if keeps_patch else "", new_folders, attributes)
+
+
+async def _deliver_to_buffers(workspace: Workspace, outcome: Outcome, record: _Record, intent: Intent) -> None:
+    file, text = outcome.change.file, outcome.change.text
+    assert text is not None and record.signs is not None
+    try:
+        change = delivery.BufferChange(file.name, outcome.old_text, text, outcome.change.hunks)
+        for buffer in await delivery.deliver(workspace.buffers.unsaved(file.path), change):
+            buffer.in_step_at = file.document.state.seed, file.document.lineage.clock + 1
+    except (Refusal, FileMoved) as failure:
+        if isinstance(failure, Refusal) and failure.code == "E_OUTCOME_UNKNOWN":
+            workspace.recovery.keep_unconfirmed(intent)
+            workspace.fates.watch(record.edit._replace(fate=Fate.ABSENT), record.signs)
+        else:
+            workspace.store.history.discard(intent.edit_id)
+        raise
+    workspace.fates.watch(record.edit, record.signs)
 
 
 def _update_documents(session: str, changes: list[FileChange], intent: Intent) -> None:
     for change, planned in zip(changes, intent.documents, strict=True):
         document = change.file.document
         for event in planned.events:
-            document.record(event)
-        if change.text is not None:
-            document.text, document.last_whole = change.text, None
-            everything = range(change.text.line_count)
-            if change.is_write and document.served(session).unfamiliar(document.anchors, everything):
-                document.show(session, 0, everything.stop)  # It sent every line, changed or not.
+            if isinstance(event, events.Changed) and change.text:
+                document.change(event, change.text)
+            else:
+                document.record(event)
+        everything = range(len(document.anchors))
+        if change.is_write and change.text and document.served(session).unfamiliar(document.anchors, everything):
+            document.anchor(0, everything.stop)
+            document.record(events.Shown(session, 0, everything.stop))  # It sent every line, changed or not.
 
 
 def _remember_content(workspace: Workspace, change: FileChange) -> None:
     """Spares the next look the work of decoding what was just written."""
     file = change.file
-    if not (entry := workspace.documents.peek(file.path)):
+    if not (entry := workspace.documents.peek(file.path)) or change.text is None:
         return
-    if change.text and change.raw is not None and not file.in_buffer and not change.gains_bom:
+    workspace.fates.note_edit(file.path, change.text)
+    if change.raw is not None and not file.in_buffer and not change.gains_bom:
         entry.copy = DiskCopy(change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding)
-        for buffer in workspace.buffers.get(file.path, []):
-            buffer.note_disk(entry.copy.likeness)
+        workspace.buffers.note_edit_of_disk(file.path, entry.copy.likeness)
 
 
-def _announce(workspace: Workspace, intent: Intent, outcomes: list[Outcome]) -> None:
-    for editor in workspace.editors:
+def _announce(workspace: Workspace, edit: Edit, outcomes: list[Outcome]) -> None:
+    target = "disk" if edit.fate is Fate.LANDED else "buffer"
+    for editor in workspace.buffers.editors:
         for outcome in outcomes:
             lines = [range(delta.new_start, delta.new_stop) for delta, _, _ in outcome.shown]
-            target = "disk" if intent.writes else "buffer"
-            edit_id, path = intent.edit_id, outcome.change.final.path
-            editor.announce(Announcement(path, public_id(edit_id), intent.session, time_of(edit_id), target, lines))
+            path = outcome.change.final.path
+            editor.announce(Announcement(path, public_id(edit.id), edit.session, iso_time(edit.time), target, lines))

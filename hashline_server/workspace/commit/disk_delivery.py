@@ -1,6 +1,7 @@
 """Puts an edit on the disk, whole or not at all."""
 
 import asyncio
+import os
 import time
 from contextlib import suppress
 
@@ -8,75 +9,92 @@ from hashline_server.core import messages
 from hashline_server.core.planning.file import File, FileChange
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.files.durable_write import FileMoved, Write
-from hashline_server.workspace.commit import recovery
-from hashline_server.workspace.commit.intents import Intent
+from hashline_server.system.files.durable_write import FileMoved, OpenForWriting
+from hashline_server.system.files.file_write import FileWrite, stamp_of
 from hashline_server.workspace.files.disk_copies import refusal_for, signature_of
-from hashline_server.workspace.live_files import last_typed
+from hashline_server.workspace.recovery.intents import Intent
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
 
 LOCK_WAIT_SECONDS = 5
-LOCK_POLL_SECONDS = 0.001
+# A program that only saves or appends is done by then. One that still holds the file open means to keep it so.
+WRITER_WAIT_SECONDS = 0.03
+POLL_SECONDS = 0.001
 
 
 class RenameRuledOut(Exception):
     """All is as before, and a write in place may do what the rename could not."""
 
 
-def writes_for(workspace: Workspace, changes: list[FileChange], in_place: bool = False) -> list[Write]:
+def writes_for(caller: Caller, changes: list[FileChange], edit_id: int, in_place: bool = False) -> list[FileWrite]:
     """What the disk must do, which is nothing for a buffer. Raises Refusal for what it may not."""
+    workspace = caller.workspace
     for change in changes:
+        caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
         if change.file.in_buffer:
             if len(changes) > 1 or change.destination or change.text is None:
                 raise messages.buffer_conflict(change.file.name, messages.BUFFER_NOT_ALONE)
             return []
     writes = []
-    names_by_inode: dict[object, str] = {}
-    for change in changes:
+    names_by_inode: dict[tuple[int, int], str] = {}
+    for index, change in enumerate(changes):
         file = change.file
+        temp = os.path.join(os.path.dirname(file.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
         try:
-            write, inode = _write_for(workspace.disk, change)
+            status = _status_of(workspace.disk, change)
+            writes.append(_write_for(workspace.disk, change, status, temp, caller.environment.umask, in_place))
         except FileNotFoundError:
             raise FileMoved from None
         except OSError as error:
             raise refusal_for(error, file.name) from error
-        if write.in_place and names_by_inode.setdefault(inode, file.name) != file.name:
-            raise messages.same_file_twice([names_by_inode[inode], file.name])
-        if inode and _is_unsaved_under_another_name(workspace, file.path, inode):
-            raise messages.buffer_conflict(file.name, messages.UNSAVED_UNDER_ANOTHER_NAME)
-        write.in_place |= in_place and write.rewrites and file.exists
-        writes.append(write)
+        if status:
+            inode = status.st_dev, status.st_ino
+            if writes[-1].in_place and names_by_inode.setdefault(inode, file.name) != file.name:
+                raise messages.same_file_twice([names_by_inode[inode], file.name])
+            if _is_unsaved_under_another_name(workspace, file.path, status):
+                raise messages.buffer_conflict(file.name, messages.UNSAVED_UNDER_ANOTHER_NAME)
     return writes
 
 
-def _write_for(disk: Disk, change: FileChange) -> tuple[Write, object]:
-    file, destination = change.file, change.destination.path if change.destination else None
-    write = Write(file.path, destination, "", file.raw, change.raw, change.attributes)
-    if destination or not file.exists:
-        write.new_folders = durable_write.missing_folders(disk, write.final_path)
+def _status_of(disk: Disk, change: FileChange) -> os.stat_result | None:
+    """None for a file that is to be made. Raises Refusal if it may not be changed."""
+    file = change.file
     if not file.exists:
-        return write, None
+        return None
     if (status := disk.status(file.path)) is None:
         raise FileMoved
     # The mode is checked too, since root may write anything.
-    if write.new != write.old and not (status.st_mode & 0o222 and disk.may_write(file.path)):
+    if change.raw != file.raw and not (status.st_mode & 0o222 and disk.may_write(file.path)):
         again = disk.status(file.path)  # A file that was away for that instant is not read-only.
         if again is None or signature_of(again) != signature_of(status):
             raise FileMoved
         raise messages.no_access(file.name, "is read-only")
-    write.attributes, write.stamp = disk.attributes(file.path, status), durable_write.stamp_of(status)
-    write.in_place = write.rewrites and durable_write.needs_write_in_place(disk, file.path, status)
-    return write, (status.st_dev, status.st_ino)
+    return status
 
 
-def _is_unsaved_under_another_name(workspace: Workspace, path: str, inode: object) -> bool:
-    """As through a hard link, or in another case where the file system ignores that."""
-    for other, buffers in workspace.buffers.items():
-        if other != path and any(buffer.may_be_unsaved for buffer in buffers):
-            with suppress(OSError):
-                if (status := workspace.disk.status(other)) and (status.st_dev, status.st_ino) == inode:
-                    return True
+def _write_for(
+    disk: Disk, change: FileChange, status: os.stat_result | None, temp: str, umask: int, in_place: bool
+) -> FileWrite:
+    file, destination = change.file, change.destination.path if change.destination else None
+    new_folders = durable_write.missing_folders(disk, change.final.path) if destination or not status else []
+    if status is None:
+        return FileWrite(
+            file.path, destination, temp, None, change.raw, change.attributes, False, new_folders, umask=umask
+        )
+    rewrites = change.raw not in (None, file.raw)
+    in_place = rewrites and (in_place or durable_write.needs_write_in_place(disk, file.path, status))
+    attributes, stamp = disk.attributes(file.path, status), stamp_of(status)
+    return FileWrite(
+        file.path, destination, temp, file.raw, change.raw, attributes, in_place, new_folders, stamp, umask=umask
+    )
+
+
+def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.stat_result) -> bool:
+    """As through a hard link."""
+    for other in workspace.buffers.paths_that_may_be_unsaved():
+        with suppress(OSError):
+            if other != path and (its := workspace.disk.status(other)) and os.path.samestat(its, status):
+                return True
     return False
 
 
@@ -86,25 +104,27 @@ async def deliver(caller: Caller, intent: Intent, files: list[File], size: int) 
 
     def land() -> None:
         nonlocal began
-        with durable_write.verified(disk, writes):
+        with durable_write.verified(disk, writes) as folders:
             began = True
-            durable_write.land(disk, writes)
+            durable_write.land(disk, writes, folders)
+            durable_write.release(disk, writes, workspace.recovery.keeper_for(intent))
 
     try:
         await work(size, durable_write.stage, disk, writes)
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        started = time.monotonic()
         while True:
-            if any(last_typed(workspace, file.path) > file.typed_until for file in files):
+            if any(workspace.buffers.last_typed(file.path) > file.typed_until for file in files):
                 raise FileMoved
             try:
                 return await work(size, land)
-            except BlockingIOError:
-                if began or time.monotonic() > deadline:
+            except BlockingIOError as error:
+                patience = WRITER_WAIT_SECONDS if isinstance(error, OpenForWriting) else LOCK_WAIT_SECONDS
+                if began or time.monotonic() > started + patience:
                     raise
-                await asyncio.sleep(LOCK_POLL_SECONDS)
+                await asyncio.sleep(POLL_SECONDS)
     except (OSError, FileMoved) as error:
         names = [caller.roots.name_of(write.path) for write in writes]
-        if not recovery.abandon(workspace, intent, began):
+        if not workspace.recovery.abandon(intent, began):
             raise messages.outcome_unknown(names, f"it failed ({error}), and so did taking it back") from error
         if isinstance(error, FileMoved):
             raise

@@ -11,12 +11,13 @@ from rapidfuzz import fuzz, process
 
 from hashline_server.core import messages
 from hashline_server.core.text.encoding import Encoding, decode
-from hashline_server.core.text.text import MAX_BYTES, MAX_LINES, Text
+from hashline_server.core.text.likeness import likeness, skeleton
+from hashline_server.core.text.text import Text
+from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import missing_folders
 from hashline_server.workspace.access.roots import Roots
-from hashline_server.workspace.editors.buffers import likeness, skeleton
 
 # A file can change again within the tick of its timestamps, so until then they prove nothing.
 FRESH_NS = 100_000_000

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from hashline_server.core.identity.anchors import SLOTS
-from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.document import Document, Former, Version
+from hashline_server.core.text.digests import digested
 from hashline_server.core.text.text import Text
-from hashline_server.system.store.store import Store, StoredText
+from hashline_server.system.store.journals import StoredText
+from hashline_server.system.store.store import Store
+from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.files.disk_copies import DiskCopy
 
 MAX_BYTES_IN_MEMORY = 48 * 2**20
+MAX_FORMER_BYTES = 8 * 2**20
 BYTES_PER_SERVED_LINE = 250
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
@@ -43,12 +47,18 @@ class Entry:
 
 
 class Documents:
-    """An entry may be used only while its path's lock is held. `is_busy` tells which paths to keep."""
+    """An entry may be used only while its path's lock is held.
 
-    def __init__(self, store: Store, is_busy: Callable[[str], bool]) -> None:
-        self._store, self._is_busy = store, is_busy
+    `is_busy` tells which paths to keep, and `new_guard` how much of a text may be stored.
+    """
+
+    def __init__(self, store: Store, is_busy: Callable[[str], bool], new_guard: Callable[[], Guard]) -> None:
+        self._store, self._is_busy, self._new_guard = store, is_busy, new_guard
         self._entries: dict[str, Entry] = {}  # Least recently used first.
         self._weight = 0
+        # Of documents that were dropped. The store has no copy, and an agent may come back long after a formatter.
+        self._formers: dict[str, tuple[tuple[int, int], list[Former]]] = {}
+        self.with_lone_cr: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -64,69 +74,84 @@ class Documents:
         entry = self._entries.pop(path, None) or self.load(path)
         if entry:
             self._entries[path] = entry
+            generation, formers = self._formers.pop(path, (None, []))
+            if generation == entry.document.generation:
+                entry.document.formers = formers
         return entry
 
     def load(self, path: str) -> Entry | None:
-        if not (journal := self._store.events(path)):
+        if not (journal := self._store.journals.events(path)):
             return None
         document = Document(event for row in journal for event in row)
-        return Entry(document, self._store.database.generation, JOURNAL_BYTES - len(journal) * ROW_BYTES)
+        return Entry(document, self._store.generation, JOURNAL_BYTES - len(journal) * ROW_BYTES)
 
     def add(self, path: str, document: Document) -> Entry:
-        entry = self._entries[path] = Entry(document, self._store.database.generation)
+        entry = self._entries[path] = Entry(document, self._store.generation)
         return entry
 
-    def restore_text(self, path: str, entry: Entry) -> None:
-        """Gives a document that came from the store its text, or failing that an earlier one."""
-        document, stored = entry.document, self._store.text(path)
+    def stored_version(self, path: str, document: Document) -> tuple[Version, bool] | None:
+        """The latest text that the store has of a document, and whether that is only a digest."""
+        stored = self._store.journals.text(path)
         if (
             stored
             and stored.seed == document.state.seed
             and (text := Text(stored.data)).fingerprint == stored.fingerprint
         ):
-            if text.fingerprint == document.state.fingerprint:
-                document.text, entry.saved_text_clock = text, document.lineage.clock
-            else:
-                document.last_whole = text, stored.clock
+            is_current = text.fingerprint == document.state.fingerprint
+            return Version(text, document.lineage.clock if is_current else stored.clock), bool(stored.is_digest)
+        return None
 
     def save(self, path: str, session: str | None = None) -> None:
         """Queues the document's new events for the store."""
         entry = self._entries.get(path)
         if entry is None or not (document := entry.document).unsaved:
             return
-        generation = self._store.database.generation
-        if entry.store_generation != generation:
-            entry.store_generation, entry.saved_text_clock, entry.journal_room = generation, None, 0
+        if entry.store_generation != self._store.generation:
+            entry.store_generation, entry.saved_text_clock, entry.journal_room = self._store.generation, None, 0
         if entry.journal_room > 0:
-            size = self._store.append_events(path, document.unsaved, [session] if session else [])
+            size = self._store.journals.append(path, document.unsaved, [session] if session else [])
             entry.journal_room -= size + ROW_BYTES
         else:
             # With room in proportion, rewriting a large state costs each event no more than a small one does.
-            entry.journal_room = JOURNAL_BYTES + self._store.replace_events(path, document.state)
+            entry.journal_room = JOURNAL_BYTES + self._store.journals.replace(path, document.state)
         document.unsaved = []
-        served = sum(len(record.follows) for record in document.state.records.values())
-        weight = SLOTS + 2 * len(document.text.data) + served * BYTES_PER_SERVED_LINE + document.lineage.weight * 8
+        weight = _weight_of(document)
         self._weight, entry.weight = self._weight + weight - entry.weight, weight
 
     def save_text(self, path: str) -> None:
-        """Queues the text too, if a session has seen any of it."""
-        entry = self._entries[path]
+        """Queues the text too, if a session has seen any of it, and as far as it may be kept."""
+        entry, journals = self._entries[path], self._store.journals
         document = entry.document
-        clock, state = document.lineage.clock, document.state
-        if entry.saved_text_clock != clock and state.records and document.text.fingerprint == state.fingerprint:
-            self._store.save_text(path, StoredText(state.seed, clock, state.fingerprint, document.text.data))
-            entry.saved_text_clock = clock
+        if entry.saved_text_clock == document.lineage.clock or not (document.state.records and document.has_text):
+            return
+        entry.saved_text_clock, guard = document.lineage.clock, self._new_guard()
+        if guard.secret_rule(path):
+            journals.drop_text(path)
+            return
+        is_digest = guard.is_ignored(path)
+        text = digested(document.text) if is_digest else document.text
+        journals.save_text(
+            path, StoredText(document.state.seed, document.lineage.clock, text.fingerprint, is_digest, text.data)
+        )
 
     def move(self, path: str, destination: str) -> None:
         self.save(path)
-        self._store.move_document(path, destination)
+        self._store.journals.move(path, destination)
+        self._store.sessions.move_registers(path, destination)
+        if self._new_guard().is_ignored(destination):
+            self._store.journals.drop_text(destination)
         self.drop(destination)
         if entry := self._entries.pop(path, None):
-            self._entries[destination], entry.is_known_missing = entry, False
+            self._entries[destination], entry.is_known_missing, entry.saved_text_clock = entry, False, None
 
     def drop(self, path: str) -> None:
+        self._formers.pop(path, None)
+        self.with_lone_cr.discard(path)
         if entry := self._entries.pop(path, None):
             self._weight -= entry.weight
+
+    def forget_formers(self) -> None:
+        self._formers.clear()
 
     def shrink(self, most_bytes: int = MAX_BYTES_IN_MEMORY) -> None:
         """Drops the least recently used documents, once the store has all that is known of them."""
@@ -138,11 +163,26 @@ class Documents:
             if not self._is_busy(path) and (not most_bytes or path != next(reversed(self._entries))):
                 self.save(path)
                 self.save_text(path)
-                if not self._store.database.flush():
+                if not self._store.flush():
                     break
+                document = self._entries[path].document
                 self.drop(path)
+                if document.formers:
+                    self._formers[path] = document.generation, document.formers
+        size = sum(_size_of(formers) for _, formers in self._formers.values())
+        while size > MAX_FORMER_BYTES:
+            size -= _size_of(self._formers.pop(next(iter(self._formers)))[1])
 
 
 def new_document(text: Text) -> Document:
     # With a seed of its own, an anchor that is cited with the wrong path fits nothing.
     return Document.meet(text, _seeds.getrandbits(32))
+
+
+def _weight_of(document: Document) -> int:
+    served = sum(len(record.follows) for record in document.state.records.values()) * BYTES_PER_SERVED_LINE
+    return SLOTS + 2 * len(document.text.data) + _size_of(document.formers) + served + document.lineage.weight * 8
+
+
+def _size_of(formers: list[Former]) -> int:
+    return sum(len(former.text.data) + 4 * len(former.anchors) for former in formers)

@@ -5,8 +5,9 @@ from typing import Any
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.workspace.editors.notices import Finding
-from hashline_server.workspace.findings import faults_in
-from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.looks.findings import faults_in
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply, Result
 from hashline_server.workspace.state import Caller
 
 MAX_ROWS_EACH = 3
@@ -14,16 +15,16 @@ MAX_MESSAGE_CHARACTERS = 500
 
 
 async def diagnostics(caller: Caller, params: dict[str, Any]) -> Result:
-    path, numbered = caller.roots.resolve(params["path"]), params.get("format") == "numbered"
+    path, numbered = caller.access.to_read(params["path"]), params.get("format") == "numbered"
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         document = file.require_text()
-        buffers = caller.workspace.buffers.get(path, [])
+        buffers = caller.workspace.buffers.of(path)
         foreign = [finding for buffer in buffers if buffer.in_step_at for finding in buffer.findings]
         faults = await faults_in(caller.workspace, file)
         found = [Finding(fault.lines, "error", fault.message, code="W_SYNTAX") for fault in faults or []]
         reply = Reply(caller, numbered)
-        reply.warn_of_encoding(file)
+        reply.warn_of(file)
         if not found and not foreign:
             reply.say(f"No problems in {file.name}." + " Its syntax cannot be checked." * (faults is None))
         else:

@@ -5,38 +5,55 @@ from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.render.page import printable
+from hashline_server.system.store.history import History
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.replies import Reply, Result
+from hashline_server.workspace.replies.reply import Reply, Result
 from hashline_server.workspace.state import Caller
 
 
 async def forget(caller: Caller, params: dict[str, Any]) -> Result:
     workspace, store = caller.workspace, caller.workspace.store
-    paths, edit_ids = [caller.roots.resolve(params["path"])], set()
-    for path in paths:
-        for edit in list(store.edits(path)):
-            edit_ids.add(edit.id)
-            # What the file held under an earlier name is no less secret.
-            renamed = [r.renamed_from for r in store.reversals(edit.id) if r.renamed_from and is_under(r.path, path)]
-            paths += [earlier for earlier in renamed if earlier not in paths]
-    loaded = [known for known in workspace.documents if any(is_under(known, path) for path in paths)]
+    path = caller.access.to_name(params["path"])
+    loaded = [known for known in workspace.documents if is_under(known, path)]
     async with workspace.locked(loaded):
+        edit_ids = _edits_of_files_at(store.history, path)
         for known in loaded:
             workspace.documents.drop(known)
             workspace.grammars.forget(known)
-        for path in paths:
-            store.forget(path, edit_ids | {edit.id for edit in store.edits(path)})
+        workspace.documents.forget_formers()
+        store.journals.forget(path)
+        store.sessions.forget_registers(path)
+        store.history.forget(edit_ids)
         for session in workspace.sessions:
             session.last_read = None
-        store.database.scrub()
+        store.scrub()
     reply = Reply(caller)
     reply.warn()
-    reply.say(
-        f"Forgot {printable(caller.roots.name_of(paths[0]))}, and {messages.counted(len(edit_ids), 'edit')} of it."
-    )
-    locations = workspace.locations
-    if copies := glob.glob(f"{glob.escape(locations.recovered)}/*") + glob.glob(
-        f"{glob.escape(locations.store)}.corrupt-*"
-    ):
+    reply.say(f"Forgot {printable(caller.roots.name_of(path))}, and {messages.counted(len(edit_ids), 'edit')} of it.")
+    recovered, store_file = map(glob.escape, (workspace.locations.recovered, workspace.locations.store))
+    if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
-    return reply.result(path=paths[0], edits=len(edit_ids))
+    return reply.result(path=path, edits=len(edit_ids))
+
+
+def _edits_of_files_at(history: History, path: str) -> set[int]:
+    """With those from when a file had another name, but not those of other files that have had that name."""
+    found = set(history.ids_touching(path))
+    renames = [(edit_id, r) for edit_id in found for r in history.reversals(edit_id) if is_under(r.path, path)]
+    pending = [(edit_id, reversal.renamed_from) for edit_id, reversal in renames if reversal.renamed_from]
+    restored: set[int] = set()  # A file that was deleted and brought back is still the same file.
+    while pending:
+        renamed_at, name = pending.pop()
+        for edit_id in (each for each in history.ids_touching(name) if each < renamed_at):
+            reversal = next((r for r in history.reversals(edit_id) if r.path == name), None)
+            if reversal is None or (reversal.fingerprint is None and edit_id not in restored):
+                break  # Another file left that name, by a rename or a delete.
+            found.add(edit_id)
+            if reversal.renamed_from:
+                pending.append((edit_id, reversal.renamed_from))
+                break
+            if (edit := history.edit(edit_id)) and edit.undoes is not None:
+                restored.add(edit.undoes)
+            elif not reversal.existed:
+                break
+    return found

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import iso_time, private_id, public_id
 from hashline_server.core.render.page import printable
-from hashline_server.system.store.store import Edit
-from hashline_server.workspace.commit.intents import private_id, public_id, time_of
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.store.history import Edit
 from hashline_server.workspace.files.disk_copies import near_names
-from hashline_server.workspace.replies import Reply, Result
+from hashline_server.workspace.looks.look import look
+from hashline_server.workspace.replies.reply import Reply, Result
 from hashline_server.workspace.state import Caller
 
 DEFAULT_LIMIT = 20
@@ -19,8 +22,9 @@ MAX_LIMIT = 10_000
 
 
 async def history(caller: Caller, params: dict[str, Any]) -> Result:
-    path = caller.roots.resolve(params["path"]) if "path" in params else "/"
+    path = caller.access.to_name(params["path"]) if "path" in params else "/"
     limit = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT)
+    await judge_fates(caller)
     edits = list(islice(edits_of(caller, path), limit + 1))
     reply = Reply(caller)
     reply.warn()
@@ -36,23 +40,37 @@ async def history(caller: Caller, params: dict[str, Any]) -> Result:
 
 async def show(caller: Caller, params: dict[str, Any]) -> Result:
     edit = edit_by_id(caller, params["id"])
-    reversals = caller.workspace.store.reversals(edit.id)
+    for path in edit.paths:
+        caller.guard.require_readable(path, caller.roots.name_of(path))
+    reversals = caller.workspace.store.history.reversals(edit.id)
     reply = Reply(caller)
     reply.warn()
-    patches = [r.patch.removesuffix("\n") or f"[The diff of {r.path} was too large to keep.]" for r in reversals]
+    patches = [
+        r.patch.removesuffix("\n") or f"[The diff of {r.path} was not kept: it is large, or git ignores the file.]"
+        for r in reversals
+    ]
     if not reply.say("\n".join(patches)):
         reply.close("[The diff is cut. The result's details have it whole.]")
     return reply.result(**_details(edit), files=[{"path": r.path, "patch": r.patch} for r in reversals])
 
 
+async def judge_fates(caller: Caller) -> None:
+    """Finds out what has become of the edits that went to buffers."""
+    workspace = caller.workspace
+    for path in filter(caller.roots.__contains__, workspace.fates.paths()):
+        async with workspace.locked([path], is_use=False):
+            with suppress(Refusal):
+                await look(workspace, path, caller.guard)
+
+
 def edits_of(caller: Caller, path: str) -> Iterator[Edit]:
-    edits = caller.workspace.store.edits(path)
+    edits = caller.workspace.store.history.edits(path)
     return (edit for edit in edits if all(path in caller.roots for path in edit.paths))
 
 
 def edit_by_id(caller: Caller, public: str) -> Edit:
     edit_id = private_id(public)
-    if edit_id is None or not (edit := caller.workspace.store.edit(edit_id)):
+    if edit_id is None or not (edit := caller.workspace.store.history.edit(edit_id)):
         raise messages.unknown_edit(public)
     if not all(path in caller.roots for path in edit.paths):
         raise messages.outside_root(f"a file of the edit {public}", caller.roots.folders)
@@ -60,10 +78,11 @@ def edit_by_id(caller: Caller, public: str) -> Edit:
 
 
 def _row(caller: Caller, edit: Edit, session_width: int) -> str:
-    when = datetime.fromtimestamp(edit.id / 1000).strftime("%Y-%m-%d %H:%M:%S")
+    when = datetime.fromtimestamp(edit.time).strftime("%Y-%m-%d %H:%M:%S")
     names = messages.listed([printable(caller.roots.name_of(path)) for path in edit.paths])
     notes = [f"undoes {public_id(edit.undoes)}"] if edit.undoes is not None else []
-    notes += ["undone"] * edit.undone
+    if not edit.stands:
+        notes.append("undone" if edit.undone else "discarded with its buffer")
     counts = f"+{edit.added} -{edit.removed}"
     row = f"{public_id(edit.id)}  {when}  {edit.session:{session_width}}  {counts:9}  {names}"
     return f"{row}  ({', '.join(notes)})" if notes else row
@@ -71,4 +90,9 @@ def _row(caller: Caller, edit: Edit, session_width: int) -> str:
 
 def _details(edit: Edit) -> dict[str, object]:
     undoes = None if edit.undoes is None else public_id(edit.undoes)
-    return edit._asdict() | {"id": public_id(edit.id), "time": time_of(edit.id), "undoes": undoes}
+    return edit._asdict() | {
+        "id": public_id(edit.id),
+        "time": iso_time(edit.time),
+        "undoes": undoes,
+        "undone": not edit.stands,
+    }

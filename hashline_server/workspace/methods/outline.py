@@ -6,7 +6,8 @@ from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Symbol
-from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply, Result
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work
 
@@ -14,13 +15,13 @@ ROW_MARKUP_BYTES = 22
 
 
 async def outline(caller: Caller, params: dict[str, Any]) -> Result:
-    path, numbered = caller.roots.resolve(params["path"]), params.get("format") == "numbered"
+    path, numbered = caller.access.to_read(params["path"]), params.get("format") == "numbered"
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
         symbols = await work(len(text.data) * LINE_WORK, caller.workspace.grammars.outline, path, text)
         reply = Reply(caller, numbered)
-        reply.warn_of_encoding(file)
+        reply.warn_of(file)
         if not symbols:
             reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"
             reply.say(f"{file.name} has no outline: {reason}. Use read or search.")

@@ -4,21 +4,22 @@ import base64
 from typing import Any
 
 from hashline_server.core import messages
-from hashline_server.core.identity import events
+from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.addresses import anchor_in, nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_LINES
 from hashline_server.core.text.encoding import codec_name
 from hashline_server.core.text.images import image_type
 from hashline_server.core.text.text import body_of
-from hashline_server.workspace.replies import Reply, Result, opened, snapshot_id
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply, Result, snapshot_id
 from hashline_server.workspace.state import Caller
 
 AROUND_LINES = 41
 
 
 async def read(caller: Caller, params: dict[str, Any]) -> Result:
-    path, session = caller.roots.resolve(params["path"]), caller.session
+    path, session = caller.access.to_read(params["path"]), caller.session
     encoding = codec_name(params["encoding"]) if "encoding" in params else None
     numbered = params.get("format") == "numbered"
     async with opened(caller, [path], numbered, encoding) as files:
@@ -33,6 +34,7 @@ async def read(caller: Caller, params: dict[str, Any]) -> Result:
                 caller.budget,
                 file.name,
                 file.in_buffer,
+                any(buffer.is_in_conflict for buffer in caller.workspace.buffers.of(path)),
                 document.state.seed,
                 document.revision,
                 document.lineage.clock,
@@ -55,15 +57,12 @@ def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) ->
     )
     wanted = range(start, min(start + limit, total))
 
-    reply.warn_of_encoding(file)
-    if interrupted := caller.workspace.recovery_warnings.pop(file.path, None):
-        reply.warn([interrupted])
+    reply.warn_of(file)
     reply.heading(file)
     if wanted and "max_bytes" in params and (size := len(body_of(text.line(start)))) <= params["max_bytes"]:
         reply.allow_long_line(size if text.is_utf8 else 3 * size)
     stop = reply.rows(document, wanted)
-    if document.served(session).clock != document.lineage.clock:
-        document.record(events.CaughtUp(session))
+    document.catch_up(session)
 
     next_offset = stop + 1 if stop < total else None
     if not wanted:
@@ -94,7 +93,9 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     document, anchor = file.document, anchor_in(reference)
     if (index := document.anchors.find(anchor)) < 0:
         place = document.lineage.place_of_dead(anchor)
-        raise messages.nothing_to_read_around(file.name, anchor, *([] if place is None else [nearby(file, place)]))
+        raise messages.nothing_to_read_around(
+            file.name, names_of(anchor)[0], *([] if place is None else [nearby(file, place)])
+        )
     text = document.text
     earliest = text.line_at(max(text.offset(index) - room // 4, 0))
     earliest += text.offset(index) - text.offset(earliest) > room // 4

@@ -14,7 +14,8 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system import ripgrep
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.files.disk_copies import is_fresh, near_names, refusal_for
-from hashline_server.workspace.replies import Reply, Result, opened
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply, Result
 from hashline_server.workspace.state import Caller
 
 DEFAULT_LIMIT = 100
@@ -23,7 +24,8 @@ FILES_PER_TURN = 8
 
 
 async def search(caller: Caller, params: dict[str, Any]) -> Result:
-    query = ripgrep.Query(params["pattern"], params.get("literal", False), params.get("ignore_case", False))
+    rg = caller.environment.program("rg")
+    query = ripgrep.Query(rg, params["pattern"], params.get("literal", False), params.get("ignore_case", False))
     limit, began = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT), time.time_ns()
     candidates = await _candidates(caller, query, params.get("path", "."), params.get("glob"), limit + 1)
     reply = Reply(caller, params.get("format") == "numbered")
@@ -32,12 +34,14 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
     truncated, skipped = sum(map(len, candidates.values())) > limit, []
     for count, path in enumerate(sorted(candidates), 1):
         try:
-            caller.roots.permit(path, path)
+            caller.access.require_within(path, path)
         except Refusal:
             skipped.append(caller.roots.name_of(path))
             continue
         async with opened(caller, [path]) as files:
             file, lines = files[path], candidates[path]
+            if file.obstacle and file.obstacle.code == "E_PROTECTED":
+                continue  # Even that it matches would tell what it holds.
             if file.obstacle or not file.exists:
                 skipped.append(file.name)
                 continue
@@ -66,7 +70,7 @@ async def _candidates(
 ) -> dict[str, list[int]]:
     """The matching lines on disk, and with no lines yet, the files that only we can search."""
     workspace, roots = caller.workspace, caller.roots
-    target = roots.resolve(sent_path)
+    target = caller.access.to_read(sent_path)
     try:
         if workspace.disk.status(target) is None:
             raise messages.not_found(sent_path, near_names(workspace.disk, roots, target))
@@ -76,14 +80,16 @@ async def _candidates(
         return {target: []}
 
     folder = roots.cwd if is_under(target, roots.cwd) else target
-    ours = {path for path in _differing_from_disk(caller) if is_under(path, target)}
+    ours = {
+        path for path in _differing_from_disk(caller) if is_under(path, target) and not caller.guard.secret_rule(path)
+    }
     # To ripgrep, a glob overrules .gitignore.
-    visible = await ripgrep.files_in(folder, target) if glob or ours else None
+    visible = await ripgrep.files_in(query.program, folder, target) if glob or ours else None
     if visible is not None and ours:
-        ours &= visible & (await ripgrep.files_in(folder, target, glob) if glob else visible)
+        ours &= visible & (await ripgrep.files_in(query.program, folder, target, glob) if glob else visible)
 
     def is_wanted(path: str) -> bool:
-        return path not in ours and (visible is None or path in visible)
+        return path not in ours and (visible is None or path in visible) and not caller.guard.secret_rule(path)
 
     return {path: [] for path in ours} | await ripgrep.search_tree(query, folder, target, glob, limit, is_wanted)
 
@@ -91,10 +97,8 @@ async def _candidates(
 def _differing_from_disk(caller: Caller) -> set[str]:
     """The files whose text may not be what ripgrep would read."""
     workspace = caller.workspace
-    typed_in = [path for path, buffers in workspace.buffers.items() if any(b.may_be_unsaved for b in buffers)]
-    entries = ((path, workspace.documents.peek(path)) for path in workspace.documents)
-    with_lone_cr = [path for path, entry in entries if entry and entry.document.text.ending == b"\r"]
-    return {*typed_in, *with_lone_cr, *workspace.store.paths_with_named_encoding()}
+    typed_in = workspace.buffers.paths_that_may_be_unsaved()
+    return {*typed_in, *workspace.documents.with_lone_cr, *workspace.store.journals.paths_with_named_encoding()}
 
 
 def _is_as_ripgrep_saw_it(caller: Caller, file: File, began_ns: int) -> bool:
@@ -111,7 +115,7 @@ def _show(reply: Reply, file: File, lines: list[int], context: int) -> list[int]
     """Gives the matches that fitted."""
     text = file.document.text
     if not all(is_utf8(text.line(line)) for line in lines):
-        reply.warn_of_encoding(file)
+        reply.warn_of(file)
     if not lines or not reply.heading(file, always=True):
         return []
     count = text.line_count

@@ -1,50 +1,61 @@
 """`undo`: picks an edit, and sends its reversal down the route that every edit takes."""
 
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from hashline_server.core import messages
-from hashline_server.core.history.undo import plan_undo
-from hashline_server.system.store.store import Edit
-from hashline_server.workspace.commit.intents import public_id
-from hashline_server.workspace.methods import edit as route
-from hashline_server.workspace.methods.history import edit_by_id, edits_of
-from hashline_server.workspace.replies import Result
-from hashline_server.workspace.reports import Style
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.undo import Undoing, plan_undo
+from hashline_server.system.store.history import Edit
+from hashline_server.workspace.commit import route
+from hashline_server.workspace.methods.history import edit_by_id, edits_of, judge_fates
+from hashline_server.workspace.replies.edit_report import Style
+from hashline_server.workspace.replies.reply import Result
 from hashline_server.workspace.state import Caller
 
 OFFERED_IDS = 5
+MAX_LATER_EDITS = 5000
 
 
 async def undo(caller: Caller, params: dict[str, Any]) -> Result:
-    workspace = caller.workspace
     # One at a time, or two that were sent together would pick the same edit.
     async with caller.session.undo_turn:
+        await judge_fates(caller)
         edit = edit_by_id(caller, params["id"]) if "id" in params else _latest_own_edit(caller, params["path"])
-        if "id" in params and "path" in params and caller.roots.resolve(params["path"]) not in edit.paths:
+        if "id" in params and "path" in params and caller.access.to_name(params["path"]) not in edit.paths:
             raise messages.unknown_edit(params["id"])
-        if edit.undone:
-            raise messages.already_undone(public_id(edit.id))
+        if not edit.stands:
+            raise (messages.already_undone if edit.undone else messages.discarded)(public_id(edit.id))
         for path in edit.paths:
-            if caller.roots.resolve_to_write(path) != path:
+            if caller.access.to_write(path) != path:
                 raise messages.undo_file_gone(caller.roots.name_of(path))
-        if not (reversals := workspace.store.reversals(edit.id)):
+        if not (reversals := caller.workspace.store.history.reversals(edit.id)):
             raise messages.unknown_edit(public_id(edit.id))
-        size = sum(len(r.content or b"") + sum(sum(map(len, d.old_lines)) for d in r.deltas) for r in reversals)
-        style = Style(params.get("format") == "numbered")
-        return await route.run(
-            caller, route.Request(edit.paths, partial(plan_undo, reversals), style, size, undoes=edit.id)
-        )
+        plan = partial(plan_undo, Undoing(public_id(edit.id), reversals, _later_edits(caller, edit)))
+        style, size = Style(params.get("format") == "numbered"), sum(reversal.size() for reversal in reversals)
+        return await route.run(caller, route.Request(edit.paths, plan, style, size, undoes=edit.id))
 
 
 def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
-    path = caller.roots.resolve_to_write(sent_path)
+    path = caller.access.to_write(sent_path)
     others: list[str] = []
     for edit in edits_of(caller, path):
-        if edit.undone or path not in edit.paths:
+        if not edit.stands or path not in edit.paths:
             continue
         if edit.session == caller.session.name and edit.undoes is None:
             return edit
         if len(others) < OFFERED_IDS:
-            others.append(f"{public_id(edit.id)} ({'an undo ' * (edit.undoes is not None)}by {edit.session})")
+            author = f"by {edit.session}" if edit.undoes is None else f"an undo by {edit.session}"
+            others.append(f"{public_id(edit.id)} ({author})")
     raise messages.nothing_to_undo(caller.roots.name_of(path), others)
+
+
+def _later_edits(caller: Caller, edit: Edit) -> dict[str, list[str]]:
+    """By path, the edits since then that still stand, latest first."""
+    found: dict[str, list[str]] = {}
+    for later in islice(caller.workspace.store.history.edits_after(edit.id), MAX_LATER_EDITS):
+        if later.stands and (later.undoes is None or later.undoes < edit.id):
+            for path in later.paths:
+                found.setdefault(path, []).insert(0, messages.edit_named(public_id(later.id), later.session))
+    return found

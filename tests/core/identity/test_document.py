@@ -23,6 +23,8 @@ def document():
     rest = lines(b"rest", SLOTS - FREE - 2 * MIN_RECYCLED)
     document = Document.meet(Text(second + first + rest), seed=1)
     document.show("agent", 0, document.text.line_count)
+    document.close_offer("agent", serial=1, repeats=None)
+    document.accept("agent", serial=1)
     document.second, document.first = (
         document.anchors[:MIN_RECYCLED],
         document.anchors[MIN_RECYCLED:][:MIN_RECYCLED],

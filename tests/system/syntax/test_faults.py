@@ -119,7 +119,8 @@ def test_valid_files_raise_no_alarm(grammars, path, data):
 
 def test_python_warnings_are_not_printed():
     script = r"""
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 assert TreeSitterGrammars().faults("a.py", Text(b"a = '\\d' if 1else 2\n")) == []

@@ -22,7 +22,7 @@ def test_history_lists_edits_newest_first(agent, root):
     history = agent.call("history")
     edits = history.details["edits"]
     assert all(datetime.fromisoformat(edit.pop("time")).tzinfo for edit in edits)
-    shared = {"session": edits[0]["session"], "paths": [str(root / "a")]}
+    shared = {"session": edits[0]["session"], "paths": [str(root / "a")], "fate": "landed"}
     assert edits == [
         {"id": undo, "added": 0, "removed": 2, "undoes": written, "undone": False, **shared},
         {"id": written, "added": 2, "removed": 0, "undoes": None, "undone": True, **shared},

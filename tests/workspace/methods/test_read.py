@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hashline_server.core.text.text import MAX_BYTES, MAX_LINES
+from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 

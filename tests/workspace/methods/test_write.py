@@ -1,6 +1,6 @@
 import pytest
 
-from hashline_server.core.text.text import MAX_LINES
+from hashline_server.protocol.limits import MAX_LINES
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 

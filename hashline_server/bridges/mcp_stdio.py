@@ -1,0 +1,188 @@
+"""Relays an agent host's MCP messages to the daemon, which has the server. It outlives the daemon's restarts.
+
+It knows just enough of MCP for that: which calls are unanswered, which of those may be sent again, and the
+greeting with which a new daemon must be told who the host is.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+
+from hashline_server.bridges.mcp_roots import launch_folders
+from hashline_server.client.autostart import connect
+from hashline_server.client.connection import outcome_unknown
+from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
+from hashline_server.client.wire import DaemonUnavailable
+from hashline_server.protocol.framing import Frames, framed
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.relay import CHANGING_TOOLS, RECEIPT_HEADER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+CHUNK_BYTES = 2**16
+GREETING_SECONDS = 15
+REPLAY_ID = "hashline: greeting again"
+INTERNAL_ERROR = -32603
+
+
+def relay(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None) -> None:
+    """Serves until the host closes stdin."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # There is nothing here to save.
+    cwd, roots = launch_folders(extra_roots)
+    greeting = Greeting(roots, {"cwd": cwd, "maxOutputBytes": max_output_bytes}, GREETING_SECONDS)
+    Relay(greeting, {"dialect": dialect, "token": os.urandom(5).hex(), "startedIn": os.getcwd()}).run()
+
+
+class Request:
+    def __init__(self, line: bytes, message: dict[str, Any]) -> None:
+        self.line, self.was_resent = line, False
+        self.is_tool_call = message["method"] == "tools/call"
+        params = message.get("params")
+        self.changes_files = (
+            self.is_tool_call and isinstance(params, dict) and str(params.get("name")) in CHANGING_TOOLS
+        )
+
+
+class Relay:
+    def __init__(self, greeting: Greeting, options: dict[str, object]) -> None:
+        self._locations, self._greeting, self._options = Locations(), greeting, options
+        self._daemon: socket.socket | None = None
+        self._from_host, self._to_daemon, self._from_daemon = bytearray(), bytearray(), Frames()
+        self._has_host = True
+        self._unanswered: dict[str | int, Request] = {}
+        self._handshake: list[dict[str, Any]] = []
+
+    def run(self) -> None:
+        while self._has_host or self._unanswered:
+            sources: list[Any] = [sys.stdin] if self._has_host else []
+            daemon = [self._daemon] if self._daemon else []
+            timeout = DEFAULT_TIMEOUT_SECONDS if self._unanswered else None
+            readable, writable, _ = select.select(sources + daemon, daemon if self._to_daemon else [], [], timeout)
+            if self._daemon in readable:
+                self._read_daemon()
+            elif sys.stdin in readable:
+                self._read_host()
+            elif not writable:
+                self._lose_daemon(may_resend=False)
+            self._flush()
+
+    def _read_host(self) -> None:
+        chunk = os.read(sys.stdin.fileno(), CHUNK_BYTES)
+        self._has_host = bool(chunk)
+        self._from_host += chunk
+        if b"\n" in chunk:
+            *lines, self._from_host = self._from_host.split(b"\n")
+            for line in lines:
+                self._take_from_host(bytes(line))
+
+    def _take_from_host(self, line: bytes) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return
+        match message:
+            case {"method": str(), "id": str() | int() as request_id}:
+                self._send(request_id, Request(line, message))
+            case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as request_id}}:
+                self._unanswered.pop(request_id, None)
+                self._pass_on(line)
+            case _:
+                self._pass_on(line)
+        match message:
+            case {"method": "initialize"}:
+                self._handshake = [message | {"id": REPLAY_ID}]
+            case {"method": "notifications/initialized"}:
+                self._handshake.append(message)
+
+    def _send(self, request_id: str | int, request: Request) -> None:
+        try:
+            self._daemon = self._daemon or self._connect()
+        except (DaemonUnavailable, Refusal) as error:
+            self._answer_myself(request_id, request, f"Nothing was written. Tell the user: {error}")
+        else:
+            self._unanswered[request_id] = request
+            self._pass_on(request.line)
+
+    def _pass_on(self, body: bytes) -> None:
+        if self._daemon:
+            self._to_daemon += framed(body)
+
+    def _connect(self) -> socket.socket:
+        channel = connect(self._locations, self._greeting)
+        try:
+            channel.request("hashline/mcp", self._options)
+        except OSError as error:
+            channel.close()
+            raise silent(self._locations) from error
+        self._from_daemon = Frames()
+        self._to_daemon = bytearray().join(framed(json.dumps(message).encode()) for message in self._handshake)
+        return channel.detach()
+
+    def _flush(self) -> None:
+        try:
+            if self._daemon and self._to_daemon:
+                del self._to_daemon[: self._daemon.send(self._to_daemon)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._to_daemon.clear()  # Reading finds its last replies, and then that it has gone.
+
+    def _read_daemon(self) -> None:
+        assert self._daemon
+        try:
+            chunk = self._daemon.recv(CHUNK_BYTES)
+        except ConnectionError:
+            chunk = b""
+        if not chunk:
+            self._lose_daemon(may_resend=True)
+            return
+        self._from_daemon.feed(chunk)
+        while (body := self._from_daemon.next_body()) is not None:
+            wants_receipt = RECEIPT_HEADER in self._from_daemon.headers
+            # What the host has sent by now, it has sent without this reply.
+            while wants_receipt and self._has_host and select.select([sys.stdin], [], [], 0)[0]:
+                self._read_host()
+            self._take_from_daemon(body)
+            if wants_receipt:
+                self._pass_on(b"")
+
+    def _take_from_daemon(self, body: bytearray) -> None:
+        message = json.loads(body)
+        is_awaited = "method" not in message and self._unanswered.pop(message["id"], None) is not None
+        if is_awaited or "method" in message:
+            _write_line(body)
+
+    def _lose_daemon(self, may_resend: bool) -> None:
+        assert self._daemon
+        self._daemon.close()
+        unanswered, self._unanswered, self._daemon = self._unanswered, {}, None
+        self._to_daemon.clear()
+        for request_id, request in unanswered.items():
+            if request.changes_files:
+                self._answer_myself(request_id, request, outcome_unknown().message)
+            elif may_resend and not request.was_resent:
+                request.was_resent = True
+                self._send(request_id, request)
+            else:
+                self._answer_myself(
+                    request_id, request, f"Nothing was written. Tell the user: {silent(self._locations)}"
+                )
+
+    def _answer_myself(self, request_id: str | int, request: Request, text: str) -> None:
+        result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
+        answer = {"result": result} if request.is_tool_call else {"error": {"code": INTERNAL_ERROR, "message": text}}
+        _write_line(json.dumps({"jsonrpc": "2.0", "id": request_id, **answer}).encode())
+
+
+def _write_line(body: bytes | bytearray) -> None:
+    with open(sys.stdout.fileno(), "wb", closefd=False) as host:
+        host.write(body + b"\n")

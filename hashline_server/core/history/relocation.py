@@ -1,0 +1,109 @@
+"""Where an edit's lines stand now, and what has happened to them since.
+
+Lines that it wrote are found by their anchors. The gap that it left is found by its two neighbours, and if those
+no longer stand side by side, by `weave.py`. An undo must not follow lines that have been moved:
+
+    def f():                 def f():             Undoing `return x` to `return None` would now
+        return None    to    def g():             put f's `return x` into g.
+    def g():                     return None
+"""
+
+from functools import cached_property
+
+from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.weave import Weave
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.lineage import Step
+from hashline_server.core.identity.served import BOTTOM, TOP
+from hashline_server.core.text.indentation import first_indent, header_above
+from hashline_server.core.text.text import identities_of
+
+
+class Relocation:
+    """One edit, in a document whose anchors are still the ones that the edit knew."""
+
+    def __init__(self, document: Document, edit_id: str) -> None:
+        self._document = document
+        self._clock = document.lineage.clock_after(edit_id)
+        self._later = document.lineage.standing_since(self._clock or 0)
+
+    def start_of(self, delta: Delta, index: int) -> int | None:
+        """`index` says which of the edit's deltas this is. None if its place is gone or in doubt."""
+        if self.rewriters(delta):
+            return None
+        anchors = self._document.anchors
+        if delta.new_anchors:
+            return start if NONE not in delta.new_anchors and (start := anchors.find(delta.new_anchors)) >= 0 else None
+        if (
+            NONE not in delta.above + delta.below
+            and (start := f"{TOP}{anchors}{BOTTOM}".find(delta.above + delta.below)) >= 0
+        ):
+            return start
+        return None if self._clock is None else self._gap_by_weave(delta, self._clock, index)
+
+    def rewriters(self, delta: Delta) -> list[Step]:
+        """The later edits that moved its lines, or sent them back among others."""
+        if delta.new_anchors:
+            return [step for step in self._later if not set(step.rewritten).isdisjoint(delta.new_anchors)]
+        return [step for step in self._later if delta.above in step.rewritten and delta.below in step.rewritten]
+
+    def blockers(self, delta: Delta) -> list[Step]:
+        """The changes that stand in the way, latest first."""
+        if self._clock is None:
+            return self.rewriters(delta)[::-1]
+        lines, inside, beside = range(delta.new_start, delta.new_stop), [], []
+        for step in self._document.lineage.since(self._clock):
+            if step.writes_within(lines):
+                inside.append(step)
+            elif step.writes_within(range(lines.start - 1, lines.stop + 1)):
+                beside.append(step)
+            lines = step.forward(lines)
+        found = self._standing(self.rewriters(delta) + inside) or self._standing(beside)
+        return found[::-1]
+
+    @cached_property
+    def _weave(self) -> Weave:
+        return Weave(self._document)
+
+    def _gap_by_weave(self, delta: Delta, clock: int, index: int) -> int | None:
+        if self._standing(self._weave.steps_over(clock, index)):
+            return None
+        place = self._weave.place_of(clock, index)
+        if self._is_guesswork(delta, place):
+            return None
+        # Lines that were written into the gap may have a header of their own, which must not come to enclose ours.
+        after_above = self._document.anchors.find(delta.above) + 1
+        for start in (place.stop, after_above):
+            if place.start <= start <= place.stop and self._has_its_header(delta, start):
+                return start
+        return None
+
+    def _is_guesswork(self, delta: Delta, place: range) -> bool:
+        """Whether a change that is known only by its bytes has filled the gap, or may have brought the lines back."""
+        lineage, text = self._document.lineage, self._document.text
+        changed = [
+            lineage.place_of_dead(anchor)
+            for anchor in (delta.above, delta.below)
+            if anchor not in self._document.anchors
+        ]
+        runs = [place, *filter(None, changed)]
+        standing = {line for run in runs for line in identities_of(text.lines(run.start, run.stop))} - {b""}
+        by_outside = [line for run in runs for line in run if (step := lineage.last_change(line)) and not step.author]
+        if not by_outside:
+            return False
+        one_side_holds = any(anchor in self._document.anchors for anchor in (delta.above, delta.below))
+        return not (any(changed) and one_side_holds and standing.isdisjoint(identities_of(delta.old_lines)))
+
+    def _has_its_header(self, delta: Delta, start: int) -> bool:
+        if delta.header == NONE:
+            return True
+        document = self._document
+        header = header_above(document.text, start, first_indent(delta.old_lines) or 0)
+        if header is None or delta.header in document.anchors:
+            return header is not None and document.anchors[header] == delta.header
+        return header in (document.lineage.place_of_dead(delta.header) or ())
+
+    def _standing(self, steps: list[Step]) -> list[Step]:
+        wanted = set(map(id, steps))
+        return [step for step in self._later if id(step) in wanted]

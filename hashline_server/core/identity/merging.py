@@ -1,0 +1,69 @@
+"""Brings what the disk has gained into a text that was typed on top of an earlier one.
+
+    base      typed      disk       the typed text gets
+    one       one        ONE        line 1 replaced by `ONE`
+    two       two        two
+              mine
+
+All three are digests (`text/digests.py`), since that is all that the store keeps of a base.
+"""
+
+from typing import NamedTuple
+
+from hashline_server.core.identity.diff import Gap, gaps_between
+from hashline_server.core.identity.twins import twins_in_doubt
+from hashline_server.core.text.text import Text
+
+
+class Transfer(NamedTuple):
+    """The `typed` lines give way to those of the `disk`."""
+
+    typed: range
+    disk: range
+
+
+def transfers(base: Text, typed: Text, disk: Text) -> list[Transfer] | None:
+    """None if both have changed the same lines, in different ways."""
+    base, typed, disk = map(_exact, (base, typed, disk))
+    own = gaps_between(base, typed)
+    # A header that was typed over may leave a twin body where the disk's change belongs to another.
+    doubted = (
+        {was for was, _ in twins_in_doubt(own, base, typed, base.line_count)} if _reorders(own, base, typed) else set()
+    )
+    found = []
+    for gap in gaps_between(base, disk):
+        rivals = [each for each in own if _clash(each, gap, typed, disk)]
+        if len(rivals) == 1 and rivals[0].old == gap.old and _lines(typed, rivals[0].new) == _lines(disk, gap.new):
+            continue
+        if rivals or not doubted.isdisjoint(gap.old):
+            return None
+        growth = sum(len(each.new) - len(each.old) for each in own if each.old.stop <= gap.old.start)
+        found.append(Transfer(range(gap.old.start + growth, gap.old.stop + growth), gap.new))
+    return found
+
+
+def distance(base: Text, typed: Text) -> int:
+    """How many lines differ."""
+    return sum(len(gap.old) + len(gap.new) for gap in gaps_between(_exact(base), _exact(typed)))
+
+
+def _exact(digest: Text) -> Text:
+    """Makes trailing white space count, which a diff would pass over."""
+    return Text(digest.data.replace(b" \n", b" |\n").replace(b"\t\n", b"\t|\n"))
+
+
+def _clash(own: Gap, other: Gap, typed: Text, disk: Text) -> bool:
+    if own.old.start < other.old.stop and other.old.start < own.old.stop:
+        return True
+    # Lines that both have put in one place may be the same lines, brought over once already.
+    touch = own.old.start <= other.old.stop and other.old.start <= own.old.stop
+    return touch and bool(set(_lines(typed, own.new)).intersection(_lines(disk, other.new)) - {b"\n"})
+
+
+def _reorders(gaps: list[Gap], base: Text, typed: Text) -> bool:
+    removed = {line for gap in gaps for line in _lines(base, gap.old)} - {b"\n"}
+    return not removed.isdisjoint(line for gap in gaps for line in _lines(typed, gap.new))
+
+
+def _lines(text: Text, lines: range) -> list[bytes]:
+    return text.lines(lines.start, lines.stop)

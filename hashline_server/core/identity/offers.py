@@ -1,0 +1,61 @@
+"""Rows that a session was sent, and is not yet known to have read.
+
+A model writes several calls before it sees any reply. If rows counted when they were sent, the first call's
+reply would license the second:
+
+    call 1   replace the import          refused, and shows a person's new line in the function below
+    call 2   replace that function       must be refused too: it was written without that line
+
+So a reply's rows wait as an offer. A result's offer is accepted once the reply is delivered
+(`workspace/sessions/deliveries.py`). A refusal's is accepted when a later call proves that it was read
+(`planning/evidence.py`).
+"""
+
+from msgspec import Struct
+
+from hashline_server.core.identity.anchors import Shift
+from hashline_server.core.identity.served import Doubt, Served, neighbours
+
+
+class Offer(Struct, array_like=True):
+    """Each of `runs` and `glimpses` has the anchors of its rows, between those of their two neighbours."""
+
+    clock: int
+    sighting: int  # The record's `disturbed_at` when the rows were shown.
+    serial: int = 0
+    runs: list[str] = []
+    glimpses: list[str] = []
+    numbers: list[tuple[int, str]] = []  # The first index and the anchors of numbered rows.
+    tags: list[str] = []
+    catches_up: bool = False
+    repeats: list[str] | None = None  # For a refusal, the claims of the operations that it refused.
+    # What has happened since, and must outlast the acceptance.
+    doubts: dict[str, Doubt] = {}
+    relinks: dict[str, tuple[str, str]] = {}  # The line after this one, before and after the session's own edit.
+
+    @property
+    def anchors(self) -> str:
+        return "".join([run[1:-1] for run in self.runs + self.glimpses])
+
+    def take_own_edit(self, anchors: str, shifts: list[Shift]) -> None:
+        for shift in shifts:
+            above, below = neighbours(anchors, shift.start, shift.stop)
+            was, now = (anchors[shift.start : shift.stop] + below)[0], (shift.anchors + below)[0]
+            self.relinks[above] = self.relinks.get(above, (was, now))[0], now
+
+    def serve(self, record: Served) -> None:
+        for run in self.runs:
+            record.show(run, whole=True)
+        for run in self.glimpses:
+            record.show(run, whole=False)
+        for start, anchors in self.numbers:
+            record.show_numbers(start, anchors)
+        record.tags.update(self.tags)
+        record.sight(self.sighting, self.anchors)
+        if self.catches_up:
+            record.clock = max(record.clock, self.clock)
+        for anchor, doubt in self.doubts.items():
+            record.doubt(anchor, doubt)
+        for above, (was, now) in self.relinks.items():
+            if record.follows.get(above) == was:
+                record.follows[above] = now

@@ -1,0 +1,108 @@
+"""A twin body under another header is another body.
+
+A diff matches equal lines, so after this branch switch it would take admin's check for health's:
+
+    old                  new
+    def health():        def admin():
+        check_auth()         check_auth()
+    def users():         def users():
+        check_auth()         check_auth()
+
+So a line that is not unique stays the same line only if nothing has changed between it and the nearest
+unique line above it, nor in the lines that enclose it. The first test finds headers that indentation does
+not show, as in TOML, Markdown and Allman braces. Blank lines and a formatter's rewrapping count as no change.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from hashline_server.core.identity.diff import MAX_SEARCHED_LINES, Gap, gaps_between, occurs_once, unique_among
+from hashline_server.core.text.indentation import first_indent, indent_of, is_blank, squeezed
+from hashline_server.core.text.text import Text, identities_of, identity_of
+
+
+class Header(NamedTuple):
+    indent: int
+    identity: bytes
+
+
+def lost_between(old: Text, new: Text) -> list[Gap]:
+    """The changes from `old` to `new`, with the twins that they leave in doubt."""
+    return with_twins(gaps_between(old, new), old, new, old.line_count)
+
+
+def with_twins(gaps: list[Gap], old: Text, new: Text, until: int) -> list[Gap]:
+    """The gaps, and each doubtful twin above the old line `until` as a gap too."""
+    doubted = [Gap(range(was, was + 1), range(now, now + 1)) for was, now in twins_in_doubt(gaps, old, new, until)]
+    merged: list[Gap] = []
+    for gap in sorted(gaps + doubted, key=lambda gap: (gap.old.start, gap.new.start)):
+        if merged and merged[-1].old.stop == gap.old.start:
+            above = merged.pop()
+            gap = Gap(range(above.old.start, gap.old.stop), range(above.new.start, gap.new.stop))
+        merged.append(gap)
+    return merged
+
+
+def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, until: int) -> list[tuple[int, int]]:
+    """The old and new index of each line outside the gaps that may now belong to something else."""
+    unique, doubted = _UniqueLines(old, new), []
+    # Only the headers since the texts last agreed are kept: those further out are the same in both.
+    old_headers: list[Header] = []
+    new_headers: list[Header] = []
+    is_tied = True  # Whether nothing has changed since the last unique line.
+    for index, gap in enumerate(gaps):
+        removed, added = old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop)
+        if _is_only_layout(removed, added):
+            removed = added
+        else:
+            is_tied = False
+        old_headers, new_headers = _headers_after(old_headers, removed), _headers_after(new_headers, added)
+
+        growth = gap.new.stop - gap.old.stop
+        for was in range(gap.old.stop, gaps[index + 1].old.start if index + 1 < len(gaps) else until):
+            line = old.line(was)
+            old_headers, new_headers = _headers_after(old_headers, [line]), _headers_after(new_headers, [line])
+            if is_tied and old_headers == new_headers:
+                old_headers, new_headers = [], []
+                break
+            if not is_blank(line) and identity_of(line) in unique:
+                is_tied = True
+                # Under a renamed header it is the same line. Under one that was moved, it has changed sides.
+                if not any(header.identity in unique for header in set(old_headers) ^ set(new_headers)):
+                    continue
+            doubted.append((was, was + growth))
+    return doubted
+
+
+def _is_only_layout(removed: list[bytes], added: list[bytes]) -> bool:
+    return first_indent(removed) == first_indent(added) and squeezed(b"".join(removed)) == squeezed(b"".join(added))
+
+
+def _headers_after(headers: list[Header], lines: list[bytes]) -> list[Header]:
+    """The last of these lines and those that enclose it, outermost first."""
+    inner: list[Header] = []
+    for line in reversed(lines):
+        if not is_blank(line) and (not inner or indent_of(line) < inner[0].indent):
+            inner.insert(0, Header(indent_of(line), identity_of(line)))
+            if not inner[0].indent:
+                break
+    return [header for header in headers if not inner or header.indent < inner[0].indent] + inner
+
+
+class _UniqueLines:
+    """The lines that occur exactly once in each text. A few are searched for; for more, all are counted."""
+
+    def __init__(self, old: Text, new: Text) -> None:
+        self._old, self._new = old, new
+        self._searched: dict[bytes, bool] = {}
+
+    def __contains__(self, identity: bytes) -> bool:
+        if len(self._searched) >= MAX_SEARCHED_LINES:
+            return identity in self._all
+        if identity not in self._searched:
+            self._searched[identity] = occurs_once(self._old, identity) and occurs_once(self._new, identity)
+        return self._searched[identity]
+
+    @cached_property
+    def _all(self) -> set[bytes]:
+        return unique_among(identities_of(self._old.lines())) & unique_among(identities_of(self._new.lines()))

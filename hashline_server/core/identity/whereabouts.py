@@ -1,0 +1,96 @@
+"""Finds where a line that lost its anchor stands now, so that a refusal can show it.
+
+This is for display alone, so it may ignore white space, and no edit ever lands by it. Both texts are squeezed
+into one string each. The line is then taken with as many lines above it as make it unique, and looked for:
+
+    was  `\\tlog(a, b);`  `\\tstep();`        now  `  log(`  `    a,`  `    b,`  `  );`  `  step();`
+         logabstep                              logabstep
+"""
+
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.lineage import NEARBY_LINES
+from hashline_server.core.text.indentation import squeezed
+from hashline_server.core.text.text import Text
+
+MAX_CONTEXT_LINES = 40
+MAX_SEARCHES = 50
+# A shorter match may be a part of some other line, unless it begins and ends as lines do.
+TELLING_BYTES = 24
+
+
+class Place(NamedTuple):
+    """If it is not certain, the line has been removed or cannot be found, and these lines are a guess."""
+
+    lines: range
+    is_certain: bool
+
+
+class Whereabouts:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._formers: dict[Text, _Squeezed] = {}
+        self._searches = 0
+
+    def of(self, anchor: str) -> Place | None:
+        """None if nothing is known of the anchor."""
+        if found := self._search(anchor, reach=-1):
+            return Place(found, is_certain=True)
+        lineage = self._document.lineage
+        if not (successors := lineage.successors(anchor)):
+            return None
+        if len(lines := successors[0]) <= 2 * NEARBY_LINES:
+            return Place(lines, is_certain=bool(lines))
+        # By the lines below it, a twin under another header would be found too.
+        return Place(self._search(anchor, reach=1) or lineage.place_of_dead(anchor) or lines, is_certain=False)
+
+    @cached_property
+    def _current(self) -> "_Squeezed":
+        return _Squeezed(self._document.text)
+
+    def _search(self, anchor: str, reach: int) -> range | None:
+        """`reach` is the direction in which lines are added until they are unique."""
+        former = next((former for former in reversed(self._document.formers) if anchor in former.anchors), None)
+        self._searches += 1
+        if former is None or self._searches > MAX_SEARCHES:
+            return None
+        old = self._formers.get(former.text) or self._formers.setdefault(former.text, _Squeezed(former.text))
+        index = former.anchors.index(anchor)
+        for count in range(MAX_CONTEXT_LINES):
+            first, last = sorted((index, index + reach * count))
+            if first < 0 or last >= former.text.line_count:
+                break
+            needle = old.data[old.starts[first] : old.starts[last + 1]]
+            if not needle or old.find_only(needle) is None:
+                continue
+            if needle not in self._current.data:
+                break
+            if (at := self._current.find_only(needle)) is not None:
+                at += old.starts[index] - old.starts[first]
+                return self._current.lines_at(at, old.starts[index + 1] - old.starts[index])
+        return None
+
+
+class _Squeezed:
+    def __init__(self, text: Text) -> None:
+        lines = list(map(squeezed, text.lines()))
+        self.data = b"".join(lines)
+        self.starts = [0, *accumulate(map(len, lines))]
+
+    def find_only(self, needle: bytes) -> int | None:
+        at = self.data.find(needle)
+        if at < 0 or at != self.data.rfind(needle):
+            return None
+        is_whole_lines = all(self.starts[bisect_right(self.starts, end) - 1] == end for end in (at, at + len(needle)))
+        return at if is_whole_lines or len(needle) >= TELLING_BYTES else None
+
+    def lines_at(self, offset: int, size: int) -> range:
+        """For a line of which nothing is left once it is squeezed, the lines from there to the next that has any."""
+        count = len(self.starts) - 1
+        first = bisect_right(self.starts, offset if size else offset - 1) - 1
+        stop = bisect_right(self.starts, offset + max(size - 1, 0))
+        return range(count)[max(first, 0) : min(stop, first + 2 * NEARBY_LINES)]

@@ -1,0 +1,20 @@
+"""A text that can be compared line by line, and says nothing of what the lines hold.
+
+The store keeps this in place of a file that git ignores, and as the base of an editor's buffer.
+"""
+
+from xxhash import xxh3_64_hexdigest
+
+from hashline_server.core.text.indentation import indent_of
+from hashline_server.core.text.text import Text, body_of, identity_of
+
+
+def digested(text: Text) -> Text:
+    """Each line's hash, between as much white space as the line had on either side."""
+    return Text(b"".join(map(_digest, text.lines())))
+
+
+def _digest(line: bytes) -> bytes:
+    identity = identity_of(line)
+    digest = xxh3_64_hexdigest(identity).encode() if identity else b""
+    return b"%b%b%b\n" % (b" " * indent_of(identity), digest, body_of(line)[len(identity) :])

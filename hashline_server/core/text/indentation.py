@@ -1,0 +1,36 @@
+"""What indentation says of a text's shape, in any language."""
+
+from collections.abc import Iterable
+
+from hashline_server.core.text.text import Text
+
+# A formatter adds and drops these, and leaves the rest.
+LAYOUT = b" \t\r\n\f,;()'\"`"
+
+
+def indent_of(line: bytes) -> int:
+    return len(line) - len(line.lstrip(b" \t"))
+
+
+def is_blank(line: bytes) -> bool:
+    return not line.strip()
+
+
+def squeezed(data: bytes) -> bytes:
+    """Equal for texts that differ only as a formatter would make them."""
+    return data.translate(None, LAYOUT)
+
+
+def first_indent(lines: Iterable[bytes]) -> int | None:
+    """That of the first line that is not blank."""
+    return next((indent_of(line) for line in lines if not is_blank(line)), None)
+
+
+def header_above(text: Text, index: int, indent: int) -> int | None:
+    """The line that would enclose one with this indentation at `index`: the nearest above that has less."""
+    if indent:
+        for above in reversed(range(index)):
+            line = text.line(above)
+            if not is_blank(line) and indent_of(line) < indent:
+                return above
+    return None

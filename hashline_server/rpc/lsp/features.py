@@ -1,0 +1,177 @@
+"""Every method and notification of the socket, as a pygls feature."""
+
+import asyncio
+import importlib
+from functools import partial
+
+from lsprotocol import types
+from pygls.capabilities import ServerCapabilitiesBuilder
+from pygls.feature_manager import FeatureManager
+
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.uris import path_of
+from hashline_server.protocol.version import PROTOCOL, VERSION
+from hashline_server.rpc import calls
+from hashline_server.rpc.json_rpc import ProtocolError
+from hashline_server.rpc.lsp import code_actions, hover, inlay_hints
+from hashline_server.rpc.lsp.converter import structured
+from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor
+from hashline_server.rpc.lsp.server import Server, current_request
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.replies.delivering import accept_on_sending
+from hashline_server.workspace.replies.reply import Result
+
+FEATURES = FeatureManager()  # type: ignore[no-untyped-call]
+feature = FEATURES.feature
+
+# The connection's life
+
+
+@feature(types.INITIALIZE)
+def initialize(server: Server, params: types.InitializeParams) -> types.InitializeResult:
+    if server.attached:
+        raise ProtocolError(types.ErrorCodes.InvalidRequest, "This connection is already initialized.")
+    options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+    uris = [params.root_uri, *(folder.uri for folder in params.workspace_folders or [])]
+    server.peer.introduce([path for uri in uris if uri and (path := path_of(uri))], options)
+    encoding = ServerCapabilitiesBuilder.choose_position_encoding(params.capabilities)
+    server.attached = LspEditor(server.peer, server, params, encoding)
+    if options.get("editor"):
+        server.attached.attach()
+    capabilities = types.ServerCapabilities(
+        position_encoding=encoding,
+        text_document_sync=types.TextDocumentSyncOptions(True, types.TextDocumentSyncKind.Incremental, save=True),
+        inlay_hint_provider=options.get("inlayHints") is not False,
+        hover_provider=True,
+        code_action_provider=True,
+        execute_command_provider=types.ExecuteCommandOptions([code_actions.UNDO_COMMAND]),
+        workspace=types.WorkspaceOptions(types.WorkspaceFoldersServerCapabilities(True, True)),
+        experimental={"hashline": {"protocol": PROTOCOL}},
+    )
+    return types.InitializeResult(capabilities, types.ServerInfo("hashline", VERSION))
+
+
+@feature(types.SHUTDOWN)
+def shutdown(server: Server, _: None) -> None:
+    server.stop_editing()
+
+
+@feature(types.EXIT)
+def leave(server: Server, _: None) -> None:
+    server.connection.close()
+
+
+@feature("hashline/status")
+def status(server: Server, _: object) -> dict[str, object]:
+    return server.connection.host.status()
+
+
+@feature("hashline/stop")
+def stop(server: Server, params: object) -> dict[str, bool]:
+    return {"stopping": server.connection.host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))}
+
+
+@feature("hashline/mcp")
+async def speak_mcp(server: Server, params: object) -> None:
+    """From the reply on, this connection's frames hold MCP."""
+    # In a thread, since loading the library would hold up every other client.
+    link = await asyncio.to_thread(importlib.import_module, "hashline_server.rpc.mcp.link")
+    server.connection.speaker = link.Link(server.connection, server.peer, params)
+
+
+# Agents
+
+
+async def call_method(method: str, server: Server, params: object, roots: Roots | None = None) -> Result:
+    connection, peer, call = server.connection, server.peer, current_request.get().call
+    assert call is not None
+    caller = peer.caller(call, peer.session, roots or peer.roots)
+
+    def goes_out_now() -> bool:
+        return not call.is_cancelled and connection.can_deliver() and not connection.backlog()
+
+    async with connection.turns:
+        if not await connection.has_room_for_a_reply():
+            raise asyncio.CancelledError
+        try:
+            result = await calls.carry_out(caller, method, params)
+        except Refusal:
+            await accept_on_sending(peer.workspace, peer.session, call, goes_out_now)
+            raise
+        await accept_on_sending(peer.workspace, peer.session, call, goes_out_now)
+        return result
+
+
+for name in calls.HANDLERS:
+    feature(f"hashline/{name}")(partial(call_method, name))
+
+# Editors
+
+
+@feature(types.TEXT_DOCUMENT_DID_OPEN)
+def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
+    server.editor.did_open(params)
+
+
+@feature(types.TEXT_DOCUMENT_DID_CHANGE)
+def did_change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
+    server.editor.did_change(params)
+
+
+@feature(types.TEXT_DOCUMENT_DID_SAVE)
+def did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    server.editor.did_save(params)
+
+
+@feature(types.TEXT_DOCUMENT_DID_CLOSE)
+def did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
+    server.editor.did_close(params)
+
+
+@feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+def did_change_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
+    server.editor.did_change_folders(params)
+
+
+@feature("hashline/dirty")
+def dirty(server: Server, params: object) -> None:
+    server.editor.take_dirty(structured(params, DirtyParams))
+
+
+@feature("hashline/findings")
+def findings(server: Server, params: object) -> None:
+    server.editor.take_findings(structured(params, types.PublishDiagnosticsParams))
+
+
+@feature(types.TEXT_DOCUMENT_INLAY_HINT)
+async def inlay_hint(server: Server, params: types.InlayHintParams) -> list[dict[str, object]]:
+    return await inlay_hints.inlay_hints(server.editor, params)
+
+
+@feature("hashline/anchors")
+async def anchors(server: Server, params: object) -> dict[str, object] | None:
+    return await inlay_hints.anchors(server.editor, structured(params, types.InlayHintParams))
+
+
+@feature("hashline/locate")
+async def locate(server: Server, params: object) -> dict[str, int] | None:
+    return await inlay_hints.locate(server.editor, structured(params, inlay_hints.LocateParams))
+
+
+@feature(types.TEXT_DOCUMENT_HOVER)
+async def hover_at(server: Server, params: types.HoverParams) -> types.Hover | None:
+    return await hover.hover(server.editor, params)
+
+
+@feature(types.TEXT_DOCUMENT_CODE_ACTION)
+async def code_action(server: Server, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    return await code_actions.code_actions(server.editor, params)
+
+
+@feature(types.WORKSPACE_EXECUTE_COMMAND)
+async def execute_command(server: Server, params: types.ExecuteCommandParams) -> Result:
+    if params.command != code_actions.UNDO_COMMAND or len(params.arguments or []) != 1:
+        raise Refusal("E_BAD_SHAPE", f"The one command is {code_actions.UNDO_COMMAND}, and it takes an edit's id.")
+    # An editor that was opened on lone files may undo what was done to them.
+    roots = None if server.peer.roots.folders else Roots(server.editor.open_paths(), "/")
+    return await call_method("undo", server, {"id": (params.arguments or [])[0]}, roots)

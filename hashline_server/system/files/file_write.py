@@ -1,0 +1,104 @@
+"""One file's part of a change on the disk, and how far it has got."""
+
+import errno
+import os
+from enum import Enum
+
+from msgspec import Struct, structs
+
+from hashline_server.core.planning.file import Attributes
+from hashline_server.core.text.text import common_prefix, fingerprint_of
+from hashline_server.system.files.disk import Disk
+
+
+class FileWrite(Struct, array_like=True):
+    """One file's way from `old` to `new`, each None for no file, and then to its `destination`."""
+
+    path: str
+    destination: str | None
+    temp: str
+    old: bytes | None
+    new: bytes | None
+    attributes: Attributes | None = None
+    in_place: bool = False
+    new_folders: list[str] = []
+    stamp: tuple[int, ...] | None = None  # Of the file whose `attributes` were taken.
+    fingerprints: tuple[str | None, str | None] | None = None  # Of `old` and `new`, where those are left out.
+    umask: int = 0o022
+    new_size: int | None = None  # Where `new` is left out.
+
+    @property
+    def rewrites(self) -> bool:
+        return self.new is not None and self.new != self.old
+
+    @property
+    def final_path(self) -> str:
+        return self.destination or self.path
+
+    @property
+    def second_temp(self) -> str:
+        """For a rollback, whose half-written file must not be taken for one that was swapped out."""
+        return self.temp.removesuffix(".tmp") + "-back.tmp"
+
+    def old_and_new(self) -> tuple[str | None, str | None]:
+        return self.fingerprints or (fingerprint_of(self.old), fingerprint_of(self.new))
+
+
+class Progress(Enum):
+    UNTOUCHED = "untouched"
+    PARTLY_DONE = "partly done"
+    DONE = "done"
+    CHANGED_BY_OTHERS = "changed by others"
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """Changes with a file's mode, owner, links and attributes."""
+    return status.st_ino, status.st_mode, status.st_nlink, status.st_uid, status.st_gid, status.st_ctime_ns
+
+
+def for_the_record(writes: list[FileWrite]) -> list[FileWrite]:
+    """The writes with only those contents that a rollback after a crash would need."""
+    recorded = []
+    for write in writes:
+        is_atomic = len(writes) == 1 and write.new is not None and not (write.in_place or write.destination)
+        old = None if is_atomic or write.old == write.new else write.old
+        new = write.new if write.in_place else None
+        recorded.append(
+            structs.replace(write, old=old, new=new, fingerprints=write.old_and_new(), new_size=len(write.new or b""))
+        )
+    return recorded
+
+
+def progress_of(disk: Disk, write: FileWrite) -> Progress:
+    old, new = write.old_and_new()
+    content = content_at(disk, write.path)
+    if write.destination and content is None:
+        arrived = fingerprint_of(content_at(disk, write.destination)) == new
+        return Progress.DONE if arrived else Progress.CHANGED_BY_OTHERS
+    if fingerprint_of(content) == old:
+        return Progress.UNTOUCHED
+    if fingerprint_of(content) == new:
+        return Progress.PARTLY_DONE if write.destination else Progress.DONE
+    if write.in_place and content is not None and _is_mixture(content, write.old or b"", write.new or b""):
+        return Progress.PARTLY_DONE
+    return Progress.CHANGED_BY_OTHERS
+
+
+def content_at(disk: Disk, path: str) -> bytes | None:
+    try:
+        return disk.read(path)
+    except OSError as error:
+        if error.errno in (errno.EISDIR, errno.ELOOP):
+            return b"\0something else took its place"
+        raise
+
+
+def _is_mixture(content: bytes, old: bytes, new: bytes) -> bool:
+    """Whether a write in place that was cut off, or its rollback, could have left this.
+
+    Either writes the longer text's end first, then from the start, and truncates last.
+    """
+    position = 0
+    for source in (old, new, old, new):
+        position += common_prefix(content[position:], source[position:])
+    return min(len(old), len(new)) <= len(content) == position

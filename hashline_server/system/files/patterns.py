@@ -1,0 +1,60 @@
+"""Lists of gitignore patterns, and the files that hold them."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+MAX_FILE_BYTES = 2**20
+
+
+class Patterns:
+    """As in git, a pattern that is not valid matches nothing."""
+
+    def __init__(self, lines: Iterable[str], fold_case: bool = False) -> None:
+        self._lines = [line for line in lines if is_valid(line)]
+        self._fold = str.casefold if fold_case else str
+        self._spec = GitIgnoreSpec.from_lines(map(self._fold, self._lines))
+        self.verdict = lru_cache(4096)(self._verdict)
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def match(self, relative_path: str) -> str | None:
+        """The pattern that takes in the path, if one does."""
+        verdict = self.verdict(relative_path)
+        return verdict if verdict and not verdict.startswith("!") else None
+
+    def _verdict(self, relative_path: str) -> str | None:
+        """The pattern that has the last word, which may be a negation."""
+        index = self._spec.check_file(self._fold(relative_path)).index
+        return None if index is None else self._lines[index]
+
+
+NO_PATTERNS = Patterns([])
+
+
+def is_valid(pattern: str) -> bool:
+    with suppress(ValueError, re.error):
+        return any(each.include is not None for each in GitIgnoreSpec.from_lines([pattern]).patterns)
+    return False
+
+
+def patterns_in(path: str, fold_case: bool = False) -> Patterns:
+    """A file's patterns, read again only when it has changed."""
+    if not os.access(path, os.R_OK):
+        return NO_PATTERNS
+    try:
+        # The bytes, since timestamps would miss a change within their tick.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+            return _parsed(file.read(MAX_FILE_BYTES) or b"", fold_case)
+    except OSError:
+        return NO_PATTERNS
+
+
+@lru_cache(256)
+def _parsed(content: bytes, fold_case: bool) -> Patterns:
+    return Patterns(content.decode("utf-8-sig", "replace").splitlines(), fold_case)

@@ -1,0 +1,97 @@
+"""What the folders above a file say of it: its worktree, whether git ignores it, whether it is git's own."""
+
+import os
+import subprocess
+from functools import lru_cache
+
+from hashline_server.system.files.patterns import Patterns, patterns_in
+
+GIT_SECONDS = 5
+
+
+class Repositories:
+    """Remembers what it finds, so it serves one call."""
+
+    def __init__(self) -> None:
+        self._worktrees: dict[str, str | None] = {"/": None}
+        self._patterns: dict[str, Patterns] = {}
+
+    def worktree_of(self, folder: str) -> str | None:
+        """The nearest folder at or above this one that has a `.git`."""
+        if folder not in self._worktrees:
+            has_git = os.access(f"{folder}/.git", os.F_OK)
+            self._worktrees[folder] = folder if has_git else self.worktree_of(os.path.dirname(folder))
+        return self._worktrees[folder]
+
+    def patterns(self, path: str, fold_case: bool = False) -> Patterns:
+        if path not in self._patterns:
+            self._patterns[path] = patterns_in(path, fold_case)
+        return self._patterns[path]
+
+    def is_ignored(self, path: str) -> bool:
+        """By the patterns alone, tracked or not. Outside a repository, every `.gitignore` above counts."""
+        worktree = self.worktree_of(os.path.dirname(path))
+        lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
+        if worktree:
+            lists += [(worktree, file) for file in _exclude_files(worktree)]
+        if not (found := [(folder, patterns) for folder, file in lists if (patterns := self.patterns(file))]):
+            return False
+        # Nothing can be taken back in below a folder that is ignored.
+        for candidate in [path, *(f"{folder}/" for folder in folders_above(path, worktree or ""))]:
+            inside = [(folder, patterns) for folder, patterns in found if len(folder) + 1 < len(candidate)]
+            verdicts = (patterns.verdict(candidate[len(folder) + 1 :]) for folder, patterns in inside)
+            if not next(filter(None, verdicts), "!").startswith("!"):
+                return True
+        return False
+
+
+def folders_above(path: str, top: str = "") -> list[str]:
+    """Innermost first, as far as `top`. The root of the disk is left out."""
+    folders = []
+    while len(path := path.rpartition("/")[0]) >= max(len(top), 1):
+        folders.append(path)
+    return folders
+
+
+def is_in_git_folder(path: str) -> bool:
+    """Whatever that folder is called. git knows one by these entries."""
+    return any(
+        os.access(f"{folder}/HEAD", os.F_OK)
+        and (os.path.isfile(f"{folder}/commondir") or all(os.path.isdir(f"{folder}/{n}") for n in ("objects", "refs")))
+        for folder in folders_above(path)
+    )
+
+
+def is_linked_worktree(worktree: str) -> bool:
+    return "/worktrees/" in _contents(f"{worktree}/.git")
+
+
+def _exclude_files(worktree: str) -> list[str]:
+    git_folder = f"{worktree}/.git"
+    if pointer := _contents(git_folder).removeprefix("gitdir:").strip():
+        git_folder = os.path.join(worktree, pointer)
+        git_folder = os.path.join(git_folder, _contents(f"{git_folder}/commondir").strip())
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    settings = (f"{git_folder}/config", os.path.expanduser("~/.gitconfig"), f"{config}/git/config")
+    own = _excludes_setting(worktree, "".join(map(_contents, settings)).lower())
+    return [f"{git_folder}/info/exclude", own or f"{config}/git/ignore"]
+
+
+@lru_cache(64)
+def _excludes_setting(worktree: str, settings: str) -> str:
+    """git is asked only if its `settings` may name such a file, and again only when they change."""
+    if "excludesfile" not in settings and "[include" not in settings:
+        return ""
+    try:
+        command = ["git", "-C", worktree, "config", "--path", "core.excludesFile"]
+        answer = subprocess.run(command, capture_output=True, timeout=GIT_SECONDS, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.path.join(worktree, os.fsdecode(answer).strip())
+
+
+def _contents(path: str) -> str:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with open(path, "rb", buffering=0) as file:
+        return os.fsdecode(file.read(2**16))

@@ -1,0 +1,128 @@
+"""What is stored of each file: its events, a recent text, and the bases of editors' buffers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import msgpack
+
+from hashline_server.core.identity.events import Event, Met, State
+from hashline_server.system.store.clock import Clock
+from hashline_server.system.store.database import Database
+from hashline_server.system.store.values import UNDER, as_json, decoded
+
+MAX_TEXT_BYTES = 256 * 2**20
+MAX_BASES = 8
+TABLES = ("journal", "texts", "named_encodings")
+
+
+class StoredText(NamedTuple):
+    seed: int
+    clock: int
+    fingerprint: str
+    is_digest: bool
+    data: bytes
+
+
+class StoredBase(NamedTuple):
+    likeness: str
+    typed: str | None
+    digest: bytes
+
+
+class Journals:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock = database, clock
+
+    def events(self, path: str) -> list[list[Event]]:
+        """A file's journal, row by row. It is empty if it cannot be replayed."""
+        rows = self._database.rows("SELECT events FROM journal WHERE path = ? ORDER BY id", path)
+        journal = [decoded(blob, list[Event]) or [] for (blob,) in rows]
+        if journal and not (all(journal) and isinstance(journal[0][0], Met | State)):
+            self.drop(path)
+            return []
+        return journal
+
+    def append(self, path: str, events: list[Event], sessions: Iterable[str]) -> int:
+        """Gives the size of the new row."""
+        row = path, self._clock.now(), as_json(list(sessions)), msgpack.encode(events)
+        self._database.queue("INSERT INTO journal (path, time, sessions, events) VALUES (?, ?, ?, ?)", *row)
+        return len(row[-1])
+
+    def replace(self, path: str, state: State) -> int:
+        self._database.queue("DELETE FROM journal WHERE path = ?", path)
+        return self.append(path, [state], state.records)
+
+    def paths_served_to(self, session: str) -> list[str]:
+        sql = "SELECT path FROM journal WHERE instr(sessions, ?) GROUP BY path ORDER BY max(id) DESC"
+        return [path for (path,) in self._database.rows(sql, as_json(session))]
+
+    def drop(self, path: str) -> None:
+        for table in TABLES:
+            self._database.queue(f"DELETE FROM {table} WHERE path = ?", path)
+
+    def move(self, path: str, destination: str) -> None:
+        self.drop(destination)
+        for table in TABLES:
+            self._database.queue(f"UPDATE {table} SET path = ? WHERE path = ?", destination, path)
+
+    # Texts
+
+    def text(self, path: str) -> StoredText | None:
+        sql = "SELECT seed, clock, fingerprint, is_digest, CAST(data AS BLOB) FROM texts WHERE path = ?"
+        return next(map(StoredText._make, self._database.rows(sql, path)), None)
+
+    def save_text(self, path: str, text: StoredText) -> None:
+        self._database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?, ?)", path, self._clock.now(), *text)
+
+    def drop_text(self, path: str) -> None:
+        self._database.queue("DELETE FROM texts WHERE path = ?", path)
+
+    def paths_with_whole_text(self) -> list[str]:
+        return [path for (path,) in self._database.rows("SELECT path FROM texts WHERE NOT is_digest")]
+
+    def note_named_encoding(self, path: str) -> None:
+        self._database.queue("REPLACE INTO named_encodings VALUES (?)", path)
+
+    def paths_with_named_encoding(self) -> list[str]:
+        return [path for (path,) in self._database.rows("SELECT path FROM named_encodings")]
+
+    # Bases
+
+    def bases(self, path: str) -> list[StoredBase]:
+        """Oldest first."""
+        sql = "SELECT likeness, typed, CAST(digest AS BLOB) FROM bases WHERE path = ? ORDER BY time"
+        return list(map(StoredBase._make, self._database.rows(sql, path)))
+
+    def save_base(self, path: str, base: StoredBase, in_place_of: str | None) -> None:
+        """A base with unsaved text on it may be another editor's too, so it stays until it is among the oldest."""
+        queue = self._database.queue
+        queue("DELETE FROM bases WHERE path = ? AND likeness = ? AND typed IS NULL", path, in_place_of)
+        queue(
+            """INSERT INTO bases VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET time = excluded.time, typed = coalesce(excluded.typed, typed)""",
+            *(path, base.likeness, self._clock.now(), base.typed, base.digest),
+        )
+        latest = "SELECT rowid FROM bases WHERE path = ?1 ORDER BY time DESC LIMIT ?2"
+        queue(f"DELETE FROM bases WHERE path = ?1 AND rowid NOT IN ({latest})", path, MAX_BASES)
+
+    # Forgetting
+
+    def forget(self, path: str) -> None:
+        for table in (*TABLES, "bases"):
+            self._database.queue(f"DELETE FROM {table} WHERE {UNDER}", path.rstrip("/"))
+
+    def prune(self, cutoff: float, in_use: Iterable[str]) -> None:
+        queue = self._database.queue
+        queue(
+            """DELETE FROM journal WHERE path NOT IN (SELECT value FROM json_each(?))
+            AND path IN (SELECT path FROM journal GROUP BY path HAVING max(time) < ?)""",
+            as_json(list(in_use)),
+            cutoff,
+        )
+        queue(
+            """DELETE FROM texts WHERE path NOT IN (SELECT path FROM journal) OR path IN (SELECT path FROM (
+                SELECT path, sum(length(data)) OVER (ORDER BY time DESC) AS total FROM texts) WHERE total > ?)""",
+            MAX_TEXT_BYTES,
+        )
+        queue("DELETE FROM named_encodings WHERE path NOT IN (SELECT path FROM journal)")
+        queue("DELETE FROM bases WHERE time < ?", cutoff)

@@ -1,0 +1,53 @@
+-- Format 2. Each `time` of the other tables is now on the store's own clock (clock.py), which starts where they end.
+
+CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL);
+INSERT INTO facts
+SELECT name, (SELECT max((SELECT coalesce(max(time), 0) FROM journal), (SELECT coalesce(max(id), 0) / 1000.0 FROM edits)))
+FROM (SELECT 'clock' AS name UNION SELECT 'latest wall time');
+-- Format 1 kept the text of secrets and of ignored files.
+INSERT INTO facts SELECT 'may hold private text', 1 WHERE EXISTS (SELECT * FROM journal);
+
+-- Made anew, so that the large column stays last: SQLite walks through it to reach any that follow.
+ALTER TABLE edits RENAME TO old_edits;
+CREATE TABLE edits (
+    id INTEGER PRIMARY KEY, -- It only ever rises.
+    time REAL NOT NULL, -- By the machine's clock, to be shown.
+    kept_since REAL NOT NULL, -- By the store's clock.
+    session TEXT NOT NULL,
+    paths TEXT NOT NULL, -- A JSON list.
+    added INTEGER NOT NULL,
+    removed INTEGER NOT NULL,
+    undoes INTEGER,
+    undone INTEGER NOT NULL DEFAULT 0,
+    fate TEXT NOT NULL DEFAULT 'landed', -- history.py
+    signs BLOB, -- core/history/signs.py, while it is not known to be on the disk.
+    reversals BLOB NOT NULL -- core/history/reversal.py
+);
+INSERT INTO edits (id, time, kept_since, session, paths, added, removed, undoes, undone, reversals)
+SELECT id, id / 1000.0, id / 1000.0, session, paths, added, removed, undoes, undone, reversals FROM old_edits;
+DROP TABLE old_edits;
+CREATE INDEX edits_not_on_disk ON edits (id) WHERE signs IS NOT NULL;
+
+-- Of a file that git ignores, `data` has only the lines' digests (core/text/digests.py).
+ALTER TABLE texts RENAME TO old_texts;
+CREATE TABLE texts (
+    path TEXT PRIMARY KEY,
+    time REAL NOT NULL,
+    seed INTEGER NOT NULL,
+    clock INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL, -- Of `data`: SQLite would not notice damage inside a value.
+    is_digest INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+INSERT INTO texts SELECT path, time, seed, clock, fingerprint, 0, data FROM old_texts;
+DROP TABLE old_texts;
+
+-- The texts of the disk on which editors' buffers were last seen to rest.
+CREATE TABLE bases (
+    path TEXT NOT NULL,
+    likeness TEXT NOT NULL,
+    time REAL NOT NULL,
+    typed TEXT, -- The likeness of the unsaved text on top of it.
+    digest BLOB NOT NULL,
+    PRIMARY KEY (path, likeness)
+);

@@ -1,0 +1,26 @@
+"""Brings a store up to this release's format. A new store is made the same way, from nothing.
+
+`N.sql` leads from format N-1 to N. A released script never changes. Each runs in one transaction with the new
+number, so a crash leaves the store whole, in one format or the next.
+"""
+
+import sqlite3
+from pathlib import Path
+
+FORMAT = 2
+# Read now: an upgrade may replace the files while this daemon runs.
+SCRIPTS = [Path(__file__).with_name(f"{number}.sql").read_text() for number in range(1, FORMAT + 1)]
+
+
+def migrate(connection: sqlite3.Connection, found: int) -> None:
+    """Raises sqlite3.Error, and then leaves the store in the last format that it reached."""
+    for number, script in enumerate(SCRIPTS[found:], found + 1):
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in script.split(";\n"):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {number}")
+            connection.execute("COMMIT")
+        except BaseException:
+            connection.rollback()
+            raise

@@ -1,0 +1,46 @@
+"""What is stored of each session: its registers, and its runs of edits that changed nothing."""
+
+from collections.abc import Iterable
+
+from msgspec import msgpack
+
+from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.system.store.clock import Clock
+from hashline_server.system.store.database import Database
+from hashline_server.system.store.values import UNDER, decoded
+
+
+class SessionMemory:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock = database, clock
+
+    def registers(self, session: str, names: Iterable[str]) -> dict[str, list[bytes]]:
+        sql = "SELECT lines FROM registers WHERE session = ? AND name = ?"
+        return {name: msgpack.decode(blob) for name in names for (blob,) in self._database.rows(sql, session, name)}
+
+    def save_registers(self, session: str, registers: dict[str, tuple[str, list[bytes]]]) -> None:
+        for name, (path, lines) in registers.items():
+            row = session, name, self._clock.now(), path, msgpack.encode(lines)
+            self._database.queue("REPLACE INTO registers VALUES (?, ?, ?, ?, ?)", *row)
+
+    def register_sources(self) -> list[str]:
+        return [path for (path,) in self._database.rows("SELECT DISTINCT path FROM registers")]
+
+    def forget_registers(self, path: str) -> None:
+        """Those that were cut from a file or folder."""
+        self._database.queue(f"DELETE FROM registers WHERE {UNDER}", path.rstrip("/"))
+
+    def move_registers(self, path: str, destination: str) -> None:
+        self._database.queue("UPDATE registers SET path = ? WHERE path = ?", destination, path)
+
+    def noop_guard(self, session: str) -> NoopGuard:
+        (blob,) = next(self._database.rows("SELECT guard FROM noop_guards WHERE session = ?", session), (b"",))
+        return decoded(blob, NoopGuard) or NoopGuard()
+
+    def save_noop_guard(self, session: str, guard: NoopGuard) -> None:
+        row = session, self._clock.now(), msgpack.encode(guard)
+        self._database.queue("REPLACE INTO noop_guards VALUES (?, ?, ?)", *row)
+
+    def prune(self, cutoff: float) -> None:
+        for table in ("registers", "noop_guards"):
+            self._database.queue(f"DELETE FROM {table} WHERE time < ?", cutoff)

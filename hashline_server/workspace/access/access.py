@@ -1,0 +1,102 @@
+"""A path as it was sent, to a real path that the caller may use."""
+
+import os
+import re
+
+from hashline_server.core import messages
+from hashline_server.protocol.locations import Locations
+from hashline_server.protocol.uris import UNDECODABLE, path_of
+from hashline_server.system.files.repositories import is_in_git_folder
+from hashline_server.workspace.access.environment import Environment
+from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.roots import Roots, is_under
+
+# As any file system would take it: in any case, with code points that HFS+ ignores, or as NTFS shortens it.
+GIT_FOLDER = re.compile(r"/(\.git|git~1)[. ]*(/|$)", re.IGNORECASE)
+IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+BACKSLASHES = re.compile(r"(?!\./).*\\.*[\\.]")  # Before another, or before an extension.
+FOREIGN_SPELLINGS = {
+    re.compile(r"(\$(HOME|PWD)|\$\{\w+\}|%\w+%)[/\\]"): "starts with a variable, which only a shell would fill in",
+    re.compile(r"[A-Za-z]:[/\\]"): "starts with a Windows drive letter",
+    re.compile(r"[a-z][a-z0-9+.-]*://"): "is a URL, and names no file on this machine",
+}
+
+
+class Access:
+    """For one call. Each method raises Refusal for a path that may not be used so."""
+
+    def __init__(self, roots: Roots, guard: Guard, environment: Environment, locations: Locations) -> None:
+        self._roots, self._guard, self._environment, self._locations = roots, guard, environment, locations
+
+    def to_name(self, path: str) -> str:
+        """For a call that only names the file, and shows none of it."""
+        absolute = self._absolute(path)
+        try:
+            real = os.path.realpath(absolute, strict=True)
+        except RecursionError:
+            raise messages.impossible_path(path, "it leads through too many symlinks") from None
+        except OSError as error:
+            self._refuse_foreign_spelling(path)
+            # At a symlink loop, the lenient form gives up and leaves the links that follow unresolved.
+            real = os.path.realpath(absolute)
+            if os.path.realpath(real) != real:
+                raise messages.impossible_path(path, "it leads through a symlink loop") from error
+        self.require_within(real, path)
+        return real
+
+    def to_read(self, path: str) -> str:
+        real = self.to_name(path)
+        for spelling in self._spellings(path, real):
+            self._guard.require_readable(spelling, path)
+        return real
+
+    def to_write(self, path: str) -> str:
+        real = self.to_name(path)
+        spellings = self._spellings(path, real)
+        if any(GIT_FOLDER.search(IGNORED_BY_HFS.sub("", each)) for each in spellings) or is_in_git_folder(real):
+            raise messages.no_access(path, "is inside .git, which only git may change")
+        if is_under(real, self._locations.home):
+            raise messages.control(path, "the rule for hashline's own folder")
+        for spelling in spellings:
+            self._guard.require_changeable(spelling, path)
+        return real
+
+    def to_unlink(self, path: str) -> str:
+        """For a name that is deleted, renamed or taken, where going through a symlink would hit another file."""
+        real = self.to_write(path)
+        if os.path.islink(self._absolute(path)):
+            target = self._roots.name_of(real)
+            raise messages.no_access(path, f"is a symlink to {target}, and only files can be moved or deleted")
+        return real
+
+    def require_within(self, real: str, name: str) -> None:
+        if real not in self._roots:
+            raise messages.outside_root(name, self._roots.folders)
+        if UNDECODABLE.search(real):
+            raise messages.no_access(name, "leads to a name that is not UTF-8")
+        # Even closing the store's file would drop SQLite's locks on it.
+        if real.startswith(self._locations.store):
+            raise messages.no_access(name, "is hashline's own store")
+
+    def _refuse_foreign_spelling(self, path: str) -> None:
+        """For a path that does not exist, and would otherwise be made just as it is written."""
+        if path_of(path):
+            return
+        for spelling, fault in FOREIGN_SPELLINGS.items():
+            if spelling.match(path):
+                raise messages.foreign_path(path, fault)
+        folder, backslash, _ = path.partition("\\")
+        if BACKSLASHES.match(path) or (
+            backslash and not path.startswith("./") and os.path.isdir(self._absolute(folder))
+        ):
+            raise messages.foreign_path(path, "has backslashes for slashes")
+
+    def _absolute(self, path: str) -> str:
+        if path == "~" or path.startswith("~/"):
+            return self._environment.home + path[1:]
+        if path.startswith("file:"):
+            path = path_of(path) or path
+        return os.path.join(self._roots.cwd, path)
+
+    def _spellings(self, path: str, real: str) -> list[str]:
+        return list(dict.fromkeys([real, os.path.normpath(self._absolute(path))]))

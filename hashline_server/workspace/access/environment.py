@@ -1,0 +1,21 @@
+"""What a client's own process would bring to the work, whoever started the daemon."""
+
+import os
+import shutil
+import sys
+from typing import NamedTuple
+
+# An app that was started from the Dock has none of these on its PATH.
+MAC_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin")
+
+
+class Environment(NamedTuple):
+    umask: int = 0o022
+    search_path: str = os.environ.get("PATH", os.defpath)
+    home: str = os.path.expanduser("~")
+
+    def program(self, name: str) -> str | None:
+        folders = [folder for folder in self.search_path.split(os.pathsep) if os.path.isabs(folder)]
+        if sys.platform == "darwin":
+            folders += MAC_FOLDERS
+        return shutil.which(name, path=os.pathsep.join(folders))

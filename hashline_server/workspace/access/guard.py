@@ -1,0 +1,112 @@
+"""Which files a model may not read, or may not change, and how much of each the store may keep.
+
+| The file is                                  | Read | Changed | The store keeps     |
+|----------------------------------------------|------|---------|---------------------|
+| a secret, or listed in a `.hashlineignore`   | no   | no      | nothing             |
+| a control, by which a host grants rights     | yes  | no      | its text            |
+| ignored by git                               | yes  | yes     | its lines' digests  |
+
+A pattern is relative to the file's own worktree, so `.codex/worktrees/a/src/x.py` is an ordinary file there.
+A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`.
+"""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache
+
+from hashline_server.core import messages
+from hashline_server.system.files.patterns import Patterns
+from hashline_server.system.files.repositories import Repositories, folders_above, is_linked_worktree
+from hashline_server.system.settings import Settings
+from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
+from hashline_server.workspace.access.protected_names import CONTROLS, PRIVATE_KEY, SECRETS
+from hashline_server.workspace.access.roots import is_under
+
+IGNORE_FILE = ".hashlineignore"
+
+
+class Guard:
+    """Remembers what it finds, so it serves one call. `roots` stand in for a worktree where there is none."""
+
+    def __init__(self, settings: Settings, roots: list[str]) -> None:
+        self._protected, self._allowed = _compiled(settings.protect), _compiled(settings.allow)
+        self._roots = roots
+        self._repositories = Repositories()
+        self._symlinks: dict[str, dict[str, str]] = {}
+        self._secrets: dict[str, str | None] = {}
+
+    def require_readable(self, path: str, name: str) -> None:
+        """Raises Refusal for a secret. `path` is absolute, and `name` is how the caller wrote it."""
+        if rule := self.secret_rule(path):
+            raise messages.secret(name, rule)
+
+    def require_changeable(self, path: str, name: str) -> None:
+        self.require_readable(path, name)
+        if rule := self._under_any_name(path, self._control_rule):
+            raise messages.control(name, rule)
+
+    def require_no_key(self, path: str, name: str, content: bytes) -> None:
+        if self.is_key(path, content):
+            raise messages.secret(name, "the rule for private keys")
+
+    def is_key(self, path: str, content: bytes) -> bool:
+        return PRIVATE_KEY.match(content) is not None and not self._is_allowed(path)
+
+    def secret_rule(self, path: str) -> str | None:
+        if path not in self._secrets:
+            self._secrets[path] = self._under_any_name(path, self._secret_rule)
+        return self._secrets[path]
+
+    def is_ignored(self, path: str) -> bool:
+        return self._repositories.is_ignored(path)
+
+    def _under_any_name(self, path: str, rule_for: Callable[[str], str | None]) -> str | None:
+        top = self._top_of(path) or os.path.dirname(path)
+        if top not in self._symlinks:
+            self._symlinks[top] = symlinks_in(top)
+        linked = [link + path[len(real) :] for link, real in self._symlinks[top].items() if is_under(path, real)]
+        for name in (path, *linked, *hard_links_of(path, top)):
+            if (rule := rule_for(name)) and not self._is_allowed(name) and not self._is_allowed(path):
+                return rule
+        return None
+
+    def _secret_rule(self, path: str) -> str | None:
+        if pattern := SECRETS.match(self._with_own_folder(path)):
+            return f"the built-in rule `{pattern}`"
+        if pattern := self._match(self._protected, path):
+            return f"`{pattern}` in the setting `protect`"
+        worktree = self._repositories.worktree_of(os.path.dirname(path))
+        for folder in folders_above(path):
+            if patterns := self._repositories.patterns(f"{folder}/{IGNORE_FILE}", fold_case=True):
+                base = worktree if worktree and len(folder) < len(worktree) and is_linked_worktree(worktree) else folder
+                if pattern := patterns.match(path[len(base) + 1 :]):
+                    return f"`{pattern}` in {folder}/{IGNORE_FILE}"
+        return None
+
+    def _control_rule(self, path: str) -> str | None:
+        pattern = CONTROLS.match(self._with_own_folder(path))
+        return pattern and f"the built-in rule `{pattern}`"
+
+    def _is_allowed(self, path: str) -> bool:
+        return self._match(self._allowed, path) is not None
+
+    def _match(self, patterns: Patterns, path: str) -> str | None:
+        """With neither a worktree nor a root, as when an editor asks, any folder above may be the one meant."""
+        if not patterns:
+            return None
+        tops = [top] if (top := self._top_of(path)) else folders_above(path)
+        return next(filter(None, (patterns.match(path[len(top) + 1 :]) for top in tops)), None)
+
+    def _top_of(self, path: str) -> str | None:
+        worktree = self._repositories.worktree_of(os.path.dirname(path))
+        return worktree or next((root.rstrip("/") for root in self._roots if is_under(path, root)), None)
+
+    def _with_own_folder(self, path: str) -> str:
+        """With the worktree's name, since `~/.claude` may be a repository itself."""
+        worktree = self._repositories.worktree_of(os.path.dirname(path)) or "/"
+        return path[len(os.path.dirname(worktree)) :].lstrip("/")
+
+
+@lru_cache(8)
+def _compiled(patterns: tuple[str, ...]) -> Patterns:
+    return Patterns(patterns, fold_case=True)

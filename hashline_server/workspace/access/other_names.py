@@ -1,0 +1,54 @@
+"""The other names by which a file is known, so that a link does not get round a rule."""
+
+import os
+import stat
+from collections import deque
+from functools import lru_cache
+
+MAX_WALKED_ENTRIES = 20_000
+UNWALKED = (".git", "node_modules")
+# A protected file is often a symlink into someone's dotfiles. These are the places where one would be.
+LINKED_NAMES = (".env", ".env.local", ".env.development", ".env.production", ".npmrc", ".mcp.json", "opencode.json")
+LINKED_FOLDERS = (".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode")
+
+
+def symlinks_in(folder: str) -> dict[str, str]:
+    """Where each of those leads, by its own path."""
+    paths = [path for name in LINKED_NAMES + LINKED_FOLDERS if os.access(path := f"{folder}/{name}", os.F_OK)]
+    links = list(filter(os.path.islink, paths))
+    for path in filter(os.path.isdir, paths):
+        links += [entry.path for entry in _entries(path) if entry.is_symlink()]
+    return {link: os.path.realpath(link) for link in links}
+
+
+def hard_links_of(path: str, top: str) -> tuple[str, ...]:
+    """Its other names in the folders at and below `top`, nearest to that first."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ()
+    if status.st_nlink < 2 or not stat.S_ISREG(status.st_mode):
+        return ()
+    return tuple(name for name in _names_of(top, status.st_ino, status.st_nlink, status.st_ctime_ns) if name != path)
+
+
+@lru_cache(1024)
+def _names_of(top: str, inode: int, count: int, _changed_at: int) -> list[str]:
+    names: list[str] = []
+    folders, walked = deque([top]), 0
+    while folders and len(names) < count and walked < MAX_WALKED_ENTRIES:
+        for entry in _entries(folders.popleft()):
+            walked += 1
+            if entry.inode() == inode:
+                names.append(entry.path)
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in UNWALKED:
+                folders.append(entry.path)
+    return names
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []

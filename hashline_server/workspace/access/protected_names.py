@@ -1,0 +1,41 @@
+"""The files that are protected by default, as gitignore patterns. They match in any case."""
+
+import re
+
+from hashline_server.system.files.patterns import Patterns
+
+_SECRETS = """
+    .env .env.* *.env .envrc .dev.vars .dev.vars.*
+    id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk **/.ssh/** **/.gnupg/**
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto .terraformrc
+    **/.aws/credentials **/.aws/sso/** **/.aws/cli/** **/.azure/** **/.config/gcloud/** **/.oci/**
+    **/.kube/config *.kubeconfig **/.docker/config.json **/.config/gh/hosts.yml
+    **/.cargo/credentials* **/.gem/credentials credentials.tfrc.json *.tfstate *.tfstate.backup
+    credentials.json .credentials.json application_default_credentials.json client_secret*.json
+    service-account*.json service_account*.json serviceAccountKey.json secrets.toml
+    **/.codex/auth.json **/.gemini/oauth_creds.json **/.pi/agent/auth.json **/opencode/auth.json
+    !*.example !*.sample !*.template !*.pub
+"""
+
+_CONTROLS = """
+    .hashlineignore .cursorignore .geminiignore .mcp.json
+    .claude.json **/.claude/settings*.json **/.claude/hooks/** **/.claude/plugins/**
+    **/.codex/** **/.gemini/** **/.pi/**
+    opencode.json opencode.jsonc **/.opencode/plugin*/** **/.opencode/tool*/** **/.opencode/package.json
+    **/.config/opencode/plugin*/** **/.config/opencode/tool*/**
+    **/.cursor/*.json **/.cursor/hooks/** **/.cursor/plugins/**
+    **/.vscode/mcp.json **/.vscode/tasks.json **/.vscode/launch.json **/.vscode/settings.json *.code-workspace
+    **/.github/hooks/**
+"""
+
+# These are only words for a model to read.
+_PROMPTS = [
+    f"!**/{host}/{words}"
+    for host in (".codex", ".gemini", ".pi", ".pi/agent")
+    for words in ("prompts/**", "commands/**", "skills/**", "*.md")
+]
+
+SECRETS = Patterns(_SECRETS.split(), fold_case=True)
+CONTROLS = Patterns(_CONTROLS.split() + _PROMPTS, fold_case=True)
+PRIVATE_KEY = re.compile(rb"\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s|PuTTY-User-Key-File-\d:)")

@@ -1,0 +1,76 @@
+"""The one route by which files change: lock, look, plan, commit, report."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.history.outcome import Outcome, outcome_of
+from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.render.unified_diff import unified_diff
+from hashline_server.system.files.durable_write import FileMoved
+from hashline_server.workspace.commit.commit import Planned, commit
+from hashline_server.workspace.looks.look import buffer_conflict
+from hashline_server.workspace.replies.edit_report import Report, Style
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Result
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import LINE_WORK, work
+
+MIN_ATTEMPTS = 3
+PATIENCE_SECONDS = 5
+
+
+class Request(NamedTuple):
+    """`size` is the weight of its new text. `on_noop` is told of a plan that changes nothing, and may refuse it."""
+
+    paths: list[str]
+    plan: Callable[[dict[str, File]], Plan]
+    style: Style
+    size: int
+    undoes: int | None = None
+    on_noop: Callable[[Plan, dict[str, File]], None] | None = None
+
+
+async def run(caller: Caller, request: Request) -> Result:
+    """Plans again for as long as a file moves between the look and the write."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for attempt in itertools.count(1):
+        async with opened(caller, request.paths, request.style.numbered) as files:
+            try:
+                return await _attempt(caller, request, files)
+            except FileMoved:
+                if attempt >= MIN_ATTEMPTS and time.monotonic() > deadline:
+                    break
+        await asyncio.sleep(0)
+    in_buffer = any(file.in_buffer for file in files.values())
+    raise messages.keeps_changing([file.name for file in files.values()], in_buffer)
+
+
+async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Result:
+    for file in files.values():
+        if conflict := buffer_conflict(caller.workspace, file):
+            raise conflict
+    size = request.size + sum(len(file.raw or b"") for file in files.values())
+    planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
+    report = Report(caller, request.style, planned.plan, planned.outcomes, request.undoes)
+    edit_id = None
+    if planned.outcomes:
+        edit_id = await commit(caller, planned, request.style.dry_run)
+    elif request.on_noop and not request.style.dry_run:
+        request.on_noop(planned.plan, files)
+    return await report.result(edit_id, size)
+
+
+def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:
+    plan = request.plan(files)
+    return Planned(
+        plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], request.undoes, size
+    )
+
+
+def _outcome(caller: Caller, change: FileChange, dry_run: bool) -> Outcome:
+    names = [caller.roots.name_in_root(file.path) for file in (change.file, change.final)]
+    return outcome_of(change, caller.session.name, dry_run, lambda deltas: unified_diff(change, deltas, *names))

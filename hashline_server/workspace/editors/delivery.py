@@ -1,0 +1,94 @@
+"""Puts a change into an unsaved buffer. It has landed only when the editor's own changes show it."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.text.text import Splice, Text, with_lf
+from hashline_server.system.files.durable_write import FileMoved
+from hashline_server.workspace.editors.buffer import Buffer
+
+SILENCE_SECONDS = 5
+# An editor's answer can overtake the changes that it speaks of: Neovim holds those back for 150 ms.
+STRAGGLER_SECONDS = 0.4
+POLL_SECONDS = 0.002
+
+
+class BufferChange(NamedTuple):
+    """`name` is the file's, for a refusal."""
+
+    name: str
+    old: Text
+    new: Text
+    splices: Sequence[Splice]
+
+
+async def deliver(buffers: list[Buffer], change: BufferChange) -> list[Buffer]:
+    """Gives those of the buffers that took it, the first among them.
+
+    Raises Refusal, or FileMoved if the person typed first.
+    """
+    if not buffers or any(buffer.text.data != change.old.data or buffer.keystrokes for buffer in buffers):
+        raise FileMoved
+    if not all(buffer.editor.takes_edits(buffer) for buffer in buffers):
+        raise messages.buffer_conflict(change.name, messages.EDITOR_DECLINES)
+    await _deliver_to(buffers[0], change)
+    # Left alone, another editor with the same unsaved text would now be in conflict with the first.
+    twins = [buffer for buffer in buffers[1:] if buffer.text.data == change.old.data]
+    failures = await asyncio.gather(*(_deliver_to(twin, change) for twin in twins), return_exceptions=True)
+    return [buffers[0], *(twin for twin, failure in zip(twins, failures, strict=True) if not failure)]
+
+
+async def _deliver_to(buffer: Buffer, change: BufferChange) -> None:
+    landed = asyncio.get_running_loop().create_future()
+    buffer.awaited = Text(with_lf(change.new.data)) if b"\r" in change.new.data else change.new, landed
+    answer = asyncio.ensure_future(buffer.editor.apply_edit(buffer, change.splices))
+    try:
+        async with asyncio.timeout(SILENCE_SECONDS):
+            await _wait_for_landing(buffer, change, answer, landed)
+    except TimeoutError:
+        raise messages.outcome_unknown([change.name], "the editor that holds it unsaved has not shown it") from None
+    finally:
+        buffer.awaited = None
+        answer.cancel()
+
+
+async def _wait_for_landing(
+    buffer: Buffer, change: BufferChange, answer: asyncio.Future[bool], landed: asyncio.Future[None]
+) -> None:
+    name, version, loop = change.name, buffer.version, asyncio.get_running_loop()
+    answered_at = None
+    while not landed.done():
+        await asyncio.wait([landed], timeout=POLL_SECONDS)
+        if landed.done():
+            return
+        if not buffer.is_open:
+            raise messages.outcome_unknown([name], "the editor closed it meanwhile")
+        if not answer.done():
+            continue
+        answered_at = answered_at or loop.time()
+        has_waited, has_typed = loop.time() - answered_at > STRAGGLER_SECONDS, buffer.version != version
+        if not answer.result():
+            if has_typed:
+                raise FileMoved
+            if has_waited:
+                raise messages.buffer_conflict(name, messages.EDITOR_DECLINES)
+        elif has_typed and has_waited:
+            # Neovim says "applied" of an edit that it skipped as out of date.
+            if _shows_traces(buffer.text, change):
+                raise messages.outcome_unknown([name], "the editor shows it mixed with other changes")
+            raise FileMoved
+
+
+def _shows_traces(text: Text, change: BufferChange) -> bool:
+    """Whether the edit may have been applied, so that it must be neither sent again nor called refused."""
+    old = change.old
+    for splice in change.splices:
+        longest = max((line.strip() for line in splice.lines), key=len, default=b"")
+        if longest and text.data.count(longest) > old.data.count(longest):
+            return True
+        with_a_neighbour = old.span(max(splice.start - 1, 0), splice.stop), old.span(splice.start, splice.stop + 1)
+        if splice.start < splice.stop and all(text.data.count(run) < old.data.count(run) for run in with_a_neighbour):
+            return True
+    return False

@@ -1,0 +1,77 @@
+"""What becomes of edits that went to a buffer: saved, discarded with it, or never shown at all."""
+
+from dataclasses import dataclass
+
+from hashline_server.core.history.signs import Sign, shows
+from hashline_server.core.text.text import Text
+from hashline_server.system.store.history import Edit, Fate, History
+
+MAX_WATCHED = 100
+
+
+@dataclass
+class _Watched:
+    edit: Edit
+    signs: list[Sign]
+    fate: Fate
+
+
+class Fates:
+    """An edit is watched until it is on the disk, since a buffer that has gone may come back with it."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._watched: dict[str, list[_Watched]] = {}  # Oldest first.
+        self._judged: dict[str, tuple[str, bool]] = {}
+        for edit, signs in history.edits_not_on_disk():
+            self.watch(edit, signs)
+
+    def paths(self) -> list[str]:
+        return list(self._watched)
+
+    def watch(self, edit: Edit, signs: list[Sign]) -> None:
+        watched = self._watched.setdefault(edit.paths[0], [])
+        watched.append(_Watched(edit, signs, edit.fate))
+        self._judged.pop(edit.paths[0], None)
+        if len(watched) > MAX_WATCHED:
+            self._settle(watched[0], watched[0].fate)
+
+    def judge(self, path: str, text: Text, in_buffer: bool) -> None:
+        """By the file's text as it is now."""
+        if path not in self._watched or self._judged.get(path) == (text.fingerprint, in_buffer):
+            return
+        self._judged[path] = text.fingerprint, in_buffer
+        shared_fate = None  # An edit that a later one wrote over came and went with that.
+        for watched in self._watched[path][::-1]:
+            if in_buffer and watched.fate is Fate.UNSAVED:
+                continue
+            was = watched.fate
+            if shows(watched.signs, text.data) or (was is shared_fate and was is not Fate.ABSENT):
+                shared_fate = was
+                self._change(watched, Fate.UNSAVED if in_buffer else Fate.LANDED)
+            elif was is Fate.UNSAVED:
+                self._change(watched, Fate.DISCARDED)
+
+    def note_edit(self, path: str, text: Text) -> None:
+        """Text that a new edit has written is no sign of a lost one."""
+        for watched in list(self._watched.get(path, ())):
+            if watched.fate is not Fate.UNSAVED and shows(watched.signs, text.data):
+                self._settle(watched, watched.fate)
+
+    def _change(self, watched: _Watched, fate: Fate) -> None:
+        standing = (Fate.LANDED, Fate.UNSAVED)
+        if (fate in standing) != (watched.fate in standing):
+            self._history.mark_undone(watched.edit.undoes, fate in standing)
+        watched.fate = fate
+        if fate is Fate.LANDED:
+            self._settle(watched, fate)
+        else:
+            self._history.set_fate(watched.edit.id, fate, is_final=False)
+
+    def _settle(self, watched: _Watched, fate: Fate) -> None:
+        path = watched.edit.paths[0]
+        self._history.set_fate(watched.edit.id, fate, is_final=True)
+        self._watched[path].remove(watched)
+        if not self._watched[path]:
+            del self._watched[path]
+            self._judged.pop(path, None)

@@ -1,0 +1,26 @@
+"""The files that upkeep has yet to attend to."""
+
+import asyncio
+
+
+class Activity:
+    def __init__(self) -> None:
+        self.happened = asyncio.Event()
+        self._used: dict[str, None] = {}
+        self._suspected: dict[str, None] = {}
+
+    def note_use(self, path: str) -> None:
+        self._used[path] = None
+        self.happened.set()
+
+    def suspect(self, path: str) -> None:
+        """Has the file looked at soon, as it may have changed."""
+        self._suspected[path] = None
+        self.happened.set()
+
+    def take(self) -> tuple[list[str], list[str]]:
+        """The paths that were used, and those that are suspected, since this was last called."""
+        taken = list(self._used), list(self._suspected)
+        self._used, self._suspected = {}, {}
+        self.happened.clear()
+        return taken

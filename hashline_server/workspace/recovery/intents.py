@@ -1,0 +1,30 @@
+"""What the store holds of an edit between its record and its landing."""
+
+from msgspec import Struct
+
+from hashline_server.core.identity.events import Event
+from hashline_server.system.files.file_write import FileWrite
+
+
+class DocumentChange(Struct, array_like=True):
+    """Events for the document at `path`, which apply only at this seed and clock."""
+
+    path: str
+    destination: str | None
+    seed: int
+    clock: int
+    events: list[Event]
+
+
+class Intent(Struct, array_like=True):
+    edit_id: int
+    session: str
+    undoes: int | None
+    writes: list[FileWrite]  # None at all, for an edit of a buffer.
+    documents: list[DocumentChange]
+    registers: dict[str, tuple[str, list[bytes]]]
+    is_void: bool = False  # It was taken back, and only its temp files remain.
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(path for write in self.writes for path in (write.path, write.final_path)))

@@ -1,0 +1,153 @@
+"""Owns every edit from its record until it is known to be whole or absent.
+
+An edit is recorded with an *intent* before any file changes. The intent goes when the edit is concluded or
+discarded, so one that is found at the start was cut off. Each of its files then says how far it got:
+
+    a.py new    b.py new        it had landed: it is kept, with its anchors and its undo
+    a.py new    b.py old        a.py is put back, and the edit leaves the history
+    a.py new    b.py neither    someone has changed b.py since: nothing is touched, and copies are kept
+"""
+
+import logging
+import os
+from functools import partial
+
+from msgspec import msgpack, structs
+
+from hashline_server.core import messages
+from hashline_server.core.text.text import fingerprint_of
+from hashline_server.system.files import durable_write
+from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.file_write import FileWrite, Progress, content_at, for_the_record, progress_of
+from hashline_server.system.store.history import Fate
+from hashline_server.system.store.store import Store
+from hashline_server.system.store.values import decoded
+from hashline_server.workspace.files.documents import Documents
+from hashline_server.workspace.recovery.intents import Intent
+from hashline_server.workspace.recovery.kept_copies import KeptCopies
+
+log = logging.getLogger(__name__)
+
+
+class Recovery:
+    def __init__(self, disk: Disk, store: Store, documents: Documents, kept: KeptCopies) -> None:
+        self.kept = kept
+        self._disk, self._store, self._documents = disk, store, documents
+        self._unsettled: list[Intent] = []  # Edits that could be neither finished nor taken back yet.
+
+    def recover(self) -> None:
+        """Runs at the start, before any client is served."""
+        for blob in self._store.history.intents():
+            if intent := decoded(blob, Intent):
+                self._unsettled.append(intent)
+            else:
+                log.warning("The record of an interrupted edit is damaged.")
+        self._settle_all(at_start=True)
+
+    def require_settled(self, path: str, name: str) -> None:
+        """A file that an open edit may have left half written is nobody's truth, so it is refused."""
+        if self._unsettled:
+            self._settle_all(at_start=False)
+            if any(path in intent.paths and not intent.is_void for intent in self._unsettled):
+                raise messages.not_settled(name)
+
+    def keeper_for(self, intent: Intent) -> durable_write.Keep:
+        return partial(self.kept.keep_write, intent.edit_id)
+
+    def conclude(self, intent: Intent) -> None:
+        """For an edit that has landed, and whose documents have taken it."""
+        self._store.sessions.save_registers(intent.session, intent.registers)
+        for change in intent.documents:
+            self._documents.save(change.path, intent.session)
+            if change.destination:
+                self._documents.move(change.path, change.destination)
+        self._store.history.conclude(intent.edit_id, intent.undoes)
+        if len(intent.writes) > 1:
+            # Or else, after a power cut, a later change of one file could make it look half done.
+            self._store.flush(durable=True)
+
+    def keep_unconfirmed(self, intent: Intent) -> None:
+        """An edit that was sent to an editor cannot be withdrawn. If it lands after all, it can be undone."""
+        self._store.sessions.save_registers(intent.session, intent.registers)
+        self._store.history.conclude(intent.edit_id, undoes=None)
+        self._store.history.set_fate(intent.edit_id, Fate.ABSENT, is_final=False)
+
+    def abandon(self, intent: Intent, began: bool) -> bool:
+        """Takes back an edit that failed, and tells whether every file is as before."""
+        restored = not began
+        try:
+            if began:
+                progress = list(map(self._own_progress, intent.writes))
+                self._roll_back(intent, progress)
+                restored = Progress.CHANGED_BY_OTHERS not in progress
+            self._discard(intent, began)
+        except OSError as error:
+            log.warning("Could not clear up after a failed edit: %s", error)
+            if restored:
+                writes = [structs.replace(write, old=None, new=None) for write in for_the_record(intent.writes)]
+                intent = Intent(intent.edit_id, intent.session, None, writes, [], {}, is_void=True)
+                self._store.history.void(intent.edit_id, msgpack.encode(intent))
+            self._unsettled.append(intent)
+        return restored
+
+    def _own_progress(self, write: FileWrite) -> Progress:
+        """A file that someone else changed before its turn came is untouched by us."""
+        progress = progress_of(self._disk, write)
+        if progress is Progress.CHANGED_BY_OTHERS and not write.in_place:
+            staged = fingerprint_of(content_at(self._disk, write.temp))
+            if staged == (write.old_and_new()[1] if write.rewrites else None):
+                return Progress.UNTOUCHED
+        return progress
+
+    def _settle_all(self, at_start: bool) -> None:
+        for intent in list(self._unsettled):
+            try:
+                self._settle(intent, at_start)
+                self._unsettled.remove(intent)
+            except OSError as error:
+                log.warning("Could not settle an interrupted edit: %s", error)
+        self._store.flush(durable=True)
+
+    def _settle(self, intent: Intent, at_start: bool) -> None:
+        if not intent.writes:
+            self.keep_unconfirmed(intent)
+            return
+        progress = [] if intent.is_void else [progress_of(self._disk, write) for write in intent.writes]
+        if set(progress) == {Progress.DONE}:
+            durable_write.clean_up(self._disk, intent.writes, self.keeper_for(intent))
+            if at_start:
+                self._replay(intent)
+            else:
+                intent = structs.replace(intent, documents=[])  # They have met the new text as an outside change.
+            self.conclude(intent)
+            return
+        if Progress.CHANGED_BY_OTHERS in progress:
+            self._keep_copies(intent)
+        elif progress:
+            self._roll_back(intent, progress)
+        self._discard(intent, began=True)
+
+    def _replay(self, intent: Intent) -> None:
+        for change in intent.documents:
+            entry = self._documents.get(change.path)
+            if entry and (entry.document.state.seed, entry.document.lineage.clock) == (change.seed, change.clock):
+                for event in change.events:
+                    entry.document.record(event)
+
+    def _roll_back(self, intent: Intent, progress: list[Progress]) -> None:
+        for write, how_far in zip(intent.writes, progress, strict=True):
+            durable_write.roll_back(self._disk, write, how_far, self.keeper_for(intent))
+
+    def _discard(self, intent: Intent, began: bool) -> None:
+        durable_write.clean_up(self._disk, intent.writes, self.keeper_for(intent) if began else None)
+        self._store.history.discard(intent.edit_id)
+
+    def _keep_copies(self, intent: Intent) -> None:
+        patch = "".join([reversal.patch for reversal in self._store.history.reversals(intent.edit_id)])
+        copies = {"edit.patch": patch.encode()}
+        for index, write in enumerate(intent.writes):
+            if (old := write.old or content_at(self._disk, write.temp)) and fingerprint_of(old) == write.old_and_new()[
+                0
+            ]:
+                copies[f"before-{index + 1}-{os.path.basename(write.path)[-50:]}"] = old
+        self.kept.keep(intent.edit_id, intent.paths, copies)

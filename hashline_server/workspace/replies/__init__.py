@@ -1,0 +1,1 @@
+"""Results and refusals, as the caller gets them."""

@@ -1,0 +1,200 @@
+"""The result of an edit: its summary, warnings, diff and details."""
+
+from dataclasses import dataclass, replace
+
+from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.render.diff_rows import show_diff
+from hashline_server.core.render.page import Page, printable
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Text
+from hashline_server.workspace.files.documents import Blame
+from hashline_server.workspace.replies.reply import Reply, Result, snapshot_id
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import LINE_WORK, work
+
+MAX_PLACES = 4
+MAX_FAULTS = 3
+MAX_FAULT_ROWS = 6
+FAULT_BYTES = 1500
+MAX_SUMMARISED = 20
+
+
+@dataclass(slots=True)
+class Style:
+    numbered: bool = False
+    is_batch: bool = False
+    shows_file: bool = False  # The new rows, in place of a diff.
+    dry_run: bool = False
+
+
+class Report:
+    """Begun before the commit, which hides what others had changed, and finished after it."""
+
+    def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome], undoes: int | None) -> None:
+        self.plan, self.outcomes = plan, outcomes
+        self.edit_id: int | None = None
+        self._caller, self._style, self._undoes = caller, style, undoes
+        self._faults: dict[str, list[Fault]] = {}
+        self._changed_by_others: dict[str, tuple[list[range], int]] = {}
+        for change in plan.changes:
+            document = change.file.document
+            seen_at = document.served(caller.session.name).clock
+            if change.hunks and not change.is_write and seen_at != document.lineage.clock:
+                places = document.lineage.recent_changes(seen_at, MAX_PLACES)
+                self._changed_by_others[change.file.path] = places, document.lineage.clock
+
+    async def result(self, edit_id: int | None, size: int) -> Result:
+        self.edit_id = edit_id
+        await work(size * LINE_WORK, self._check_syntax)
+        reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
+        reply.say(self._summary(), share=0.3)
+        reply.warn(self._cautions())
+        files = await work(size, self._show, reply, auto_read)
+        files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
+        if not self._style.is_batch and len(files) == 1:
+            return reply.result(**files[0])
+        return reply.result(files=files, editId=self._public_id, classification="applied" if self.outcomes else "noop")
+
+    @property
+    def _public_id(self) -> str | None:
+        return None if self.edit_id is None else public_id(self.edit_id)
+
+    def _check_syntax(self) -> None:
+        for outcome in self.outcomes:
+            change = outcome.change
+            if change.text is not None and self._undoes is None:
+                old = outcome.old_text if change.file.exists else Text(b"")
+                if faults := self._caller.workspace.grammars.new_faults(
+                    change.final.path, old, change.text, change.hunks
+                ):
+                    self._faults[change.file.path] = faults
+
+    def _summary(self) -> str:
+        if not self.outcomes:
+            return messages.noop([file.name for file in self.plan.unchanged])
+        parts = list(map(_described, self.outcomes[:MAX_SUMMARISED]))
+        parts += [f"{len(self.outcomes) - MAX_SUMMARISED} more files"] * (len(self.outcomes) > MAX_SUMMARISED)
+        done = ", ".join(parts)
+        if self._style.dry_run:
+            return f"Dry run, nothing was written. It would have {done}."
+        if self._undoes is not None:
+            done = f"undid {public_id(self._undoes)}: {done}"
+        behind = f" {messages.DISK_IS_BEHIND}" * self.outcomes[0].change.file.in_buffer
+        return f"{done[0].upper()}{done[1:]}. Edit id: {self._public_id}.{behind}"
+
+    def _cautions(self) -> list[messages.Caution]:
+        cautions, session = list(self.plan.warnings), self._caller.session
+        for change in self.plan.changes:
+            file, lineage = change.file, change.file.document.lineage
+            if faults := self._faults.get(file.path):
+                cautions.append(
+                    messages.syntax_broken(change.final.name, faults[0].lines, faults[0].message, len(faults))
+                )
+                entry = self._caller.workspace.documents.peek(change.final.path)
+                if entry and not self._style.dry_run:
+                    entry.blames.append(Blame(session.name, [fault.lines for fault in faults], lineage.clock))
+                    del entry.blames[:-MAX_FAULTS]
+            cautions += self._caller.workspace.recovery.kept.take_warning(change.final.path)
+            if file.path in self._changed_by_others:
+                places, clock = self._changed_by_others[file.path]
+                cautions.append(messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places]))
+                session.changed_paths.pop(file.path, None)
+        return cautions
+
+    def _show(self, reply: Reply, auto_read: bool) -> list[dict[str, object]]:
+        kept_for_faults = min(reply.room // 4, FAULT_BYTES) if self._faults else 0
+        reply.room -= kept_for_faults
+        details, cuts = [], []
+        for outcome in self.outcomes:
+            file = outcome.change.file if self._style.dry_run else _landed(outcome.change)
+            diff, cut_at = self._show_change(reply, file, outcome, auto_read or self._style.dry_run)
+            cuts += [] if cut_at is None else [messages.more_rows(file.name, cut_at, self._style.dry_run)]
+            details.append(self._details(file, outcome, diff, reply))
+        reply.room += kept_for_faults
+        if not self._style.dry_run:
+            self._show_faults(reply)
+        if cuts:
+            reply.close(cuts[0])
+        return details
+
+    def _show_change(self, reply: Reply, file: File, outcome: Outcome, with_rows: bool) -> tuple[str, int | None]:
+        """The diff, and the line at which the reply ran out of room, if it did."""
+        style = self._style
+        if not _has_lines(outcome):
+            return "", None
+        needs_name = with_rows and len(self.outcomes) > 1 and bool(outcome.shown)
+        if not reply.heading(file, always=needs_name):
+            return "", outcome.shown[0].delta.new_start if outcome.shown and with_rows else None
+        if with_rows and not style.shows_file:
+            start = reply.position()
+            cut_at = show_diff(reply, outcome, not style.dry_run)
+            return reply.text(start), cut_at
+        aside = Page(None, self._caller.budget, style.numbered)
+        show_diff(aside, outcome, not style.dry_run)
+        count = file.document.text.line_count
+        reached = reply.rows(file.document, range(count)) if with_rows else count
+        return aside.text(), reached if reached < count else None
+
+    def _show_faults(self, reply: Reply) -> None:
+        for change in self.plan.changes:
+            file = _landed(change)
+            faults = self._faults.get(change.file.path, [])[:MAX_FAULTS]
+            if faults and reply.say(f"At fault in {printable(file.name)}:") and reply.heading(file):
+                for fault in faults:
+                    count = file.document.text.line_count
+                    reply.rows(file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS])
+
+    def _details(self, file: File, outcome: Outcome | None, diff: str, reply: Reply) -> dict[str, object]:
+        deltas = [delta for delta, _, _ in outcome.shown] if outcome else []
+        first = deltas[0].new_start + 1 if deltas else None
+        attempted, noops = self.plan.attempted.get(outcome.change.file.path if outcome else file.path, (1, 0))
+        classification = "applied" if outcome else "noop"
+        has_lines = _has_lines(outcome) if outcome else not file.obstacle
+        has_tag = self._style.numbered and has_lines and file.exists
+        return {
+            "path": outcome.change.final.path if outcome else file.path,
+            "editId": self._public_id if outcome else None,
+            "classification": classification,
+            "diff": diff,
+            "patch": outcome.patch if outcome else "",
+            "firstChangedLine": first,
+            "snapshotId": snapshot_id(file.document) if has_lines else None,
+            **({"tag": file.document.tag(self._caller.session.name)} if has_tag else {}),
+            "target": "buffer" if file.in_buffer else "disk",
+            "metrics": {
+                "edits_attempted": attempted,
+                "edits_noop": noops,
+                "warnings": len(reply.warnings),
+                "classification": classification,
+                "changed_lines": first and {"first": first, "last": max(deltas[-1].new_stop, deltas[-1].new_start + 1)},
+                "added_lines": outcome.added if outcome else 0,
+                "removed_lines": outcome.removed if outcome else 0,
+            },
+        }
+
+
+def _described(outcome: Outcome) -> str:
+    change = outcome.change
+    name, counts = printable(change.file.name), f" (+{outcome.added} -{outcome.removed})"
+    if change.raw is None:
+        return f"deleted {name}"
+    if change.destination:
+        return f"renamed {name} to {printable(change.destination.name)}{counts * bool(change.hunks)}"
+    return (
+        f"edited {name}{counts}"
+        if change.file.exists
+        else f"created {name} ({messages.counted(outcome.added, 'line')})"
+    )
+
+
+def _landed(change: FileChange) -> File:
+    return replace(change.final, document=change.file.document, raw=change.raw)
+
+
+def _has_lines(outcome: Outcome) -> bool:
+    """Whether the file's document has the text that the change leaves."""
+    change = outcome.change
+    return change.text is not None or (change.raw == change.file.raw and not change.file.obstacle)

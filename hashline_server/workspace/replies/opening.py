@@ -1,0 +1,64 @@
+"""Opens files for a call, and turns the rows that its reply shows of them into offers."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from hashline_server.core import messages
+from hashline_server.core.planning.file import File
+from hashline_server.core.render.page import Page
+from hashline_server.core.text.text import Text
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.files.documents import new_document
+from hashline_server.workspace.looks.look import look
+from hashline_server.workspace.replies.reply import refusal_budget
+from hashline_server.workspace.state import Caller
+
+
+@asynccontextmanager
+async def opened(
+    caller: Caller, paths: Iterable[str], numbered: bool = False, encoding: str | None = None
+) -> AsyncIterator[dict[str, File]]:
+    """The files, locked and up to date. A refusal that leaves the block gets its rows."""
+    workspace, paths = caller.workspace, list(dict.fromkeys(paths))
+    await workspace.buffers.check_presence(paths)
+    async with workspace.locked(paths, caller.session.name):
+        files = {path: await _look_or_explain(caller, path, encoding) for path in paths}
+        refusal = None
+        try:
+            yield files
+        except Refusal as raised:
+            refusal = raised
+            if raised.excerpts:
+                raise _with_rows(caller, raised, files, numbered) from None
+            raise
+        finally:
+            _close_offers(caller, files, refusal)
+
+
+async def _look_or_explain(caller: Caller, path: str, encoding: str | None) -> File:
+    """A file that cannot be loaded refuses only when used, so that a batch can name all its bad edits."""
+    try:
+        return await look(caller.workspace, path, caller.guard, caller.roots, encoding)
+    except Refusal as obstacle:
+        name = caller.roots.name_of(path)
+        return File(path, name, new_document(Text(b"")), b"", obstacle=obstacle, is_loaded=False)
+
+
+def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbered: bool) -> Refusal:
+    page = Page(caller.session.name, refusal_budget(caller), numbered)
+    page.say(refusal.message, share=0.6)
+    if missing := page.excerpts(refusal.excerpts, files):
+        page.close(messages.rows_remain(missing))
+    elif page.long_lines:
+        page.close(messages.LONG_LINE_UNSEEN)
+    for excerpt in refusal.excerpts:
+        caller.session.changed_paths.pop(excerpt.path, None)
+    return Refusal(refusal.code, messages.fitted_to_rows(page.text(), numbered, not missing and not page.long_lines))
+
+
+def _close_offers(caller: Caller, files: dict[str, File], refusal: Refusal | None) -> None:
+    for path in files:
+        repeats = list(refusal.claims.get(path, ())) if refusal else None
+        entry = caller.workspace.documents.peek(path)
+        if entry and entry.document.close_offer(caller.session.name, caller.call.arrived_at, repeats):
+            caller.session.deliveries.note_offer(caller.call, path)

@@ -1,0 +1,1 @@
+"""Each agent's memory, and which replies have reached it."""
