@@ -14,6 +14,8 @@ from contextlib import suppress
 from functools import partial
 
 import pytest
+from watchdog.events import FileMovedEvent, FileSystemEventHandler
+from watchdog.observers import Observer
 
 from hashline_server.system.files.disk import Disk
 from tests.reliability.forms import sized
@@ -243,6 +245,23 @@ def test_two_daemons_lose_none_of_each_others_edits(launch, tmp_path, root):
     assert (root / "a.txt").read_text().splitlines() == [
         line for heading in headings for line in [heading, *(f"{heading} {n}" for n in reversed(range(count)))]
     ]
+
+
+@linux_only
+def test_the_last_that_a_watcher_hears_of_an_edited_file_is_that_it_has_come(agent, root):
+    (root / "a.txt").write_text("one\n")
+    [anchor] = agent.read("a.txt").anchors
+    moves, handler, observer = [], FileSystemEventHandler(), Observer()
+    handler.on_moved = moves.append
+    observer.schedule(handler, str(root), event_filter=[FileMovedEvent])
+    observer.start()
+    try:
+        agent.replace("a.txt", anchor, anchor, ["ONE"])
+        wait_for(lambda: len(moves) == 2)
+    finally:
+        observer.stop()
+
+    assert moves[-1].dest_path == str(root / "a.txt")
 
 
 def test_an_edit_waits_for_a_lock_on_its_folder(agent, other_agent, root):

@@ -23,6 +23,9 @@ class Manner(Enum):
 def rename(source: str, destination: str, manner: Manner) -> None:
     """Where the system or the file system has no such manner, this is a plain rename."""
     old, new = os.fsencode(source), os.fsencode(destination)
+    if manner is Manner.SWAP:
+        # Watchers hear of two moves. Those that hear a file come and then go, as VS Code's, report nothing.
+        old, new = new, old
     if sys.platform == "darwin":
         failed = _libc.renamex_np(old, new, manner.value[1])
     elif hasattr(_libc, "renameat2"):
