@@ -21,7 +21,7 @@ from hashline_server.client.wire import DaemonUnavailable
 from hashline_server.protocol.framing import Frames, framed
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.protocol.relay import CHANGING_TOOLS, RECEIPT_HEADER
+from hashline_server.protocol.relay import RECEIPT_HEADER, changes_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,9 +47,7 @@ class Request:
         self.line, self.was_resent = line, False
         self.is_tool_call = message["method"] == "tools/call"
         params = message.get("params")
-        self.changes_files = (
-            self.is_tool_call and isinstance(params, dict) and str(params.get("name")) in CHANGING_TOOLS
-        )
+        self.changes_files = self.is_tool_call and isinstance(params, dict) and changes_files(params.get("name"))
 
 
 class Relay:

@@ -1,26 +1,39 @@
 """Stdin, as the field that each changing command takes from it. Each function may raise WrongCall."""
 
+from __future__ import annotations
+
 import json
 import sys
 
-from hashline_server.cli.command import WrongCall
+from hashline_server.cli.command import Argument, WrongCall, flag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
-def add_replacement_lines(params: dict[str, object]) -> None:
+class Body:
+    """`fill` puts it into the params, and takes its own `flags` out of them."""
+
+    def __init__(self, field: str, holds: str, fill: Callable[[dict[str, object]], None], *flags: Argument) -> None:
+        self.field, self.holds, self.fill, self.flags = field, holds, fill, flags
+
+
+def _add_replacement_lines(params: dict[str, object]) -> None:
     body = "" if params.pop("delete") else _stdin("the new lines", " To delete the range, pass --delete.")
     # Unlike those of `str`, the lines of `bytes` end only at LF, CRLF and CR.
     params["replacement_lines"] = [line.decode() for line in body.encode().splitlines()]
 
 
-def add_content(params: dict[str, object]) -> None:
+def _add_content(params: dict[str, object]) -> None:
     params["content"] = "" if params.pop("empty") else _stdin("the text", " For an empty file, pass --empty.")
 
 
-def add_patch(params: dict[str, object]) -> None:
+def _add_patch(params: dict[str, object]) -> None:
     params["patch"] = _stdin("the patch")
 
 
-def add_edits(params: dict[str, object]) -> None:
+def _add_edits(params: dict[str, object]) -> None:
     """Takes a list of edits, one edit, or the method's whole params."""
     try:
         body = json.loads(_stdin("a JSON list of edits"))
@@ -41,3 +54,14 @@ def _stdin(expected: str, advice: str = "") -> str:
         return body.decode()
     except UnicodeDecodeError as error:
         raise WrongCall(f"stdin must be UTF-8, whatever the file's encoding; byte {error.start} is not.") from None
+
+
+REPLACEMENT_LINES = Body(
+    "replacement_lines",
+    "the new ones",
+    _add_replacement_lines,
+    flag("--delete", "remove the lines, and do not read stdin"),
+)
+CONTENT = Body("content", "its text", _add_content, flag("--empty", "write an empty file, and do not read stdin"))
+PATCH = Body("patch", "given", _add_patch)
+EDITS = Body("edits", "JSON", _add_edits)

@@ -1,4 +1,4 @@
-"""The commands that are one call to the daemon each. An argument is named for the field that it fills."""
+"""The commands that are one call to the daemon each. Their arguments are their methods' fields."""
 
 from __future__ import annotations
 
@@ -19,42 +19,68 @@ from hashline_server.cli.command import (
 )
 from hashline_server.cli.shell_session import shell_session
 from hashline_server.client.connection import Client
+from hashline_server.protocol import methods
+from hashline_server.protocol.records import NO_DEFAULT, Field, Kind
 from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import SimpleNamespace
+    from typing import Any
+
+    from hashline_server.cli.bodies import Body
+    from hashline_server.protocol.methods import Method
 
     Params = dict[str, object]
 
-PATH = Argument("path", "the file", "PATH")
-FORMAT = Argument("--format", "`numbered` gives the rows for `patch`", choices=("anchors", "numbered"))
-DRY_RUN = flag("--dry-run", "show the diff and change nothing")
-VERBATIM = flag("--verbatim", "write the new text as it is, with no repair or doubt")
 SESSION = Argument("--session", "whose memory of seen lines to use (or set HASHLINE_SESSION)", "NAME")
 
 
 def file_command(
-    method: str,
-    summary: str,
-    *arguments: Argument,
+    method: type[Method[Any]],
+    *words: str,
     example: str,
+    stdin: Body | None = None,
     prepare: Callable[[Params], None] | None = None,
     shows_rows: bool = True,
 ) -> Command:
+    """`words` are the fields that are given by position. The others are options, but for the one on `stdin`."""
+    fields = {name: field for name, field in method.fields.items() if not stdin or name != stdin.field}
+    arguments = [_positional(name, fields[name]) for name in words]
+    arguments += [_option(name, field) for name, field in fields.items() if name not in words]
+    arguments += stdin.flags if stdin else ()
+
     def run(args: SimpleNamespace) -> int:
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
+        if stdin:
+            stdin.fill(params)
         if prepare:
             prepare(params)
         named = args.session or os.environ.get("HASHLINE_SESSION")
         session = named or shell_session()
-        exit_code = _call_and_print(method, params, session, args)
+        exit_code = _call_and_print(method.name, params, session, args)
         if not named and (shows_rows or exit_code == REFUSED):
             terminal.note(f"if your next command runs in a new shell, go on with --session {session}")
         return exit_code
 
-    return Command(method, summary, *arguments, SESSION, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
+    summary = f"{method.__doc__} ({stdin.holds} on stdin)" if stdin else str(method.__doc__)
+    return Command(method.name, summary, *arguments, SESSION, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
+
+
+def _positional(name: str, field: Field) -> Argument:
+    return Argument(name, field.help, field.placeholder or name.upper(), optional=field.default is not NO_DEFAULT)
+
+
+def _option(name: str, field: Field) -> Argument:
+    option = f"--{name.replace('_', '-')}"
+    if field.kind is Kind.FLAG:
+        return flag(option, field.help)
+    if field.kind is Kind.NUMBER:
+        return number(option, field.help)
+    return Argument(
+        option, field.help, "" if field.choices else field.placeholder or name.upper(), choices=field.choices
+    )
 
 
 def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace) -> int:
@@ -79,34 +105,18 @@ def _require_path_or_id(params: Params) -> None:
 
 
 FILE_COMMANDS = [
+    file_command(methods.Read, "path", example="hashline read shop/cart.py --offset 40 --limit 20"),
     file_command(
-        "read",
-        "Show a file as rows, each with its anchor",
-        PATH,
-        number("--offset", "the first line to show, from 1"),
-        Argument("--around", "show the lines around this anchor", "ANCHOR"),
-        number("--limit", "the most lines to show"),
-        number("--max-bytes", "let a first line of up to this size through whole"),
-        Argument("--encoding", "the file's encoding, if it is not UTF-8", "NAME"),
-        FORMAT,
-        example="hashline read shop/cart.py --offset 40 --limit 20",
-    ),
-    file_command(
-        "replace",
-        "Replace a range of lines with the lines on stdin",
-        PATH,
-        Argument("remove_from", "the anchor of the first line to remove", "FROM"),
-        Argument("remove_to", "the anchor of the last one; FROM again for one line", "TO"),
-        flag("--delete", "remove the lines, and do not read stdin"),
-        VERBATIM,
+        methods.Replace,
+        "path",
+        "remove_from",
+        "remove_to",
+        stdin=bodies.REPLACEMENT_LINES,
         example="hashline replace shop/cart.py aB3 k9Q <<'EOF'\n    return sum(prices)\nEOF",
-        prepare=bodies.add_replacement_lines,
     ),
     file_command(
-        "edit",
-        "Make a batch of edits, given as JSON on stdin: all land or none",
-        DRY_RUN,
-        VERBATIM,
+        methods.Edit,
+        stdin=bodies.EDITS,
         example="""hashline edit <<'EOF'
 [{"op": "insert", "path": "tax.py", "after": "aB3", "lines": ["import math"]},
  {"op": "substitute", "path": "cart.py", "first": "Zt7", "old": "vat", "new": "tax"},
@@ -116,83 +126,22 @@ EOF
 ops, each with "path" (a RANGE is "first", with "last" or "block": true for more than one line):
   replace RANGE lines            insert before|after lines     substitute RANGE old new [all]
   move, copy RANGE before|after [dest_path]     create content     delete     rename dest_path""",
-        prepare=bodies.add_edits,
     ),
     file_command(
-        "patch",
-        "Apply the patch on stdin, which cites rows from `--format numbered`",
-        DRY_RUN,
-        VERBATIM,
+        methods.Patch,
+        stdin=bodies.PATCH,
         example="hashline patch <<'EOF'\n[shop/cart.py#1A2B]\nPUT 12.=14:\n+    return sum(prices)\nEOF",
-        prepare=bodies.add_patch,
     ),
     file_command(
-        "write",
-        "Create a file, or replace it whole, with the text on stdin",
-        PATH,
-        flag("--overwrite", "replace lines that this session has not seen too"),
-        flag("--empty", "write an empty file, and do not read stdin"),
-        VERBATIM,
-        FORMAT,
-        example="hashline write shop/tax.py <<'EOF'\nRATE = 0.2\nEOF",
-        prepare=bodies.add_content,
+        methods.Write, "path", stdin=bodies.CONTENT, example="hashline write shop/tax.py <<'EOF'\nRATE = 0.2\nEOF"
     ),
+    file_command(methods.Undo, "path", example="hashline undo shop/cart.py", prepare=_require_path_or_id),
+    file_command(methods.History, "path", example="hashline history shop/cart.py --limit 5", shows_rows=False),
+    file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", shows_rows=False),
     file_command(
-        "undo",
-        "Take back this session's latest edit of a file, or any edit by its id",
-        Argument("path", "the file", "PATH", optional=True),
-        Argument("--id", "an id from `hashline history`; that of an undo redoes", "ID"),
-        FORMAT,
-        example="hashline undo shop/cart.py",
-        prepare=_require_path_or_id,
+        methods.Search, "pattern", "path", example="hashline search 'def total' shop --glob '*.py' --context 2"
     ),
-    file_command(
-        "history",
-        "List recent edits",
-        Argument("path", "only the edits of this file", "PATH", optional=True),
-        number("--limit", "the most edits to list"),
-        example="hashline history shop/cart.py --limit 5",
-        shows_rows=False,
-    ),
-    file_command(
-        "show",
-        "Show one edit as a unified diff",
-        Argument("id", "an id from `hashline history`", "ID"),
-        example="hashline show 17",
-        shows_rows=False,
-    ),
-    file_command(
-        "search",
-        "Find lines, as rows that can be edited at once",
-        Argument("pattern", "a ripgrep pattern; put `--` before one that starts with `-`", "PATTERN"),
-        Argument("path", "the file or folder to search", "PATH", optional=True),
-        Argument("--glob", "only files whose names match", "GLOB"),
-        flag("--literal", "take the pattern as plain text"),
-        flag("--ignore-case", "match upper and lower case alike"),
-        number("--context", "lines to show around each match"),
-        number("--limit", "the most matches to show"),
-        FORMAT,
-        example="hashline search 'def total' shop --glob '*.py' --context 2",
-    ),
-    file_command(
-        "outline",
-        "List a file's definitions or headings",
-        PATH,
-        FORMAT,
-        example="hashline outline shop/cart.py",
-    ),
-    file_command(
-        "diagnostics",
-        "List a file's syntax errors, and what an attached editor has found",
-        PATH,
-        FORMAT,
-        example="hashline diagnostics shop/cart.py",
-    ),
-    file_command(
-        "forget",
-        "Erase what the store holds of a file or folder",
-        Argument("path", "the file or folder", "PATH"),
-        example="hashline forget .env",
-        shows_rows=False,
-    ),
+    file_command(methods.Outline, "path", example="hashline outline shop/cart.py"),
+    file_command(methods.Diagnostics, "path", example="hashline diagnostics shop/cart.py"),
+    file_command(methods.Forget, "path", example="hashline forget .env", shows_rows=False),
 ]

@@ -9,7 +9,7 @@ from hashline_server.cli.command import Argument, Command, WrongCall
 def parse(command: Command, words: list[str]) -> SimpleNamespace | None:
     """Each argument's value under its field's name, or None if help was asked for. Raises WrongCall."""
     options = {option.name: option for option in command.options}
-    long_names = [name[2:] + "=" * bool(option.placeholder) for name, option in options.items()]
+    long_names = [f"{name[2:]}=" if option.placeholder else name[2:] for name, option in options.items()]
     try:
         given, plain_words = getopt.gnu_getopt(words, "h", ["help", *long_names])
     except getopt.GetoptError as error:
@@ -55,7 +55,9 @@ def _value(command: Command, argument: Argument, text: str) -> object:
 
 def _usage(command: Command) -> str:
     words = [f"[{each.label}]" if each.optional else each.label for each in command.positionals]
-    return " ".join(["usage: hashline", command.name, *words, *["[OPTIONS]"] * bool(command.options)])
+    if command.options:
+        words.append("[OPTIONS]")
+    return " ".join(["usage: hashline", command.name, *words])
 
 
 def _misused(command: Command, fault: str) -> WrongCall:

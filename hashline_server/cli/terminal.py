@@ -7,6 +7,8 @@ import os
 import re
 import sys
 
+from hashline_server.protocol import rows
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
@@ -18,8 +20,8 @@ STYLES = [
     (r"\+.*", GREEN),
     (r"-.*", RED),
     (r"\[[EW]_[A-Z0-9_]+\]", YELLOW),
-    (r"@@ .*|\[.+#[0-9A-F]{4}\]$", CYAN),
-    (r" *(\d+(-\d+)? +)?[A-Za-z0-9 ]{3}│|\d+(-\d+)?:", DIM),
+    (rf"@@ .*|{rows.NUMBERED_HEADER}$", CYAN),
+    (rf" *({rows.LABEL})?({rows.ANCHOR}|   ){rows.BAR}|\d+(-\d+)?:", DIM),
     (r"hashline: if .*", DIM),
 ]
 # Controls but for tab and LF, and the marks that reorder text.

@@ -8,27 +8,53 @@ from hashline_server.client.autostart import connect
 from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
 from hashline_server.client.project import project_root
 from hashline_server.client.wire import Channel, NotSent
+from hashline_server.protocol import methods
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.locations import Locations
-from hashline_server.protocol.refusal import CHANGING_METHODS, Refusal
+from hashline_server.protocol.methods import METHODS, Result
+from hashline_server.protocol.records import NO_DEFAULT, Field
+from hashline_server.protocol.refusal import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any, Literal, Self
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+    from hashline_server.protocol.methods import Method
+    from hashline_server.protocol.results import Status
 
     Path = str | os.PathLike[str]
-    Format = Literal["anchors", "numbered"]
+    Arguments = ParamSpec("Arguments")
+    Details = TypeVar("Details")
 
 
-class Result:
-    """A call's outcome: `text` for a model to read, `details` for a program."""
+def _calling(
+    declared: Callable[Arguments, Method[Details]],
+) -> Callable[Concatenate[Client, Arguments], Result[Details]]:
+    """A method of `Client` that takes the fields of a method of the protocol."""
 
-    def __init__(self, text: str, details: dict[str, Any]) -> None:
-        self.text = text
-        self.details = details
+    def call(client: Client, /, *values: Arguments.args, **named: Arguments.kwargs) -> Result[Details]:
+        params = declared(*values, **named)
+        return client.call(params.name, vars(params))
 
-    def __repr__(self) -> str:
-        return f"Result(text={self.text!r}, details={self.details!r})"
+    vars(call).update(__wrapped__=_Described(declared))
+    call.__doc__ = declared.__doc__
+    return call
+
+
+class _Described:
+    """Gives `help()` a method's fields when it asks, since importing `inspect` would slow every command."""
+
+    def __init__(self, declared: Any) -> None:
+        self._fields: dict[str, Field] = declared.fields
+
+    @property
+    def __signature__(self) -> object:
+        from inspect import Parameter, Signature
+
+        defaults = {name: Parameter.empty if f.default is NO_DEFAULT else f.default for name, f in self._fields.items()}
+        named = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=each) for name, each in defaults.items()]
+        return Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *named])
 
 
 class Client:
@@ -65,99 +91,28 @@ class Client:
         self._locations = Locations(os.fspath(home) if home else None)
         self._channel: Channel | None = None
 
-    def read(
-        self,
-        path: Path,
-        *,
-        offset: int | None = None,
-        around: str | None = None,
-        limit: int | None = None,
-        max_bytes: int | None = None,
-        encoding: str | None = None,
-        format: Format | None = None,
-    ) -> Result:
-        """A page of rows, from line `offset` or around an anchor; or an image, in `details["image"]`."""
-        return self._call_with("read", locals())
+    read = _calling(methods.Read)
+    replace = _calling(methods.Replace)
+    edit = _calling(methods.Edit)
+    patch = _calling(methods.Patch)
+    write = _calling(methods.Write)
+    undo = _calling(methods.Undo)
+    history = _calling(methods.History)
+    show = _calling(methods.Show)
+    search = _calling(methods.Search)
+    outline = _calling(methods.Outline)
+    diagnostics = _calling(methods.Diagnostics)
+    forget = _calling(methods.Forget)
 
-    def replace(
-        self,
-        path: Path | None,
-        remove_from: str,
-        remove_to: str,
-        replacement_lines: list[str],
-        *,
-        verbatim: bool = False,
-    ) -> Result:
-        """Replaces the lines from one anchor to another, both included. An empty list deletes them."""
-        return self._call_with("replace", locals())
-
-    def edit(self, edits: list[dict[str, Any]], *, dry_run: bool = False, verbatim: bool = False) -> Result:
-        """Makes any number of edits in any number of files. All land, or none."""
-        return self._call_with("edit", locals())
-
-    def patch(self, patch: str, *, dry_run: bool = False, verbatim: bool = False) -> Result:
-        """Applies a patch whose tags and line numbers came from rows in the `numbered` format."""
-        return self._call_with("patch", locals())
-
-    def write(
-        self,
-        path: Path,
-        content: str,
-        *,
-        overwrite: bool = False,
-        verbatim: bool = False,
-        format: Format | None = None,
-    ) -> Result:
-        """Creates a file or replaces it whole. Lines that the session has not seen need `overwrite`."""
-        return self._call_with("write", locals())
-
-    def undo(self, path: Path | None = None, *, id: str | None = None, format: Format | None = None) -> Result:
-        """Takes back this session's latest edit of a file, or anyone's edit by its id."""
-        return self._call_with("undo", locals())
-
-    def history(self, path: Path | None = None, *, limit: int | None = None) -> Result:
-        """Recent edits, of one file or of all files under the roots."""
-        return self._call_with("history", locals())
-
-    def show(self, id: str) -> Result:
-        """The unified diff of one edit."""
-        return self._call_with("show", locals())
-
-    def search(
-        self,
-        pattern: str,
-        path: Path | None = None,
-        *,
-        glob: str | None = None,
-        literal: bool = False,
-        ignore_case: bool = False,
-        context: int | None = None,
-        limit: int | None = None,
-        format: Format | None = None,
-    ) -> Result:
-        """The lines that match a ripgrep pattern, as rows that can be edited at once."""
-        return self._call_with("search", locals())
-
-    def outline(self, path: Path, *, format: Format | None = None) -> Result:
-        """A file's definitions or headings, one row each."""
-        return self._call_with("outline", locals())
-
-    def diagnostics(self, path: Path, *, format: Format | None = None) -> Result:
-        """A file's syntax errors, and what an attached editor has found in it."""
-        return self._call_with("diagnostics", locals())
-
-    def forget(self, path: Path) -> Result:
-        """Erases what the store holds of a file or folder."""
-        return self._call_with("forget", locals())
-
-    def call(self, method: str, params: Mapping[str, object]) -> Result:
+    def call(self, method: str, params: Mapping[str, object]) -> Result[Any]:
         """Calls `hashline/<method>` with params as they are, such as a model's."""
         reply = self._request(method, dict(params))
         return Result(reply["text"], reply["details"])
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Status:
         """The daemon's `socket`, `pid`, `version`, `log` and more."""
-        return dict(self._request("status", {}))
+        status: Status = self._request("status", {})
+        return status
 
     def close(self) -> None:
         """Drops the connection. A later call opens a new one."""
@@ -171,15 +126,6 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call_with(self, method: str, arguments: dict[str, Any]) -> Result:
-        """Calls with a typed method's own arguments, whose names are those of the fields."""
-        params = {
-            name: os.fspath(value) if isinstance(value, os.PathLike) else value
-            for name, value in arguments.items()
-            if value is not self and value is not None
-        }
-        return self.call(method, params)
-
     def _request(self, method: str, params: dict[str, object], may_retry: bool = True) -> Any:
         channel = self._channel = self._channel or connect(self._locations, self._greeting)
         try:
@@ -188,7 +134,7 @@ class Client:
             raise
         except OSError as error:
             self.close()
-            if method in CHANGING_METHODS and not isinstance(error, NotSent):
+            if method in METHODS and METHODS[method].changes_files and not isinstance(error, NotSent):
                 raise outcome_unknown() from error
             if not may_retry or isinstance(error, TimeoutError):
                 raise silent(self._locations) from error
@@ -201,7 +147,7 @@ class Client:
 
 def outcome_unknown() -> Refusal:
     return Refusal(
-        "E_OUTCOME_UNKNOWN",
+        Code.E_OUTCOME_UNKNOWN,
         "[E_OUTCOME_UNKNOWN] The change was sent, but the daemon's reply never came, so it may or may not "
         "have landed. Do not send it again yet: read the lines first, and see which it is.",
     )

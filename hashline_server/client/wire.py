@@ -7,6 +7,7 @@ import json
 import os
 import socket
 
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.framing import MAX_BODY_BYTES, framed
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal, opening
@@ -51,7 +52,8 @@ class Channel:
         while "method" in (reply := self._receive()):
             pass
         if error_reply := reply.get("error"):
-            raise Refusal(error_reply["data"]["code"], error_reply["message"])
+            code = error_reply["data"]["code"]  # A newer daemon may have one that we do not know.
+            raise Refusal(Code.__members__.get(code, code), error_reply["message"])
         return reply["result"]
 
     def detach(self) -> socket.socket:
@@ -99,10 +101,10 @@ def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
 
 def _frame(message: dict[str, object]) -> bytes:
     # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
-    body = json.dumps(message, ensure_ascii=False).encode(errors="backslashreplace")
+    body = json.dumps(message, ensure_ascii=False, default=os.fspath).encode(errors="backslashreplace")
     if len(body) > MAX_BODY_BYTES:
         raise Refusal(
-            "E_FILE_TOO_LARGE",
-            f"{opening('E_FILE_TOO_LARGE')}A call holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts.",
+            Code.E_FILE_TOO_LARGE,
+            f"{opening(Code.E_FILE_TOO_LARGE)}A call holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts.",
         )
     return framed(body)

@@ -17,6 +17,7 @@ from hashline_server.daemon import listener
 from hashline_server.daemon.lock import DaemonLock
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.results import Status
 from hashline_server.protocol.version import PROTOCOL, VERSION
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.lsp.features import FEATURES
@@ -120,7 +121,7 @@ class Daemon:
     def bytes_arriving(self) -> int:
         return sum(connection.bytes_arriving for connection in self._connections)
 
-    def status(self) -> dict[str, object]:
+    def status(self) -> Status:
         workspace = self.workspace
         return {
             "socket": workspace.locations.socket,
@@ -132,7 +133,7 @@ class Daemon:
             "sessions": workspace.sessions.connected(),
             "editors": len(workspace.buffers.editors),
             "documents": len(workspace.documents),
-            "warnings": [caution._asdict() for caution in workspace.recovery.kept.warnings()],
+            "warnings": [caution.details() for caution in workspace.recovery.kept.warnings()],
         }
 
     def stop(self, if_alone: bool) -> bool:

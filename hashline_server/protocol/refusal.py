@@ -1,12 +1,12 @@
 """The one exception that a caller is meant to see."""
 
+from hashline_server.protocol.codes import Code
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
 REFUSAL_ERROR = -32803  # LSP's RequestFailed.
-# When one of these is cut off, its outcome is unknown.
-CHANGING_METHODS = frozenset({"replace", "edit", "patch", "write", "undo"})
 
 
 class Excerpt:
@@ -25,7 +25,7 @@ class Refusal(Exception):
     """
 
     def __init__(
-        self, code: str, message: str, *excerpts: Excerpt, claims: "Mapping[str, list[str]] | None" = None
+        self, code: Code, message: str, *excerpts: Excerpt, claims: "Mapping[str, list[str]] | None" = None
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -34,6 +34,6 @@ class Refusal(Exception):
         self.claims = claims or {}
 
 
-def opening(code: str) -> str:
+def opening(code: Code) -> str:
     """How a refusal's message starts, once it is complete."""
-    return f"[{code}] " if code == "E_OUTCOME_UNKNOWN" else f"[{code}] Nothing was written. "
+    return f"[{code}] " if code == Code.E_OUTCOME_UNKNOWN else f"[{code}] Nothing was written. "

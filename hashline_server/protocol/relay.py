@@ -1,6 +1,13 @@
 """What `hashline mcp` and the daemon agree on, beside the MCP messages that pass between them."""
 
+from hashline_server.protocol.methods import METHODS, Replace
+
+# Gemini CLI has a tool of its own called `replace`, and a rule that denies it would hide ours too.
+TOOL_METHODS = METHODS | {"replace_lines": Replace}
 # On a reply that shows rows. The relay sends an empty frame when it has written that reply to its host.
 RECEIPT_HEADER = b"Receipt: wanted\r\n"
-# Each tool that changes files. Such a call is never sent twice.
-CHANGING_TOOLS = frozenset({"replace_lines", "edit", "patch", "write", "undo"})
+
+
+def changes_files(tool: object) -> bool:
+    method = TOOL_METHODS.get(tool) if isinstance(tool, str) else None
+    return method is not None and method.changes_files

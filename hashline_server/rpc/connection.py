@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from hashline_server.protocol.framing import BrokenFraming, Frames, framed
+from hashline_server.protocol.results import Status
 from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.state import Workspace
 
@@ -36,7 +37,7 @@ class Host(Protocol):
 
     def bytes_arriving(self) -> int: ...
 
-    def status(self) -> dict[str, object]: ...
+    def status(self) -> Status: ...
 
     def stop(self, if_alone: bool) -> bool: ...
 

@@ -6,6 +6,7 @@ from typing import Any
 from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
 
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal, opening
 
 MAX_VALUES = 1_000_000
@@ -14,7 +15,7 @@ MAX_VALUES = 1_000_000
 class ProtocolError(JsonRpcException):
     """An error reply. `number` is JSON-RPC's code for it, and `code` is ours."""
 
-    def __init__(self, number: int, message: str, code: str = "E_BAD_SHAPE") -> None:
+    def __init__(self, number: int, message: str, code: Code = Code.E_BAD_SHAPE) -> None:
         start = opening(code)
         super().__init__(message if message.startswith(start) else start + message, int(number), {"code": code})
 

@@ -1,9 +1,11 @@
 """Who is at the other end of a connection, and what they may reach."""
 
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import ABSOLUTE_PATH
@@ -18,8 +20,9 @@ MAX_SESSION_CHARACTERS = 200
 
 
 class Peer:
-    def __init__(self, workspace: Workspace, connection: socket.socket, notify: Listener) -> None:
+    def __init__(self, workspace: Workspace, connection: socket.socket, notify: Callable[[str, object], None]) -> None:
         self.workspace, self.notify, self._connection = workspace, notify, connection
+        self._listener: Listener = partial(notify, "hashline/invalidated")
         self.is_editor = False
         self.roots = Roots([], None)
         self.environment = Environment()
@@ -43,7 +46,7 @@ class Peer:
         self.max_output_bytes = _number(options, "maxOutputBytes", OUTPUT_BYTES)
         umask, search_path = _number(options, "umask", range(0o1000)), options.get("searchPath", own.search_path)
         if not isinstance(search_path, str) or "\0" in search_path:
-            raise Refusal("E_BAD_SHAPE", "`searchPath` must be folders with colons between them, as in PATH.")
+            raise Refusal(Code.E_BAD_SHAPE, "`searchPath` must be folders with colons between them, as in PATH.")
         home = _absolute_path(options, "home") or own.home
         self.environment = Environment(umask_of(self._connection) if umask is None else umask, search_path, home)
         self.set_folders(folders)
@@ -57,16 +60,16 @@ class Peer:
         return Caller(self.workspace, call, session, roots, self.environment, self.max_output_bytes)
 
     def join(self, name: str) -> Session:
-        session = self.workspace.sessions.join(name, self.notify)
+        session = self.workspace.sessions.join(name, self._listener)
         self._tell_editors()
         return session
 
     def part_from(self, session: Session) -> None:
-        self.workspace.sessions.leave(session, self.notify)
+        self.workspace.sessions.leave(session, self._listener)
         self._tell_editors()
 
     def leave(self) -> None:
-        if self._session and self.notify in self._session.listeners:
+        if self._session and self._listener in self._session.listeners:
             self.part_from(self._session)
 
     def _tell_editors(self) -> None:
@@ -77,16 +80,16 @@ class Peer:
 def _session_name(name: object) -> str | None:
     if name is None or (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS):
         return name
-    raise Refusal("E_BAD_SHAPE", f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
+    raise Refusal(Code.E_BAD_SHAPE, f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
 
 
 def _absolute_path(options: Mapping[str, object], key: str) -> str | None:
     if (path := options.get(key)) is None or (isinstance(path, str) and ABSOLUTE_PATH.fullmatch(path)):
         return path
-    raise Refusal("E_BAD_SHAPE", f"`{key}` must be an absolute path.")
+    raise Refusal(Code.E_BAD_SHAPE, f"`{key}` must be an absolute path.")
 
 
 def _number(options: Mapping[str, object], key: str, allowed: range) -> int | None:
     if (number := options.get(key)) is None or (type(number) is int and number in allowed):
         return number
-    raise Refusal("E_BAD_SHAPE", f"`{key}` takes a whole number from {allowed[0]} to {allowed[-1]}.")
+    raise Refusal(Code.E_BAD_SHAPE, f"`{key}` takes a whole number from {allowed[0]} to {allowed[-1]}.")

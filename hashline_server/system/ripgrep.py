@@ -30,7 +30,8 @@ class Query(NamedTuple):
     def arguments(self) -> list[str]:
         if len(self.pattern.encode()) > MAX_PATTERN_BYTES:
             raise messages.bad_search(f"The pattern is longer than {MAX_PATTERN_BYTES} bytes.")
-        flags = ["--fixed-strings"] * self.literal + ["--ignore-case"] * self.ignore_case
+        wanted = {"--fixed-strings": self.literal, "--ignore-case": self.ignore_case}
+        flags = [flag for flag, is_wanted in wanted.items() if is_wanted]
         return [*NUMBERS_ONLY, *flags, "--regexp", self.pattern]
 
 

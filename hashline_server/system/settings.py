@@ -4,6 +4,7 @@ import json
 import os
 from typing import NamedTuple
 
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 
@@ -62,7 +63,7 @@ class SettingsFile:
             with open(self._path, "rb") as file:
                 return {key: checked(key, value) for key, value in json.load(file).items()}
         except (OSError, ValueError, AttributeError, Refusal) as error:
-            raise Refusal("E_BAD_SHAPE", f"Mend or delete {self._path}, which is not valid: {error}") from None
+            raise Refusal(Code.E_BAD_SHAPE, f"Mend or delete {self._path}, which is not valid: {error}") from None
 
 
 def checked(key: str, value: object) -> object:
@@ -83,5 +84,5 @@ def checked(key: str, value: object) -> object:
                 return tuple(value)
             expected = 'a JSON list of gitignore patterns, such as ["*.sqlite", "private/"]'
         case _:
-            raise Refusal("E_BAD_SHAPE", f"There is no setting `{key}`. Use one of: {', '.join(Settings._fields)}.")
-    raise Refusal("E_BAD_SHAPE", f"`{key}` takes {expected}.")
+            raise Refusal(Code.E_BAD_SHAPE, f"There is no setting `{key}`. Use one of: {', '.join(Settings._fields)}.")
+    raise Refusal(Code.E_BAD_SHAPE, f"`{key}` takes {expected}.")

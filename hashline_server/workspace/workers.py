@@ -9,11 +9,11 @@ LARGE_BYTES = 2**20
 # Parsing or comparing lines costs far more than that, so such work counts its bytes several times.
 LINE_WORK = 4
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
 
 
-async def work(size: int, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+async def work(size: int, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
     """Runs a job on `size` bytes. It may use only immutable values, and documents whose lock is held."""
     if size < LARGE_BYTES:
         return job(*arguments)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hashline_server import Client, DaemonUnavailable, Refusal
-from hashline_server.protocol.params import METHODS
+from hashline_server.protocol.methods import METHODS
 from tests.client.rigs import LossyLine, Text
 from tests.support.daemons import wait_for
 
@@ -33,7 +33,7 @@ def code_of(call, *args):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_has_a_typed_call_with_its_fields(method):
-    assert {*inspect.signature(getattr(Client, method)).parameters} == {"self", *METHODS[method]}
+    assert {*inspect.signature(getattr(Client, method)).parameters} == {"self", *METHODS[method].fields}
 
 
 def test_every_typed_call_works(client, root):

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.protocol.params import METHODS, OPS
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import METHODS
+from hashline_server.protocol.ops import OPS
 from tests.support.wire import Wire
 
 PROJECT = Path(__file__).parents[2]
@@ -52,19 +54,19 @@ def test_the_conversation_runs_as_shown(daemon, root, request):
 @pytest.mark.parametrize("method", METHODS)
 def test_each_methods_section_has_its_params_with_the_required_ones_in_bold(method):
     section = PAGE.partition(f"### hashline/{method}\n")[2].partition("\n#")[0]
-    for name, field in METHODS[method].items():
+    for name, field in METHODS[method].fields.items():
         assert (f"**`{name}`**" if field.required else f"`{name}`") in section
 
 
 def test_every_op_and_message_is_named():
-    names = {*OPS, *(name for fields in OPS.values() for name in fields)}
+    names = {*OPS, *(name for op in OPS.values() for name in op.fields)}
     names |= set(re.findall(r'"(hashline/\w+)"', SOURCE))
     assert [name for name in names if not re.search(rf"`{name}[`:]|### {name}\n", PAGE)] == []
 
 
 def test_the_codes_are_those_of_the_source():
     listed = PAGE.partition("\n## Codes\n")[2]
-    assert set(re.findall(r"`([EW]_\w+)`", listed)) == set(re.findall(r'"([EW]_[A-Z0-9_]+)"', SOURCE))
+    assert set(re.findall(r"`([EW]_\w+)`", listed)) == set(re.findall(r"Code\.([EW]_\w+)", SOURCE)) == set(Code)
 
 
 def test_the_patch_pages_example_runs_as_shown(agent, root):

@@ -11,8 +11,8 @@ from hashline_server.core.identity.anchors import NONE, Shift
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.identity.served import neighbours
-from hashline_server.core.planning.file import FileChange
 from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.indentation import first_indent, header_above
 from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, body_of

@@ -10,6 +10,7 @@ A file that was made, deleted or replaced as a whole is taken back only if it is
 """
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,8 +22,9 @@ from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.lineage import Step
 from hashline_server.core.planning.addresses import nearby
-from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import Hunk, NewLine, settled
+from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.text.encoding import Encoding, encode
 from hashline_server.core.text.text import Text, body_of, ending_of, fingerprint_of, is_utf8
 from hashline_server.protocol.refusal import Refusal
@@ -46,30 +48,32 @@ def plan_undo(undoing: Undoing, files: Mapping[str, File]) -> Plan:
 
 
 def _change_for(reversal: Reversal, undoing: Undoing, files: Mapping[str, File]) -> FileChange:
-    file, later = files[reversal.path], undoing.later.get(reversal.path) or [messages.OUTSIDE_CHANGE]
-    change = FileChange(file, file.raw, spare_folders=reversal.new_folders)
+    def later(path: str) -> list[str]:
+        return undoing.later.get(path) or [messages.OUTSIDE_CHANGE]
+
+    file = files[reversal.path]
     if reversal.fingerprint is None:
         if file.exists:
-            raise messages.undo_path_taken(file.name, later)
-        change.raw, change.attributes = reversal.content, reversal.attributes
-    elif file.raw is None:
-        raise messages.undo_file_gone(file.name, later)
-    elif not file.is_loaded or (reversal.deltas and file.obstacle):
-        raise messages.undo_stale(file.name, later)
-    elif reversal.deltas:
-        change.hunks, change.rewritten = _hunks(reversal, undoing.edit_id, file)
-        change.text = file.document.text.splice(change.hunks)
-        change.raw = encode(file.name, change.text, file.encoding)
-    elif reversal.content is not None or not reversal.existed:
-        if fingerprint_of(file.raw) != reversal.fingerprint:
-            raise messages.undo_stale(file.name, later)
-        change.raw = reversal.content
-    if reversal.renamed_from:
-        change.destination = files[reversal.renamed_from]
-        if change.destination.exists:
-            taken_by = undoing.later.get(reversal.renamed_from) or [messages.OUTSIDE_CHANGE]
-            raise messages.undo_path_taken(change.destination.name, taken_by)
-    return change
+            raise messages.undo_path_taken(file.name, later(file.path))
+        return FileChange(file, reversal.content, attributes=reversal.attributes)
+    if not file.exists:
+        raise messages.undo_file_gone(file.name, later(file.path))
+    destination = files[reversal.renamed_from] if reversal.renamed_from else None
+    if destination and destination.exists:
+        raise messages.undo_path_taken(destination.name, later(destination.path))
+    if not file.is_loaded or (reversal.deltas and file.obstacle):
+        raise messages.undo_stale(file.name, later(file.path))
+
+    change = partial(FileChange, file, destination=destination, spare_folders=reversal.new_folders)
+    if reversal.deltas:
+        hunks, moved = _hunks(reversal, undoing.edit_id, file)
+        text = file.document.text.splice(hunks)
+        return change(encode(file.name, text, file.encoding), text, hunks, rewritten=moved)
+    if reversal.content is None and reversal.existed:
+        return change(file.raw)  # It was only renamed.
+    if fingerprint_of(file.raw) != reversal.fingerprint:
+        raise messages.undo_stale(file.name, later(file.path))
+    return change(reversal.content)
 
 
 def _hunks(reversal: Reversal, edit_id: str, file: File) -> tuple[list[Hunk], str]:

@@ -14,13 +14,14 @@ from msgspec import Struct
 from xxhash import xxh32_intdigest
 
 from hashline_server.core.text.text import identities_of
+from hashline_server.protocol import rows
 
 NONE = "\0"  # A line that has not needed an anchor yet.
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SLOTS = 62**3
 STEP = 3907
 FEW = 32
-NAME = re.compile(r"[A-Za-z0-9]{3}")
+NAME = re.compile(rows.ANCHOR)
 
 # An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
 _STEPS_PER_SLOT = pow(STEP, -1, SLOTS)

@@ -9,10 +9,12 @@ from hashline_server.core.identity.whereabouts import Whereabouts
 from hashline_server.core.planning.batch import Between, Numbered, Reference, Span
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Grammars, NoBlock
+from hashline_server.protocol import rows
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
 # As read, a diff, search or outline shows it.
-ROW = re.compile(r"(?:[+ -]|\d+(?:-\d+)? +)?([A-Za-z0-9]{3})│.*\n?")
+ROW = re.compile(rf"(?:{rows.SIGN}|{rows.LABEL})?({rows.ANCHOR}){rows.BAR}.*\n?")
 CONTEXT_LINES = 2
 
 # What the session must know of a span: its ends; those, and that nobody else has changed what lies between;
@@ -170,4 +172,4 @@ class Addresses:
 
 def _mildness(problem: Refusal) -> tuple[bool, bool]:
     """Of two ends' problems, the worse one speaks for both."""
-    return problem.code == "E_RANGE_STALE", messages.NO_READ in problem.message
+    return problem.code == Code.E_RANGE_STALE, messages.NO_READ in problem.message

@@ -1,7 +1,7 @@
 """What a caller asks for. `replace`, `write`, `edit` and `patch` all come down to these operations."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 BYTES_PER_OP = 4096
 
@@ -34,7 +34,7 @@ class Paste(NamedTuple):
 
 
 @dataclass(slots=True)
-class Op:
+class _Op:
     """`origin` is how a refusal names the operation, such as "edits[2]" or "Patch line 7"."""
 
     origin: str = field(repr=False)
@@ -42,13 +42,13 @@ class Op:
 
 
 @dataclass(slots=True)
-class Put(Op):
+class Put(_Op):
     place: Span | Between
     content: list[str] | Paste
 
 
 @dataclass(slots=True)
-class Take(Op):
+class Take(_Op):
     """Fills a register. One whose name starts with `@` lasts for the session, any other for the batch."""
 
     span: Span
@@ -57,7 +57,7 @@ class Take(Op):
 
 
 @dataclass(slots=True)
-class Substitute(Op):
+class Substitute(_Op):
     span: Span
     old: str
     new: str
@@ -65,19 +65,22 @@ class Substitute(Op):
 
 
 @dataclass(slots=True)
-class Write(Op):
+class Write(_Op):
     content: str
     if_exists: Literal["refuse", "if_seen", "overwrite"]
 
 
 @dataclass(slots=True)
-class Delete(Op):
+class Delete(_Op):
     overwrite: bool
 
 
 @dataclass(slots=True)
-class Rename(Op):
+class Rename(_Op):
     destination: str
+
+
+Op = Put | Take | Substitute | Write | Delete | Rename
 
 
 @dataclass(slots=True)
@@ -103,45 +106,3 @@ class Batch:
         contents = [op.content for op in self.ops if isinstance(op, Put | Write)]
         text = sum(len(content) if isinstance(content, str) else sum(map(len, content)) for content in contents)
         return text + len(self.ops) * BYTES_PER_OP
-
-
-def replace_batch(path: str, params: dict[str, Any]) -> Batch:
-    span = Span(params["remove_from"], params["remove_to"])
-    return Batch([Put("", path, span, params["replacement_lines"])], params.get("verbatim", False))
-
-
-def write_batch(params: dict[str, Any]) -> Batch:
-    write = Write("", params["path"], params["content"], "overwrite" if params.get("overwrite") else "if_seen")
-    return Batch([write], params.get("verbatim", False))
-
-
-def edit_batch(params: dict[str, Any]) -> Batch:
-    ops = [op for index, edit in enumerate(params["edits"]) for op in _ops_of(f"edits[{index}]", edit)]
-    return Batch(ops, params.get("verbatim", False))
-
-
-def _ops_of(origin: str, edit: dict[str, Any]) -> list[Op]:
-    path, block = edit["path"], edit.get("block", False)
-    span = Span(edit.get("first", ""), edit.get("last"), block)
-    match edit["op"]:
-        case "replace":
-            return [Put(origin, path, span, edit["lines"])]
-        case "insert":
-            return [Put(origin, path, _gap_of(edit, block), edit["lines"])]
-        case "substitute":
-            return [Substitute(origin, path, span, edit["old"], edit["new"], edit.get("all", False))]
-        case "create":
-            return [Write(origin, path, edit["content"], "refuse")]
-        case "delete":
-            return [Delete(origin, path, edit.get("overwrite", False))]
-        case "rename":
-            return [Rename(origin, path, edit["dest_path"])]
-        case move_or_copy:
-            paste = Put(origin, edit.get("dest_path", path), _gap_of(edit, False), Paste(origin))
-            return [Take(origin, path, span, origin, move_or_copy), paste]
-
-
-def _gap_of(edit: dict[str, Any], block: bool) -> Between:
-    if "before" in edit:
-        return Between(edit["before"], after=False)
-    return Between(None) if edit["after"] == "$" else Between(edit["after"], block=block)

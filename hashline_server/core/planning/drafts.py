@@ -7,12 +7,14 @@ from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.addresses import Addresses, nearby
 from hashline_server.core.planning.batch import Between, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
-from hashline_server.core.planning.file import File, FileChange
+from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewriting, settled
+from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.planning.slips import Slips, split_lines
 from hashline_server.core.text.encoding import Encoding, decode, encode
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
@@ -100,7 +102,7 @@ class Draft:
             raise messages.exists(file.name)
         if op.if_exists != "overwrite":
             self.addresses.require_whole_file_seen()
-        if file.obstacle and file.obstacle.code == "E_FILE_TOO_LARGE":
+        if file.obstacle and file.obstacle.code == Code.E_FILE_TOO_LARGE:
             old = decode(file.name, file.raw or b"", file.encoding.name)[0]
         elif not (old := file.require_text().text).is_utf8:
             self.slips.check_encoding(content.splitlines(), range(old.line_count))
@@ -153,11 +155,7 @@ class Draft:
 
     def finish(self) -> FileChange | None:
         """The change, or None if the file already has this text."""
-        file, change = self.file, self._whole
-        if change is None:
-            change = FileChange(file, file.raw, destination=self._rename[1] if self._rename else None)
-            if self.pieces:
-                self._apply_pieces(change)
+        file, change = self.file, self._whole or self._change_of_lines()
         if len(change.raw or b"") > MAX_BYTES:
             raise messages.too_large(file.name, "bytes")
         return None if change.raw == file.raw and not change.destination else change
@@ -173,20 +171,21 @@ class Draft:
         """Lets one batch create a module and move code into it."""
         text, encoding = decode(self.file.name, created.raw or b"")
         ending = text.ending or b"\n"
-        data = text.data + ending * bool(text.data and not ending_of(text.data))
+        data = text.data if ending_of(text.data) or not text.data else text.data + ending
         self._whole = _writing(self.file, Text(data + b"".join([line.text + ending for line in bodies])), encoding)
 
-    def _apply_pieces(self, change: FileChange) -> None:
-        old = self.file.document.text
-        hunks, change.rewritten, self.noops = self._hunks()
+    def _change_of_lines(self) -> FileChange:
+        file, old, destination = self.file, self.file.document.text, self._rename[1] if self._rename else None
+        hunks, rewritten, self.noops = self._hunks() if self.pieces else ([], "", 0)
         text = old.splice(hunks)
         if text.data == old.data:
-            return
+            return FileChange(file, file.raw, destination=destination)
         if not text.data:
             raise messages.would_empty(self.file.name)
         if text.line_count > MAX_LINES:
             raise messages.too_large(self.file.name, "lines")
-        change.hunks, change.text, change.raw = hunks, text, encode(self.file.name, text, self.file.encoding)
+        raw = encode(file.name, text, file.encoding)
+        return FileChange(file, raw, text, hunks, destination=destination, rewritten=rewritten)
 
     def _hunks(self) -> tuple[list[Hunk], str, int]:
         """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
@@ -224,13 +223,16 @@ class Draft:
 
 
 def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
-    change, document = FileChange(file, b"", encoding=encoding, is_write=True), file.document
-    if text.line_count <= MAX_LINES and not file.obstacle:
+    document = file.document
+    if text.line_count > MAX_LINES or file.obstacle:
+        return FileChange(file, encode(file.name, text, encoding), encoding=encoding, is_write=True)
+    if file.exists:
+        hunks, rewritten = rewriting(document, text)
+    else:
         # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
-        hunks = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))]
-        if file.exists:
-            hunks, change.rewritten = rewriting(document, text)
-        change.hunks = settled(document, hunks, keep_unended=False)
-        text = change.text = document.text.splice(change.hunks)
-    change.raw = encode(file.name, text, encoding)
-    return change
+        hunks, rewritten = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))], ""
+    hunks = settled(document, hunks, keep_unended=False)
+    text = document.text.splice(hunks)
+    return FileChange(
+        file, encode(file.name, text, encoding), text, hunks, encoding, rewritten=rewritten, is_write=True
+    )

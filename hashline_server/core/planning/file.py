@@ -1,6 +1,5 @@
 """A file as one request found it, and what a plan would make of it."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,9 +7,8 @@ from msgspec import Struct
 
 from hashline_server.core import messages
 from hashline_server.core.identity.document import Document
-from hashline_server.core.planning.hunks import Hunk
 from hashline_server.core.text.encoding import Encoding
-from hashline_server.core.text.text import Text
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
 
@@ -45,7 +43,7 @@ class File:
 
     def require_known(self) -> None:
         """Raises Refusal if the look itself failed, so that nobody knows what is there."""
-        if self.obstacle and self.obstacle.code not in ("E_NOT_TEXT", "E_FILE_TOO_LARGE", "E_ENCODING"):
+        if self.obstacle and self.obstacle.code not in (Code.E_NOT_TEXT, Code.E_FILE_TOO_LARGE, Code.E_ENCODING):
             self.require_text()
 
     def require_text(self) -> Document:
@@ -54,43 +52,3 @@ class File:
         if self.obstacle:
             raise Refusal(self.obstacle.code, self.obstacle.message)
         return self.document
-
-
-@dataclass(slots=True)
-class FileChange:
-    """`raw` is the file's new content, or None to delete it.
-
-    `text` and `hunks` say the same in lines, unless the file changes only as a whole.
-    """
-
-    file: File
-    raw: bytes | None
-    text: Text | None = None
-    hunks: list[Hunk] = field(default_factory=list)
-    encoding: Encoding | None = None  # If not the file's.
-    destination: File | None = None
-    rewritten: str = ""
-    is_write: bool = False
-    attributes: Attributes | None = None  # For a file that comes back.
-    spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
-
-    @property
-    def gains_bom(self) -> bool:
-        """Whether a U+FEFF comes to stand first, so that the file will read as another text than `text`."""
-        return not (self.encoding or self.file.encoding).bom and (self.raw or b"").startswith(BOM_UTF8)
-
-    @property
-    def final(self) -> File:
-        return self.destination or self.file
-
-
-@dataclass(slots=True)
-class Plan:
-    """The files that change, and those that were addressed but already have the text."""
-
-    changes: list[FileChange]
-    unchanged: list[File] = field(default_factory=list)
-    warnings: list[messages.Caution] = field(default_factory=list)
-    registers: dict[str, tuple[str, list[bytes]]] = field(default_factory=dict)  # Source and lines.
-    addressed: dict[str, range] = field(default_factory=dict)  # The first lines cited in each file.
-    attempted: dict[str, tuple[int, int]] = field(default_factory=dict)  # Edits, and no-ops among them.

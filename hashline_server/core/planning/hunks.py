@@ -169,7 +169,8 @@ def _mend_endings(text: Text, hunk: Hunk, unended: bool) -> None:
         elif not line.endswith(b"\n"):
             line = line if line.endswith(b"\r") else line + _last_ending(text)
             below = new[index + 1].text if index + 1 < len(new) else text.line(hunk.stop)
-            line += b"\n" * (line.endswith(b"\r") and below == b"\n")
+            if line.endswith(b"\r") and below == b"\n":
+                line += b"\n"  # Or the blank line below would become a part of this one's ending.
         if line != new[index].text:
             new[index] = new[index]._replace(text=line)
     hunk.new = new

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from typing import assert_never
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.planning.drafts import Draft
 from hashline_server.core.planning.evidence import claim_of
-from hashline_server.core.planning.file import File, Plan
+from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.planning.patch_language import UNNAMED_REGISTER
+from hashline_server.core.planning.plan import Plan
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import is_utf8
 from hashline_server.protocol.refusal import Refusal
@@ -103,6 +105,8 @@ class Planner:
             case Rename():
                 self._claim_path(op, op.destination)
                 draft.rename(op, self._files[op.destination])
+            case _:
+                assert_never(op)
 
     def _claim_path(self, op: Op, path: str) -> None:
         if (rival := self._destinations.setdefault(path, op)) is not op:

@@ -10,16 +10,18 @@ from hashline_server.core.identity.anchors import anchor_named, names_of
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.text import body_of, identities_of, identity_of, is_utf8
+from hashline_server.protocol import rows as row_grammar
+from hashline_server.protocol.rows import ANCHOR, LABEL, NUMBERED_HEADER, SIGN
 
-BAR = "│".encode()
+BAR = row_grammar.BAR.encode()
 ELLIPSIS = "…".encode()
 REPLACEMENT_CHARACTER = "\ufffd".encode()
 # As a read, a diff, a search or an outline has it.
-ROW_START = rb"([+ -]?)(?:\d+(?:-\d+)? (?=\w{3}%b))?([A-Za-z0-9]{1,6})%b" % (BAR, BAR)
+ROW_START = rf"({SIGN}?)(?:{LABEL}(?={ANCHOR}{row_grammar.BAR}))?([A-Za-z0-9]{{1,6}})".encode() + BAR
 PREFIX = re.compile(ROW_START + rb"(.*)", re.DOTALL)
 PREFIX_IN_FILE = re.compile(rb"(?:\A|[\r\n])" + ROW_START)
-ROW_WITHOUT_ANCHOR = re.compile(rb"([+ -])   %b(.*)" % BAR, re.DOTALL)
-NUMBERED_PAGE = re.compile(rb"\[.+#[0-9A-F]{4}\]\r?\n\d+:")
+ROW_WITHOUT_ANCHOR = re.compile(rb"(%b)   %b(.*)" % (SIGN.encode(), BAR), re.DOTALL)
+NUMBERED_PAGE = re.compile(rf"{NUMBERED_HEADER}\r?\n\d+:".encode())
 PAGING_NOTE = re.compile(messages.PAGING_NOTE.encode())
 MAX_REPEATED_LINES = 256
 
@@ -58,7 +60,8 @@ class Slips:
         for line, row, is_tied in zip(new, rows, tied, strict=True):
             if row and is_tied:
                 self._warnings.append(messages.DIFF_APPLIED if row[1] else messages.PREFIXES_STRIPPED)
-                repaired += [] if row[1] == b"-" else [row[3]]
+                if row[1] != b"-":
+                    repaired.append(row[3])
             elif self._looks_like_a_row(line, row):
                 raise messages.doubtful_prefix(line)
             else:

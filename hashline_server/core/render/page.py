@@ -11,7 +11,7 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.text.text import Text, body_of
 from hashline_server.protocol.refusal import Excerpt
 
-MAX_LINES = 1900
+MAX_PAGE_LINES = 1900
 CLOSING_BYTES = 220
 CLOSING_LINES = 3
 PREFIX_BYTES = len("aB3│\n".encode())
@@ -26,7 +26,7 @@ class Page:
         self.session, self.numbered = session, numbered
         self.room = self._capacity = budget - CLOSING_BYTES
         self.long_lines: list[int] = []
-        self._lines_left = MAX_LINES - CLOSING_LINES
+        self._lines_left = MAX_PAGE_LINES - CLOSING_LINES
         self._parts: list[str] = []
         self._has_rows = False
 
@@ -106,8 +106,10 @@ class Page:
         """Rows that count for nothing, and so may be shortened. Tells whether they all fitted."""
         for index, (line, name) in enumerate(zip(lines, names_of(anchors[: len(lines)]), strict=True)):
             body = line[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
-            prefix = f"{name}│" if not self.numbered else "" if start is None else f"{start + index + 1}:"
-            row = sign + prefix + body + "…" * (len(line) > MARKER_BYTES + 2)
+            number = "" if start is None else f"{start + index + 1}:"
+            row = sign + (number if self.numbered else f"{name}│") + body
+            if len(line) > MARKER_BYTES + 2:
+                row += "…"
             if (size := len(row.encode()) + 1) > self.room or not self._lines_left:
                 return False
             self._add(row, size, 1)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from hashline_server.core.history.outcome import Delta
-from hashline_server.core.planning.file import FileChange
+from hashline_server.core.planning.plan import Action, FileChange
 from hashline_server.core.render.binary_patch import binary_patch
 from hashline_server.core.text.text import Text, has_lone_cr, is_utf8
 
@@ -17,10 +17,12 @@ def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_nam
     """The names are relative to the folder where the patch would be applied."""
     old, new = change.file.raw, change.raw
     header = f"diff --git {_quoted('a/' + old_name)} {_quoted('b/' + new_name)}\n"
-    if old is None or new is None:
-        header += f"{'new' if old is None else 'deleted'} file mode 100644\n"
-    elif change.destination:
-        header += f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n"
+    header += {
+        Action.CREATE: "new file mode 100644\n",
+        Action.EDIT: "",
+        Action.RENAME: f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n",
+        Action.DELETE: "deleted file mode 100644\n",
+    }[change.action]
     if (old or b"") == (new or b""):
         return header
 
@@ -34,8 +36,8 @@ def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_nam
     # git ends lines only at LF, and JSON carries only Unicode.
     if b"\0" in body or not is_utf8(body) or (b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))):
         return header + binary_patch(old, new)
-    before = "/dev/null" if old is None else _quoted("a/" + old_name) + "\t" * (" " in old_name)
-    after = "/dev/null" if new is None else _quoted("b/" + new_name) + "\t" * (" " in new_name)
+    before = "/dev/null" if old is None else _in_header("a/" + old_name)
+    after = "/dev/null" if new is None else _in_header("b/" + new_name)
     return f"{header}--- {before}\n+++ {after}\n{body.decode()}"
 
 
@@ -83,6 +85,10 @@ def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]])
             rows += [sign, sign.join(lines), b"" if lines[-1].endswith(b"\n") else b"\n\\ No newline at end of file\n"]
     old, new = counts[b" "] + counts[b"-"], counts[b" "] + counts[b"+"]
     return b"".join([b"@@ -%d,%d +%d,%d @@\n" % (old_start + bool(old), old, new_start + bool(new), new), *rows])
+
+
+def _in_header(name: str) -> str:
+    return f"{_quoted(name)}\t" if " " in name else _quoted(name)
 
 
 def _quoted(name: str) -> str:

@@ -222,4 +222,4 @@ def _chunk_end(data: bytes, start: int, stop: int, has_cr: bool) -> int:
     if not end:
         end = data.find(b"\n", limit, stop) + 1 or stop
         end = data.find(b"\r", limit, end) + 1 or end
-    return end + (has_cr and data[end - 1 : end + 1] == b"\r\n")
+    return end + 1 if has_cr and data[end - 1 : end + 1] == b"\r\n" else end

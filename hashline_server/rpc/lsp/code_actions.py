@@ -8,7 +8,7 @@ from hashline_server.rpc.lsp.positions import lines_of
 from hashline_server.workspace.looks.editor_views import document_of
 
 UNDO_COMMAND = "hashline.undoEdit"
-MAX_LINES = 50
+MAX_SELECTED_LINES = 50
 
 
 async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
@@ -17,7 +17,7 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
     if not buffer or (wanted and types.CodeActionKind.QuickFix not in wanted):
         return []
     async with document_of(workspace, buffer) as document:
-        steps = document.lineage.changes_at(lines_of(params.range)[:MAX_LINES]) if document else []
+        steps = document.lineage.changes_at(lines_of(params.range)[:MAX_SELECTED_LINES]) if document else []
     actions: list[types.CodeAction | types.Command] = []
     for author in (step.author for step in steps if step.author):
         edit = workspace.store.history.edit(private_id(author.edit_id) or 0)

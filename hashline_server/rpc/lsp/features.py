@@ -3,11 +3,15 @@
 import asyncio
 import importlib
 from functools import partial
+from typing import Any
 
 from lsprotocol import types
 from pygls.capabilities import ServerCapabilitiesBuilder
 from pygls.feature_manager import FeatureManager
 
+from hashline_server.protocol import results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import METHODS, Method, Undo
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import PROTOCOL, VERSION
@@ -19,7 +23,6 @@ from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor
 from hashline_server.rpc.lsp.server import Server, current_request
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.replies.delivering import accept_on_sending
-from hashline_server.workspace.replies.reply import Result
 
 FEATURES = FeatureManager()  # type: ignore[no-untyped-call]
 feature = FEATURES.feature
@@ -62,7 +65,7 @@ def leave(server: Server, _: None) -> None:
 
 
 @feature("hashline/status")
-def status(server: Server, _: object) -> dict[str, object]:
+def status(server: Server, _: object) -> results.Status:
     return server.connection.host.status()
 
 
@@ -82,7 +85,9 @@ async def speak_mcp(server: Server, params: object) -> None:
 # Agents
 
 
-async def call_method(method: str, server: Server, params: object, roots: Roots | None = None) -> Result:
+async def call_method(
+    method: type[Method[Any]], server: Server, params: object, roots: Roots | None = None
+) -> dict[str, object]:
     connection, peer, call = server.connection, server.peer, current_request.get().call
     assert call is not None
     caller = peer.caller(call, peer.session, roots or peer.roots)
@@ -99,11 +104,11 @@ async def call_method(method: str, server: Server, params: object, roots: Roots 
             await accept_on_sending(peer.workspace, peer.session, call, goes_out_now)
             raise
         await accept_on_sending(peer.workspace, peer.session, call, goes_out_now)
-        return result
+        return vars(result)
 
 
-for name in calls.HANDLERS:
-    feature(f"hashline/{name}")(partial(call_method, name))
+for declared in METHODS.values():
+    feature(f"hashline/{declared.name}")(partial(call_method, declared))
 
 # Editors
 
@@ -169,9 +174,9 @@ async def code_action(server: Server, params: types.CodeActionParams) -> list[ty
 
 
 @feature(types.WORKSPACE_EXECUTE_COMMAND)
-async def execute_command(server: Server, params: types.ExecuteCommandParams) -> Result:
+async def execute_command(server: Server, params: types.ExecuteCommandParams) -> dict[str, object]:
     if params.command != code_actions.UNDO_COMMAND or len(params.arguments or []) != 1:
-        raise Refusal("E_BAD_SHAPE", f"The one command is {code_actions.UNDO_COMMAND}, and it takes an edit's id.")
+        raise Refusal(Code.E_BAD_SHAPE, f"The one command is {code_actions.UNDO_COMMAND}, and it takes an edit's id.")
     # An editor that was opened on lone files may undo what was done to them.
     roots = None if server.peer.roots.folders else Roots(server.editor.open_paths(), "/")
-    return await call_method("undo", server, {"id": (params.arguments or [])[0]}, roots)
+    return await call_method(Undo, server, {"id": (params.arguments or [])[0]}, roots)

@@ -9,7 +9,7 @@ from hashline_server.core.identity.anchors import NAME, anchor_named, names_of
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.workspace.looks.editor_views import document_of
 
-MAX_LINES = 20_000
+MAX_HINTS = 20_000
 
 
 @define
@@ -50,5 +50,5 @@ async def _anchored(editor: LspEditor, params: types.InlayHintParams) -> _Anchor
     async with document_of(editor.peer.workspace, buffer) as document:
         if document is None:
             return None
-        stop = min(params.range.end.line + 1, start + MAX_LINES)
+        stop = min(params.range.end.line + 1, start + MAX_HINTS)
         return _Anchored(buffer.version, start, names_of(document.anchor(start, stop)))

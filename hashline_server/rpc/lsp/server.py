@@ -21,9 +21,11 @@ from pygls.feature_manager import FeatureManager
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCResponseMessage, LanguageServerProtocol
 
-from hashline_server.protocol.refusal import CHANGING_METHODS, Refusal
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import METHODS, Undo
+from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.version import VERSION
-from hashline_server.rpc.calls import HANDLERS, Bug, bug
+from hashline_server.rpc.calls import Bug, bug
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.json_rpc import ProtocolError, parsed
 from hashline_server.rpc.lsp.converter import invalid_params, shared_converter
@@ -156,9 +158,13 @@ class Protocol(LanguageServerProtocol):
 
     def _begin(self, request_id: object, method: str, size: int) -> Request:
         """A call is known to its session from the moment that it arrives, which may be long before it runs."""
-        request, name = Request(request_id, size), method.removeprefix("hashline/")
-        if name in HANDLERS or method == types.WORKSPACE_EXECUTE_COMMAND:
-            request.call = Call(changes_files=name in CHANGING_METHODS or name == method)
+        request = Request(request_id, size)
+        if (
+            declared := Undo
+            if method == types.WORKSPACE_EXECUTE_COMMAND
+            else METHODS.get(method.removeprefix("hashline/"))
+        ):
+            request.call = Call(declared.changes_files)
             self._server.peer.session.deliveries.begin(request.call)
         self._requests.append(request)
         self._server.connection.begin_request(size)
@@ -195,7 +201,7 @@ class Protocol(LanguageServerProtocol):
         workspace = self._server.peer.workspace
         workspace.store.flush()  # Before the reply. If the disk is full, reads go on from memory.
         error = (
-            ProtocolError(types.LSPErrorCodes.RequestCancelled, "It was cancelled.", "E_CANCELLED")
+            ProtocolError(types.LSPErrorCodes.RequestCancelled, "It was cancelled.", Code.E_CANCELLED)
             if future.cancelled()
             else future.exception()
         )
@@ -212,7 +218,7 @@ class Protocol(LanguageServerProtocol):
 
     def _send_data(self, data: Any) -> None:
         """Our own methods' results need no converter, which would cost more than a read."""
-        is_plain = isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, dict | msgspec.Struct)
+        is_plain = isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, dict)
         self._server.connection.send(msgspec.json.encode(data if is_plain else self._converter.unstructure(data)))
 
 

@@ -13,7 +13,7 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from hashline_server.protocol.relay import CHANGING_TOOLS, RECEIPT_HEADER
+from hashline_server.protocol.relay import RECEIPT_HEADER, changes_files
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.json_rpc import ProtocolError, parsed
 from hashline_server.rpc.mcp.tool_server import ToolCall, ToolServer
@@ -49,7 +49,7 @@ class Link:
             return
         if isinstance(message, types.JSONRPCRequest) and message.method == "tools/call":
             self._forget(message.id)
-            call = Call(changes_files=str((message.params or {}).get("name")) in CHANGING_TOOLS)
+            call = Call(changes_files((message.params or {}).get("name")))
             self._unanswered[message.id] = ToolCall(call), len(body)
             self._connection.begin_request(len(body))
         elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":

@@ -4,11 +4,14 @@ import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, opening
 from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import VERSION
@@ -17,15 +20,12 @@ from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.mcp import tools
 from hashline_server.rpc.peer import Peer
 from hashline_server.workspace.replies.delivering import accept_due
-from hashline_server.workspace.replies.reply import Result
 from hashline_server.workspace.sessions.deliveries import Call, now
 from hashline_server.workspace.sessions.sessions import Session
 
 ROOTS_TIMEOUT_SECONDS = 10
 MAX_JOINED_SESSIONS = 32
 MAX_NAME_CHARACTERS = 100
-# These may wait on ripgrep or on an editor, and change nothing.
-SLOW_METHODS = frozenset({"search", "diagnostics"})
 
 
 class Options(msgspec.Struct):
@@ -100,7 +100,7 @@ class ToolServer:
             start = opening(refusal.code)
             return _error(start + refusal.message.removeprefix(start))
 
-    async def _run(self, lane: _Lane, tool_call: ToolCall, method: str, params: object) -> Result:
+    async def _run(self, lane: _Lane, tool_call: ToolCall, method: type[Method[Any]], params: object) -> Result[Any]:
         """In a task of its own, since the library would cancel it again and again, with no time to let go of a file."""
         tool_call.session = lane.session
         lane.session.deliveries.begin(tool_call.call)
@@ -113,14 +113,14 @@ class ToolServer:
             running.cancel()
             raise
 
-    async def _run_in_turn(self, lane: _Lane, call: Call, method: str, params: object) -> Result:
+    async def _run_in_turn(self, lane: _Lane, call: Call, method: type[Method[Any]], params: object) -> Result[Any]:
         caller = self._peer.caller(call, lane.session, self._peer.roots)
         async with lane.turn:
-            if method not in SLOW_METHODS:
+            if not method.is_slow:
                 return await calls.carry_out(caller, method, params)
         return await calls.carry_out(caller, method, params)
 
-    def _end(self, lane: _Lane, call: Call, running: asyncio.Task[Result]) -> None:
+    def _end(self, lane: _Lane, call: Call, running: asyncio.Task[Result[Any]]) -> None:
         if not running.cancelled():
             running.exception()  # Nobody else asks for that of a call that was cancelled.
         lane.session.deliveries.end(call)
@@ -132,7 +132,7 @@ class ToolServer:
         if subagent not in (None, ""):
             if not isinstance(subagent, str) or len(subagent) > MAX_NAME_CHARACTERS or not subagent.isprintable():
                 message = f"`session` must be a name of at most {MAX_NAME_CHARACTERS} characters."
-                raise Refusal("E_BAD_SHAPE", f"{message} Send the corrected call.")
+                raise Refusal(Code.E_BAD_SHAPE, f"{message} Send the corrected call.")
             name += f"/{subagent}"  # Two hosts may well both have a subagent called "worker".
         lane = self._lanes[name] = self._lanes.pop(name) if name in self._lanes else _Lane(self._peer.join(name))
         for old_name in list(self._lanes)[:-MAX_JOINED_SESSIONS]:
@@ -161,16 +161,16 @@ class ToolServer:
         if not self._peer.roots.folders:
             message = f"hashline was started in {self._options.started_in}, and its host names no project folder."
             raise Refusal(
-                "E_OUTSIDE_ROOT",
+                Code.E_OUTSIDE_ROOT,
                 f"{message} Ask the user to add `--root DIR` to `hashline mcp` in the host's MCP settings.",
             )
         return None
 
 
-def _success(result: Result) -> types.CallToolResult:
+def _success(result: Result[Any]) -> types.CallToolResult:
     # No structured content: Claude Code and Codex would show the model that JSON in place of the rows.
-    content: list[types.ContentBlock] = [types.TextContent(text=result["text"])]
-    if image := result["details"].get("image"):
+    content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
+    if image := result.details.get("image"):
         content.append(types.ImageContent(data=image["data"], mime_type=image["mimeType"]))
     return types.CallToolResult(content=content)
 

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hashline_server.protocol.params import METHODS, OP, OPS, Field
-from hashline_server.protocol.refusal import CHANGING_METHODS
+from hashline_server.protocol import methods
+from hashline_server.protocol.ops import OPS
+from hashline_server.protocol.records import Field, Kind
 
 Schema = dict[str, Any]
 
 
 class Tool(NamedTuple):
-    method: str
+    method: type[methods.Method[Any]]
     description: str
 
 
@@ -35,48 +36,56 @@ def definitions(dialect: Dialect) -> list[Schema]:
     ]
 
 
-def params_for(dialect: Dialect, method: str, arguments: Mapping[str, object]) -> dict[str, object]:
+def params_for(
+    dialect: Dialect, method: type[methods.Method[Any]], arguments: Mapping[str, object]
+) -> dict[str, object]:
     """The method's params for a tool's arguments. Unknown ones stay, so that the daemon names them."""
     # Gemini CLI adds `wait_for_previous` to every schema, and forwards it.
     params = {name: value for name, value in arguments.items() if name not in ("session", "wait_for_previous")}
-    if "format" in METHODS[method]:
+    if "format" in method.fields:
         params["format"] = dialect.row_format
     return params
 
 
-def _hints(method: str) -> dict[str, bool]:
-    if method in CHANGING_METHODS:
+def _hints(method: type[methods.Method[Any]]) -> dict[str, bool]:
+    if method.changes_files:
         return {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": False}
     return {"readOnlyHint": True, "openWorldHint": False}
 
 
-def _input_schema(method: str, hidden_fields: frozenset[str]) -> Schema:
-    fields = {name: field for name, field in METHODS[method].items() if name not in hidden_fields}
-    return _object_schema({**fields, "session": Field("text")})
-
-
-def _object_schema(fields: Mapping[str, Field]) -> Schema:
+def _input_schema(method: type[methods.Method[Any]], hidden_fields: frozenset[str]) -> Schema:
+    fields = {name: field for name, field in method.fields.items() if name not in hidden_fields}
     # Hosts that validate would turn away the alias `file_path` if `path` were required,
     # or if further properties were forbidden.
     required = [name for name, field in fields.items() if field.required and name != "path"]
-    properties = {name: _field_schema(field) for name, field in fields.items()}
+    return _object_schema(_properties(fields) | {"session": {"type": "string"}}, required)
+
+
+def _object_schema(properties: Schema, required: list[str]) -> Schema:
     return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+
+
+def _properties(fields: Mapping[str, Field]) -> Schema:
+    return {name: _field_schema(field) for name, field in fields.items()}
 
 
 def _field_schema(field: Field) -> Schema:
     match field.kind:
-        case "text" | "path":
-            return {"type": "string", "enum": list(field.choices)} if field.choices else {"type": "string"}
-        case "number":
+        case Kind.TEXT | Kind.PATH:
+            return {"type": "string"}
+        case Kind.FORMAT:
+            return {"type": "string", "enum": list(field.choices)}
+        case Kind.NUMBER:
             return {"type": "integer"}
-        case "flag":
+        case Kind.FLAG:
             return {"type": "boolean"}
-        case "lines":
+        case Kind.LINES:
             return _list_schema({"type": "string"})
-        case "edits":
+        case Kind.EDITS:
             # One flat object for all ops, since some providers reject `oneOf` and `$ref`.
-            fields = {name: each._replace(required=False) for op in OPS.values() for name, each in op.items()}
-            return _list_schema(_object_schema({"op": OP, **fields}))
+            fields = {name: each for op in OPS.values() for name, each in op.fields.items()}
+            op_name = {"type": "string", "enum": list(OPS)}
+            return _list_schema(_object_schema({"op": op_name} | _properties(fields), ["op"]))
 
 
 def _list_schema(items: Schema) -> Schema:
@@ -96,41 +105,41 @@ _RETRY = "A refusal writes nothing and shows the current rows: check them and re
 _VERBATIM = "Pass `verbatim` only when a refusal asks for it."
 
 _WRITE = Tool(
-    "write",
+    methods.Write,
     "Create a file (and its folders), or replace one whole. `content` is plain text, not rows. If the file "
     "has lines you have not seen, it is refused: check them, or pass `overwrite`. "
     'Example: {"path":"tax.py","content":"RATE = 0.2\\n"}',
 )
 _UNDO = Tool(
-    "undo",
+    methods.Undo,
     "Take back your latest edit of `path` (a batch as a whole); repeat to go further back. `id` takes back "
     f"one particular edit; an undo's own id redoes. {_PATH_EXAMPLE}",
 )
 _DIAGNOSTICS = Tool(
-    "diagnostics",
+    methods.Diagnostics,
     f"List a file's syntax errors, and the findings of the user's editor, as rows. {_PATH_EXAMPLE}",
 )
 
 ANCHORS = Dialect(
     {
         "read": Tool(
-            "read",
+            methods.Read,
             "Read a file as rows `aB3│text`. The 3 characters before │ are the line's anchor, not part of "
             "the file. Edits cite anchors; one stays valid until its own line changes, so do not read again "
             f"between edits. `offset` is a line number from 1, `around` an anchor. {_PAGING} {_SESSION} "
             'Example: {"path":"cart.py","offset":40,"limit":60}',
         ),
         "search": Tool(
-            "search",
+            methods.Search,
             f"{_SEARCH}Rows are `12 aB3│text` (line number, anchor): edit by them with no read. {_SEARCH_EXAMPLE}",
         ),
         "outline": Tool(
-            "outline",
+            methods.Outline,
             "List a file's definitions or headings as `12-40 aB3│def load():` (lines, anchor). "
             f"To move one, give its anchor to `edit` with `block`. {_PATH_EXAMPLE}",
         ),
         "replace_lines": Tool(
-            "replace",
+            methods.Replace,
             "Replace the lines from anchor `remove_from` to anchor `remove_to`, both included (the same "
             "anchor for one line). You must have been shown every line in the range. `replacement_lines` is "
             "the new text with its indentation and without anchors; [] deletes. Returns a diff whose "
@@ -140,7 +149,7 @@ ANCHORS = Dialect(
             '"replacement_lines":["def total(items):","    return sum(items)"]}',
         ),
         "edit": Tool(
-            "edit",
+            methods.Edit,
             "Make many edits in many files at once: all land or none. Anchors mean the text before the call, "
             "and no two edits may touch the same line. "
             "Each edit has `op` and `path`. RANGE is the anchor `first`, alone for one line, or with `last`, "
@@ -168,21 +177,21 @@ ANCHORS = Dialect(
 PATCH = Dialect(
     {
         "read": Tool(
-            "read",
+            methods.Read,
             "Read a file as a header `[path#TAG]` and rows `12:text`. The tag names this version of the "
             f"file; `patch` cites it with these line numbers. `offset` counts from 1. {_PAGING} {_SESSION} "
             'Example: {"path":"cart.py","offset":40,"limit":60}',
         ),
         "search": Tool(
-            "search",
+            methods.Search,
             f"{_SEARCH}Rows are `12:text` under `[path#TAG]`: patch by them with no read. {_SEARCH_EXAMPLE}",
         ),
         "outline": Tool(
-            "outline",
+            methods.Outline,
             f"List a file's definitions or headings, with their line numbers and tag. {_PATH_EXAMPLE}",
         ),
         "patch": Tool(
-            "patch",
+            methods.Patch,
             "Edit files: all hunks land or none. Each file has one section: its `[path#TAG]` header, then "
             "hunks. Use only line numbers that you were shown under that tag; they do not shift between "
             "hunks, and an older tag works while its lines stand. You must have seen the lines you replace.\n"

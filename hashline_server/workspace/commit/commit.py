@@ -11,7 +11,8 @@ from hashline_server.core.history.reversal import Reversal, reversal_of
 from hashline_server.core.history.signs import Sign, signs_of
 from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
-from hashline_server.core.planning.file import FileChange, Plan
+from hashline_server.core.planning.plan import Action, FileChange, Plan
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.durable_write import FileMoved
@@ -62,7 +63,7 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
 
     await work(planned.size, _update_documents, caller.session.name, changes, intent)
     for change in changes:
-        stays = change.raw is not None and not change.destination
+        stays = change.action in (Action.CREATE, Action.EDIT)
         workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
@@ -126,7 +127,7 @@ async def _deliver_to_buffers(workspace: Workspace, outcome: Outcome, record: _R
         for buffer in await delivery.deliver(workspace.buffers.unsaved(file.path), change):
             buffer.in_step_at = file.document.state.seed, file.document.lineage.clock + 1
     except (Refusal, FileMoved) as failure:
-        if isinstance(failure, Refusal) and failure.code == "E_OUTCOME_UNKNOWN":
+        if isinstance(failure, Refusal) and failure.code == Code.E_OUTCOME_UNKNOWN:
             workspace.recovery.keep_unconfirmed(intent)
             workspace.fates.watch(record.edit._replace(fate=Fate.ABSENT), record.signs)
         else:

@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 
 from hashline_server.core import messages
-from hashline_server.core.planning.file import File, FileChange
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.plan import FileChange
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import FileMoved, OpenForWriting

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome, outcome_of
-from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.render.unified_diff import unified_diff
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.workspace.commit.commit import Planned, commit
 from hashline_server.workspace.looks.look import buffer_conflict
-from hashline_server.workspace.replies.edit_report import Report, Style
+from hashline_server.workspace.replies.edit_report import Report, Reporter, Style
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.replies.reply import Result
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work
 
@@ -34,7 +34,7 @@ class Request(NamedTuple):
     on_noop: Callable[[Plan, dict[str, File]], None] | None = None
 
 
-async def run(caller: Caller, request: Request) -> Result:
+async def run(caller: Caller, request: Request) -> Report:
     """Plans again for as long as a file moves between the look and the write."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     for attempt in itertools.count(1):
@@ -49,19 +49,19 @@ async def run(caller: Caller, request: Request) -> Result:
     raise messages.keeps_changing([file.name for file in files.values()], in_buffer)
 
 
-async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Result:
+async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Report:
     for file in files.values():
         if conflict := buffer_conflict(caller.workspace, file):
             raise conflict
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
-    report = Report(caller, request.style, planned.plan, planned.outcomes, request.undoes)
+    reporter = Reporter(caller, request.style, planned.plan, planned.outcomes, request.undoes)
     edit_id = None
     if planned.outcomes:
         edit_id = await commit(caller, planned, request.style.dry_run)
     elif request.on_noop and not request.style.dry_run:
         request.on_noop(planned.plan, files)
-    return await report.result(edit_id, size)
+    return await reporter.report(edit_id, size)
 
 
 def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:

@@ -3,6 +3,7 @@
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Fault
+from hashline_server.protocol.codes import Code
 from hashline_server.workspace.editors.notices import Finding
 from hashline_server.workspace.files.documents import Blame, Entry
 from hashline_server.workspace.state import Workspace
@@ -16,7 +17,7 @@ async def publish(workspace: Workspace, file: File) -> None:
     if entry and buffers and file.exists and not file.obstacle:
         found = await _blamed_faults(workspace, file, entry) + _loops(workspace, file, entry)
     for buffer in buffers:
-        conflict = Finding(range(1), "warning", messages.UNSAVED_AND_CHANGED, code="E_BUFFER_CONFLICT")
+        conflict = Finding(range(1), "warning", messages.UNSAVED_AND_CHANGED, code=Code.E_BUFFER_CONFLICT)
         buffer.editor.show_findings(buffer, [*found, conflict] if buffer.is_in_conflict else found)
 
 
@@ -37,7 +38,7 @@ async def _blamed_faults(workspace: Workspace, file: File, entry: Entry) -> list
             blames.append(Blame(blame.session, [fault.lines for fault in standing], lineage.clock))
         found |= {fault: messages.syntax_blame(fault.message, blame.session) for fault in standing}
     entry.blames = blames
-    return [Finding(fault.lines, "error", message, code="W_SYNTAX") for fault, message in found.items()]
+    return [Finding(fault.lines, "error", message, code=Code.W_SYNTAX) for fault, message in found.items()]
 
 
 def _loops(workspace: Workspace, file: File, entry: Entry) -> list[Finding]:
@@ -46,7 +47,7 @@ def _loops(workspace: Workspace, file: File, entry: Entry) -> list[Finding]:
         session, start = workspace.sessions.get(name), file.document.anchors.find(anchors)
         if session and session.guard.is_stuck(file.path) and start >= 0:
             lines = range(start, start + max(len(anchors), 1))
-            found.append(Finding(lines, "warning", messages.stuck(name), code="E_NOOP_LOOP"))
+            found.append(Finding(lines, "warning", messages.stuck(name), code=Code.E_NOOP_LOOP))
         else:
             del entry.loops[name]
     return found

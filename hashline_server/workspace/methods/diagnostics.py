@@ -1,35 +1,37 @@
 """`diagnostics`: a file's syntax errors and its editors' findings, as rows."""
 
-from typing import Any
-
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Result
 from hashline_server.workspace.editors.notices import Finding
 from hashline_server.workspace.looks.findings import faults_in
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.replies.reply import Reply, Result
+from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 
 MAX_ROWS_EACH = 3
 MAX_MESSAGE_CHARACTERS = 500
 
 
-async def diagnostics(caller: Caller, params: dict[str, Any]) -> Result:
-    path, numbered = caller.access.to_read(params["path"]), params.get("format") == "numbered"
+async def diagnostics(caller: Caller, params: methods.Diagnostics) -> Result[results.DiagnosticsDetails]:
+    path, numbered = caller.access.to_read(params.path), params.format == "numbered"
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         document = file.require_text()
         buffers = caller.workspace.buffers.of(path)
         foreign = [finding for buffer in buffers if buffer.in_step_at for finding in buffer.findings]
         faults = await faults_in(caller.workspace, file)
-        found = [Finding(fault.lines, "error", fault.message, code="W_SYNTAX") for fault in faults or []]
+        found = [Finding(fault.lines, "error", fault.message, code=Code.W_SYNTAX) for fault in faults or []]
         reply = Reply(caller, numbered)
         reply.warn_of(file)
         if not found and not foreign:
-            reply.say(f"No problems in {file.name}." + " Its syntax cannot be checked." * (faults is None))
+            reply.say(f"No problems in {file.name}.{' Its syntax cannot be checked.' if faults is None else ''}")
         else:
             reply.heading(file)
-        details, fits, everything = [], True, range(document.text.line_count)
+        details: list[results.Diagnostic] = []
+        fits, everything = True, range(document.text.line_count)
         for finding in sorted(dict.fromkeys(found + foreign), key=lambda finding: finding.lines.start):
             lines = everything[finding.lines.start : finding.lines.stop] or everything[-1:]
             message = " ".join(finding.message.split())[:MAX_MESSAGE_CHARACTERS]
@@ -38,8 +40,19 @@ async def diagnostics(caller: Caller, params: dict[str, Any]) -> Result:
             )
             fits = fits and reply.rows(document, lines[:MAX_ROWS_EACH]) > lines.start
             anchor = names_of(document.anchors[lines.start])[0] if fits else None
-            place = {"line": lines.start + 1, "endLine": lines.stop, "anchor": anchor}
-            details.append({name: value for name, value in finding._asdict().items() if name != "lines"} | place)
+            details.append(_details(finding, lines, anchor))
         if not fits:
             reply.close(f"[There are {len(details)} in all. Mend these, then ask again for the rest.]")
-        return reply.result(path=path, diagnostics=details)
+        return Result(reply.text(), {"path": path, "diagnostics": details, "warnings": reply.warnings})
+
+
+def _details(finding: Finding, lines: range, anchor: str | None) -> results.Diagnostic:
+    return {
+        "line": lines.start + 1,
+        "endLine": lines.stop,
+        "anchor": anchor,
+        "severity": finding.severity,
+        "message": finding.message,
+        "source": finding.source,
+        "code": finding.code,
+    }

@@ -3,67 +3,57 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace as with_fields
 from functools import partial
-from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core import messages
 from hashline_server.core.planning.addresses import anchor_in
-from hashline_server.core.planning.batch import (
-    Batch,
-    Delete,
-    Op,
-    Paste,
-    Put,
-    Rename,
-    Take,
-    Write,
-    edit_batch,
-    replace_batch,
-    write_batch,
-)
+from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Take, Write
 from hashline_server.core.planning.evidence import accept_what_was_read
-from hashline_server.core.planning.file import File, Plan
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.lowering import edit_batch, replace_batch, write_batch
 from hashline_server.core.planning.noop_guard import REFUSED_AT
 from hashline_server.core.planning.patch_language import parse_patch
+from hashline_server.core.planning.plan import Plan
 from hashline_server.core.planning.planner import Planner
 from hashline_server.core.planning.slips import first_rows_in
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.commit import route
-from hashline_server.workspace.replies.edit_report import Style
-from hashline_server.workspace.replies.reply import Result
+from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work
 
 FILES_CHECKED_FOR_ECHO = 50
 
 
-async def replace(caller: Caller, params: dict[str, Any]) -> Result:
-    if "path" in params:
-        return await _run_batch(caller, replace_batch(params["path"], params), Style())
-    anchors = anchor_in(params["remove_from"]) + anchor_in(params["remove_to"])
-    paths = await _files_showing(caller, anchors)
+async def replace(caller: Caller, params: methods.Replace) -> Result[results.ChangeDetails]:
+    if params.path is not None:
+        return (await _run_batch(caller, replace_batch(params.path, params), Style())).of_one_file()
+    paths = await _files_showing(caller, anchor_in(params.remove_from) + anchor_in(params.remove_to))
     if len(paths) != 1:
         raise messages.path_not_inferred(list(map(caller.roots.name_of, paths)))
     inferred = messages.path_inferred(caller.roots.name_of(paths[0]))
-    return await _run_batch(caller, replace_batch(paths[0], params), Style(), [inferred])
+    return (await _run_batch(caller, replace_batch(paths[0], params), Style(), [inferred])).of_one_file()
 
 
-async def write(caller: Caller, params: dict[str, Any]) -> Result:
-    return await _run_batch(caller, write_batch(params), Style(params.get("format") == "numbered", shows_file=True))
+async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeDetails]:
+    style = Style(numbered=params.format == "numbered", shows_file=True)
+    return (await _run_batch(caller, write_batch(params), style)).of_one_file()
 
 
-async def edit(caller: Caller, params: dict[str, Any]) -> Result:
-    return await _run_batch(caller, edit_batch(params), Style(is_batch=True, dry_run=params.get("dry_run", False)))
+async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
+    return (await _run_batch(caller, edit_batch(params), Style(dry_run=params.dry_run))).of_batch()
 
 
-async def patch(caller: Caller, params: dict[str, Any]) -> Result:
-    batch = await work(len(params["patch"]) * LINE_WORK, parse_patch, params["patch"])
-    batch.verbatim = params.get("verbatim", False)
-    return await _run_batch(caller, batch, Style(True, is_batch=True, dry_run=params.get("dry_run", False)))
+async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDetails]:
+    parsed = await work(len(params.patch) * LINE_WORK, parse_patch, params.patch)
+    batch = Batch(parsed.ops, params.verbatim, parsed.tags)
+    return (await _run_batch(caller, batch, Style(numbered=True, dry_run=params.dry_run))).of_batch()
 
 
-async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Result:
+async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Report:
     workspace, session = caller.workspace, caller.session.name
     batch = _with_real_paths(caller, sent)
     pasted = {op.content.register for op in batch.ops if isinstance(op, Put) and isinstance(op.content, Paste)}

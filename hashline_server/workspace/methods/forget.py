@@ -1,19 +1,20 @@
 """`forget`: erases what the daemon holds of a file or folder."""
 
 import glob
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.render.page import printable
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.system.store.history import History
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.replies.reply import Reply, Result
+from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 
 
-async def forget(caller: Caller, params: dict[str, Any]) -> Result:
+async def forget(caller: Caller, params: methods.Forget) -> Result[results.ForgetDetails]:
     workspace, store = caller.workspace, caller.workspace.store
-    path = caller.access.to_name(params["path"])
+    path = caller.access.to_name(params.path)
     loaded = [known for known in workspace.documents if is_under(known, path)]
     async with workspace.locked(loaded):
         edit_ids = _edits_of_files_at(store.history, path)
@@ -33,7 +34,7 @@ async def forget(caller: Caller, params: dict[str, Any]) -> Result:
     recovered, store_file = map(glob.escape, (workspace.locations.recovered, workspace.locations.store))
     if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
-    return reply.result(path=path, edits=len(edit_ids))
+    return Result(reply.text(), {"path": path, "edits": len(edit_ids), "warnings": reply.warnings})
 
 
 def _edits_of_files_at(history: History, path: str) -> set[int]:

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import iso_time, private_id, public_id
 from hashline_server.core.render.page import printable
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.store.history import Edit
 from hashline_server.workspace.files.disk_copies import near_names
 from hashline_server.workspace.looks.look import look
-from hashline_server.workspace.replies.reply import Reply, Result
+from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 
-DEFAULT_LIMIT = 20
 MAX_LIMIT = 10_000
 
 
-async def history(caller: Caller, params: dict[str, Any]) -> Result:
-    path = caller.access.to_name(params["path"]) if "path" in params else "/"
-    limit = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT)
+async def history(caller: Caller, params: methods.History) -> Result[results.HistoryDetails]:
+    path = caller.access.to_name(params.path) if params.path is not None else "/"
+    limit = min(params.limit, MAX_LIMIT)
     await judge_fates(caller)
     edits = list(islice(edits_of(caller, path), limit + 1))
     reply = Reply(caller)
@@ -32,14 +32,14 @@ async def history(caller: Caller, params: dict[str, Any]) -> Result:
     fits = all(reply.say(_row(caller, edit, width)) for edit in edits[:limit])
     if not edits:
         near = [] if os.path.lexists(path) else near_names(caller.workspace.disk, caller.roots, path)
-        reply.say("No edits yet." + f" Did you mean {' or '.join(near)}?" * bool(near))
+        reply.say(f"No edits yet. Did you mean {' or '.join(near)}?" if near else "No edits yet.")
     elif not fits or len(edits) > limit:
         reply.close("[There are earlier edits. To see them, give a path or a higher limit.]")
-    return reply.result(edits=list(map(_details, edits[:limit])))
+    return Result(reply.text(), {"edits": list(map(_details, edits[:limit])), "warnings": reply.warnings})
 
 
-async def show(caller: Caller, params: dict[str, Any]) -> Result:
-    edit = edit_by_id(caller, params["id"])
+async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
+    edit = edit_by_id(caller, params.id)
     for path in edit.paths:
         caller.guard.require_readable(path, caller.roots.name_of(path))
     reversals = caller.workspace.store.history.reversals(edit.id)
@@ -51,7 +51,8 @@ async def show(caller: Caller, params: dict[str, Any]) -> Result:
     ]
     if not reply.say("\n".join(patches)):
         reply.close("[The diff is cut. The result's details have it whole.]")
-    return reply.result(**_details(edit), files=[{"path": r.path, "patch": r.patch} for r in reversals])
+    files = [results.FilePatch(path=reversal.path, patch=reversal.patch) for reversal in reversals]
+    return Result(reply.text(), {**_details(edit), "files": files, "warnings": reply.warnings})
 
 
 async def judge_fates(caller: Caller) -> None:
@@ -88,11 +89,15 @@ def _row(caller: Caller, edit: Edit, session_width: int) -> str:
     return f"{row}  ({', '.join(notes)})" if notes else row
 
 
-def _details(edit: Edit) -> dict[str, object]:
-    undoes = None if edit.undoes is None else public_id(edit.undoes)
-    return edit._asdict() | {
+def _details(edit: Edit) -> results.Entry:
+    return {
         "id": public_id(edit.id),
         "time": iso_time(edit.time),
-        "undoes": undoes,
+        "session": edit.session,
+        "paths": edit.paths,
+        "added": edit.added,
+        "removed": edit.removed,
+        "undoes": None if edit.undoes is None else public_id(edit.undoes),
         "undone": not edit.stands,
+        "fate": edit.fate,
     }

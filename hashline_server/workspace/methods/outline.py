@@ -1,21 +1,21 @@
 """`outline`: a file's definitions or headings, as rows."""
 
-from typing import Any
-
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Symbol
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.replies.reply import Reply, Result
+from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work
 
 ROW_MARKUP_BYTES = 22
 
 
-async def outline(caller: Caller, params: dict[str, Any]) -> Result:
-    path, numbered = caller.access.to_read(params["path"]), params.get("format") == "numbered"
+async def outline(caller: Caller, params: methods.Outline) -> Result[results.OutlineDetails]:
+    path, numbered = caller.access.to_read(params.path), params.format == "numbered"
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
@@ -25,11 +25,11 @@ async def outline(caller: Caller, params: dict[str, Any]) -> Result:
         if not symbols:
             reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"
             reply.say(f"{file.name} has no outline: {reason}. Use read or search.")
-            return reply.result(path=path, symbols=[])
+            return Result(reply.text(), {"path": path, "symbols": [], "warnings": reply.warnings})
         return await work(len(text.data) * LINE_WORK, _listed, reply, file, symbols)
 
 
-def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
+def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.OutlineDetails]:
     document = file.document
     reply.heading(file)
     wanted = _outermost_that_fit(reply.room, file, symbols)
@@ -43,7 +43,7 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
     else:
         if nested := len(symbols) - len(wanted):
             reply.close(f"[{messages.counted(nested, 'nested definition')} did not fit: search or read for them.]")
-    details = [
+    details: list[results.SymbolDetails] = [
         {
             "name": symbol.name,
             "kind": symbol.kind,
@@ -54,7 +54,7 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result:
         }
         for symbol in symbols
     ]
-    return reply.result(path=file.path, symbols=details)
+    return Result(reply.text(), {"path": file.path, "symbols": details, "warnings": reply.warnings})
 
 
 def _outermost_that_fit(room: int, file: File, symbols: list[Symbol]) -> list[Symbol]:

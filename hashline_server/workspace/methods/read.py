@@ -1,27 +1,28 @@
 """`read`: a page of rows, or an image."""
 
 import base64
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.addresses import anchor_in, nearby
 from hashline_server.core.planning.file import File
-from hashline_server.core.render.page import MAX_LINES
+from hashline_server.core.render.page import MAX_PAGE_LINES
 from hashline_server.core.text.encoding import codec_name
 from hashline_server.core.text.images import image_type
 from hashline_server.core.text.text import body_of
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.replies.reply import Reply, Result, snapshot_id
+from hashline_server.workspace.replies.reply import Reply, snapshot_id
 from hashline_server.workspace.state import Caller
 
 AROUND_LINES = 41
 
 
-async def read(caller: Caller, params: dict[str, Any]) -> Result:
-    path, session = caller.access.to_read(params["path"]), caller.session
-    encoding = codec_name(params["encoding"]) if "encoding" in params else None
-    numbered = params.get("format") == "numbered"
+async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetails]:
+    path, session = caller.access.to_read(params.path), caller.session
+    encoding = codec_name(params.encoding) if params.encoding is not None else None
+    numbered = params.format == "numbered"
     async with opened(caller, [path], numbered, encoding) as files:
         file = files[path]
         if file.obstacle and file.raw and (kind := image_type(file.raw)):
@@ -43,23 +44,23 @@ async def read(caller: Caller, params: dict[str, Any]) -> Result:
         if session.last_read and not session.changed_paths and session.last_read[0] == inputs():
             return session.last_read[1]
         result = _page(caller, file, params, numbered)
-        session.last_read = None if result["details"]["warnings"] else (inputs(), result)
+        session.last_read = None if result.details["warnings"] else (inputs(), result)
         return result
 
 
-def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) -> Result:
+def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> Result[results.ReadDetails]:
     document, session = file.document, caller.session.name
     text, reply = document.text, Reply(caller, numbered)
     total = text.line_count
-    limit = params.get("limit", AROUND_LINES if "around" in params else total)
+    limit = params.limit or (total if params.around is None else AROUND_LINES)
     start = (
-        _start_around(file, params["around"], limit, reply.room) if "around" in params else params.get("offset", 1) - 1
+        _start_around(file, params.around, limit, reply.room) if params.around is not None else (params.offset or 1) - 1
     )
     wanted = range(start, min(start + limit, total))
 
     reply.warn_of(file)
     reply.heading(file)
-    if wanted and "max_bytes" in params and (size := len(body_of(text.line(start)))) <= params["max_bytes"]:
+    if wanted and params.max_bytes is not None and (size := len(body_of(text.line(start)))) <= params.max_bytes:
         reply.allow_long_line(size if text.is_utf8 else 3 * size)
     stop = reply.rows(document, wanted)
     document.catch_up(session)
@@ -69,23 +70,28 @@ def _page(caller: Caller, file: File, params: dict[str, Any], numbered: bool) ->
         reply.close(messages.past_the_end(file.name, total))
     elif next_offset:
         reply.close(messages.next_page(range(start, stop), total))
-    cut_by = None if stop >= wanted.stop else "lines" if stop - start > MAX_LINES - 10 else "bytes"
     truncated = bool(next_offset or reply.long_lines)
-    truncation = {
-        "by": cut_by or ("limit" if next_offset else "bytes"),
-        "shownLines": stop - start,
-        "longLines": [index + 1 for index in reply.long_lines],
+    details: results.ReadDetails = {
+        "path": file.path,
+        "snapshotId": snapshot_id(document),
+        "totalLines": total,
+        "nextOffset": next_offset,
+        "truncation": _truncation(reply, wanted, stop, total) if truncated else None,
+        "metrics": {"truncated": truncated, "next_offset": next_offset},
+        "source": "buffer" if file.in_buffer else "disk",
+        "warnings": reply.warnings,
     }
-    return reply.result(
-        path=file.path,
-        snapshotId=snapshot_id(document),
-        **({"tag": document.tag(session)} if numbered else {}),
-        totalLines=total,
-        nextOffset=next_offset,
-        truncation=truncation if truncated else None,
-        metrics={"truncated": truncated, "next_offset": next_offset},
-        source="buffer" if file.in_buffer else "disk",
-    )
+    if numbered:
+        details["tag"] = document.tag(session)
+    return Result(reply.text(), details)
+
+
+def _truncation(reply: Reply, wanted: range, stop: int, total: int) -> results.Truncation:
+    shown, long_lines = stop - wanted.start, [index + 1 for index in reply.long_lines]
+    if wanted.stop <= stop < total:
+        return {"by": "limit", "shownLines": shown, "longLines": long_lines}
+    is_by_lines = stop < wanted.stop and shown > MAX_PAGE_LINES - 10
+    return {"by": "lines" if is_by_lines else "bytes", "shownLines": shown, "longLines": long_lines}
 
 
 def _start_around(file: File, reference: str, limit: int, room: int) -> int:
@@ -102,8 +108,9 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     return max(index - min((limit - 1) // 2, room // 40), earliest)
 
 
-def _image(caller: Caller, file: File, raw: bytes, kind: str) -> Result:
+def _image(caller: Caller, file: File, raw: bytes, kind: str) -> Result[results.ReadDetails]:
     reply = Reply(caller)
     reply.warn()
     reply.say(f"{file.name} is an image ({kind}, {len(raw):,} bytes).")
-    return reply.result(path=file.path, image={"mimeType": kind, "data": base64.b64encode(raw).decode()}, source="disk")
+    image = results.Image(mimeType=kind, data=base64.b64encode(raw).decode())
+    return Result(reply.text(), {"path": file.path, "image": image, "source": "disk", "warnings": reply.warnings})

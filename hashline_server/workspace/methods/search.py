@@ -3,34 +3,35 @@
 import asyncio
 import os
 import time
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import joined
 from hashline_server.core.text.text import has_lone_cr, is_utf8, with_lf
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system import ripgrep
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.files.disk_copies import is_fresh, near_names, refusal_for
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.replies.reply import Reply, Result
+from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 
-DEFAULT_LIMIT = 100
 MAX_LIMIT = 2000
 FILES_PER_TURN = 8
 
 
-async def search(caller: Caller, params: dict[str, Any]) -> Result:
+async def search(caller: Caller, params: methods.Search) -> Result[results.SearchDetails]:
     rg = caller.environment.program("rg")
-    query = ripgrep.Query(rg, params["pattern"], params.get("literal", False), params.get("ignore_case", False))
-    limit, began = min(params.get("limit", DEFAULT_LIMIT), MAX_LIMIT), time.time_ns()
-    candidates = await _candidates(caller, query, params.get("path", "."), params.get("glob"), limit + 1)
-    reply = Reply(caller, params.get("format") == "numbered")
+    query = ripgrep.Query(rg, params.pattern, params.literal, params.ignore_case)
+    limit, began = min(params.limit, MAX_LIMIT), time.time_ns()
+    candidates = await _candidates(caller, query, params.path or ".", params.glob, limit + 1)
+    reply = Reply(caller, params.format == "numbered")
     reply.warn()
-    matches: list[dict[str, object]] = []
+    matches: list[results.Match] = []
     truncated, skipped = sum(map(len, candidates.values())) > limit, []
     for count, path in enumerate(sorted(candidates), 1):
         try:
@@ -40,14 +41,14 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
             continue
         async with opened(caller, [path]) as files:
             file, lines = files[path], candidates[path]
-            if file.obstacle and file.obstacle.code == "E_PROTECTED":
+            if file.obstacle and file.obstacle.code == Code.E_PROTECTED:
                 continue  # Even that it matches would tell what it holds.
             if file.obstacle or not file.exists:
                 skipped.append(file.name)
                 continue
             if not lines or not _is_as_ripgrep_saw_it(caller, file, began):
                 lines = await ripgrep.search_text(query, with_lf(file.document.text.data), limit + 1)
-            shown = _show(reply, file, lines[: limit - len(matches)], params.get("context", 0))
+            shown = _show(reply, file, lines[: limit - len(matches)], params.context)
             names = names_of(file.document.anchors[line] for line in shown)
             matches += [{"path": path, "line": at + 1, "anchor": name} for at, name in zip(shown, names, strict=True)]
         if len(shown) < len(lines):
@@ -58,11 +59,11 @@ async def search(caller: Caller, params: dict[str, Any]) -> Result:
     if skipped:
         reply.say(f"[Matches in {messages.listed(skipped)} are left out: they cannot be read as rows.]")
     if truncated:
-        or_limit = ", or raise `limit`" * (len(matches) == limit)
+        or_limit = ", or raise `limit`" if len(matches) == limit else ""
         reply.close(f"[There are more than these {len(matches)}. Narrow the search with `path` or `glob`{or_limit}.]")
     elif not matches and not skipped:
         reply.say("No matches.")
-    return reply.result(matches=matches, truncated=truncated)
+    return Result(reply.text(), {"matches": matches, "truncated": truncated, "warnings": reply.warnings})
 
 
 async def _candidates(

@@ -2,29 +2,29 @@
 
 from functools import partial
 from itertools import islice
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.undo import Undoing, plan_undo
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
 from hashline_server.system.store.history import Edit
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.methods.history import edit_by_id, edits_of, judge_fates
 from hashline_server.workspace.replies.edit_report import Style
-from hashline_server.workspace.replies.reply import Result
 from hashline_server.workspace.state import Caller
 
 OFFERED_IDS = 5
 MAX_LATER_EDITS = 5000
 
 
-async def undo(caller: Caller, params: dict[str, Any]) -> Result:
+async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDetails | results.BatchDetails]:
     # One at a time, or two that were sent together would pick the same edit.
     async with caller.session.undo_turn:
         await judge_fates(caller)
-        edit = edit_by_id(caller, params["id"]) if "id" in params else _latest_own_edit(caller, params["path"])
-        if "id" in params and "path" in params and caller.access.to_name(params["path"]) not in edit.paths:
-            raise messages.unknown_edit(params["id"])
+        edit = edit_by_id(caller, params.id) if params.id is not None else _latest_own_edit(caller, params.path or "")
+        if params.id is not None and params.path is not None and caller.access.to_name(params.path) not in edit.paths:
+            raise messages.unknown_edit(params.id)
         if not edit.stands:
             raise (messages.already_undone if edit.undone else messages.discarded)(public_id(edit.id))
         for path in edit.paths:
@@ -33,8 +33,9 @@ async def undo(caller: Caller, params: dict[str, Any]) -> Result:
         if not (reversals := caller.workspace.store.history.reversals(edit.id)):
             raise messages.unknown_edit(public_id(edit.id))
         plan = partial(plan_undo, Undoing(public_id(edit.id), reversals, _later_edits(caller, edit)))
-        style, size = Style(params.get("format") == "numbered"), sum(reversal.size() for reversal in reversals)
-        return await route.run(caller, route.Request(edit.paths, plan, style, size, undoes=edit.id))
+        style, size = Style(params.format == "numbered"), sum(reversal.size() for reversal in reversals)
+        report = await route.run(caller, route.Request(edit.paths, plan, style, size, undoes=edit.id))
+    return Result(report.text, report.of_one_file().details if len(report.files) == 1 else report.of_batch().details)
 
 
 def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:

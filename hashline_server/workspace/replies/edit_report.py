@@ -1,17 +1,21 @@
 """The result of an edit: its summary, warnings, diff and details."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.planning.file import File, FileChange, Plan
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.plan import Action, FileChange, Plan
 from hashline_server.core.render.diff_rows import show_diff
 from hashline_server.core.render.page import Page, printable
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
+from hashline_server.protocol import results
+from hashline_server.protocol.methods import Result
 from hashline_server.workspace.files.documents import Blame
-from hashline_server.workspace.replies.reply import Reply, Result, snapshot_id
+from hashline_server.workspace.replies.reply import Reply, snapshot_id
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, work
 
@@ -25,12 +29,33 @@ MAX_SUMMARISED = 20
 @dataclass(slots=True)
 class Style:
     numbered: bool = False
-    is_batch: bool = False
     shows_file: bool = False  # The new rows, in place of a diff.
     dry_run: bool = False
 
 
-class Report:
+class Report(NamedTuple):
+    text: str
+    edit_id: str | None
+    files: list[results.FileDetails]
+    warnings: list[results.WarningDetails]
+
+    def of_one_file(self) -> Result[results.ChangeDetails]:
+        return Result(self.text, {**self.files[0], "warnings": self.warnings})
+
+    def of_batch(self) -> Result[results.BatchDetails]:
+        has_changed = any(file["classification"] == "applied" for file in self.files)
+        return Result(
+            self.text,
+            {
+                "files": self.files,
+                "editId": self.edit_id,
+                "classification": "applied" if has_changed else "noop",
+                "warnings": self.warnings,
+            },
+        )
+
+
+class Reporter:
     """Begun before the commit, which hides what others had changed, and finished after it."""
 
     def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome], undoes: int | None) -> None:
@@ -46,7 +71,7 @@ class Report:
                 places = document.lineage.recent_changes(seen_at, MAX_PLACES)
                 self._changed_by_others[change.file.path] = places, document.lineage.clock
 
-    async def result(self, edit_id: int | None, size: int) -> Result:
+    async def report(self, edit_id: int | None, size: int) -> Report:
         self.edit_id = edit_id
         await work(size * LINE_WORK, self._check_syntax)
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
@@ -54,9 +79,7 @@ class Report:
         reply.warn(self._cautions())
         files = await work(size, self._show, reply, auto_read)
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
-        if not self._style.is_batch and len(files) == 1:
-            return reply.result(**files[0])
-        return reply.result(files=files, editId=self._public_id, classification="applied" if self.outcomes else "noop")
+        return Report(reply.text(), self._public_id, files, reply.warnings)
 
     @property
     def _public_id(self) -> str | None:
@@ -76,13 +99,14 @@ class Report:
         if not self.outcomes:
             return messages.noop([file.name for file in self.plan.unchanged])
         parts = list(map(_described, self.outcomes[:MAX_SUMMARISED]))
-        parts += [f"{len(self.outcomes) - MAX_SUMMARISED} more files"] * (len(self.outcomes) > MAX_SUMMARISED)
+        if len(self.outcomes) > MAX_SUMMARISED:
+            parts.append(f"{len(self.outcomes) - MAX_SUMMARISED} more files")
         done = ", ".join(parts)
         if self._style.dry_run:
             return f"Dry run, nothing was written. It would have {done}."
         if self._undoes is not None:
             done = f"undid {public_id(self._undoes)}: {done}"
-        behind = f" {messages.DISK_IS_BEHIND}" * self.outcomes[0].change.file.in_buffer
+        behind = f" {messages.DISK_IS_BEHIND}" if self.outcomes[0].change.file.in_buffer else ""
         return f"{done[0].upper()}{done[1:]}. Edit id: {self._public_id}.{behind}"
 
     def _cautions(self) -> list[messages.Caution]:
@@ -104,14 +128,15 @@ class Report:
                 session.changed_paths.pop(file.path, None)
         return cautions
 
-    def _show(self, reply: Reply, auto_read: bool) -> list[dict[str, object]]:
+    def _show(self, reply: Reply, auto_read: bool) -> list[results.FileDetails]:
         kept_for_faults = min(reply.room // 4, FAULT_BYTES) if self._faults else 0
         reply.room -= kept_for_faults
         details, cuts = [], []
         for outcome in self.outcomes:
             file = outcome.change.file if self._style.dry_run else _landed(outcome.change)
             diff, cut_at = self._show_change(reply, file, outcome, auto_read or self._style.dry_run)
-            cuts += [] if cut_at is None else [messages.more_rows(file.name, cut_at, self._style.dry_run)]
+            if cut_at is not None:
+                cuts.append(messages.more_rows(file.name, cut_at, self._style.dry_run))
             details.append(self._details(file, outcome, diff, reply))
         reply.room += kept_for_faults
         if not self._style.dry_run:
@@ -147,14 +172,18 @@ class Report:
                     count = file.document.text.line_count
                     reply.rows(file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS])
 
-    def _details(self, file: File, outcome: Outcome | None, diff: str, reply: Reply) -> dict[str, object]:
+    def _details(self, file: File, outcome: Outcome | None, diff: str, reply: Reply) -> results.FileDetails:
         deltas = [delta for delta, _, _ in outcome.shown] if outcome else []
         first = deltas[0].new_start + 1 if deltas else None
         attempted, noops = self.plan.attempted.get(outcome.change.file.path if outcome else file.path, (1, 0))
-        classification = "applied" if outcome else "noop"
+        classification: results.Classification = "applied" if outcome else "noop"
         has_lines = _has_lines(outcome) if outcome else not file.obstacle
         has_tag = self._style.numbered and has_lines and file.exists
-        return {
+        changed_lines = None
+        if deltas:
+            last = max(deltas[-1].new_stop, deltas[-1].new_start + 1)
+            changed_lines = results.LineRange(first=deltas[0].new_start + 1, last=last)
+        details: results.FileDetails = {
             "path": outcome.change.final.path if outcome else file.path,
             "editId": self._public_id if outcome else None,
             "classification": classification,
@@ -162,32 +191,34 @@ class Report:
             "patch": outcome.patch if outcome else "",
             "firstChangedLine": first,
             "snapshotId": snapshot_id(file.document) if has_lines else None,
-            **({"tag": file.document.tag(self._caller.session.name)} if has_tag else {}),
             "target": "buffer" if file.in_buffer else "disk",
             "metrics": {
                 "edits_attempted": attempted,
                 "edits_noop": noops,
                 "warnings": len(reply.warnings),
                 "classification": classification,
-                "changed_lines": first and {"first": first, "last": max(deltas[-1].new_stop, deltas[-1].new_start + 1)},
+                "changed_lines": changed_lines,
                 "added_lines": outcome.added if outcome else 0,
                 "removed_lines": outcome.removed if outcome else 0,
             },
         }
+        if has_tag:
+            details["tag"] = file.document.tag(self._caller.session.name)
+        return details
 
 
 def _described(outcome: Outcome) -> str:
     change = outcome.change
     name, counts = printable(change.file.name), f" (+{outcome.added} -{outcome.removed})"
-    if change.raw is None:
-        return f"deleted {name}"
-    if change.destination:
-        return f"renamed {name} to {printable(change.destination.name)}{counts * bool(change.hunks)}"
-    return (
-        f"edited {name}{counts}"
-        if change.file.exists
-        else f"created {name} ({messages.counted(outcome.added, 'line')})"
-    )
+    match change.action:
+        case Action.CREATE:
+            return f"created {name} ({messages.counted(outcome.added, 'line')})"
+        case Action.EDIT:
+            return f"edited {name}{counts}"
+        case Action.RENAME:
+            return f"renamed {name} to {printable(change.final.name)}{counts if change.hunks else ''}"
+        case Action.DELETE:
+            return f"deleted {name}"
 
 
 def _landed(change: FileChange) -> File:

@@ -1,20 +1,18 @@
 """Results and refusals, as the caller gets them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from hashline_server.core import messages
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
-from hashline_server.core.render.page import MAX_LINES, Page
+from hashline_server.core.render.page import MAX_PAGE_LINES, Page
 from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.results import WarningDetails
 from hashline_server.workspace.state import Caller
 
 REFUSAL_BYTES = 9_000
 # For the code before a refusal's message, and the advice after a repeated one.
 REFUSAL_FRAME_BYTES = 160
-
-Result = dict[str, Any]
 
 
 class Reply(Page):
@@ -22,17 +20,19 @@ class Reply(Page):
 
     def __init__(self, caller: Caller, numbered: bool = False) -> None:
         super().__init__(caller.session.name, caller.budget, numbered)
-        self.warnings: list[messages.Caution] = []
+        self.warnings: list[WarningDetails] = []
         self._caller = caller
 
     def warn(self, cautions: Iterable[messages.Caution] = ()) -> None:
         changed, self._caller.session.changed_paths = self._caller.session.changed_paths, {}
         names = [self._caller.roots.name_of(path) for path in changed if path in self._caller.roots]
         floor = self.room // 3
-        for caution in dict.fromkeys([*cautions, *([messages.lines_lost(names)] if names else [])]):
+        if names:
+            cautions = [*cautions, messages.lines_lost(names)]
+        for caution in dict.fromkeys(cautions):
             if self.room > floor:
                 self.say(f"[{caution.code}] {caution.message}")
-                self.warnings.append(caution)
+                self.warnings.append(caution.details())
 
     def warn_of(self, file: File) -> None:
         """What a reader of its rows must know."""
@@ -44,14 +44,11 @@ class Reply(Page):
             cautions.append(messages.unsaved_and_changed(file.name, file.in_buffer))
         self.warn(cautions)
 
-    def result(self, **details: object) -> Result:
-        return {"text": self.text(), "details": {**details, "warnings": [w._asdict() for w in self.warnings]}}
-
 
 def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
     """The whole message. The third identical refusal of one call in a row says that it is futile."""
     message = refusal.message.encode(errors="replace")[: refusal_budget(caller)].decode(errors="ignore")
-    text = opening(refusal.code) + "\n".join(message.split("\n")[: MAX_LINES - 1])
+    text = opening(refusal.code) + "\n".join(message.split("\n")[: MAX_PAGE_LINES - 1])
     # A refusal that served new rows has another text, so it starts a new count.
     key, (last_key, count) = hash((repr(call), text)), caller.session.last_refusal
     caller.session.last_refusal = key, count + 1 if key == last_key else 1

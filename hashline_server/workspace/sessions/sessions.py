@@ -4,11 +4,12 @@ import asyncio
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.protocol.methods import Result
+from hashline_server.protocol.results import Invalidated, ReadDetails
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.sessions.deliveries import Deliveries
 
@@ -16,7 +17,7 @@ MAX_IDLE_SESSIONS = 1000
 MAX_NOTICES = 100
 MAX_ANCHORS_TOLD = 10_000
 
-Listener = Callable[[str, object], None]
+Listener = Callable[[Invalidated], None]
 
 
 @dataclass(eq=False)
@@ -28,13 +29,13 @@ class Session:
     changed_paths: dict[str, None] = field(default_factory=dict)  # To mention in its next result.
     undo_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     last_refusal: tuple[int, int] = (0, 0)  # Its hash, and how often it came in a row.
-    last_read: tuple[object, dict[str, Any]] | None = None  # What it depended on, and the result.
+    last_read: tuple[object, Result[ReadDetails]] | None = None  # What it depended on, and the result.
 
     def tell_of_loss(self, path: str, anchors: list[str]) -> None:
         if len(self.changed_paths) < MAX_NOTICES:
             self.changed_paths[path] = None
         for listener in self.listeners:
-            listener("hashline/invalidated", {"path": path, "anchors": names_of(anchors[:MAX_ANCHORS_TOLD])})
+            listener({"path": path, "anchors": names_of(anchors[:MAX_ANCHORS_TOLD])})
 
 
 class Sessions:

@@ -2,13 +2,25 @@ import json
 
 import pytest
 
-from hashline_server.protocol.params import MAX_EDITS, METHODS, check
+from hashline_server.protocol import checks
+from hashline_server.protocol.checks import MAX_EDITS
+from hashline_server.protocol.methods import METHODS
+from hashline_server.protocol.ops import OPS
 from hashline_server.protocol.refusal import Refusal
 from tests.support.wire import refused
 
 DELETE = {"op": "delete", "path": "a"}
 LINE = {"path": "a", "first": "aB3"}
 REPLACE = {"remove_from": "aB3", "remove_to": "aB3"}
+
+
+def check(method, params):
+    """The fields that were taken, as JSON would have them."""
+    taken = vars(checks.check(METHODS[method], params))
+    if "edits" in taken:
+        names = {op: name for name, op in OPS.items()}
+        taken["edits"] = [{"op": names[type(edit)], **vars(edit)} for edit in taken["edits"]]
+    return taken
 
 
 def complaint(method, params):

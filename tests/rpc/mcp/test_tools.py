@@ -3,7 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from hashline_server.protocol.params import OPS, check
+from hashline_server.protocol.checks import check
+from hashline_server.protocol.ops import OPS
 from hashline_server.rpc.mcp.tools import ANCHORS, DIALECTS, definitions
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)

@@ -1,0 +1,63 @@
+"""The params of `replace`, `write` and `edit`, as a `Batch`."""
+
+from typing import assert_never
+
+from hashline_server.core.planning.batch import (
+    Batch,
+    Between,
+    Delete,
+    Op,
+    Paste,
+    Put,
+    Rename,
+    Span,
+    Substitute,
+    Take,
+    Write,
+)
+from hashline_server.protocol import methods, ops
+
+
+def replace_batch(path: str, params: methods.Replace) -> Batch:
+    span = Span(params.remove_from, params.remove_to)
+    return Batch([Put("", path, span, params.replacement_lines)], params.verbatim)
+
+
+def write_batch(params: methods.Write) -> Batch:
+    write = Write("", params.path, params.content, "overwrite" if params.overwrite else "if_seen")
+    return Batch([write], params.verbatim)
+
+
+def edit_batch(params: methods.Edit) -> Batch:
+    lowered = [op for index, edit in enumerate(params.edits) for op in _lowered(f"edits[{index}]", edit)]
+    return Batch(lowered, params.verbatim)
+
+
+def _lowered(origin: str, edit: ops.EditOp) -> list[Op]:
+    match edit:
+        case ops.ReplaceOp():
+            return [Put(origin, edit.path, Span(edit.first, edit.last, edit.block), edit.lines)]
+        case ops.InsertOp():
+            return [Put(origin, edit.path, _gap(edit.before, edit.after, edit.block), edit.lines)]
+        case ops.SubstituteOp():
+            return [
+                Substitute(origin, edit.path, Span(edit.first, edit.last, edit.block), edit.old, edit.new, edit.all)
+            ]
+        case ops.MoveOp() | ops.CopyOp():
+            span, gap = Span(edit.first, edit.last, edit.block), _gap(edit.before, edit.after, block=False)
+            take = Take(origin, edit.path, span, origin, "move" if isinstance(edit, ops.MoveOp) else "copy")
+            return [take, Put(origin, edit.dest_path or edit.path, gap, Paste(origin))]
+        case ops.CreateOp():
+            return [Write(origin, edit.path, edit.content, "refuse")]
+        case ops.DeleteOp():
+            return [Delete(origin, edit.path, edit.overwrite)]
+        case ops.RenameOp():
+            return [Rename(origin, edit.path, edit.dest_path)]
+        case _:
+            assert_never(edit)
+
+
+def _gap(before: str | None, after: str | None, block: bool) -> Between:
+    if before is not None:
+        return Between(before, after=False)
+    return Between(None) if after == "$" else Between(after, block=block)

@@ -1,0 +1,66 @@
+"""What a batch, or an undo, would make of each file."""
+
+from codecs import BOM_UTF8
+from dataclasses import dataclass, field
+from enum import Enum
+
+from hashline_server.core import messages
+from hashline_server.core.planning.file import Attributes, File
+from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.text.encoding import Encoding
+from hashline_server.core.text.text import Text
+
+
+class Action(Enum):
+    CREATE = "created"
+    EDIT = "edited"
+    RENAME = "renamed"  # Its lines may change too.
+    DELETE = "deleted"
+
+
+@dataclass(slots=True, frozen=True)
+class FileChange:
+    """`raw` is the file's new content, or None to delete it.
+
+    `text` and `hunks` say the same in lines, unless the file changes only as a whole.
+    """
+
+    file: File
+    raw: bytes | None
+    text: Text | None = None
+    hunks: list[Hunk] = field(default_factory=list)
+    encoding: Encoding | None = None  # If not the file's.
+    destination: File | None = None
+    rewritten: str = ""
+    is_write: bool = False
+    attributes: Attributes | None = None  # For a file that comes back.
+    spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
+
+    @property
+    def action(self) -> Action:
+        if self.raw is None:
+            return Action.DELETE
+        if self.destination:
+            return Action.RENAME
+        return Action.EDIT if self.file.exists else Action.CREATE
+
+    @property
+    def gains_bom(self) -> bool:
+        """Whether a U+FEFF comes to stand first, so that the file will read as another text than `text`."""
+        return not (self.encoding or self.file.encoding).bom and (self.raw or b"").startswith(BOM_UTF8)
+
+    @property
+    def final(self) -> File:
+        return self.destination or self.file
+
+
+@dataclass(slots=True)
+class Plan:
+    """The files that change, and those that were addressed but already have the text."""
+
+    changes: list[FileChange]
+    unchanged: list[File] = field(default_factory=list)
+    warnings: list[messages.Caution] = field(default_factory=list)
+    registers: dict[str, tuple[str, list[bytes]]] = field(default_factory=dict)  # Source and lines.
+    addressed: dict[str, range] = field(default_factory=dict)  # The first lines cited in each file.
+    attempted: dict[str, tuple[int, int]] = field(default_factory=dict)  # Edits, and no-ops among them.

@@ -1,0 +1,169 @@
+"""Each method that agents call: its name, its params, its result, and whether it changes files.
+
+The checks, the MCP schemas, the Python client and the command line all follow from these. A method's docstring is
+its summary there.
+"""
+
+from __future__ import annotations
+
+from hashline_server.protocol.limits import MAX_SHOWN_LINE_BYTES
+from hashline_server.protocol.records import Record, field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+    from typing import Any, ClassVar, Generic, TypeVar
+
+    from hashline_server.protocol import results  # noqa: F401 (named in the strings below)
+    from hashline_server.protocol.ops import EditOp
+    from hashline_server.protocol.records import Converted, Format, OptionalPath, Path
+
+    Details = TypeVar("Details")
+    Edits = Converted[Sequence[Mapping[str, object]], list[EditOp]]
+else:
+    Details = None
+
+    class Generic:
+        def __class_getitem__(cls, _):
+            return cls
+
+
+METHODS: dict[str, type[Method[Any]]] = {}
+
+FORMAT = "`numbered` gives the rows for `patch`"
+DRY_RUN = "show the diff and change nothing"
+VERBATIM = "write the new text as it is, with no repair or doubt"
+
+
+class Method(Record, Generic[Details]):
+    """A call's params. When one that `changes_files` is cut off, its outcome is unknown, and it is not sent again."""
+
+    name: ClassVar[str]
+    changes_files: ClassVar[bool]
+    is_slow: ClassVar[bool]  # It may wait on ripgrep or an editor, so no other call waits for it.
+
+    def __init_subclass__(cls, changes_files: bool, is_slow: bool = False) -> None:
+        super().__init_subclass__()
+        cls.name, cls.changes_files, cls.is_slow = cls.__name__.lower(), changes_files, is_slow
+        METHODS[cls.name] = cls
+
+
+class Read(Method["results.ReadDetails"], changes_files=False):
+    """Show a file as rows, each with its anchor"""
+
+    path: Path = field("the file")
+    offset: int | None = field("the first line to show, from 1", default=None)
+    around: str | None = field("show the lines around this anchor", default=None, placeholder="ANCHOR")
+    limit: int | None = field("the most lines to show", default=None)
+    max_bytes: int | None = field(
+        "let a first line of up to this size through whole", default=None, allowed=range(1, MAX_SHOWN_LINE_BYTES + 1)
+    )
+    encoding: str | None = field("the file's encoding, if it is not UTF-8", default=None, placeholder="NAME")
+    format: Format | None = field(FORMAT, default=None)
+
+    def faults(self) -> Iterator[str]:
+        yield from self._at_most_one("offset", "around")
+
+
+class Replace(Method["results.ChangeDetails"], changes_files=True):
+    """Replace the lines from one anchor to another"""
+
+    path: OptionalPath = field("the file")
+    remove_from: str = field("the anchor of the first line to remove", placeholder="FROM")
+    remove_to: str = field("the anchor of the last one; FROM again for one line", placeholder="TO")
+    replacement_lines: list[str] = field("the new lines; none deletes")
+    verbatim: bool = field(VERBATIM, default=False)
+
+
+class Edit(Method["results.BatchDetails"], changes_files=True):
+    """Make any number of edits in any number of files: all land or none"""
+
+    edits: Edits = field("the operations")
+    dry_run: bool = field(DRY_RUN, default=False)
+    verbatim: bool = field(VERBATIM, default=False)
+
+
+class Patch(Method["results.BatchDetails"], changes_files=True):
+    """Apply a patch that cites rows in the `numbered` format"""
+
+    patch: str = field("the patch")
+    dry_run: bool = field(DRY_RUN, default=False)
+    verbatim: bool = field(VERBATIM, default=False)
+
+
+class Write(Method["results.ChangeDetails"], changes_files=True):
+    """Create a file, or replace it whole"""
+
+    path: Path = field("the file")
+    content: str = field("its text")
+    overwrite: bool = field("replace lines that this session has not seen too", default=False)
+    verbatim: bool = field(VERBATIM, default=False)
+    format: Format | None = field(FORMAT, default=None)
+
+
+class Undo(Method["results.ChangeDetails | results.BatchDetails"], changes_files=True):
+    """Take back this session's latest edit of a file, or any edit by its id"""
+
+    path: OptionalPath = field("the file", default=None)
+    id: str | None = field("an id from `hashline history`; that of an undo redoes", default=None)
+    format: Format | None = field(FORMAT, default=None)
+
+    def faults(self) -> Iterator[str]:
+        yield from self._at_least_one("path", "id")
+
+
+class History(Method["results.HistoryDetails"], changes_files=False):
+    """List recent edits"""
+
+    path: OptionalPath = field("only the edits of this file or folder", default=None)
+    limit: int = field("the most edits to list", default=20)
+
+
+class Show(Method["results.ShowDetails"], changes_files=False):
+    """Show one edit as a unified diff"""
+
+    id: str = field("an id from `hashline history`")
+
+
+class Search(Method["results.SearchDetails"], changes_files=False, is_slow=True):
+    """Find lines, as rows that can be edited at once"""
+
+    pattern: str = field("a ripgrep pattern; put `--` before one that starts with `-`")
+    path: OptionalPath = field("the file or folder to search", default=None)
+    glob: str | None = field("only files whose names match", default=None)
+    literal: bool = field("take the pattern as plain text", default=False)
+    ignore_case: bool = field("match upper and lower case alike", default=False)
+    context: int = field("lines to show around each match", default=0, allowed=range(101))
+    limit: int = field("the most matches to show", default=100)
+    format: Format | None = field(FORMAT, default=None)
+
+
+class Outline(Method["results.OutlineDetails"], changes_files=False):
+    """List a file's definitions or headings"""
+
+    path: Path = field("the file")
+    format: Format | None = field(FORMAT, default=None)
+
+
+class Diagnostics(Method["results.DiagnosticsDetails"], changes_files=False, is_slow=True):
+    """List a file's syntax errors, and what an attached editor has found"""
+
+    path: Path = field("the file")
+    format: Format | None = field(FORMAT, default=None)
+
+
+class Forget(Method["results.ForgetDetails"], changes_files=False):
+    """Erase what the store holds of a file or folder"""
+
+    path: Path = field("the file or folder")
+
+
+class Result(Generic[Details]):
+    """A call's outcome: `text` for a model to read, `details` for a program."""
+
+    def __init__(self, text: str, details: Details) -> None:
+        self.text = text
+        self.details = details
+
+    def __repr__(self) -> str:
+        return f"Result(text={self.text!r}, details={self.details!r})"

@@ -1,0 +1,174 @@
+"""The `details` of each method's result, and the params of the daemon's notifications, as they stand in JSON.
+
+Commands never import this: for them it is only types.
+"""
+
+from typing import Literal, NotRequired, TypedDict
+
+Source = Literal["disk", "buffer"]
+Classification = Literal["applied", "noop"]
+
+
+class WarningDetails(TypedDict):
+    code: str
+    message: str
+
+
+class Details(TypedDict):
+    warnings: list[WarningDetails]
+
+
+class Truncation(TypedDict):
+    by: Literal["limit", "bytes", "lines"]
+    shownLines: int
+    longLines: list[int]
+
+
+class ReadMetrics(TypedDict):
+    truncated: bool
+    next_offset: int | None
+
+
+class Image(TypedDict):
+    mimeType: str
+    data: str
+
+
+class ReadDetails(Details, total=False):
+    """An image has only `path`, `source` and `image`."""
+
+    path: str
+    source: Source
+    image: Image
+    snapshotId: str
+    tag: str
+    totalLines: int
+    nextOffset: int | None
+    truncation: Truncation | None
+    metrics: ReadMetrics
+
+
+class Match(TypedDict):
+    path: str
+    line: int
+    anchor: str
+
+
+class SearchDetails(Details):
+    matches: list[Match]
+    truncated: bool
+
+
+class SymbolDetails(TypedDict):
+    name: str
+    kind: str
+    depth: int
+    line: int
+    endLine: int
+    anchor: str | None
+
+
+class OutlineDetails(Details):
+    path: str
+    symbols: list[SymbolDetails]
+
+
+class Diagnostic(TypedDict):
+    line: int
+    endLine: int
+    anchor: str | None
+    severity: str
+    message: str
+    source: str
+    code: str | None
+
+
+class DiagnosticsDetails(Details):
+    path: str
+    diagnostics: list[Diagnostic]
+
+
+class LineRange(TypedDict):
+    first: int
+    last: int
+
+
+class ChangeMetrics(TypedDict):
+    edits_attempted: int
+    edits_noop: int
+    warnings: int
+    classification: Classification
+    changed_lines: LineRange | None
+    added_lines: int
+    removed_lines: int
+
+
+class FileDetails(TypedDict):
+    path: str
+    editId: str | None
+    classification: Classification
+    diff: str
+    patch: str
+    firstChangedLine: int | None
+    snapshotId: str | None
+    tag: NotRequired[str]
+    target: Source
+    metrics: ChangeMetrics
+
+
+class ChangeDetails(Details, FileDetails):
+    pass
+
+
+class BatchDetails(Details):
+    editId: str | None
+    classification: Classification
+    files: list[FileDetails]
+
+
+class Entry(TypedDict):
+    id: str
+    time: str
+    session: str
+    paths: list[str]
+    added: int
+    removed: int
+    undoes: str | None
+    undone: bool
+    fate: str
+
+
+class HistoryDetails(Details):
+    edits: list[Entry]
+
+
+class FilePatch(TypedDict):
+    path: str
+    patch: str
+
+
+class ShowDetails(Details, Entry):
+    files: list[FilePatch]
+
+
+class ForgetDetails(Details):
+    path: str
+    edits: int
+
+
+class Status(TypedDict):
+    socket: str
+    pid: int
+    version: str
+    protocol: int
+    log: str
+    clients: int
+    sessions: list[str]
+    editors: int
+    documents: int
+    warnings: list[WarningDetails]
+
+
+class Invalidated(TypedDict):
+    path: str
+    anchors: list[str]
