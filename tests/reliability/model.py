@@ -27,6 +27,12 @@ class Edit:
     moved: set
     undoes: "Edit | None" = None
     undone: bool = False
+    is_unsaved: bool = False
+    is_discarded: bool = False
+
+    @property
+    def stands(self):
+        return not self.undone and not self.is_discarded
 
     def mark(self, undone):
         self.undone = undone
@@ -75,12 +81,23 @@ class Model:
         before = {name: self.lines(name) for name in after}
         self.edits.append(Edit(edit_id, session, before, after, set(moved), undoes))
         self.edits[-1].mark(undone=False)
+        self.edits[-1].is_unsaved = any(map(self.is_unsaved, after))
         for name, lines in after.items():
             if self.is_unsaved(name):
                 self.buffer.lines = lines
             else:
                 self.disk[name] = lines
         self.doubt(moved)
+        if self.edits[-1].is_unsaved and not self.is_unsaved(self.buffer.name):
+            self.settle(were_kept=True)
+
+    def settle(self, were_kept):
+        """The buffer's edits are on the disk now, or have gone with it."""
+        for edit in reversed(self.edits):
+            if edit.is_unsaved:
+                edit.is_unsaved, edit.is_discarded = False, not were_kept
+                if edit.is_discarded and edit.undoes:
+                    edit.undoes.mark(undone=False)
 
     def doubt(self, lines=()):
         """These lines are no longer sure, nor are those that have left their file."""
@@ -91,7 +108,7 @@ class Model:
 
     def latest_own_edit(self, session, name):
         own = (edit for edit in reversed(self.edits) if edit.session == session and name in edit.after)
-        return next((edit for edit in own if not edit.undone and not edit.undoes), None)
+        return next((edit for edit in own if edit.stands and not edit.undoes), None)
 
 
 def assert_takes_back(edit, name, before, after):

@@ -111,7 +111,7 @@ class World:
     def history(self):
         listed = self.call("history", limit=STEPS * 2).details["edits"]
         assert [(edit["id"], edit["session"], edit["undone"]) for edit in reversed(listed)] == [
-            (edit.id, edit.session, edit.undone) for edit in self.model.edits
+            (edit.id, edit.session, not edit.stands) for edit in self.model.edits
         ]
         for edit in self.model.edits[-1:]:
             files = self.call("show", id=edit.id).details["files"]
@@ -219,7 +219,7 @@ class World:
                 self.memory.learn(self.name, result.rows)
 
     def undo(self):
-        model, standing = self.model, [edit for edit in self.model.edits[-6:] if not edit.undone]
+        model, standing = self.model, [edit for edit in self.model.edits[-6:] if edit.stands]
         if standing and self.chance.random() < 0.5:
             edit = self.chance.choice(standing)
             params = {"id": edit.id}
@@ -268,7 +268,9 @@ class World:
             self.editor.open(self.name)
             self.model.buffer = Buffer(self.name, self.lines, self.lines)
             return
-        match self.chance.choice(["type"] * 3 + ["save", "save", "discard"]):
+        deed = self.chance.choice(["type"] * 3 + ["save", "save", "discard"])
+        print("the editor will", deed, buffer)
+        match deed:
             case "type":
                 start, new = self.chance.randrange(len(buffer.lines)), self.new_lines(1, 2)
                 stop = start + self.chance.randint(0, 1)
@@ -278,6 +280,7 @@ class World:
             case "save":
                 editor.save(buffer.name)
                 self.model.disk[buffer.name] = buffer.base = buffer.lines
+                self.model.settle(were_kept=True)
             case "discard":
                 self.discard_buffer()
 
@@ -310,6 +313,7 @@ class World:
     def discard_buffer(self):
         buffer, self.model.buffer = self.model.buffer, None
         self.editor.close(buffer.name)
+        self.model.settle(were_kept=False)
         self.model.doubt(buffer.lines if buffer.lines != buffer.base else [])
 
     def close_editor(self):

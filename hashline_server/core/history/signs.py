@@ -1,43 +1,65 @@
-"""How to tell whether a text holds an edit, when the edit went to an editor and the text came back by itself."""
+"""How to tell whether a text holds an edit, when the edit went to an editor and the text came back by itself.
+
+What an edit brought is good evidence: its new lines, or the two that met where it removed some. That its old lines
+have gone is weak evidence, since any other change of them looks the same.
+"""
 
 from msgspec import Struct
 
-from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.text.text import with_lf
+from hashline_server.core.history.outcome import Delta, Outcome
+from hashline_server.core.text.text import Text, with_lf
 
-MAX_SIGNS = 4
+MAX_DELTAS = 4
 MAX_SIGN_BYTES = 2000
+EDGE = b"\0"
 
 
 class Sign(Struct, array_like=True):
-    """A run of text, and how often it occurred before and after the edit."""
+    """A run of whole lines, and how often it occurred before and after the edit."""
 
     run: bytes
     before: int
     after: int
 
-    def is_in(self, data: bytes) -> bool:
-        count = data.count(self.run)
+    @property
+    def is_weak(self) -> bool:
+        return self.after < self.before
+
+    def is_in(self, framed: bytes) -> bool:
+        count = framed.count(self.run)
         return abs(count - self.after) < abs(count - self.before)
 
 
-def signs_of(outcome: Outcome) -> list[Sign]:
-    old, new = outcome.old_text, outcome.change.text
+def signs_of(outcome: Outcome, disk: bytes) -> list[Sign]:
+    """There are none for an edit that only takes back unsaved text: the disk shows that already."""
+    new = outcome.change.text
     assert new is not None
-    before, after, signs = with_lf(old.data), with_lf(new.data), []
-    for delta in outcome.deltas[:MAX_SIGNS]:
-        runs = [
-            b"".join(delta.new_lines),
-            b"".join(delta.old_lines),
-            new.span(max(delta.new_start - 1, 0), delta.new_stop + 1),  # Moved lines differ only in their neighbours.
-        ]
-        candidates = (with_lf(run)[:MAX_SIGN_BYTES].removesuffix(b"\n") for run in runs)
-        counted = (Sign(run, before.count(run), after.count(run)) for run in candidates if run)
-        if sign := next((sign for sign in counted if sign.before != sign.after), None):
-            signs.append(sign)
-    return signs or [Sign(b"\n", before.count(b"\n"), after.count(b"\n"))]
+    before, after, on_disk = map(_framed, (outcome.old_text.data, new.data, disk))
+    runs = dict.fromkeys(run for delta in outcome.deltas[:MAX_DELTAS] for run in _runs_of(delta, new) if run.strip())
+    signs = (Sign(run, before.count(run), after.count(run)) for run in runs)
+    return [sign for sign in signs if sign.before != sign.after and not sign.is_in(on_disk)]
 
 
-def shows(signs: list[Sign], data: bytes) -> bool:
-    data = with_lf(data)
-    return any(sign.is_in(data) for sign in signs)
+def shows(signs: list[Sign], data: bytes, weak_will_do: bool = False) -> bool:
+    framed = _framed(data)
+    return any(sign.is_in(framed) for sign in signs if weak_will_do or not sign.is_weak)
+
+
+def _runs_of(delta: Delta, new: Text) -> list[bytes]:
+    above = new.lines(max(delta.new_start - 1, 0), delta.new_start) or [EDGE + b"\n"]
+    below = new.lines(delta.new_stop, delta.new_stop + 1) or [EDGE]
+    runs = [
+        delta.new_lines,
+        [max(delta.new_lines, key=len, default=b"")],  # Typing in the middle of a run leaves most of its lines.
+        above + delta.new_lines + below,
+        delta.old_lines,
+    ]
+    return [b"".join([b"\n", *map(_ended, lines)])[:MAX_SIGN_BYTES] for lines in runs]
+
+
+def _framed(data: bytes) -> bytes:
+    return b"\n%b\n%b%b\n" % (EDGE, _ended(data), EDGE)
+
+
+def _ended(data: bytes) -> bytes:
+    return with_lf(data).removesuffix(b"\n") + b"\n"

@@ -92,9 +92,7 @@ class LspEditor:
                 buffer.lose_track(has_changed=False)
             self._buffers[opened.uri] = buffer
             self.peer.workspace.buffers.open(buffer)
-            meeting = asyncio.create_task(editor_views.meet(self.peer.workspace, buffer))
-            self._meetings.add(meeting)
-            meeting.add_done_callback(self._meetings.discard)
+            self._meet(buffer)
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if not (buffer := self._buffers.get(params.text_document.uri)):
@@ -128,7 +126,8 @@ class LspEditor:
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if buffer := self._buffers.get(params.text_document.uri):
             buffer.saved()
-            self.peer.workspace.activity.note_use(buffer.path)
+            self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
+            self._meet(buffer)
 
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._close(params.text_document.uri)
@@ -195,6 +194,11 @@ class LspEditor:
                 self._is_refresh_due = False
                 self._refresh = self.server.workspace_inlay_hint_refresh(None)
                 self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
+
+    def _meet(self, buffer: Buffer) -> None:
+        meeting = asyncio.create_task(editor_views.meet(self.peer.workspace, buffer))
+        self._meetings.add(meeting)
+        meeting.add_done_callback(self._meetings.discard)
 
     def _set_answering(self, is_answering: bool) -> None:
         self.is_answering = is_answering

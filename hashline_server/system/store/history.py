@@ -62,7 +62,8 @@ class History:
         blob = msgpack.encode(reversals)
         if len(blob) > ALWAYS_KEPT_BYTES and sum(reversal.size() for reversal in reversals) > ALWAYS_KEPT_BYTES:
             self._require_room(len(blob))
-        row = (*edit[:3], as_json(edit.paths), *edit[4:], self._clock.now(), signs and msgpack.encode(signs), blob)
+        stored_signs = None if signs is None else msgpack.encode(signs)
+        row = (*edit[:3], as_json(edit.paths), *edit[4:], self._clock.now(), stored_signs, blob)
         statements: list[Statement] = [
             (f"INSERT INTO edits ({_COLUMNS}, kept_since, signs, reversals) VALUES ({', '.join('?' * len(row))})", row),
             ("INSERT INTO intents VALUES (?, ?)", (edit.id, intent)),

@@ -81,7 +81,8 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
     documents = [_document_change(workspace, outcome, author) for outcome in planned.outcomes]
     intent = Intent(edit_id, session, undoes, writes, documents, planned.plan.registers)
     ignored = {change.final.path for change in changes if caller.guard.is_ignored(change.final.path)}
-    record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored)
+    signs = None if writes else await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]))
+    record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored, signs)
     workspace.store.history.record(*record)
     if writes:
         await disk_delivery.deliver(caller, intent, [change.file for change in changes], planned.size)
@@ -100,12 +101,19 @@ def _document_change(workspace: Workspace, outcome: Outcome, author: Author) -> 
     return DocumentChange(path, destination, document.state.seed, document.lineage.clock, outcome.events(author))
 
 
-def _record_of(intent: Intent, when: float, outcomes: list[Outcome], ignored: set[str]) -> _Record:
+def _on_disk(workspace: Workspace, change: FileChange) -> bytes:
+    entry = workspace.documents.peek(change.file.path)
+    return entry.copy.text.data if entry and entry.copy and entry.copy.text else b""
+
+
+def _record_of(
+    intent: Intent, when: float, outcomes: list[Outcome], ignored: set[str], signs: list[Sign] | None
+) -> _Record:
     writes: list[FileWrite | None] = [*intent.writes] or [None]
     reversals = [_reversal_of(outcome, write, ignored) for outcome, write in zip(outcomes, writes, strict=True)]
     paths = intent.paths or [outcomes[0].change.file.path]
     added, removed = sum(outcome.added for outcome in outcomes), sum(outcome.removed for outcome in outcomes)
-    fate, signs = (Fate.LANDED, None) if intent.writes else (Fate.UNSAVED, signs_of(outcomes[0]))
+    fate = Fate.LANDED if intent.writes else Fate.UNSAVED
     edit = Edit(intent.edit_id, when, intent.session, paths, added, removed, intent.undoes, fate=fate)
     return _Record(
         edit, reversals, signs, msgpack.encode(structs.replace(intent, writes=for_the_record(intent.writes)))

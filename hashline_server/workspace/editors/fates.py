@@ -1,8 +1,9 @@
 """What becomes of edits that went to a buffer: saved, discarded with it, or never shown at all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hashline_server.core.history.signs import Sign, shows
+from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text
 from hashline_server.system.store.history import Edit, Fate, History
 
@@ -14,6 +15,7 @@ class _Watched:
     edit: Edit
     signs: list[Sign]
     fate: Fate
+    holders: set[str] = field(default_factory=set)  # The likenesses of texts that came of it, whatever was typed.
 
 
 class Fates:
@@ -24,12 +26,15 @@ class Fates:
         self._watched: dict[str, list[_Watched]] = {}  # Oldest first.
         self._judged: dict[str, tuple[str, bool]] = {}
         for edit, signs in history.edits_not_on_disk():
-            self.watch(edit, signs)
+            self._watched.setdefault(edit.paths[0], []).append(_Watched(edit, signs, edit.fate))
 
     def paths(self) -> list[str]:
         return list(self._watched)
 
     def watch(self, edit: Edit, signs: list[Sign]) -> None:
+        for earlier in list(self._watched.get(edit.paths[0], ())):
+            if earlier.fate is Fate.DISCARDED:  # With another buffer than this one.
+                self._settle(earlier, earlier.fate)
         watched = self._watched.setdefault(edit.paths[0], [])
         watched.append(_Watched(edit, signs, edit.fate))
         self._judged.pop(edit.paths[0], None)
@@ -42,11 +47,11 @@ class Fates:
             return
         self._judged[path] = text.fingerprint, in_buffer
         shared_fate = None  # An edit that a later one wrote over came and went with that.
-        for watched in self._watched[path][::-1]:
+        for watched, is_shown in self._shown_in(path, text, in_buffer)[::-1]:
             if in_buffer and watched.fate is Fate.UNSAVED:
                 continue
             was = watched.fate
-            if shows(watched.signs, text.data) or (was is shared_fate and was is not Fate.ABSENT):
+            if is_shown or (was is shared_fate and was is not Fate.ABSENT):
                 shared_fate = was
                 self._change(watched, Fate.UNSAVED if in_buffer else Fate.LANDED)
             elif was is Fate.UNSAVED:
@@ -55,8 +60,26 @@ class Fates:
     def note_edit(self, path: str, text: Text) -> None:
         """Text that a new edit has written is no sign of a lost one."""
         for watched in list(self._watched.get(path, ())):
-            if watched.fate is not Fate.UNSAVED and shows(watched.signs, text.data):
+            if watched.fate is not Fate.UNSAVED and shows(watched.signs, text.data, weak_will_do=True):
                 self._settle(watched, watched.fate)
+        self.note_holder(path, text)
+
+    def note_holder(self, path: str, text: Text) -> None:
+        """The buffer has this text after an edit, or has been saved with it."""
+        if unsaved := [watched for watched in self._watched.get(path, ()) if watched.fate is Fate.UNSAVED]:
+            holder = likeness(text.data)
+            for watched in unsaved:
+                watched.holders.add(holder)
+
+    def _shown_in(self, path: str, text: Text, in_buffer: bool) -> list[tuple[_Watched, bool]]:
+        """An edit that has no signs goes with the one before it."""
+        found, own, is_shown = [], likeness(text.data), False
+        for watched in self._watched[path]:
+            if watched.signs:
+                is_shown = shows(watched.signs, text.data, weak_will_do=in_buffer and watched.fate is Fate.ABSENT)
+            is_shown |= own in watched.holders
+            found.append((watched, is_shown))
+        return found
 
     def _change(self, watched: _Watched, fate: Fate) -> None:
         standing = (Fate.LANDED, Fate.UNSAVED)

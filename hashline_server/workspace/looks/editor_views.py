@@ -31,6 +31,6 @@ async def document_of(workspace: Workspace, buffer: Buffer) -> AsyncIterator[Doc
 
 
 async def meet(workspace: Workspace, buffer: Buffer) -> None:
-    """Compares a buffer that has just been opened with the disk, before that can move."""
+    """Compares a buffer that has just been opened or saved with the disk, before that can move."""
     async with document_of(workspace, buffer):
         workspace.buffers.store_base(buffer)
