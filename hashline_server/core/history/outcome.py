@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE, Shift
 from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.identity.served import neighbours
 from hashline_server.core.planning.hunks import Hunk
@@ -99,7 +100,7 @@ class Outcome:
         is_new = change.is_write and not change.file.exists and change.file.document.state.encoding
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
-            shifts = [Shift(d.old_start, d.old_start + len(d.old_lines), d.new_anchors) for d in self.deltas]
+            shifts = [self._shift_of(delta, happened) for delta in self.deltas]
             headers = "".join([delta.header for delta in self.deltas])
             happened.append(
                 events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten, held=headers)
@@ -107,6 +108,13 @@ class Outcome:
             if not change.file.in_buffer:
                 happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
         return happened
+
+    def _shift_of(self, delta: Delta, happened: list[Event]) -> Shift:
+        """A line of which only the ending changes stays out of it, or it would seem to be in other undos' way."""
+        if (own := delta.without_line_above()) is not delta and own.above not in self.change.rewritten:
+            happened.append(events.Anchored(delta.old_start, own.above))
+            delta = own
+        return Shift(delta.old_start, delta.old_start + len(delta.old_lines), delta.new_anchors)
 
     def _whole_count(self, raw: bytes | None) -> int:
         return Text(raw).line_count if raw and self.change.raw != self.change.file.raw else 0

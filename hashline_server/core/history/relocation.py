@@ -35,12 +35,18 @@ class Relocation:
         anchors = self._document.anchors
         if delta.new_anchors:
             return start if NONE not in delta.new_anchors and (start := anchors.find(delta.new_anchors)) >= 0 else None
-        if (
-            NONE not in delta.above + delta.below
-            and (start := f"{TOP}{anchors}{BOTTOM}".find(delta.above + delta.below)) >= 0
-        ):
+        sides = delta.above + delta.below
+        if NONE not in sides and not self._were_moved(sides) and (start := f"{TOP}{anchors}{BOTTOM}".find(sides)) >= 0:
             return start
         return None if self._clock is None else self._gap_by_weave(delta, self._clock, index)
+
+    def finds_elsewhere(self, deltas: list[Delta]) -> bool:
+        """Later edits can leave the very same text, with other lines in it."""
+        if self._clock is None or not any(step.author for step in self._later):
+            return False
+        owns = [delta.without_line_above() for delta in deltas]
+        starts = [self.start_of(delta, index) for index, delta in enumerate(owns)]
+        return None not in starts and starts != [delta.new_start for delta in owns]
 
     def rewriters(self, delta: Delta) -> list[Step]:
         """The later edits that moved its lines, or sent them back among others."""
@@ -48,7 +54,7 @@ class Relocation:
             return [step for step in self._later if not set(step.rewritten).isdisjoint(delta.new_anchors)]
         return [step for step in self._later if delta.above in step.rewritten and delta.below in step.rewritten]
 
-    def blockers(self, delta: Delta) -> list[Step]:
+    def blockers(self, delta: Delta, index: int) -> list[Step]:
         """The changes that stand in the way, latest first."""
         if self._clock is None:
             return self.rewriters(delta)[::-1]
@@ -59,12 +65,19 @@ class Relocation:
             elif step.writes_within(range(lines.start - 1, lines.stop + 1)):
                 beside.append(step)
             lines = step.forward(lines)
+        if delta.header != NONE:
+            inside += self._header_changers(delta, self._weave.place_of(self._clock, index))
         found = self._standing(self.rewriters(delta) + inside) or self._standing(beside)
         return found[::-1]
 
     @cached_property
     def _weave(self) -> Weave:
         return Weave(self._document)
+
+    def _were_moved(self, anchors: str) -> bool:
+        """By an undo too, which can bring two lines together around another gap."""
+        steps = [] if self._clock is None else self._document.lineage.since(self._clock)
+        return any(anchor in step.rewritten for step in steps for anchor in anchors)
 
     def _gap_by_weave(self, delta: Delta, clock: int, index: int) -> int | None:
         if self._standing(self._weave.steps_over(clock, index)):
@@ -73,11 +86,11 @@ class Relocation:
         if self._is_guesswork(delta, place):
             return None
         # Lines that were written into the gap may have a header of their own, which must not come to enclose ours.
-        after_above = self._document.anchors.find(delta.above) + 1
-        for start in (place.stop, after_above):
-            if place.start <= start <= place.stop and self._has_its_header(delta, start):
+        above = self._document.anchors.find(delta.above)
+        for start in [place.stop] if above < 0 else [place.stop, max(above + 1, place.start)]:
+            if start <= place.stop and self._has_its_header(delta, start):
                 return start
-        return None
+        return None if self._header_changers(delta, place) else place.stop
 
     def _is_guesswork(self, delta: Delta, place: range) -> bool:
         """Whether a change that is known only by its bytes has filled the gap, or may have brought the lines back."""
@@ -102,7 +115,26 @@ class Relocation:
         header = header_above(document.text, start, first_indent(delta.old_lines) or 0)
         if header is None or delta.header in document.anchors:
             return header is not None and document.anchors[header] == delta.header
+        # A header may be renamed. If all went from there to the gap, what stands there now is something else.
+        if delta.header != delta.above and any(
+            delta.header in shift.anchors and delta.above in shift.anchors
+            for step in self._later
+            for shift in step.reversal
+        ):
+            return False
         return header in (document.lineage.place_of_dead(delta.header) or ())
+
+    def _header_changers(self, delta: Delta, place: range) -> list[Step]:
+        """The steps that took away its header with more, or wrote another into its gap. An undo does neither."""
+        header = header_above(self._document.text, place.stop, first_indent(delta.old_lines) or 0)
+        writer = self._document.lineage.last_change(header) if header is not None and header in place else None
+
+        def took_header(step: Step) -> bool:
+            removed = next((shift.anchors for shift in step.reversal if delta.header in shift.anchors), "")
+            return bool(removed) and (len(removed) > 1 or not step.author or delta.header in step.rewritten)
+
+        edits = (step for step in self._later if not (step.author and step.author.undoes))
+        return [step for step in edits if step is writer or took_header(step)]
 
     def _standing(self, steps: list[Step]) -> list[Step]:
         wanted = set(map(id, steps))

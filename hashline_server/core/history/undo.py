@@ -79,8 +79,8 @@ def _change_for(reversal: Reversal, undoing: Undoing, files: Mapping[str, File])
 def _hunks(reversal: Reversal, edit_id: str, file: File) -> tuple[list[Hunk], str]:
     """The hunks, and the anchors of the lines that they move back."""
     document, text = file.document, file.document.text
-    is_untouched = text.fingerprint == reversal.fingerprint
     relocation, ending = Relocation(document, edit_id), _converted_ending(reversal, text)
+    is_untouched = text.fingerprint == reversal.fingerprint and not relocation.finds_elsewhere(reversal.deltas)
     hunks = []
     for index, delta in enumerate(reversal.deltas):
         start: int | None = delta.new_start
@@ -90,7 +90,7 @@ def _hunks(reversal: Reversal, edit_id: str, file: File) -> tuple[list[Hunk], st
         current = [] if start is None else text.lines(start, start + len(delta.new_lines))
         written = _in_todays_form(delta.new_lines, reversal, file, ending)
         if start is None or list(map(body_of, current)) != list(map(body_of, written)):
-            raise _stale(delta, file, relocation.blockers(delta))
+            raise _stale(delta, file, relocation.blockers(delta, index))
         restored = _in_todays_form(delta.old_lines, reversal, file, ending)
         hunks.append(Hunk(start, start + len(current), list(map(NewLine, restored, delta.old_anchors))))
     hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
