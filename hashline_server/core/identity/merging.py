@@ -27,9 +27,8 @@ def transfers(base: Text, typed: Text, disk: Text) -> list[Transfer] | None:
     base, typed, disk = map(_exact, (base, typed, disk))
     own = gaps_between(base, typed)
     # A header that was typed over may leave a twin body where the disk's change belongs to another.
-    doubted = (
-        {was for was, _ in twins_in_doubt(own, base, typed, base.line_count)} if _reorders(own, base, typed) else set()
-    )
+    twins = twins_in_doubt(own, base, typed, range(base.line_count)) if _reorders(own, base, typed) else []
+    doubted = {was for was, _ in twins}
     found = []
     for gap in gaps_between(base, disk):
         rivals = [each for each in own if _clash(each, gap, typed, disk)]

@@ -11,13 +11,17 @@ A diff matches equal lines, so after this branch switch it would take admin's ch
 So a line that is not unique stays the same line only if nothing has changed between it and the nearest
 unique line above it, nor in the lines that enclose it. The first test finds headers that indentation does
 not show, as in TOML, Markdown and Allman braces. Blank lines and a formatter's rewrapping count as no change.
+
+Some lines stand above the one that names them. So a twin is in doubt too if it is a decorator of a line that has
+changed, or if it leads up to a unique line that has moved.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from hashline_server.core.identity.diff import MAX_SEARCHED_LINES, Gap, gaps_between, occurs_once, unique_among
-from hashline_server.core.text.indentation import first_indent, indent_of, is_blank, squeezed
+from hashline_server.core.text.indentation import first_indent, indent_of, is_blank, is_decorator, squeezed
 from hashline_server.core.text.text import Text, identities_of, identity_of
 
 
@@ -28,12 +32,12 @@ class Header(NamedTuple):
 
 def lost_between(old: Text, new: Text) -> list[Gap]:
     """The changes from `old` to `new`, with the twins that they leave in doubt."""
-    return with_twins(gaps_between(old, new), old, new, old.line_count)
+    return with_twins(gaps_between(old, new), old, new, range(old.line_count))
 
 
-def with_twins(gaps: list[Gap], old: Text, new: Text, until: int) -> list[Gap]:
-    """The gaps, and each doubtful twin above the old line `until` as a gap too."""
-    doubted = [Gap(range(was, was + 1), range(now, now + 1)) for was, now in twins_in_doubt(gaps, old, new, until)]
+def with_twins(gaps: list[Gap], old: Text, new: Text, within: range) -> list[Gap]:
+    """The gaps, and each doubtful twin `within` these old lines as a gap too."""
+    doubted = [Gap(range(was, was + 1), range(now, now + 1)) for was, now in twins_in_doubt(gaps, old, new, within)]
     merged: list[Gap] = []
     for gap in sorted(gaps + doubted, key=lambda gap: (gap.old.start, gap.new.start)):
         if merged and merged[-1].old.stop == gap.old.start:
@@ -43,7 +47,7 @@ def with_twins(gaps: list[Gap], old: Text, new: Text, until: int) -> list[Gap]:
     return merged
 
 
-def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, until: int) -> list[tuple[int, int]]:
+def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list[tuple[int, int]]:
     """The old and new index of each line outside the gaps that may now belong to something else."""
     unique, doubted = _UniqueLines(old, new), []
     # Only the headers since the texts last agreed are kept: those further out are the same in both.
@@ -56,10 +60,13 @@ def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, until: int) -> list[tu
             removed = added
         else:
             is_tied = False
+            above = range(gaps[index - 1].old.stop if index else within.start, gap.old.start)
+            lead = _lead_of(removed, added, old, above, unique)
+            doubted += [(was, was + gap.new.start - gap.old.start) for was in lead]
         old_headers, new_headers = _headers_after(old_headers, removed), _headers_after(new_headers, added)
 
         growth = gap.new.stop - gap.old.stop
-        for was in range(gap.old.stop, gaps[index + 1].old.start if index + 1 < len(gaps) else until):
+        for was in range(gap.old.stop, gaps[index + 1].old.start if index + 1 < len(gaps) else within.stop):
             line = old.line(was)
             old_headers, new_headers = _headers_after(old_headers, [line]), _headers_after(new_headers, [line])
             if is_tied and old_headers == new_headers:
@@ -71,7 +78,28 @@ def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, until: int) -> list[tu
                 if not any(header.identity in unique for header in set(old_headers) ^ set(new_headers)):
                     continue
             doubted.append((was, was + growth))
-    return doubted
+    return sorted(set(doubted))
+
+
+def _lead_of(
+    removed: list[bytes], added: list[bytes], old: Text, above: range, unique: "_UniqueLines"
+) -> Iterator[int]:
+    """The twins just above a change that belong to it. A unique line in a change is one that has moved."""
+    if not (removed and added):
+        return
+    indent = indent_of(removed[0])
+    level = [line for line in removed + added if indent_of(line) == indent]
+    for was in reversed(above):
+        line = old.line(was)
+        if is_blank(line) or indent_of(line) > indent or identity_of(line) in unique:
+            return
+        if not (indent_of(line) == indent and is_decorator(line)) and not any(
+            identity_of(each) in unique for each in level
+        ):
+            return
+        yield was
+        if indent_of(line) < indent:
+            return
 
 
 def _is_only_layout(removed: list[bytes], added: list[bytes]) -> bool:

@@ -62,7 +62,7 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
     if not old.data or not text.data:
         return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
     gaps = gaps_between(old, text)
-    doubted = [document.anchors[was] for was, _ in twins_in_doubt(gaps, old, text, old.line_count)]
+    doubted = [document.anchors[was] for was, _ in twins_in_doubt(gaps, old, text, range(old.line_count))]
     end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
     for gap in [*gaps, end]:
         if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):

@@ -5,16 +5,18 @@ The store keeps this in place of a file that git ignores, and as the base of an 
 
 from xxhash import xxh3_64_hexdigest
 
-from hashline_server.core.text.indentation import indent_of
+from hashline_server.core.text.indentation import indent_of, is_decorator
 from hashline_server.core.text.text import Text, body_of, identity_of
 
 
 def digested(text: Text) -> Text:
-    """Each line's hash, between as much white space as the line had on either side."""
+    """Each line's hash, between as much white space as the line had on either side. Decorators are marked."""
     return Text(b"".join(map(_digest, text.lines())))
 
 
 def _digest(line: bytes) -> bytes:
     identity = identity_of(line)
     digest = xxh3_64_hexdigest(identity).encode() if identity else b""
+    if is_decorator(identity):
+        digest = b"@" + digest
     return b"%b%b%b\n" % (b" " * indent_of(identity), digest, body_of(line)[len(identity) :])

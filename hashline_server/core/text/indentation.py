@@ -16,6 +16,11 @@ def is_blank(line: bytes) -> bool:
     return not line.strip()
 
 
+def is_decorator(line: bytes) -> bool:
+    """Whether it belongs to the line below it, as in Python, Java, Rust and C#."""
+    return line.lstrip().startswith((b"@", b"#[", b"["))
+
+
 def squeezed(data: bytes) -> bytes:
     """Equal for texts that differ only as a formatter would make them."""
     return data.translate(None, LAYOUT)

@@ -156,7 +156,7 @@ class Buffer:
         elif head and (ending_of(head) or (head == old[0].removesuffix(b"\n") and (data + tail)[:1] in (b"", b"\n"))):
             top = 1
         gaps = gaps_within(old[top : len(old) - bottom], new[top : len(new) - bottom], first + top)
-        self._take(text, shifts_over(with_twins(gaps, self.text, text, until=last + 1 - bottom)))
+        self._take(text, shifts_over(with_twins(gaps, self.text, text, range(first + top, last + 1 - bottom))))
 
     def saved(self) -> None:
         self._saved_as = Base(self._texts[-1], self.text)
