@@ -57,6 +57,8 @@ class Argument:
         self.is_option = name.startswith("--")
         self.field = name.removeprefix("--").replace("-", "_")
         self.label = f"{name} {self.placeholder}".strip() if self.is_option else self.placeholder
+        if repeats and not self.is_option:
+            self.label += "..."
 
 
 class Command:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
     Params = dict[str, object]
 
+FULL = flag("--full", "show the whole diff, as a terminal does")
 SESSION = Argument("--session", "whose memory of seen lines to use (or set HASHLINE_SESSION)", "NAME")
 
 
@@ -47,12 +48,15 @@ def file_command(
 ) -> Command:
     """`words` are the fields that are given by position. The others are options, but for the one on `stdin`."""
     fields = {name: field for name, field in method.fields.items() if not stdin or name != stdin.field}
-    arguments = [_positional(name, fields[name]) for name in words]
+    takes_many = fields.pop("paths", None) is not None
+    arguments = [_positional(name, fields[name], takes_many and name == "path") for name in words]
     arguments += [_option(name, field) for name, field in fields.items() if name not in words]
     arguments += stdin.flags if stdin else ()
 
     def run(args: SimpleNamespace) -> int:
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
+        if takes_many:
+            params["paths"] = params.pop("path") or None
         if stdin:
             stdin.fill(params)
         if prepare:
@@ -65,11 +69,13 @@ def file_command(
         return exit_code
 
     summary = f"{method.__doc__} ({stdin.holds} on stdin)" if stdin else str(method.__doc__)
-    return Command(method.name, summary, *arguments, SESSION, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
+    common = [FULL, SESSION] if method.changes_files else [SESSION]
+    return Command(method.name, summary, *arguments, *common, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
 
 
-def _positional(name: str, field: Field) -> Argument:
-    return Argument(name, field.help, field.placeholder or name.upper(), optional=field.default is not NO_DEFAULT)
+def _positional(name: str, field: Field, repeats: bool) -> Argument:
+    is_optional = field.default is not NO_DEFAULT
+    return Argument(name, field.help, field.placeholder or name.upper(), optional=is_optional, repeats=repeats)
 
 
 def _option(name: str, field: Field) -> Argument:
@@ -84,7 +90,8 @@ def _option(name: str, field: Field) -> Argument:
 
 
 def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace) -> int:
-    with Client(session=session, extra_roots=args.root, max_output_bytes=args.max_output_bytes) as client:
+    brief = not (getattr(args, "full", False) or terminal.is_attached())
+    with Client(session=session, extra_roots=args.root, max_output_bytes=args.max_output_bytes, brief=brief) as client:
         try:
             result = client.call(method, params)
         except Refusal as refusal:
@@ -99,13 +106,23 @@ def _call_and_print(method: str, params: Params, session: str, args: SimpleNames
     return exit_code
 
 
+def _require_paths(params: Params) -> None:
+    if not params["paths"]:
+        raise WrongCall("PATH is missing.\nusage: hashline read PATH... [OPTIONS]")
+
+
 def _require_path_or_id(params: Params) -> None:
     if params["path"] is None and params["id"] is None:
         raise WrongCall("undo takes a PATH, or --id with an id from `hashline history`.")
 
 
 FILE_COMMANDS = [
-    file_command(methods.Read, "path", example="hashline read shop/cart.py --offset 40 --limit 20"),
+    file_command(
+        methods.Read,
+        "path",
+        example="hashline read shop/tax.py shop/cart.py:40-60 '#Cart.total'",
+        prepare=_require_paths,
+    ),
     file_command(
         methods.Replace,
         "path",
@@ -124,8 +141,9 @@ FILE_COMMANDS = [
 EOF
 
 ops, each with "path" (a RANGE is "first", with "last" or "block": true for more than one line):
-  replace RANGE lines            insert before|after lines     substitute RANGE old new [all]
-  move, copy RANGE before|after [dest_path]     create content     delete     rename dest_path""",
+  replace RANGE lines            insert before|after lines     indent RANGE by
+  substitute [RANGE] old new [all] [word] [regex], or with "glob" for "path"
+  move, copy RANGE before|after [dest_path] [by]     create content     delete     rename dest_path""",
     ),
     file_command(
         methods.Patch,

@@ -26,7 +26,9 @@ def parse(command: Command, words: list[str]) -> SimpleNamespace | None:
         value = _value(command, option, text)
         values[option.field] = [*values[option.field], value] if option.repeats else value
     for positional in command.positionals:
-        if plain_words:
+        if positional.repeats:
+            values[positional.field], plain_words = plain_words, []
+        elif plain_words:
             values[positional.field] = _value(command, positional, plain_words.pop(0))
         elif not positional.optional:
             raise _misused(command, f"{positional.placeholder} is missing")

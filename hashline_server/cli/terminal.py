@@ -28,6 +28,10 @@ STYLES = [
 UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
+def is_attached() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
 def show(text: str) -> None:
     _write(sys.stdout, text)
 

@@ -69,6 +69,7 @@ class Client:
         extra_roots: Further folders that calls may reach.
         session: Names the agent's memory, which then outlives this client and the daemon.
         max_output_bytes: The most that a result's text may hold, in place of the setting.
+        brief: Whether an edit's text leaves out the inside of long runs, which its author knows.
         home: The daemon's folder, in place of `HASHLINE_HOME`.
         timeout: Seconds to wait for a reply, or None to wait for ever.
     """
@@ -81,12 +82,13 @@ class Client:
         extra_roots: Iterable[Path] = (),
         session: str | None = None,
         max_output_bytes: int | None = None,
+        brief: bool = True,
         home: Path | None = None,
         timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         folder = os.path.realpath(cwd or root or os.curdir)
         roots = [os.path.realpath(path) for path in (root or project_root(folder), *extra_roots)]
-        options = {"session": session, "cwd": folder, "maxOutputBytes": max_output_bytes}
+        options = {"session": session, "cwd": folder, "maxOutputBytes": max_output_bytes, "brief": brief}
         self._greeting = Greeting(roots, options, timeout)
         self._locations = Locations(os.fspath(home) if home else None)
         self._channel: Channel | None = None

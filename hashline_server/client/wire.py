@@ -10,7 +10,7 @@ import socket
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.framing import MAX_BODY_BYTES, framed
 from hashline_server.protocol.locations import Locations
-from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.refusal import Refusal, completed
 
 # Importing `typing` would slow every command's start. Type checkers take this name to be true.
 TYPE_CHECKING = False
@@ -103,8 +103,6 @@ def _frame(message: dict[str, object]) -> bytes:
     # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
     body = json.dumps(message, ensure_ascii=False, default=os.fspath).encode(errors="backslashreplace")
     if len(body) > MAX_BODY_BYTES:
-        raise Refusal(
-            Code.E_FILE_TOO_LARGE,
-            f"{opening(Code.E_FILE_TOO_LARGE)}A call holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts.",
-        )
+        too_large = f"A call holds at most {MAX_BODY_BYTES >> 20} MB. Send it in parts."
+        raise Refusal(Code.E_FILE_TOO_LARGE, completed(Code.E_FILE_TOO_LARGE, too_large, changes_files=True))
     return framed(body)

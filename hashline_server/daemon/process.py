@@ -99,6 +99,7 @@ class Daemon:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._has_no_work.wait(), GRACE_SECONDS)
         await upkeep.close()
+        workspace.grammars.clear()
         workspace.store.close()
         log.info("Stopped.")
 

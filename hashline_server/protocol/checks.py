@@ -1,6 +1,7 @@
 """A call's params as they were sent, to its method's record, or to a refusal that names each bad field."""
 
 import json
+from collections.abc import Collection
 from typing import Any, TypeVar, assert_never
 
 from hashline_server.protocol.codes import Code
@@ -10,7 +11,9 @@ from hashline_server.protocol.refusal import Refusal
 
 MAX_PATH_CHARACTERS = 4096
 MAX_EDITS = 10_000
+MAX_PATHS = 100
 MAX_NAMED_FAULTS = 20
+WHOLE_FILE_OPS = ("create", "delete", "rename")
 
 Checked = TypeVar("Checked", bound=Record)
 
@@ -68,20 +71,39 @@ def _value(field: Field, value: object, faults: list[str]) -> object:
             return flag
         case Kind.LINES:
             return _strings(value)
+        case Kind.PATHS:
+            if not 0 < len(paths := _strings(value)) <= MAX_PATHS:
+                raise ValueError(f"must be a list of 1 to {MAX_PATHS} paths")
+            return list(map(_path, paths))
         case Kind.EDITS:
             edits = _decoded(value, list)
             if not isinstance(edits, list) or not 0 < len(edits) <= MAX_EDITS:
                 raise ValueError(f"must be a list of 1 to {MAX_EDITS} edits")
-            return [_op(_decoded(edit, dict), f"edits[{index}].", faults) for index, edit in enumerate(edits)]
+            return _ops([_decoded(edit, dict) for edit in edits], faults)
         case _:
             assert_never(field.kind)
 
 
-def _op(edit: object, where: str, faults: list[str]) -> EditOp | None:
-    match edit:
-        case {"op": str(name), **rest} if name in OPS:
-            return _record(OPS[name], rest, where, faults)
-    faults.append(f"`{where}op` must be one of {', '.join(OPS)}")
+def _ops(edits: list[object], faults: list[str]) -> list[EditOp]:
+    """What a model writes is dear, so an edit may leave out an `op` or a `path` that goes without saying."""
+    ops: list[EditOp] = []
+    for index, edit in enumerate(edits):
+        given = {name: value for name, value in edit.items() if value is not None} if isinstance(edit, dict) else {}
+        name = given.pop("op", None) or _implied_op(given)
+        if not isinstance(name, str) or name not in OPS:
+            faults.append(f"`edits[{index}].op` must be one of {', '.join(OPS)}")
+            continue
+        if ops and ops[-1].path and name not in WHOLE_FILE_OPS and not given.keys() & {"path", "file_path", "glob"}:
+            given["path"] = ops[-1].path
+        ops.append(_record(OPS[name], given, f"edits[{index}].", faults))
+    return ops
+
+
+def _implied_op(given: Collection[str]) -> str | None:
+    if "old" in given:
+        return "substitute"
+    if "lines" in given:
+        return "replace" if "first" in given else "insert"
     return None
 
 

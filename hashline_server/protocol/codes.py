@@ -18,6 +18,7 @@ class Code(StrEnum):
     E_OVERLAP = "E_OVERLAP"
     E_NO_MATCH = "E_NO_MATCH"
     E_NO_BLOCK = "E_NO_BLOCK"
+    E_NO_DEDENT = "E_NO_DEDENT"
     E_EXISTS = "E_EXISTS"
     E_NOT_FOUND = "E_NOT_FOUND"
     E_ACCESS = "E_ACCESS"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from hashline_server.protocol import results  # noqa: F401 (named in the strings below)
     from hashline_server.protocol.ops import EditOp
-    from hashline_server.protocol.records import Converted, Format, OptionalPath, Path
+    from hashline_server.protocol.records import Converted, Format, OptionalPath, OptionalPaths, Path
 
     Details = TypeVar("Details")
     Edits = Converted[Sequence[Mapping[str, object]], list[EditOp]]
@@ -49,9 +49,11 @@ class Method(Record, Generic[Details]):
 
 
 class Read(Method["results.ReadDetails"], changes_files=False):
-    """Show a file as rows, each with its anchor"""
+    """Show files, lines or definitions as rows, each with its anchor, or list a folder"""
 
-    path: Path = field("the file")
+    path: OptionalPath = field(
+        "a.py, a.py:10-40, a.py#Cart.total, #total, src =~ PATTERN, a folder or a glob", default=None
+    )
     offset: int | None = field("the first line to show, from 1", default=None)
     around: str | None = field("show the lines around this anchor", default=None, placeholder="ANCHOR")
     limit: int | None = field("the most lines to show", default=None)
@@ -60,9 +62,16 @@ class Read(Method["results.ReadDetails"], changes_files=False):
     )
     encoding: str | None = field("the file's encoding, if it is not UTF-8", default=None, placeholder="NAME")
     format: Format | None = field(FORMAT, default=None)
+    paths: OptionalPaths = field("several of them, in place of `path`", default=None)
 
     def faults(self) -> Iterator[str]:
+        if self.path is None and self.paths is None:
+            yield "`path` is missing"
+        yield from self._at_most_one("path", "paths")
         yield from self._at_most_one("offset", "around")
+        if self.paths and len(self.paths) > 1:
+            for name in ("offset", "around", "max_bytes"):
+                yield from self._at_most_one("paths", name)
 
 
 class Replace(Method["results.ChangeDetails"], changes_files=True):
@@ -136,6 +145,13 @@ class Search(Method["results.SearchDetails"], changes_files=False, is_slow=True)
     context: int = field("lines to show around each match", default=0, allowed=range(101))
     limit: int = field("the most matches to show", default=100)
     format: Format | None = field(FORMAT, default=None)
+    block: bool = field("show each match inside its whole innermost definition", default=False)
+    files_only: bool = field("list the files, with the number of matches in each", default=False)
+    multiline: bool = field("let a match run over several lines", default=False)
+    paths: OptionalPaths = field("several files or folders, in place of `path`", default=None)
+
+    def faults(self) -> Iterator[str]:
+        yield from self._at_most_one("path", "paths")
 
 
 class Outline(Method["results.OutlineDetails"], changes_files=False):

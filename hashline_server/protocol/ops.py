@@ -1,4 +1,4 @@
-"""The operations of `edit`, as they are sent. `core/planning/lowering.py` says what each comes down to."""
+"""The operations of `edit`, as they are sent. `core/requests/lowering.py` says what each comes down to."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from hashline_server.protocol.records import OptionalPath, Path
+
+LEVELS = range(-32, 33)
 
 
 class _OnSpan(Record):
@@ -38,24 +40,37 @@ class InsertOp(Record):
         yield from self._at_most_one("before", "block")
 
 
-class SubstituteOp(_OnSpan):
+class SubstituteOp(Record):
+    path: OptionalPath = field("the file", default=None)
+    glob: str | None = field("in place of `path`, all such files", default=None)
+    first: str | None = field("the anchor of the span's first line; without it, the whole file", default=None)
+    last: str | None = field("that of its last line", default=None)
+    block: bool = field("the span is the block that starts at `first`", default=False)
     old: str = field("the text to find", kw_only=True)
     new: str = field("what takes its place", kw_only=True)
     all: bool = field("every match, where one would be required", default=False)
+    word: bool = field("only whole words", default=False)
+    regex: bool = field("`old` is a pattern, and `new` may hold $1", default=False)
 
     def faults(self) -> Iterator[str]:
-        yield from super().faults()
+        yield from self._at_least_one("path", "glob")
+        for one, other in (("path", "glob"), ("first", "glob"), ("last", "block")):
+            yield from self._at_most_one(one, other)
+        if self.first is None and (self.last or self.block):
+            yield "`{}first` is missing"
         if not self.old:
             yield "`{}old` is empty"
-        for name, text in (("old", self.old), ("new", self.new)):
-            if "\n" in text or "\r" in text:
-                yield f"`{{}}{name}` must lie within one line (use the op `replace` for whole lines)"
+
+
+class IndentOp(_OnSpan):
+    by: int = field("how many levels; negative to dedent", allowed=LEVELS, kw_only=True)
 
 
 class _Transfer(_OnSpan):
     before: str | None = field("the anchor of the line below the gap", default=None)
     after: str | None = field("that of the line above it, or `$` for the end", default=None)
     dest_path: OptionalPath = field("the gap's file, if it is another", default=None)
+    by: int = field("how many levels to indent the lines on their way", default=0, allowed=LEVELS)
 
     def faults(self) -> Iterator[str]:
         yield from super().faults()
@@ -86,5 +101,5 @@ class RenameOp(Record):
     dest_path: Path = field("its new path")
 
 
-EditOp = ReplaceOp | InsertOp | SubstituteOp | MoveOp | CopyOp | CreateOp | DeleteOp | RenameOp
+EditOp = ReplaceOp | InsertOp | SubstituteOp | IndentOp | MoveOp | CopyOp | CreateOp | DeleteOp | RenameOp
 OPS: dict[str, type[EditOp]] = {op.__name__.removesuffix("Op").lower(): op for op in EditOp.__args__}

@@ -16,7 +16,7 @@ from enum import Enum
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import Any, ClassVar, Generic, Literal, TypeVar, dataclass_transform
 
     Format = Literal["anchors", "numbered"]
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         def __set__(self, record: object, value: Given) -> None: ...
 
     Path = Converted[str | os.PathLike[str], str]
+    OptionalPaths = Converted[Sequence[str | os.PathLike[str]] | None, list[str] | None]
     OptionalPath = Converted[str | os.PathLike[str] | None, str | None]
 else:
 
@@ -49,6 +50,7 @@ class Kind(Enum):
     NUMBER = "int"
     FLAG = "bool"
     LINES = "list[str]"
+    PATHS = "Paths"
     EDITS = "Edits"
 
 

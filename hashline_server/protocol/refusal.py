@@ -34,6 +34,10 @@ class Refusal(Exception):
         self.claims = claims or {}
 
 
-def opening(code: Code) -> str:
-    """How a refusal's message starts, once it is complete."""
-    return f"[{code}] " if code == Code.E_OUTCOME_UNKNOWN else f"[{code}] Nothing was written. "
+def completed(code: Code, message: str, changes_files: bool) -> str:
+    """A refusal's message with its opening, unless it has that already."""
+    if message.startswith(f"[{code}] "):
+        return message
+    if changes_files and code != Code.E_OUTCOME_UNKNOWN:
+        return f"[{code}] Nothing was written. {message}"
+    return f"[{code}] {message}"

@@ -34,9 +34,31 @@ class Image(TypedDict):
     data: str
 
 
-class ReadDetails(Details, total=False):
-    """An image has only `path`, `source` and `image`."""
+class Match(TypedDict):
+    path: str
+    line: int
+    anchor: str
 
+
+class ReadItem(TypedDict, total=False):
+    """One of several. It has an `error`, `files` for a listing, `matches` for a search, or else lines of a `path`."""
+
+    item: str
+    error: WarningDetails
+    files: list[str]
+    matches: list[Match]
+    path: str
+    firstLine: int
+    lastLine: int
+    totalLines: int
+    truncated: bool
+    image: Image
+
+
+class ReadDetails(Details, total=False):
+    """An image has only `path`, `source` and `image`. Anything but one plain file has only `items`."""
+
+    items: list[ReadItem]
     path: str
     source: Source
     image: Image
@@ -48,14 +70,9 @@ class ReadDetails(Details, total=False):
     metrics: ReadMetrics
 
 
-class Match(TypedDict):
-    path: str
-    line: int
-    anchor: str
-
-
 class SearchDetails(Details):
     matches: list[Match]
+    files: NotRequired[list[str]]
     truncated: bool
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from hashline_server.protocol.checks import check
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.methods.handlers import HANDLERS
 from hashline_server.workspace.replies.delivering import accept_before
@@ -50,4 +50,5 @@ async def _carry_out(caller: Caller, method: type[Method[Any]], params: object) 
 
 def bug(log: str, may_have_changed_files: bool) -> Bug:
     code = Code.E_OUTCOME_UNKNOWN if may_have_changed_files else Code.E_IO
-    return Bug(code, f"{opening(code)}hashline failed, and {log} says where. Read the file, then try again.")
+    message = f"hashline failed, and {log} says where. Read the file, then try again."
+    return Bug(code, completed(code, message, may_have_changed_files))

@@ -7,7 +7,7 @@ from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
 
 from hashline_server.protocol.codes import Code
-from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal, opening
+from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal, completed
 
 MAX_VALUES = 1_000_000
 
@@ -16,8 +16,7 @@ class ProtocolError(JsonRpcException):
     """An error reply. `number` is JSON-RPC's code for it, and `code` is ours."""
 
     def __init__(self, number: int, message: str, code: Code = Code.E_BAD_SHAPE) -> None:
-        start = opening(code)
-        super().__init__(message if message.startswith(start) else start + message, int(number), {"code": code})
+        super().__init__(completed(code, message, changes_files=False), int(number), {"code": code})
 
     @classmethod
     def of_refusal(cls, refusal: Refusal) -> "ProtocolError":

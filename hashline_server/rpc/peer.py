@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
@@ -14,7 +15,7 @@ from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Listener, Session, unique_name
-from hashline_server.workspace.state import Caller, Workspace
+from hashline_server.workspace.state import Caller, Output, Workspace
 
 MAX_SESSION_CHARACTERS = 200
 
@@ -26,7 +27,7 @@ class Peer:
         self.is_editor = False
         self.roots = Roots([], None)
         self.environment = Environment()
-        self.max_output_bytes: int | None = None
+        self.output = Output()
         self._cwd: str | None = None
         self._session: Session | None = None
 
@@ -43,7 +44,11 @@ class Peer:
         """Takes what `initialize` said. Raises Refusal for an option that is not valid."""
         name, own = _session_name(options.get("session")), self.environment
         self._cwd = _absolute_path(options, "cwd")
-        self.max_output_bytes = _number(options, "maxOutputBytes", OUTPUT_BYTES)
+        if not isinstance(is_brief := options.get("brief", True), bool):
+            raise Refusal(Code.E_BAD_SHAPE, "`brief` takes true or false.")
+        self.output = Output(
+            _number(options, "maxOutputBytes", OUTPUT_BYTES), brevity=Brevity.BRIEF if is_brief else Brevity.FULL
+        )
         umask, search_path = _number(options, "umask", range(0o1000)), options.get("searchPath", own.search_path)
         if not isinstance(search_path, str) or "\0" in search_path:
             raise Refusal(Code.E_BAD_SHAPE, "`searchPath` must be folders with colons between them, as in PATH.")
@@ -57,7 +62,7 @@ class Peer:
         self.roots = Roots(folders, self._cwd)
 
     def caller(self, call: Call, session: Session, roots: Roots) -> Caller:
-        return Caller(self.workspace, call, session, roots, self.environment, self.max_output_bytes)
+        return Caller(self.workspace, call, session, roots, self.environment, self.output)
 
     def join(self, name: str) -> Session:
         session = self.workspace.sessions.join(name, self._listener)

@@ -1,116 +1,131 @@
 """Runs the system's ripgrep. It only says where matches are: rows always come from the documents."""
 
-import asyncio
 import os
 import re
-import signal
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, suppress
-from subprocess import DEVNULL, PIPE
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.system.programs import TIME_LIMIT_SECONDS, Command, Failed, chunks_of
 
-TIME_LIMIT_SECONDS = 60
 MAX_PATTERN_BYTES = 65_536
-WALK = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--null"]
-# Last, because a later glob overrules an earlier one.
-NEVER_GIT = "--iglob=!.git"
-NUMBERS_ONLY = ["--crlf", "--line-number", "--with-filename", "--no-heading", "--max-columns=1"]
+ALWAYS = ["--no-config", "--hidden", "--no-messages", "--null", "--iglob=!.git"]
+PLACES_ONLY = ["--line-number", "--column", "--with-filename", "--no-heading", "--max-columns=1"]
 # A line without a NUL, which so runs into the next path.
 BINARY_NOTE = re.compile(rb"byte around offset \d+\)\n")
+SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+# The last two are newlines. The first two are passed over.
+PATTERN_PART = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\[^n]|(\\n|\n)", re.DOTALL)
 
 
 class Query(NamedTuple):
-    program: str | None
     pattern: str
-    literal: bool
-    ignore_case: bool
+    literal: bool = False
+    ignore_case: bool = False
+    multiline: bool = False
 
     def arguments(self) -> list[str]:
         if len(self.pattern.encode()) > MAX_PATTERN_BYTES:
             raise messages.bad_search(f"The pattern is longer than {MAX_PATTERN_BYTES} bytes.")
-        wanted = {"--fixed-strings": self.literal, "--ignore-case": self.ignore_case}
-        flags = [flag for flag, is_wanted in wanted.items() if is_wanted]
-        return [*NUMBERS_ONLY, *flags, "--regexp", self.pattern]
+        pattern, flags = escaped(self.pattern) if self.literal else self.pattern, ["--crlf"]
+        if self.multiline:
+            pattern = PATTERN_PART.sub(lambda part: r"(?:\r?\n)" if part[1] else part[0], pattern)
+            flags.append("--multiline")
+        if self.ignore_case:
+            flags.append("--ignore-case")
+        return [*flags, "--regexp", pattern]
 
 
-async def search_tree(
-    query: Query, folder: str, target: str, glob: str | None, limit: int, wanted: Callable[[str], bool]
-) -> dict[str, list[int]]:
-    """The indexes of up to `limit` matching lines, by path. `glob` is relative to `folder`."""
-    found: dict[str, list[int]] = {}
-    arguments = [*query.arguments(), f"--max-count={limit}", *_globs(glob), "--", target]
-    async with aclosing(_run(query.program, arguments, folder)) as output:
-        async for path, index in _matches(output):
-            if wanted(path):
-                found.setdefault(path, []).append(index)
-                if not (limit := limit - 1):
-                    break
-    return found
+class Walk(NamedTuple):
+    """The files below `targets`, or only those with such `names`. A target itself is never passed over."""
+
+    targets: Sequence[str]
+    is_in_repository: bool
+    names: Sequence[str] = ()
+    takes_ignored: bool = False
+
+    def arguments(self) -> list[str]:
+        # A type, since a glob would overrule .gitignore.
+        flags = [f"--type-add=wanted:{name}" for name in self.names]
+        if flags:
+            flags.append("--type=wanted")
+        if self.takes_ignored:
+            flags.append("--no-ignore")
+        if not self.is_in_repository:
+            flags.append("--no-require-git")  # Inside one, this would let a .gitignore above it apply too.
+        return [*flags, "--", *self.targets]
 
 
-async def search_text(query: Query, data: bytes, limit: int) -> list[int]:
-    """The indexes of up to `limit` matching lines of a text with LF endings."""
-    arguments = [*query.arguments(), f"--max-count={limit}", "--encoding=none", "--text", "-"]
-    async with aclosing(_run(query.program, arguments, "/", data)) as output:
-        return [index async for _, index in _matches(output)]
+class Hit(NamedTuple):
+    """A matching line, and the offset in it where the match starts."""
+
+    line: int
+    column: int
 
 
-async def files_in(program: str | None, folder: str, target: str, glob: str | None = None) -> set[str]:
-    async with aclosing(_run(program, ["--files", *_globs(glob), "--", target], folder)) as output:
-        listing = b"".join([chunk async for chunk in output])
-    return set(os.fsdecode(listing).split("\0"))
+def escaped(text: str) -> str:
+    return SPECIAL.sub(r"\\\g<0>", text)
 
 
-def _globs(glob: str | None) -> list[str]:
-    return [f"--glob={glob}", NEVER_GIT] if glob else [NEVER_GIT]
+class Ripgrep:
+    """Its methods raise Refusal if it is missing, refuses the arguments or takes too long."""
+
+    def __init__(self, program: str | None) -> None:
+        self._program = program
+
+    async def hits(self, query: Query, walk: Walk, most_each: int) -> AsyncGenerator[tuple[str, Hit]]:
+        arguments = [*PLACES_ONLY, *query.arguments(), f"--max-count={most_each}", *walk.arguments()]
+        async with aclosing(self._rows(arguments)) as rows:
+            async for path, numbers in rows:
+                yield path, _hit(numbers)
+
+    async def hits_in_text(self, query: Query, data: bytes, most: int) -> list[Hit]:
+        """For a text with LF endings."""
+        arguments = [*PLACES_ONLY, *query.arguments(), f"--max-count={most}", "--encoding=none", "--text", "-"]
+        return [_hit(numbers) async for _, numbers in self._rows(arguments, data)]
+
+    async def counts(self, query: Query, walk: Walk) -> dict[str, int]:
+        """The number of matching lines in each file that has any."""
+        rows = self._rows(["--count", "--with-filename", *query.arguments(), *walk.arguments()])
+        return {path: int(numbers[0]) async for path, numbers in rows}
+
+    async def files(self, walk: Walk) -> list[str]:
+        listing = b"".join([chunk async for chunk in self._run(["--files", *walk.arguments()])])
+        return os.fsdecode(listing).split("\0")[:-1]
+
+    async def has_files(self, walk: Walk) -> bool:
+        async with aclosing(self._run(["--files", *walk.arguments()])) as output:
+            return await anext(output, None) is not None
+
+    async def _rows(self, arguments: list[str], stdin: bytes | None = None) -> AsyncGenerator[tuple[str, list[bytes]]]:
+        """Each path, and the fields that follow it, of which the first is a number."""
+        pending = b""
+        async with aclosing(self._run(arguments, stdin)) as output:
+            async for chunk in output:
+                pending += chunk
+                position = 0
+                while (end := pending.find(b"\n", middle := pending.find(b"\0", position))) > middle >= 0:
+                    path, fields = pending[position:middle], pending[middle + 1 : end].rstrip(b"\r").split(b":", 2)
+                    if fields[0].isdigit():
+                        yield os.fsdecode(BINARY_NOTE.split(path)[-1]), fields
+                    position = end + 1
+                pending = pending[position:]
+
+    async def _run(self, arguments: list[str], stdin: bytes | None = None) -> AsyncGenerator[bytes]:
+        if not self._program:
+            raise messages.no_ripgrep()
+        try:
+            async with aclosing(chunks_of(Command([self._program, *ALWAYS, *arguments], "/", stdin))) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        except Failed as failure:
+            if failure.code == 2 and failure.complaint and not failure.complaint.startswith("rg: No files"):
+                raise messages.bad_search(failure.complaint) from None
+        except TimeoutError:
+            raise messages.search_too_slow(TIME_LIMIT_SECONDS) from None
 
 
-async def _matches(output: AsyncIterator[bytes]) -> AsyncIterator[tuple[str, int]]:
-    pending = b""
-    async for chunk in output:
-        pending += chunk
-        position = 0
-        while (end := pending.find(b"\n", middle := pending.find(b"\0", position))) > middle >= 0:
-            path, number = pending[position:middle], pending[middle + 1 : end].partition(b":")[0]
-            if number.isdigit():
-                yield os.fsdecode(BINARY_NOTE.split(path)[-1]), int(number) - 1
-            position = end + 1
-        pending = pending[position:]
-
-
-async def _run(
-    program: str | None, arguments: list[str], folder: str, stdin: bytes | None = None
-) -> AsyncGenerator[bytes]:
-    """ripgrep's output. Raises Refusal if it is missing, refuses the arguments or takes too long."""
-    if not program:
-        raise messages.no_ripgrep()
-    process = await asyncio.create_subprocess_exec(
-        program, *WALK, *arguments, cwd=folder, stdin=DEVNULL if stdin is None else PIPE, stdout=PIPE, stderr=PIPE
-    )
-    assert process.stdout and process.stderr
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, process.pid, 10)  # Other clients' edits come first.
-    if process.stdin and stdin is not None:
-        process.stdin.write(stdin)
-        process.stdin.close()
-    complaint = asyncio.ensure_future(process.stderr.read())
-    deadline = asyncio.get_running_loop().time() + TIME_LIMIT_SECONDS
-    try:
-        while True:
-            async with asyncio.timeout_at(deadline):
-                chunk = await process.stdout.read(1 << 16)
-            if not chunk:
-                break
-            yield chunk
-        if await process.wait() == 2 and (reason := await complaint):
-            raise messages.bad_search(reason.decode(errors="replace").strip())
-    except TimeoutError:
-        raise messages.search_too_slow(TIME_LIMIT_SECONDS) from None
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.kill(process.pid, signal.SIGKILL)
-            await process.stdout.read()
-        await complaint
+def _hit(fields: list[bytes]) -> Hit:
+    has_column = len(fields) > 2 and fields[1].isdigit()
+    return Hit(int(fields[0]) - 1, int(fields[1]) - 1 if has_column else 0)

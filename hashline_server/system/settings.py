@@ -30,17 +30,24 @@ class SettingsFile:
     def __init__(self, path: str) -> None:
         self._path = path
         self._stamp: tuple[int, int, int] | None = None
+        self._chosen: dict[str, object] = {}
         self._values = DEFAULTS
 
     def current(self) -> Settings:
         """Raises Refusal if the file is not valid."""
         if not os.access(self._path, os.F_OK):
+            self._stamp, self._chosen, self._values = None, {}, DEFAULTS
             return DEFAULTS
         status = os.stat(self._path)
         stamp = (status.st_ino, status.st_ctime_ns, status.st_size)
         if stamp != self._stamp:
-            self._values, self._stamp = Settings._make((DEFAULTS._asdict() | self._stored()).values()), stamp
+            self._chosen = self._stored()
+            self._values, self._stamp = Settings._make((DEFAULTS._asdict() | self._chosen).values()), stamp
         return self._values
+
+    def is_chosen(self, key: str) -> bool:
+        """Whether the file had this setting when it was last read."""
+        return key in self._chosen
 
     def last_valid(self) -> Settings:
         """For work that no caller could be told of a fault."""

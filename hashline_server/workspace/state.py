@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
+from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.protocol.locations import Locations
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.settings import SettingsFile
@@ -70,6 +72,15 @@ class Workspace:
             self.sessions.tell_of_losses(path, entry.document)
 
 
+class Output(NamedTuple):
+    """How a client wants its results. One that passes only the text on to a model needs no diff in the details."""
+
+    max_bytes: int | None = None
+    host_bytes: int | None = None  # What its host can take. The person's setting comes first.
+    brevity: Brevity = Brevity.BRIEF
+    has_details: bool = True
+
+
 class Caller:
     """One call: who makes it, and what they may reach. Raises Refusal if the settings are not valid."""
 
@@ -80,7 +91,7 @@ class Caller:
         session: Session,
         roots: Roots,
         environment: Environment,
-        max_output_bytes: int | None,
+        output: Output,
     ) -> None:
         self.workspace, self.call, self.session, self.roots, self.environment = (
             workspace,
@@ -90,6 +101,7 @@ class Caller:
             environment,
         )
         self.settings = workspace.settings.current()
-        self.budget = max_output_bytes or self.settings.maxOutputBytes
+        host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
+        self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes
         self.guard = Guard(self.settings, roots.folders)
         self.access = Access(roots, self.guard, environment, workspace.locations)

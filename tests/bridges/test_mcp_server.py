@@ -68,7 +68,7 @@ async def assert_shows_an_image(host, root):
 async def test_the_anchors_dialect(daemon, root):
     file = root / "a.py"
     async with bridge(daemon, root, mode="legacy") as host:
-        names = ["read", "search", "outline", "replace_lines", "edit", "write", "undo", "diagnostics"]
+        names = ["read", "search", "outline", "edit", "replace_lines", "write", "undo", "diagnostics"]
         assert await host.tool_names() == names
         await host.call("write", path="a.py", content="def f():\n    x = 1\n    return x\n")
         first, _, last = (await host.call("read", path="a.py")).anchors
@@ -178,7 +178,7 @@ async def test_an_edit_whose_reply_is_lost_is_not_sent_again(daemon, tmp_path, r
 async def test_a_slow_search_holds_up_no_call_and_the_others_keep_their_order(tmp_path, root):
     gate, ripgrep = tmp_path / "gate", tmp_path / "rg"
     os.mkfifo(gate)
-    ripgrep.write_text(f"#!/bin/sh\nread _ < '{gate}'\nexit 1\n")
+    ripgrep.write_text(f"#!/bin/sh\n[ -e '{gate}.passed' ] || read _ < '{gate}'\n: > '{gate}.passed'\nexit 1\n")
     ripgrep.chmod(0o700)
     with unstarted_daemon(tmp_path / "home") as daemon:
         async with (
@@ -213,3 +213,14 @@ async def test_a_daemon_out_of_reach_is_an_error_that_names_the_remedy(root, fil
     with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="HASHLINE_HOME"), flatten_subgroups=True):
         async with bridge(Daemon(file / "home"), root, mode="legacy"):
             pass
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "page_bytes"), [("claude-code", None, 50_000), ("other", None, 11_000), ("pi", 3000, 3000)]
+)
+async def test_a_page_is_as_large_as_the_host_takes_unless_the_person_says(own_daemon, root, name, setting, page_bytes):
+    (root / "a.txt").write_text(f"{'x' * 60}\n" * 1500)
+    if setting:
+        (own_daemon.home / "config.json").write_text(json.dumps({"maxOutputBytes": setting}))
+    async with bridge(own_daemon, root, client_info=types.Implementation(name=name, version="1")) as host:
+        assert 0.9 * page_bytes < len((await host.call("read", path="a.txt")).text.encode()) <= page_bytes

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hashline_server.protocol.methods import METHODS
 from tests.support.wire import Refused, Result
 
 CASES = [case for file in sorted(Path(__file__).parent.glob("*.json")) for case in json.loads(file.read_bytes())]
@@ -59,7 +60,8 @@ class Script:
             with pytest.raises(Refused) as caught:
                 send(step["call"], **step["params"])
             assert caught.value.code in ([codes] if isinstance(codes, str) else codes), caught.value.text
-            assert caught.value.text.startswith(f"[{caught.value.code}] Nothing was written.")
+            assert caught.value.text.startswith(f"[{caught.value.code}] ")
+            assert ("Nothing was written." in caught.value.text) == METHODS[step["call"]].changes_files
             assert self.files() == before
             reply = Result(caught.value.text, {})
         else:

@@ -102,3 +102,12 @@ def test_a_new_shell_is_a_new_session_and_is_told_how_to_go_on(hashline, file):
     by_variable = hashline("replace", "a.txt", two, two, stdin="2\n", env={"HASHLINE_SESSION": session})
     assert file.read_bytes() == b"1\n2\nthree\n"
     assert by_option.stderr == by_variable.stderr == ""
+
+
+def test_read_and_search_take_several_paths_and_full_shows_a_long_diff(hashline, file, root):
+    (root / "b.py").write_text("x = 1\ndef two():\n    return 2\n")
+    assert hashline("read", "a.txt:2", "b.py#two").lines == ["two", "def two():", "    return 2"]
+    assert hashline("search", "two", "a.txt", "b.py", "--files-only").text == "a.txt (1)\nb.py (1)\n"
+    long = "".join(f"{number}\n" for number in range(30))
+    assert len(hashline("write", "c.txt", stdin=long).lines) == 2
+    assert len(hashline("write", "d.txt", "--full", stdin=long).lines) == 30

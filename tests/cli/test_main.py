@@ -22,7 +22,7 @@ def test_each_command_has_an_example_and_is_in_the_manual(hashline, name):
     [
         (["raed", "a.txt"], "Did you mean `read`?"),
         (["read", "a.txt", "--ofset", "3"], "Did you mean `--offset`?"),
-        (["read", "a.txt", "b.txt"], "b.txt"),
+        (["outline", "a.txt", "b.txt"], "b.txt"),
         (["replace", "a.txt", "aB3"], "TO is missing"),
         (["read", "a.txt", "--limit"], "--limit requires"),
         (["read", "a.txt", "--limit", "few"], "--limit takes a whole number, not `few`"),

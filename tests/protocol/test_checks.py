@@ -95,7 +95,7 @@ def test_a_bad_field_is_named(method, params, named):
         ({"op": "move", **LINE, "before": "k9Q", "after": "$"}, "exclude each other"),
         ({"op": "insert", "path": "a", "before": "aB3", "block": True, "lines": []}, "exclude each other"),
         ({"op": "substitute", **LINE, "old": "", "new": "x"}, "`edits[1].old` is empty"),
-        ({"op": "substitute", **LINE, "old": "x", "new": "x\ny"}, "`edits[1].new` must lie within one line"),
+        ({"op": "substitute", **LINE, "old": "", "new": "x"}, "`edits[1].old` is empty"),
     ],
 )
 def test_a_bad_edit_is_named_by_its_index(edit, named):

@@ -57,6 +57,14 @@ def edit_rename_create_and_delete(agent):
     return "edit", {"edits": edits}
 
 
+def substitute_by_glob_and_indent(agent):
+    agent.call("search", pattern="line 3", glob="lib/[ct]*.txt")
+    first, *_, last = agent.read("b.txt").anchors
+    substitute = {"op": "substitute", "glob": "lib/[ct]*.txt", "old": r"line (3)", "new": "row\n$1", "regex": True}
+    indent = {"op": "indent", "path": "b.txt", "first": first, "last": last, "by": 1}
+    return "edit", {"edits": [substitute | {"all": True}, indent]}
+
+
 def undo_a_replace(agent):
     return _undo_of(agent, replace)
 
@@ -74,6 +82,7 @@ CHANGES = [
     write_in_new_folders,
     edit_three_files,
     edit_rename_create_and_delete,
+    substitute_by_glob_and_indent,
     undo_a_replace,
     undo_a_batch,
 ]

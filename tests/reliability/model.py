@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-LINE = re.compile(r"(?:# )?line\d+")
+LINE = re.compile(r"(?:    )*(?:# )?line\d+")
 
 
 @dataclass
@@ -62,6 +62,7 @@ class Memory:
 class Model:
     def __init__(self, sessions):
         self.disk, self.buffer, self.edits = {}, None, []
+        self.ever_indented = set()
         self.memories = {session: Memory() for session in sessions}
 
     def is_unsaved(self, name):

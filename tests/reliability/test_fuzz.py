@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from hashline_server.core.planning.patch_language import parse_patch
+from hashline_server.core.requests.patch_language import parse_patch
 from hashline_server.protocol.refusal import Refusal
 from tests.reliability.forms import sized
 from tests.support.wire import Refused

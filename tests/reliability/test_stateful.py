@@ -54,6 +54,8 @@ class World:
             self.outline: 2,
             self.replace: 14,
             self.substitute: 4,
+            self.substitute_anywhere: 4,
+            self.indent: 3,
             self.insert: 8,
             self.move: 8,
             self.patch: 8,
@@ -148,6 +150,34 @@ class World:
         is_sure = len(removed) == 1 and removed[0] in self.memory.sure[self.name]
         self.change(method, params, after, removed, excuses if is_sure else excuses | STALE)
 
+    def substitute_anywhere(self):
+        """In a whole file or by a glob, and often of a line that the session has not seen."""
+        line = self.chance.choice(self.lines)
+        old, new = line.lstrip("# "), f"line{next(self.numbers)}"
+        where, names = self.chance.choice([({"path": self.name}, [self.name]), ({"glob": "*.md"}, NAMES)])
+        holders = {
+            name: self.model.lines(name) for name in names if re.search(rf"{old}\b", str(self.model.lines(name)))
+        }
+        after = {name: [re.sub(rf"{old}$", new, each) for each in lines] for name, lines in holders.items()}
+        edit = {"old": old, "new": new, "all": True, self.chance.choice(["word", "regex"]): True, **where}
+        if "regex" in edit:
+            edit["old"] += "$"
+        if self.change("edit", {"edits": [edit]}, after, [line], {"E_RANGE_STALE"}):
+            self.memory.seen.update(each for lines in after.values() for each in lines if each.endswith(new))
+
+    def indent(self):
+        if ends := self.cited_span():
+            span = self.span_of(ends)
+            old = self.lines[span.start : span.stop] if span else []
+            new = [f"    {line}" for line in old]
+            if any(line in self.model.ever_indented for line in new):
+                return  # Each line's text must stay unique.
+            after = span and {self.name: spliced(self.lines, span.start, span.stop, new)}
+            edit = self.op("indent", first=ends[0], last=ends[1], by=1)
+            if self.change("edit", {"edits": [edit]}, after, [], STALE):
+                self.model.ever_indented.update(new)
+                self.memory.seen.update(f"    {line}" for line in old if line in self.memory.seen)
+
     def insert(self):
         if line := self.cited_line(self.name):
             new, span = self.new_lines(1, 3), self.span_of([line])
@@ -192,7 +222,7 @@ class World:
             self.change("edit", params, {self.name: None}, self.lines, {"E_RANGE_STALE"})
 
     def change(self, method, params, after, must_see, excuses, moved=()):
-        """Sends a call that gives `after`, or with None one that cites a line which is gone."""
+        """Sends a call that gives `after`, or with None one that cites a line which is gone. True if it landed."""
         has_seen = self.memory.seen.issuperset(must_see)
         is_dry = method in ("edit", "patch") and self.chance.random() < 0.1
         try:
@@ -205,8 +235,8 @@ class World:
             else:
                 assert refusal.code in excuses
             if refusal.code == "E_RANGE_STALE" and method != "patch":
-                self.change(method, params, after, must_see, excuses - {refusal.code}, moved)
-            return
+                return self.change(method, params, after, must_see, excuses - {refusal.code}, moved)
+            return False
         assert after and has_seen
         is_noop = all(self.model.lines(name) == lines for name, lines in after.items())
         assert result.details["classification"] == ("noop" if is_noop else "applied")
@@ -217,6 +247,7 @@ class World:
             self.memory.notice(str(params))
             if len(after) == 1 and method != "patch":
                 self.memory.learn(self.name, result.rows)
+        return not is_noop and not is_dry
 
     def undo(self):
         model, standing = self.model, [edit for edit in self.model.edits[-6:] if edit.stands]

@@ -18,7 +18,7 @@ def budget(request):
 
 @pytest.fixture
 def frugal_agent(daemon, root, budget):
-    return daemon.connect(root, maxOutputBytes=budget)
+    return daemon.connect(root, maxOutputBytes=budget, brief=False)
 
 
 def assert_fits(shown, budget):

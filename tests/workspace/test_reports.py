@@ -93,3 +93,18 @@ def test_without_auto_read_there_are_no_rows_but_written_lines_count_as_seen(own
     assert (result.rows, "│x" in result.details["diff"]) == ([], True)
     agent.replace("a", a, c, ["y"])
     assert (root / "a").read_bytes() == b"y\n"
+
+
+def test_a_long_run_is_given_by_its_ends_and_details_keep_all_of_it(agent, seen):
+    file, anchors = seen("a.txt", numbered_lines(60, "old {}"))
+    result = agent.replace("a.txt", anchors[0], anchors[49], numbered_lines(30, "new {}"))
+    assert [row.text for row in result.rows if row.text.startswith("new")] == ["new 1", "new 30"]
+    assert all(note in result.text for note in ("-… 50 lines in all", "+… 30 lines in all"))
+    assert "│new 15\n" in result.details["diff"]
+    agent.edit({"op": "substitute", "path": "a.txt", "old": "new 15", "new": "middle"})
+    assert "new 14\nmiddle\n" in file.read_text()
+
+
+def test_a_long_write_is_sent_back_only_to_a_client_that_is_not_brief(agent, daemon, root):
+    assert len(agent.write("a.txt", numbered_lines(50)).rows) == 2
+    assert len(daemon.connect(root, brief=False).write("b.txt", numbered_lines(50)).rows) == 50

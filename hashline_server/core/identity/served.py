@@ -59,10 +59,11 @@ class Served(Struct):
             above = anchor
         return runs
 
-    def unfamiliar_edges(self, anchors: str) -> list[range]:
-        """The first or last line, if the session saw lines beyond it."""
+    def unfamiliar_anywhere(self, anchors: str, glimpse_will_do: bool = False) -> list[range]:
+        """The same for the whole file, with its first or last line if the session saw lines beyond that."""
         edges = [(TOP, anchors[0], 0), (anchors[-1], BOTTOM, len(anchors) - 1)]
-        return [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
+        cut_short = [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
+        return self.unfamiliar(anchors, range(len(anchors)), glimpse_will_do) + cut_short
 
     def misses_lines_at(self, anchors: str, gap: int) -> bool:
         """Whether lines that the session saw in this gap have gone, with nothing new in their place."""

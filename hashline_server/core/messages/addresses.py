@@ -1,6 +1,7 @@
 """A cited line cannot be found, or has not been seen."""
 
 from hashline_server.core.messages.words import (
+    NO_READ,
     RETRY,
     UNCERTAIN,
     Caution,
@@ -80,11 +81,28 @@ def no_block(name: str, line: int, reason: str, enclosing: range | None, excerpt
     return Refusal(Code.E_NO_BLOCK, f"{message} Cite a block's first line, or give a range instead.", excerpt)
 
 
-def no_match(name: str, old: str, count: int, excerpt: Excerpt) -> Refusal:
-    step = "Make `old` longer, or add all: true." if count else "Copy `old` exactly from the rows below."
-    return Refusal(
-        Code.E_NO_MATCH, f"{quoted(old)} occurs {counted(count, 'time')} in those lines of {name}. {step}", excerpt
+def no_match(where: str, old: bytes, *near: Excerpt) -> Refusal:
+    step = "The rows below come closest: copy `old` from them." if near else "Search for it, or check the path."
+    return Refusal(Code.E_NO_MATCH, f"{quoted(old)} occurs 0 times in {where}. {step}", *near)
+
+
+def many_matches(where: str, old: bytes, count: int, *matches: Excerpt) -> Refusal:
+    step = "Give one's anchor as `first`, make `old` longer, or add all: true."
+    return Refusal(Code.E_NO_MATCH, f"{quoted(old)} occurs {counted(count, 'time')} in {where}. {step}", *matches)
+
+
+def matches_unseen(excerpt: Excerpt) -> Refusal:
+    message = (
+        f"It matches lines that you have not seen as they are now. To change those below too, send it again.{NO_READ}"
     )
+    return Refusal(Code.E_RANGE_STALE, message, excerpt)
+
+
+def cannot_dedent(name: str, line: int, levels: int, excerpt: Excerpt) -> Refusal:
+    message = (
+        f"Line {line + 1} of {name} is indented by less than {counted(levels, 'level')}, so it cannot lose that much."
+    )
+    return Refusal(Code.E_NO_DEDENT, f"{message} Dedent by less, or leave that line out of the span.", excerpt)
 
 
 def path_inferred(name: str) -> Caution:

@@ -116,3 +116,7 @@ def syntax_broken(name: str, lines: range, problem: str, count: int) -> Caution:
     return Caution(
         Code.W_SYNTAX, f"This edit brings a syntax error into {name}, at {lines_named(lines)}: {problem}{more}."
     )
+
+
+def moved_into(name: str, function: str) -> str:
+    return f"The moved lines are now inside the function {function} in {name}."

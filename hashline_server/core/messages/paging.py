@@ -33,6 +33,18 @@ def more_removed(count: int) -> str:
     return f"-… and {counted(count, 'more line')}"
 
 
+def run_shortened(sign: str, count: int) -> str:
+    return f"{sign}… {counted(count, 'line')} in all"
+
+
+def item_cut(name: str, rest: range) -> str:
+    return f"[Cut. The rest is {name}:{rest.start + 1}-{rest.stop}]"
+
+
+def line_shortened(index: int, size: int) -> str:
+    return f"…[line {index + 1} is cut: it has {size} bytes. Give its anchor to substitute.]"
+
+
 def more_rows(name: str, index: int, dry_run: bool) -> str:
     if dry_run:
         return "[The rest of the diff is cut. To see it, try fewer edits at a time.]"
@@ -47,3 +59,7 @@ def fitted_to_rows(text: str, numbered: bool, has_all_rows: bool) -> str:
 
 def rows_remain(count: int) -> str:
     return f"[{counted(count, 'more line')} that you need did not fit. Read them, or send the call again for more.]"
+
+
+def image_note(name: str, kind: str, size: int) -> str:
+    return f"{name} is an image ({kind}, {size:,} bytes)."

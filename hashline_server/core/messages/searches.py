@@ -1,5 +1,6 @@
 """A search cannot be made."""
 
+from hashline_server.core.messages.words import listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
@@ -19,3 +20,38 @@ def search_too_slow(seconds: int) -> Refusal:
     return Refusal(
         Code.E_IO, f"The search took over {seconds} seconds, and was stopped. Narrow it with `path` or `glob`."
     )
+
+
+def bad_pattern(reason: str) -> Refusal:
+    message = f"`old` is not a valid pattern ({reason}). There are no lookarounds or back-references."
+    return Refusal(Code.E_BAD_SHAPE, f"{message} For plain text, leave out `regex`.")
+
+
+def no_such_group(reference: str) -> Refusal:
+    return Refusal(
+        Code.E_BAD_SHAPE, f"`new` has {reference}, and `old` has no such group. For a dollar sign, write $$."
+    )
+
+
+def bad_glob(glob: str) -> Refusal:
+    return Refusal(
+        Code.E_BAD_SHAPE, f"The glob {quoted(glob)} opens a bracket that it does not close, or has too many forms."
+    )
+
+
+def empty_glob(glob: str) -> Refusal:
+    return Refusal(Code.E_NOT_FOUND, f"The glob {quoted(glob)} matches no file, ignored and protected ones aside.")
+
+
+def wide_glob(glob: str, most: int) -> Refusal:
+    return Refusal(Code.E_BAD_SHAPE, f"With the glob {quoted(glob)}, this would change over {most:,} files. Narrow it.")
+
+
+def no_definition(name: str, where: str, near: list[str]) -> Refusal:
+    step = f"Did you mean {' or '.join(near)}?" if near else "Search for it."
+    return Refusal(Code.E_NOT_FOUND, f"There is no definition or heading {quoted(name)} in {where}. {step}")
+
+
+def no_matches(glob: str | None, left_out: list[str]) -> str:
+    text = f"No matches: the glob {quoted(glob)} matches no file." if glob else "No matches."
+    return f"{text} Left out as ignored or protected: {listed(left_out)}." if left_out else text

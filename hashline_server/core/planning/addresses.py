@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NAME, NONE, anchor_named, names_of
 from hashline_server.core.identity.whereabouts import Whereabouts
-from hashline_server.core.planning.batch import Between, Numbered, Reference, Span
 from hashline_server.core.planning.file import File
+from hashline_server.core.requests.batch import Between, Numbered, Reference, Span
 from hashline_server.core.text.structure import Grammars, NoBlock
 from hashline_server.protocol import rows
 from hashline_server.protocol.codes import Code
@@ -18,8 +18,8 @@ ROW = re.compile(rf"(?:{rows.SIGN}|{rows.LABEL})?({rows.ANCHOR}){rows.BAR}.*\n?"
 CONTEXT_LINES = 2
 
 # What the session must know of a span: its ends; those, and that nobody else has changed what lies between;
-# at least the start of each line; or all of it.
-Need = Literal["ends", "intact", "glimpse", "whole"]
+# or all of it.
+Need = Literal["ends", "intact", "whole"]
 
 
 class Found(NamedTuple):
@@ -77,7 +77,7 @@ class Addresses:
         if need == "intact":
             self._require_intact(lines, places)
         elif need != "ends":
-            self._require_known(lines, self.served.unfamiliar(self._document.anchors, lines, need == "glimpse"))
+            self._require_known(lines, self.served.unfamiliar(self._document.anchors, lines))
         if places[0].start > places[-1].start:
             self._warnings.append(messages.RANGE_SWAPPED)
         return lines
@@ -95,7 +95,7 @@ class Addresses:
         self.require_tag()
         anchors = self._document.anchors
         lines = range(len(anchors))
-        unfamiliar = self.served.unfamiliar(anchors, lines) or self.served.unfamiliar_edges(anchors)
+        unfamiliar = self.served.unfamiliar_anywhere(anchors)
         if unfamiliar and self._document.text.data:
             excerpt = Excerpt(self._file.path, lines, unfamiliar)
             raise messages.file_unseen(self._file.name, self._tag is None, excerpt)

@@ -1,34 +1,28 @@
 """Gathers a batch's operations on one file, and makes one change of them."""
 
-from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
-from hashline_server.core.planning.addresses import Addresses, nearby
-from hashline_server.core.planning.batch import Between, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
+from hashline_server.core.planning.addresses import Addresses
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewriting, settled
-from hashline_server.core.planning.plan import FileChange
+from hashline_server.core.planning.plan import FileChange, Gist
+from hashline_server.core.planning.reworks import Piece, Reworks, hits_in
 from hashline_server.core.planning.slips import Slips, split_lines
+from hashline_server.core.planning.substitutions import Search
+from hashline_server.core.requests.batch import Between, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.text.encoding import Encoding, decode, encode
+from hashline_server.core.text.indentation import DEFAULT_UNIT, unit_of
 from hashline_server.core.text.structure import Grammars
-from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
+from hashline_server.core.text.text import Text, ending_of, with_lf
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
 # Each judgement parses the file again, so a batch full of repeats must not ask for ever more.
 MAX_JUDGEMENTS = 64
-
-
-@dataclass(slots=True)
-class Piece:
-    """An operation's new `bodies` for some `lines`."""
-
-    op: Op
-    lines: range
-    bodies: list[NewLine]
 
 
 class Draft:
@@ -45,7 +39,9 @@ class Draft:
     ) -> None:
         self.file = file
         self.slips = Slips(file, file.document.served(session), verbatim, warnings)
+        self.reworks = Reworks(file, file.document.served(session))
         self.pieces: list[Piece] = []
+        self._indented: list[range] = []
         self.noops = 0
         self._session, self._tag, self._grammars, self._warnings = session, tag, grammars, warnings
         self._whole: FileChange | None = None
@@ -70,28 +66,28 @@ class Draft:
 
     def take(self, op: Take) -> list[NewLine]:
         lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "intact")
-        if op.manner != "copy":
+        if op.manner == "copy":
+            taken = self.reworks.as_they_were(op, lines)
+        else:
+            taken = self.reworks.take(op, lines)
             self.pieces.append(Piece(op, lines, []))
-        document, seen = self.file.document, self.addresses.served.has_seen
-        taken = zip(
-            document.text.lines(lines.start, lines.stop), document.anchors[lines.start : lines.stop], strict=True
-        )
-        return [NewLine(body_of(line), NONE if op.manner == "copy" else at, seen(at)) for line, at in taken]
+        if op.levels:
+            taken = self.reworks.shifted(taken, self._unit(lines), op.levels, self._verbatim_lines(lines))
+        bodies = [line for piece in taken for line in piece.bodies]
+        return [line._replace(anchor=NONE) for line in bodies] if op.manner == "copy" else bodies
 
-    def substitute(self, op: Substitute) -> None:
-        lines = self.addresses.span(op.span, "glimpse")
-        document, old, new = self.file.document, op.old.encode(), op.new.encode()
-        bodies = dict(zip(lines, map(body_of, document.text.lines(lines.start, lines.stop)), strict=True))
-        hits = {index: body for index, body in bodies.items() if old in body}
-        # `count` misses overlapping matches, and "aa" in "aaa" is as ambiguous as any.
-        count = sum(max(body.count(old), 1 + (body.find(old) != body.rfind(old))) for body in hits.values())
-        if not count or (count > 1 and not op.all):
-            raise messages.no_match(self.file.name, op.old, count, nearby(self.file, lines))
-        self.slips.check_encoding([new], range(0))
-        # Only the changed lines are claimed, so that several substitutions can share a range.
-        for index, body in hits.items():
-            seen = self.addresses.served.has_seen(document.anchors[index])
-            self.pieces.append(Piece(op, range(index, index + 1), [NewLine(body.replace(old, new), NONE, seen)]))
+    def search(self, op: Substitute, is_repeat: bool) -> Search:
+        """The matches are made only by `Reworks.make_substitutions`."""
+        text = self.file.require_text().text
+        lines = self.addresses.span(op.span, "ends") if op.span else range(text.line_count)
+        if hits := hits_in(text, lines, op.pattern, overlapping=not op.all):
+            self.slips.check_encoding([op.pattern.new], range(0))
+        return Search(op, self.file, self.addresses.served, lines, hits, glimpse_will_do=bool(op.span) or is_repeat)
+
+    def indent(self, op: Indent) -> None:
+        lines = self.addresses.span(op.span, "intact")
+        self.reworks.indent(op, lines, self._unit(lines), op.levels, self._verbatim_lines(lines))
+        self._indented.append(lines)
 
     def write(self, op: Write) -> None:
         file, content = self.file, op.content.encode()
@@ -129,11 +125,13 @@ class Draft:
 
     def conflicts(self) -> list[tuple[Op, Refusal]]:
         """Puts the pieces in order, and gives the operations that overlap another."""
+        self.pieces += self.reworks.pieces()
         self.pieces.sort(key=lambda piece: (piece.lines.start, bool(piece.lines)))
         if self._whole and self._whole_op:
             # Lines may be moved out of a file that is then deleted.
             ops = [piece.op for piece in self.pieces if self._whole.is_write or not isinstance(piece.op, Take)]
-            ops += [self._rename[0]] if self._rename else []
+            if self._rename:
+                ops.append(self._rename[0])
             return [(op, messages.overlap(self._whole_op.origin)) for op in ops]
         found, furthest = [], None
         for piece in self.pieces:
@@ -185,7 +183,26 @@ class Draft:
         if text.line_count > MAX_LINES:
             raise messages.too_large(self.file.name, "lines")
         raw = encode(file.name, text, file.encoding)
-        return FileChange(file, raw, text, hunks, destination=destination, rewritten=rewritten)
+        gist = Gist(self.reworks.substituted, self._indented, self._arrivals())
+        return FileChange(file, raw, text, hunks, destination=destination, rewritten=rewritten, gist=gist)
+
+    def _arrivals(self) -> list[int]:
+        """Where the first line that is not blank of each paste stands in the new text."""
+        found: list[int] = []
+        growth = 0
+        for piece in self.pieces:
+            if isinstance(piece.op, Put) and isinstance(piece.op.content, Paste):
+                filled = (at for at, line in enumerate(piece.bodies, piece.lines.start + growth) if line.text.strip())
+                found += islice(filled, 1)
+            growth += len(piece.bodies) - len(piece.lines)
+        return found
+
+    def _unit(self, lines: range) -> bytes:
+        usual = b"\t" if self.file.path.endswith((".go", "Makefile")) else DEFAULT_UNIT
+        return unit_of(self.file.document.text, lines.start) or usual
+
+    def _verbatim_lines(self, lines: range) -> set[int]:
+        return self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines) or set()
 
     def _hunks(self) -> tuple[list[Hunk], str, int]:
         """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
@@ -193,8 +210,10 @@ class Draft:
         for piece in self.pieces:
             changed, kept = replacing(document, piece.lines, piece.bodies)
             hunks += changed
-            noops += not changed
-            rewritten += [kept, *(line.anchor for line in piece.bodies)] if changed else []
+            if changed:
+                rewritten += [kept, *(line.anchor for line in piece.bodies)]
+            else:
+                noops += 1
         return settled(document, hunks, keep_unended=True), "".join(rewritten).replace(NONE, ""), noops
 
     def _parses(self, index: int, bodies: list[bytes]) -> bool:

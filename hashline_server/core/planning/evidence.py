@@ -16,7 +16,7 @@ from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.offers import Offer
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.addresses import anchor_in
-from hashline_server.core.planning.batch import Between, Op, Put, Reference, Span, Substitute, Take
+from hashline_server.core.requests.batch import Between, Indent, Op, Put, Reference, Span, Substitute, Take
 from hashline_server.core.text.text import Text, with_lf
 from hashline_server.protocol.refusal import Refusal
 
@@ -25,7 +25,7 @@ def claim_of(op: Op) -> str:
     """Equal for operations of one kind on the same lines, whatever their new text. It is stored, so it is a hash."""
     claim: object = None
     if isinstance(op, Substitute):
-        claim = op.old
+        claim = op.pattern.old
     elif place := _place_of(op):
         claim = sorted({repr(_plain(end)) for end in _ends_of(place)}), place.block, isinstance(place, Between)
     return xxh3_64_hexdigest(repr((type(op).__name__, claim)).encode())
@@ -33,14 +33,17 @@ def claim_of(op: Op) -> str:
 
 def accept_what_was_read(
     document: Document, session: str, ops: list[Op], tag: str | None, undelivered: Collection[int]
-) -> None:
-    """`ops` are a call's operations on this document. The `undelivered` offers cannot have been read."""
+) -> set[str]:
+    """Gives the claims that are repeated.
+
+    `ops` are a call's operations on this document. The `undelivered` offers cannot have been read.
+    """
     if not (offers := [offer for offer in document.offers(session) if offer.serial not in undelivered]):
-        return
+        return set()
     served = document.served(session)
     cited = {_plain(end) for op in ops if (place := _place_of(op)) for end in _ends_of(place)}
     news = {anchor for anchor in cited if isinstance(anchor, str) and anchor not in served.follows}
-    texts = {op.old.encode() for op in ops if isinstance(op, Substitute)}
+    texts = {op.pattern.old for op in ops if isinstance(op, Substitute) and not op.pattern.is_regex}
     new_tag = tag if tag not in served.tags else None
     claims = set(map(claim_of, ops))
 
@@ -57,6 +60,7 @@ def accept_what_was_read(
     for offer in offers[: offers.index(proven[-1]) + 1] if proven else []:
         if offer in proven or offer.repeats is not None:
             document.accept(session, offer.serial)
+    return claims.intersection(claim for offer in proven for claim in offer.repeats or ())
 
 
 def _only_offer_gave(text: bytes, offer: Offer, document: Document, served: Served) -> bool:
@@ -87,7 +91,7 @@ def _holders(needle: bytes, text: Text, anchors: str) -> Iterator[str]:
 def _place_of(op: Op) -> Span | Between | None:
     if isinstance(op, Put):
         return op.place
-    return op.span if isinstance(op, Take | Substitute) else None
+    return op.span if isinstance(op, Take | Substitute | Indent) else None
 
 
 def _ends_of(place: Span | Between) -> list[Reference]:

@@ -41,6 +41,10 @@ class File:
     def exists(self) -> bool:
         return self.raw is not None
 
+    @property
+    def has_rows(self) -> bool:
+        return self.exists and not self.obstacle
+
     def require_known(self) -> None:
         """Raises Refusal if the look itself failed, so that nobody knows what is there."""
         if self.obstacle and self.obstacle.code not in (Code.E_NOT_TEXT, Code.E_FILE_TOO_LARGE, Code.E_ENCODING):

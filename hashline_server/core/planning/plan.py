@@ -1,8 +1,10 @@
 """What a batch, or an undo, would make of each file."""
 
 from codecs import BOM_UTF8
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import Attributes, File
@@ -16,6 +18,14 @@ class Action(Enum):
     EDIT = "edited"
     RENAME = "renamed"  # Its lines may change too.
     DELETE = "deleted"
+
+
+class Gist(NamedTuple):
+    """How lines came to change, so that a result need not show each. The first two count the old lines."""
+
+    substituted: Set[int] = frozenset()
+    indented: Sequence[range] = ()
+    arrivals: Sequence[int] = ()  # The first of each run of lines that was moved or copied here.
 
 
 @dataclass(slots=True, frozen=True)
@@ -33,6 +43,7 @@ class FileChange:
     destination: File | None = None
     rewritten: str = ""
     is_write: bool = False
+    gist: Gist = field(default_factory=Gist)
     attributes: Attributes | None = None  # For a file that comes back.
     spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
 

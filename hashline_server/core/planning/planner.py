@@ -1,27 +1,31 @@
 """A batch, its files and what its session has seen, to a plan or a refusal. Nothing is changed."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import assert_never
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
-from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.planning.drafts import Draft
 from hashline_server.core.planning.evidence import claim_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import NewLine
-from hashline_server.core.planning.patch_language import UNNAMED_REGISTER
 from hashline_server.core.planning.plan import Plan
+from hashline_server.core.planning.substitutions import Search, objections
+from hashline_server.core.requests.batch import Batch, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
+from hashline_server.core.requests.patch_language import UNNAMED_REGISTER
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import is_utf8
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
 
 class Planner:
     """Plans one batch, whose paths are the keys of `files`.
 
-    `echoes` has the `first_rows_in` those contents that the session was served in any file.
+    `echoes` has the `first_rows_in` those contents that the session was served in any file. `repeats` has the path
+    and claim of each operation that was refused before, and comes again.
     """
 
     def __init__(
@@ -33,6 +37,7 @@ class Planner:
         grammars: Grammars,
         echoes: Collection[str],
         warnings: Iterable[messages.Caution],
+        repeats: Collection[tuple[str, str]],
     ) -> None:
         self._batch, self._files, self._echoes = batch, files, echoes
         self._plan = Plan([], warnings=list(warnings))
@@ -40,7 +45,7 @@ class Planner:
             path: Draft(files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings)
             for path in dict.fromkeys(op.path for op in batch.ops)
         }
-        self._kept_registers = registers
+        self._kept_registers, self._repeats = registers, repeats
         self._taken: dict[str, tuple[File, list[NewLine]]] = {}
         self._unnamed_cuts = 0
         self._destinations: dict[str, Op] = {}
@@ -48,19 +53,17 @@ class Planner:
 
     def plan(self) -> Plan:
         """Raises one Refusal that names every operation which failed."""
-        for op in self._batch.ops:
-            try:
+        self._substitute()
+        # Lines are indented before any is carried off.
+        for op in sorted(self._batch.ops, key=lambda op: not isinstance(op, Indent)):
+            with self._blaming(op):
                 self._add(op, self._drafts[op.path])
-            except Refusal as refusal:
-                self._failures.append((op, refusal))
         for draft in self._drafts.values():
             conflicts = draft.conflicts()
             self._failures += conflicts
             for index, piece in enumerate([] if conflicts else draft.pieces):
-                try:
+                with self._blaming(piece.op):
                     draft.mend_boundary(index)
-                except Refusal as refusal:
-                    self._failures.append((piece.op, refusal))
         if self._failures:
             order = {id(op): index for index, op in enumerate(self._batch.ops)}
             self._failures.sort(key=lambda failure: order[id(failure[0])])
@@ -70,16 +73,47 @@ class Planner:
             raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures], claims)
 
         counts = Counter(path for path, _ in {(op.path, op.origin) for op in self._batch.ops})
+        named = {op.path for op in self._batch.ops if not (isinstance(op, Substitute) and op.glob)}
         for path, draft in self._drafts.items():
             if change := draft.finish():
                 self._plan.changes.append(change)
-            else:
+            elif path in named or draft.pieces:
                 self._plan.unchanged.append(draft.file)
             self._plan.addressed[path] = draft.pieces[0].lines if draft.pieces else range(0)
             self._plan.attempted[path] = (counts[path], min(draft.noops, counts[path]) if change else counts[path])
         return self._plan
 
+    @contextmanager
+    def _blaming(self, op: Op) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self._failures.append((op, refusal))
+
+    def _substitute(self) -> None:
+        edits: dict[str, list[Search]] = {}
+        for op in self._batch.ops:
+            if isinstance(op, Substitute) and not (op.glob and _is_beyond_globs(self._files[op.path])):
+                with self._blaming(op):
+                    is_repeat = (op.path, claim_of(op)) in self._repeats
+                    search = self._drafts[op.path].search(op, is_repeat)
+                    edits.setdefault(op.origin, []).append(search)
+        for op in self._batch.ops:
+            if isinstance(op, Substitute) and op.glob and op.origin not in edits:
+                edits[op.origin] = []
+                self._failures.append((op, messages.no_match(f"the files of {op.glob}", op.pattern.old)))
+        for searches in filter(None, edits.values()):
+            if refused := objections(searches):
+                self._failures += refused
+            else:
+                for search in searches:
+                    self._drafts[search.op.path].reworks.add_hits(search.op, search.hits)
+        for draft in self._drafts.values():
+            self._failures += draft.reworks.make_substitutions()
+
     def _add(self, op: Op, draft: Draft) -> None:
+        if isinstance(op, Substitute):
+            return
         if isinstance(op, Take):
             self._taken[op.register] = draft.file, []  # If it fails, its paste must not be blamed too.
         if not draft.file.is_loaded:
@@ -94,8 +128,8 @@ class Planner:
                 self._taken[register] = draft.file, (lines := draft.take(op))
                 if register.startswith("@"):
                     self._plan.registers[register] = op.path, [line.text for line in lines]
-            case Substitute():
-                draft.substitute(op)
+            case Indent():
+                draft.indent(op)
             case Write():
                 self._claim_path(op, op.path)
                 draft.slips.refuse_echoed_output(op.content.encode(), self._echoes)
@@ -134,3 +168,8 @@ class Planner:
         elif draft.file.document.text.is_utf8 and not self._batch.verbatim:
             raise messages.would_mix_encodings(source.name if source else f"The text in {register}")
         return copies
+
+
+def _is_beyond_globs(file: File) -> bool:
+    """A text file that cannot be read now is not: leaving it out would leave a rename half done."""
+    return file.obstacle.code in (Code.E_NOT_TEXT, Code.E_PROTECTED) if file.obstacle else not file.exists

@@ -1,5 +1,10 @@
 """A change as rows: `+` added, `-` removed, and a space for context."""
 
+from collections.abc import Sequence
+from enum import Enum
+
+from msgspec import structs
+
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome, ShownDelta
 from hashline_server.core.identity.anchors import NONE
@@ -8,47 +13,130 @@ from hashline_server.core.render.page import Page
 MAX_REMOVED_ROWS = 12
 
 
-def show_diff(page: Page, outcome: Outcome, has_landed: bool) -> int | None:
-    """Gives the line at which room ran out, if it did."""
-    position = 0
-    for index, shown in enumerate(outcome.shown):
+class Brevity(Enum):
+    """How much a result repeats of what its author has just sent, as the longest run that is shown whole."""
+
+    FULL = None
+    BRIEF = 10
+    TERSE = 3  # And no context, and no rows at all for a change in many places.
+
+
+class DiffRows:
+    """With `omits_substitutions`, the lines that only a substitution changed are left to the summary."""
+
+    def __init__(
+        self, page: Page, outcome: Outcome, has_landed: bool, brevity: Brevity, omits_substitutions: bool = False
+    ) -> None:
+        self._page, self._outcome, self._has_landed, self._brevity = page, outcome, has_landed, brevity
+        self._document = outcome.change.file.document
+        self.shown = outcome.shown if brevity is Brevity.FULL else _condensed(outcome, brevity, omits_substitutions)
+
+    @property
+    def is_whole(self) -> bool:
+        if self._brevity is Brevity.TERSE or self.shown != self._outcome.shown:
+            return False
+        return not any(self._is_long(max(len(delta.old_lines), len(delta.new_lines))) for delta, _, _ in self.shown)
+
+    def show(self) -> int | None:
+        """Gives the line at which room ran out, if it did."""
+        position = 0
+        for index, (delta, above, below) in enumerate(self.shown):
+            if self._brevity is Brevity.TERSE:
+                above = below = ""
+            elif self._page.numbered:
+                # A number is an address, so only lines that the session knows may have one.
+                above, below = above.lstrip(NONE), below.rstrip(NONE)
+            above = above[max(len(above) - (delta.new_start - position), 0) :]
+            if index + 1 < len(self.shown):
+                below = below[: self.shown[index + 1].delta.new_start - delta.new_stop]
+            if index and delta.new_start - len(above) > position and not self._page.say("…"):
+                return delta.new_start
+            if (cut_at := self._show_one(ShownDelta(delta, above, below))) is not None:
+                return cut_at
+            position = delta.new_stop + len(below)
+        return None
+
+    def show_new_lines(self, lines: range, sign: str) -> int | None:
+        """Of a long run, the first and the last."""
+        page, document = self._page, self._document
+        if not self._is_long(len(lines)):
+            return reached if (reached := page.rows(document, lines, sign)) < lines.stop else None
+        if page.numbered and page.session:
+            document.show_numbers(page.session, lines.start, lines.stop)  # They follow from the first and the last.
+        fits = page.rows(document, lines[:1], sign) > lines.start and page.say(messages.run_shortened(sign, len(lines)))
+        return None if fits and page.rows(document, lines[-1:], sign) == lines.stop else lines.start
+
+    def _show_one(self, shown: ShownDelta) -> int | None:
         delta, above, below = shown
-        if page.numbered:
-            # A number is an address, so only lines that the session knows may have one.
-            above, below = above.lstrip(NONE), below.rstrip(NONE)
-        above = above[max(len(above) - (delta.new_start - position), 0) :]
-        if index + 1 < len(outcome.shown):
-            below = below[: outcome.shown[index + 1].delta.new_start - delta.new_stop]
-        if index and delta.new_start - len(above) > position and not page.say("…"):
+        if not self._show_context(above, delta.old_start - len(above), delta.new_start - len(above)):
             return delta.new_start
-        if (cut_at := _show_one(page, outcome, ShownDelta(delta, above, below), has_landed)) is not None:
+        if self._outcome.change.file.exists and not self._show_removed(
+            delta.old_lines, delta.old_anchors, delta.old_start
+        ):
+            return delta.new_start
+        if not self._has_landed:
+            if not self._page.unserved_rows("+", delta.new_lines, NONE * len(delta.new_lines), None):
+                return delta.new_start
+        elif (cut_at := self.show_new_lines(range(delta.new_start, delta.new_stop), "+")) is not None:
             return cut_at
-        position = delta.new_stop + len(below)
-    return None
+        self._show_context(below, delta.old_start + len(delta.old_lines), delta.new_stop)
+        return None
 
-
-def _show_one(page: Page, outcome: Outcome, shown: ShownDelta, has_landed: bool) -> int | None:
-    (delta, above, below), document = shown, outcome.change.file.document
-
-    def context(anchors: str, old_start: int, new_start: int) -> bool:
-        lines = outcome.old_text.lines(old_start, old_start + len(anchors))
-        sign = "" if page.numbered else " "
-        fits = page.unserved_rows(sign, lines, anchors, new_start if has_landed else old_start)
-        if fits and lines and has_landed and page.numbered and page.session:
-            document.show_numbers(page.session, new_start, new_start + len(lines))
+    def _show_context(self, anchors: str, old_start: int, new_start: int) -> bool:
+        page, lines = self._page, self._outcome.old_text.lines(old_start, old_start + len(anchors))
+        fits = page.unserved_rows(
+            "" if page.numbered else " ", lines, anchors, new_start if self._has_landed else old_start
+        )
+        if fits and lines and self._has_landed and page.numbered and page.session:
+            self._document.show_numbers(page.session, new_start, new_start + len(lines))
         return fits
 
-    removed = delta.old_lines if outcome.change.file.exists else []
-    left_out = len(removed) - MAX_REMOVED_ROWS
-    if not (
-        context(above, delta.old_start - len(above), delta.new_start - len(above))
-        and page.unserved_rows("-", removed[:MAX_REMOVED_ROWS], delta.old_anchors, delta.old_start)
-        and (left_out <= 0 or page.say(messages.more_removed(left_out)))
-        and (has_landed or page.unserved_rows("+", delta.new_lines, NONE * len(delta.new_lines), None))
-    ):
-        return delta.new_start
-    added = range(delta.new_start, delta.new_stop)
-    if has_landed and (reached := page.rows(document, added, "+")) < added.stop:
-        return reached
-    context(below, delta.old_start + len(delta.old_lines), delta.new_stop)
-    return None
+    def _show_removed(self, lines: list[bytes], anchors: str, start: int) -> bool:
+        page = self._page
+        if self._is_long(len(lines)):
+            return (
+                page.unserved_rows("-", lines[:1], anchors, start)
+                and page.say(messages.run_shortened("-", len(lines)))
+                and page.unserved_rows("-", lines[-1:], anchors[-1], start + len(lines) - 1)
+            )
+        left_out = len(lines) - MAX_REMOVED_ROWS
+        fits = page.unserved_rows("-", lines[:MAX_REMOVED_ROWS], anchors, start)
+        return fits and (left_out <= 0 or page.say(messages.more_removed(left_out)))
+
+    def _is_long(self, count: int) -> bool:
+        return self._brevity.value is not None and count > self._brevity.value
+
+
+def _condensed(outcome: Outcome, brevity: Brevity, omits_substitutions: bool) -> list[ShownDelta]:
+    """Blank lines split an indented span into many deltas, which are joined again."""
+    gist = outcome.change.gist
+    joined: list[ShownDelta] = []
+    for shown in outcome.shown:
+        lines = range(shown.delta.old_start, shown.delta.old_start + len(shown.delta.old_lines))
+        if omits_substitutions and lines and gist.substituted >= set(lines):
+            continue
+        if joined and _are_in_one_span(gist.indented, joined[-1], shown, brevity):
+            shown = _joined(outcome, joined.pop(), shown)
+        joined.append(shown)
+    return joined
+
+
+def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelta, brevity: Brevity) -> bool:
+    between = range(above.delta.old_start + len(above.delta.old_lines), below.delta.old_start)
+    return any(
+        len(span) > (brevity.value or 0) and span.start < between.start <= between.stop < span.stop for span in spans
+    )
+
+
+def _joined(outcome: Outcome, above: ShownDelta, below: ShownDelta) -> ShownDelta:
+    first, last = above.delta, below.delta
+    between = outcome.old_text.lines(first.old_start + len(first.old_lines), last.old_start)
+    blanks = NONE * len(between)
+    delta = structs.replace(
+        first,
+        old_lines=first.old_lines + between + last.old_lines,
+        old_anchors=first.old_anchors + blanks + last.old_anchors,
+        new_lines=first.new_lines + between + last.new_lines,
+        new_anchors=first.new_anchors + blanks + last.new_anchors,
+    )
+    return ShownDelta(delta, above.above, below.below)

@@ -1,7 +1,8 @@
 """A reply's text. It stays within its budget, and only the rows that fit count as served."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
 
 from hashline_server.core import messages
@@ -17,6 +18,7 @@ CLOSING_LINES = 3
 PREFIX_BYTES = len("aB3│\n".encode())
 MARKER_BYTES = 400
 MARKER_START_BYTES = 160
+SHORT_EXCERPT_LINES = 12
 
 
 class Page:
@@ -52,13 +54,14 @@ class Page:
         """Adds the last line, for which room was kept."""
         self._parts.append(note.encode()[: CLOSING_BYTES - 1].decode(errors="ignore"))
 
-    def heading(self, file: File, always: bool = False) -> bool:
+    def heading(self, file: File, always: bool = False, lines: range | None = None) -> bool:
         """Names the file whose rows follow, where that is needed. Tells whether there is room for them."""
         if self.room < 2 * PREFIX_BYTES + len(file.name.encode()) or self._lines_left < 2:
             return False
         if self.numbered and self.session and file.exists:
             return self.say(f"[{printable(file.name)}#{file.document.tag(self.session)}]")
-        return self.say(f"{printable(file.name)}:") if always else True
+        extent = f"{lines.start + 1}-{lines.stop}" if lines else ""
+        return self.say(f"{printable(file.name)}:{extent}") if always else True
 
     def rows(self, document: Document, lines: range, sign: str = "", label: str = "") -> int:
         """Shows and serves as many lines as fit, and gives the index of the first that did not.
@@ -78,6 +81,29 @@ class Page:
             start = stop
         return start
 
+    def part_of_line(self, document: Document, index: int, column: int, label: str) -> bool:
+        """Shows what stands around a column of a long line, which may then be cited. Tells whether that fitted."""
+        if self.room < 2 * MARKER_BYTES or not self._lines_left:
+            return False
+        line, start = body_of(document.text.line(index)), max(column - MARKER_START_BYTES // 2, 0)
+        part = line[start : start + MARKER_START_BYTES + MARKER_START_BYTES // 2].decode(errors="ignore")
+        body = f"{'…' if start else ''}{part}{messages.line_shortened(index, len(line))}"
+        if self.session:
+            document.show(self.session, index, index + 1, whole=False)
+        self._add_rows(document, index, [body.encode()], "", label)
+        return True
+
+    @contextmanager
+    def within(self, size: int) -> Iterator[None]:
+        """Gives what is added meanwhile no more than this much of the room, and as much of the lines."""
+        kept_room = max(self.room - size, 0)
+        kept_lines = self._lines_left * kept_room // max(self.room, 1)
+        self.room, self._lines_left = self.room - kept_room, self._lines_left - kept_lines
+        try:
+            yield
+        finally:
+            self.room, self._lines_left = self.room + kept_room, self._lines_left + kept_lines
+
     def allow_long_line(self, size: int) -> None:
         """Makes room for one line that the budget would cut."""
         self.room += size
@@ -88,15 +114,17 @@ class Page:
         by_path: dict[str, list[Excerpt]] = {}
         for excerpt in excerpts:
             by_path.setdefault(excerpt.path, []).append(excerpt)
-        wanted = {path: joined([excerpt.lines for excerpt in found]) for path, found in by_path.items()}
+        wanted = {
+            path: joined([run for one in found for run in _worth_showing(one)]) for path, found in by_path.items()
+        }
         urgent = {path: joined([run for one in found for run in one.urgent]) for path, found in by_path.items()}
-        size = sum(self._size(files[path].document.text, run) for path in wanted for run in wanted[path])
+        size = sum(self.size_of(files[path].document.text, run) for path in wanted for run in wanted[path])
         count = sum(len(run) + 1 for runs in wanted.values() for run in runs)
         missing = 0
         for path, runs in (wanted if size < self.room - MARKER_BYTES and count < self._lines_left else urgent).items():
             fits = self.heading(files[path], always=len(files) > 1)
             for index, run in enumerate(runs):
-                fits = fits and (index == 0 or self.say("…"))
+                fits = fits and (index == 0 or len(run) == len(runs[index - 1]) == 1 or self.say("…"))
                 reached = self.rows(files[path].document, run) if fits else run.start
                 missing += run.stop - reached
                 fits = fits and reached == run.stop
@@ -149,13 +177,23 @@ class Page:
     def _prefix_bytes(self, highest_number: int) -> int:
         return len(f"{highest_number}:\n") if self.numbered else PREFIX_BYTES
 
-    def _size(self, text: Text, lines: range) -> int:
+    def size_of(self, text: Text, lines: range) -> int:
         return text.offset(lines.stop) - text.offset(lines.start) + (len(lines) + 1) * (PREFIX_BYTES + 1)
 
     def _add(self, text: str, size: int, lines: int) -> None:
         self._parts.append(text)
         self.room -= size
         self._lines_left -= lines
+
+
+def _worth_showing(excerpt: Excerpt) -> list[range]:
+    """A short range whole. Of a long one, what the session lacks, with a line on either side to place it."""
+    lines = excerpt.lines
+    if 0 < len(lines) <= SHORT_EXCERPT_LINES:
+        return [lines]
+    if not lines:
+        return excerpt.urgent
+    return [range(max(run.start - 1, lines.start), min(run.stop + 1, lines.stop)) for run in excerpt.urgent]
 
 
 def printable(name: str) -> str:

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 from hashline_server.core.text.text import Splice, Text
 
+FUNCTION_KINDS = frozenset({"function", "method", "constructor", "test"})
+
 
 class NoBlock(NamedTuple):
     """Why a line starts no block. `reason` completes "Line 7 starts no block: ..."."""
@@ -21,25 +23,39 @@ class Fault(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    """A definition or heading. `lines` is the block that starts on its row; `depth` is 0 at top level."""
+    """A definition, heading or notebook cell."""
 
     name: str
     kind: str
+    # The block that starts on its row.
     lines: range
+    # 0 at top level.
     depth: int
+    # Its first line, with its decorators, attributes or annotations.
+    top: int
+    # The type or table that it is a member of, where nesting does not say so.
+    owner: str = ""
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind in FUNCTION_KINDS
 
 
 class Grammars(Protocol):
-    """Parses texts, in the language that their path names. None means that nobody can tell."""
+    """Parses texts, in the language that their path or `#!` line names. None means that nobody can tell."""
 
     def block(self, path: str, text: Text, line: int) -> range | NoBlock: ...
 
     def outline(self, path: str, text: Text) -> list[Symbol] | None: ...
 
-    def faults(self, path: str, text: Text) -> list[Fault] | None: ...
-
-    def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:
-        """Whether it is certain that there is no error of any kind at these lines."""
+    def faults(self, path: str, text: Text) -> list[Fault] | None:
+        """The errors that are certain, so a text with none may still be invalid."""
 
     def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
         """The errors of `new` that `old` did not have. The splices between them, if given, save time."""
+
+    def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:
+        """Whether the parser finds no error at all, certain or not, in the top-level constructs at these lines."""
+
+    def verbatim_lines(self, path: str, text: Text, lines: range) -> set[int] | None:
+        """Those of the lines that start inside a literal whose value their indentation is part of."""

@@ -10,18 +10,21 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
+from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import VERSION
 from hashline_server.rpc import calls
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.mcp import tools
+from hashline_server.rpc.mcp.pages import PAGE_BYTES
 from hashline_server.rpc.peer import Peer
 from hashline_server.workspace.replies.delivering import accept_due
 from hashline_server.workspace.sessions.deliveries import Call, now
 from hashline_server.workspace.sessions.sessions import Session
+from hashline_server.workspace.state import Output
 
 ROOTS_TIMEOUT_SECONDS = 10
 MAX_JOINED_SESSIONS = 32
@@ -92,13 +95,13 @@ class ToolServer:
         try:
             if not self._peer.roots.folders and (question := await self._ask_for_roots(context, request)):
                 return question
-            host = context.session.client_params
-            lane = self._lane(host.client_info.name if host else "", arguments.get("session"))
+            host = context.session.client_params.client_info.name if context.session.client_params else ""
+            self._peer.output = Output(self._peer.output.max_bytes, PAGE_BYTES.get(host), Brevity.TERSE, False)
+            lane = self._lane(host, arguments.get("session"))
             params = tools.params_for(self._dialect, tool.method, arguments)
             return _success(await self._run(lane, tool_call, tool.method, params))
         except Refusal as refusal:
-            start = opening(refusal.code)
-            return _error(start + refusal.message.removeprefix(start))
+            return _error(completed(refusal.code, refusal.message, tool.method.changes_files))
 
     async def _run(self, lane: _Lane, tool_call: ToolCall, method: type[Method[Any]], params: object) -> Result[Any]:
         """In a task of its own, since the library would cancel it again and again, with no time to let go of a file."""
@@ -170,8 +173,9 @@ class ToolServer:
 def _success(result: Result[Any]) -> types.CallToolResult:
     # No structured content: Claude Code and Codex would show the model that JSON in place of the rows.
     content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
-    if image := result.details.get("image"):
-        content.append(types.ImageContent(data=image["data"], mime_type=image["mimeType"]))
+    for shown in result.details.get("items", [result.details]):
+        if image := shown.get("image"):
+            content.append(types.ImageContent(data=image["data"], mime_type=image["mimeType"]))
     return types.CallToolResult(content=content)
 
 

@@ -79,13 +79,13 @@ def _field_schema(field: Field) -> Schema:
             return {"type": "integer"}
         case Kind.FLAG:
             return {"type": "boolean"}
-        case Kind.LINES:
+        case Kind.LINES | Kind.PATHS:
             return _list_schema({"type": "string"})
         case Kind.EDITS:
             # One flat object for all ops, since some providers reject `oneOf` and `$ref`.
             fields = {name: each for op in OPS.values() for name, each in op.fields.items()}
             op_name = {"type": "string", "enum": list(OPS)}
-            return _list_schema(_object_schema({"op": op_name} | _properties(fields), ["op"]))
+            return _list_schema(_object_schema({"op": op_name} | _properties(fields), []))
 
 
 def _list_schema(items: Schema) -> Schema:
@@ -93,103 +93,71 @@ def _list_schema(items: Schema) -> Schema:
     return {"anyOf": [{"type": "array", "items": items}, {"type": "string"}]}
 
 
-_PAGING = "A partial page ends with the next `offset`. Images are shown as images."
-_SESSION = "`session` (any tool) is for subagents only: each passes a name of its own in every call."
-_SEARCH = (
-    "Search files for a ripgrep regex (`literal`: plain text), honouring .gitignore. `path` is a file or "
-    "folder; `context` adds lines around each match. "
+_ITEMS = (
+    "Put all that you need, searches too, in one call. Items of `paths`:\n"
+    "`=~ regex`, or `src =~ regex` in a file, folder or glob: the matches, with the code around them if they are few\n"
+    "`#total`, `#Cart.total`, `a.py#total`: that definition or heading, whole, with no search first\n"
+    "`a.py:10-40`; `a.py` (images too); a folder or glob lists its files\n"
+    "Each row is dear, and an edit needs only the lines that it touches. So do not read whole files or classes: "
+    "go straight to the lines by regex, or to a function by name."
 )
-_SEARCH_EXAMPLE = 'Example: {"pattern":"def total","glob":"*.py","context":2}'
-_PATH_EXAMPLE = 'Example: {"path":"cart.py"}'
-_RETRY = "A refusal writes nothing and shows the current rows: check them and retry from them, with no new read. "
-_VERBATIM = "Pass `verbatim` only when a refusal asks for it."
+_SEARCH = "One ripgrep search, as bare rows. Prefer `read` with `=~`, which makes several in one call. "
+_RETRY = "A refusal writes nothing and shows the current rows: retry from them, with no new read."
 
-_WRITE = Tool(
-    methods.Write,
-    "Create a file (and its folders), or replace one whole. `content` is plain text, not rows. If the file "
-    "has lines you have not seen, it is refused: check them, or pass `overwrite`. "
-    'Example: {"path":"tax.py","content":"RATE = 0.2\\n"}',
-)
-_UNDO = Tool(
-    methods.Undo,
-    "Take back your latest edit of `path` (a batch as a whole); repeat to go further back. `id` takes back "
-    f"one particular edit; an undo's own id redoes. {_PATH_EXAMPLE}",
-)
+_WRITE = Tool(methods.Write, "Create a file and its folders, or replace one whole.")
+_UNDO = Tool(methods.Undo, "Take back your latest edit of `path` (a batch as a whole), or the edit `id`.")
 _DIAGNOSTICS = Tool(
-    methods.Diagnostics,
-    f"List a file's syntax errors, and the findings of the user's editor, as rows. {_PATH_EXAMPLE}",
+    methods.Diagnostics, "List a file's syntax errors, and what the user's editor found. Edits report new ones unasked."
 )
 
 ANCHORS = Dialect(
     {
         "read": Tool(
             methods.Read,
-            "Read a file as rows `aB3│text`. The 3 characters before │ are the line's anchor, not part of "
-            "the file. Edits cite anchors; one stays valid until its own line changes, so do not read again "
-            f"between edits. `offset` is a line number from 1, `around` an anchor. {_PAGING} {_SESSION} "
-            'Example: {"path":"cart.py","offset":40,"limit":60}',
+            "Read and search, as rows `aB3│text`. `aB3` is the line's anchor: it is not in the file, and stays valid "
+            f'until that line changes. {_ITEMS} Example: {{"paths":["#total","src =~ vat|RATE","NEWS.md:1-9"]}}',
         ),
-        "search": Tool(
-            methods.Search,
-            f"{_SEARCH}Rows are `12 aB3│text` (line number, anchor): edit by them with no read. {_SEARCH_EXAMPLE}",
-        ),
-        "outline": Tool(
-            methods.Outline,
-            "List a file's definitions or headings as `12-40 aB3│def load():` (lines, anchor). "
-            f"To move one, give its anchor to `edit` with `block`. {_PATH_EXAMPLE}",
+        "search": Tool(methods.Search, f"{_SEARCH}Matches are rows `12 aB3│text`: edit by their anchors at once."),
+        "outline": Tool(methods.Outline, "List a file's definitions or headings as `12-40 aB3│def load():`."),
+        "edit": Tool(
+            methods.Edit,
+            "Make all of a task's edits, in any files, in one call: all land or none. Anchors mean the text before "
+            "the call. Type only what is new. An edit without `path` has that of the one before. SPAN is the anchor "
+            "`first`, alone, or with `last`, or with `block:true` for the whole definition that starts there. GAP is "
+            '`before` or `after` an anchor (`after:"$"`: the end). The first three need no `op`:\n'
+            "replace: SPAN, lines ([] deletes)\n"
+            "insert: GAP, lines\n"
+            "substitute: old, new, in a SPAN, a whole file or all files of `glob`; one match unless `all`; `word`; "
+            "`regex` ($1). Best for part of a line. A rename is one search and one edit, with glob, word and all\n"
+            "indent: SPAN, by (levels, negative dedents). With inserts at its ends it wraps code\n"
+            "move, copy: SPAN, GAP, dest_path, by. Like indent, it needs only the span's ends seen\n"
+            "create: content (moves and copies to its `$` may then fill it)\n"
+            "delete, rename (dest_path): the file\n"
+            f"{_RETRY} A result is exact, and reports any new syntax error: do not read or search to check it. "
+            'Example: {"edits":[{"path":"a.py","first":"Zt7","last":"k9Q","lines":["    return 0"]},'
+            '{"after":"aB3","lines":["import os"]},{"first":"m2X","old":"vat","new":"tax"}]}',
         ),
         "replace_lines": Tool(
             methods.Replace,
-            "Replace the lines from anchor `remove_from` to anchor `remove_to`, both included (the same "
-            "anchor for one line). You must have been shown every line in the range. `replacement_lines` is "
-            "the new text with its indentation and without anchors; [] deletes. Returns a diff whose "
-            f"anchors you can use at once; a row with none is context that you must read to edit. "
-            f"{_RETRY}{_VERBATIM} "
-            'Example: {"path":"cart.py","remove_from":"aB3","remove_to":"k9Q",'
-            '"replacement_lines":["def total(items):","    return sum(items)"]}',
-        ),
-        "edit": Tool(
-            methods.Edit,
-            "Make many edits in many files at once: all land or none. Anchors mean the text before the call, "
-            "and no two edits may touch the same line. "
-            "Each edit has `op` and `path`. RANGE is the anchor `first`, alone for one line, or with `last`, "
-            "or with `block:true` for the whole function, class or section that starts there. GAP is "
-            '`before` or `after` an anchor (`after:"$"`: the end).\n'
-            "replace: RANGE, lines ([] deletes; you must have seen all that it removes)\n"
-            "insert: GAP, lines (`block:true`: after the whole block)\n"
-            "substitute: RANGE, old, new (plain text within a line; one match unless `all`)\n"
-            "move, copy: RANGE, GAP, dest_path (another file, or one that an earlier edit creates)\n"
-            "create: content\n"
-            "delete: the file (`overwrite` if not seen whole)\n"
-            "rename: dest_path\n"
-            f"{_RETRY}Send the whole batch again. "
-            'Example: {"edits":[{"op":"insert","path":"a.py","after":"aB3","lines":["import os"]},'
-            '{"op":"substitute","path":"b.py","first":"Zt7","old":"vat","new":"tax"}]}',
+            "Replace the lines from anchor `remove_from` to `remove_to`, both included. `edit` does this and more.",
         ),
         "write": _WRITE,
         "undo": _UNDO,
         "diagnostics": _DIAGNOSTICS,
     },
     row_format="anchors",
-    hidden_fields=frozenset({"format"}),
+    hidden_fields=frozenset({"format", "context", "limit", "around"}),
 )
 
 PATCH = Dialect(
     {
         "read": Tool(
             methods.Read,
-            "Read a file as a header `[path#TAG]` and rows `12:text`. The tag names this version of the "
-            f"file; `patch` cites it with these line numbers. `offset` counts from 1. {_PAGING} {_SESSION} "
-            'Example: {"path":"cart.py","offset":40,"limit":60}',
+            "Read as a header `[path#TAG]` and rows `12:text`. The tag names this version of the file; `patch` "
+            f"cites it with these line numbers. {_ITEMS}",
         ),
-        "search": Tool(
-            methods.Search,
-            f"{_SEARCH}Rows are `12:text` under `[path#TAG]`: patch by them with no read. {_SEARCH_EXAMPLE}",
-        ),
-        "outline": Tool(
-            methods.Outline,
-            f"List a file's definitions or headings, with their line numbers and tag. {_PATH_EXAMPLE}",
-        ),
+        "search": Tool(methods.Search, f"{_SEARCH}Rows are `12:text` under `[path#TAG]`: patch by them at once."),
+        "outline": Tool(methods.Outline, "List a file's definitions or headings, with their line numbers and tag."),
         "patch": Tool(
             methods.Patch,
             "Edit files: all hunks land or none. Each file has one section: its `[path#TAG]` header, then "
@@ -202,7 +170,7 @@ PATCH = Dialect(
             "`CUT 3`, `CUT 3.=7`, `CUT 3*` delete; add ` @name` to keep the lines, and `PUT >9 @name` "
             "(no colon, any file) to paste them\n"
             "`REM` deletes the file, `MV new/path` renames it\n"
-            f"{_RETRY}{_VERBATIM} Example `patch`:\n"
+            f"{_RETRY} Example `patch`:\n"
             "[cart.py#1A2B]\nPUT 12.=13:\n+def total(items):\n+    return sum(items)\nCUT 30* @tax\n"
             "[tax.py#77F9]\nPUT >$ @tax",
         ),

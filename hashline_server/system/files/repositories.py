@@ -66,11 +66,19 @@ def is_linked_worktree(worktree: str) -> bool:
     return "/worktrees/" in _contents(f"{worktree}/.git")
 
 
+def git_folder_of(worktree: str) -> str:
+    pointer = _contents(f"{worktree}/.git").removeprefix("gitdir:").strip()
+    return os.path.join(worktree, pointer or ".git")
+
+
+def common_folder_of(worktree: str) -> str:
+    """The git folder that all of a repository's worktrees share."""
+    git_folder = git_folder_of(worktree)
+    return os.path.normpath(os.path.join(git_folder, _contents(f"{git_folder}/commondir").strip()))
+
+
 def _exclude_files(worktree: str) -> list[str]:
-    git_folder = f"{worktree}/.git"
-    if pointer := _contents(git_folder).removeprefix("gitdir:").strip():
-        git_folder = os.path.join(worktree, pointer)
-        git_folder = os.path.join(git_folder, _contents(f"{git_folder}/commondir").strip())
+    git_folder = common_folder_of(worktree)
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     settings = (f"{git_folder}/config", os.path.expanduser("~/.gitconfig"), f"{config}/git/config")
     own = _excludes_setting(worktree, "".join(map(_contents, settings)).lower())

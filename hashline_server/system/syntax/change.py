@@ -1,70 +1,66 @@
-"""Where two texts differ."""
+"""Where two texts differ, as runs of whole lines."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hashline_server.core.text.text import Splice, Text, common_prefix, common_suffix, with_lf
 
-
-class Place(NamedTuple):
-    offset: int
-    line: int
-    column: int
-
-    @property
-    def point(self) -> tuple[int, int]:
-        return self.line, self.column
+# More splices than this are taken as one.
+MAX_PARTS = 1000
 
 
 class Part(NamedTuple):
-    """One changed stretch, in the positions that it would have if it were the only one."""
+    """A `Splice`: lines `start` up to `stop` give way to `data`."""
 
-    start: Place
-    old_end: Place
-    new_end: Place
-
-    @property
-    def old_lines(self) -> range:
-        return range(self.start.line, self.old_end.line + self._ends_within_a_line)
+    start: int
+    stop: int
+    data: bytes
 
     @property
-    def new_lines(self) -> range:
-        return range(self.start.line, self.new_end.line + self._ends_within_a_line)
+    def lines(self) -> list[bytes]:
+        return [self.data]
 
     @property
-    def _ends_within_a_line(self) -> bool:
-        return bool(self.old_end.column or self.new_end.column)
+    def growth(self) -> int:
+        """How many lines it adds."""
+        data = with_lf(self.data)
+        return data.count(b"\n") + (data[-1:] not in b"\n") - (self.stop - self.start)
 
 
-class Change:
-    """`whole` takes in every difference. `parts` are narrower, if the splices that made them are known."""
-
-    def __init__(self, old: Text, new: Text, splices: Sequence[Splice] = ()) -> None:
-        prefix = common_prefix(old.data, new.data)
-        if old.data.endswith(b"\r", 0, prefix):
-            # Whether this CR ends a line depends on the byte after it.
-            prefix -= 1
-        suffix = common_suffix(old.data, new.data, min(len(old.data), len(new.data)) - prefix)
-        line = old.line_at(prefix)
-        line_start = Place(old.offset(line), line, 0)
-        start = _advance(line_start, old.data, prefix)
-        self.whole = Part(start, *(_advance(start, text.data, len(text.data) - suffix) for text in (old, new)))
-        self.old_lines, self.new_lines = self.whole.old_lines, self.whole.new_lines
-        self.parts = [_part_for(old, splice) for splice in splices] if len(splices) > 1 else [self.whole]
+# In order, and numbered as in the old text.
+Change = list[Part]
 
 
-def _part_for(old: Text, splice: Splice) -> Part:
-    start, added = Place(old.offset(splice.start), splice.start, 0), b"".join(splice.lines)
-    new_end = _advance(start._replace(offset=0), added, len(added))
-    old_end = _advance(start, old.data, old.offset(splice.stop))
-    return Part(start, old_end, new_end._replace(offset=start.offset + len(added)))
+def change_between(old: Text, new: Text, splices: Sequence[Splice] = ()) -> Change:
+    """The splices, if they are given and add up, keep apart what would be one wide part."""
+    if 1 < len(splices) <= MAX_PARTS:
+        parts = [Part(splice.start, splice.stop, b"".join(splice.lines)) for splice in splices]
+        added_bytes = sum(len(part.data) - len(old.span(part.start, part.stop)) for part in parts)
+        added_lines = sum(part.growth for part in parts)
+        if (added_bytes, added_lines) == (len(new.data) - len(old.data), new.line_count - old.line_count):
+            return parts
+    return [] if old.data == new.data else [_difference(old, new)]
 
 
-def _advance(place: Place, data: bytes, offset: int) -> Place:
-    passed = data[place.offset : offset]
-    # A CR whose LF lies beyond the offset has not ended its line yet.
-    is_mid_ending = passed.endswith(b"\r") and data.startswith(b"\n", offset)
-    passed = with_lf(passed[:-1] + b" " if is_mid_ending else passed)
-    endings = passed.count(b"\n")
-    column = len(passed) - passed.rfind(b"\n") - 1
-    return Place(offset, place.line + endings, column if endings else place.column + column)
+def changed_lines(change: Change) -> tuple[range, range]:
+    """From the first changed line to the last, before and after."""
+    start, stop = change[0].start, change[-1].stop
+    return range(start, stop), range(start, stop + sum(part.growth for part in change))
+
+
+def _difference(old: Text, new: Text) -> Part:
+    if not old.data:
+        return Part(0, 1, new.data)
+    prefix = common_prefix(old.data, new.data)
+    # Whether a CR ends a line depends on the byte after it.
+    start = old.line_at(prefix - old.data.endswith(b"\r", 0, prefix))
+    offset, growth = old.offset(start), len(new.data) - len(old.data)
+    end = len(old.data) - common_suffix(old.data, new.data, min(len(old.data), len(new.data)) - offset)
+    stop = old.line_at(end)
+    while stop < old.line_count and not (old.offset(stop) >= end and _starts_a_line(new, old.offset(stop) + growth)):
+        stop += 1
+    return Part(start, stop, new.data[offset : old.offset(stop) + growth])
+
+
+def _starts_a_line(text: Text, offset: int) -> bool:
+    return text.data[offset - 1 : offset] in b"\r\n" and text.data[offset - 1 : offset + 1] != b"\r\n"

@@ -23,6 +23,7 @@ from hashline_server.workspace.access.protected_names import CONTROLS, PRIVATE_K
 from hashline_server.workspace.access.roots import is_under
 
 IGNORE_FILE = ".hashlineignore"
+KEY_START_BYTES = 1024
 
 
 class Guard:
@@ -52,10 +53,20 @@ class Guard:
     def is_key(self, path: str, content: bytes) -> bool:
         return PRIVATE_KEY.match(content) is not None and not self._is_allowed(path)
 
+    def is_key_file(self, path: str) -> bool:
+        try:
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+                return self.is_key(path, file.read(KEY_START_BYTES) or b"")
+        except OSError:
+            return False
+
     def secret_rule(self, path: str) -> str | None:
         if path not in self._secrets:
             self._secrets[path] = self._under_any_name(path, self._secret_rule)
         return self._secrets[path]
+
+    def worktree_of(self, folder: str) -> str | None:
+        return self._repositories.worktree_of(folder)
 
     def is_ignored(self, path: str) -> bool:
         return self._repositories.is_ignored(path)

@@ -7,7 +7,6 @@ from hashline_server.protocol.codes import Code
 from hashline_server.workspace.editors.notices import Finding
 from hashline_server.workspace.files.documents import Blame, Entry
 from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.workers import LINE_WORK, work
 
 
 async def publish(workspace: Workspace, file: File) -> None:
@@ -22,8 +21,7 @@ async def publish(workspace: Workspace, file: File) -> None:
 
 
 async def faults_in(workspace: Workspace, file: File) -> list[Fault] | None:
-    text = file.document.text
-    return await work(len(text.data) * LINE_WORK, workspace.grammars.faults, file.path, text)
+    return await workspace.grammars.faults_async(file.path, file.document.text)
 
 
 async def _blamed_faults(workspace: Workspace, file: File, entry: Entry) -> list[Finding]:

@@ -8,22 +8,23 @@ from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core import messages
 from hashline_server.core.planning.addresses import anchor_in
-from hashline_server.core.planning.batch import Batch, Delete, Op, Paste, Put, Rename, Take, Write
 from hashline_server.core.planning.evidence import accept_what_was_read
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.lowering import edit_batch, replace_batch, write_batch
 from hashline_server.core.planning.noop_guard import REFUSED_AT
-from hashline_server.core.planning.patch_language import parse_patch
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.planning.planner import Planner
 from hashline_server.core.planning.slips import first_rows_in
+from hashline_server.core.requests.batch import Batch, Delete, Op, Paste, Put, Rename, Take, Write
+from hashline_server.core.requests.lowering import edit_batch, replace_batch, write_batch
+from hashline_server.core.requests.patch_language import parse_patch
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.commit import route
+from hashline_server.workspace.finding.globbed_edits import with_globs_expanded
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, work
+from hashline_server.workspace.workers import LINE_WORK, for_work, work
 
 FILES_CHECKED_FOR_ECHO = 50
 
@@ -44,7 +45,8 @@ async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeD
 
 
 async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
-    return (await _run_batch(caller, edit_batch(params), Style(dry_run=params.dry_run))).of_batch()
+    batch = await with_globs_expanded(caller, edit_batch(params))
+    return (await _run_batch(caller, batch, Style(dry_run=params.dry_run))).of_batch()
 
 
 async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDetails]:
@@ -62,11 +64,13 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
     rows = {first_rows_in(op.content.encode()) for op in batch.ops if isinstance(op, Write) and "│" in op.content}
     echoes = {anchors for anchors in rows if anchors and await _files_showing(caller, anchors, FILES_CHECKED_FOR_ECHO)}
     undelivered = caller.session.deliveries.uncounted()
+    repeats: set[tuple[str, str]] = set()
 
     def plan(files: dict[str, File]) -> Plan:
         for path, ops in batch.ops_by_path().items():
-            accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
-        return Planner(batch, files, session, registers, workspace.grammars, echoes, warnings).plan()
+            claims = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
+            repeats.update((path, claim) for claim in claims)
+        return Planner(batch, files, session, registers, for_work(workspace.grammars), echoes, warnings, repeats).plan()
 
     on_noop = partial(_count_noop, caller, batch)
     return await route.run(caller, route.Request(batch.paths(), plan, style, batch.size(), on_noop=on_noop))

@@ -19,7 +19,7 @@ async def outline(caller: Caller, params: methods.Outline) -> Result[results.Out
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
-        symbols = await work(len(text.data) * LINE_WORK, caller.workspace.grammars.outline, path, text)
+        symbols = await caller.workspace.grammars.outline_async(path, text)
         reply = Reply(caller, numbered)
         reply.warn_of(file)
         if not symbols:
@@ -36,7 +36,12 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.O
     shown: set[int] = set()
     for symbol in wanted:
         start, stop = symbol.lines.start, symbol.lines.stop
-        if start not in shown and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} ") == start:
+        # A cell's own row is only a brace.
+        name = f"{symbol.name} ".replace("{", "{{").replace("}", "}}") if symbol.kind == "cell" else ""
+        if (
+            start not in shown
+            and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} {name}") == start
+        ):
             reply.close(f"[{len(symbols) - len(shown)} more did not fit: read from offset {start + 1}, or search.]")
             break
         shown.add(start)

@@ -1,6 +1,6 @@
 """`read`: a page of rows, or an image."""
 
-import base64
+import asyncio
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
@@ -8,26 +8,34 @@ from hashline_server.core.planning.addresses import anchor_in, nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_PAGE_LINES
 from hashline_server.core.text.encoding import codec_name
-from hashline_server.core.text.images import image_type
 from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.workspace.methods.images import image_of
+from hashline_server.workspace.methods.read_items import is_plain_file, read_items
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply, snapshot_id
 from hashline_server.workspace.state import Caller
 
 AROUND_LINES = 41
+WARMING_DELAY_SECONDS = 0.001  # An edit is likely to follow, and will want a parser. The reply goes first.
 
 
 async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetails]:
-    path, session = caller.access.to_read(params.path), caller.session
+    sent = params.paths or [params.path or ""]
     encoding = codec_name(params.encoding) if params.encoding is not None else None
+    if len(sent) > 1 or not is_plain_file(caller, sent[0]):
+        return await read_items(caller, params, sent, encoding)
+    path, session = caller.access.to_read(sent[0]), caller.session
     numbered = params.format == "numbered"
     async with opened(caller, [path], numbered, encoding) as files:
         file = files[path]
-        if file.obstacle and file.raw and (kind := image_type(file.raw)):
-            return _image(caller, file, file.raw, kind)
+        if image := image_of(file):
+            return _image(caller, file, image)
         document = file.require_text()
+        asyncio.get_running_loop().call_later(
+            WARMING_DELAY_SECONDS, caller.workspace.grammars.warm, path, document.text
+        )
 
         def inputs() -> object:
             return (
@@ -108,9 +116,8 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     return max(index - min((limit - 1) // 2, room // 40), earliest)
 
 
-def _image(caller: Caller, file: File, raw: bytes, kind: str) -> Result[results.ReadDetails]:
+def _image(caller: Caller, file: File, image: results.Image) -> Result[results.ReadDetails]:
     reply = Reply(caller)
     reply.warn()
-    reply.say(f"{file.name} is an image ({kind}, {len(raw):,} bytes).")
-    image = results.Image(mimeType=kind, data=base64.b64encode(raw).decode())
+    reply.say(messages.image_note(file.name, image["mimeType"], len(file.raw or b"")))
     return Result(reply.text(), {"path": file.path, "image": image, "source": "disk", "warnings": reply.warnings})

@@ -1,5 +1,6 @@
 """The result of an edit: its summary, warnings, diff and details."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.outcome import Outcome
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Action, FileChange, Plan
-from hashline_server.core.render.diff_rows import show_diff
+from hashline_server.core.render.diff_rows import Brevity, DiffRows
 from hashline_server.core.render.page import Page, printable
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
@@ -17,13 +18,15 @@ from hashline_server.protocol.methods import Result
 from hashline_server.workspace.files.documents import Blame
 from hashline_server.workspace.replies.reply import Reply, snapshot_id
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, work
+from hashline_server.workspace.workers import work
 
 MAX_PLACES = 4
 MAX_FAULTS = 3
 MAX_FAULT_ROWS = 6
 FAULT_BYTES = 1500
 MAX_SUMMARISED = 20
+MAX_SHOWN_SUBSTITUTIONS = 5
+MAX_TERSE_PLACES = 3
 
 
 @dataclass(slots=True)
@@ -62,7 +65,15 @@ class Reporter:
         self.plan, self.outcomes = plan, outcomes
         self.edit_id: int | None = None
         self._caller, self._style, self._undoes = caller, style, undoes
+        self._substituted_lines = sum(len(change.gist.substituted) for change in plan.changes)
+        self._places = sum(len(outcome.shown) for outcome in outcomes)
         self._faults: dict[str, list[Fault]] = {}
+        # Begun now, so that the parser works while the files are synced.
+        self._checks = {
+            outcome.change.file.path: self._start_syntax_check(outcome, outcome.change.text)
+            for outcome in outcomes
+            if outcome.change.text is not None and undoes is None
+        }
         self._changed_by_others: dict[str, tuple[list[range], int]] = {}
         for change in plan.changes:
             document = change.file.document
@@ -73,9 +84,10 @@ class Reporter:
 
     async def report(self, edit_id: int | None, size: int) -> Report:
         self.edit_id = edit_id
-        await work(size * LINE_WORK, self._check_syntax)
+        self._faults = {path: faults for path, check in self._checks.items() if (faults := await check)}
+        nestings = await self._nestings()
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
-        reply.say(self._summary(), share=0.3)
+        reply.say(" ".join([self._summary(), *nestings]), share=0.3)
         reply.warn(self._cautions())
         files = await work(size, self._show, reply, auto_read)
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
@@ -85,15 +97,10 @@ class Reporter:
     def _public_id(self) -> str | None:
         return None if self.edit_id is None else public_id(self.edit_id)
 
-    def _check_syntax(self) -> None:
-        for outcome in self.outcomes:
-            change = outcome.change
-            if change.text is not None and self._undoes is None:
-                old = outcome.old_text if change.file.exists else Text(b"")
-                if faults := self._caller.workspace.grammars.new_faults(
-                    change.final.path, old, change.text, change.hunks
-                ):
-                    self._faults[change.file.path] = faults
+    def _start_syntax_check(self, outcome: Outcome, text: Text) -> asyncio.Future[list[Fault] | None]:
+        change = outcome.change
+        old = outcome.old_text if change.file.exists else Text(b"")
+        return self._caller.workspace.grammars.start_new_faults(change.final.path, old, text, change.hunks)
 
     def _summary(self) -> str:
         if not self.outcomes:
@@ -146,22 +153,37 @@ class Reporter:
         return details
 
     def _show_change(self, reply: Reply, file: File, outcome: Outcome, with_rows: bool) -> tuple[str, int | None]:
-        """The diff, and the line at which the reply ran out of room, if it did."""
-        style = self._style
+        """The whole diff, and the line at which the reply ran out of room, if it did."""
+        style, output = self._style, self._caller.output
         if not _has_lines(outcome):
             return "", None
-        needs_name = with_rows and len(self.outcomes) > 1 and bool(outcome.shown)
-        if not reply.heading(file, always=needs_name):
-            return "", outcome.shown[0].delta.new_start if outcome.shown and with_rows else None
-        if with_rows and not style.shows_file:
-            start = reply.position()
-            cut_at = show_diff(reply, outcome, not style.dry_run)
+        brevity = Brevity.FULL if style.dry_run else output.brevity
+        rows = DiffRows(reply, outcome, not style.dry_run, brevity, self._substituted_lines > MAX_SHOWN_SUBSTITUTIONS)
+        with_rows &= brevity is not Brevity.TERSE or self._places <= MAX_TERSE_PLACES
+        cut_at, start = None, None
+        if not reply.heading(file, always=with_rows and len(self.outcomes) > 1 and bool(rows.shown)):
+            cut_at = rows.shown[0].delta.new_start if rows.shown and with_rows else None
+        elif with_rows and style.shows_file:
+            cut_at = rows.show_new_lines(range(file.document.text.line_count), "")
+        elif with_rows:
+            start, cut_at = reply.position(), rows.show()
+        if start is not None and rows.is_whole:
             return reply.text(start), cut_at
         aside = Page(None, self._caller.budget, style.numbered)
-        show_diff(aside, outcome, not style.dry_run)
-        count = file.document.text.line_count
-        reached = reply.rows(file.document, range(count)) if with_rows else count
-        return aside.text(), reached if reached < count else None
+        if output.has_details:
+            DiffRows(aside, outcome, not style.dry_run, Brevity.FULL).show()
+        return aside.text(), cut_at
+
+    async def _nestings(self) -> list[str]:
+        """Lines that are moved to just behind a function can, by their indentation, become a part of it."""
+        found = []
+        for change in self.plan.changes:
+            if change.text and change.gist.arrivals:
+                symbols = await self._caller.workspace.grammars.outline_async(change.final.path, change.text) or []
+                for line in change.gist.arrivals:
+                    around = [each for each in symbols if each.is_function and line in each.lines[1:]]
+                    found += [messages.moved_into(printable(change.final.name), each.name) for each in around[-1:]]
+        return list(dict.fromkeys(found))
 
     def _show_faults(self, reply: Reply) -> None:
         for change in self.plan.changes:

@@ -6,7 +6,7 @@ from hashline_server.core import messages
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_PAGE_LINES, Page
-from hashline_server.protocol.refusal import Refusal, opening
+from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.protocol.results import WarningDetails
 from hashline_server.workspace.state import Caller
 
@@ -48,7 +48,7 @@ class Reply(Page):
 def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
     """The whole message. The third identical refusal of one call in a row says that it is futile."""
     message = refusal.message.encode(errors="replace")[: refusal_budget(caller)].decode(errors="ignore")
-    text = opening(refusal.code) + "\n".join(message.split("\n")[: MAX_PAGE_LINES - 1])
+    text = completed(refusal.code, "\n".join(message.split("\n")[: MAX_PAGE_LINES - 1]), caller.call.changes_files)
     # A refusal that served new rows has another text, so it starts a new count.
     key, (last_key, count) = hash((repr(call), text)), caller.session.last_refusal
     caller.session.last_refusal = key, count + 1 if key == last_key else 1

@@ -44,7 +44,7 @@ def test_only_tools_that_change_files_say_so(dialect):
 @each_dialect
 def test_each_example_passes_the_schema_and_the_daemons_check(dialect):
     for tool in definitions(dialect):
-        if tool["name"] != "patch":
+        if "Example: " in tool["description"]:
             example = json.loads(tool["description"].partition("Example: ")[2])
             jsonschema.validate(example, tool["inputSchema"])
             check(dialect.tools[tool["name"]].method, example)

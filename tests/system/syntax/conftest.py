@@ -4,9 +4,18 @@ from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from tests.system.syntax.samples import SAMPLES
 
 
+@pytest.fixture(scope="module")
+def shared_grammars():
+    grammars = TreeSitterGrammars()
+    yield grammars
+    grammars.clear()
+
+
 @pytest.fixture
-def grammars():
-    return TreeSitterGrammars()
+def grammars(shared_grammars, caplog):
+    """Its workers outlive the test, which must not have cost one its life."""
+    yield shared_grammars
+    assert not caplog.get_records("call")
 
 
 @pytest.fixture(params=SAMPLES, ids=lambda sample: sample.path)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from hashline_server.core.text.text import Text
 
-ROW = re.compile(r"(?P<margin>..) \| ?(?P<code>.*?)(?:  ◀ (?P<dots>\.*)(?P<kind>\w+) (?P<name>.*))?")
+ROW = re.compile(
+    r"(?P<margin>..) \| ?(?P<code>.*?)(?:  ◀ (?P<dots>\.*)(?P<kind>\w+) (?:(?P<owner>\w+) » )?(?P<name>.*))?"
+)
 
 
 @dataclass
@@ -14,24 +16,29 @@ class Sample:
     path: str
     lines: list[str]
     blocks: dict[int, range | None]
-    # Line, depth, kind and name.
-    outline: list[tuple[int, int, str, str]]
+    # Line, depth, kind, owner and name.
+    outline: list[tuple[int, int, str, str, str]]
 
     def text(self, ending: str = "\n", last_ending: bool = True) -> Text:
         return Text((ending.join(self.lines) + ending * last_ending).encode())
 
 
-def _sample(section: str) -> Sample:
-    path, *rows = section.splitlines()
+def sections_of(name: str) -> list[tuple[str, str]]:
+    """The path and the text of each section of a file beside this one."""
+    sections = Path(__file__).with_name(name).read_text(encoding="utf-8").split("\n=== ")[1:]
+    return [tuple(section.rstrip("\n").split("\n", 1)) for section in sections]
+
+
+def _sample(path: str, section: str) -> Sample:
+    rows = section.splitlines()
     sample = Sample(path, [], {}, [])
     for line, row in enumerate(map(ROW.fullmatch, rows)):
         sample.lines.append(row["code"])
         if margin := row["margin"].strip():
             sample.blocks[line] = None if margin == "-" else range(line, line + int(margin))
         if row["kind"]:
-            sample.outline.append((line, len(row["dots"]), row["kind"], row["name"]))
+            sample.outline.append((line, len(row["dots"]), row["kind"], row["owner"] or "", row["name"]))
     return sample
 
 
-_sections = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n=== ")[1:]
-SAMPLES = [_sample(section) for section in _sections]
+SAMPLES = [_sample(*section) for section in sections_of("samples.txt")]

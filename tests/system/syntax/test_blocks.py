@@ -7,7 +7,7 @@ import pytest
 
 from hashline_server.core.text.structure import NoBlock
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax import blocks
+from hashline_server.system.syntax.structure import blocks, constructs
 
 NOT_THE_LIBRARY = {"site-packages", "test", "tests", "idle_test"}
 NESTED = b"function f() {\n  if (a) {\n    go();\n\n    // why\n  }\n  a(\n  ); b();\n}\ntop();\n"
@@ -17,10 +17,10 @@ NESTED = b"function f() {\n  if (a) {\n    go();\n\n    // why\n  }\n  a(\n  ); 
     ("line", "reason", "enclosing"),
     [
         (2, blocks.SINGLE_LINE, range(1, 6)),
-        (3, blocks.BLANK, range(1, 6)),
-        (4, blocks.COMMENT, range(1, 6)),
-        (5, blocks.CONTINUATION, range(1, 6)),
-        (6, blocks.SHARED_LINE, range(9)),
+        (3, constructs.BLANK, range(1, 6)),
+        (4, constructs.COMMENT, range(1, 6)),
+        (5, constructs.CONTINUATION, range(1, 6)),
+        (6, constructs.SHARED_LINE, range(9)),
         (9, blocks.SINGLE_LINE, None),
     ],
 )
@@ -44,11 +44,41 @@ def test_a_blank_line_in_python_is_enclosed_by_its_function(grammars):
         ("a.py", b"def f():\n    a\n    b\n  c\n"),
         ("a.py", b"def f():\n    a\n    b\n    c = (\n"),
         ("a.js", b"function f() {\n  if (a) {\n}\n"),
-        ("a.json", b'{\n  "a": 1,\n}\n'),
+        ("a.json", b'{\n  "a": [1,\n}\n'),
+        ("a.c", b"void f() {\n  if (a) {\n}\nvoid g() {\n}\n"),
+        ("a.rb", b"def f\n  if a\n    b\nend\n\ndef g\nend\n"),
     ],
 )
 def test_a_syntax_error_within_refuses_the_block(grammars, path, data):
-    assert grammars.block(path, Text(data), 0) == NoBlock(blocks.BROKEN)
+    assert grammars.block(path, Text(data), 0) == NoBlock(constructs.BROKEN)
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "rest"),
+    [
+        ("a.json", b'{\n  "total": 1e+5\n}\n', b""),
+        ("a.c", b"char *total(va_list ap) {\n  return va_arg(ap, char *);\n}\n", b"int b;\n"),
+        ("a.c", b"API int CALL\ntotal(int a) NOTHROW\n{\n  each(a, b) {\n  }\n}\n", b"int b;\n"),
+        ("a.c", b"void total() {\n#if A\n  if (a) {\n#else\n  if (b) {\n#endif\n  }\n}\n", b"void g() {\n}\n"),
+        ("a.cpp", b"class API total : B {\n  Q_OBJECT\npublic slots:\n  void f();\n};\n", b"int b;\n"),
+        ("a.tsx", b"function total() {\n  return <p>A & B</p>;\n}\n", b"f();\n"),
+        ("a.js", b"function total(a /*: 1 */, b: ?number) {\n  return (b: any);\n}\n", b"// @flow\nf();\n"),
+        ("a.kt", b"fun total() {\n    for (i in 0..<3) f(i)\n}\n", b"val a = 1\n"),
+        ("a.scss", b"@mixin total($a...) {\n  @extend %b !optional;\n}\n", b"a {\n}\n"),
+        ("a.sh", b"total() {\n  a=${@:$OPTIND:1}\n}\n", b"b\n"),
+        ("a.py", b"def total():\n    (a.\n  b)\n    c\n", b"d\n"),
+        ("a.sql", b"CREATE TRIGGER total AFTER INSERT ON a\nBEGIN\n  SELECT 1;\n  SELECT 2;\nEND;\n", b"SELECT 3;\n"),
+    ],
+)
+def test_a_false_error_costs_neither_the_block_nor_its_entry(grammars, path, code, rest):
+    text = Text(code + rest)
+    assert grammars.block(path, text, 0) == range(code.count(b"\n"))
+    entry = grammars.outline(path, text)[0]
+    assert entry.name == "total" and entry.lines == grammars.block(path, text, entry.lines.start)
+
+
+def test_a_css_rule_that_the_grammar_rejects_is_a_block(grammars):
+    assert grammars.block("a.css", Text(b"@media (width >= 40rem) {\n  a { top: 0; }\n}\nb {\n}\n"), 0) == range(3)
 
 
 def test_a_syntax_error_elsewhere_does_not(grammars):
@@ -78,6 +108,6 @@ def test_python_blocks_agree_with_ast_on_the_standard_library(grammars):
                 for first in (node, *node.decorator_list):
                     lines = range(first.lineno - 1, node.end_lineno)
                     found = grammars.block(str(file), text, lines.start)
-                    assert found == lines if len(lines) > 1 else found.reason == blocks.SINGLE_LINE, file
-        outline = grammars.outline(str(file), text)
+                    assert found == lines, file
+        outline = [symbol for symbol in grammars.outline(str(file), text) if symbol.kind in ("function", "class")]
         assert [(symbol.lines.start, symbol.lines.stop) for symbol in outline] == sorted(expected), file

@@ -1,7 +1,6 @@
 import ast
 import random
-import subprocess
-import sys
+import re
 import textwrap
 from pathlib import Path
 
@@ -9,7 +8,10 @@ import pytest
 
 from hashline_server.core.planning.hunks import Hunk, NewLine
 from hashline_server.core.text.text import Text
+from tests.system.syntax.samples import SAMPLES, sections_of
 
+VALID = [(path, code + "\n") for path, section in sections_of("valid.txt") for code in section.split("\n----\n")]
+LAST_CLOSER = re.compile(rb"(?s).*([)\]}]|(?<!@)\b(?:end|fi)\b|</project>)")
 FUNCTION = "def f():\n    if a:\n        b\n    c\n\nd = 1\n"
 NEWER_PYTHON = [
     "type Pair[T] = tuple[T, T]\n",
@@ -42,7 +44,18 @@ def new_fault_lines(grammars, path, old, new):
         ("a.py", FUNCTION, FUNCTION.replace("d = 1", " d = 1"), 5),
         ("a.js", "a();\nb();\nc();\n", "a();\nb(;\nc();\n", 1),
         ("a.js", "function f() {\n}\n", "function f() {\n}\n}\n", 2),
-        ("a.c", "int a;\nint b = MOST;\nint c;\n", "int a;\nint b = MOST\nint c;\n", 1),
+        ("a.py", "class A:\n    b: list[int] = []\n", "class A:\n    b: list[int = []\n", 1),
+        ("a.ts", "f({\n  a: 1,\n});\n", "f({\n  a: = 1,\n});\n", 1),
+        ("a.vue", "<script>\nf(a);\n</script>\n", "<script>\nf(a;\n</script>\n", 1),
+        ("a.c", "void f() {\n  if (a) {\n  }\n}\n", "void f() {\n  if (a) {\n}\n", 1),
+        ("a.c", "void f() {\n}\n", "void f() {\n}\n}\n", 2),
+        ("a.c", 'int a;\nchar *b = "c";\n', 'int a;\nchar *b = "c;\n', 1),
+        ("a.h", "int a;\n#define B (1 << 2)\n", "int a;\n#define B (1 << 2\n", 1),
+        ("a.sh", "a\nif b; then\n  c\nfi\n", "a\nif b; then\n  c\n", 1),
+        ("a.sh", 'a\necho "b"\n', 'a\necho "b\n', 1),
+        ("a.xml", "<a>\n<b>c</b>\n</a>\n", "<a>\n<b>c & d</b>\n</a>\n", 1),
+        ("a.jsonl", "[1]\n[2]\n", "[1]\n[2\n", 1),
+        ("a.toml", "a = 1\nb = 2\n", "a = 1\na = 2\n", 1),
         ("a.c", "void f() {\n  CHECK(a);\n}\n", "void f() {\n  CHECK(a;\n}\n", 1),
         ("a.json", '{\n"a": 1\n}\n', '{\n"a": 1,\n}\n', 1),
         ("tsconfig.json", "[\n1\n]\n", "[\n1 2\n]\n", 1),
@@ -101,31 +114,49 @@ def test_newer_python_is_not_blamed_and_hides_no_error(grammars, code):
     assert new_fault_lines(grammars, "a.py", new, new + "    b\n      c\n") == [new.count("\n") + 1]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(("path", "code"), VALID, ids=[path for path, _ in VALID])
+def test_valid_files_raise_no_alarm(grammars, path, code, ending):
+    assert grammars.new_faults(path, Text(b""), Text(code.replace("\n", ending).encode())) == []
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.path)
+def test_a_dropped_closer_is_caught_wherever_syntax_is_checked(grammars, sample):
+    text = sample.text()
+    closer = LAST_CLOSER.match(text.data.partition(b"</script>")[0].partition(b"<main>")[0])
+    if sample.path == "a.yaml":
+        text = Text(b"a: [1]\n")
+        closer = LAST_CLOSER.match(text.data)
+    if grammars.faults(sample.path, text) is None:
+        assert grammars.new_faults(sample.path, text, Text(text.data + b"(")) is None
+    else:
+        assert grammars.new_faults(sample.path, text, Text(text.data[: closer.start(1)] + text.data[closer.end(1) :]))
+
+
+def test_an_old_unpaired_bracket_says_nothing_but_hides_no_other(grammars):
+    old = "void f() {\n  if (a) {\n}\n"
+    assert new_fault_lines(grammars, "a.c", old, "int b;\n" + old.replace("  if", "if")) == []
+    assert new_fault_lines(grammars, "a.c", old, old + "void g() {\n")
+
+
 @pytest.mark.parametrize(
-    ("path", "data"),
+    ("path", "code", "clean_lines"),
     [
-        ("a.py", b"# coding: nonsense\nname = '\xe9'\n"),
-        ("a.py", b"def f():\n    (a.\n  b)\n"),
-        ("a.py", b"a\n\\\ndef f():\n    pass\n"),
-        ("a.json", b"// why\n{}\n"),
-        ("/repo/.vscode/settings.json", b'{"a": 1,}'),
-        ("a.h", b"template <class T> class A : public B<T> {};\n"),
-        ("a.h", b"__BEGIN_DECLS\nAPI_EXPORT int f(void) NO_THROW;\n__END_DECLS\n"),
+        ("a.c", "int f() {\n}\nint b;\nint g() {\n  va_arg(a, char *);\n}\n", [0, 1, 2]),
+        ("a.c", "int f() {\n}\nint b;\nint c;\n}\n", []),
+        ("a.tsx", "f();\ng();\nh(<p>A & B</p>);\n", [0, 1]),
+        ("a.py", "def f():\n    a\n    b\ndef g():\n    a\n      b\n", [0, 1]),
+        ("a.json", "[\n1e+5]\n", [0, 1]),
+        ("a.json", "[\n1,]\n", []),
+        ("tsconfig.json", "[\n1,]\n", [0, 1]),
+        ("a.vue", "<script>\nf();\n</script>\n", [1]),
+        ("a.md", "# A\n", []),
+        ("a.html", "<p>\n</p>\n", []),
     ],
 )
-def test_valid_files_raise_no_alarm(grammars, path, data):
-    assert grammars.new_faults(path, Text(b""), Text(data)) == []
-
-
-def test_python_warnings_are_not_printed():
-    script = r"""
-from hashline_server.core.planning.hunks import Hunk
-from hashline_server.core.planning.hunks import NewLine
-from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
-assert TreeSitterGrammars().faults("a.py", Text(b"a = '\\d' if 1else 2\n")) == []
-"""
-    assert subprocess.run([sys.executable, "-Walways", "-c", script], capture_output=True, check=True).stderr == b""
+def test_only_a_construct_with_no_error_of_any_kind_reads_cleanly(grammars, path, code, clean_lines):
+    text = Text(code.encode())
+    assert [n for n in range(text.line_count) if grammars.reads_cleanly(path, text, range(n, n + 1))] == clean_lines
 
 
 def test_some_files_cannot_be_judged(grammars):
@@ -134,6 +165,8 @@ def test_some_files_cannot_be_judged(grammars):
     assert grammars.faults("a.py", large) == [(range(1, 2), "'(' was never closed")]
     assert grammars.new_faults("a.md", small, small) is None
     assert grammars.faults("a.yaml", Text(b"a: 1\n" * 33_000)) is None
+    assert grammars.faults("a.yaml", Text(b"{{- if .a }}\nb: 1\n{{- end }}\n")) is None
+    assert grammars.faults("a.json", Text(b"[" * 100_000)) is None
 
 
 @pytest.mark.filterwarnings("ignore:invalid escape sequence")

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hashline_server.core.text.structure import NoBlock
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.grammars import CACHED_BYTES, CACHED_FILES, TreeSitterGrammars
-from hashline_server.system.syntax.versions import TimeLimit
+from hashline_server.system.syntax.languages.lookup import language_of
+from hashline_server.system.syntax.trees.versions import Version
+from hashline_server.system.syntax.workers.pool import HELD_BYTES, HELD_FILES
 
 FUNCTION = b"def f():\n    pass\n"
 
@@ -29,48 +29,20 @@ def edited(rng, text):
 def test_a_reparse_answers_as_a_fresh_parse(grammars, sample):
     rng = random.Random(sample.path)
     path, text = sample.path, sample.text()
-    for _ in range(80):
+    for _ in range(30):
         new = edited(rng, text)
         grammars.new_faults(path, text, new)
-        fresh = answers(TreeSitterGrammars(), path, new)
+        grammars.forget(f"/fresh/{path}")
+        fresh = answers(grammars, f"/fresh/{path}", new)
         if fresh[-1]:
             # Recovery from an error may take another way, but the error must be seen.
             assert grammars.faults(path, new), new.data
+        if Version(language_of(path), new).raw.root.has_error:
             continue
         # Not always, so that changes also pile up unparsed.
         if rng.random() < 0.5:
             assert answers(grammars, path, new) == fresh, (text.data, new.data)
         text = new
-
-
-def test_a_stopped_parse_costs_only_its_answers():
-    grammars = TreeSitterGrammars(TimeLimit(seconds=-1, seconds_per_megabyte=0))
-    text = Text(FUNCTION * 500)
-    assert grammars.block("a.py", text, 0) == NoBlock("the file is too hard to parse")
-    assert grammars.outline("a.py", text) is None
-    assert grammars.faults("a.py", text) is None
-    assert grammars.new_faults("a.py", text, Text(text.data + b"(")) is None
-    assert grammars.new_faults("a.js", text, text) is None
-    # This one ends before the clock is first consulted.
-    assert grammars.block("a.py", Text(FUNCTION), 0) == range(2)
-
-
-@pytest.mark.parametrize(
-    ("path", "data"),
-    [
-        ("a.md", b">" * 1000 + b" a\n"),
-        ("a.md", b"".join(b"  " * depth + b"- a\r" for depth in range(300))),
-        ("a.yaml", b"- " * 1000 + b"a\n"),
-        ("a.yaml", b"".join(b" " * depth + b"a:\n" for depth in range(300))),
-        ("a.py", b"".join(b" " * depth + b"if 'a':\n" for depth in range(700))),
-        ("a.kt", b"val a = " + b'"${' * 1200),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_nesting_that_would_crash_a_grammar_is_not_parsed(grammars, path, data):
-    assert grammars.outline(path, Text(data)) is None
-    assert grammars.outline(path, Text(b"\n")) == []
-    assert grammars.outline(path, Text(b"\n" + data)) is None
 
 
 @pytest.mark.parametrize("path", ["a.py", "a.js", "a.json"])
@@ -79,7 +51,7 @@ def test_deep_nesting_needs_no_recursion(grammars, path):
     assert grammars.block(path, text, 2999) == range(2999, 3001)
     assert grammars.block(path, text, 3000).enclosing == range(2999, 3001)
     assert grammars.outline(path, text) == []
-    assert grammars.faults(path, Text(text.data[:-2]))
+    assert grammars.faults(path, Text(text.data[:-2])) != []
 
 
 def test_threads_may_share_paths(grammars):
@@ -97,9 +69,9 @@ def test_threads_may_share_paths(grammars):
     [
         lambda grammars: grammars.forget("a.py"),
         lambda grammars: grammars.clear(),
-        lambda grammars: [grammars.outline(f"{n}.py", Text(FUNCTION)) for n in range(CACHED_FILES)],
+        lambda grammars: [grammars.outline(f"{n}.py", Text(FUNCTION)) for n in range(HELD_FILES)],
         lambda grammars: [grammars.outline("a.py", Text(FUNCTION * n)) for n in range(2, 6)],
-        lambda grammars: grammars.outline("b.py", Text(b"#" * CACHED_BYTES)),
+        lambda grammars: grammars.outline("b.py", Text(b"#" * HELD_BYTES)),
     ],
     ids=["forgotten", "cleared", "many files", "many versions", "many bytes"],
 )

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from hashline_server.core.text.structure import NoBlock
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.languages import LANGUAGES, language_of
+from hashline_server.system.syntax.languages.language import Check
+from hashline_server.system.syntax.languages.lookup import language_of
+from hashline_server.system.syntax.languages.table import LANGUAGES
 from tests.system.syntax.samples import SAMPLES
 
 each_ending = pytest.mark.parametrize(
@@ -24,19 +28,20 @@ def test_blocks(grammars, sample, endings):
 @each_ending
 def test_outline(grammars, sample, endings):
     symbols = grammars.outline(sample.path, sample.text(*endings))
-    assert [(s.lines.start, s.depth, s.kind, s.name) for s in symbols] == sample.outline
+    assert [(s.lines.start, s.depth, s.kind, s.owner, s.name) for s in symbols] == sample.outline
 
 
-def test_a_symbol_of_several_lines_is_the_block_on_its_row(grammars, sample):
+def test_every_entry_is_the_block_on_its_row(grammars, sample):
     text = sample.text()
     for symbol in grammars.outline(sample.path, text):
-        if len(symbol.lines) > 1:
-            assert grammars.block(sample.path, text, symbol.lines.start) == symbol.lines
+        assert grammars.block(sample.path, text, symbol.lines.start) == symbol.lines
 
 
 @each_ending
 def test_valid_code_has_no_faults(grammars, sample, endings):
-    assert grammars.faults(sample.path, sample.text(*endings)) == (None if sample.path == "a.md" else [])
+    language = language_of(sample.path)
+    is_checked = language.check is not Check.NOBODY or language.checks_embedded
+    assert grammars.faults(sample.path, sample.text(*endings)) == ([] if is_checked else None)
 
 
 @pytest.mark.parametrize("data", [b"", b"\n", b"\r", b"\xff\xfe(\n\n\xc3"])
@@ -59,11 +64,45 @@ def test_an_empty_or_garbled_file_gets_answers(grammars, sample, data):
         ("/home/me/.bashrc", "bash"),
         ("/repo/a.py/notes", None),
         ("/repo/a.cob", None),
+        ("/repo/Dockerfile.dev", "dockerfile"),
+        ("/repo/Makefile.PL", "perl"),
     ],
 )
 def test_a_path_names_its_language(path, grammar):
     language = language_of(path)
     assert (language and language.grammar) == grammar
+
+
+@pytest.mark.parametrize(
+    ("path", "data", "name"),
+    [
+        ("run", b"#!/usr/bin/env python3.12\r\n", "Python"),
+        ("run", b"#!/usr/bin/env -S A=1 uv run --script\n", "Python"),
+        ("run", b"#! /bin/sh -e\n", "Shell"),
+        ("run.cgi", b"#!/usr/bin/perl -w\n", "Perl"),
+        ("run", b"#!/usr/bin/env node", "JavaScript"),
+        ("run", b"#!/usr/bin/awk -f\n", None),
+        ("run.sh", b"#!/bin/zsh\n", "Zsh and Ksh"),
+        ("run.ts", b"#!/usr/bin/env node\n", "TypeScript"),
+        ("run", b'#!/bin/sh\n# \\\nexec tclsh "$0" "$@"\n', "Tcl"),
+        ("a.h", b"// Cart\n@interface Cart\n@end\n", "Objective-C"),
+        ("de.ts", b'<?xml version="1.0"?>\n', "XML"),
+    ],
+)
+def test_a_text_can_name_its_language(path, data, name):
+    language = language_of(path, data)
+    assert (language and language.name) == name
+
+
+def test_a_script_changes_language_with_its_first_line(grammars):
+    body = b"def total(a)\n  a\nend\n"
+    assert grammars.outline("run", Text(b"#!/bin/sh\n" + body)) == []
+    assert grammars.outline("run", Text(b"#!/usr/bin/ruby\n" + body))[0].name == "total"
+
+
+def test_the_manual_lists_every_language():
+    manual = (Path(__file__).parents[3] / "docs/languages.md").read_text()
+    assert [language.name for language in LANGUAGES if f"| {language.name} |" not in manual] == []
 
 
 def test_an_unknown_language_gets_no_opinion(grammars):
@@ -72,3 +111,5 @@ def test_an_unknown_language_gets_no_opinion(grammars):
     assert grammars.outline("a.txt", text) is None
     assert grammars.faults("a.txt", text) is None
     assert grammars.new_faults("a.txt", text, text) is None
+    assert grammars.verbatim_lines("a.txt", text, range(2)) is None
+    assert not grammars.reads_cleanly("a.txt", text, range(2))

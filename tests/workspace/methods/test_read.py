@@ -129,7 +129,7 @@ def test_other_images_fifos_and_late_nuls_are_not_text(agent, put, root):
     put("late", b"text\n" * 100_000 + b"\0")
     put("odd", b"\xff\xfea\0b")
     os.mkfifo(root / "fifo")
-    for name in ("a.tiff", "late", "odd", "fifo", "."):
+    for name in ("a.tiff", "late", "odd", "fifo"):
         with refused("E_NOT_TEXT"):
             agent.read(name)
 

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.support.daemons import Daemon
@@ -167,3 +169,50 @@ def test_paths_and_globs_start_at_the_working_folder(daemon, root, put):
     agent = daemon.connect(root, cwd=str(root / "sub"))
     assert agent.call("search", pattern="hit", glob="deep/*").text.startswith("deep/b:\n")
     assert len(agent.call("search", pattern="hit", path="..").rows) == 2
+
+
+def test_block_shows_the_innermost_definition_and_only_the_match_has_a_number(agent, put):
+    put("a.py", "import os\nclass A:\n    @cached\n    def f(self):\n        hit()\n    def g(self):\n        pass\n")
+    result = agent.call("search", pattern="hit", block=True)
+    decorator, header, hit = result.anchors
+    assert result.text == f"a.py:\n{decorator}│    @cached\n{header}│    def f(self):\n5 {hit}│        hit()"
+
+
+def test_files_only_counts_the_matches_of_each_file_and_shows_no_row(agent, put):
+    put("a", "hit\nhit\n"), put("b", "miss\n"), put("dir/c", "hit\n"), put(".env", "hit\n")
+    assert agent.call("search", pattern="hit", files_only=True).text == "a (2)\ndir/c (1)"
+
+
+def test_a_match_may_run_over_lines_whatever_their_endings(found, put):
+    put("lf", "x\nf(a,\n  b)\n"), put("crlf", "f(a,\r\n  b)\r\n")
+    assert found(r"a,\n\s+b", multiline=True) == ["crlf:1", "crlf:2", "lf:2", "lf:3"]
+
+
+def test_several_paths_are_searched_in_one_call(found, put):
+    put("a/x", "hit\n"), put("b/x", "hit\n"), put("c", "hit\n")
+    assert found("hit", paths=["a", "c", "a/x", "gone"]) == ["a/x:1", "c:1"]
+
+
+def test_a_match_far_into_a_long_line_is_shown_with_the_text_around_it(agent, put):
+    file = put("a.js", "é=1;" * 50_000 + "pin=7;" + "b=2;" * 50_000 + "\n")
+    result = agent.call("search", pattern="pi.=")
+    assert "é=1;pin=7;b=2;" in result.text
+    agent.edit({"op": "substitute", "path": "a.js", "first": result.anchors[0], "old": "pin=7", "new": "pin=8"})
+    assert "pin=8" in file.read_text()
+
+
+@pytest.mark.parametrize("glob", ["src/*.ts", "pk/src/*.ts", "./pk/src/*.ts", "ROOT/pk/**/*.ts", "*.{ts,tsx}", "src"])
+def test_a_glob_may_start_at_the_path_or_the_root(found, put, root, glob):
+    put("pk/src/a.ts", "hit\n"), put("pk/b.js", "hit\n")
+    assert found("hit", path="pk", glob=glob.replace("ROOT", str(root))) == ["pk/src/a.ts:1"]
+
+
+def test_what_git_tracks_and_what_is_named_are_searched_though_ignored(agent, found, put, root):
+    subprocess.run(["git", "init", "-q", root], check=True)
+    (root.parent / ".gitignore").write_text("*\n")
+    put(".gitignore", "lib\ntools/*\n")
+    put("a", "hit\n"), put("lib/kept", "hit\n"), put("lib/built", "hit\n"), put("tools/gen", "hit only here\n")
+    subprocess.run(["git", "-C", root, "add", "-f", "lib/kept"], check=True)
+    assert found("hit") == ["a:1", "lib/kept:1"]
+    assert found("hit", path="tools") == ["tools/gen:1"]
+    assert "tools/" in agent.call("search", pattern="only here").text

@@ -1,0 +1,1 @@
+"""How right, how robust and how quick the parsers are. docs/languages.md has the figures."""

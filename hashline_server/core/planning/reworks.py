@@ -1,0 +1,154 @@
+"""Lines that `substitute` and `indent` change where they stand.
+
+These compose, with each other and with a move, since every address means the text before the batch. All the
+substitutions come first, each on its own characters. Then lines are indented, and then they may be carried off:
+
+    def clear(self):        substitute self → cart        move, by -1
+        self.items = []     def clear(cart): ...          the new lines arrive, dedented
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.served import Served
+from hashline_server.core.planning.addresses import nearby
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.hunks import NewLine
+from hashline_server.core.requests.batch import Op
+from hashline_server.core.requests.patterns import Match, Pattern
+from hashline_server.core.text.indentation import shifted_line
+from hashline_server.core.text.text import Text, body_of, with_lf
+from hashline_server.protocol.refusal import Refusal
+
+
+@dataclass(slots=True)
+class Piece:
+    """An operation's new `bodies` for some `lines`."""
+
+    op: Op
+    lines: range
+    bodies: list[NewLine]
+
+
+class Hit(NamedTuple):
+    """A match, with its offsets counted from the start of its first line, and the lines that it changes."""
+
+    lines: range
+    match: Match
+
+
+def hits_in(text: Text, lines: range, pattern: Pattern, overlapping: bool) -> list[Hit]:
+    part = _ended(text, lines)
+    hits = []
+    for match in pattern.matches(part.data, overlapping):
+        first, last = part.line_at(match.start), part.line_at(max(match.stop - 1, match.start))
+        start = part.offset(first)
+        # A line that loses its ending runs into the next one.
+        before = part.data[max(match.start - 1, start) : match.start] + match.new[-1:]
+        if match.stop > match.start and part.data[match.stop - 1] == ord("\n") and before[-1:] not in (b"", b"\n"):
+            last += 1
+        changed = range(lines.start + first, min(lines.start + last + 1, text.line_count))
+        hits.append(Hit(changed, Match(match.start - start, match.stop - start, match.new)))
+    return hits
+
+
+class Reworks:
+    def __init__(self, file: File, served: Served) -> None:
+        self._file, self._served = file, served
+        self._hits: list[tuple[Hit, Op]] = []
+        self._pieces: dict[int, Piece] = {}  # By their first line.
+        self._ends: dict[int, Piece] = {}  # Those of several lines, by each of their later lines.
+        self.substituted: set[int] = set()
+
+    def add_hits(self, op: Op, hits: list[Hit]) -> None:
+        self._hits += [(hit, op) for hit in hits]
+
+    def make_substitutions(self) -> list[tuple[Op, Refusal]]:
+        """Gives the operations whose matches overlap another's."""
+        self._hits.sort(key=lambda entry: (entry[0].lines.start, entry[0].match.start, entry[0].match.stop))
+        groups: list[tuple[range, list[tuple[Hit, Op]]]] = []
+        for hit, op in self._hits:
+            if groups and hit.lines.start < groups[-1][0].stop:
+                lines, members = groups.pop()
+                members.append((hit, op))
+                groups.append((range(lines.start, max(lines.stop, hit.lines.stop)), members))
+            else:
+                groups.append((hit.lines, [(hit, op)]))
+        return [failure for lines, members in groups for failure in self._substitute(lines, members)]
+
+    def indent(self, op: Op, lines: range, unit: bytes, levels: int, fixed: Collection[int]) -> None:
+        """`fixed` are the lines that must stay as they are. Raises Refusal."""
+        text = self._file.document.text
+        for piece in self.shifted(self.take(op, lines), unit, levels, fixed):
+            if len(piece.lines) > 1 or [line.text for line in piece.bodies] != [body_of(text.line(piece.lines.start))]:
+                self._keep(piece)
+
+    def take(self, op: Op, lines: range) -> list[Piece]:
+        """Removes the pieces for these lines, and gives them with one more for each line that has none."""
+        for edge in (lines.start, lines.stop):
+            if edge in self._ends:
+                raise messages.overlap(self._ends[edge].op.origin)
+        taken, index = [], lines.start
+        for original in self.as_they_were(op, lines):
+            if original.lines.start == index:
+                taken.append(self._pieces.pop(index, original))
+                index = taken[-1].lines.stop
+        return taken
+
+    def as_they_were(self, op: Op, lines: range) -> list[Piece]:
+        document = self._file.document
+        rows = zip(
+            lines, document.text.lines(lines.start, lines.stop), document.anchors[lines.start : lines.stop], strict=True
+        )
+        return [
+            Piece(op, range(index, index + 1), [NewLine(body_of(line), anchor, self._served.has_seen(anchor))])
+            for index, line, anchor in rows
+        ]
+
+    def shifted(self, pieces: list[Piece], unit: bytes, levels: int, fixed: Collection[int]) -> list[Piece]:
+        def shift(line: NewLine, index: int) -> NewLine:
+            body = line.text if index in fixed else shifted_line(line.text, unit, levels)
+            if body is None:
+                raise messages.cannot_dedent(
+                    self._file.name, index, -levels, nearby(self._file, range(index, index + 1))
+                )
+            return line if body == line.text else NewLine(body, NONE, line.seen)
+
+        return [
+            Piece(p.op, p.lines, [shift(line, p.lines[min(at, len(p.lines) - 1)]) for at, line in enumerate(p.bodies)])
+            for p in pieces
+        ]
+
+    def pieces(self) -> list[Piece]:
+        """Those that were not carried off."""
+        return list(self._pieces.values())
+
+    def _substitute(self, lines: range, members: list[tuple[Hit, Op]]) -> list[tuple[Op, Refusal]]:
+        document = self._file.document
+        old, parts, position = _ended(document.text, lines), [], 0
+        for index, (hit, op) in enumerate(members):
+            line_start = old.offset(hit.lines.start - lines.start)
+            if line_start + hit.match.start < position:
+                return [(op, messages.overlap(members[index - 1][1].origin))]
+            parts += [old.data[position : line_start + hit.match.start], hit.match.new]
+            position = line_start + hit.match.stop
+        seen = all(map(self._served.has_seen, document.anchors[lines.start : lines.stop]))
+        bodies = b"".join([*parts, old.data[position:]]).splitlines()
+        self._keep(Piece(members[0][1], lines, [NewLine(body, NONE, seen) for body in bodies]))
+        self.substituted.update(lines)
+        return []
+
+    def _keep(self, piece: Piece) -> None:
+        self._pieces[piece.lines.start] = piece
+        self._ends.update(dict.fromkeys(piece.lines[1:], piece))
+
+
+def _ended(text: Text, lines: range) -> Text:
+    """The lines with LF endings, the last one too."""
+    data = with_lf(text.span(lines.start, lines.stop))
+    if data is text.data and data.endswith(b"\n"):
+        return text
+    return Text(data if data.endswith(b"\n") or not data else data + b"\n")

@@ -1,0 +1,67 @@
+"""Whether a substitution may go ahead: it matches as often as it must, and only in lines that were seen."""
+
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from hashline_server.core import messages
+from hashline_server.core.identity.served import Served
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.reworks import Hit
+from hashline_server.core.requests.batch import Substitute
+from hashline_server.protocol.refusal import Excerpt, Refusal
+
+MAX_SHOWN_MATCHES = 20
+MAX_NEAR_LINES = 3
+SHORT_SPAN_LINES = 8
+
+
+class Search(NamedTuple):
+    """What one file gave. With `glimpse_will_do`, the start of a long line counts for all of it."""
+
+    op: Substitute
+    file: File
+    served: Served
+    lines: range
+    hits: list[Hit]
+    glimpse_will_do: bool
+
+
+def objections(searches: list[Search]) -> list[tuple[Substitute, Refusal]]:
+    """For one edit, which has a search in each of its files."""
+    op, count = searches[0].op, sum(len(search.hits) for search in searches)
+    where = f"the files of {op.glob}" if op.glob else searches[0].file.name
+    if op.span:
+        where = f"those lines of {where}"
+    if not count:
+        return [(op, messages.no_match(where, op.pattern.old, *([] if op.glob else _near_misses(searches[0]))))]
+    if count > 1 and not op.all:
+        places = [(search.file.path, hit.lines) for search in searches for hit in search.hits][:MAX_SHOWN_MATCHES]
+        return [(op, messages.many_matches(where, op.pattern.old, count, *(Excerpt(*place) for place in places)))]
+    found = []
+    for search in searches:
+        anchors = search.file.document.anchors
+        runs = [
+            run for hit in search.hits for run in search.served.unfamiliar(anchors, hit.lines, search.glimpse_will_do)
+        ]
+        if runs:
+            found.append((search.op, messages.matches_unseen(Excerpt(search.file.path, range(0), runs))))
+    return found
+
+
+def _near_misses(search: Search) -> list[Excerpt]:
+    """The lines that were most likely meant."""
+    path, lines, wanted = search.file.path, search.lines, search.op.pattern.old.splitlines()
+    if search.op.span and len(lines) <= SHORT_SPAN_LINES:
+        return [Excerpt(path, lines)]
+    telling = max(wanted, key=len)
+    candidates = [line.strip() for line in search.file.document.text.lines(lines.start, lines.stop)]
+    long_enough = {at: line for at, line in enumerate(candidates, lines.start) if len(telling) // 2 <= len(line) < 1000}
+    near = process.extract(
+        telling.strip(), long_enough, scorer=fuzz.partial_ratio, limit=MAX_NEAR_LINES, score_cutoff=75
+    )
+    above = wanted.index(telling)
+    best = [at for _, score, at in near if score >= near[0][1] - 5]
+    return [
+        Excerpt(path, range(max(at - above, lines.start), min(at - above + len(wanted), lines.stop))) for at in best
+    ]

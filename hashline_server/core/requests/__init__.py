@@ -1,0 +1,1 @@
+"""What a caller asks for, in the one form that planning takes."""

@@ -1,0 +1,94 @@
+"""What a substitution looks for, and what it puts in its place. Texts have LF endings here."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import re2
+
+from hashline_server.core import messages
+from hashline_server.core.text.text import with_lf
+
+REFERENCE = re.compile(rb"\$(?:(\$)|(\d{1,2})|\{(\w+)\})")
+
+
+class Match(NamedTuple):
+    start: int
+    stop: int
+    new: bytes
+
+
+class Pattern:
+    """Raises Refusal if it is not valid."""
+
+    def __init__(self, old: str, new: str, is_word: bool, is_regex: bool) -> None:
+        self.old, self.new = with_lf(old.encode()), with_lf(new.encode())
+        self.is_word, self.is_regex = is_word, is_regex
+        self._regex = _compiled(self.old, self.new) if is_regex else None
+
+    def __repr__(self) -> str:
+        return repr((self.old, self.new, self.is_word, self.is_regex))
+
+    def matches(self, data: bytes, overlapping: bool = False) -> Iterator[Match]:
+        """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches."""
+        position = 0
+        while position <= len(data) and (match := self._next(data, position)):
+            is_whole = not self.is_word or not (_is_in_word(data, match.start - 1) or _is_in_word(data, match.stop))
+            if is_whole:
+                yield match
+            may_overlap = not is_whole or (overlapping and not self.is_regex)
+            position = _after_character(data, match.start) if may_overlap or match.start == match.stop else match.stop
+
+    def _next(self, data: bytes, position: int) -> Match | None:
+        if self._regex is None:
+            start = data.find(self.old, position)
+            return Match(start, start + len(self.old), self.new) if start >= 0 else None
+        found = self._regex.search(data, position)
+        if found is None or found.start() == len(data):  # No line starts after the last ending.
+            return None
+        return Match(
+            found.start(), found.end(), REFERENCE.sub(lambda name: name[1] or found[_group(name)] or b"", self.new)
+        )
+
+
+def _compiled(pattern: bytes, new: bytes) -> Any:
+    """RE2 takes time in proportion to the text, whatever the pattern."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        re2.compile(pattern, options)  # By itself first, so that an error quotes it as it was sent.
+        regex = re2.compile(b"(?m)" + pattern, options)
+    except re2.error as error:
+        reason = error.args[0]
+        raise messages.bad_pattern(
+            reason.decode(errors="replace") if isinstance(reason, bytes) else str(reason)
+        ) from None
+    for name in REFERENCE.finditer(new):
+        if not name[1] and _group(name) not in (*range(regex.groups + 1), *regex.groupindex):
+            raise messages.no_such_group(name[0].decode())
+    return regex
+
+
+def _group(reference: re.Match[bytes]) -> int | bytes:
+    name = reference[2] or reference[3]
+    return int(name) if name.isdigit() else name
+
+
+def _is_in_word(data: bytes, offset: int) -> bool:
+    if not 0 <= offset < len(data):
+        return False
+    while offset and _continues_character(data[offset]):
+        offset -= 1
+    character = data[offset : offset + 4].decode(errors="replace")[0]
+    return character.isalnum() or character == "_"
+
+
+def _after_character(data: bytes, offset: int) -> int:
+    offset += 1
+    while offset < len(data) and _continues_character(data[offset]):
+        offset += 1
+    return offset
+
+
+def _continues_character(byte: int) -> bool:
+    return byte & 0xC0 == 0x80

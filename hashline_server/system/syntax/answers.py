@@ -1,0 +1,84 @@
+"""All that a worker can be asked, and the files that it holds for that."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from hashline_server.core.text.structure import Fault, NoBlock
+from hashline_server.core.text.text import Text
+from hashline_server.system.syntax.change import Change
+from hashline_server.system.syntax.checks import judging
+from hashline_server.system.syntax.checks.exact import CannotTell
+from hashline_server.system.syntax.excerpts import Excerpt
+from hashline_server.system.syntax.languages.lookup import BY_NAME
+from hashline_server.system.syntax.structure.blocks import block_at
+from hashline_server.system.syntax.structure.outline import Outliner
+from hashline_server.system.syntax.structure.verbatim import verbatim_lines
+from hashline_server.system.syntax.trees.parser import MissingGrammar, load
+from hashline_server.system.syntax.trees.versions import Version
+
+
+class HeldFile:
+    def __init__(self, language: str, data: bytes) -> None:
+        self._version = Version(BY_NAME[language], Text(data))
+        self._outliner = Outliner()
+
+    def apply(self, change: Change) -> None:
+        self._version = self._version.after(change)
+
+    def block(self, line: int) -> range | NoBlock:
+        return block_at(self._version, self._outliner, line)
+
+    def outline(self) -> list[tuple[str, str, int, int, int, int, str]]:
+        """As plain tuples, which cross to the daemon several times as fast."""
+        symbols = self._outliner.outline(self._version)
+        return [
+            (name, kind, lines.start, lines.stop, depth, top, owner) for name, kind, lines, depth, top, owner in symbols
+        ]
+
+    def faults(self) -> list[Fault]:
+        return judging.all_faults(self._version)
+
+    def new_faults(self, change: Change) -> list[Fault]:
+        old = self._version
+        self.apply(change)
+        return judging.new_faults(old, change, self._version)
+
+    def reads_cleanly(self, lines: range) -> bool:
+        return judging.reads_cleanly(self._version, lines)
+
+    def verbatim_lines(self, lines: range) -> set[int]:
+        return verbatim_lines(self._version, lines)
+
+
+class Answers:
+    """The daemon decides which files are held, and knows their texts."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, HeldFile] = {}
+
+    def warm(self, name: str) -> None:
+        with suppress(MissingGrammar):
+            judging.is_valid_excerpt(BY_NAME[name], b"a\n")
+            load(BY_NAME[name].grammar)
+
+    def drop(self, path: str) -> None:
+        self._files.pop(path, None)
+
+    def are_harmless(self, language: str, excerpts: list[Excerpt]) -> bool:
+        with suppress(CannotTell):
+            return all(judging.is_valid_excerpt(BY_NAME[language], data) for pair in excerpts for data in pair[::-1])
+        return False
+
+    def about(
+        self, path: str, language: str, data: bytes | None, changes: list[Change], method: str, *args: Any
+    ) -> Any:
+        """Asks a method of the `HeldFile` that has `data`, or else is held already, after these changes."""
+        if data is not None:
+            self._files[path] = HeldFile(language, data)
+        for change in changes:
+            self._files[path].apply(change)
+        question: Callable[..., object] = getattr(self._files[path], method)
+        with suppress(CannotTell):
+            return question(*args)
+        return None

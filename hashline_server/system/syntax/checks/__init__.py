@@ -1,0 +1,1 @@
+"""Which syntax errors are certain. It runs only in a worker."""

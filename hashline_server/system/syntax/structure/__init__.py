@@ -1,0 +1,1 @@
+"""Blocks, outlines and string literals. It runs only in a worker."""

@@ -1,0 +1,69 @@
+"""The block that starts on a line: an entry of the outline, or any construct of several lines."""
+
+from hashline_server.core.text.structure import NoBlock
+from hashline_server.system.syntax.checks import python_faults
+from hashline_server.system.syntax.languages.language import Check
+from hashline_server.system.syntax.structure.constructs import BROKEN, construct_on, largest_construct
+from hashline_server.system.syntax.structure.outline import Outliner
+from hashline_server.system.syntax.trees.nodes import Source
+from hashline_server.system.syntax.trees.versions import Version
+
+# The search for an enclosing block gives up after this many levels, as each costs a descent.
+ENCLOSING_LEVELS = 50
+
+SINGLE_LINE = "what starts there ends on the same line, and is no definition"
+
+
+def block_at(version: Version, outliner: Outliner, line: int) -> range | NoBlock:
+    if (draft := version.draft) and (lines := _untouched_definition_at(draft, line)):
+        return lines
+    # Sections are blocks too, though they are not nodes.
+    sections = outliner.outline(version) if version.language.has_sections else []
+    section = next((symbol for symbol in reversed(sections) if symbol.top <= line < symbol.lines.stop), None)
+    if section and line <= section.lines.start:
+        return range(line, section.lines.stop)
+
+    source = version.source_at(line)
+    found = _sound_construct(source, line)
+    if isinstance(found, range):
+        if len(found) > 1 or outliner.lists(version, line):
+            return found
+        found = SINGLE_LINE
+    around = _enclosing_block(source, line) or _enclosing_block(version.source, line)
+    return NoBlock(found, around or (section and section.lines))
+
+
+def _untouched_definition_at(draft: Source, line: int) -> range | None:
+    """The block of a Python definition that no change has touched, which spares a parse.
+
+    A draft cannot show that lines were added at the definition's end, but their indentation does.
+    """
+    if draft.language.check is not Check.PYTHON or draft.root.has_error or (start := draft.first_visible(line)) is None:
+        return None
+    node = largest_construct(draft, draft.path_to(start), start)
+    if node is None or node.has_changes or not python_faults.is_definition(node):
+        return None
+    found = _sound_construct(draft, line)
+    return found if isinstance(found, range) else None
+
+
+def _sound_construct(source: Source, line: int) -> range | str:
+    found = construct_on(source, line)
+    if isinstance(found, str) or source.language.check is not Check.PYTHON:
+        return found
+    start = source.first_visible(line) or 0
+    path = source.path_to(start)
+    node = largest_construct(source, path, start)
+    return BROKEN if node is None or python_faults.is_broken(source, path[path.index(node) - 1], node, found) else found
+
+
+def _enclosing_block(source: Source, line: int) -> range | None:
+    offset = source.text.offset(line)
+    path = source.path_to(source.next_visible(offset) or offset)
+    above = [node for node in path[1:] if node.start_byte < offset and node.type not in source.language.bodies]
+    starts = {source.text.line_at(source.start_of(node)) for node in above[-ENCLOSING_LEVELS:]}
+    for start in sorted(starts, reverse=True):
+        found = _sound_construct(source, start)
+        if isinstance(found, range) and line in found:
+            return found
+    return None

@@ -1,0 +1,96 @@
+"""Lines that cannot be indented anew without changing the value of a string."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from hashline_server.system.syntax.languages.language import Literal, compiled
+from hashline_server.system.syntax.structure.layout import REMARKS
+from hashline_server.system.syntax.trees.nodes import Source
+from hashline_server.system.syntax.trees.versions import Version
+
+# Code within a string.
+INTERPOLATIONS = (
+    "interpolation",
+    "interpolated_expression",
+    "string_interpolation",
+    "template_substitution",
+    "template_interpolation",
+    "template_type",
+    "command_substitution",
+)
+DOCSTRING_HOLDERS = ("module", "function_definition", "class_definition")
+# What opens a here-document in Ruby or Perl, whose text comes later and is a node by itself.
+HEREDOC_OPENERS = {"heredoc_body": "heredoc_beginning", "heredoc_content": "heredoc_token"}
+
+
+def verbatim_lines(version: Version, lines: range) -> set[int]:
+    lines = range(max(lines.start, 0), min(lines.stop, version.text.line_count))
+    return {line for line in lines if _is_verbatim(version.source_at(line), version.text.offset(line))}
+
+
+def _is_verbatim(source: Source, offset: int) -> bool:
+    if not source.language.literals:
+        return False
+    path = source.path_to(offset)
+    is_misread = source.language.is_read_by_layout or any(node.is_error for node in path[-2:])
+    if is_misread and (span := source.opaque_around(offset)):
+        is_string = not source.text.data.startswith((*REMARKS, b"\\"), span.start)
+        return is_string and not _is_relative(source, source.language.literals[0], span.start, span.stop)
+    # The node of a here-document may leave out the white space that it starts with.
+    visible = source.next_visible(offset) or offset
+    if any(node.type == "heredoc_body" and node.start_byte > offset for node in source.path_to(visible)):
+        offset, path = visible, source.path_to(visible)
+    for index, node in reversed(list(enumerate(path))):
+        if node.type in INTERPOLATIONS and node.start_byte < offset:
+            return False
+        for literal in source.language.literals:
+            if node.type in literal.types.split() and _binds(source, literal, path[: index + 1], offset):
+                return True
+    return False
+
+
+def _binds(source: Source, literal: Literal, path: list[Node], offset: int) -> bool:
+    node, data = path[-1], source.text.data
+    if node.start_byte == offset and not literal.has_own_lines:
+        return False
+    if _is_relative(source, literal, *node.byte_range) or (
+        source.language.has_docstrings and _is_docstring(source, path)
+    ):
+        return False
+    opener = _heredoc_opener(source, node)
+    is_last_line = not re.search(rb"[\r\n]", data[offset : node.end_byte].rstrip())
+    return not (opener.startswith(b"<<~") or (opener.startswith(b"<<-") and is_last_line))
+
+
+def _is_relative(source: Source, literal: Literal, start: int, stop: int) -> bool:
+    if literal.unless and compiled(literal.unless).match(source.text.data, start, stop):
+        return True
+    return bool(literal.unless_followed_by and compiled(literal.unless_followed_by).match(source.text.data, stop))
+
+
+def _is_docstring(source: Source, path: list[Node]) -> bool:
+    *holders, string = [node for node in path if node.type != "expression_statement"]
+    body = holders[-1]
+    holder = holders[-2] if body.type == "block" else body
+    first = next(child for child in body.named_children if child.type != "comment")
+    is_text = not set(source.bytes_of(string)[:2].partition(b'"')[0].partition(b"'")[0].lower()) & set(b"bft")
+    return holder.type in DOCSTRING_HOLDERS and first.byte_range == string.byte_range and is_text
+
+
+def _heredoc_opener(source: Source, body: Node) -> bytes:
+    """The nearest opener above that has this text's terminator for its name."""
+    if body.type not in HEREDOC_OPENERS:
+        return b""
+    name = source.bytes_of(body).rstrip().splitlines()[-1:]
+    for offset in _openers_above(source.text.data, body.start_byte):
+        opener = source.holder(offset, (HEREDOC_OPENERS[body.type],))
+        if opener and name and source.bytes_of(opener).strip(b"<~-'\"`") == name[0].strip():
+            return source.bytes_of(opener)
+    return b""
+
+
+def _openers_above(data: bytes, offset: int) -> Iterator[int]:
+    while (offset := data.rfind(b"<<", 0, offset)) >= 0:
+        yield offset

@@ -1,0 +1,1 @@
+"""Parsing, and finding the way in a tree. It runs only in a worker."""

@@ -1,0 +1,26 @@
+"""Brackets and quotes, found by a language's lexicon. It needs no tree, so it is a second witness to one."""
+
+import re
+from collections.abc import Iterator
+
+from hashline_server.system.syntax.languages.language import Lexicon, compiled
+
+CLOSER_OF = {b"(": b")", b"[": b"]", b"{": b"}"}
+PAIRS = [opener + closer for opener, closer in CLOSER_OF.items()]
+NOT_BRACKETS = bytes(set(range(256)).difference(b"()[]{}\0"))
+
+
+def unpaired(lexicon: Lexicon, data: bytes) -> bytes:
+    """The brackets that are left when all pairs are gone, and a NUL for each string or comment left open."""
+    code = compiled(lexicon.opaque).sub(b" ", data)
+    left = compiled(lexicon.unclosed).sub(b"\0", code).translate(None, NOT_BRACKETS)
+    while any(pair in left for pair in PAIRS):
+        for pair in PAIRS:
+            left = left.replace(pair, b"")
+    return left
+
+
+def tokens(lexicon: Lexicon, data: bytes, start: int, stop: int) -> Iterator[re.Match[bytes]]:
+    """Each has one of the groups `opaque`, `unclosed`, `bracket` or `ending` as its `lastgroup`."""
+    pattern = rb"(?P<opaque>%b)|(?P<unclosed>%b)|(?P<bracket>[()\[\]{}])|(?P<ending>\r\n?|\n|\Z)"
+    return compiled(pattern % (lexicon.opaque, lexicon.unclosed)).finditer(data, start, stop)

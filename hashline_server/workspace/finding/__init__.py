@@ -1,0 +1,1 @@
+"""Finds files, lines and definitions across a tree."""

@@ -1,0 +1,55 @@
+"""Finds a definition or heading by its name, such as `total` or `Cart.total`."""
+
+import re
+from collections.abc import AsyncIterator, Iterator
+
+from rapidfuzz import fuzz, process
+
+from hashline_server.core.text.structure import Symbol
+from hashline_server.system.ripgrep import Query, escaped
+from hashline_server.workspace.finding.scope import Scope
+
+MAX_PARSED_FILES = 200
+NEAR_NAMES = 3
+SEPARATOR = re.compile(r"\.|::|#")
+KEYWORDS = "def|class|function|func|fn|fun|struct|enum|trait|interface|type|const|let|var|val|module|record|message"
+# How a definition's line may lead up to its name: after a keyword, a Go receiver or an owner; as a heading;
+# or as a method, an assignment or a key, with only modifiers and types before it.
+LIKELY = (
+    rf"\b(?:{KEYWORDS})\b[\s*]*(?:\([^)]*\)\s*)?(?:\w+[.:])?NAME(?:\W|$)"
+    r"|^\s*#+\s+NAME"
+    r"|^\s*(?:[\w<>\[\]*&:,?]+\s+[*&]*)*(?:\w+::)?NAME\s*(?:[:=]|(?:<.*>)?\((?:.*[{(,:]|.*\)[^;]*\{.*)?\s*$)"
+)
+
+
+async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
+    """First the files with a line that looks like its definition, since parsing costs. Then all that have the word."""
+    word, tried = escaped(name if " " in name else SEPARATOR.split(name)[-1] or name), set[str]()
+    for pattern in (LIKELY.replace("NAME", word), word):
+        paths = sorted({*await scope.counts(Query(pattern)), *await scope.not_as_on_disk()} - tried)
+        tried.update(paths)
+        yield paths[:MAX_PARSED_FILES]
+
+
+def named(symbols: list[Symbol], name: str) -> list[Symbol]:
+    """Those whose own name is the last part, and whose owners end with the others."""
+    wanted = SEPARATOR.split(name)
+    exact = [symbol for symbol, parts in _qualified(symbols) if symbol.name == name or parts[-len(wanted) :] == wanted]
+    return exact or [symbol for symbol in symbols if symbol.kind == "heading" and symbol.name.lower() == name.lower()]
+
+
+def near_names(symbols: list[Symbol], name: str) -> list[str]:
+    depth = len(SEPARATOR.split(name))
+    names = {".".join(parts[-depth:]) for _, parts in _qualified(symbols)}
+    near = process.extract(
+        name, sorted(names), scorer=fuzz.ratio, processor=str.lower, limit=NEAR_NAMES, score_cutoff=60
+    )
+    return [each for each, _, _ in near]
+
+
+def _qualified(symbols: list[Symbol]) -> Iterator[tuple[Symbol, list[str]]]:
+    owners: list[list[str]] = []
+    for symbol in symbols:
+        own = [part for name in (symbol.owner, symbol.name) if name for part in SEPARATOR.split(name)]
+        owners[symbol.depth :] = [own]
+        yield symbol, [part for parts in owners for part in parts]

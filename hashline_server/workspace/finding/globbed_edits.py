@@ -1,0 +1,60 @@
+"""A substitution by glob, as one for each file in which it may match."""
+
+from dataclasses import replace
+
+from hashline_server.core import messages
+from hashline_server.core.requests.batch import Batch, Op, Substitute
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.ripgrep import Query
+from hashline_server.workspace.finding.scope import Scope
+from hashline_server.workspace.state import Caller
+
+MAX_FILES = 10_000
+
+
+async def with_globs_expanded(caller: Caller, batch: Batch) -> Batch:
+    """Raises Refusal for a glob in which nothing matches."""
+    ops: list[Op] = []
+    failures = []
+    for op in batch.ops:
+        try:
+            if isinstance(op, Substitute) and op.glob:
+                ops += [replace(op, path=path) for path in await _files_for(caller, op, op.glob)]
+            else:
+                ops.append(op)
+        except Refusal as refusal:
+            failures.append((op.origin, refusal))
+    if failures:
+        raise messages.failed_edits(failures)
+    return replace(batch, ops=ops)
+
+
+async def _files_for(caller: Caller, op: Substitute, glob: str) -> list[str]:
+    scope, pattern = Scope(caller, ["."], glob), op.pattern
+    try:
+        paths = set(await scope.counts(Query(pattern.old.decode(), not pattern.is_regex, multiline=True)))
+    except Refusal as refusal:
+        if refusal.code != Code.E_BAD_SHAPE:
+            raise
+        paths = set(await scope.files(may_widen=False))  # ripgrep's patterns are not quite RE2's.
+    for path in await scope.not_as_on_disk():
+        buffers = caller.workspace.buffers.of(path)
+        if not buffers or any(next(pattern.matches(buffer.text.data), None) for buffer in buffers):
+            paths.add(path)
+    changeable = [path for path in sorted(paths) if _may_change(caller, path)]
+    if len(changeable) > MAX_FILES:
+        raise messages.wide_glob(glob, MAX_FILES)
+    if changeable:
+        return changeable
+    if await scope.files(may_widen=False):
+        raise messages.no_match(f"the files of {glob}", pattern.old)
+    raise messages.empty_glob(glob)
+
+
+def _may_change(caller: Caller, path: str) -> bool:
+    try:
+        caller.access.to_write(path)
+    except Refusal:
+        return False
+    return True

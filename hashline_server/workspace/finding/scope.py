@@ -1,0 +1,152 @@
+"""The files that a search, a listing or a glob takes in: those that are neither ignored nor secret.
+
+A file that git tracks is in, though a pattern ignores it. So is all of a folder that was named and is all ignored.
+"""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from hashline_server.core import messages
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.git import Git
+from hashline_server.system.ripgrep import Hit, Query, Ripgrep, Walk
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.files.disk_copies import near_names, refusal_for
+from hashline_server.workspace.finding.globs import Glob
+from hashline_server.workspace.state import Caller
+
+MAX_TRACKED_THOUGH_IGNORED = 5000
+MAX_ENTRIES_EXPLAINED = 1000
+ANY_NAME = "\x01"  # A file of this name is ignored only if all in its folder are.
+
+
+class Scope:
+    """Raises Refusal if no path exists, if one may not be read, or if the glob is not valid."""
+
+    def __init__(self, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> None:
+        self._caller, self.ripgrep = caller, Ripgrep(caller.environment.program("rg"))
+        self.missing: list[Refusal] = []
+        if not (targets := list(dict.fromkeys(filter(None, map(self._existing, sent_paths))))):
+            raise self.missing[0]
+        self._folders = list(filter(os.path.isdir, targets))
+        self._named_files = [target for target in targets if target not in self._folders]
+        self._glob = Glob(glob, [*self._folders, caller.roots.cwd, *caller.roots.folders]) if glob else None
+        self._takes_ignored = False
+
+    async def files(self, may_widen: bool = True) -> list[str]:
+        """Sorted."""
+        found = {path for walk in await self._walks() for path in await self.ripgrep.files(walk)}
+        if not found and may_widen and await self.widen():
+            return await self.files()
+        return sorted({*filter(self.takes, found), *self._named_files})
+
+    async def hits(self, query: Query, limit: int) -> dict[str, list[Hit]]:
+        """Up to `limit` matching lines on the disk, and with no lines yet, the files that only we can search."""
+        found: dict[str, dict[Hit, None]] = {}
+        ours = await self.not_as_on_disk()
+        for walk in await self._walks():
+            async with aclosing(self.ripgrep.hits(query, walk, limit)) as hits:
+                async for path, hit in hits:
+                    if path in found or (path not in ours and self.takes(path)):
+                        found.setdefault(path, {})[hit] = None
+                        if (limit := limit - 1) <= 0:
+                            break
+            if limit <= 0:
+                break
+        return {path: [] for path in ours} | {path: list(hits) for path, hits in found.items()}
+
+    async def counts(self, query: Query) -> dict[str, int]:
+        """The number of matching lines in each file on the disk that has any."""
+        found = {
+            path: count
+            for walk in await self._walks()
+            for path, count in (await self.ripgrep.counts(query, walk)).items()
+        }
+        return {path: count for path, count in found.items() if self.takes(path)}
+
+    async def not_as_on_disk(self) -> set[str]:
+        """The files whose text may not be what ripgrep would read, and those that were named."""
+        workspace = self._caller.workspace
+        typed_in = workspace.buffers.paths_that_may_be_unsaved()
+        paths = {*typed_in, *workspace.documents.with_lone_cr, *workspace.store.journals.paths_with_named_encoding()}
+        inside = {path for path in paths if self._is_inside(path) and self.takes(path)}
+        if ignored := {path for path in inside if not self._takes_ignored and self._is_ignored_below_its_folder(path)}:
+            inside -= ignored.difference(await self._tracked_though_ignored())
+        return inside.union(self._named_files)
+
+    def takes(self, path: str) -> bool:
+        return (self._glob is None or path in self._glob) and not self._caller.guard.secret_rule(path)
+
+    async def widen(self) -> bool:
+        """Takes in ignored files too, if there are no others. Tells whether it did."""
+        if self._takes_ignored or not self._folders:
+            return False
+        for folder in self._folders:
+            if await self.ripgrep.has_files(Walk([folder], self._is_in_repository(folder))):
+                return False
+        self._takes_ignored = True
+        return True
+
+    def left_out(self) -> list[str]:
+        """The names of the ignored and secret files and folders that are nearest to the top."""
+        guard, names, folders, walked = self._caller.guard, [], deque(self._folders), 0
+        while folders and walked < MAX_ENTRIES_EXPLAINED:
+            try:
+                entries = sorted(os.scandir(folders.popleft()), key=lambda entry: entry.name)
+            except OSError:
+                continue
+            for entry in entries[:MAX_ENTRIES_EXPLAINED]:
+                walked += 1
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if entry.name == ".git" or not (is_folder or self._glob is None or entry.path in self._glob):
+                    continue
+                probe = f"{entry.path}/{ANY_NAME}" if is_folder else entry.path
+                if guard.secret_rule(entry.path) or (not self._takes_ignored and guard.is_ignored(probe)):
+                    names.append(self._caller.roots.name_of(entry.path) + ("/" if is_folder else ""))
+                elif is_folder:
+                    folders.append(entry.path)
+        return names
+
+    async def _walks(self) -> list[Walk]:
+        names = self._glob.file_names if self._glob else []
+        walks = []
+        for is_in_repository in (True, False):
+            targets = [folder for folder in self._folders if self._is_in_repository(folder) == is_in_repository]
+            if targets and is_in_repository and not self._takes_ignored:
+                tracked = [path for path in await self._tracked_though_ignored() if self._is_inside(path)]
+                targets += [path for path in tracked if os.path.isfile(path) and not os.path.islink(path)]
+            if targets:
+                walks.append(Walk(targets, is_in_repository, names, self._takes_ignored))
+        return walks
+
+    async def _tracked_though_ignored(self) -> list[str]:
+        if not (git := self._caller.environment.program("git")):
+            return []
+        worktrees = set(filter(None, map(self._caller.guard.worktree_of, self._folders)))
+        found = [path for worktree in worktrees for path in await Git(git, worktree).tracked_though_ignored()]
+        return found[:MAX_TRACKED_THOUGH_IGNORED]
+
+    def _existing(self, sent: str) -> str | None:
+        caller = self._caller
+        path = caller.access.to_read(sent)
+        try:
+            if caller.workspace.disk.status(path) is None and not caller.workspace.buffers.of(path):
+                self.missing.append(messages.not_found(sent, near_names(caller.workspace.disk, caller.roots, path)))
+                return None
+        except OSError as error:
+            raise refusal_for(error, sent) from error
+        return path
+
+    def _is_inside(self, path: str) -> bool:
+        return any(is_under(path, folder) for folder in self._folders)
+
+    def _is_ignored_below_its_folder(self, path: str) -> bool:
+        guard = self._caller.guard
+        return guard.is_ignored(path) and not any(
+            is_under(path, f) and guard.is_ignored(f"{f}/{ANY_NAME}") for f in self._folders
+        )
+
+    def _is_in_repository(self, folder: str) -> bool:
+        return self._caller.guard.worktree_of(folder) is not None

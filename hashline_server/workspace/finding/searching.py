@@ -1,0 +1,131 @@
+"""Matching lines, on disk and in unsaved buffers, as rows."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from hashline_server.core import messages
+from hashline_server.core.identity.anchors import names_of
+from hashline_server.core.planning.file import File
+from hashline_server.core.render.match_rows import MatchRows, Surroundings
+from hashline_server.core.render.page import printable
+from hashline_server.core.text.text import has_lone_cr, is_utf8, with_lf
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.ripgrep import Hit, Query
+from hashline_server.workspace.files.disk_copies import is_fresh
+from hashline_server.workspace.finding.scope import Scope
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.state import Caller
+
+MAX_LIMIT = 2000
+FILES_PER_TURN = 8
+
+
+class Search:
+    """Adds to a `reply`. With no `around`, what is shown with each match is fitted to their number."""
+
+    def __init__(
+        self, caller: Caller, reply: Reply, params: methods.Search, scope: Scope, around: Surroundings | None
+    ) -> None:
+        self._caller, self._reply, self._params, self._scope, self._around = caller, reply, params, scope, around
+        self._query = Query(
+            params.pattern, params.literal, params.ignore_case, params.multiline or "\n" in params.pattern
+        )
+        self._limit, self._began = min(params.limit, MAX_LIMIT), time.time_ns()
+        self._skipped: list[str] = []
+
+    async def run(self) -> results.SearchDetails:
+        reply = self._reply
+        details = await (self._list_files() if self._params.files_only else self._show_rows())
+        count = len(details.get("files", details["matches"]))
+        if not count and await self._scope.widen():
+            return await self.run()
+        if self._skipped:
+            skipped = messages.listed(list(dict.fromkeys(self._skipped)))
+            reply.say(f"[Matches in {skipped} are left out: they cannot be read as rows.]")
+        if not (count or self._skipped or details["truncated"]):
+            empty_glob = self._params.glob if self._params.glob and not await self._scope.files() else None
+            reply.say(messages.no_matches(empty_glob, list(map(printable, self._scope.left_out()))))
+        return details
+
+    async def _show_rows(self) -> results.SearchDetails:
+        reply = self._reply
+        candidates = await self._scope.hits(self._query, self._limit + 1)
+        reply.warn()
+        matches: list[results.Match] = []
+        left = sum(map(len, candidates.values()))
+        truncated, around = left > self._limit, self._around or Surroundings.fitted_to(await self._count(candidates))
+        async with aclosing(self._searched(candidates)) as files:
+            async for file, hits in files:
+                text, left = file.document.text, left - len(candidates[file.path])
+                if not all(is_utf8(text.line(hit.line)) for hit in hits):
+                    reply.warn_of(file)
+                grammars = self._caller.workspace.grammars
+                symbols = await grammars.outline_async(file.path, text) if around.block_lines else None
+                rows = MatchRows(reply, file, dict(hits[: self._limit - len(matches)]), around, symbols or [])
+                shown = rows.show(matches_to_come=left)
+                names = names_of(file.document.anchors[line] for line in shown)
+                matches += [
+                    {"path": file.path, "line": at + 1, "anchor": name} for at, name in zip(shown, names, strict=True)
+                ]
+                if len(shown) < len(hits):
+                    truncated = True
+                    break
+        return {"matches": matches, "truncated": truncated, "warnings": reply.warnings}
+
+    async def _count(self, candidates: dict[str, list[Hit]]) -> int:
+        ours = {path: hits for path, hits in candidates.items() if not hits}
+        return sum(map(len, candidates.values())) + sum([len(hits) async for _, hits in self._searched(ours)])
+
+    async def _list_files(self) -> results.SearchDetails:
+        ours = await self._scope.not_as_on_disk()
+        counts = {path: count for path, count in (await self._scope.counts(self._query)).items() if path not in ours}
+        counts |= {file.path: len(hits) async for file, hits in self._searched({path: [] for path in ours})}
+        self._reply.warn()
+        listed: list[str] = []
+        truncated = False
+        for path in filter(self._is_within_reach, sorted(counts)):
+            if not self._caller.guard.is_key_file(path):
+                row = f"{printable(self._caller.roots.name_of(path))} ({counts[path]})"
+                if truncated := len(listed) == self._limit or not self._reply.say(row):
+                    break
+                listed.append(path)
+        return {"matches": [], "files": listed, "truncated": truncated, "warnings": self._reply.warnings}
+
+    async def _searched(self, candidates: dict[str, list[Hit]]) -> AsyncGenerator[tuple[File, list[Hit]]]:
+        """Each file that has matches, opened, and where they are in its text as it stands."""
+        for count, path in enumerate(filter(self._is_within_reach, sorted(candidates)), 1):
+            async with opened(self._caller, [path]) as files:
+                file, hits = files[path], candidates[path]
+                if file.has_rows:
+                    if not hits or not self._is_as_ripgrep_saw_it(file):
+                        data = with_lf(file.document.text.data)
+                        hits = await self._scope.ripgrep.hits_in_text(self._query, data, self._limit + 1)
+                    if hits:
+                        yield file, hits
+                elif not (
+                    file.obstacle and file.obstacle.code == Code.E_PROTECTED
+                ):  # A match would tell what it holds.
+                    self._skipped.append(file.name)
+            if count % FILES_PER_TURN == 0:
+                await asyncio.sleep(0)  # Lets other clients' calls through.
+
+    def _is_within_reach(self, path: str) -> bool:
+        try:
+            self._caller.access.require_within(path, path)
+        except Refusal:
+            self._skipped.append(self._caller.roots.name_of(path))
+            return False
+        return True
+
+    def _is_as_ripgrep_saw_it(self, file: File) -> bool:
+        try:
+            status = self._caller.workspace.disk.status(file.path)
+        except OSError:
+            return False
+        is_plain = not file.in_buffer and not file.document.state.encoding and not has_lone_cr(file.document.text.data)
+        return is_plain and status is not None and not is_fresh(status, self._began)

@@ -1,0 +1,212 @@
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import hashline_server
+from hashline_server.core.text.structure import NoBlock
+from hashline_server.core.text.text import Text
+from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.system.syntax.workers.limits import Limits
+from hashline_server.system.syntax.workers.messages import Failure
+from hashline_server.system.syntax.workers.pool import MAX_WORKERS
+from tests.support.daemons import Daemon, wait_for
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+FUNCTION = Text(b"def f():\n    pass\n")
+BROKEN = Text(FUNCTION.data + b"(\n")
+CRASHING = {
+    "a.md": "\ufeff\ufeff" + ">" * 255 + " a\n",
+    "a.kt": "val x = " + '"$a ${' * 1100 + "1" + '}"' * 1100 + "\n",
+    "a.rb": "x = <<" + "A" * 1019 + "\ntext\n" + "A" * 1019 + "\n",
+    "a.yaml": "- " * 1000 + "a\n",
+    "a.py": "".join(" " * depth + "if 'a':\n" for depth in range(700)),
+}
+# It takes seconds, and hundreds of megabytes.
+HEAVY = Text(b"a = [" + b"b(1), " * 1_000_000 + b"]\n")
+
+
+def processes():
+    """The parent, the state and the command of each, by its id."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,state=,args="], text=True)
+    return {
+        int(pid): (int(parent), state, command)
+        for pid, parent, state, command in (line.split(None, 3) for line in listing.splitlines())
+    }
+
+
+def workers_of(parent):
+    return {pid for pid, (of, _, command) in processes().items() if of == parent and "syntax.workers" in command}
+
+
+def are_gone(pids):
+    return all(state.startswith("Z") for pid, (_, state, _) in processes().items() if pid in pids)
+
+
+class Rig:
+    """Grammars of a test's own, and the workers that they have started."""
+
+    def __init__(self):
+        self._others, self.all = workers_of(os.getpid()), []
+
+    def grammars(self, **limits):
+        self.all.append(TreeSitterGrammars(Limits(**limits)))
+        return self.all[-1]
+
+    def workers(self):
+        return workers_of(os.getpid()) - self._others
+
+
+@pytest.fixture
+def rig():
+    rig = Rig()
+    yield rig
+    for grammars in rig.all:
+        grammars.clear()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "limits", "failure"),
+    [
+        ("a.md", Text(b">" * 1000 + b" a\n"), {}, Failure.CRASHED),
+        ("a.py", HEAVY, {"most_seconds": 0.3}, Failure.TOO_SLOW),
+        ("a.py", HEAVY, {"memory_bytes": 100 << 20}, Failure.TOO_HUNGRY),
+    ],
+    ids=["crash", "hang", "hunger"],
+)
+def test_a_parser_that_fails_costs_only_that_text_and_only_once(rig, path, text, limits, failure):
+    grammars = rig.grammars(**limits)
+    assert grammars.block(path, text, 0) == NoBlock(failure.value)
+    assert grammars.block("b.py", FUNCTION, 0) == range(2)
+    workers = rig.workers()
+    assert grammars.outline(path, text) is None
+    assert grammars.faults(path, text) is None
+    assert grammars.verbatim_lines(path, text, range(1)) is None
+    assert not grammars.reads_cleanly(path, text, range(1))
+    assert grammars.outline(path, Text(b"\n")) == []
+    assert rig.workers() == workers
+
+
+def test_a_worker_that_hangs_holds_up_no_other_file(rig):
+    grammars = rig.grammars()
+    grammars.outline("a.py", FUNCTION)
+    grammars.outline("b.py", FUNCTION)
+
+    async def scenario():
+        stopped = rig.workers()
+        for pid in stopped:
+            os.kill(pid, signal.SIGSTOP)
+        stuck = [grammars.start_new_faults(f"{pid}.py", FUNCTION, BROKEN) for pid in stopped]
+        assert await grammars.block_async("b.py", FUNCTION, 0) == range(2)
+        assert not any(check.done() for check in stuck)
+        for pid in stopped:
+            os.kill(pid, signal.SIGCONT)
+        assert all(await asyncio.gather(*stuck))
+
+    asyncio.run(scenario())
+
+
+def test_a_worker_that_is_killed_from_outside_is_replaced(rig):
+    grammars = rig.grammars()
+    for _ in range(3):
+        assert grammars.block("a.py", FUNCTION, 0) == range(2)
+        for pid in rig.workers():
+            os.kill(pid, signal.SIGKILL)
+
+
+@linux_only
+def test_a_started_check_goes_on_while_the_loop_is_blocked(rig):
+    grammars = rig.grammars()
+    grammars.warm("a.py")
+    (worker,) = rig.workers()
+
+    async def scenario():
+        check = grammars.start_new_faults("a.py", Text(b""), BROKEN)
+        wait_for(lambda: "wchar: 0\n" not in Path(f"/proc/{worker}/io").read_text())
+        assert (await check)[0].lines == range(2, 3)
+
+    asyncio.run(scenario())
+
+
+def test_a_batch_of_checks_shares_a_few_workers_and_lets_a_later_call_go_first(rig):
+    grammars = rig.grammars()
+
+    async def scenario():
+        checks = [grammars.start_new_faults(f"{number}.py", FUNCTION, BROKEN) for number in range(300)]
+        checks.pop(0).cancel()
+        assert (await grammars.outline_async("a.py", FUNCTION))[0].name == "f"
+        assert sum(check.done() for check in checks) < 150
+        assert all(await asyncio.gather(*checks))
+        assert await grammars.faults_async("0.py", BROKEN)
+        assert await grammars.reads_cleanly_async("0.py", FUNCTION, range(2))
+        assert await grammars.verbatim_lines_async("0.py", FUNCTION, range(2)) == set()
+
+    asyncio.run(scenario())
+    assert len(rig.workers()) <= MAX_WORKERS
+
+
+def test_workers_go_when_cleared_and_finish_what_they_are_at(rig):
+    grammars = rig.grammars()
+
+    async def scenario():
+        check = grammars.start_new_faults("a.py", Text(b""), BROKEN)
+        grammars.clear()
+        assert await check
+
+    asyncio.run(scenario())
+    grammars.outline("a.py", FUNCTION)
+    grammars.clear()
+    wait_for(lambda: not rig.workers())
+
+
+def test_no_file_kills_the_daemon(agent, root):
+    for name, content in CRASHING.items():
+        (root / name).write_text(content)
+        agent.call("outline", path=name)
+        assert agent.call("read", path=name).text
+
+
+@linux_only
+def test_an_idle_worker_sleeps_and_holds_nothing_of_the_daemon(own_daemon, root):
+    (root / "a.py").write_bytes(FUNCTION.data)
+    own_daemon.connect(root).call("outline", path="a.py")
+    process = Path(f"/proc/{min(workers_of(own_daemon.process.pid))}")
+    # Its watching thread waits on no clock, once it has seen that there is no work.
+    wait_for(lambda: not any("sleep" in (task / "wchan").read_text() for task in (process / "task").iterdir()))
+    assert {os.readlink(file).partition(":")[0] for file in (process / "fd").iterdir()} == {"pipe", "/dev/null"}
+
+
+def test_workers_die_with_a_killed_daemon_even_in_the_middle_of_a_parse(own_daemon, root):
+    (root / "a.py").write_bytes(HEAVY.data)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(own_daemon.connect(root).call, "outline", path="a.py")
+        # A second one starts when the first has been busy for a while.
+        workers = wait_for(lambda: len(found := workers_of(own_daemon.process.pid)) > 1 and found)
+        own_daemon.stop(kill=True)
+    wait_for(lambda: are_gone(workers))
+
+
+@pytest.mark.parametrize("fate", ["removed", "replaced"])
+def test_without_its_installation_the_daemon_says_that_it_cannot_tell(tmp_path, root, monkeypatch, fate):
+    package = shutil.copytree(Path(hashline_server.__file__).parent, tmp_path / "lib/hashline_server")
+    table = package / "system/syntax/languages/table.py"
+    table.write_text(table.read_text() + "# One release.\n")
+    monkeypatch.chdir(package.parent)
+    daemon = Daemon(tmp_path / "home").start()
+    try:
+        shutil.rmtree(package) if fate == "removed" else table.write_text(table.read_text() + "# The next.\n")
+        agent = daemon.connect(root)
+        agent.call("write", path="a.py", content=BROKEN.data.decode())
+        assert "cannot be checked" in agent.call("diagnostics", path="a.py").text
+        assert agent.call("outline", path="a.py").details["symbols"] == []
+        assert "hashline stop" in Path(daemon.locations.log).read_text()
+    finally:
+        daemon.stop()
+    daemon.assert_no_bug_was_logged()

@@ -1,0 +1,126 @@
+"""`substitute` over a whole file or a glob, with words, patterns and newlines."""
+
+import subprocess
+
+import pytest
+
+from tests.support.wire import refused
+
+
+def swap(old, new, **fields):
+    return {"op": "substitute", "old": old, "new": new, **({} if "glob" in fields else {"path": "a.py"}), **fields}
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "after"),
+    [
+        ("a = 1\nb = 2\n", swap("2", "3"), "a = 1\nb = 3\n"),
+        ("f(1,\n  2)\n", swap("1,\n  2", "1, 2"), "f(1, 2)\n"),
+        ("f(1, 2)\n", swap(", ", ",\n  "), "f(1,\n  2)\n"),
+        ("a\nb\nc\n", swap("b\n", ""), "a\nc\n"),
+        ("a\nb\nc\n", swap("a\n", "a"), "ab\nc\n"),
+        ("f(1,\r\n  2)\r\nx\r\n", swap("1,\n  2", "2,\n  1"), "f(2,\r\n  1)\r\nx\r\n"),
+        ("\ufeffa = 1\nb = 2", swap("2", "(\n  2)"), "\ufeffa = 1\nb = (\n  2)"),
+        ("x xs _x éx x.y\n", swap("x", "z", word=True, all=True), "z xs _x éx z.y\n"),
+        ("g(3, 4)\n", swap(r"g\((\d), (?P<b>\d)\)", "g(${b}, $1, $$)", regex=True), "g(4, 3, $)\n"),
+        ("a\nb\n", swap("^", "# ", regex=True, all=True), "# a\n# b\n"),
+        ("a \r\nb\r\n", swap(" +$", "", regex=True), "a\r\nb\r\n"),
+        ("cost = 1\n", swap("1", "$1"), "cost = $1\n"),
+    ],
+)
+def test_only_the_match_changes(agent, seen, before, edit, after):
+    file, _ = seen("a.py", before)
+    agent.edit(edit)
+    assert file.read_bytes() == after.encode()
+    agent.undo("a.py")
+    assert file.read_bytes() == before.encode()
+
+
+@pytest.mark.parametrize(
+    ("edit", "code", "cause"),
+    [
+        (swap("(", "x", regex=True), "E_BAD_SHAPE", "not a valid pattern"),
+        (swap(r"(a)\1", "x", regex=True), "E_BAD_SHAPE", "back-references"),
+        (swap("(a)", "$2", regex=True), "E_BAD_SHAPE", "no such group"),
+        (swap("a", "b", glob="*.rs"), "E_NOT_FOUND", "matches no file"),
+        (swap("a", "b", glob="*.{py"), "E_BAD_SHAPE", "bracket"),
+        (swap("absent", "b", glob="*.py"), "E_NO_MATCH", "absent"),
+        (swap("total(item)", "b"), "E_NO_MATCH", "│total(items)"),
+        (swap("=", "+="), "E_NO_MATCH", "│b = 2"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_with_its_cause(agent, seen, edit, code, cause):
+    text = "a = 1\nb = 2\ntotal(items)\n"
+    file, _ = seen("a.py", text)
+    with refused(code, cause):
+        agent.edit(swap("1", "5"), edit)
+    assert file.read_text() == text
+
+
+def test_a_pattern_that_would_backtrack_for_ever_is_answered(agent, seen):
+    seen("a.py", "a" * 5000 + "!\n")
+    with refused("E_NO_MATCH"):
+        agent.edit(swap("^(a+)+$", "", regex=True))
+
+
+def test_unseen_matches_are_shown_alone_and_the_same_call_then_works(agent, put):
+    files = [put(name, "old()\n" + "filler\n" * 50 + "old(2)\n") for name in ("a.py", "deep/b.py")]
+    rename = swap("old", "new", glob="*.py", all=True)
+    with refused("E_RANGE_STALE") as caught:
+        agent.edit(rename)
+    assert caught.value.lines == ["old()", "old(2)"] * 2
+    agent.edit(rename)
+    assert [file.read_text() for file in files] == ["new()\n" + "filler\n" * 50 + "new(2)\n"] * 2
+
+
+def test_a_match_that_came_after_the_refusal_needs_a_refusal_of_its_own(agent, put):
+    file, rename = put("a.py", "old()\n"), swap("old", "new", all=True)
+    with refused("E_RANGE_STALE"):
+        agent.edit(rename)
+    put("a.py", "old()\nold(theirs)\n")
+    with refused("E_RANGE_STALE", "│old(theirs)"):
+        agent.edit(rename)
+    assert file.read_text() == "old()\nold(theirs)\n"
+
+
+def test_a_glob_reaches_no_ignored_or_protected_file(agent, put, root):
+    subprocess.run(["git", "init", "-q", root], check=True)
+    put(".gitignore", "built/\n")
+    spared = [put(name, "old\n") for name in ("built/a.json", ".env", ".mcp.json", ".vscode/tasks.json")]
+    changed = put("src/a.json", "old\n")
+    agent.call("search", pattern="old")
+    agent.edit(swap("old", "new", glob="**/*", all=True))
+    assert [file.read_text() for file in [changed, *spared]] == ["new\n"] + ["old\n"] * 4
+
+
+def test_one_match_means_one_in_all_the_files_of_a_glob(agent, seen):
+    seen("a.py", "old\n")
+    seen("b.py", "old\n")
+    with refused("E_NO_MATCH"):
+        agent.edit(swap("old", "new", glob="*.py"))
+
+
+def test_substitutions_in_one_line_compose_unless_they_overlap(agent, seen):
+    file, _ = seen("a.py", "total(items, tax)\n")
+    with refused("E_OVERLAP"):
+        agent.edit(swap("total(", "sum("), swap("(items", "(rows"))
+    agent.edit(swap("total", "items"), swap("items", "rows"))
+    assert file.read_text() == "items(rows, tax)\n"
+
+
+def test_over_five_lines_give_counts_by_file_and_can_be_substituted_again(agent, seen):
+    file, _ = seen("a.py", "old()\n" * 4)
+    seen("b.py", "old()\nx\n" * 3)
+    result = agent.edit(swap("old", "new", glob="*.py", all=True))
+    assert (result.rows, "a.py (+4 -4), edited b.py (+3 -3)" in result.text) == ([], True)
+    assert all("│new()" in each["diff"] for each in result.details["files"])
+    agent.edit(swap("new", "newer", all=True))
+    assert file.read_text() == "newer()\n" * 4
+
+
+def test_an_op_or_a_path_that_goes_without_saying_may_be_left_out(agent, seen):
+    file, (a, b, _) = seen("a.py", "a\nb\nc\n")
+    agent.edit({"path": "a.py", "first": a, "lines": ["A"]}, {"after": b, "lines": ["B"]}, {"old": "c", "new": "C"})
+    assert file.read_text() == "A\nb\nB\nC\n"
+    with refused("E_BAD_SHAPE", "`edits[1].path` is missing"):
+        agent.edit(swap("A", "a"), {"op": "delete"})
