@@ -1,17 +1,17 @@
 /** Puts the parts together. */
 
 import * as vscode from "vscode";
-import { showAnchorColumn } from "./anchorColumn";
-import { registerAnchorCommands } from "./anchorCommands";
-import { showChangeHighlights } from "./changeHighlights";
-import { Daemon } from "./daemon";
-import { registerDaemonCommands } from "./daemonCommands";
-import { provideEditDiffs } from "./editDiffs";
-import { showEditsView } from "./editsView";
-import { forwardFindings } from "./findings";
-import { log } from "./log";
-import { onDidChangeSetting } from "./settings";
-import { showStatusBar } from "./statusBar";
+import { showAnchorColumn } from "./anchors/anchorColumn";
+import { registerAnchorCommands } from "./anchors/anchorCommands";
+import { showChangeHighlights } from "./edits/changeHighlights";
+import { Daemon } from "./daemon/daemon";
+import { registerDaemonCommands } from "./daemon/daemonCommands";
+import { provideEditDiffs } from "./edits/editDiffs";
+import { showEditsView } from "./edits/editsView";
+import { forwardFindings } from "./buffers/findings";
+import { log } from "./common/log";
+import { onDidChangeSetting } from "./common/settings";
+import { showStatusBar } from "./daemon/statusBar";
 
 const daemon = new Daemon();
 

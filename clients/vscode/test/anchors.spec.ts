@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
-import { anchorOf } from "./agent";
-import { test } from "./fixtures";
-import { linesToText } from "./sandbox";
+import { anchorOf } from "./support/agent";
+import { test } from "./support/fixtures";
+import { linesToText } from "./support/sandbox";
 
 test("anchors show, equal an agent's, and toggle", async ({ sandbox, workbench, agent }) => {
   sandbox.write("shown.txt", "one 🦀\r\n\r\nsame\r\nsame\r\n");

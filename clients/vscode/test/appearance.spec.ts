@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import { Agent, anchorOf } from "./agent";
-import { test } from "./fixtures";
+import { Agent, anchorOf } from "./support/agent";
+import { test } from "./support/fixtures";
 
 const CART = `from dataclasses import dataclass, field
 

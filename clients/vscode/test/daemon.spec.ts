@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import { Agent } from "./agent";
-import { test } from "./fixtures";
+import { Agent } from "./support/agent";
+import { test } from "./support/fixtures";
 
 test("the status bar counts the agents", async ({ sandbox, workbench, agent }) => {
   await expect(workbench.status).toHaveText("Hashline: 1 agent");

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import { anchorOf } from "./agent";
-import { test } from "./fixtures";
+import { anchorOf } from "./support/agent";
+import { test } from "./support/fixtures";
 
 test("an edit of a clean file goes to the disk, and is highlighted", async ({
   sandbox,

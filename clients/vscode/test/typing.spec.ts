@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
-import { anchorOf } from "./agent";
-import { test } from "./fixtures";
-import { linesToText } from "./sandbox";
+import { anchorOf } from "./support/agent";
+import { test } from "./support/fixtures";
+import { linesToText } from "./support/sandbox";
 
 const EDITS = 200;
 const KEY_DELAY_MS = 50;

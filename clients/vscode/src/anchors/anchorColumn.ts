@@ -7,12 +7,12 @@
 
 import * as vscode from "vscode";
 import { fetchAnchors, type LineSpan } from "./anchors";
-import type { Daemon } from "./daemon";
-import { Debounce } from "./debounce";
-import { editorsOf, isFile, lineStart } from "./documents";
-import { followChanges, movesLines } from "./lineMap";
-import { logFailure } from "./log";
-import { onDidChangeSetting, setting } from "./settings";
+import type { Daemon } from "../daemon/daemon";
+import { Debounce } from "../common/debounce";
+import { editorsOf, isFile, lineStart } from "../common/documents";
+import { followChanges, movesLines } from "../common/lineMap";
+import { logFailure } from "../common/log";
+import { onDidChangeSetting, setting } from "../common/settings";
 
 /** Lines drawn above and below the view, so that scrolling meets cells that are already there. */
 const MARGIN_LINES = 80;

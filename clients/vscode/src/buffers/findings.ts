@@ -1,11 +1,11 @@
 /** Passes on what the person's other language servers find, for agents to ask for. */
 
 import * as vscode from "vscode";
-import type { Daemon } from "./daemon";
-import { Debounce } from "./debounce";
-import { isFile, openDocument } from "./documents";
-import { logFailure } from "./log";
-import { FindingsNotification } from "./protocol";
+import type { Daemon } from "../daemon/daemon";
+import { Debounce } from "../common/debounce";
+import { isFile, openDocument } from "../common/documents";
+import { logFailure } from "../common/log";
+import { FindingsNotification } from "../daemon/protocol";
 
 const PAUSE_MS = 300;
 

@@ -2,13 +2,13 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Daemon } from "./daemon";
-import { Debounce } from "./debounce";
+import type { Daemon } from "../daemon/daemon";
+import { Debounce } from "../common/debounce";
 import { showDiff } from "./editDiffs";
-import { logFailure } from "./log";
-import { registerCommand } from "./notifications";
-import { type Edit, HistoryRequest, UndoRequest } from "./protocol";
-import { count } from "./wording";
+import { logFailure } from "../common/log";
+import { registerCommand } from "../common/notifications";
+import { type Edit, HistoryRequest, UndoRequest } from "../daemon/protocol";
+import { count } from "../common/wording";
 
 const EDITS_LISTED = 100;
 const PAUSE_MS = 150;

@@ -2,12 +2,12 @@
 
 import * as vscode from "vscode";
 import { fetchAnchors, type LineSpan } from "./anchors";
-import type { Daemon } from "./daemon";
-import { lineStart } from "./documents";
-import { registerCommand, showBriefly } from "./notifications";
-import { LocateRequest } from "./protocol";
-import { changeSetting, setting } from "./settings";
-import { count } from "./wording";
+import type { Daemon } from "../daemon/daemon";
+import { lineStart } from "../common/documents";
+import { registerCommand, showBriefly } from "../common/notifications";
+import { LocateRequest } from "../daemon/protocol";
+import { changeSetting, setting } from "../common/settings";
+import { count } from "../common/wording";
 
 /** An anchor, alone or at the start of a pasted row or diff row. */
 const ANCHOR = /^\s*[+-]?([A-Za-z0-9]{3})(?:│|\s*$)/;

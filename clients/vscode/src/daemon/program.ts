@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { setting } from "./settings";
+import { setting } from "../common/settings";
 
 const DEFAULT_PROGRAM = "hashline";
 const RUN_TIMEOUT_MS = 30_000;

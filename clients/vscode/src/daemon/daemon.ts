@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { NotificationType, RequestParam, RequestType } from "vscode-languageclient/node";
 import { HashlineClient } from "./languageClient";
-import { log, logFailure, messageOf } from "./log";
-import { showFailure } from "./notifications";
+import { log, logFailure, messageOf } from "../common/log";
+import { showFailure } from "../common/notifications";
 import { ProgramMissing, startProgram } from "./program";
 import { AgentsNotification, ChangedNotification, type FileChange } from "./protocol";
 

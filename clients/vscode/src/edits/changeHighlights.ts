@@ -1,12 +1,12 @@
 /** Highlights the lines that an agent has just changed. */
 
 import * as vscode from "vscode";
-import type { Daemon } from "./daemon";
-import { Debounce } from "./debounce";
-import { isFile, lineStart } from "./documents";
-import { followChanges, movesLines } from "./lineMap";
-import type { FileChange } from "./protocol";
-import { setting } from "./settings";
+import type { Daemon } from "../daemon/daemon";
+import { Debounce } from "../common/debounce";
+import { isFile, lineStart } from "../common/documents";
+import { followChanges, movesLines } from "../common/lineMap";
+import type { FileChange } from "../daemon/protocol";
+import { setting } from "../common/settings";
 
 const PAUSE_MS = 100;
 

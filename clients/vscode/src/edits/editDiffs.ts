@@ -2,8 +2,8 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Daemon } from "./daemon";
-import { type Edit, type FilePatch, ShowRequest } from "./protocol";
+import type { Daemon } from "../daemon/daemon";
+import { type Edit, type FilePatch, ShowRequest } from "../daemon/protocol";
 
 const SCHEME = "hashline-edit";
 const HUNK_HEADER = /^@@ -\d+(?:,\d+)? \+(\d+)/;

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { log, messageOf } from "./log";
-import { ProgramMissing } from "./program";
+import { ProgramMissing } from "../daemon/program";
 
 /** Registers a command whose failure is shown as one readable line. */
 export function registerCommand(id: string, run: (...args: never[]) => unknown): vscode.Disposable {

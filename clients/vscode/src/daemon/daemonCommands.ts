@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 import type { Daemon } from "./daemon";
-import { log, logFailure } from "./log";
-import { registerCommand, showBriefly } from "./notifications";
+import { log, logFailure } from "../common/log";
+import { registerCommand, showBriefly } from "../common/notifications";
 import { runProgram } from "./program";
 import { StatusRequest } from "./protocol";
 

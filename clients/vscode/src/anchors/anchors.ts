@@ -2,8 +2,8 @@
 
 import type * as vscode from "vscode";
 import { Range } from "vscode-languageclient/node";
-import type { Daemon } from "./daemon";
-import { AnchorsRequest, MAX_ANCHORS_PER_REQUEST } from "./protocol";
+import type { Daemon } from "../daemon/daemon";
+import { AnchorsRequest, MAX_ANCHORS_PER_REQUEST } from "../daemon/protocol";
 
 /** Lines from `first` to `last`, inclusive, counted from 0. */
 export interface LineSpan {

@@ -8,7 +8,7 @@ import {
   TextEdit,
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
-import { editorsOf, openDocument } from "./documents";
+import { editorsOf, openDocument } from "../common/documents";
 
 export async function applyBufferEdit(
   { documentChanges = [] }: WorkspaceEdit,

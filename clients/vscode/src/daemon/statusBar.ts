@@ -2,9 +2,9 @@
 
 import * as vscode from "vscode";
 import type { Daemon, DaemonState } from "./daemon";
-import { logFailure } from "./log";
+import { logFailure } from "../common/log";
 import { type Status, StatusRequest } from "./protocol";
-import { count } from "./wording";
+import { count } from "../common/wording";
 
 interface Appearance {
   text: string;

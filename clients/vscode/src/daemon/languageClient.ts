@@ -2,9 +2,9 @@
 
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
-import { applyBufferEdit } from "./bufferEdits";
-import { log } from "./log";
-import { reportingFailure } from "./notifications";
+import { applyBufferEdit } from "../buffers/bufferEdits";
+import { log } from "../common/log";
+import { reportingFailure } from "../common/notifications";
 
 export class HashlineClient extends LanguageClient {
   constructor(bridge: ChildProcessWithoutNullStreams) {

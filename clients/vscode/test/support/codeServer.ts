@@ -6,7 +6,7 @@ import * as path from "node:path";
 import { createInterface } from "node:readline";
 import type { Sandbox } from "./sandbox";
 
-const VSIX = path.join(__dirname, "..", "hashline.vsix");
+const VSIX = path.join(__dirname, "..", "..", "hashline.vsix");
 const SETTINGS = {
   // code-server saves by itself, which would leave no unsaved buffer to test.
   "files.autoSave": "off",
