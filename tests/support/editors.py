@@ -112,6 +112,9 @@ class Editor:
     def notify(self, method, params):
         self._do(lambda: self.client.protocol.notify(method, params))
 
+    def request(self, method, params):
+        return self._wait(lambda: self.client.protocol.send_request_async(method, params))
+
     def uri(self, name):
         return (self.root / name).as_uri()
 

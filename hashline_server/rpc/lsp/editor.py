@@ -32,6 +32,11 @@ class DirtyParams:
     dirty: bool
 
 
+@define
+class WillSaveParams:
+    text_document: types.TextDocumentIdentifier
+
+
 class LspEditor:
     def __init__(self, peer: Peer, server: LanguageServer, params: types.InitializeParams, encoding: str) -> None:
         self.peer, self.server = peer, server
@@ -122,6 +127,13 @@ class LspEditor:
     def missed_a_change(self, uri: object) -> None:
         if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
             buffer.lose_track(has_changed=True)
+
+    async def will_save(self, params: WillSaveParams) -> dict[str, str] | None:
+        buffer = self._buffers.get(params.text_document.uri)
+        if not buffer or not buffer.is_followed:
+            return None
+        standing = await editor_views.prepare_save(self.peer.workspace, buffer)
+        return {"disk": standing} if standing else None
 
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if buffer := self._buffers.get(params.text_document.uri):

@@ -19,7 +19,7 @@ from hashline_server.rpc import calls
 from hashline_server.rpc.json_rpc import ProtocolError
 from hashline_server.rpc.lsp import code_actions, hover, inlay_hints
 from hashline_server.rpc.lsp.converter import structured
-from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor
+from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor, WillSaveParams
 from hashline_server.rpc.lsp.server import Server, current_request
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.replies.delivering import accept_on_sending
@@ -141,6 +141,11 @@ def did_change_folders(server: Server, params: types.DidChangeWorkspaceFoldersPa
 @feature("hashline/dirty")
 def dirty(server: Server, params: object) -> None:
     server.editor.take_dirty(structured(params, DirtyParams))
+
+
+@feature("hashline/willSave")
+async def will_save(server: Server, params: object) -> dict[str, str] | None:
+    return await server.editor.will_save(structured(params, WillSaveParams))
 
 
 @feature("hashline/findings")

@@ -100,6 +100,7 @@ class Buffer:
     is_followed: bool = True
     has_unknown_changes: bool = False
     stored_as: tuple[str, str | None] | None = None  # The likenesses that the store has of its base and its text.
+    loaded: str | None = None  # The disk's likeness when this last was clean and had that text.
     unmergeable_at: tuple[int, str] | None = None  # Its version, and the disk's likeness.
     # Its texts since it last equalled the disk: it may do so again for just a moment.
     _texts: list[str] = field(default_factory=list)
@@ -200,6 +201,8 @@ class Buffer:
         if versions[0] == disk.likeness:
             self.base = disk
         self.is_unsaved = bool(self.said_dirty) or texts[-1] not in versions
+        if not self.is_unsaved:
+            self.loaded = texts[-1]
         if versions[0] in texts:
             del self._texts[: len(texts) - 1 - texts[::-1].index(versions[0])]
 

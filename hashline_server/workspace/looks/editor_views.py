@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Literal
 
 from hashline_server.core.identity.document import Document
 from hashline_server.protocol.refusal import Refusal
@@ -34,3 +35,22 @@ async def meet(workspace: Workspace, buffer: Buffer) -> None:
     """Compares a buffer that has just been opened or saved with the disk, before that can move."""
     async with document_of(workspace, buffer):
         workspace.buffers.store_base(buffer)
+
+
+async def prepare_save(workspace: Workspace, buffer: Buffer) -> Literal["loaded", "merged", "unmerged"] | None:
+    """Gives a buffer what agents have done on the disk, and tells what saving it would replace there."""
+    async with workspace.locked([buffer.path]):
+        try:
+            file = await look(workspace, buffer.path, workspace.new_guard())
+            if buffer.disk_has_moved and not buffer.is_unsaved:
+                buffer.say_dirty(True)  # It will be written instead of reloaded.
+                file = await look(workspace, buffer.path, workspace.new_guard())
+        except Refusal:
+            return None
+        if file.obstacle or not buffer.disk_versions:
+            return None
+        if buffer.disk_has_moved:
+            return "unmerged"
+        on_disk = buffer.disk_versions[0]
+        is_merged = on_disk != buffer.loaded and file.document.state.on_disk[-1] == (on_disk, True)
+        return "merged" if is_merged else "loaded"
