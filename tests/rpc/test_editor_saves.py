@@ -1,8 +1,12 @@
 """What an editor is told just before it saves, and how one whose window is gone is treated."""
 
+import asyncio
+import threading
+
 import pytest
 
 from tests.rpc.test_editor import replace_line
+from tests.support.daemons import wait_for
 
 
 def disk_before_saving(editor):
@@ -46,3 +50,22 @@ def test_a_save_over_another_programs_write_is_called_unmerged(editor, file):
     file.write_text("one\ntwo\nthree\n4\n")
 
     assert disk_before_saving(editor) == "unmerged"
+
+
+def test_an_editor_without_its_window_stays_away_whatever_it_asks(editor, agent, file):
+    pings, window_is_back = [], threading.Event()
+
+    @editor.client.feature("$/hashline/ping")
+    async def answer_from_the_window(params):
+        pings.append(params)
+        await asyncio.to_thread(window_is_back.wait, 30)
+
+    editor.open("a.txt")
+    editor.retype("a.txt", "one", "typed")
+    for line in ("three", "four"):
+        assert replace_line(agent, line, [line.upper()]).details["target"] == "disk"
+        assert editor.hints("a.txt") == []
+    assert (len(pings), editor.edits_asked) == (1, 0)
+
+    window_is_back.set()
+    wait_for(lambda: editor.texts["a.txt"] == "typed\ntwo\nTHREE\nFOUR\n")

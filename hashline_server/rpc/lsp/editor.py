@@ -80,12 +80,9 @@ class LspEditor:
 
     # From the editor
 
-    def note_sign_of_life(self) -> None:
-        if not self.is_answering:
-            self._set_answering(True)
-
     def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         self.attach()
+        self._note_sign_of_life()
         opened = params.text_document
         self._close(opened.uri)
         said_dirty = self._dirty_before_opening.pop(opened.uri, None)
@@ -102,6 +99,7 @@ class LspEditor:
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if not (buffer := self._buffers.get(params.text_document.uri)):
             return
+        self._note_sign_of_life()
         buffer.version = params.text_document.version
         for change in params.content_changes:
             is_stray = buffer.ending != b"\r" and has_lone_cr(to_bytes(change.text))
@@ -132,6 +130,7 @@ class LspEditor:
         buffer = self._buffers.get(params.text_document.uri)
         if not buffer or not buffer.is_followed:
             return None
+        self._note_sign_of_life()
         standing = await editor_views.prepare_save(self.peer.workspace, buffer)
         return {"disk": standing} if standing else None
 
@@ -157,7 +156,7 @@ class LspEditor:
 
     async def check_presence(self) -> None:
         answer = asyncio.wrap_future(self.server.protocol.send_request(PING))
-        answer.add_done_callback(lambda _: answer.cancelled() or answer.exception())  # An error is an answer too.
+        answer.add_done_callback(self._take_ping_answer)
         if not (await asyncio.wait([answer], timeout=PING_SECONDS))[0]:
             self._set_answering(False)
 
@@ -211,6 +210,16 @@ class LspEditor:
         meeting = asyncio.create_task(editor_views.meet(self.peer.workspace, buffer))
         self._meetings.add(meeting)
         meeting.add_done_callback(self._meetings.discard)
+
+    def _take_ping_answer(self, answer: asyncio.Future[object]) -> None:
+        if not answer.cancelled():
+            answer.exception()  # An error is an answer too.
+            self._note_sign_of_life()
+
+    def _note_sign_of_life(self) -> None:
+        """Not every message is one: an extension that has lost its window still asks for anchors and the like."""
+        if not self.is_answering:
+            self._set_answering(True)
 
     def _set_answering(self, is_answering: bool) -> None:
         self.is_answering = is_answering

@@ -73,8 +73,6 @@ class Server(LanguageServer):
         return self.attached
 
     def take(self, body: bytearray) -> None:
-        if self.attached:
-            self.attached.note_sign_of_life()
         self.protocol.take(body)
 
     def report_broken_framing(self, reason: str) -> None:

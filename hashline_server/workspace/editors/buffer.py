@@ -57,7 +57,7 @@ class Editor(Protocol):
 
     @property
     def is_answering(self) -> bool:
-        """False from a `check_presence` that got no answer, until it next says anything."""
+        """False from a `check_presence` that got no answer, until that comes or the person is seen to be back."""
 
     def check_presence(self) -> Awaitable[None]: ...
 
