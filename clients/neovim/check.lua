@@ -44,6 +44,12 @@ local function agent_replace(name, line, text)
   return vim.json.decode(hashline({ 'replace', name, anchor, anchor, '--json' }, text)).details.target
 end
 
+--- The same, while Neovim is stuck and answers nothing.
+local function agent_replace_while_stuck(name, line, text)
+  local script = 'a=$(hashline read "$1" | grep │ | sed -n "$2p" | cut -c1-3); echo "$3" | hashline replace "$1" $a $a'
+  assert_equal(os.execute(("sh -ec '%s' - %s %d %s >/dev/null"):format(script, name, line, text)), 0)
+end
+
 local function buffer_lines()
   return vim.api.nvim_buf_get_lines(0, 0, -1, true)
 end
@@ -60,6 +66,21 @@ local function open(name, lines)
   vim.fn.writefile(lines, name)
   vim.cmd.edit(name)
   eventually(function() return #hinted_anchors() end, #lines)
+end
+
+local function type_into(name)
+  open(name, { 'one', 'two', 'three' })
+  vim.cmd.normal('A typed')
+  eventually(function() return select(2, agent_read(name))[1] end, 'one typed')
+end
+
+local function stop_daemon()
+  hashline({ 'stop' })
+  eventually(function() return #vim.lsp.get_clients() end, 0)
+end
+
+local function problems()
+  return vim.tbl_map(function(problem) return problem.code end, vim.diagnostic.get(0))
 end
 
 local checks = {
@@ -107,14 +128,46 @@ local checks = {
     'typing attaches again after the daemon has stopped',
     function()
       open('restart.txt', { 'one', 'two' })
-      hashline({ 'stop' })
-      eventually(function() return #vim.lsp.get_clients() end, 0)
+      stop_daemon()
       vim.cmd.normal('A typed')
       eventually(function() return select(2, agent_read('restart.txt')) end, { 'one typed', 'two' })
       vim.cmd.normal('A on')
       eventually(function() return select(2, agent_read('restart.txt')) end, { 'one typed on', 'two' })
       assert_equal(agent_replace('restart.txt', 2, 'TWO\n'), 'buffer')
       assert_equal(buffer_lines(), { 'one typed on', 'TWO' })
+    end,
+  },
+  {
+    'an edit while the daemon restarts is saved with the typing',
+    function()
+      type_into('away.txt')
+      stop_daemon()
+      assert_equal(agent_replace('away.txt', 3, 'THREE\n'), 'disk')
+      vim.cmd.normal('A on')
+      eventually(buffer_lines, { 'one typed on', 'two', 'THREE' })
+      vim.cmd('silent write!')
+      assert_equal(contents('away.txt'), 'one typed on\ntwo\nTHREE\n')
+    end,
+  },
+  {
+    'a stuck Neovim blocks nobody, and gets the edit when it is back',
+    function()
+      type_into('stuck.txt')
+      agent_replace_while_stuck('stuck.txt', 3, 'THREE')
+      assert_equal(contents('stuck.txt'), 'one\ntwo\nTHREE\n')
+      eventually(buffer_lines, { 'one typed', 'two', 'THREE' })
+      vim.cmd('silent write!')
+      assert_equal(contents('stuck.txt'), 'one typed\ntwo\nTHREE\n')
+    end,
+  },
+  {
+    'a clash is shown, and both sides are kept',
+    function()
+      type_into('clash.txt')
+      agent_replace_while_stuck('clash.txt', 1, 'ONE')
+      eventually(problems, { 'E_BUFFER_CONFLICT' })
+      assert_equal(buffer_lines(), { 'one typed', 'two', 'three' })
+      assert_equal(contents('clash.txt'), 'ONE\ntwo\nthree\n')
     end,
   },
 }
