@@ -20,21 +20,19 @@ test("anchors follow typing, and the text stays aligned", async ({ sandbox, work
   sandbox.write("typed.txt", "one\ntwo\n");
   await workbench.open("typed.txt");
   await expect.poll(() => workbench.anchors()).toHaveLength(2);
-  const leftEdges = async () =>
-    new Set((await workbench.linesInView()).flatMap((line) => line.textLeft ?? []));
-  const edge = await leftEdges();
+  const edge = await workbench.leftEdges();
   expect(edge.size).toBe(1);
 
   for (const key of "zero ") {
     await workbench.type(key);
-    expect(await leftEdges()).toEqual(edge);
+    expect(await workbench.leftEdges()).toEqual(edge);
   }
   await workbench.type("\nand ");
   await expect
     .poll(() => agent.read("typed.txt"))
     .toMatchObject([{ text: "zero " }, { text: "and one" }, { text: "two" }]);
   await expect.poll(() => workbench.anchors()).toEqual(await agent.anchors("typed.txt"));
-  expect(await leftEdges()).toEqual(edge);
+  expect(await workbench.leftEdges()).toEqual(edge);
   await workbench.save("typed.txt");
 });
 
@@ -57,6 +55,23 @@ test("go to an anchor far down, and copy rows from there", async ({ sandbox, wor
   await workbench.press("ControlOrMeta+A");
   await workbench.run("Hashline: Copy as Anchored Rows");
   await expect.poll(clipboard).toBe(asText(rows));
+});
+
+test("go to anchor takes a row from a search or an outline", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("found.py", "x = 1\n\n\ndef total():\n    return 0\n");
+  await workbench.open("found.py");
+  const found = await agent.call("search", { pattern: "return", path: "found.py" });
+  const outline = await agent.call("outline", { path: "found.py" });
+  for (const [{ text }, label, line] of [
+    [found, "5 ", 5],
+    [outline, "4-5 ", 4],
+  ] as const) {
+    await workbench.run("Hashline: Go to Anchor...");
+    const row = text.split("\n").find((row) => row.startsWith(label));
+    await workbench.page.getByPlaceholder("An anchor such as").fill(row ?? "");
+    await workbench.press("Enter");
+    await expect(workbench.page.getByText(`Ln ${line}, Col 1`)).toBeVisible();
+  }
 });
 
 test("a file that cannot be anchored shows nothing", async ({ sandbox, workbench, agent }) => {

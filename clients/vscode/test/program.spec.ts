@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { Sandbox } from "./support/sandbox";
-import { withWorkbench } from "./support/workbench";
+import { withWorkbench } from "./support/browser";
 
 let sandbox: Sandbox;
 test.beforeEach(() => (sandbox = new Sandbox()));

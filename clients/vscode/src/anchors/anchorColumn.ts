@@ -2,7 +2,8 @@
  * Draws each line's anchor in a column before the text.
  *
  * Inlay hints come and go with each reply, and the text jumps with them. Here every line of an anchored
- * document has a cell of one width, left blank while its anchor is unknown.
+ * document has a cell of one width, left blank while its anchor is unknown. Where a column would hide or
+ * misplace text, the anchor follows its line instead.
  */
 
 import * as vscode from "vscode";
@@ -13,26 +14,17 @@ import { editorsOf, isFile, lineStart } from "../common/documents";
 import { followChanges, movesLines } from "../common/lineMap";
 import { logFailure } from "../common/log";
 import { onDidChangeSetting, setting } from "../common/settings";
+import { Placement } from "./placement";
+import { linesOf, spansAround, spansToDraw } from "./viewSpans";
 
-/** Lines drawn above and below the view, so that scrolling meets cells that are already there. */
-const MARGIN_LINES = 80;
 /** Drawing competes with typing, so it waits for a pause unless a line this near the view needs it. */
 const NEAR_LINES = 20;
 const PAUSE_MS = 120;
 const BLANK_CELL = "\u00a0";
 
 export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
-  const cell = vscode.window.createTextEditorDecorationType({
-    // Text typed at the start of a line goes after the cell.
-    rangeBehavior: vscode.DecorationRangeBehavior.OpenClosed,
-    before: {
-      color: new vscode.ThemeColor("hashline.anchorForeground"),
-      fontStyle: "normal",
-      fontWeight: "normal",
-      width: "3ch",
-      margin: "0 2ch 0 1ch",
-    },
-  });
+  const styles = createStyles();
+  const placement = new Placement(() => redraw(vscode.window.visibleTextEditors));
   const anchored = new WeakMap<vscode.TextDocument, Map<number, string>>();
   const drawn = new WeakMap<vscode.TextEditor, LineSpan[]>();
   const refresh = new Debounce(PAUSE_MS, () => {
@@ -42,7 +34,7 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   });
 
   async function update(document: vscode.TextDocument): Promise<void> {
-    const spans = editorsOf(document).flatMap((editor) => spansAround(editor, MARGIN_LINES));
+    const spans = editorsOf(document).flatMap(spansToDraw);
     const anchors = daemon.connected
       ? await fetchAnchors(daemon, document, spans)
       : new Map<number, string>();
@@ -55,14 +47,16 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   function draw(editor: vscode.TextEditor): void {
     const anchors = anchored.get(editor.document);
     if (!anchors) return;
-    const spans = spansAround(editor, MARGIN_LINES);
+    const spans = spansToDraw(editor);
     drawn.set(editor, spans);
     const lines = setting("showAnchors") ? spans.flatMap(linesOf) : [];
+    const side = placement.hasRoomForColumn(editor, lines) ? "before" : "after";
     const cells = lines.map((line) => ({
       range: lineStart(line),
-      renderOptions: { before: { contentText: anchors.get(line) ?? BLANK_CELL } },
+      renderOptions: { [side]: { contentText: labelOf(anchors.get(line), side) } },
     }));
-    editor.setDecorations(cell, cells);
+    for (const [each, style] of Object.entries(styles))
+      editor.setDecorations(style, each === side ? cells : []);
   }
 
   function redraw(editors: readonly vscode.TextEditor[]): void {
@@ -88,7 +82,8 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   }
 
   return vscode.Disposable.from(
-    cell,
+    ...Object.values(styles),
+    placement,
     refresh,
     vscode.workspace.onDidChangeTextDocument(follow),
     vscode.workspace.onDidSaveTextDocument(() => refresh.schedule()),
@@ -105,19 +100,25 @@ function disturbsCells(change: vscode.TextDocumentContentChangeEvent): boolean {
   return movesLines(change) || change.range.start.character === 0;
 }
 
-/** The lines in view and a margin, each once. Folding splits the view into several ranges. */
-function spansAround({ visibleRanges, document }: vscode.TextEditor, margin: number): LineSpan[] {
-  const spans: LineSpan[] = [];
-  for (const { start, end } of visibleRanges) {
-    const first = Math.max(start.line - margin, 0);
-    const last = Math.min(end.line + margin, document.lineCount - 1);
-    const previous = spans.at(-1);
-    if (previous && first <= previous.last) previous.last = last;
-    else if (first <= last) spans.push({ first, last });
-  }
-  return spans;
+/** After a line, a bare anchor could be taken for its last word. */
+function labelOf(anchor: string | undefined, side: "before" | "after"): string {
+  if (!anchor) return BLANK_CELL;
+  return side === "before" ? anchor : `│${anchor}`;
 }
 
-function linesOf({ first, last }: LineSpan): number[] {
-  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+function createStyles() {
+  const look = {
+    color: new vscode.ThemeColor("hashline.anchorForeground"),
+    fontStyle: "normal",
+    fontWeight: "normal",
+  };
+  const create = vscode.window.createTextEditorDecorationType;
+  return {
+    before: create({
+      // Text typed at the start of a line goes after the cell.
+      rangeBehavior: vscode.DecorationRangeBehavior.OpenClosed,
+      before: { ...look, width: "3ch", margin: "0 2ch 0 1ch" },
+    }),
+    after: create({ isWholeLine: true, after: { ...look, margin: "0 0 0 1ch" } }),
+  };
 }

@@ -9,8 +9,8 @@ import { LocateRequest } from "../daemon/protocol";
 import { changeSetting, setting } from "../common/settings";
 import { count } from "../common/wording";
 
-/** An anchor, alone or at the start of a pasted row or diff row. */
-const ANCHOR = /^\s*[+-]?([A-Za-z0-9]{3})(?:│|\s*$)/;
+/** An anchor, alone or in a pasted row: after a diff's sign, a search's line number or an outline's lines. */
+const ANCHOR = /^\s*(?:[+-]|\d+(?:-\d+)? +)?([A-Za-z0-9]{3})(?:│|\s*$)/;
 
 export function registerAnchorCommands(daemon: Daemon): vscode.Disposable {
   return vscode.Disposable.from(

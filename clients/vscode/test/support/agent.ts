@@ -23,13 +23,13 @@ export class Agent {
     private readonly connection: MessageConnection,
   ) {}
 
-  static async connect(sandbox: Sandbox, session: string): Promise<Agent> {
+  static async connect(sandbox: Sandbox, session: string, root = sandbox.root): Promise<Agent> {
     const socket = connect(sandbox.daemon().socket);
     const connection = createMessageConnection(socket, socket);
     connection.listen();
     await connection.sendRequest("initialize", {
       processId: null,
-      rootUri: pathToFileURL(sandbox.root).href,
+      rootUri: pathToFileURL(root).href,
       capabilities: {},
       initializationOptions: { session },
     });
@@ -45,6 +45,10 @@ export class Agent {
     const { text, details } = await this.call("read", { path, offset });
     const rows = [...text.matchAll(ROW)].map(([, anchor = "", text = ""]) => ({ anchor, text }));
     return details.nextOffset ? [...rows, ...(await this.read(path, details.nextOffset))] : rows;
+  }
+
+  async texts(path: string): Promise<string[]> {
+    return (await this.read(path)).map((row) => row.text);
   }
 
   async anchors(path: string): Promise<string[]> {

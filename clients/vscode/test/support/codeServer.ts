@@ -31,13 +31,15 @@ const SETTINGS = {
 
 export interface Options {
   trusted?: boolean;
+  /** A second folder of the workspace, relative to the first. */
+  secondRoot?: string;
   settings?: Record<string, unknown>;
 }
 
 export async function startCodeServer(
   sandbox: Sandbox,
   { trusted = true, settings }: Options,
-): Promise<{ url: string; stop: () => Promise<void> }> {
+): Promise<{ port: number; stop: () => Promise<void> }> {
   const data = path.join(sandbox.scratch, "code-server");
   sandbox.write(path.join(data, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
   const folders = ["--user-data-dir", data, "--config", path.join(data, "config.yaml")];
@@ -54,15 +56,15 @@ export async function startCodeServer(
     stdio: ["ignore", "pipe", "ignore"],
   });
   const exited = once(server, "exit");
-  const address = await new Promise<string>((resolve, reject) => {
+  const port = await new Promise<number>((resolve, reject) => {
     createInterface(server.stdout).on("line", (line) => {
-      const address = /listening on (http:\S+)/.exec(line)?.[1];
-      if (address) resolve(address);
+      const port = /listening on http:\S+:(\d+)/.exec(line)?.[1];
+      if (port) resolve(Number(port));
     });
     exited.then(() => reject(new Error("code-server exited at start.")), reject);
   });
   return {
-    url: `${address}?folder=${encodeURIComponent(sandbox.root)}`,
+    port,
     async stop() {
       if (server.pid) process.kill(-server.pid, "SIGKILL");
       await exited;

@@ -2,10 +2,16 @@
 
 import { test as base } from "@playwright/test";
 import { Agent } from "./agent";
+import { withWorkbench } from "./browser";
+import type { Options } from "./codeServer";
 import { Sandbox } from "./sandbox";
-import { withWorkbench, type Workbench } from "./workbench";
+import type { Workbench } from "./workbench";
 
-export const test = base.extend<{ agent: Agent }, { sandbox: Sandbox; workbench: Workbench }>({
+export const test = base.extend<
+  { agent: Agent },
+  { sandbox: Sandbox; options: Options; workbench: Workbench }
+>({
+  options: [{}, { scope: "worker", option: true }],
   sandbox: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -15,11 +21,15 @@ export const test = base.extend<{ agent: Agent }, { sandbox: Sandbox; workbench:
     },
     { scope: "worker" },
   ],
-  workbench: [({ sandbox }, use) => withWorkbench(sandbox, {}, use), { scope: "worker", timeout: 240_000 }],
+  workbench: [
+    ({ sandbox, options }, use) =>
+      withWorkbench(sandbox, { ...options, settings: { "hashline.path": sandbox.gatedProgram } }, use),
+    { scope: "worker", timeout: 240_000 },
+  ],
   agent: async ({ sandbox, workbench }, use, info) => {
     const agent = await Agent.connect(sandbox, "refactor-1");
     await use(agent);
-    if (info.status !== info.expectedStatus)
+    if (info.status !== info.expectedStatus && !workbench.page.isClosed())
       await workbench.page.screenshot({ path: info.outputPath("failure.png") });
     agent.close();
   },

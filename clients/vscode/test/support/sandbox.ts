@@ -9,9 +9,19 @@ export class Sandbox {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), "hashline-")));
   readonly root = path.join(this.scratch, "shop");
   readonly env = { ...process.env, HASHLINE_HOME: path.join(this.scratch, "home") };
+  /** Acts as hashline, but not during `withGateShut`. */
+  readonly gatedProgram = path.join(this.scratch, "gated-hashline");
+  private readonly gate = path.join(this.scratch, "gate");
 
   constructor() {
     fs.mkdirSync(this.root);
+    const script = `#!/bin/sh\nwhile [ -e '${this.gate}' ]; do sleep 0.02; done\nexec hashline "$@"\n`;
+    this.write(this.gatedProgram, script, { mode: 0o755 });
+  }
+
+  async withGateShut(action: () => Promise<unknown>): Promise<void> {
+    this.write(this.gate, "");
+    await action().finally(() => fs.rmSync(this.gate));
   }
 
   write(name: string, content: string | Buffer, options: fs.WriteFileOptions = {}): void {

@@ -1,46 +1,15 @@
 /** What a person does and sees in the VS Code window. */
 
-import { execFileSync } from "node:child_process";
 import { basename, resolve } from "node:path";
-import { chromium, expect, type Locator, type Page } from "@playwright/test";
-import { type Options, startCodeServer } from "./codeServer";
-import type { Sandbox } from "./sandbox";
-
-export async function withWorkbench(
-  sandbox: Sandbox,
-  options: Options,
-  use: (workbench: Workbench) => Promise<void>,
-): Promise<void> {
-  const server = await startCodeServer(sandbox, options);
-  try {
-    const browser = await chromium.launch({
-      executablePath:
-        process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-      args: ["--disable-background-networking"],
-    });
-    try {
-      const page = await browser.newPage({
-        viewport: { width: 1120, height: 620 },
-        colorScheme: "dark",
-        permissions: ["clipboard-read", "clipboard-write"],
-      });
-      page.setDefaultTimeout(30_000);
-      await page.goto(server.url);
-      const workbench = new Workbench(page, sandbox.root);
-      await workbench.status.filter({ hasText: "Hashline:" }).waitFor({ timeout: 120_000 });
-      await use(workbench);
-    } finally {
-      await browser.close();
-    }
-  } finally {
-    await server.stop();
-  }
-}
+import { expect, type Locator, type Page, type Route } from "@playwright/test";
+import type { Relay } from "./relay";
 
 export class Workbench {
   constructor(
-    readonly page: Page,
+    public page: Page,
+    private readonly url: string,
     private readonly root: string,
+    readonly network: Relay,
   ) {}
 
   get status(): Locator {
@@ -57,6 +26,40 @@ export class Workbench {
 
   tab(name: string): Locator {
     return this.page.locator(`.tab[data-resource-name="${name}"]`);
+  }
+
+  /** Opens the workspace, in a new browser tab if this one is closed. */
+  async enter(): Promise<void> {
+    if (this.page.isClosed()) this.page = await this.page.context().newPage();
+    await this.page.goto(this.url);
+    await this.started();
+  }
+
+  async newWindow(): Promise<Workbench> {
+    const window = new Workbench(await this.page.context().newPage(), this.url, this.root, this.network);
+    await window.enter();
+    return window;
+  }
+
+  /** Reloads the window, and does something after the old one has gone and before the new one starts. */
+  async reload(meanwhile: () => Promise<unknown>): Promise<void> {
+    await this.backedUp();
+    const script = new Promise<Route>((hold) => void this.page.route("**/workbench.js", hold, { times: 1 }));
+    await this.page.reload({ waitUntil: "commit" });
+    const held = await script;
+    await meanwhile().finally(() => held.continue());
+    await this.started();
+  }
+
+  async closeBrowserTab(): Promise<void> {
+    await this.backedUp();
+    await Promise.all([this.page.waitForEvent("close"), this.page.close({ runBeforeUnload: true })]);
+  }
+
+  /** Until VS Code has a backup of all unsaved text, it asks the person not to leave. */
+  async backedUp(): Promise<void> {
+    const mayLeave = () => window.dispatchEvent(new Event("beforeunload", { cancelable: true }));
+    await expect.poll(() => this.page.evaluate(mayLeave)).toBe(true);
   }
 
   /** The rows of the "Agent Edits" view that name a file, newest first. */
@@ -112,12 +115,31 @@ export class Workbench {
     return (await this.linesInView()).map((line) => line.anchor).filter(Boolean);
   }
 
+  /** The anchors that follow their lines. */
+  async trailingAnchors(): Promise<string[]> {
+    return (await this.linesInView()).map((line) => line.trailing).filter(Boolean);
+  }
+
+  /** The different places at which the lines' text begins. */
+  async leftEdges(): Promise<Set<number>> {
+    return new Set((await this.linesInView()).flatMap((line) => line.textLeft ?? []));
+  }
+
   async highlighted(): Promise<string[]> {
     return (await this.linesInView()).filter((line) => line.highlighted).map((line) => line.text);
   }
 
   /** The lines as drawn, from the top. Decorations exist only as CSS, so they are read from there. */
-  linesInView(): Promise<{ text: string; anchor: string; textLeft?: number; highlighted: boolean }[]> {
+  linesInView(): Promise<
+    {
+      text: string;
+      anchor: string;
+      trailing: string;
+      textLeft?: number;
+      textRight?: number;
+      highlighted: boolean;
+    }[]
+  > {
     return this.editor.evaluate((editor) => {
       const all = (within: Element, selector: string) => [...within.querySelectorAll(selector)];
       const top = (element: Element) => element.getBoundingClientRect().top;
@@ -128,15 +150,22 @@ export class Workbench {
         .sort((one, other) => top(one) - top(other))
         .map((line) => {
           const spans = all(line, "span > span");
-          const cells = spans.map((span) => /^"(\w+)"/.exec(getComputedStyle(span, "::before").content)?.[1]);
+          const anchorIn = (side: string) =>
+            spans.map((span) => /^"│?(\w{3})"/.exec(getComputedStyle(span, side).content)?.[1]).join("");
           return {
             text: line.textContent.replaceAll("\u00a0", " "),
-            anchor: cells.join(""),
+            anchor: anchorIn("::before"),
+            trailing: anchorIn("::after"),
             textLeft: spans.find((span) => span.textContent)?.getBoundingClientRect().left,
+            textRight: spans.findLast((span) => span.textContent)?.getBoundingClientRect().right,
             highlighted: highlightedTops.includes(top(line)),
           };
         });
     });
+  }
+
+  private async started(): Promise<void> {
+    await this.status.filter({ hasText: "Hashline:" }).waitFor({ timeout: 120_000 });
   }
 
   private async pick(query: string, label: string): Promise<void> {
