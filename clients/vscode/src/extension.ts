@@ -9,6 +9,9 @@ import { registerDaemonCommands } from "./daemon/daemonCommands";
 import { provideEditDiffs } from "./edits/editDiffs";
 import { showEditsView } from "./edits/editsView";
 import { forwardFindings } from "./buffers/findings";
+import { showClashes } from "./buffers/clashes";
+import { guardSaves } from "./buffers/saving";
+import { showProgramNotice } from "./daemon/programNotice";
 import { log } from "./common/log";
 import { onDidChangeSetting } from "./common/settings";
 import { showStatusBar } from "./daemon/statusBar";
@@ -25,6 +28,9 @@ export function activate(context: vscode.ExtensionContext): void {
     showStatusBar(daemon),
     provideEditDiffs(daemon),
     forwardFindings(daemon),
+    guardSaves(daemon, context.workspaceState),
+    showClashes(),
+    showProgramNotice(daemon),
     registerAnchorCommands(daemon),
     registerDaemonCommands(daemon),
     // A connection's program and roots are fixed when it starts.

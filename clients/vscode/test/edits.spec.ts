@@ -45,6 +45,37 @@ for (const place of ["visible", "hidden"]) {
   });
 }
 
+test("an edit goes to the buffer for as long as its tab is dirty", async ({ sandbox, workbench, agent }) => {
+  const name = "dirty.txt";
+  sandbox.write(name, "one\n0\n");
+  await workbench.open(name);
+  let count = 0;
+  const editGoesTo = async (target: string) => {
+    await expect(workbench.tab(name)).toHaveClass(target === "buffer" ? /\bdirty\b/ : /^(?!.*\bdirty\b)/);
+    expect(await agent.replace(name, String(count), [String(++count)])).toBe(target);
+    await expect.poll(() => workbench.texts()).toContain(String(count));
+  };
+
+  await editGoesTo("disk");
+  await editGoesTo("disk");
+  // The text is the disk's again, so only the extension's word can tell.
+  await workbench.press("x", "Backspace");
+  await editGoesTo("buffer");
+  await workbench.save(name);
+  await editGoesTo("disk");
+  await workbench.press("x", "ControlOrMeta+Z");
+  await editGoesTo("disk");
+  await workbench.press("x");
+  await workbench.run("File: Revert File");
+  await editGoesTo("disk");
+  await workbench.press("x", "Backspace");
+  await workbench.reload(() => Promise.resolve());
+  await expect.poll(() => workbench.anchors()).toHaveLength(2);
+  await editGoesTo("buffer");
+  await workbench.open(name);
+  await workbench.save(name);
+});
+
 test("the cursor stays on its line when lines are added at it", async ({ sandbox, workbench, agent }) => {
   sandbox.write("cursor.txt", "one\n");
   await workbench.open("cursor.txt");

@@ -17,11 +17,45 @@ function writeWrapper(path: string): () => boolean {
 test("a missing command says how to install it, and can be tried again", async () => {
   const program = `${sandbox.scratch}/not-yet/hashline`;
   await withWorkbench(sandbox, { settings: { "hashline.path": program } }, async (workbench) => {
-    await expect(workbench.status).toHaveText("Hashline: not installed");
+    await expect(workbench.status).toHaveText("Hashline: cannot start");
     await expect(workbench.notifications).toContainText("uv tool install .");
     writeWrapper(program);
-    await workbench.notifications.getByRole("button", { name: "Try Again" }).click();
+    await workbench.notifications.getByRole("link", { name: "Try Again" }).click();
     await expect(workbench.status).toHaveText("Hashline: no agents");
+    await expect(workbench.notifications).toHaveCount(0);
+  });
+});
+
+// eslint-disable-next-line no-empty-pattern -- Playwright reads a test's needs from this pattern.
+test("a wrong path says what to do, until it is mended", async ({}, info) => {
+  const launcher = (name: string, script: string, mode = 0o755) => {
+    sandbox.write(`../${name}`, script, { mode });
+    return `${sandbox.scratch}/${name}`;
+  };
+  const advice = {
+    python3: "is Python",
+    [`${sandbox.gatedProgram}/`]: "ends in a slash",
+    [`${sandbox.scratch}/`]: "is a folder",
+    [launcher("moved", "#!/gone/python\n")]: "interpreter",
+    [launcher("broken", "#!/usr/bin/env python3\nimport gone\n")]: "No module named 'gone'",
+    [launcher("plain", "#!/bin/sh\n", 0o644)]: "Make it executable",
+    [launcher("other", "#!/bin/sh\necho other 1.0\n")]: "is not hashline",
+  };
+  await withWorkbench(sandbox, { settings: { "hashline.path": "no-such-command" } }, async (workbench) => {
+    await workbench.notifications.getByRole("link", { name: "Open Setting" }).click();
+    const setPath = async (path: string) => {
+      const field = workbench.page.getByRole("textbox", { name: "hashline.path" });
+      await field.fill(path);
+      await field.blur();
+    };
+    for (const [path, words] of Object.entries(advice)) {
+      await setPath(path);
+      await expect(workbench.notifications).toHaveText([new RegExp(words)]);
+    }
+    await workbench.page.screenshot({ path: info.outputPath("path.png") });
+    await setPath(sandbox.gatedProgram);
+    await expect(workbench.status).toHaveText("Hashline: no agents");
+    await expect(workbench.notifications).toHaveCount(0);
   });
 });
 

@@ -1,8 +1,8 @@
-/** What the person is told when something they asked for fails. */
+/** What the person is told. */
 
+import { once } from "node:events";
 import * as vscode from "vscode";
 import { log, messageOf } from "./log";
-import { ProgramMissing } from "../daemon/program";
 
 /** Registers a command whose failure is shown as one readable line. */
 export function registerCommand(id: string, run: (...args: never[]) => unknown): vscode.Disposable {
@@ -17,19 +17,31 @@ export async function reportingFailure(action: () => unknown): Promise<void> {
   }
 }
 
-export async function showFailure(error: unknown): Promise<void> {
+async function showFailure(error: unknown): Promise<void> {
   const message = messageOf(error);
   log.warn(message);
   // A refusal goes on with rows and advice that are meant for a model.
   const [headline = "", ...details] = message.trim().split("\n");
   const text = withoutLinks(headline.replace(/^\[E_\w+\] /, ""));
-  if (error instanceof ProgramMissing) {
-    const choice = await vscode.window.showErrorMessage(text, "Try Again", "Open Setting");
-    if (choice === "Try Again") await vscode.commands.executeCommand("hashline.restart");
-    else if (choice) await vscode.commands.executeCommand("workbench.action.openSettings", "hashline.path");
-  } else if (await vscode.window.showWarningMessage(text, ...(details.length ? ["Show Details"] : []))) {
+  if (await vscode.window.showWarningMessage(text, ...(details.length ? ["Show Details"] : []))) {
     log.show();
   }
+}
+
+/** Shows a message until it is disposed of. Only one of progress can be taken back, so it has links for buttons. */
+export function showNotice(message: string): vscode.Disposable {
+  const over = new AbortController();
+  const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
+  void vscode.window.withProgress(options, (progress) => {
+    progress.report({ message, increment: 100 });
+    return once(over.signal, "abort");
+  });
+  return new vscode.Disposable(() => over.abort());
+}
+
+export function commandLink(label: string, command: string, ...args: string[]): string {
+  const query = encodeURIComponent(JSON.stringify(args)).replaceAll(")", "%29");
+  return `[${label}](command:${command}?${query})`;
 }
 
 export function showBriefly(message: string): void {
@@ -37,6 +49,6 @@ export function showBriefly(message: string): void {
 }
 
 /** A notification would turn a file named `[x](command:y)` into a link that runs a command. */
-function withoutLinks(text: string): string {
+export function withoutLinks(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }

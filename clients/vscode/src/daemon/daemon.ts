@@ -7,17 +7,16 @@ import * as vscode from "vscode";
 import type { NotificationType, RequestParam, RequestType } from "vscode-languageclient/node";
 import { HashlineClient } from "./languageClient";
 import { log, logFailure, messageOf } from "../common/log";
-import { showFailure } from "../common/notifications";
-import { ProgramMissing, startProgram } from "./program";
+import { startProgram, UnusableProgram } from "./program";
 import { AgentsNotification, ChangedNotification, type FileChange } from "./protocol";
 
-const FIRST_RETRY_MS = 1000;
+const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
 
 export type DaemonState =
   | { kind: "connecting" }
   | { kind: "connected"; client: HashlineClient }
-  | { kind: "offline" | "missing"; reason: string };
+  | { kind: "offline" | "unusable"; reason: string };
 
 export class Daemon {
   private readonly stateChanged = new vscode.EventEmitter<void>();
@@ -52,6 +51,18 @@ export class Daemon {
     return this.running;
   }
 
+  /** Resolves once the attempt to connect that is under way, if one is, has come to an end. */
+  async whileConnecting(): Promise<void> {
+    while (this.current.kind === "connecting") {
+      await new Promise<void>((resolve) => {
+        const listening = this.onDidChangeState(() => {
+          listening.dispose();
+          resolve();
+        });
+      });
+    }
+  }
+
   async request<Params, Result>(
     type: RequestType<Params, Result, void>,
     params: RequestParam<Params>,
@@ -73,15 +84,20 @@ export class Daemon {
     while (!signal.aborted) {
       this.enter({ kind: "connecting" });
       const started = Date.now();
+      let reason: string;
       try {
-        this.enter({ kind: "offline", reason: await this.runConnection(signal) });
+        reason = await this.runConnection(signal);
       } catch (error) {
-        const kind = error instanceof ProgramMissing ? "missing" : "offline";
-        this.enter({ kind, reason: messageOf(error) });
-        if (kind === "missing") return void showFailure(error);
+        reason = messageOf(error);
+        log.warn(reason);
+        if (error instanceof UnusableProgram) {
+          this.enter({ kind: "unusable", reason });
+          return;
+        }
       }
       // A daemon that dies soon after each start gets the same growing pauses as one that never starts.
       if (Date.now() - started > LAST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+      this.enter(retryMs === FIRST_RETRY_MS ? { kind: "connecting" } : { kind: "offline", reason });
       await sleep(retryMs, undefined, { signal }).catch(() => undefined);
       retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
     }

@@ -5,9 +5,13 @@ import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/
 import { applyBufferEdit } from "../buffers/bufferEdits";
 import { log } from "../common/log";
 import { reportingFailure } from "../common/notifications";
+import { roundTrip } from "../common/roundTrip";
+import { DirtyReports, type Send } from "./dirtyReports";
+import { PingRequest } from "./protocol";
 
 export class HashlineClient extends LanguageClient {
   constructor(bridge: ChildProcessWithoutNullStreams) {
+    const reports = new DirtyReports();
     // Given only the streams, the library cannot kill the bridge's children, one of which may be the daemon.
     super("hashline", "Hashline", () => Promise.resolve({ reader: bridge.stdout, writer: bridge.stdin }), {
       documentSelector: [{ scheme: "file" }],
@@ -24,9 +28,18 @@ export class HashlineClient extends LanguageClient {
         }),
       },
       middleware: {
+        sendNotification: (type, next, params) => reports.sendNotification(type, next as Send, params),
+        sendRequest: (type, params, token, next) => reports.turn.then(() => next(type, params, token)),
         workspace: { handleApplyEdit: (params) => applyBufferEdit(params.edit, this.protocol2CodeConverter) },
         executeCommand: (command, args, next) => reportingFailure(() => next(command, args)),
       },
+    });
+    const following = reports.followChanges(this);
+    bridge.once("close", () => void following.dispose());
+    this.onRequest(PingRequest, async () => {
+      await roundTrip();
+      await reports.turn;
+      return null;
     });
   }
 

@@ -2,6 +2,7 @@
 
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
@@ -10,28 +11,63 @@ import { setting } from "../common/settings";
 
 const DEFAULT_PROGRAM = "hashline";
 const RUN_TIMEOUT_MS = 30_000;
+const HOW_TO_INSTALL = 'run "uv tool install ." or "pip install ." in a clone of its repository';
 
-export class ProgramMissing extends Error {
-  constructor() {
-    super(
-      `Cannot run "${program()}". To install hashline, run "uv tool install ." or "pip install ." ` +
-        `in a clone of its repository. If it is installed, set hashline.path.`,
-    );
-  }
+interface RunFailure {
+  code?: string | number;
+  stderr?: string;
 }
 
-/** Starts a command that keeps running. Throws `ProgramMissing`. */
+/** `hashline.path` names nothing that works as hashline. The message says what to do. */
+export class UnusableProgram extends Error {}
+
+/** Starts a command that keeps running. Throws `UnusableProgram`. */
 export async function startProgram(...args: string[]): Promise<ChildProcessWithoutNullStreams> {
-  const child = spawn(program(), args, launchOptions());
-  await once(child, "spawn").catch(rethrow);
+  const child = spawn(await checkedProgram(), args, launchOptions());
+  await once(child, "spawn");
   return child;
 }
 
-/** Runs a command to its end, and returns what it printed. Throws `ProgramMissing`. */
+/** Runs a command to its end, and returns what it printed. Throws `UnusableProgram`. */
 export async function runProgram(...args: string[]): Promise<string> {
+  return run(await checkedProgram(), args);
+}
+
+async function run(command: string, args: string[]): Promise<string> {
   const options = { ...launchOptions(), timeout: RUN_TIMEOUT_MS };
-  const { stdout } = await promisify(execFile)(program(), args, options).catch(rethrow);
+  const { stdout } = await promisify(execFile)(command, args, options);
   return stdout.trim();
+}
+
+async function checkedProgram(): Promise<string> {
+  const command = program();
+  const version = await run(command, ["--version"]).catch((error: unknown) => {
+    throw new UnusableProgram(explain(command, error as RunFailure));
+  });
+  // A wrapper may print lines of its own.
+  if (/^hashline \d/m.test(version)) return command;
+  const advice = version.startsWith("Python ")
+    ? 'is Python. Set hashline.path to the "hashline" command that pip puts beside it.'
+    : 'is not hashline. Set hashline.path to the "hashline" command.';
+  throw new UnusableProgram(`"${command}" ${advice}`);
+}
+
+function explain(command: string, { code, stderr = "" }: RunFailure): string {
+  const reinstall = `To install hashline again, ${HOW_TO_INSTALL}.`;
+  if (code === "ENOTDIR" && command.endsWith(path.sep)) {
+    return `"${command}" ends in a slash. Remove that from hashline.path.`;
+  }
+  const found = path.isAbsolute(command) && existsSync(command);
+  if (found && statSync(command).isDirectory()) {
+    return `"${command}" is a folder. Set hashline.path to the "hashline" command itself.`;
+  }
+  if (code === "EACCES") return `"${command}" may not be run. Make it executable, or set hashline.path.`;
+  if (code === "ENOENT" && found) return `The interpreter that "${command}" names is gone. ${reinstall}`;
+  if (code === "ENOENT" || code === "ENOTDIR") {
+    return `Cannot run "${command}". To install hashline, ${HOW_TO_INSTALL}. If it is installed, set hashline.path.`;
+  }
+  const lastWords = stderr.trim().split("\n").at(-1);
+  return `"${command}" does not start${lastWords ? ` (${lastWords})` : ""}. Check hashline.path. ${reinstall}`;
 }
 
 function program(): string {
@@ -51,9 +87,4 @@ function launchOptions(): { cwd: string; env: NodeJS.ProcessEnv } {
     cwd: homedir(),
     env: { ...process.env, PATH: [process.env.PATH, userPrograms].filter(Boolean).join(path.delimiter) },
   };
-}
-
-function rethrow(error: unknown): never {
-  const { code } = error as NodeJS.ErrnoException;
-  throw code === "ENOENT" || code === "EACCES" ? new ProgramMissing() : error;
 }

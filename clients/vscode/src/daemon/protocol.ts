@@ -5,6 +5,7 @@ import {
   NotificationType,
   type Range,
   RequestType,
+  RequestType0,
   type TextDocumentIdentifier,
 } from "vscode-languageclient/node";
 
@@ -28,6 +29,9 @@ export interface Edit {
   undone: boolean;
   undoes: string | null;
 }
+
+/** What a save would replace: the text that was loaded, a later one that the buffer has all of, or other work. */
+export type DiskStanding = "loaded" | "merged" | "unmerged";
 
 export interface FilePatch {
   path: string;
@@ -66,6 +70,16 @@ export const ShowRequest = new RequestType<{ id: string }, { details: { files: F
 );
 
 export const UndoRequest = new RequestType<{ id: string }, unknown, void>("hashline/undo");
+
+export const WillSaveRequest = new RequestType<
+  { textDocument: TextDocumentIdentifier },
+  { disk: DiskStanding } | null,
+  void
+>("hashline/willSave");
+
+export const PingRequest = new RequestType0<null, void>("$/hashline/ping");
+
+export const DirtyNotification = new NotificationType<{ uri: string; dirty: boolean }>("hashline/dirty");
 
 export const ChangedNotification = new NotificationType<FileChange>("hashline/changed");
 

@@ -57,7 +57,7 @@ function whileApart(state: Exclude<DaemonState, { kind: "connected" }>): Appeara
       return { text: "$(loading~spin) Hashline", tooltip: "Connecting to the daemon" };
     case "offline":
       return { text: "$(debug-disconnect) Hashline: offline", tooltip: state.reason, needsAttention: true };
-    case "missing":
-      return { text: "$(warning) Hashline: not installed", tooltip: state.reason, needsAttention: true };
+    case "unusable":
+      return { text: "$(warning) Hashline: cannot start", tooltip: state.reason, needsAttention: true };
   }
 }

@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import { expect } from "@playwright/test";
+import { Agent } from "./support/agent";
+import { test } from "./support/fixtures";
+
+test.use({ options: { secondRoot: "../library" } });
+
+test("files of one name in two roots keep their own anchors and edits", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  const second = await Agent.connect(sandbox, "library-1", resolve(sandbox.root, "../library"));
+  const roots = [
+    { path: "same.txt", agent, line: "shop" },
+    { path: "../library/same.txt", agent: second, line: "library" },
+  ];
+  for (const { path } of roots) sandbox.write(path, "one\ntwo\n");
+  for (const { path, agent, line } of roots) {
+    await workbench.open(path);
+    await workbench.type("typed ");
+    await expect.poll(() => agent.texts("same.txt")).toEqual(["typed one", "two"]);
+    expect(await agent.replace("same.txt", "two", [line])).toBe("buffer");
+    await expect.poll(() => workbench.highlighted()).toEqual([line]);
+    await expect.poll(() => workbench.anchors()).toEqual(await agent.anchors("same.txt"));
+    await workbench.save("same.txt");
+    await workbench.run("View: Close Editor");
+  }
+
+  const edits = await workbench.edits("same.txt");
+  await expect(edits).toHaveText([/library-1/, /refactor-1/]);
+  await workbench.clickInRow(edits.first(), "Undo");
+  await expect.poll(() => sandbox.read("../library/same.txt")).toBe("typed one\ntwo\n");
+  expect(sandbox.read("same.txt")).toBe("typed one\nshop\n");
+  second.close();
+});
