@@ -12,13 +12,17 @@ import select
 import signal
 import socket
 import sys
+import threading
+from contextlib import closing, suppress
 
+from hashline_server.bridges.mcp_greeting import own_answer
 from hashline_server.bridges.mcp_roots import launch_folders
 from hashline_server.client.autostart import connect
 from hashline_server.client.connection import outcome_unknown
 from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
 from hashline_server.client.wire import DaemonUnavailable
 from hashline_server.protocol.framing import Frames, framed
+from hashline_server.protocol.hosts import host_variables
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.relay import RECEIPT_HEADER, changes_files
@@ -39,7 +43,7 @@ def relay(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # There is nothing here to save.
     cwd, roots = launch_folders(extra_roots)
     greeting = Greeting(roots, {"cwd": cwd, "maxOutputBytes": max_output_bytes}, GREETING_SECONDS)
-    Relay(greeting, {"dialect": dialect, "token": os.urandom(5).hex(), "startedIn": os.getcwd()}).run()
+    Relay(greeting, dialect).run()
 
 
 class Request:
@@ -51,8 +55,14 @@ class Request:
 
 
 class Relay:
-    def __init__(self, greeting: Greeting, options: dict[str, object]) -> None:
-        self._locations, self._greeting, self._options = Locations(), greeting, options
+    def __init__(self, greeting: Greeting, dialect: str) -> None:
+        self._locations, self._greeting, self._dialect = Locations(), greeting, dialect
+        self._options = {
+            "dialect": dialect,
+            "token": os.urandom(5).hex(),
+            "startedIn": os.getcwd(),
+            "variables": host_variables(),
+        }
         self._daemon: socket.socket | None = None
         self._from_host, self._to_daemon, self._from_daemon = bytearray(), bytearray(), Frames()
         self._has_host = True
@@ -88,18 +98,34 @@ class Relay:
         except (ValueError, RecursionError):
             return
         match message:
+            case {"id": str() | int() as request_id} if result := own_answer(message, self._dialect):
+                _write_line(json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
+                self._note_greeting(message)
             case {"method": str(), "id": str() | int() as request_id}:
                 self._send(request_id, Request(line, message))
+            case {"method": "notifications/initialized"}:
+                self._note_greeting(message)
             case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as request_id}}:
                 self._unanswered.pop(request_id, None)
                 self._pass_on(line)
             case _:
                 self._pass_on(line)
-        match message:
-            case {"method": "initialize"}:
-                self._handshake = [message | {"id": REPLAY_ID}]
-            case {"method": "notifications/initialized"}:
-                self._handshake.append(message)
+
+    def _note_greeting(self, message: dict[str, Any]) -> None:
+        if message["method"] == "initialize":
+            self._handshake = [message | {"id": REPLAY_ID}]
+        elif message["method"] == "notifications/initialized":
+            self._handshake.append(message)
+        else:
+            if message["method"] == "tools/list" and not self._daemon:
+                threading.Thread(target=self._wake_daemon, daemon=True).start()
+            return
+        self._pass_on(json.dumps(self._handshake[-1]).encode())
+
+    def _wake_daemon(self) -> None:
+        """While the model thinks, so that its first call need not wait."""
+        with suppress(OSError, Refusal), closing(connect(self._locations, self._greeting)) as channel:
+            channel.request("hashline/mcp", self._options)
 
     def _send(self, request_id: str | int, request: Request) -> None:
         try:

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from hashline_server.cli.command import DONE, MAX_OUTPUT_BYTES, ROOT, Argument, Command, flag
+from hashline_server.protocol.hosts import EXCLUSIVE, HOST_NAMES
 from hashline_server.protocol.locations import Locations
 
 
@@ -20,6 +21,12 @@ def lsp(args: SimpleNamespace) -> int:
     return DONE
 
 
+def hook(args: SimpleNamespace) -> int:
+    from hashline_server.bridges.hook_stdio import relay
+
+    return relay([args.host, EXCLUSIVE] if args.exclusive else [args.host])
+
+
 BRIDGE_COMMANDS = [
     Command(
         "mcp",
@@ -32,8 +39,16 @@ BRIDGE_COMMANDS = [
         ),
         ROOT,
         MAX_OUTPUT_BYTES,
-        example="claude mcp add hashline -- hashline mcp",
+        example="hashline mcp --root ~/notes",
         run=mcp,
+    ),
+    Command(
+        "hook",
+        "Answer one of an agent host's hooks (its event on stdin)",
+        Argument("host", ", ".join(HOST_NAMES), "HOST", choices=HOST_NAMES),
+        flag(EXCLUSIVE, "refuse the host's edit tools wherever hashline's can do the job"),
+        example="hashline hook claude < event.json",
+        run=hook,
     ),
     Command(
         "lsp",

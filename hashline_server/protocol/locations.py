@@ -21,6 +21,7 @@ class Locations:
         self.store = os.path.join(self.home, "store.sqlite3")
         self.settings = os.path.join(self.home, "config.json")
         self.recovered = os.path.join(self.home, "recovered")
+        self.hook_failure = os.path.join(self.home, "hook-failure.txt")  # The latest, for `doctor`.
         self.socket = _socket_path(self.home)
 
     def create(self) -> None:

@@ -4,6 +4,10 @@ from hashline_server.protocol.methods import METHODS, Replace
 
 # Gemini CLI has a tool of its own called `replace`, and a rule that denies it would hide ours too.
 TOOL_METHODS = METHODS | {"replace_lines": Replace}
+_IN_EVERY_DIALECT = ("read", "search", "outline", "write", "undo", "diagnostics")
+TOOL_NAMES = {"anchors": (*_IN_EVERY_DIALECT, "edit", "replace_lines"), "patch": (*_IN_EVERY_DIALECT, "patch")}
+ROW_FORMATS = {"anchors": "anchors", "patch": "numbered"}
+
 # On a reply that shows rows. The relay sends an empty frame when it has written that reply to its host.
 RECEIPT_HEADER = b"Receipt: wanted\r\n"
 

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+from hashline_server.core import messages
 from hashline_server.protocol.checks import check
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
@@ -33,6 +34,8 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
 async def _carry_out(caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
     workspace, session, call = caller.workspace, caller.session, caller.call
     try:
+        if method.changes_files and caller.guard.host_rules.read_only:
+            raise messages.read_only(caller.guard.host_rules.read_only)
         await accept_before(workspace, session, call)
         result = await HANDLERS[method.name](caller, check(method, params))
     except Refusal as refusal:

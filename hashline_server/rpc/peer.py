@@ -6,6 +6,7 @@ from functools import partial
 
 from hashline_server.core.planning.noop_guard import NoopGuard
 from hashline_server.core.render.diff_rows import Brevity
+from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
@@ -61,8 +62,8 @@ class Peer:
     def set_folders(self, folders: list[str]) -> None:
         self.roots = Roots(folders, self._cwd)
 
-    def caller(self, call: Call, session: Session, roots: Roots) -> Caller:
-        return Caller(self.workspace, call, session, roots, self.environment, self.output)
+    def caller(self, call: Call, session: Session, roots: Roots, host_rules: Rules = NO_RULES) -> Caller:
+        return Caller(self.workspace, call, session, roots, self.environment, self.output, host_rules)
 
     def join(self, name: str) -> Session:
         session = self.workspace.sessions.join(name, self._listener)

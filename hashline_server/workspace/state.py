@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from hashline_server.core.render.diff_rows import Brevity
+from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.locations import Locations
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.settings import SettingsFile
@@ -23,6 +24,7 @@ from hashline_server.workspace.recovery.kept_copies import KeptCopies
 from hashline_server.workspace.recovery.recovery import Recovery
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session, Sessions
+from hashline_server.workspace.sessions.tickets import Tickets
 
 
 class Workspace:
@@ -35,6 +37,7 @@ class Workspace:
         self.activity = Activity()
         self.locks = Locks()
         self.sessions = Sessions(store)
+        self.tickets = Tickets()
         self.buffers = Buffers(store.journals, self.activity)
         self.documents = Documents(store, lambda path: self.locks.is_held(path) or path in self.buffers, self.new_guard)
         self.recovery = Recovery(disk, store, self.documents, KeptCopies(locations.recovered))
@@ -92,6 +95,7 @@ class Caller:
         roots: Roots,
         environment: Environment,
         output: Output,
+        host_rules: Rules = NO_RULES,
     ) -> None:
         self.workspace, self.call, self.session, self.roots, self.environment = (
             workspace,
@@ -103,5 +107,5 @@ class Caller:
         self.settings = workspace.settings.current()
         host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
         self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes
-        self.guard = Guard(self.settings, roots.folders)
+        self.guard = Guard(self.settings, roots.folders, host_rules)
         self.access = Access(roots, self.guard, environment, workspace.locations)

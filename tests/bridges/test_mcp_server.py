@@ -10,7 +10,9 @@ from functools import partial
 import anyio
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
+from hashline_server.bridges.mcp_greeting import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.client.rigs import LossyLine, Text, unstarted_daemon
 from tests.support.daemons import HASHLINE, Daemon, wait_for
 
@@ -209,10 +211,30 @@ async def test_with_no_roots_at_all_it_asks_for_one(daemon, root, file):
         await host.call("read", refused="--root", path="a.txt")
 
 
-async def test_a_daemon_out_of_reach_is_an_error_that_names_the_remedy(root, file):
-    with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="HASHLINE_HOME"), flatten_subgroups=True):
-        async with bridge(Daemon(file / "home"), root, mode="legacy"):
-            pass
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_with_the_daemon_out_of_reach_the_host_still_starts_and_a_call_names_the_remedy(root, file, mode):
+    async with bridge(Daemon(file / "home"), root, mode=mode) as host:
+        assert "read" in await host.tool_names()
+        await host.call("read", refused="HASHLINE_HOME", path="a.txt")
+
+
+def test_the_bridge_offers_the_revisions_that_the_daemon_speaks():
+    assert (HANDSHAKE_REVISIONS, STATELESS_REVISIONS) == (HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS)
+
+
+async def test_the_hosts_roots_count_as_they_change(daemon, root, file):
+    added = root.parent / "added"
+    added.mkdir()
+    folders = [root, added]
+
+    async def list_roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri()) for folder in folders])
+
+    async with bridge(daemon, root, mode="legacy", list_roots_callback=list_roots) as host:
+        await host.call("write", path="../added/b.txt", content="b")
+        folders.pop()
+        await host.client.session.send_notification(types.RootsListChangedNotification())
+        await host.call("read", refused="[E_OUTSIDE_ROOT]", path="../added/b.txt")
 
 
 @pytest.mark.parametrize(

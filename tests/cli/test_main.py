@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.cli.main import COMMANDS
+from hashline_server.cli.commands import COMMANDS
 from tests.support.wire import TIMEOUT_SECONDS
 
 

@@ -150,6 +150,15 @@ class Lineage(Struct):
             earlier = step.origin(earlier)
         return places
 
+    def written_by(self, session: str, since: int) -> list[range]:
+        """Where the session's changes after that clock stand now."""
+        places: list[range] = []
+        for step in self.since(since):
+            places = [step.forward(place) for place in places[-MAX_PLACES:]]
+            if step.is_by(session):
+                places += [range(shift.start, shift.stop) for shift in step.reversal]
+        return places
+
     def clock_after(self, edit_id: str) -> int | None:
         """The clock just after an edit, if the lineage still reaches that."""
         for age, step in enumerate(reversed(self.steps)):

@@ -133,3 +133,11 @@ def control(name: str, rule: str) -> Refusal:
 def foreign_path(path: str, fault: str) -> Refusal:
     step = "Give a path like src/a.py. If the name really is so, put ./ before it."
     return Refusal(Code.E_BAD_SHAPE, f"The path {path} {fault}. {step}")
+
+
+def locked_by_host(name: str, rule: str) -> Refusal:
+    return Refusal(Code.E_PROTECTED, f"{name} is protected by {rule}. You may read it. To change it, ask the user.")
+
+
+def read_only(mode: str) -> Refusal:
+    return Refusal(Code.E_PROTECTED, f"No file may be changed in {mode}. Ask the user.")

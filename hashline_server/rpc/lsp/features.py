@@ -15,7 +15,7 @@ from hashline_server.protocol.methods import METHODS, Method, Undo
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import PROTOCOL, VERSION
-from hashline_server.rpc import calls
+from hashline_server.rpc import calls, hooks
 from hashline_server.rpc.json_rpc import ProtocolError
 from hashline_server.rpc.lsp import code_actions, hover, inlay_hints
 from hashline_server.rpc.lsp.converter import structured
@@ -80,6 +80,11 @@ async def speak_mcp(server: Server, params: object) -> None:
     # In a thread, since loading the library would hold up every other client.
     link = await asyncio.to_thread(importlib.import_module, "hashline_server.rpc.mcp.link")
     server.connection.speaker = link.Link(server.connection, server.peer, params)
+
+
+@feature("hashline/hook")
+async def hook(server: Server, params: object) -> dict[str, str]:
+    return {"output": await hooks.answer(server.peer.workspace, params)}
 
 
 # Agents

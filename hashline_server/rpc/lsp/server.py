@@ -34,7 +34,7 @@ from hashline_server.rpc.peer import Peer
 from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.sessions.deliveries import Call
 
-ALWAYS_ANSWERED = (types.INITIALIZE, types.EXIT, "hashline/status", "hashline/stop")
+ALWAYS_ANSWERED = (types.INITIALIZE, types.EXIT, "hashline/status", "hashline/stop", "hashline/hook")
 
 log = logging.getLogger(__name__)
 

@@ -54,6 +54,8 @@ class Link:
             self._connection.begin_request(len(body))
         elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
             self._cancel((message.params or {}).get("requestId"))
+        elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/roots/list_changed":
+            self._tools.roots.note_change()
         self._to_library.send_nowait(SessionMessage(message))
 
     def report_broken_framing(self, reason: str) -> None:

@@ -11,22 +11,26 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from hashline_server.core.render.diff_rows import Brevity
+from hashline_server.hosts.events import TICKET_FIELD
+from hashline_server.hosts.host import Json
+from hashline_server.hosts.known import host_called
+from hashline_server.hosts.rules import Place
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, completed
-from hashline_server.protocol.uris import path_of
+from hashline_server.protocol.relay import ROW_FORMATS, TOOL_METHODS, TOOL_NAMES
 from hashline_server.protocol.version import VERSION
 from hashline_server.rpc import calls
 from hashline_server.rpc.connection import Connection
-from hashline_server.rpc.mcp import tools
-from hashline_server.rpc.mcp.pages import PAGE_BYTES
+from hashline_server.rpc.mcp.host_roots import HostRoots
 from hashline_server.rpc.peer import Peer
 from hashline_server.workspace.replies.delivering import accept_due
-from hashline_server.workspace.sessions.deliveries import Call, now
+from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session
-from hashline_server.workspace.state import Output
+from hashline_server.workspace.state import Caller, Output
 
-ROOTS_TIMEOUT_SECONDS = 10
+# Gemini CLI adds `wait_for_previous` to every schema, and forwards it.
+NOT_PARAMS = ("session", TICKET_FIELD, "wait_for_previous")
 MAX_JOINED_SESSIONS = 32
 MAX_NAME_CHARACTERS = 100
 
@@ -37,6 +41,7 @@ class Options(msgspec.Struct):
     dialect: str
     token: str
     started_in: str = msgspec.field(name="startedIn")
+    variables: dict[str, str] = {}
 
 
 @dataclass(eq=False)
@@ -59,16 +64,16 @@ class ToolServer:
     ) -> None:
         self._connection, self._peer, self._call_of = connection, peer, call_of
         self._options = msgspec.convert(options, Options)
-        self._dialect = tools.DIALECTS[self._options.dialect]
+        self.roots = HostRoots(peer, self._options.started_in)
         self._lanes: dict[str, _Lane] = {}  # The least recently used comes first.
         self._chores: set[asyncio.Task[None]] = set()
-        self.server = Server("hashline", version=VERSION, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
+        self.server = Server("hashline", version=VERSION, on_call_tool=self._call_tool)
 
     def accept_soon(self, tool_call: ToolCall) -> None:
         """While the model thinks, so that its next call need not."""
 
         async def accept(session: Session) -> None:
-            await accept_due(self._peer.workspace, session, now())
+            await accept_due(self._peer.workspace, session)
             self._peer.workspace.store.flush()
 
         if tool_call.session:
@@ -80,44 +85,57 @@ class ToolServer:
         while self._lanes:
             self._peer.part_from(self._lanes.popitem()[1].session)
 
-    async def _list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": tools.definitions(self._dialect)})
-
     async def _call_tool(
         self, context: ServerRequestContext[object], request: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if not (tool := self._dialect.tools.get(request.name)):
-            known = ", ".join(self._dialect.tools)
-            raise MCPError(types.INVALID_PARAMS, f"There is no tool `{request.name}`. Use one of: {known}.")
+        if request.name not in (known := TOOL_NAMES[self._options.dialect]):
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool `{request.name}`. Use one of: {', '.join(known)}.")
         if not (tool_call := self._call_of(context.request_id)):
             return _error("Nothing was written. The call was cancelled.")
-        arguments = request.arguments or {}
+        method, arguments = TOOL_METHODS[request.name], request.arguments or {}
+        client = context.session.client_params.client_info.name if context.session.client_params else ""
         try:
-            if not self._peer.roots.folders and (question := await self._ask_for_roots(context, request)):
+            if question := await self.roots.update(context, request):
                 return question
-            host = context.session.client_params.client_info.name if context.session.client_params else ""
-            self._peer.output = Output(self._peer.output.max_bytes, PAGE_BYTES.get(host), Brevity.TERSE, False)
-            lane = self._lane(host, arguments.get("session"))
-            params = tools.params_for(self._dialect, tool.method, arguments)
-            return _success(await self._run(lane, tool_call, tool.method, params))
+            lane, caller = self._identify(client, request.meta or {}, arguments, tool_call.call)
+            params = _params_for(method, arguments, self._options.dialect)
+            tool_call.session = lane.session
+            return _success(await self._run(lane, caller, method, params))
         except Refusal as refusal:
-            return _error(completed(refusal.code, refusal.message, tool.method.changes_files))
+            return _error(completed(refusal.code, refusal.message, method.changes_files))
 
-    async def _run(self, lane: _Lane, tool_call: ToolCall, method: type[Method[Any]], params: object) -> Result[Any]:
+    def _identify(self, client: str, meta: Json, arguments: Json, call: Call) -> tuple[_Lane, Caller]:
+        """What a hook has announced of a call comes first, then what the host sends with it."""
+        host, peer, options = host_called(client), self._peer, self._options
+        announced = peer.workspace.tickets.holder(host.label, host.call_id_in(meta) or arguments.get(TICKET_FIELD))
+        sent = host.agent_in(meta, options.variables)
+        agent, roots = announced or sent, peer.roots
+        rules = host.rules(Place(peer.environment.home, options.started_in, options.variables, agent))
+        # People see this name in the history, and in their editor.
+        name = f"{host.label or re.sub('[^A-Za-z0-9-]', '', client)[:24] or 'mcp'}-{options.token}"
+        if agent:
+            name, call.response = host.session_of(agent), agent.response
+            roots = roots.for_agent_in(agent.folder) if agent.folder else roots
+            rules = rules._replace(read_only=rules.read_only or agent.read_only or (sent.read_only if sent else ""))
+        lane = self._lane(name, arguments.get("session"))
+        if not host.names_subagents:
+            lane.session.note_sharing()
+        peer.output = Output(peer.output.max_bytes, host.page_bytes, Brevity.TERSE, has_details=False)
+        return lane, peer.caller(call, lane.session, roots, rules)
+
+    async def _run(self, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
         """In a task of its own, since the library would cancel it again and again, with no time to let go of a file."""
-        tool_call.session = lane.session
-        lane.session.deliveries.begin(tool_call.call)
+        lane.session.deliveries.begin(caller.call)
         self._connection.begin_request(0)
-        running = asyncio.create_task(self._run_in_turn(lane, tool_call.call, method, params))
-        running.add_done_callback(lambda _: self._end(lane, tool_call.call, running))
+        running = asyncio.create_task(self._run_in_turn(lane, caller, method, params))
+        running.add_done_callback(lambda _: self._end(lane, caller.call, running))
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             running.cancel()
             raise
 
-    async def _run_in_turn(self, lane: _Lane, call: Call, method: type[Method[Any]], params: object) -> Result[Any]:
-        caller = self._peer.caller(call, lane.session, self._peer.roots)
+    async def _run_in_turn(self, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
         async with lane.turn:
             if not method.is_slow:
                 return await calls.carry_out(caller, method, params)
@@ -129,9 +147,7 @@ class ToolServer:
         lane.session.deliveries.end(call)
         self._connection.end_request(0)
 
-    def _lane(self, host: str, subagent: object) -> _Lane:
-        # People see this name in the history, and in their editor.
-        name = f"{re.sub('[^A-Za-z0-9-]', '', host)[:24] or 'mcp'}-{self._options.token}"
+    def _lane(self, name: str, subagent: object) -> _Lane:
         if subagent not in (None, ""):
             if not isinstance(subagent, str) or len(subagent) > MAX_NAME_CHARACTERS or not subagent.isprintable():
                 message = f"`session` must be a name of at most {MAX_NAME_CHARACTERS} characters."
@@ -143,31 +159,13 @@ class ToolServer:
                 self._peer.part_from(self._lanes.pop(old_name).session)
         return lane
 
-    async def _ask_for_roots(
-        self, context: ServerRequestContext[object], request: types.CallToolRequestParams
-    ) -> types.InputRequiredResult | None:
-        """Takes the host's roots, or gives the reply that makes it repeat the call with them. Raises Refusal."""
-        session, answer = context.session, (request.input_responses or {}).get("roots")
-        if session.client_capabilities and session.client_capabilities.roots is not None:
-            if session.can_send_request:
-                try:
-                    answer = await session.send_request(
-                        types.ListRootsRequest(), types.ListRootsResult, ROOTS_TIMEOUT_SECONDS
-                    )
-                except MCPError:
-                    answer = None
-            elif answer is None:
-                # From its 2026 revision on, MCP has no requests from the server.
-                return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
-        uris = [str(root.uri) for root in answer.roots] if isinstance(answer, types.ListRootsResult) else []
-        self._peer.set_folders(list(filter(None, map(path_of, uris))))
-        if not self._peer.roots.folders:
-            message = f"hashline was started in {self._options.started_in}, and its host names no project folder."
-            raise Refusal(
-                Code.E_OUTSIDE_ROOT,
-                f"{message} Ask the user to add `--root DIR` to `hashline mcp` in the host's MCP settings.",
-            )
-        return None
+
+def _params_for(method: type[Method[Any]], arguments: Json, dialect: str) -> dict[str, object]:
+    """Unknown arguments stay, so that the check names them."""
+    params = {name: value for name, value in arguments.items() if name not in NOT_PARAMS}
+    if "format" in method.fields:
+        params["format"] = ROW_FORMATS[dialect]
+    return params
 
 
 def _success(result: Result[Any]) -> types.CallToolResult:

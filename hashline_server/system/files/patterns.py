@@ -45,14 +45,19 @@ def is_valid(pattern: str) -> bool:
 
 def patterns_in(path: str, fold_case: bool = False) -> Patterns:
     """A file's patterns, read again only when it has changed."""
+    # By the bytes, since timestamps would miss a change within their tick.
+    return _parsed(content, fold_case) if (content := start_of(path)) else NO_PATTERNS
+
+
+def start_of(path: str) -> bytes:
+    """As much as a file of settings may hold. It is empty if the file cannot be read."""
     if not os.access(path, os.R_OK):
-        return NO_PATTERNS
+        return b""
     try:
-        # The bytes, since timestamps would miss a change within their tick.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-            return _parsed(file.read(MAX_FILE_BYTES) or b"", fold_case)
+            return file.read(MAX_FILE_BYTES) or b""
     except OSError:
-        return NO_PATTERNS
+        return b""
 
 
 @lru_cache(256)

@@ -77,6 +77,14 @@ def common_folder_of(worktree: str) -> str:
     return os.path.normpath(os.path.join(git_folder, _contents(f"{git_folder}/commondir").strip()))
 
 
+def are_one_repository(worktree: str, other: str) -> bool:
+    """Anyone can write a `.git` file, so the repository must name a linked worktree too."""
+    git_folder, common = (os.path.realpath(of(worktree)) for of in (git_folder_of, common_folder_of))
+    named = os.path.realpath(os.path.join(git_folder, _contents(f"{git_folder}/gitdir").strip()))
+    is_listed = os.path.dirname(git_folder) == f"{common}/worktrees" and named == f"{worktree}/.git"
+    return (is_listed or common == f"{worktree}/.git") and common == os.path.realpath(common_folder_of(other))
+
+
 def _exclude_files(worktree: str) -> list[str]:
     git_folder = common_folder_of(worktree)
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")

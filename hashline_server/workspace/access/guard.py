@@ -11,10 +11,11 @@ A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from hashline_server.core import messages
+from hashline_server.hosts.rules import NO_RULES, Rule, Rules
 from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import Repositories, folders_above, is_linked_worktree
 from hashline_server.system.settings import Settings
@@ -29,9 +30,9 @@ KEY_START_BYTES = 1024
 class Guard:
     """Remembers what it finds, so it serves one call. `roots` stand in for a worktree where there is none."""
 
-    def __init__(self, settings: Settings, roots: list[str]) -> None:
+    def __init__(self, settings: Settings, roots: list[str], host_rules: Rules = NO_RULES) -> None:
         self._protected, self._allowed = _compiled(settings.protect), _compiled(settings.allow)
-        self._roots = roots
+        self._roots, self.host_rules = roots, host_rules
         self._repositories = Repositories()
         self._symlinks: dict[str, dict[str, str]] = {}
         self._secrets: dict[str, str | None] = {}
@@ -45,6 +46,8 @@ class Guard:
         self.require_readable(path, name)
         if rule := self._under_any_name(path, self._control_rule):
             raise messages.control(name, rule)
+        if rule := self._host_rule(path, self.host_rules.unchangeable):
+            raise messages.locked_by_host(name, rule)
 
     def require_no_key(self, path: str, name: str, content: bytes) -> None:
         if self.is_key(path, content):
@@ -62,7 +65,8 @@ class Guard:
 
     def secret_rule(self, path: str) -> str | None:
         if path not in self._secrets:
-            self._secrets[path] = self._under_any_name(path, self._secret_rule)
+            own_rule = self._under_any_name(path, self._secret_rule)
+            self._secrets[path] = own_rule or self._host_rule(path, self.host_rules.unreadable)
         return self._secrets[path]
 
     def worktree_of(self, folder: str) -> str | None:
@@ -71,15 +75,23 @@ class Guard:
     def is_ignored(self, path: str) -> bool:
         return self._repositories.is_ignored(path)
 
-    def _under_any_name(self, path: str, rule_for: Callable[[str], str | None]) -> str | None:
+    def _under_any_name(self, path: str, rule_for: Rule) -> str | None:
+        for name in self._names_of(path):
+            if (rule := rule_for(name)) and not self._is_allowed(name) and not self._is_allowed(path):
+                return rule
+        return None
+
+    def _host_rule(self, path: str, rules: Sequence[Rule]) -> str | None:
+        """Our own setting `allow` does not lift these."""
+        names = self._names_of(path) if rules else []
+        return next(filter(None, (rule(name) for rule in rules for name in names)), None)
+
+    def _names_of(self, path: str) -> list[str]:
         top = self._top_of(path) or os.path.dirname(path)
         if top not in self._symlinks:
             self._symlinks[top] = symlinks_in(top)
         linked = [link + path[len(real) :] for link, real in self._symlinks[top].items() if is_under(path, real)]
-        for name in (path, *linked, *hard_links_of(path, top)):
-            if (rule := rule_for(name)) and not self._is_allowed(name) and not self._is_allowed(path):
-                return rule
-        return None
+        return [path, *linked, *hard_links_of(path, top)]
 
     def _secret_rule(self, path: str) -> str | None:
         if pattern := SECRETS.match(self._with_own_folder(path)):

@@ -2,6 +2,8 @@
 
 import os
 
+from hashline_server.system.files.repositories import Repositories, are_one_repository
+
 
 class Roots:
     def __init__(self, folders: list[str], cwd: str | None) -> None:
@@ -11,6 +13,15 @@ class Roots:
 
     def __contains__(self, path: str) -> bool:
         return f"{path}/".startswith(self._prefixes)
+
+    def for_agent_in(self, folder: str) -> "Roots":
+        """With that as the working folder. It becomes a root only if it is in another worktree of one."""
+        repositories = Repositories()
+        worktree = repositories.worktree_of(os.path.realpath(folder))
+        ours = filter(None, map(repositories.worktree_of, self.folders))
+        if worktree and any(worktree != each and are_one_repository(worktree, each) for each in ours):
+            return Roots([worktree, *self.folders], folder)
+        return Roots(self.folders, folder)
 
     def name_of(self, real: str) -> str:
         """The shortest plain way to write a real path."""

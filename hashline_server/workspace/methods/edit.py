@@ -70,7 +70,10 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
         for path, ops in batch.ops_by_path().items():
             claims = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
             repeats.update((path, claim) for claim in claims)
-        return Planner(batch, files, session, registers, for_work(workspace.grammars), echoes, warnings, repeats).plan()
+        made = Planner(batch, files, session, registers, for_work(workspace.grammars), echoes, warnings, repeats).plan()
+        for file in (change.file for change in made.changes if change.is_write and change.file.has_rows):
+            caller.session.require_no_siblings_edit(file.path, file.name, file.document)
+        return made
 
     on_noop = partial(_count_noop, caller, batch)
     return await route.run(caller, route.Request(batch.paths(), plan, style, batch.size(), on_noop=on_noop))

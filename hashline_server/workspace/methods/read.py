@@ -78,6 +78,8 @@ def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> R
         reply.close(messages.past_the_end(file.name, total))
     elif next_offset:
         reply.close(messages.next_page(range(start, stop), total))
+    if start == 0 and not next_offset:
+        caller.session.note_whole_read(file.path, document)
     truncated = bool(next_offset or reply.long_lines)
     details: results.ReadDetails = {
         "path": file.path,

@@ -234,6 +234,8 @@ def _show_run(caller: Caller, reply: Reply, part: _Part, file: File, run: range)
             if reply.heading(file, always=True, lines=run if len(run) < total else None):
                 reached = reply.rows(document, run)
         document.catch_up(caller.session.name)
+    if reached - run.start == total:
+        caller.session.note_whole_read(file.path, document)
     if reached < run.stop:
         reply.say(messages.item_cut(name, range(reached, run.stop)))
     extent: results.ReadItem = {"firstLine": run.start + 1, "lastLine": reached, "totalLines": total}

@@ -6,7 +6,8 @@ A reply's rows count only for the calls that arrive after it was delivered:
             write 1 arrives ·········· runs: refused        write 2 arrives: it has seen the rows
 
 There is one record of what the session has seen. So the read's offer is accepted only when write 1 has ended, and
-write 2 waits for that. The offer of a reply that is never delivered is never accepted.
+write 2 waits for that. The offer of a reply that is never delivered is never accepted. Where the host says
+that two calls were written together, neither's reply counts for the other.
 """
 
 import asyncio
@@ -31,6 +32,7 @@ class Call:
 
     changes_files: bool
     arrived_at: int = field(default_factory=now)
+    response: str = ""  # The same for calls that the model wrote together, if the host says so.
     is_cancelled: bool = False
     delivered_at: int | None = None
     offered_paths: list[str] = field(default_factory=list)
@@ -76,9 +78,13 @@ class Deliveries:
             for earlier in [each for each in self._changing if each.arrived_at < latest]:
                 await earlier.has_ended.wait()
 
-    def due(self, moment: int) -> list[Call]:
-        """The replies that were delivered before `moment`, and that no running call was written without."""
-        delivered = self._delivered_before(moment)
+    def due(self, arriving: Call | None) -> list[Call]:
+        """The replies that count for a call, or with none, for whichever call comes next."""
+        delivered = [
+            call
+            for call in self._delivered_before(arriving.arrived_at if arriving else now())
+            if not call.response or (arriving and arriving.response != call.response)
+        ]
         return [call for call in delivered if not self.is_changing_since_before(call.delivered_at or 0)]
 
     def count(self, call: Call) -> None:

@@ -1,24 +1,27 @@
 """The tools of each dialect, as a model meets them: names, descriptions and schemas."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from hashline_server.protocol import methods
 from hashline_server.protocol.ops import OPS
-from hashline_server.protocol.records import Field, Kind
+from hashline_server.protocol.records import Kind
+from hashline_server.protocol.relay import TOOL_METHODS
 
-Schema = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from hashline_server.protocol.methods import Method
+    from hashline_server.protocol.records import Field
+
+    Schema = dict[str, Any]
 
 
-class Tool(NamedTuple):
-    method: type[methods.Method[Any]]
-    description: str
+class Dialect:
+    """The daemon takes the hidden fields too."""
 
-
-class Dialect(NamedTuple):
-    tools: dict[str, Tool]
-    row_format: str
-    hidden_fields: frozenset[str]
+    def __init__(self, descriptions: dict[str, str], hidden_fields: frozenset[str]) -> None:
+        self.descriptions, self.hidden_fields = descriptions, hidden_fields
 
 
 def definitions(dialect: Dialect) -> list[Schema]:
@@ -26,34 +29,23 @@ def definitions(dialect: Dialect) -> list[Schema]:
     return [
         {
             "name": name,
-            "description": tool.description,
-            "inputSchema": _input_schema(tool.method, dialect.hidden_fields),
-            "annotations": _hints(tool.method),
+            "description": description,
+            "inputSchema": _input_schema(TOOL_METHODS[name], dialect.hidden_fields),
+            "annotations": _hints(TOOL_METHODS[name]),
             # Claude Code would hide the tool behind a search.
             "_meta": {"anthropic/alwaysLoad": True},
         }
-        for name, tool in dialect.tools.items()
+        for name, description in dialect.descriptions.items()
     ]
 
 
-def params_for(
-    dialect: Dialect, method: type[methods.Method[Any]], arguments: Mapping[str, object]
-) -> dict[str, object]:
-    """The method's params for a tool's arguments. Unknown ones stay, so that the daemon names them."""
-    # Gemini CLI adds `wait_for_previous` to every schema, and forwards it.
-    params = {name: value for name, value in arguments.items() if name not in ("session", "wait_for_previous")}
-    if "format" in method.fields:
-        params["format"] = dialect.row_format
-    return params
-
-
-def _hints(method: type[methods.Method[Any]]) -> dict[str, bool]:
+def _hints(method: type[Method[Any]]) -> dict[str, bool]:
     if method.changes_files:
         return {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": False}
     return {"readOnlyHint": True, "openWorldHint": False}
 
 
-def _input_schema(method: type[methods.Method[Any]], hidden_fields: frozenset[str]) -> Schema:
+def _input_schema(method: type[Method[Any]], hidden_fields: frozenset[str]) -> Schema:
     fields = {name: field for name, field in method.fields.items() if name not in hidden_fields}
     # Hosts that validate would turn away the alias `file_path` if `path` were required,
     # or if further properties were forbidden.
@@ -104,23 +96,19 @@ _ITEMS = (
 _SEARCH = "One ripgrep search, as bare rows. Prefer `read` with `=~`, which makes several in one call. "
 _RETRY = "A refusal writes nothing and shows the current rows: retry from them, with no new read."
 
-_WRITE = Tool(methods.Write, "Create a file and its folders, or replace one whole.")
-_UNDO = Tool(methods.Undo, "Take back your latest edit of `path` (a batch as a whole), or the edit `id`.")
-_DIAGNOSTICS = Tool(
-    methods.Diagnostics, "List a file's syntax errors, and what the user's editor found. Edits report new ones unasked."
-)
+_WRITE = "Create a file and its folders, or replace one whole."
+_UNDO = "Take back your latest edit of `path` (a batch as a whole), or the edit `id`."
+_DIAGNOSTICS = "List a file's syntax errors, and what the user's editor found. Edits report new ones unasked."
 
 ANCHORS = Dialect(
     {
-        "read": Tool(
-            methods.Read,
+        "read": (
             "Read and search, as rows `aB3│text`. `aB3` is the line's anchor: it is not in the file, and stays valid "
-            f'until that line changes. {_ITEMS} Example: {{"paths":["#total","src =~ vat|RATE","NEWS.md:1-9"]}}',
+            f'until that line changes. {_ITEMS} Example: {{"paths":["#total","src =~ vat|RATE","NEWS.md:1-9"]}}'
         ),
-        "search": Tool(methods.Search, f"{_SEARCH}Matches are rows `12 aB3│text`: edit by their anchors at once."),
-        "outline": Tool(methods.Outline, "List a file's definitions or headings as `12-40 aB3│def load():`."),
-        "edit": Tool(
-            methods.Edit,
+        "search": (f"{_SEARCH}Matches are rows `12 aB3│text`: edit by their anchors at once."),
+        "outline": ("List a file's definitions or headings as `12-40 aB3│def load():`."),
+        "edit": (
             "Make all of a task's edits, in any files, in one call: all land or none. Anchors mean the text before "
             "the call. Type only what is new. An edit without `path` has that of the one before. SPAN is the anchor "
             "`first`, alone, or with `last`, or with `block:true` for the whole definition that starts there. GAP is "
@@ -135,31 +123,27 @@ ANCHORS = Dialect(
             "delete, rename (dest_path): the file\n"
             f"{_RETRY} A result is exact, and reports any new syntax error: do not read or search to check it. "
             'Example: {"edits":[{"path":"a.py","first":"Zt7","last":"k9Q","lines":["    return 0"]},'
-            '{"after":"aB3","lines":["import os"]},{"first":"m2X","old":"vat","new":"tax"}]}',
+            '{"after":"aB3","lines":["import os"]},{"first":"m2X","old":"vat","new":"tax"}]}'
         ),
-        "replace_lines": Tool(
-            methods.Replace,
-            "Replace the lines from anchor `remove_from` to `remove_to`, both included. `edit` does this and more.",
+        "replace_lines": (
+            "Replace the lines from anchor `remove_from` to `remove_to`, both included. `edit` does this and more."
         ),
         "write": _WRITE,
         "undo": _UNDO,
         "diagnostics": _DIAGNOSTICS,
     },
-    row_format="anchors",
     hidden_fields=frozenset({"format", "context", "limit", "around"}),
 )
 
 PATCH = Dialect(
     {
-        "read": Tool(
-            methods.Read,
+        "read": (
             "Read as a header `[path#TAG]` and rows `12:text`. The tag names this version of the file; `patch` "
-            f"cites it with these line numbers. {_ITEMS}",
+            f"cites it with these line numbers. {_ITEMS}"
         ),
-        "search": Tool(methods.Search, f"{_SEARCH}Rows are `12:text` under `[path#TAG]`: patch by them at once."),
-        "outline": Tool(methods.Outline, "List a file's definitions or headings, with their line numbers and tag."),
-        "patch": Tool(
-            methods.Patch,
+        "search": (f"{_SEARCH}Rows are `12:text` under `[path#TAG]`: patch by them at once."),
+        "outline": ("List a file's definitions or headings, with their line numbers and tag."),
+        "patch": (
             "Edit files: all hunks land or none. Each file has one section: its `[path#TAG]` header, then "
             "hunks. Use only line numbers that you were shown under that tag; they do not shift between "
             "hunks, and an older tag works while its lines stand. You must have seen the lines you replace.\n"
@@ -172,13 +156,12 @@ PATCH = Dialect(
             "`REM` deletes the file, `MV new/path` renames it\n"
             f"{_RETRY} Example `patch`:\n"
             "[cart.py#1A2B]\nPUT 12.=13:\n+def total(items):\n+    return sum(items)\nCUT 30* @tax\n"
-            "[tax.py#77F9]\nPUT >$ @tax",
+            "[tax.py#77F9]\nPUT >$ @tax"
         ),
         "write": _WRITE,
         "undo": _UNDO,
         "diagnostics": _DIAGNOSTICS,
     },
-    row_format="numbered",
     hidden_fields=frozenset({"format", "around"}),
 )
 

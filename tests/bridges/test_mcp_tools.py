@@ -3,9 +3,10 @@ import json
 import jsonschema
 import pytest
 
+from hashline_server.bridges.mcp_tools import ANCHORS, DIALECTS, definitions
 from hashline_server.protocol.checks import check
 from hashline_server.protocol.ops import OPS
-from hashline_server.rpc.mcp.tools import ANCHORS, DIALECTS, definitions
+from hashline_server.protocol.relay import TOOL_METHODS, TOOL_NAMES
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
 
@@ -47,8 +48,14 @@ def test_each_example_passes_the_schema_and_the_daemons_check(dialect):
         if "Example: " in tool["description"]:
             example = json.loads(tool["description"].partition("Example: ")[2])
             jsonschema.validate(example, tool["inputSchema"])
-            check(dialect.tools[tool["name"]].method, example)
+            check(TOOL_METHODS[tool["name"]], example)
 
 
 def test_edit_describes_every_op():
-    assert all(op in ANCHORS.tools["edit"].description for op in OPS)
+    assert all(op in ANCHORS.descriptions["edit"] for op in OPS)
+
+
+def test_the_daemon_takes_just_the_tools_that_are_described():
+    assert {name: set(each.descriptions) for name, each in DIALECTS.items()} == {
+        name: set(tools) for name, tools in TOOL_NAMES.items()
+    }

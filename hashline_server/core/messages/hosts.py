@@ -1,0 +1,35 @@
+"""What a model is told about its host's own tools."""
+
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Excerpt, Refusal
+
+INTRODUCTION = (
+    "hashline's `read` and `edit` tools cost fewer tokens than your own for finding code, and for a change in several "
+    "places, a rename, a move or a re-indent. They also work on text that is unsaved in the user's editor. "
+)
+EITHER_WILL_DO = "For one small edit, your own tools will do."
+ONLY_OURS = "Change files with hashline's `edit` and `write`: your own tools are refused where those can do the job."
+
+
+def unsaved_in_editor(name: str) -> Refusal:
+    message = f"{name} has unsaved text in the user's editor, and this tool would go behind it."
+    step = "Use hashline's `read` and `edit`, which work on that text, or ask the user to save."
+    return Refusal(Code.E_BUFFER_CONFLICT, f"{message} {step}")
+
+
+def overwrites_unseen(name: str, excerpt: Excerpt, claim: str) -> Refusal:
+    message = f"This would overwrite lines of {name} that you have not seen as they are now, such as someone's edit."
+    step = (
+        "They are below, each after an anchor and │, which are not in the file. Keep what should stay, and write again."
+    )
+    return Refusal(Code.E_RANGE_STALE, f"{message} {step}", excerpt, claims={excerpt.path: [claim]})
+
+
+def siblings_edit(name: str, excerpt: Excerpt) -> Refusal:
+    message = f"{name} has been edited since it was last read whole, perhaps by another of this host's agents."
+    return Refusal(Code.E_RANGE_STALE, f"{message} Keep what should stay of the rows below, and write again.", excerpt)
+
+
+def use_our_tools(name: str, may_lack_them: bool) -> Refusal:
+    way_out = " If you have no such tools, send this same call again." if may_lack_them else ""
+    return Refusal(Code.E_ACCESS, f"Change {name} with hashline's `edit` or `write`, as the user has chosen.{way_out}")

@@ -1,0 +1,92 @@
+"""What a host's hooks report, in the same words for every host."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Agent(NamedTuple):
+    """Who is calling, as far as the host says."""
+
+    conversation: str
+    subagent: str = ""
+    folder: str | None = None
+    role: str = ""  # The host's name for this kind of agent, if its rules differ by that.
+    read_only: str = ""  # The mode in which it may change no file, such as "plan mode".
+    response: str = ""  # The same for the calls that the model wrote together.
+
+
+class Change(NamedTuple):
+    """One file of a call of the host's own edit tool. A relative `path` starts at the agent's folder."""
+
+    path: str
+    content: str | None = None  # If it writes the file whole.
+    quoted: str = ""  # Else all the old and new text that the call has.
+    is_within_our_means: bool = True  # Not so for a notebook's cell.
+
+
+class Moment(Enum):
+    BEFORE = auto()
+    AFTER = auto()
+
+
+@dataclass
+class Start:
+    """The model's context is new, so it may be told of our tools."""
+
+
+@dataclass
+class Prompt:
+    """The person has begun a turn."""
+
+
+@dataclass
+class Stop:
+    """The agent has ended its turn. A call that has not reported its end by now never will."""
+
+
+@dataclass
+class OurCall:
+    """One of our tools is about to be called. With no `call_id` that it will carry, the answer has a ticket."""
+
+    call_id: str | None
+
+
+@dataclass
+class Shown:
+    """The host's own tool has shown these lines, from the index `start`."""
+
+    path: str
+    start: int
+    lines: list[str]
+
+
+@dataclass
+class Editing:
+    """A call of the host's own edit tool. The id may be empty if the host has none."""
+
+    moment: Moment
+    call_id: str
+    changes: list[Change]
+
+
+@dataclass
+class Running:
+    """A call of the host's shell tool. Its end is to be reported whether or not the command failed."""
+
+    moment: Moment
+    call_id: str
+    command: str
+
+
+Event = Start | Prompt | Stop | OurCall | Shown | Editing | Running
+
+TICKET_FIELD = "ticket"
+
+
+class Answer(NamedTuple):
+    """There is no way to allow a call: that is the host's to decide."""
+
+    denial: str = ""
+    context: str = ""
+    ticket: str = ""  # To add to our tool's arguments, as TICKET_FIELD.

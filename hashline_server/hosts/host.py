@@ -1,0 +1,46 @@
+"""What the daemon asks of each host. The defaults suit one that has no hooks and no rules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from xxhash import xxh32_hexdigest
+
+from hashline_server.hosts.events import Agent, Answer, Event
+from hashline_server.hosts.rules import NO_RULES, Place, Rules
+
+Json = Mapping[str, Any]
+
+
+class Host:
+    label = ""  # How its sessions' names start.
+    client_names: tuple[str, ...] = ()  # As it calls itself in MCP.
+    page_bytes: int | None = None  # The most that it passes on to its model whole.
+    names_subagents = True  # If not, one session may be several agents.
+
+    def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
+        """None if it does not concern us. It may raise LookupError or TypeError for a payload of another shape."""
+        return None
+
+    def output_for(self, payload: Json, answer: Answer) -> Json:
+        """For an answer that says something."""
+        return {}
+
+    def call_id_in(self, meta: Json) -> str | None:
+        """The id under which a hook has announced the MCP call that has this `_meta`."""
+        return None
+
+    def agent_in(self, meta: Json, variables: Mapping[str, str]) -> Agent | None:
+        """Who makes an MCP call, as far as that is known without a hook."""
+        return None
+
+    def rules(self, place: Place) -> Rules:
+        return NO_RULES
+
+    def session_of(self, agent: Agent) -> str:
+        """People see this name. It has hashes of the host's ids, which are long and often start alike."""
+        name = f"{self.label}-{_short(agent.conversation)}"
+        return f"{name}/{_short(agent.subagent)}" if agent.subagent else name
+
+
+def _short(identifier: str) -> str:
+    return xxh32_hexdigest(str(identifier).encode(errors="replace"))

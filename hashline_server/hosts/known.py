@@ -1,0 +1,15 @@
+"""The hosts, by the names that commands and MCP give them."""
+
+from hashline_server.hosts.claude import Claude
+from hashline_server.hosts.codex import Codex
+from hashline_server.hosts.gemini import Gemini
+from hashline_server.hosts.host import Host
+from hashline_server.hosts.opencode import Opencode
+from hashline_server.hosts.pi import Pi
+
+HOSTS = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": Opencode(), "pi": Pi()}
+ANY_OTHER = Host()
+
+
+def host_called(client_name: str) -> Host:
+    return next((host for host in HOSTS.values() if client_name in host.client_names), ANY_OTHER)

@@ -1,0 +1,42 @@
+"""`hashline/hook`: a host's event as it was sent, to the answer as that host wants it."""
+
+import json
+
+import msgspec
+
+from hashline_server.hosts.events import Answer
+from hashline_server.hosts.known import HOSTS
+from hashline_server.hosts.rules import Place
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.access.environment import Environment
+from hashline_server.workspace.hooks.answering import Hook
+from hashline_server.workspace.state import Workspace
+
+
+class Params(msgspec.Struct, rename="camel"):
+    host: str
+    event: str
+    exclusive: bool
+    home: str
+    search_path: str
+    variables: dict[str, str]
+
+
+async def answer(workspace: Workspace, given: object) -> str:
+    """What the hook is to print. Raises Refusal."""
+    try:
+        params = msgspec.convert(given, Params)
+        host, payload = HOSTS[params.host], json.loads(params.event)
+        found = host.event_in(payload)
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else type(error).__name__
+        raise Refusal(Code.E_BAD_SHAPE, f"This is not an event of a host that hashline knows: {cause}.") from None
+    if not found:
+        return ""
+    agent, event = found
+    started_in = params.variables.get("CLAUDE_PROJECT_DIR") or agent.folder or "/"
+    place = Place(params.home, started_in, params.variables, agent)
+    hook = Hook(workspace, host, agent, place, Environment(search_path=params.search_path, home=params.home))
+    said = await hook.answer(event, params.exclusive)
+    return "" if said == Answer() else json.dumps(host.output_for(payload, said))

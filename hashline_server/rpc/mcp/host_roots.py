@@ -1,0 +1,51 @@
+"""The folders that a host names as its MCP roots. They count beside those that the bridge was started with."""
+
+import asyncio
+from contextlib import suppress
+
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.uris import path_of
+from hashline_server.rpc.peer import Peer
+
+TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS_WITH_OWN_ROOTS = 2
+
+
+class HostRoots:
+    def __init__(self, peer: Peer, started_in: str) -> None:
+        self._peer, self._started_in = peer, started_in
+        self._own = peer.roots.folders
+        self._are_known = False
+        self._asking = asyncio.Lock()  # It also keeps the calls that wait for the answer in their order.
+
+    def note_change(self) -> None:
+        self._are_known = False
+
+    async def update(
+        self, context: ServerRequestContext[object], request: types.CallToolRequestParams
+    ) -> types.InputRequiredResult | None:
+        """Takes the host's roots, or gives the reply that makes it repeat the call with them. Raises Refusal."""
+        session, answer = context.session, (request.input_responses or {}).get("roots")
+        async with self._asking:
+            if self._are_known and self._peer.roots.folders:
+                return None
+            has_roots = session.client_capabilities and session.client_capabilities.roots is not None
+            if has_roots and not session.can_send_request and answer is None:
+                # From its 2026 revision on, MCP has no requests from the server.
+                return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+            self._are_known = True
+            if has_roots and session.can_send_request:
+                seconds = TIMEOUT_SECONDS_WITH_OWN_ROOTS if self._own else TIMEOUT_SECONDS
+                with suppress(MCPError):
+                    answer = await session.send_request(types.ListRootsRequest(), types.ListRootsResult, seconds)
+            uris = [str(root.uri) for root in answer.roots] if isinstance(answer, types.ListRootsResult) else []
+            self._peer.set_folders([*self._own, *filter(None, map(path_of, uris))])
+        if not self._peer.roots.folders:
+            message = f"hashline was started in {self._started_in}, and its host names no project folder."
+            step = "Ask the user to add `--root DIR` to `hashline mcp` in the host's MCP settings."
+            raise Refusal(Code.E_OUTSIDE_ROOT, f"{message} {step}")
+        return None

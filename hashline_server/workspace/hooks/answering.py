@@ -1,0 +1,79 @@
+"""One event of a host's hooks, and its answer."""
+
+import os
+from typing import assert_never
+
+from hashline_server.core import messages
+from hashline_server.hosts import events
+from hashline_server.hosts.events import Agent, Answer, Event, Moment
+from hashline_server.hosts.host import Host
+from hashline_server.hosts.rules import Place
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.access.environment import Environment
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.hooks import own_tools
+from hashline_server.workspace.replies.delivering import accept_before
+from hashline_server.workspace.sessions.deliveries import Call
+from hashline_server.workspace.state import Caller, Output, Workspace
+
+
+class Hook:
+    """`place` and `environment` are those of the hook's process."""
+
+    def __init__(self, workspace: Workspace, host: Host, agent: Agent, place: Place, environment: Environment) -> None:
+        self._workspace, self._host, self._agent = workspace, host, agent
+        self._place, self._environment = place, environment
+        self._session = workspace.sessions.named(host.session_of(agent))
+        if not host.names_subagents:
+            self._session.note_sharing()
+
+    async def answer(self, event: Event, is_exclusive: bool) -> Answer:
+        """Raises Refusal if our own settings are not valid."""
+        match event:
+            case events.Start():
+                advice = messages.ONLY_OURS if is_exclusive else messages.EITHER_WILL_DO
+                return Answer(context=messages.INTRODUCTION + advice)
+            case events.OurCall(call_id):
+                ticket = self._workspace.tickets.issue(self._host.label, self._agent, call_id)
+                return Answer() if call_id else Answer(ticket=ticket)
+            case events.Shown():
+                await own_tools.take_shown(await self._caller(), event)
+            case events.Editing(Moment.BEFORE):
+                return await self._guard(event, is_exclusive)
+            case events.Editing():
+                await own_tools.take_edit(await self._caller(), event)
+            case events.Prompt() | events.Stop():
+                self._session.before_own_edit.clear()
+            case events.Running():
+                pass
+            case _:
+                assert_never(event)
+        return Answer()
+
+    async def _guard(self, event: events.Editing, is_exclusive: bool) -> Answer:
+        caller = await self._caller()
+        try:
+            if is_exclusive:
+                await own_tools.require_beyond_our_means(self._caller_of_our_tools(), event)
+            await own_tools.require_harmless(caller, event)
+        except Refusal as refusal:
+            # The retry of the same file is the evidence that this was read.
+            self._session.deliveries.count(caller.call)
+            return Answer(denial=f"hashline: {refusal.message}")
+        return Answer()
+
+    async def _caller(self) -> Caller:
+        """The host's own tools have no roots, and it holds them to its rules itself."""
+        call = Call(changes_files=False, response=self._agent.response)
+        await accept_before(self._workspace, self._session, call)
+        roots = Roots([self._place.started_in, "/"], self._agent.folder)
+        return Caller(self._workspace, call, self._session, roots, self._environment, Output())
+
+    def _caller_of_our_tools(self) -> Caller:
+        """As a call through the host's bridge would be."""
+        rules = self._host.rules(self._place)
+        rules = rules._replace(read_only=rules.read_only or self._agent.read_only)
+        too_wide = ("/", os.path.realpath(self._place.home))
+        roots = Roots([top for top in self._place._replace(agent=None).projects() if top not in too_wide], None)
+        roots = roots.for_agent_in(self._agent.folder or self._place.started_in)
+        return Caller(self._workspace, Call(False), self._session, roots, self._environment, Output(), rules)

@@ -1,0 +1,156 @@
+"""Guards a host's own edit tools, and keeps count of what they and its read tool have shown or written."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+
+from hashline_server.core import messages
+from hashline_server.core.history.explaining import explained
+from hashline_server.core.identity import events
+from hashline_server.core.identity.diff import gaps_between, survivors
+from hashline_server.core.identity.document import Document
+from hashline_server.core.planning.evidence import accept_what_was_read, claim_of
+from hashline_server.core.planning.file import File
+from hashline_server.core.requests.lowering import write_batch
+from hashline_server.core.text.likeness import likeness
+from hashline_server.core.text.text import Text
+from hashline_server.hosts.events import Change, Editing, Shown
+from hashline_server.protocol import methods
+from hashline_server.protocol.refusal import Excerpt, Refusal
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.state import Caller
+
+MAX_SHOWN_FILE_BYTES = 8 * 2**20  # Following a larger one would hold up the host, for a file that none writes whole.
+
+
+async def take_shown(caller: Caller, shown: Shown) -> None:
+    """Only the lines that still are as they were shown count."""
+    if not (path := _real_path(caller, shown.path)) or _is_huge(path):
+        return
+    async with opened(caller, [path]) as files:
+        if files[path].has_rows:
+            document = files[path].document
+            lines = document.text.lines(shown.start, shown.start + len(shown.lines))
+            are_same = [_plain(line) == _plain(as_shown) for line, as_shown in zip(lines, shown.lines, strict=False)]
+            _count_as_seen(caller, document, are_same, shown.start)
+            if sum(are_same) == document.text.line_count:
+                caller.session.note_whole_read(path, document)
+
+
+async def require_beyond_our_means(caller: Caller, editing: Editing) -> None:
+    """Raises Refusal if our own tools could make all of these changes."""
+    session = caller.session
+    try:
+        paths = [caller.access.to_write(change.path) for change in editing.changes]
+    except Refusal:
+        return
+    async with opened(caller, paths) as files:
+        are_possible = all(not file.obstacle and file.document.text.is_utf8 for file in files.values())
+    if are_possible and paths and all(change.is_within_our_means for change in editing.changes):
+        # An agent that has never called our tools may not have been given them.
+        may_lack_them, call = not session.listeners, hash(tuple(editing.changes))
+        if not (may_lack_them and session.turned_away == call) and not caller.guard.host_rules.read_only:
+            session.turned_away = call
+            raise messages.use_our_tools(caller.roots.name_of(paths[0]), may_lack_them)
+
+
+async def require_harmless(caller: Caller, editing: Editing) -> None:
+    """Raises Refusal if the call would go behind unsaved text, or replace lines that the session has not seen."""
+    changes = _by_real_path(caller, editing)
+    async with opened(caller, changes) as files:
+        for path, change in changes.items():
+            if _is_unsaved(caller, file := files[path]):
+                raise messages.unsaved_in_editor(file.name)
+            if change.content is not None and file.has_rows and file.document.text.data and not _is_huge(path):
+                _require_seen(caller, file, change.content)
+            document = file.document
+            unseen = document.served(caller.session.name).unfamiliar_anywhere(document.anchors)
+            caller.session.before_own_edit[path] = document.text if file.has_rows else Text(b""), unseen
+
+
+async def take_edit(caller: Caller, editing: Editing) -> None:
+    changes = _by_real_path(caller, editing)
+    async with opened(caller, changes) as files:
+        for path, change in changes.items():
+            before, document = caller.session.before_own_edit.pop(path, None), files[path].document
+            if not files[path].has_rows:
+                continue
+            if change.content is not None and likeness(_encoded(change.content)) == likeness(document.text.data):
+                _count_as_seen(caller, document, [True] * document.text.line_count)
+            elif before:
+                _count_as_seen(caller, document, _known_after(*before, document.text, change))
+
+
+def _require_seen(caller: Caller, file: File, content: str) -> None:
+    document, session = file.document, caller.session
+    if likeness(_encoded(content)) == likeness(document.text.data):
+        return
+    ops = write_batch(methods.Write(file.path, "")).ops
+    accept_what_was_read(document, session.name, ops, None, session.deliveries.uncounted())
+    if unseen := document.served(session.name).unfamiliar_anywhere(document.anchors, glimpse_will_do=True):
+        excerpt = Excerpt(file.path, range(document.text.line_count), unseen)
+        raise messages.overwrites_unseen(file.name, excerpt, claim_of(ops[0]))
+    session.require_no_siblings_edit(file.path, file.name, document)
+
+
+def _known_after(old: Text, unseen: list[range], new: Text, change: Change) -> list[bool]:
+    """For each new line: whether the session knew it before, or has just written it."""
+    gaps = gaps_between(old, new)
+    own = explained(gaps, old, new, _encoded(change.quoted or change.content or ""))
+    unseen_lines, known = {line for run in unseen for line in run}, [False] * new.line_count
+    for was, now in survivors(gaps, old.line_count):
+        known[now] = was not in unseen_lines
+    for gap in gaps:
+        # Beside someone else's change too, or it would pass for seen if it only removed lines.
+        for line in gap.new if gap in own else range(new.line_count)[max(gap.new.start - 1, 0) : gap.new.stop + 1]:
+            known[line] = gap in own
+    return known
+
+
+def _count_as_seen(caller: Caller, document: Document, are_seen: list[bool], start: int = 0) -> None:
+    for run in _runs_of(are_seen, start):
+        document.anchor(run.start - 1, run.stop + 1)
+        document.record(events.Shown(caller.session.name, run.start, run.stop))
+
+
+def _runs_of(flags: list[bool], start: int) -> Iterator[range]:
+    for flag, group in groupby(flags):
+        stop = start + len(list(group))
+        if flag:
+            yield range(start, stop)
+        start = stop
+
+
+def _is_unsaved(caller: Caller, file: File) -> bool:
+    buffers = caller.workspace.buffers.of(file.path)
+    if file.is_loaded:
+        return any(buffer.is_unsaved or buffer.has_unknown_changes for buffer in buffers)
+    # A secret's buffer is never compared with its file.
+    with suppress(OSError):
+        on_disk = likeness(caller.workspace.disk.read(file.path) or b"") if buffers else None
+        return any(buffer.said_dirty is not False and likeness(buffer.text.data) != on_disk for buffer in buffers)
+    return False
+
+
+def _by_real_path(caller: Caller, editing: Editing) -> dict[str, Change]:
+    return {path: change for change in editing.changes if (path := _real_path(caller, change.path))}
+
+
+def _real_path(caller: Caller, path: str) -> str | None:
+    try:
+        return caller.access.to_name(path)
+    except Refusal:
+        return None
+
+
+def _is_huge(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > MAX_SHOWN_FILE_BYTES
+
+
+def _encoded(text: str) -> bytes:
+    return text.removeprefix("\ufeff").encode(errors="replace")
+
+
+def _plain(line: str | bytes) -> str:
+    return (line.decode(errors="replace") if isinstance(line, bytes) else line).removeprefix("\ufeff").rstrip()

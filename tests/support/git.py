@@ -1,0 +1,13 @@
+"""git, with none of this user's settings."""
+
+import os
+import subprocess
+
+from tests.support.wire import TIMEOUT_SECONDS
+
+GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "PATH": os.environ["PATH"]}
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+    subprocess.run(command, cwd=folder, env=GIT_ENV, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)

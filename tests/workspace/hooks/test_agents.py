@@ -1,0 +1,102 @@
+"""Each agent behind one bridge has its own session and folder, and its host's rules bind it."""
+
+import json
+
+import pytest
+
+from tests.support.claude import Claude, NamedHost
+from tests.support.git import git
+from tests.support.hosts import APPLIED
+
+
+@pytest.fixture
+def bridge(daemon, root):
+    with NamedHost(daemon, root, "claude-code", CLAUDE_PROJECT_DIR=str(root)) as bridge:
+        yield bridge
+
+
+def test_one_subagent_does_not_overwrite_another(daemon, root, put, bridge):
+    put("a.txt", "one\ntwo\n")
+    one, other = (Claude(daemon, root, session_id="s", agent_id=name) for name in ("one", "other"))
+    for agent in (one, other):
+        agent.through(bridge).call("read", path="a.txt")
+    other.through(bridge).call("write", path="a.txt", content="one\n2\n")
+    assert one.through(bridge).outcome("write", path="a.txt", content="1\ntwo\n") == "E_RANGE_STALE"
+
+
+@pytest.mark.parametrize("place", ["../elsewhere", ".claude/worktrees/a"])
+def test_an_agent_in_a_worktree_edits_that_worktree(daemon, root, put, bridge, place):
+    main = put("a.txt", "one\n")
+    for words in (["init"], ["add", "."], ["commit", "-m", "one"], ["worktree", "add", "--detach", place]):
+        git(root, *words)
+    agent = Claude(daemon, root, agent_id="a", cwd=str(root / place))
+    agent.through(bridge).call("write", path="a.txt", content="two\n", overwrite=True)
+    assert (main.read_text(), (root / place / "a.txt").read_text()) == ("one\n", "two\n")
+
+
+@pytest.mark.parametrize("pointer", [None, "gitdir: ../work/.git"])
+def test_a_folder_that_is_no_worktree_becomes_no_root(daemon, root, put, bridge, pointer):
+    git(root, "init")
+    put("../other/.git" if pointer else "../other/a.txt", pointer or "")
+    agent = Claude(daemon, root, cwd=str(root.parent / "other"))
+    assert agent.through(bridge).outcome("write", path="b.txt", content="x\n") == "E_OUTSIDE_ROOT"
+
+
+def test_plan_mode_writes_nothing(daemon, root, bridge):
+    agent = Claude(daemon, root, permission_mode="plan")
+    assert agent.through(bridge).outcome("write", path="a.txt", content="x\n") == "E_PROTECTED"
+    assert not list(root.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern"),
+    [
+        (".claude/settings.json", "./private/**"),
+        (".claude/settings.local.json", "/private/*.txt"),
+        ("../person/.claude/settings.json", "a.txt"),
+        ("../person/.claude/settings.json", "/ROOT/private"),
+    ],
+)
+def test_a_file_that_the_host_denies_stays_unread_by_any_route(root, put, bridge, file, pattern):
+    rule = f"Read({pattern.replace('ROOT', str(root))})"
+    put(file, "// Mine\n" + json.dumps({"permissions": {"deny": [rule, "Edit", "Write"]}}))
+    (root / "link.txt").symlink_to(put("private/a.txt", "hidden\n"))
+    assert rule in bridge.answer(*bridge.ask(("read", {"path": "private/a.txt"}))).text
+    assert bridge.outcome("read", path="link.txt") == "E_PROTECTED"
+    assert "│hidden" not in bridge.call("search", pattern="hid").text
+    assert bridge.outcome("edit", edits=[{"op": "rename", "path": "private/a.txt", "dest_path": "b"}]) == "E_PROTECTED"
+    assert bridge.outcome("write", path="free.txt", content="x\n") == APPLIED
+
+
+def test_a_file_that_the_host_locks_is_read_and_not_changed(put, bridge):
+    put("locked.txt", "one\n")
+    bridge.call("write", path="locked.txt", content="two\n", overwrite=True)
+    put(".claude/settings.json", json.dumps({"permissions": {"deny": ["Edit(./locked.txt)"]}}))
+    bridge.call("read", path="locked.txt")
+    assert bridge.outcome("write", path="locked.txt", content="three\n") == "E_PROTECTED"
+    assert bridge.outcome("undo", path="locked.txt") == "E_PROTECTED"
+
+
+def test_codex_says_with_each_call_who_makes_it_and_what_it_may_do(daemon, root, put):
+    put("a.txt", "one\n")
+    with NamedHost(daemon, root, "codex-mcp-client") as bridge:
+        bridge.meta = {"threadId": "one", "sessionId": "root"}
+        bridge.call("read", path="a.txt")
+        bridge.meta = {"threadId": "other", "sessionId": "root"}
+        assert bridge.outcome("write", path="a.txt", content="two\n") == "E_RANGE_STALE"
+        bridge.meta["x-codex-turn-metadata"] = {"sandbox_mode": "read-only"}
+        assert bridge.outcome("write", path="a.txt", content="two\n") == "E_PROTECTED"
+
+
+def test_where_subagents_have_no_names_a_write_over_an_edit_is_refused_once(daemon, root, put):
+    put("a.txt", "one\ntwo\n")
+    with NamedHost(daemon, root, "gemini-cli-mcp-client") as bridge:
+        write, edit = ("write", {"path": "a.txt", "content": "one\ntwo\n"}), {"path": "a.txt", "old": "two", "new": "2"}
+        bridge.call("read", path="a.txt")
+        bridge.call("edit", edits=[edit])
+        refusal = bridge.answer(*bridge.ask(write))
+        assert (refusal.outcome, "2" in refusal.lines) == ("E_RANGE_STALE", True)
+        assert bridge.answer(*bridge.ask(write)).outcome == APPLIED
+        bridge.call("edit", edits=[edit])
+        bridge.call("read", path="a.txt")
+        assert bridge.answer(*bridge.ask(write)).outcome == APPLIED
