@@ -18,7 +18,8 @@ def shared_converter() -> Converter:
     """Building one takes 20 ms, so every connection has the same."""
     converter = converters.get_converter()
     # LSP says to ignore a value that one does not know, since a later version may have added it.
-    converter.register_structure_hook_func(_is_enumeration, lambda value, kind: _member(kind, value))
+    for enumeration in filter(_is_enumeration, vars(types).values()):  # One by one, or the hook for `int` would win.
+        converter.register_structure_hook(enumeration, lambda value, kind: _member(kind, value))
     # pygls would make named tuples of our own methods' params, slowly, and lose keys such as `from`.
     converter.register_structure_hook(
         JsonRPCRequestMessage, lambda raw, kind: kind(raw["id"], raw["method"], raw["jsonrpc"], raw.get("params"))
