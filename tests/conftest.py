@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from tests.reliability.launcher import ForkedDaemon
 from tests.support.daemons import Daemon
 
 
@@ -45,3 +46,18 @@ def agent(daemon, root):
 @pytest.fixture
 def other_agent(daemon, root):
     return daemon.connect(root, session=f"other-{secrets.token_hex(4)}")
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a daemon that the test may kill, sabotage or measure."""
+    daemons = []
+
+    def launch(prepare=None, home=tmp_path / "home"):
+        daemons.append(ForkedDaemon(home, prepare))
+        return daemons[-1].start()
+
+    yield launch
+    for daemon in daemons:
+        daemon.stop(kill=True)
+        daemon.assert_no_bug_was_logged()

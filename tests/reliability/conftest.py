@@ -1,4 +1,4 @@
-"""Forked daemons, seeded chance, and the counts that a run reports."""
+"""Seeded chance, and the counts that a run reports."""
 
 import random
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.reliability.forms import IS_LONG, SEED
-from tests.reliability.launcher import ForkedDaemon
 
 LONG_TIMEOUT_SECONDS = 3600
 
@@ -27,18 +26,3 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture
 def chance(request):
     return random.Random(f"{SEED} {request.node.name}")
-
-
-@pytest.fixture
-def launch(tmp_path):
-    """Starts a daemon that the test may kill, sabotage or measure."""
-    daemons = []
-
-    def launch(prepare=None, home=tmp_path / "home"):
-        daemons.append(ForkedDaemon(home, prepare))
-        return daemons[-1].start()
-
-    yield launch
-    for daemon in daemons:
-        daemon.stop(kill=True)
-        daemon.assert_no_bug_was_logged()

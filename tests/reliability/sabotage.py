@@ -46,8 +46,8 @@ class Orders(ctypes.Structure):
 class Saboteur:
     """The test and its daemon share the orders, in memory."""
 
-    def __init__(self):
-        self._orders = FORKS.RawValue(Orders)
+    def __init__(self, counts_upkeep=False):
+        self._orders, self._counts_upkeep = FORKS.RawValue(Orders), counts_upkeep
 
     def arm(self, fault, at):
         orders = self._orders
@@ -73,7 +73,7 @@ class Saboteur:
     def before(self, operation):
         """Raises OSError, or ends the process, if this operation's turn has come."""
         orders = self._orders
-        if not orders.is_armed or _is_upkeep():
+        if not orders.is_armed or (not self._counts_upkeep and is_upkeep()):
             return
         if not self.has_struck:
             orders.trace += f"{operation}\n".encode()
@@ -115,6 +115,6 @@ class SabotagedConnection(sqlite3.Connection):
         return super().execute(sql, arguments)
 
 
-def _is_upkeep():
+def is_upkeep():
     """Upkeep runs at any time, so counting its operations would make a sweep skip others."""
     return any(frame.f_code.co_filename == upkeep.__file__ for frame, _ in traceback.walk_stack(None))

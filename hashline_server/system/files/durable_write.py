@@ -21,6 +21,7 @@ from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.files.disk import CAN_COPY_XATTRS, Disk
 from hashline_server.system.files.file_write import FileWrite, Progress, content_at, progress_of, stamp_of
+from hashline_server.system.files.holders import has_writer_at_an_offset
 from hashline_server.system.files.renaming import Manner
 
 WRITER_WAIT_SECONDS = 0.1
@@ -35,7 +36,7 @@ class FileMoved(Exception):
 
 
 class OpenForWriting(BlockingIOError):
-    """Another program holds a file open, and after a swap would go on writing to the old one."""
+    """Another program holds a file open, and would go on writing to the old one, or at the old place."""
 
 
 def needs_write_in_place(disk: Disk, path: str, status: os.stat_result) -> bool:
@@ -85,6 +86,9 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
                 raise FileMoved
             if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
                 raise FileMoved
+            is_resized_in_place = write.in_place and len(write.new or b"") != len(write.old or b"")
+            if is_resized_in_place and disk.is_open_for_writing(write.path) and has_writer_at_an_offset(write.path):
+                raise OpenForWriting
         yield folders
 
 
@@ -208,10 +212,15 @@ def _carry_appended(
     """Puts what `came_out` has beyond `expected` behind `ours`, and so before whatever has been appended since."""
     if expected is None or ours is None or not came_out.startswith(expected):
         return False
-    if not (content_at(disk, path) or b"").startswith(ours):
+    try:
+        file = disk.open_in_place(path)
+    except FileNotFoundError:
         return False
-    _overwrite(disk, write, path, len(ours), ours + came_out[len(expected) :])
-    return True
+    with _closing(file):
+        # Through the descriptor, since another file may take the name at any moment.
+        if is_ours := disk.read_part(file, 0, len(ours)) == ours:
+            _overwrite_open(disk, write, file, len(ours), ours + came_out[len(expected) :])
+    return is_ours and came_out[len(expected) :] in (content_at(disk, path) or b"")
 
 
 def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes) -> None:
@@ -230,24 +239,28 @@ def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes) -> None
 
 
 def _overwrite(disk: Disk, write: FileWrite, path: str, size: int, content: bytes) -> None:
-    """Puts `content` in place of a file's first `size` bytes. What others append meanwhile follows it."""
     with _closing(disk.open_in_place(path)) as file:
-        if len(content) > size:
-            # Appending takes the room without racing them, and shows how much they have added.
-            end = disk.append(file, content[size:])
-            disk.write(file, content + disk.read_part(file, size, end - len(content)))
-        else:
-            disk.write(file, content)
-        if len(content) < size:
-            moved = 0
-            while appended := disk.read_part(file, size + moved, CHUNK_BYTES):
-                disk.write(file, appended)
-                moved += len(appended)
-            disk.truncate(file, len(content) + moved)
-        if write.attributes and write.attributes.mode & (stat.S_ISUID | stat.S_ISGID):
-            with suppress(PermissionError):  # Writing cleared these bits, and only the owner may set them.
-                disk.set_attributes(file, write.attributes)
-        disk.sync(file)
+        _overwrite_open(disk, write, file, size, content)
+
+
+def _overwrite_open(disk: Disk, write: FileWrite, file: int, size: int, content: bytes) -> None:
+    """Puts `content` in place of a file's first `size` bytes. What others append meanwhile follows it."""
+    if len(content) > size:
+        # Appending takes the room without racing them, and shows how much they have added.
+        end = disk.append(file, content[size:])
+        disk.write(file, content + disk.read_part(file, size, end - len(content)))
+    else:
+        disk.write(file, content)
+    if len(content) < size:
+        moved = 0
+        while appended := disk.read_part(file, size + moved, CHUNK_BYTES):
+            disk.write(file, appended)
+            moved += len(appended)
+        disk.truncate(file, len(content) + moved)
+    if write.attributes and write.attributes.mode & (stat.S_ISUID | stat.S_ISGID):
+        with suppress(PermissionError):  # Writing cleared these bits, and only the owner may set them.
+            disk.set_attributes(file, write.attributes)
+    disk.sync(file)
 
 
 def _remove(disk: Disk, path: str) -> None:

@@ -132,6 +132,8 @@ async def deliver(caller: Caller, intent: Intent, files: list[File], size: int) 
         can_go_in_place = any(w.rewrites and w.old is not None and not w.in_place for w in writes)
         if can_go_in_place and durable_write.rename_is_ruled_out(error):
             raise RenameRuledOut from error
+        if isinstance(error, OpenForWriting):
+            raise messages.io_failed(messages.listed(names), "another program is still writing it") from error
         if isinstance(error, BlockingIOError):
             raise messages.io_failed(messages.listed(names), "another program holds a lock on its folder") from error
         raise refusal_for(error, messages.listed(names)) from error

@@ -128,7 +128,8 @@ class Reporter:
                 if entry and not self._style.dry_run:
                     entry.blames.append(Blame(session.name, [fault.lines for fault in faults], lineage.clock))
                     del entry.blames[:-MAX_FAULTS]
-            cautions += self._caller.workspace.recovery.kept.take_warning(change.final.path)
+            for path in (file.path, change.final.path):
+                cautions += self._caller.workspace.recovery.kept.take_warning(path)
             if file.path in self._changed_by_others:
                 places, clock = self._changed_by_others[file.path]
                 cautions.append(messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places]))
