@@ -1,0 +1,106 @@
+"""Stored values are found by position, name and tag. A change of those needs a migration. `?` marks a default."""
+
+import msgspec
+import pytest
+from msgspec import inspect
+from xxhash import xxh3_64_hexdigest
+
+from hashline_server.core.history.reversal import Reversal
+from hashline_server.core.history.signs import Sign
+from hashline_server.core.identity.events import Event
+from hashline_server.core.identity.served import Doubt
+from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.system.store.history import Fate
+from hashline_server.system.store.migrations import SCRIPTS
+from hashline_server.workspace.recovery.intents import Intent
+
+STORED = {
+    "State": (
+        "array",
+        "State",
+        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk?",
+    ),
+    "Lineage": ("map", None, "clock? steps? versions? weight?"),
+    "Step": ("array", None, "reversal author rewritten? restored?"),
+    "Shift": ("array", None, "start stop anchors"),
+    "Author": ("array", None, "session edit_id time undoes?"),
+    "Served": ("map", None, "clock follows? doubts? numbers? tags? since? disturbed_at? sightings?"),
+    "Offer": (
+        "array",
+        None,
+        "clock sighting serial? runs? glimpses? numbers? tags? catches_up? repeats? doubts? relinks?",
+    ),
+    "Met": ("array", "Met", "seed fingerprint line_count"),
+    "Anchored": ("array", "Anchored", "start anchors"),
+    "Offered": ("array", "Offered", "session offer"),
+    "Accepted": ("array", "Accepted", "session serial"),
+    "Shown": ("array", "Shown", "session start stop whole?"),
+    "Tagged": ("array", "Tagged", "session tag digest"),
+    "Changed": ("array", "Changed", "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held?"),
+    "OnDisk": ("array", "OnDisk", "likeness by_edit"),
+    "Recycled": ("array", "Recycled", "anchors"),
+    "EncodingNamed": ("array", "EncodingNamed", "name"),
+    "Numbered": ("array", "Numbered", "session start stop"),
+    "CaughtUp": ("array", "CaughtUp", "session"),
+    "Reversal": (
+        "map",
+        None,
+        "path fingerprint existed? renamed_from? content? attributes? new_folders? deltas? "
+        "generation? encoding? ending? patch?",
+    ),
+    "Attributes": ("array", None, "mode owner group xattrs"),
+    "Delta": ("array", None, "old_start old_lines old_anchors new_start new_lines new_anchors above below header?"),
+    "Sign": ("array", None, "run before after"),
+    "Intent": ("array", None, "edit_id session undoes writes documents registers is_void?"),
+    "FileWrite": (
+        "array",
+        None,
+        "path destination temp old new attributes? in_place? new_folders? stamp? fingerprints? umask? new_size?",
+    ),
+    "DocumentChange": ("array", None, "path destination seed clock events"),
+    "NoopGuard": ("map", None, "runs?"),
+    "Run": ("array", None, "paths payload count"),
+}
+
+
+def structs_in(kind):
+    if isinstance(kind, inspect.StructType):
+        yield kind
+    parts = (
+        [field.type for field in kind.fields] if isinstance(kind, inspect.StructType) else msgspec.structs.astuple(kind)
+    )
+    for part in parts:
+        for inner in part if isinstance(part, tuple) else [part]:
+            if isinstance(inner, inspect.Type):
+                yield from structs_in(inner)
+
+
+FOUND = {
+    struct.cls.__name__: struct
+    for kind in inspect.multi_type_info([Event, Reversal, Sign, Intent, NoopGuard])
+    for struct in structs_in(kind)
+}
+
+
+def test_every_stored_struct_is_pinned():
+    assert sorted(FOUND) == sorted(STORED)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_struct_keeps_its_form_and_tag_and_the_order_of_its_fields(name):
+    (form, tag, fields), struct = STORED[name], FOUND[name]
+    pinned = fields.split()
+    names = [field.encode_name + ("" if field.required else "?") for field in struct.fields]
+    assert ("array" if struct.array_like else "map", struct.tag) == (form, tag)
+    assert names[: len(pinned)] == pinned
+    assert all(name.endswith("?") for name in names[len(pinned) :]), "a new field needs a default"
+
+
+def test_stored_enumerations_keep_their_values():
+    assert (Doubt.GLIMPSED, Doubt.REWRITTEN) == (1, 2)
+    assert (Fate.LANDED, Fate.UNSAVED, Fate.DISCARDED, Fate.ABSENT) == ("landed", "unsaved", "discarded", "absent")
+
+
+def test_a_released_migration_keeps_its_statements():
+    statements = [line.partition("--")[0].strip() for line in SCRIPTS[0].splitlines()]
+    assert xxh3_64_hexdigest("".join(statements).encode()) == "a4f46cd341b46054"
