@@ -3,6 +3,7 @@
 import asyncio
 import re
 import threading
+from contextlib import contextmanager
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
@@ -48,6 +49,12 @@ class Editor:
         )
         self.capabilities = self._wait(lambda: client.initialize_async(hello)).capabilities
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.quit()
+
     # What a person does
 
     def open(self, name, text=None, version=1):
@@ -81,6 +88,16 @@ class Editor:
             self._wait(self._quit)
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
+
+    @contextmanager
+    def frozen(self):
+        """It answers nothing meanwhile, and its connection stays open."""
+        thawed = threading.Event()
+        self._loop.call_soon_threadsafe(thawed.wait)
+        try:
+            yield
+        finally:
+            thawed.set()
 
     # What a person sees
 
