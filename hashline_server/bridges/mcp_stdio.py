@@ -17,7 +17,7 @@ from contextlib import closing, suppress
 
 from hashline_server.bridges.mcp_greeting import own_answer
 from hashline_server.bridges.mcp_roots import launch_folders
-from hashline_server.client.autostart import connect
+from hashline_server.client.autostart import connect, retired
 from hashline_server.client.connection import outcome_unknown
 from hashline_server.client.handshake import DEFAULT_TIMEOUT_SECONDS, Greeting, silent
 from hashline_server.client.wire import DaemonUnavailable
@@ -140,13 +140,19 @@ class Relay:
         if self._daemon:
             self._to_daemon += framed(body)
 
-    def _connect(self) -> socket.socket:
+    def _connect(self, may_replace: bool = True) -> socket.socket:
         channel = connect(self._locations, self._greeting)
         try:
             channel.request("hashline/mcp", self._options)
         except OSError as error:
             channel.close()
             raise silent(self._locations) from error
+        except Refusal:
+            # It cannot load its server, and a daemon of our own installation can.
+            if may_replace and retired(self._locations, channel):
+                return self._connect(may_replace=False)
+            channel.close()
+            raise
         self._from_daemon = Frames()
         self._to_daemon = bytearray().join(framed(json.dumps(message).encode()) for message in self._handshake)
         return channel.detach()

@@ -8,7 +8,7 @@ from hashline_server.protocol.locations import Locations
 def connect(locations: Locations, greeting: Greeting) -> Channel:
     """An open channel to a daemon with our protocol. Raises DaemonUnavailable."""
     channel, release = _greet_or_start(locations, greeting)
-    if release < THIS_RELEASE and _retired(locations, channel):
+    if release < THIS_RELEASE and retired(locations, channel):
         channel, release = _greet_or_start(locations, greeting)
     if release.protocol != THIS_RELEASE.protocol:
         channel.close()
@@ -33,7 +33,8 @@ def _greet_or_start(locations: Locations, greeting: Greeting) -> tuple[Channel, 
     return lifecycle.start(locations, greeting)
 
 
-def _retired(locations: Locations, channel: Channel) -> bool:
+def retired(locations: Locations, channel: Channel) -> bool:
+    """Stops the daemon if it has no other client, and tells whether it did."""
     from hashline_server.client import lifecycle
 
     return lifecycle.stop(locations, channel, if_alone=True)

@@ -22,20 +22,16 @@ from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant, tree_of, without_temp_files
 from tests.support.daemons import wait_for
+from tests.support.git import git
 from tests.support.wire import TIMEOUT_SECONDS, Refused, refused
 
 MINE = "".join(f"mine_{number} = 0\n" for number in range(5))
 BEFORE = f"theirs=[1,2]; more=3\n{MINE}"
 AFTER = f"theirs = [1, 2]\nmore = 3\n{MINE}"
-GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "PATH": os.environ["PATH"]}
 
 
-def run(folder, *command, env=None):
-    subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
-
-
-def git(folder, *arguments):
-    run(folder, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments, env=GIT_ENV)
+def run(folder, *command):
+    subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
 
 
 def commit_a_branch(file, text):

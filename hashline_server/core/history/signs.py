@@ -30,13 +30,13 @@ class Sign(Struct, array_like=True):
         return abs(count - self.after) < abs(count - self.before)
 
 
-def signs_of(outcome: Outcome, disk: bytes) -> list[Sign]:
+def signs_of(outcome: Outcome, disk: bytes, is_ignored: bool) -> list[Sign]:
     """There are none for an edit that only takes back unsaved text: the disk shows that already."""
     new = outcome.change.text
     assert new is not None
     before, after, on_disk = map(_framed, (outcome.old_text.data, new.data, disk))
-    runs = dict.fromkeys(run for delta in outcome.deltas[:MAX_DELTAS] for run in _runs_of(delta, new) if run.strip())
-    signs = (Sign(run, before.count(run), after.count(run)) for run in runs)
+    runs = dict.fromkeys(run for delta in outcome.deltas[:MAX_DELTAS] for run in _runs_of(delta, new, is_ignored))
+    signs = (Sign(run, before.count(run), after.count(run)) for run in runs if run.strip())
     return [sign for sign in signs if sign.before != sign.after and not sign.is_in(on_disk)]
 
 
@@ -45,13 +45,13 @@ def shows(signs: list[Sign], data: bytes, weak_will_do: bool = False) -> bool:
     return any(sign.is_in(framed) for sign in signs if weak_will_do or not sign.is_weak)
 
 
-def _runs_of(delta: Delta, new: Text) -> list[bytes]:
+def _runs_of(delta: Delta, new: Text, is_ignored: bool) -> list[bytes]:
     above = new.lines(max(delta.new_start - 1, 0), delta.new_start) or [EDGE + b"\n"]
     below = new.lines(delta.new_stop, delta.new_stop + 1) or [EDGE]
     runs = [
         delta.new_lines,
         [max(delta.new_lines, key=len, default=b"")],  # Typing in the middle of a run leaves most of its lines.
-        above + delta.new_lines + below,
+        [] if is_ignored else above + delta.new_lines + below,  # Signs are stored, and its other lines must not be.
         delta.old_lines,
     ]
     return [b"".join([b"\n", *map(_ended, lines)])[:MAX_SIGN_BYTES] for lines in runs]

@@ -78,7 +78,11 @@ def stop(server: Server, params: object) -> dict[str, bool]:
 async def speak_mcp(server: Server, params: object) -> None:
     """From the reply on, this connection's frames hold MCP."""
     # In a thread, since loading the library would hold up every other client.
-    link = await asyncio.to_thread(importlib.import_module, "hashline_server.rpc.mcp.link")
+    try:
+        link = await asyncio.to_thread(importlib.import_module, "hashline_server.rpc.mcp.link")
+    except ImportError:
+        message = "The running daemon's installation has been removed or replaced. Run `hashline stop`, and try again."
+        raise Refusal(Code.E_IO, message) from None
     server.connection.speaker = link.Link(server.connection, server.peer, params)
 
 

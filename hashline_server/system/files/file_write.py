@@ -40,6 +40,10 @@ class FileWrite(Struct, array_like=True):
         """For a rollback, whose half-written file must not be taken for one that was swapped out."""
         return self.temp.removesuffix(".tmp") + "-back.tmp"
 
+    def is_atomic(self, batch: list["FileWrite"]) -> bool:
+        """Whether one rename does the whole batch, so that there can be nothing to roll back."""
+        return len(batch) == 1 and self.new is not None and not (self.in_place or self.destination)
+
     def old_and_new(self) -> tuple[str | None, str | None]:
         return self.fingerprints or (fingerprint_of(self.old), fingerprint_of(self.new))
 
@@ -60,8 +64,7 @@ def for_the_record(writes: list[FileWrite]) -> list[FileWrite]:
     """The writes with only those contents that a rollback after a crash would need."""
     recorded = []
     for write in writes:
-        is_atomic = len(writes) == 1 and write.new is not None and not (write.in_place or write.destination)
-        old = None if is_atomic or write.old == write.new else write.old
+        old = None if write.is_atomic(writes) or write.old == write.new else write.old
         new = write.new if write.in_place else None
         recorded.append(
             structs.replace(write, old=old, new=new, fingerprints=write.old_and_new(), new_size=len(write.new or b""))

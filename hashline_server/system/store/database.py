@@ -93,6 +93,12 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             raise messages.io_failed(self.path, str(error)) from error
 
+    def clear_log(self) -> None:
+        """Deleted rows stay in the log until it is written over."""
+        if self.flush():
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self.flush()
         self._connection.close()

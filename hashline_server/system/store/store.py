@@ -44,6 +44,10 @@ class Store:
         self._database.scrub()
         self._database.queue("DELETE FROM facts WHERE name = ?", PRIVATE_TEXT)
 
+    def clear_log(self) -> None:
+        """Leaves no trace of what was just deleted, if it can. It is much quicker than `scrub`."""
+        self._database.clear_log()
+
     def prune(self, in_use: Iterable[str]) -> None:
         """Drops what is too old, and the oldest of what is too much."""
         cutoff = self._clock.now() - MAX_AGE_SECONDS

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 from hashline_server.core import messages
 from hashline_server.protocol.locations import Locations
@@ -9,6 +10,7 @@ from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.system.files.repositories import is_in_git_folder
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.protected_names import KEY_BYTES
 from hashline_server.workspace.access.roots import Roots, is_under
 
 # As any file system would take it: in any case, with code points that HFS+ ignores, or as NTFS shortens it.
@@ -16,7 +18,8 @@ GIT_FOLDER = re.compile(r"/(\.git|git~1)[. ]*(/|$)", re.IGNORECASE)
 IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 BACKSLASHES = re.compile(r"(?!\./).*\\.*[\\.]")  # Before another, or before an extension.
 FOREIGN_SPELLINGS = {
-    re.compile(r"(\$(HOME|PWD)|\$\{\w+\}|%\w+%)[/\\]"): "starts with a variable, which only a shell would fill in",
+    re.compile(r"(\$[A-Z_]{3,}|\$\{\w+\}|%\w+%)[/\\]"): "starts with a variable, which only a shell would fill in",
+    re.compile(r"~[a-z][\w.-]*/"): "starts with a user's name, which only a shell would look up",
     re.compile(r"[A-Za-z]:[/\\]"): "starts with a Windows drive letter",
     re.compile(r"[a-z][a-z0-9+.-]*://"): "is a URL, and names no file on this machine",
 }
@@ -28,15 +31,16 @@ class Access:
     def __init__(self, roots: Roots, guard: Guard, environment: Environment, locations: Locations) -> None:
         self._roots, self._guard, self._environment, self._locations = roots, guard, environment, locations
 
-    def to_name(self, path: str) -> str:
-        """For a call that only names the file, and shows none of it."""
+    def to_name(self, path: str, is_recorded: bool = False) -> str:
+        """For a call that only names the file, and shows none of it. A path from the history is spelled as meant."""
         absolute = self._absolute(path)
         try:
             real = os.path.realpath(absolute, strict=True)
         except RecursionError:
             raise messages.impossible_path(path, "it leads through too many symlinks") from None
         except OSError as error:
-            self._refuse_foreign_spelling(path)
+            if not is_recorded:
+                self._refuse_foreign_spelling(path)
             # At a symlink loop, the lenient form gives up and leaves the links that follow unresolved.
             real = os.path.realpath(absolute)
             if os.path.realpath(real) != real:
@@ -44,14 +48,18 @@ class Access:
         self.require_within(real, path)
         return real
 
-    def to_read(self, path: str) -> str:
-        real = self.to_name(path)
+    def to_read(self, path: str, is_recorded: bool = False) -> str:
+        real = self.to_name(path, is_recorded)
         for spelling in self._spellings(path, real):
             self._guard.require_readable(spelling, path)
+        self._guard.require_no_key(real, path, self._start_of(real))
         return real
 
-    def to_write(self, path: str) -> str:
-        real = self.to_name(path)
+    def is_secret(self, real: str) -> bool:
+        return bool(self._guard.secret_rule(real)) or self._guard.is_key(real, self._start_of(real))
+
+    def to_write(self, path: str, is_recorded: bool = False) -> str:
+        real = self.to_name(path, is_recorded)
         spellings = self._spellings(path, real)
         if any(GIT_FOLDER.search(IGNORED_BY_HFS.sub("", each)) for each in spellings) or is_in_git_folder(real):
             raise messages.no_access(path, "is inside .git, which only git may change")
@@ -77,6 +85,12 @@ class Access:
         # Even closing the store's file would drop SQLite's locks on it.
         if real.startswith(self._locations.store):
             raise messages.no_access(name, "is hashline's own store")
+
+    def _start_of(self, real: str) -> bytes:
+        if os.path.isfile(real) and not real.startswith(self._locations.store):
+            with suppress(OSError), open(os.open(real, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+                return file.read(KEY_BYTES) or b""
+        return b""
 
     def _refuse_foreign_spelling(self, path: str) -> None:
         """For a path that does not exist, and would otherwise be made just as it is written."""

@@ -20,7 +20,7 @@ from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import Repositories, folders_above, is_linked_worktree
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
-from hashline_server.workspace.access.protected_names import CONTROLS, PRIVATE_KEY, SECRETS
+from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRETS
 from hashline_server.workspace.access.roots import is_under
 
 IGNORE_FILE = ".hashlineignore"
@@ -54,7 +54,7 @@ class Guard:
             raise messages.secret(name, "the rule for private keys")
 
     def is_key(self, path: str, content: bytes) -> bool:
-        return PRIVATE_KEY.match(content) is not None and not self._is_allowed(path)
+        return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self._is_allowed(path)
 
     def is_key_file(self, path: str) -> bool:
         try:

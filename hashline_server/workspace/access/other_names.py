@@ -8,13 +8,16 @@ from functools import lru_cache
 MAX_WALKED_ENTRIES = 20_000
 UNWALKED = (".git", "node_modules")
 # A protected file is often a symlink into someone's dotfiles. These are the places where one would be.
-LINKED_NAMES = (".env", ".env.local", ".env.development", ".env.production", ".npmrc", ".mcp.json", "opencode.json")
-LINKED_FOLDERS = (".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode")
+LINKED_NAMES = (
+    *(f".env{kind}" for kind in ("", ".local", ".development", ".test", ".staging", ".production", "rc")),
+    *(".netrc", ".npmrc", ".pypirc", ".aws", ".ssh", ".kube", ".docker", ".hashlineignore", ".mcp.json"),
+    *("opencode.json", "opencode.jsonc", ".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode"),
+)
 
 
 def symlinks_in(folder: str) -> dict[str, str]:
     """Where each of those leads, by its own path."""
-    paths = [path for name in LINKED_NAMES + LINKED_FOLDERS if os.access(path := f"{folder}/{name}", os.F_OK)]
+    paths = [path for name in LINKED_NAMES if os.access(path := f"{folder}/{name}", os.F_OK, follow_symlinks=False)]
     links = list(filter(os.path.islink, paths))
     for path in filter(os.path.isdir, paths):
         links += [entry.path for entry in _entries(path) if entry.is_symlink()]

@@ -5,7 +5,7 @@ import re
 from hashline_server.system.files.patterns import Patterns
 
 _SECRETS = """
-    .env .env.* *.env .envrc .dev.vars .dev.vars.*
+    .env .env.* .env~ .env[-_]* *.env .envrc .dev.vars .dev.vars.*
     id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk **/.ssh/** **/.gnupg/**
     *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
     .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto .terraformrc
@@ -15,7 +15,7 @@ _SECRETS = """
     credentials.json .credentials.json application_default_credentials.json client_secret*.json
     service-account*.json service_account*.json serviceAccountKey.json secrets.toml
     **/.codex/auth.json **/.gemini/oauth_creds.json **/.pi/agent/auth.json **/opencode/auth.json
-    !*.example !*.sample !*.template !*.pub
+    !*.example !*.sample !*.template !*.pub !.env[-_]example !.env[-_]sample !.env[-_]template
 """
 
 _CONTROLS = """
@@ -38,4 +38,15 @@ _PROMPTS = [
 
 SECRETS = Patterns(_SECRETS.split(), fold_case=True)
 CONTROLS = Patterns(_CONTROLS.split() + _PROMPTS, fold_case=True)
-PRIVATE_KEY = re.compile(rb"\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s|PuTTY-User-Key-File-\d:)")
+
+# A file that is a key, and not one that speaks of keys. It shows within the first KEY_BYTES.
+KEY_BYTES = 32_768
+PRIVATE_KEY = re.compile(
+    rb"""(?: \xef\xbb\xbf )? \s* (?:
+        (?: (?: -----BEGIN | Bag[ ]Attributes | Key[ ]Attributes ) .*? \n )?  # Certificates may come first.
+        -----BEGIN[ ][A-Z0-9 ]*PRIVATE[ ]KEY[A-Z ]*-----\s
+        | PuTTY-User-Key-File-\d:
+        | \{ [^{]*? "private_key" \s*:\s* "-----BEGIN  # A cloud's service account.
+    )""",
+    re.VERBOSE | re.DOTALL,
+)

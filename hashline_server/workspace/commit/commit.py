@@ -68,6 +68,8 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
     workspace.recovery.conclude(intent)
+    if any(caller.guard.is_ignored(write.path) for write in intent.writes if not write.is_atomic(intent.writes)):
+        workspace.store.clear_log()  # The intent held its whole text, for a rollback.
     workspace.sessions.clear_noops(caller.session, [change.file.path for change in changes])
     _announce(workspace, edit, planned.outcomes)
     return edit.id
@@ -81,7 +83,9 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
     documents = [_document_change(workspace, outcome, author) for outcome in planned.outcomes]
     intent = Intent(edit_id, session, undoes, writes, documents, planned.plan.registers)
     ignored = {change.final.path for change in changes if caller.guard.is_ignored(change.final.path)}
-    signs = None if writes else await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]))
+    signs = None
+    if not writes:
+        signs = await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]), bool(ignored))
     record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored, signs)
     workspace.store.history.record(*record)
     if writes:

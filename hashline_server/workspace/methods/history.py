@@ -40,9 +40,11 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
 
 async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
     edit = edit_by_id(caller, params.id)
-    for path in edit.paths:
-        caller.guard.require_readable(path, caller.roots.name_of(path))
     reversals = caller.workspace.store.history.reversals(edit.id)
+    for path in edit.paths:
+        caller.access.to_read(path, is_recorded=True)
+    for reversal in reversals:  # An older release could delete a key.
+        caller.guard.require_no_key(reversal.path, caller.roots.name_of(reversal.path), reversal.content or b"")
     reply = Reply(caller)
     reply.warn()
     patches = [

@@ -28,7 +28,7 @@ async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDet
         if not edit.stands:
             raise (messages.already_undone if edit.undone else messages.discarded)(public_id(edit.id))
         for path in edit.paths:
-            if caller.access.to_write(path) != path:
+            if caller.access.to_write(path, is_recorded=True) != path:
                 raise messages.undo_file_gone(caller.roots.name_of(path))
         if not (reversals := caller.workspace.store.history.reversals(edit.id)):
             raise messages.unknown_edit(public_id(edit.id))

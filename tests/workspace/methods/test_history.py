@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.support.stores import files_holding
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
@@ -194,10 +195,6 @@ def test_undo_does_not_bring_back_a_file_that_someone_removed(agent, seen):
     file.unlink()
     with refused("E_UNDO_STALE", showing="removed"):
         agent.undo("a")
-
-
-def files_holding(daemon, secret):
-    return [path.name for path in daemon.home.rglob("*") if path.is_file() and secret in path.read_bytes()]
 
 
 @pytest.mark.parametrize("forgotten", ["keys/new", "keys"])
