@@ -188,6 +188,7 @@ def test_recovery_leaves_alone_what_someone_changed_since_the_crash(sweep, chang
     [
         (changes.replace, ["create", "write", "sync", "lock", "read", "rename", "sync"]),
         (changes.shorten_a_hard_linked_file, ["lock", "read", "open_in_place", "write", "truncate", "sync"]),
+        (changes.write_in_new_folders, ["make_folder", "open_folder", "sync", "open_folder", "sync", "create", "sync"]),
     ],
 )
 def test_each_step_is_synced_before_the_next_relies_on_it(new_trial, change, steps):
@@ -197,4 +198,28 @@ def test_each_step_is_synced_before_the_next_relies_on_it(new_trial, change, ste
 
     trace = iter(trial.saboteur.trace)
     for step in ["PRAGMA synchronous = FULL", "INSERT INTO intents VALUES", "COMMIT", *steps]:
+        assert step in trace
+
+
+def test_a_batch_is_durably_concluded_before_it_is_answered(new_trial):
+    trial = new_trial(changes.edit_three_files)
+    trial.send_with(DEATH, at=NEVER)
+
+    trace = trial.saboteur.trace
+    until_concluded = trace[: trace.index("DELETE FROM intents WHERE")]
+    assert [step for step in until_concluded if step.startswith("PRAGMA synchronous")][-1].endswith("FULL")
+
+
+def test_a_rollback_is_synced_before_its_intent_is_dropped(sweep):
+    for trial, _ in sweep(changes.edit_three_files, [DEATH], stride=2):
+        if trial.is_half_done:
+            break
+        trial.restart()
+    trial.daemon.stop(kill=True)
+
+    trial.saboteur.arm(DEATH, at=NEVER)
+    trial.daemon.start()
+
+    trace = iter(trial.saboteur.trace)
+    for step in ["rename", "open_folder", "sync", "DELETE FROM intents WHERE"]:
         assert step in trace

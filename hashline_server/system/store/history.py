@@ -60,7 +60,8 @@ class History:
     def record(self, edit: Edit, reversals: list[Reversal], signs: list[Sign] | None, intent: bytes) -> None:
         """Returns once the record is on the disk. Raises Refusal if it cannot be, or if there is no room for it."""
         blob = msgpack.encode(reversals)
-        if len(blob) > ALWAYS_KEPT_BYTES and sum(reversal.size() for reversal in reversals) > ALWAYS_KEPT_BYTES:
+        is_large = len(blob) > ALWAYS_KEPT_BYTES and sum(reversal.size() for reversal in reversals) > ALWAYS_KEPT_BYTES
+        if is_large and edit.undoes is None:  # A change that was let through can always be taken back.
             self._require_room(len(blob))
         stored_signs = None if signs is None else msgpack.encode(signs)
         row = (*edit[:3], as_json(edit.paths), *edit[4:], self._clock.now(), stored_signs, blob)

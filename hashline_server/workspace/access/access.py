@@ -2,15 +2,13 @@
 
 import os
 import re
-from contextlib import suppress
 
 from hashline_server.core import messages
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.system.files.repositories import is_in_git_folder
 from hashline_server.workspace.access.environment import Environment
-from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.access.protected_names import KEY_BYTES
+from hashline_server.workspace.access.guard import KEY_RULE, Guard
 from hashline_server.workspace.access.roots import Roots, is_under
 
 # As any file system would take it: in any case, with code points that HFS+ ignores, or as NTFS shortens it.
@@ -52,11 +50,12 @@ class Access:
         real = self.to_name(path, is_recorded)
         for spelling in self._spellings(path, real):
             self._guard.require_readable(spelling, path)
-        self._guard.require_no_key(real, path, self._start_of(real))
+        self._refuse_key(real, path)
         return real
 
-    def is_secret(self, real: str) -> bool:
-        return bool(self._guard.secret_rule(real)) or self._guard.is_key(real, self._start_of(real))
+    def is_key(self, real: str) -> bool:
+        """By its first bytes. Opening a device or the store could do harm, so neither is."""
+        return os.path.isfile(real) and not real.startswith(self._locations.store) and self._guard.is_key_file(real)
 
     def to_write(self, path: str, is_recorded: bool = False) -> str:
         real = self.to_name(path, is_recorded)
@@ -67,6 +66,7 @@ class Access:
             raise messages.control(path, "the rule for hashline's own folder")
         for spelling in spellings:
             self._guard.require_changeable(spelling, path)
+        self._refuse_key(real, path)
         return real
 
     def to_unlink(self, path: str) -> str:
@@ -86,11 +86,9 @@ class Access:
         if real.startswith(self._locations.store):
             raise messages.no_access(name, "is hashline's own store")
 
-    def _start_of(self, real: str) -> bytes:
-        if os.path.isfile(real) and not real.startswith(self._locations.store):
-            with suppress(OSError), open(os.open(real, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-                return file.read(KEY_BYTES) or b""
-        return b""
+    def _refuse_key(self, real: str, name: str) -> None:
+        if self.is_key(real):
+            raise messages.secret(name, KEY_RULE)
 
     def _refuse_foreign_spelling(self, path: str) -> None:
         """For a path that does not exist, and would otherwise be made just as it is written."""

@@ -24,7 +24,7 @@ from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES
 from hashline_server.workspace.access.roots import is_under
 
 IGNORE_FILE = ".hashlineignore"
-KEY_START_BYTES = 1024
+KEY_RULE = "the rule for private keys"
 
 
 class Guard:
@@ -51,7 +51,7 @@ class Guard:
 
     def require_no_key(self, path: str, name: str, content: bytes) -> None:
         if self.is_key(path, content):
-            raise messages.secret(name, "the rule for private keys")
+            raise messages.secret(name, KEY_RULE)
 
     def is_key(self, path: str, content: bytes) -> bool:
         return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self._is_allowed(path)
@@ -59,7 +59,7 @@ class Guard:
     def is_key_file(self, path: str) -> bool:
         try:
             with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-                return self.is_key(path, file.read(KEY_START_BYTES) or b"")
+                return self.is_key(path, file.read(KEY_BYTES) or b"")
         except OSError:
             return False
 

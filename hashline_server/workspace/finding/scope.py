@@ -49,7 +49,9 @@ class Scope:
         for walk in await self._walks():
             async with aclosing(self.ripgrep.hits(query, walk, limit)) as hits:
                 async for path, hit in hits:
-                    if path in found or (path not in ours and self.takes(path)):
+                    if path in found or (
+                        path not in ours and self.takes(path) and not self._caller.access.is_key(path)
+                    ):
                         found.setdefault(path, {})[hit] = None
                         if (limit := limit - 1) <= 0:
                             break

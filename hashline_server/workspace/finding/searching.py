@@ -89,7 +89,7 @@ class Search:
         listed: list[str] = []
         truncated = False
         for path in filter(self._is_within_reach, sorted(counts)):
-            if not self._caller.guard.is_key_file(path):
+            if not self._caller.access.is_key(path):
                 row = f"{printable(self._caller.roots.name_of(path))} ({counts[path]})"
                 if truncated := len(listed) == self._limit or not self._reply.say(row):
                     break

@@ -47,6 +47,7 @@ ORDINARY = """
 def reading_calls(agent, path):
     yield from ((method, {"path": path}) for method in ("read", "outline", "diagnostics"))
     yield "read", {"path": path, "format": "numbered", "encoding": "cp1252"}
+    yield "read", {"paths": [f"{path}:1-2"]}
     yield "search", {"path": path, "pattern": "made"}
     copy = {"op": "copy", "path": path, "first": "aaa", "dest_path": "plain.txt", "after": "$"}
     yield "edit", {"edits": [copy], "dry_run": True}
@@ -86,10 +87,19 @@ def assert_protected(root, put):
 
 
 def assert_no_search_tells_of_it(agent):
-    for options in ({}, {"glob": "**"}, {"glob": ".*"}, {"limit": 1}):
+    for options in (
+        {},
+        {"glob": "**"},
+        {"glob": ".*"},
+        {"limit": 1},
+        {"files_only": True},
+        {"block": True, "multiline": True},
+    ):
         found = agent.call("search", pattern=SECRET, **options)
         nothing = agent.call("search", pattern="no-such-value", **options)
         assert (found.text, found.details) == (nothing.text, nothing.details)
+    with refused("E_NO_MATCH"):
+        agent.edit({"op": "substitute", "glob": "**", "old": SECRET, "new": "x", "all": True})
 
 
 def is_protected(agent, path):
@@ -149,6 +159,7 @@ def test_the_file_behind_a_secrets_symlink_is_secret(agent, root, put, assert_pr
 
 def test_an_editor_gets_no_anchors_for_a_secret_and_its_typing_is_not_kept(own_daemon, root, put):
     put(".env", "A=1\n")
+    put("plain.txt", "plain\n")
     with Editor(own_daemon, root) as editor:
         editor.open(".env")
         editor.type(".env", 0, f"{SECRET}\n")

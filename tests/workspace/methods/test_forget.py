@@ -1,0 +1,46 @@
+"""`forget` follows a file through its renames, and spares other files that have had its names."""
+
+import pytest
+
+from tests.support.stores import files_holding
+
+# Steps are `+name` (write), `-name` (delete), `old>new` and `undo`. The file that ends as `x` is forgotten.
+# A step with `*` is that file's.
+HISTORIES = {
+    "a later file of its old name": "*+a *a>x +a -a",
+    "an earlier file of its old name, deleted": "+a -a *+a *a>x",
+    "an earlier file of its old name, renamed": "+a a>b *+a *a>x +b",
+    "two renames": "*+a *a>b +a *b>x +b",
+    "there and back": "*+x *x>a *+a *a>x +a",
+    "deleted and brought back": "*+a *-a *undo *a>x +a",
+    "a rename undone": "*+x *x>a *+a *undo *undo +a",
+    "a swap of names": "*+a +b *a>t b>a *t>x +a",
+}
+
+
+def take(agent, step, content, edit_ids):
+    if step == "undo":
+        return agent.undo(id=edit_ids.pop())
+    if step.startswith("+"):
+        return agent.write(step[1:], content, overwrite=True)
+    if step.startswith("-"):
+        return agent.edit({"op": "delete", "path": step[1:], "overwrite": True})
+    path, destination = step.split(">")
+    return agent.edit({"op": "rename", "path": path, "dest_path": destination})
+
+
+@pytest.mark.parametrize("history", HISTORIES)
+def test_forget_takes_all_of_one_files_edits_and_none_of_anothers(launch, root, history):
+    daemon = launch()
+    agent, undoable, others = daemon.connect(root), [], []
+    for number, step in enumerate(HISTORIES[history].split()):
+        is_its = step.startswith("*")
+        content = f"{'hunter2' if is_its else 'other'} {number}\n"
+        edit_id = take(agent, step.removeprefix("*"), content, undoable).details["editId"]
+        undoable += [] if step.endswith("undo") else [edit_id]
+        others += [] if is_its else [edit_id]
+
+    agent.call("forget", path="x")
+
+    assert [edit["id"] for edit in agent.call("history").details["edits"]] == others[::-1]
+    assert files_holding(daemon, b"hunter2") == []
