@@ -1,6 +1,7 @@
 /** The "Agent Edits" view: the workspace's history, with a diff and an undo for each edit. */
 
 import * as path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Daemon } from "../daemon/daemon";
 import { Debounce } from "../common/debounce";
@@ -15,20 +16,35 @@ const PAUSE_MS = 150;
 
 export function showEditsView(daemon: Daemon): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
-  const refresh = new Debounce(PAUSE_MS, () => changed.fire());
+  let edits: Edit[] = [];
+  // VS Code forgets the rows from a change until it has the new ones, so those are fetched first.
+  const refresh = new Debounce(PAUSE_MS, () => {
+    void recentEdits(daemon).then((recent) => {
+      if (isDeepStrictEqual(recent, edits)) return;
+      edits = recent;
+      changed.fire();
+    });
+  });
   return vscode.Disposable.from(
     changed,
     refresh,
     vscode.window.registerTreeDataProvider<Edit>("hashline.edits", {
       onDidChangeTreeData: changed.event,
-      getChildren: () => recentEdits(daemon),
+      getChildren: () => edits,
       getTreeItem: describe,
     }),
     daemon.onDidChangeState(() => refresh.schedule()),
     daemon.onDidChangeFile(() => refresh.schedule()),
-    registerCommand("hashline.edits.showDiff", (edit: Edit) => showDiff(daemon, edit)),
-    registerCommand("hashline.edits.undo", ({ id }: Edit) => daemon.request(UndoRequest, { id })),
+    registerCommand("hashline.edits.showDiff", (edit?: Edit) => showDiff(daemon, clicked(edit))),
+    registerCommand("hashline.edits.undo", (edit?: Edit) =>
+      daemon.request(UndoRequest, { id: clicked(edit).id }),
+    ),
   );
+}
+
+function clicked(edit: Edit | undefined): Edit {
+  if (!edit) throw new Error("The list changed just as you clicked. Click again.");
+  return edit;
 }
 
 async function recentEdits(daemon: Daemon): Promise<Edit[]> {
