@@ -42,7 +42,10 @@ def exact_faults(check: Check, text: Text) -> list[Fault]:
     except RecursionError as error:
         raise CannotTell from error
     lines = range(text.line_count)
-    return [Fault(lines[line : line + 1] or lines[-1:], message[:1].lower() + message[1:]) for line, message in found]
+    return [
+        Fault(lines[line : line + 1] or lines[-1:], re.sub(r"^[A-Z](?=[a-z])", lambda first: first[0].lower(), message))
+        for line, message in found
+    ]
 
 
 def _json_error(data: bytes, check: Check) -> tuple[int, str] | None:

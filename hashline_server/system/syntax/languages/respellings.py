@@ -38,10 +38,11 @@ _TYPES = (
     Respelling(rb"\b(abstract|accessor|using)(?=\s*[:?.=,;)(+])|\b(?:let|const|type)\s+(as)\s*[=,}:]", _WORD),
     Respelling(rb"(\\[`\\])", _WORD),
     Respelling(rb"[\[,]\s*(?:\.\.\.)?(any|boolean|never|number|object|string|symbol|unknown)\??:", _WORD),
+    Respelling(rb"[:=]\s*\((any|boolean|number|object|string)\)\s*=>", _WORD),
     # The type arguments of a tagged template.
     Respelling(rb"[\w)](%b)`" % _TYPE_ARGUMENTS),
     # A generic call signature, where the member before it has no semicolon.
-    Respelling(rb"""(?:[\w\])}"']|(?<!=)>)[ \t]*[\r\n]%b[ \t]([ \t])(?=%b\()""" % (_COMMENTS, _TYPE_ARGUMENTS), b";"),
+    Respelling(rb"""(?:[\w\])}"']|(?<!=)>)[ \t]*[\r\n]%b([ \t])(?=%b\()""" % (_COMMENTS, _TYPE_ARGUMENTS), b";"),
 )
 JAVASCRIPT = _ECMASCRIPT + _JSX
 TYPESCRIPT = _ECMASCRIPT + _TYPES
@@ -51,6 +52,7 @@ RUST = (
     Respelling(rb"\b(safe)\s+(?=fn|static)"),
     Respelling(rb"\b(?:impl|dyn)\s+(async)\s+(?=Fn)|[:+]\s*(~const|\[const\])\s"),
     Respelling(rb"\b(try|str|bool|char|[iuf]\d+)!", _WORD),
+    Respelling(rb"\b(auto) +trait\b|\b(box) +(?=[\w(\[])"),
     # Attributes on the fields of a pattern, and on a closure's parameters.
     Respelling(rb"[{,|]\s*(#\[(?:cfg|allow|expect)\([^\[\]\r\n]*\)\])"),
     # Tokens that only macros have.

@@ -319,6 +319,8 @@ LANGUAGES = (
         check=Check.GRAMMAR,
         lexicon=lexicons.RUST,
         respellings=respellings.RUST,
+        # Nightly Rust.
+        dialect=rb"#!\[feature\(|#\[(?:un)?stable\(|\bmacro \w+ ?[({]",
         has_excerpts=True,
     ),
     Language(
