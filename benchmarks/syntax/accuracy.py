@@ -20,7 +20,7 @@ HEADER = [
     "Language",
     "Files",
     "The grammar objects",
-    "False errors",
+    "Blamed",
     "Dropped closers caught",
     "Entries that are blocks",
 ]
