@@ -113,10 +113,15 @@ def test_a_worker_that_hangs_holds_up_no_other_file(rig):
     asyncio.run(scenario())
 
 
-def test_a_worker_that_is_killed_from_outside_is_replaced(rig):
+def test_workers_that_are_killed_from_outside_are_replaced(rig):
     grammars = rig.grammars()
-    for _ in range(3):
+
+    async def start_two():
+        await asyncio.gather(grammars.outline_async("b.py", FUNCTION), grammars.outline_async("c.py", FUNCTION))
+
+    for _ in range(5):
         assert grammars.block("a.py", FUNCTION, 0) == range(2)
+        asyncio.run(start_two())
         for pid in rig.workers():
             os.kill(pid, signal.SIGKILL)
 

@@ -1,6 +1,7 @@
 """Puts a question to a worker: sends it no more than it lacks, and remembers the texts that no worker survives."""
 
 import logging
+import time
 from collections.abc import Callable
 from threading import Lock
 from typing import Any
@@ -85,7 +86,7 @@ class Asker:
         request: Callable[[Lease], Request],
         then: Callable[[Lease, object], None] | None = None,
     ) -> Job[Any]:
-        may_retry = True
+        may_retry, asked_at = True, time.monotonic()
         while not (known := self._known_failure(language, texts)):
             lease = yield from self._pool.lease(path, wants_holder=then is None)
             if isinstance(lease, Failure):
@@ -105,8 +106,11 @@ class Asker:
                 failure = answer if isinstance(answer, Failure) else None
                 # What an earlier text left in the worker may be to blame.
                 is_in_doubt = was_used and failure in (Failure.CRASHED, Failure.TOO_HUNGRY)
-                if may_retry and (is_in_doubt or failure is Failure.INTERRUPTED):
+                if may_retry and is_in_doubt:
                     may_retry = False
+                    continue
+                # Whoever killed this one may have killed all that there were.
+                if failure is Failure.INTERRUPTED and lease.worker.started_at < asked_at:
                     continue
                 if failure:
                     self._remember(language, texts, failure)

@@ -71,7 +71,7 @@ class Worker:
             with suppress(OSError):
                 fcntl.fcntl(self._requests, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         self._unsent: deque[memoryview] = deque()
-        self._ready_at = time.monotonic() + START_SECONDS
+        self.started_at = time.monotonic()
         self.has_answered = False
 
     @property
@@ -80,7 +80,7 @@ class Worker:
 
     def slow_from(self) -> float:
         """When a request that is sent now will count as slow."""
-        return max(time.monotonic(), 0 if self.has_answered else self._ready_at) + PATIENCE_SECONDS
+        return max(time.monotonic(), 0 if self.has_answered else self.started_at + START_SECONDS) + PATIENCE_SECONDS
 
     def send(self, request: Request) -> None:
         self._unsent.append(memoryview(framed(tuple(request))))
