@@ -140,14 +140,26 @@ def test_a_started_check_goes_on_while_the_loop_is_blocked(rig):
     asyncio.run(scenario())
 
 
-def test_a_batch_of_checks_shares_a_few_workers_and_lets_a_later_call_go_first(rig):
+def test_a_later_call_goes_ahead_of_a_waiting_batch(rig):
+    grammars = rig.grammars()
+
+    async def scenario():
+        # On one path they take turns, so that the order does not depend on how fast each worker is.
+        checks = [grammars.start_new_faults("a.py", Text(b""), BROKEN) for _ in range(20)]
+        await grammars.outline_async("a.py", FUNCTION)
+        assert not checks[1].done()
+        assert all(await asyncio.gather(*checks))
+
+    asyncio.run(scenario())
+
+
+def test_a_batch_of_checks_shares_a_few_workers(rig):
     grammars = rig.grammars()
 
     async def scenario():
         checks = [grammars.start_new_faults(f"{number}.py", FUNCTION, BROKEN) for number in range(300)]
         checks.pop(0).cancel()
         assert (await grammars.outline_async("a.py", FUNCTION))[0].name == "f"
-        assert sum(check.done() for check in checks) < 150
         assert all(await asyncio.gather(*checks))
         assert await grammars.faults_async("0.py", BROKEN)
         assert await grammars.reads_cleanly_async("0.py", FUNCTION, range(2))
