@@ -100,6 +100,14 @@ class Model:
                 if edit.is_discarded and edit.undoes:
                     edit.undoes.mark(undone=False)
 
+    def adopt(self, listed):
+        """Which edits have come back with a buffer is the daemon's to judge, but not one whose lines are all there."""
+        for edit, entry in zip(self.edits, reversed(listed), strict=True):
+            was_lost, edit.is_discarded = edit.is_discarded, entry["fate"] == "discarded"
+            edit.is_unsaved, edit.undone = entry["fate"] == "unsaved", entry["undone"] and not edit.is_discarded
+            for name, lines in edit.after.items():
+                assert not (was_lost and edit.is_discarded and self.is_unsaved(name) and self.lines(name) == lines)
+
     def doubt(self, lines=()):
         """These lines are no longer sure, nor are those that have left their file."""
         for memory in self.memories.values():

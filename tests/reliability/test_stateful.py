@@ -9,7 +9,7 @@ import pytest
 from tests.reliability.forms import sized
 from tests.reliability.model import Buffer, Model, assert_takes_back
 from tests.support.editors import Editor
-from tests.support.wire import Refused
+from tests.support.wire import Refused, Result, cancellation, request
 
 SESSIONS = ["ann", "bob", "cy"]
 NAMES = ["a.md", "b.md", "c.md"]
@@ -19,7 +19,7 @@ STEPS = 400
 
 @pytest.mark.parametrize("run", range(sized(3, 40)))
 def test_every_call_does_what_the_model_says(launch, root, chance, record_property, run):
-    world = World(launch(), root, chance)
+    world = World(launch(), root, chance, final_ending="" if run % 3 == 2 else "\n")
     try:
         for _ in range(STEPS):
             world.step()
@@ -30,10 +30,6 @@ def test_every_call_does_what_the_model_says(launch, root, chance, record_proper
         record_property(outcome, number)
 
 
-def text_of(lines):
-    return "".join(f"{line}\n" for line in lines)
-
-
 def spliced(lines, start, stop, new):
     return [*lines[:start], *new, *lines[stop:]]
 
@@ -41,15 +37,16 @@ def spliced(lines, start, stop, new):
 class World:
     """Each step has one session act on one file, or someone else do so."""
 
-    def __init__(self, daemon, root, chance):
-        self.daemon, self.root, self.chance = daemon, root, chance
+    def __init__(self, daemon, root, chance, final_ending):
+        self.daemon, self.root, self.chance, self.final_ending = daemon, root, chance, final_ending
         self.model, self.counts, self.numbers = Model(SESSIONS), Counter(), count()
-        self.editor = None
+        self.editor = self.absent_buffer = None
         self.connect()
         for name in NAMES[:2]:
             self.write_to_disk(name, self.new_lines(12, 12))
         self.weights = {
             self.read: 14,
+            self.cancelled_read: 3,
             self.search: 2,
             self.outline: 2,
             self.replace: 14,
@@ -61,7 +58,9 @@ class World:
             self.patch: 8,
             self.write: 2,
             self.delete_or_rename: 1,
+            self.race: 2,
             self.undo: 10,
+            self.edit_and_unwind: 1,
             self.history: 2,
             self.forget: 0.2,
             self.change_outside: 8,
@@ -70,15 +69,15 @@ class World:
         }
 
     def step(self):
-        self.session, self.name = self.chance.choice(SESSIONS), self.chance.choice(NAMES)
-        self.agent, self.memory = self.agents[self.session], self.model.memories[self.session]
+        self.become(self.chance.choice(SESSIONS))
+        self.name = self.chance.choice(NAMES)
         self.lines = self.model.lines(self.name)
         [action] = self.chance.choices(list(self.weights), list(self.weights.values()))
         action = action if self.lines else self.chance.choice([self.write, self.undo])
         print(self.session, action.__name__, self.name, self.lines)
         action()
         on_disk = {path.name: path.read_text() for path in self.root.iterdir()}
-        assert on_disk == {name: text_of(lines) for name, lines in self.model.disk.items() if lines}
+        assert on_disk == {name: self.text_of(lines) for name, lines in self.model.disk.items() if lines}
         self.follow_disk_in_editor()
         self.model.doubt()
 
@@ -99,6 +98,13 @@ class World:
             assert page.lines == list(expected.values())
             self.memory.learn(self.name, page.rows)
 
+    def cancelled_read(self):
+        """The session learns nothing by it, whatever the reply."""
+        read = request("cancelled", "read", {"path": self.name})
+        self.agent.send_together(read, cancellation("cancelled"))
+        self.agent.replies(1)
+        self.counts["cancelled"] += 1
+
     def search(self):
         result = self.call("search", pattern="[05]$", glob=self.name)
         assert result.lines == [line for line in self.lines if line[-1] in "05"]
@@ -111,7 +117,7 @@ class World:
         assert self.call("diagnostics", path=self.name).details["diagnostics"] == []
 
     def history(self):
-        listed = self.call("history", limit=STEPS * 2).details["edits"]
+        listed = self.call("history", limit=STEPS * 4).details["edits"]
         assert [(edit["id"], edit["session"], edit["undone"]) for edit in reversed(listed)] == [
             (edit.id, edit.session, not edit.stands) for edit in self.model.edits
         ]
@@ -170,8 +176,8 @@ class World:
             span = self.span_of(ends)
             old = self.lines[span.start : span.stop] if span else []
             new = [f"    {line}" for line in old]
-            if any(line in self.model.ever_indented for line in new):
-                return  # Each line's text must stay unique.
+            if any(line in self.model.ever_indented or line.startswith(" " * 8) for line in new):
+                return  # Each line's text must stay unique, and the file's unit four spaces.
             after = span and {self.name: spliced(self.lines, span.start, span.stop, new)}
             edit = self.op("indent", first=ends[0], last=ends[1], by=1)
             if self.change("edit", {"edits": [edit]}, after, [], STALE):
@@ -209,7 +215,7 @@ class World:
     def write(self):
         old, overwrite = self.lines or [], self.chance.random() < 0.3
         new = [line for line in old if self.chance.random() < 0.8] + self.new_lines(3, 6)
-        params = {"path": self.name, "content": text_of(new), "overwrite": overwrite}
+        params = {"path": self.name, "content": self.text_of(new), "overwrite": overwrite}
         must_see = [] if overwrite else old
         self.change("write", params, {self.name: new}, must_see, {"E_RANGE_STALE"} if must_see else set())
 
@@ -226,10 +232,12 @@ class World:
         has_seen = self.memory.seen.issuperset(must_see)
         is_dry = method in ("edit", "patch") and self.chance.random() < 0.1
         try:
-            result = self.call(method, **params, **({"dry_run": True} if is_dry else {}))
+            call = self.call_behind_a_read if self.lines and self.chance.random() < 0.2 else self.call
+            result = call(method, **params, **({"dry_run": True} if is_dry else {}))
         except Refused as refusal:
             if refusal.code == "E_BUFFER_CONFLICT":
-                assert self.model.conflicts(after or dict.fromkeys(NAMES))
+                is_anywhere = not after or "glob" in str(params)
+                assert self.model.conflicts(dict.fromkeys(NAMES) if is_anywhere else after)
             elif refusal.code == "E_WOULD_EMPTY":
                 assert [] in after.values()
             else:
@@ -249,13 +257,58 @@ class World:
                 self.memory.learn(self.name, result.rows)
         return not is_noop and not is_dry
 
+    def race(self):
+        """Two sessions insert at once, each by its own anchor."""
+        if self.model.conflicts({self.name: self.lines}) or len(self.lines) < 2:
+            return
+        plans = []
+        for session, line in zip(self.chance.sample(SESSIONS, 2), self.chance.sample(self.lines, 2), strict=True):
+            self.become(session)
+            self.read_whole()
+            new = self.new_lines(1, 2)
+            plans.append((session, line, new, {"edits": [self.op("insert", after=line, lines=new)]}))
+        for session, _, _, params in plans:
+            self.agents[session].send_together(request("race", "edit", params))
+        replies = [self.agents[session].replies(1)["race"]["result"] for session, *_ in plans]
+        edit_ids = [reply["details"]["editId"] for reply in replies]
+        for edit_id, (session, line, new, _) in sorted(zip(edit_ids, plans, strict=True)):
+            gap = (lines := self.model.lines(self.name)).index(line) + 1
+            self.model.record(edit_id, session, {self.name: spliced(lines, gap, gap, new)})
+            self.model.memories[session].seen.update(new)
+        self.counts["races"] += 1
+
+    def edit_and_unwind(self):
+        """Edits of neighbouring lines, all taken back in random order."""
+        original, edits = self.lines, self.model.edits
+        if self.model.conflicts({self.name: self.lines}) or self.model.is_unsaved(self.name) or len(original) < 6:
+            return
+        self.read_whole()
+        first, start = len(edits), self.chance.randrange(len(original) - 3)
+        for line in self.chance.sample(original[start : start + 4], 4):
+            self.lines, new = self.model.lines(self.name), self.new_lines(0, 2)
+            index = self.lines.index(line)
+            if new and self.chance.random() < 0.5:
+                edit, after = self.op("insert", before=line, lines=new), spliced(self.lines, index, index, new)
+            else:
+                edit, after = self.op("replace", first=line, lines=new), spliced(self.lines, index, index + 1, new)
+            result = self.call("edit", edits=[edit])
+            self.model.record(result.details["editId"], self.session, {self.name: after})
+            self.memory.notice(str(new))
+        for edit in self.chance.sample(edits[first:], 4):
+            self.take_back(edit, {"id": edit.id})
+        assert self.model.lines(self.name) == original
+        self.counts["unwound"] += 1
+
     def undo(self):
-        model, standing = self.model, [edit for edit in self.model.edits[-6:] if edit.stands]
-        if standing and self.chance.random() < 0.5:
+        recent = self.model.edits[self.chance.choice([-6, -6, 0]) :]
+        if (standing := [edit for edit in recent if edit.stands]) and self.chance.random() < 0.5:
             edit = self.chance.choice(standing)
-            params = {"id": edit.id}
+            self.take_back(edit, {"id": edit.id})
         else:
-            edit, params = model.latest_own_edit(self.session, self.name), {"path": self.name}
+            self.take_back(self.model.latest_own_edit(self.session, self.name), {"path": self.name})
+
+    def take_back(self, edit, params):
+        model = self.model
         try:
             result = self.call("undo", **params)
         except Refused as refusal:
@@ -282,6 +335,7 @@ class World:
     def forget(self):
         self.call("forget", path=".")
         self.model.edits.clear()
+        self.absent_buffer = None  # Its base is forgotten too.
         for memory in self.model.memories.values():
             memory.__init__()
 
@@ -294,19 +348,23 @@ class World:
 
     def use_editor(self):
         buffer, editor = self.model.buffer, self.editor
+        if self.absent_buffer:
+            self.come_back()
+            return
         if buffer is None:
             self.editor = editor or Editor(self.daemon, self.root)
             self.editor.open(self.name)
             self.model.buffer = Buffer(self.name, self.lines, self.lines)
             return
-        deed = self.chance.choice(["type"] * 3 + ["save", "save", "discard"])
+        deed = self.chance.choice(["type"] * 3 + ["save", "discard", "leave", "leave"])
         print("the editor will", deed, buffer)
         match deed:
             case "type":
                 start, new = self.chance.randrange(len(buffer.lines)), self.new_lines(1, 2)
                 stop = start + self.chance.randint(0, 1)
-                offsets = [len(text_of(buffer.lines[:index])) for index in (start, stop)]
-                editor.type(buffer.name, offsets[0], text_of(new), offsets[1])
+                offsets = [sum(len(line) + 1 for line in buffer.lines[:index]) for index in (start, stop)]
+                typed = self.text_of(new) if stop == len(buffer.lines) else "\n".join([*new, ""])
+                editor.type(buffer.name, offsets[0], typed, offsets[1])
                 buffer.lines = spliced(buffer.lines, start, stop, new)
             case "save":
                 editor.save(buffer.name)
@@ -314,8 +372,40 @@ class World:
                 self.model.settle(were_kept=True)
             case "discard":
                 self.discard_buffer()
+            case "leave":
+                self.leave()
+
+    def leave(self):
+        """As in a reload of the window, which keeps the unsaved text."""
+        buffer = self.absent_buffer = self.model.buffer
+        self.editor.hints(buffer.name)
+        self.discard_buffer()
+
+    def come_back(self):
+        buffer, self.absent_buffer = self.absent_buffer, None
+        if not (on_disk := self.model.disk[buffer.name]):
+            return
+        self.editor = self.editor or Editor(self.daemon, self.root)
+        self.editor.open(buffer.name, self.text_of(buffer.lines))
+        lines, self.model.buffer = self.editor.texts[buffer.name].splitlines(), buffer
+        typed, base, disk = set(buffer.lines), set(buffer.base), set(on_disk)
+        page = self.agents[self.session].read(buffer.name, offset=10_000)
+        print("the editor is back with", buffer, "over", on_disk, "and has", lines, page.warnings)
+        if "E_BUFFER_CONFLICT" in page.warnings:
+            assert (lines, on_disk) != (buffer.lines, buffer.base)
+            assert (lines, page.details["source"]) == (buffer.lines, "disk")
+            self.counts["came back to a conflict"] += 1
+            self.discard_buffer()
+        elif buffer.lines != buffer.base:
+            assert sorted(lines) == sorted((typed & disk) | ((typed | disk) - base))
+            self.counts["came back with typing" if lines == buffer.lines else "came back and was merged"] += 1
+            buffer.lines, buffer.base = lines, on_disk
+        self.model.doubt(typed | disk)
+        self.model.adopt(self.agents[self.session].call("history", limit=STEPS * 4).details["edits"])
 
     def restart(self):
+        if self.model.buffer and self.chance.random() < 0.5:
+            self.leave()
         self.close_editor()
         kill = self.chance.random() < 0.5
         # A killed daemon may not have stored the text that a later outside change must be compared with.
@@ -333,7 +423,7 @@ class World:
     def follow_disk_in_editor(self):
         if not (buffer := self.model.buffer):
             return
-        assert self.editor.texts[buffer.name] == text_of(buffer.lines)
+        assert self.editor.texts[buffer.name] == self.text_of(buffer.lines)
         on_disk = self.model.disk[buffer.name]
         if on_disk is None:
             self.discard_buffer()
@@ -359,12 +449,30 @@ class World:
     def connect(self):
         self.agents = {session: self.daemon.connect(self.root, session=session) for session in SESSIONS}
 
+    def become(self, session):
+        self.session, self.agent, self.memory = session, self.agents[session], self.model.memories[session]
+
+    def text_of(self, lines):
+        return "\n".join(lines) + self.final_ending
+
+    def read_whole(self):
+        self.memory.learn(self.name, self.call("read", path=self.name).rows)
+
     def call(self, method, **params):
+        self.agent.send_together(request("call", method, params))
+        return self.take_reply(method, params, self.agent.replies(1)["call"])
+
+    def call_behind_a_read(self, method, **params):
+        """The call was written without the rows of that read."""
+        self.agent.send_together(request("read", "read", {"path": self.name}), request("call", method, params))
+        replies = self.agent.replies(2)
+        self.take_reply("read", {}, replies["read"])
+        self.counts["overlapping"] += 1
+        return self.take_reply(method, params, replies["call"])
+
+    def take_reply(self, method, params, message):
         self.counts["calls"] += 1
-        try:
-            reply = self.agent.call(method, **params)
-        except Refused as refusal:
-            reply = refusal
+        reply = Refused(message["error"]) if "error" in message else Result(**message["result"])
         print(method, params, reply.text, sep="\n")
         self.memory.notice(reply.text)
         if isinstance(reply, Refused):
@@ -409,6 +517,6 @@ class World:
 
     def write_to_disk(self, name, lines):
         """By rename, so that no look finds the file half written."""
-        (draft := self.root.parent / "draft").write_text(text_of(lines))
+        (draft := self.root.parent / "draft").write_text(self.text_of(lines))
         draft.replace(self.root / name)
         self.model.disk[name] = lines

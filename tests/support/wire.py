@@ -62,6 +62,18 @@ def refused(code, showing=""):
     assert showing in caught.value.text
 
 
+def request(name, method, params):
+    return {"id": name, "method": f"hashline/{method}", "params": params}
+
+
+def cancellation(name):
+    return {"method": "$/cancelRequest", "params": {"id": name}}
+
+
+def _framed(body):
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
 class Wire:
     """A bare connection. `received` keeps what the daemon sent by itself."""
 
@@ -74,10 +86,23 @@ class Wire:
         self._last_id = 0
 
     def send_body(self, body):
-        self.socket.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.socket.sendall(_framed(body))
 
     def send(self, **message):
         self.send_body(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def send_together(self, *messages):
+        """In one write, so that all arrive before any is answered."""
+        bodies = [json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages]
+        self.socket.sendall(b"".join(map(_framed, bodies)))
+
+    def replies(self, count):
+        """The next ones, by their ids."""
+        found = {}
+        while len(found) < count:
+            if "method" not in (message := self.receive()):
+                found[message["id"]] = message
+        return found
 
     def receive(self):
         headers = {}

@@ -87,10 +87,11 @@ class Relocation:
             return None
         # Lines that were written into the gap may have a header of their own, which must not come to enclose ours.
         above = self._document.anchors.find(delta.above)
-        for start in [place.stop] if above < 0 else [place.stop, max(above + 1, place.start)]:
-            if start <= place.stop and self._has_its_header(delta, start):
+        earliest = max(above + 1, place.start) if 0 <= above < place.stop else place.stop
+        for start in (place.stop, earliest):
+            if self._has_its_header(delta, start):
                 return start
-        return None if self._header_changers(delta, place) else place.stop
+        return None if self._header_changers(delta, range(place.start, earliest)) else earliest
 
     def _is_guesswork(self, delta: Delta, place: range) -> bool:
         """Whether a change that is known only by its bytes has filled the gap, or may have brought the lines back."""

@@ -6,8 +6,10 @@ comes first. So the lineage is replayed, and each line gets a key that sorts it 
     a (0,)    b (1,)    c (2,)    d (3,)        a line put after `a` by step 5 gets (0, -5, 0)
 
 A new line sorts right behind the line above it, or behind the last that it replaces. A line that an undo
-restores gets its old key back.
+restores gets its old key back, if the keys then stay in order.
 """
+
+from bisect import bisect
 
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.document import Document
@@ -23,7 +25,7 @@ class Weave:
         self._lineage = lineage
         self._keys: list[Key] = [(index,) for index in range(len(document.anchors) - growth)]
         self._removed: dict[int, list[list[Key]]] = {}  # By the clock after a step, for each of its shifts.
-        self._graves: dict[str, dict[str, Key]] = {}  # By edit id and anchor.
+        self._graves: dict[str, tuple[int, dict[str, Key]]] = {}  # By edit id: its clock, and keys by anchor.
         for clock, step in enumerate(lineage.steps, lineage.clock - len(lineage.steps) + 1):
             self._replay(step, clock)
 
@@ -33,7 +35,7 @@ class Weave:
         They may go to the range's end, or anywhere among its lines, which have been written since.
         """
         key = self._removed[clock][shift][-1]
-        start = stop = next((index for index, other in enumerate(self._keys) if other > key), len(self._keys))
+        start = stop = bisect(self._keys, key)
         while start and _clock_of(self._keys[start - 1]) > clock:
             start -= 1
         return range(start, stop)
@@ -47,22 +49,34 @@ class Weave:
     def _replay(self, step: Step, clock: int) -> None:
         keys, restored = self._keys, iter(step.restored)
         graves: dict[str, Key] = {}
-        known = self._graves.get(step.author.undoes or "", {}) if step.author else {}
+        undone_at, known = self._graves.get(step.author.undoes or "", (0, {})) if step.author else (0, {})
         self._removed[clock] = []
         for shift in step.reversal:
             stop = shift.start + len(shift.anchors)
             removed = keys[shift.start : stop]
             self._removed[clock].append(removed)
             graves.update(zip(shift.anchors, removed, strict=True))
-            base, arriving = keys[stop - 1] if stop else (), []
+            above, arriving = keys[shift.start - 1] if shift.start else (), []
+            base = removed[-1] if removed else above
             for index in range(shift.stop - shift.start):
-                if old_key := known.get(next(restored, NONE)):
-                    base = old_key
-                arriving.append(old_key or (*base, -clock, index))
+                key = known.get(next(restored, NONE))
+                if key and key > above and self._make_way(key, stop, undone_at):
+                    base = key
+                else:
+                    key = (*base, -clock, index)
+                arriving.append(above := key)
             keys[shift.start : stop] = arriving
         graves.pop(NONE, None)
         if step.author:
-            self._graves[step.author.edit_id] = graves
+            self._graves[step.author.edit_id] = clock, graves
+
+    def _make_way(self, key: Key, index: int, removed_at: int) -> bool:
+        """Whether a restored line can sort before those from `index` on. It may pass lines written into its gap."""
+        keys, stop = self._keys, bisect(self._keys, key, index)
+        if any(_clock_of(keys[at]) <= removed_at for at in range(index, stop)):
+            return False
+        keys[index:stop] = [(*key, -removed_at, at, *passed[-2:]) for at, passed in enumerate(keys[index:stop])]
+        return True
 
 
 def _clock_of(key: Key) -> int:

@@ -252,7 +252,7 @@ class Document:
                 self.state.offers.setdefault(session, []).append(offer)
                 continue
             record = self._record_of(session)
-            offer.serve(record)
+            offer.serve(record, self.anchors)
             if record.disturbed_at > offer.clock:
                 live = set(self.anchors)
                 self._note_loss(session, [anchor for anchor in offer.anchors if anchor not in live])

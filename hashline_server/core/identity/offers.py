@@ -11,10 +11,12 @@ So a reply's rows wait as an offer. A result's offer is accepted once the reply 
 (`planning/evidence.py`).
 """
 
+from itertools import pairwise
+
 from msgspec import Struct
 
 from hashline_server.core.identity.anchors import Shift
-from hashline_server.core.identity.served import Doubt, Served, neighbours
+from hashline_server.core.identity.served import BOTTOM, TOP, Doubt, Served, neighbours
 
 
 class Offer(Struct, array_like=True):
@@ -43,19 +45,34 @@ class Offer(Struct, array_like=True):
             was, now = (anchors[shift.start : shift.stop] + below)[0], (shift.anchors + below)[0]
             self.relinks[above] = self.relinks.get(above, (was, now))[0], now
 
-    def serve(self, record: Served) -> None:
+    def serve(self, record: Served, anchors: str) -> None:
+        """A refusal may be accepted long after later replies, and must not undo what those have shown."""
+        links = self._links_that_hold(record, anchors) if self.repeats is not None else {}
+        doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if not record.has_seen(anchor)}
         for run in self.runs:
             record.show(run, whole=True)
         for run in self.glimpses:
             record.show(run, whole=False)
-        for start, anchors in self.numbers:
-            record.show_numbers(start, anchors)
+        for start, numbered in self.numbers:
+            record.show_numbers(start, numbered)
         record.tags.update(self.tags)
         record.sight(self.sighting, self.anchors)
         if self.catches_up:
             record.clock = max(record.clock, self.clock)
-        for anchor, doubt in self.doubts.items():
+        for anchor, doubt in doubts.items():
             record.doubt(anchor, doubt)
         for above, (was, now) in self.relinks.items():
             if record.follows.get(above) == was:
                 record.follows[above] = now
+        record.follows.update(links)
+
+    def _links_that_hold(self, record: Served, anchors: str) -> dict[str, str]:
+        """Those of the record's links that are true now, and that these rows would contradict."""
+        follows, framed = record.follows, f"{TOP}{anchors}{BOTTOM}"
+        shown = [link for run in self.runs + self.glimpses for link in pairwise(run)]
+        shown += [(above, now) for above, (_, now) in self.relinks.items()]
+        return {
+            one: follows[one]
+            for one, other in shown
+            if follows.get(one, other) != other and one + follows[one] in framed
+        }

@@ -63,10 +63,10 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
     # A whole new file may be a page that was read from another.
     rows = {first_rows_in(op.content.encode()) for op in batch.ops if isinstance(op, Write) and "│" in op.content}
     echoes = {anchors for anchors in rows if anchors and await _files_showing(caller, anchors, FILES_CHECKED_FOR_ECHO)}
-    undelivered = caller.session.deliveries.uncounted()
     repeats: set[tuple[str, str]] = set()
 
     def plan(files: dict[str, File]) -> Plan:
+        undelivered = caller.session.deliveries.uncounted()  # Only now: a read that came first may have just run.
         for path, ops in batch.ops_by_path().items():
             claims = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
             repeats.update((path, claim) for claim in claims)

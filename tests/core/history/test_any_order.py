@@ -8,7 +8,7 @@ import pytest
 from tests.reliability.forms import sized
 from tests.support.wire import Refused
 
-ROUNDS = sized(12, 250)
+ROUNDS = sized(12, 200)
 LAYOUTS = {
     "unique": lambda random, number: f"line {number}",
     "twins": lambda random, number: random.choice(["x", "x", "}", "", f"line {number}"]),

@@ -1,7 +1,6 @@
 """Seen means read: a reply's rows count only for calls that were sent after it had been delivered."""
 
 import fcntl
-import json
 import os
 import signal
 from contextlib import contextmanager
@@ -9,8 +8,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.daemons import wait_for
+from tests.support.editors import Editor
 from tests.support.hosts import APPLIED, Host
-from tests.support.wire import refused
+from tests.support.wire import cancellation, refused, request
 
 THEIRS = "def f():\n    one()\n    theirs()\n    two()\n"
 WRITE = {"path": "a.py", "content": "mine\n"}
@@ -35,25 +35,9 @@ def frozen(daemon):
         os.kill(daemon.process.pid, signal.SIGCONT)
 
 
-def send_together(agent, *messages):
-    bodies = [json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages]
-    agent.socket.sendall(b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies))
-
-
 def outcomes(agent, count):
-    found = {}
-    while len(found) < count:
-        if "method" not in (reply := agent.receive()):
-            found[reply["id"]] = reply["error"]["data"]["code"] if "error" in reply else APPLIED
-    return found
-
-
-def request(name, method, params):
-    return {"id": name, "method": f"hashline/{method}", "params": params}
-
-
-def cancel(name):
-    return {"method": "$/cancelRequest", "params": {"id": name}}
+    replies = agent.replies(count).items()
+    return {name: reply["error"]["data"]["code"] if "error" in reply else APPLIED for name, reply in replies}
 
 
 @pytest.mark.parametrize("look", LOOKS)
@@ -62,7 +46,7 @@ def test_a_look_does_not_license_a_write_that_was_sent_with_it(agent, file, look
     agent.read("a.py")
     file.write_text(THEIRS)
     between = [request(number, "history", {}) for number in range(calls_between)]
-    send_together(agent, request("look", look, LOOKS[look]), *between, request("write", "write", WRITE))
+    agent.send_together(request("look", look, LOOKS[look]), *between, request("write", "write", WRITE))
 
     assert outcomes(agent, 2 + calls_between)["write"] == "E_RANGE_STALE"
     assert file.read_text() == THEIRS
@@ -70,7 +54,7 @@ def test_a_look_does_not_license_a_write_that_was_sent_with_it(agent, file, look
 
 
 def test_a_refusal_does_not_license_its_own_repeat_that_was_sent_with_it(agent, file):
-    send_together(agent, request(1, "write", WRITE), request(2, "write", WRITE))
+    agent.send_together(request(1, "write", WRITE), request(2, "write", WRITE))
     assert outcomes(agent, 2) == {1: "E_RANGE_STALE", 2: "E_RANGE_STALE"}
 
 
@@ -81,10 +65,10 @@ def test_a_read_does_not_license_a_write_that_was_waiting_on_another_connection(
     edits = [{"op": "delete", "path": "a.py"}, {"op": "delete", "path": "lib/b.py", "overwrite": True}]
     folder = os.open(root / "lib", os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_EX)
-    send_together(writer, request("edit", "edit", {"edits": edits}))
+    writer.send_together(request("edit", "edit", {"edits": edits}))
     writer.request("hashline/status")
     file.write_text(THEIRS)
-    send_together(reader, request("read", "read", LOOKS["read"]))
+    reader.send_together(request("read", "read", LOOKS["read"]))
     os.close(folder)
 
     assert outcomes(reader, 1) == {"read": APPLIED}
@@ -95,14 +79,14 @@ def test_a_read_does_not_license_a_write_that_was_waiting_on_another_connection(
 def test_a_cancelled_look_serves_nothing(agent, file, look):
     agent.read("a.py")
     file.write_text(THEIRS)
-    send_together(agent, request("look", look, LOOKS[look]), cancel("look"))
+    agent.send_together(request("look", look, LOOKS[look]), cancellation("look"))
     outcomes(agent, 1)
     with refused("E_RANGE_STALE"):
         agent.call("write", **WRITE)
 
 
 def test_a_cancelled_refusal_does_not_license_its_repeat(agent, file):
-    send_together(agent, request("first", "write", WRITE), cancel("first"))
+    agent.send_together(request("first", "write", WRITE), cancellation("first"))
     outcomes(agent, 1)
     with refused("E_RANGE_STALE"):
         agent.call("write", **WRITE)
@@ -111,14 +95,14 @@ def test_a_cancelled_refusal_does_not_license_its_repeat(agent, file):
 
 def test_a_cancelled_edit_is_whole_and_says_what_became_of_it(agent, root):
     edits = [{"op": "create", "path": f"{number}.txt", "content": "x\n"} for number in range(20)]
-    send_together(agent, request("edit", "edit", {"edits": edits}), cancel("edit"))
+    agent.send_together(request("edit", "edit", {"edits": edits}), cancellation("edit"))
     assert (outcomes(agent, 1)["edit"], len(list(root.iterdir()))) in [(APPLIED, 20), ("E_CANCELLED", 0)]
 
 
 def test_a_cancel_after_the_reply_takes_nothing_back(agent, file):
-    send_together(agent, request("read", "read", LOOKS["read"]))
+    agent.send_together(request("read", "read", LOOKS["read"]))
     outcomes(agent, 1)
-    send_together(agent, cancel("read"))
+    agent.send_together(cancellation("read"))
     agent.call("write", **WRITE)
 
 
@@ -126,7 +110,7 @@ def test_a_cancel_after_the_reply_takes_nothing_back(agent, file):
 def test_a_read_whose_client_had_gone_serves_nothing(own_daemon, root, file, restarts):
     leaver = own_daemon.connect(root, session="s")
     with frozen(own_daemon):
-        send_together(leaver, request("read", "read", LOOKS["read"]))
+        leaver.send_together(request("read", "read", LOOKS["read"]))
         leaver.close()
     witness = own_daemon.connect(root)
     wait_for(lambda: witness.request("hashline/status")["clients"] == 1)
@@ -178,3 +162,12 @@ def test_what_a_host_has_read_outlasts_the_daemon(own_daemon, root, file, kill):
         first, _, last = host.call("read", path="a.py").anchors
         own_daemon.restart(kill)
         host.call("replace_lines", path="a.py", remove_from=first, remove_to=last, replacement_lines=["mine"])
+
+
+def test_a_read_that_waits_for_an_editor_does_not_license_a_substitute_that_was_sent_with_it(daemon, agent, root, file):
+    with Editor(daemon, root) as editor:
+        editor.open("a.py")
+        editor.type("a.py", 0, "typed()\n")
+        edit = {"op": "substitute", "path": "a.py", "old": "typed", "new": "mine"}
+        agent.send_together(request("read", "read", LOOKS["read"]), request("edit", "edit", {"edits": [edit]}))
+        assert outcomes(agent, 2)["edit"] == "E_RANGE_STALE"
