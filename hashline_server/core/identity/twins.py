@@ -72,7 +72,12 @@ def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list
             if is_tied and old_headers == new_headers:
                 old_headers, new_headers = [], []
                 break
-            if not is_blank(line) and identity_of(line) in unique:
+            # After a reindent, a twin from another depth can look just as this line did.
+            if (
+                not is_blank(line)
+                and identity_of(line) in unique
+                and (old_headers == new_headers or unique.at_any_depth(line))
+            ):
                 is_tied = True
                 # Under a renamed header it is the same line. Under one that was moved, it has changed sides.
                 if not any(header.identity in unique for header in set(old_headers) ^ set(new_headers)):
@@ -123,6 +128,7 @@ class _UniqueLines:
     def __init__(self, old: Text, new: Text) -> None:
         self._old, self._new = old, new
         self._searched: dict[bytes, bool] = {}
+        self._depth_searches = 0
 
     def __contains__(self, identity: bytes) -> bool:
         if len(self._searched) >= MAX_SEARCHED_LINES:
@@ -130,6 +136,17 @@ class _UniqueLines:
         if identity not in self._searched:
             self._searched[identity] = occurs_once(self._old, identity) and occurs_once(self._new, identity)
         return self._searched[identity]
+
+    def at_any_depth(self, line: bytes) -> bool:
+        self._depth_searches += 1
+        words, is_worth_searching = line.strip(), self._depth_searches < MAX_SEARCHED_LINES
+        if is_worth_searching and self._old.data.count(words) == self._new.data.count(words) == 1:
+            return True
+        return words in self._all_stripped
+
+    @cached_property
+    def _all_stripped(self) -> set[bytes]:
+        return unique_among(map(bytes.strip, self._old.lines())) & unique_among(map(bytes.strip, self._new.lines()))
 
     @cached_property
     def _all(self) -> set[bytes]:

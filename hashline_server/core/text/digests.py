@@ -10,13 +10,14 @@ from hashline_server.core.text.text import Text, body_of, identity_of
 
 
 def digested(text: Text) -> Text:
-    """Each line's hash, between as much white space as the line had on either side. Decorators are marked."""
+    """Each line's hash, between the white space that the line had on either side. Decorators are marked."""
     return Text(b"".join(map(_digest, text.lines())))
 
 
 def _digest(line: bytes) -> bytes:
     identity = identity_of(line)
-    digest = xxh3_64_hexdigest(identity).encode() if identity else b""
+    indent = indent_of(identity)
+    digest = xxh3_64_hexdigest(identity[indent:]).encode() if identity else b""
     if is_decorator(identity):
         digest = b"@" + digest
-    return b"%b%b%b\n" % (b" " * indent_of(identity), digest, body_of(line)[len(identity) :])
+    return b"%b%b%b\n" % (identity[:indent], digest, body_of(line)[len(identity) :])

@@ -6,6 +6,7 @@ import pytest
 
 from hashline_server.core.identity.diff import survivors
 from hashline_server.core.identity.twins import lost_between
+from hashline_server.core.text.digests import digested
 from hashline_server.core.text.text import Text
 from tests.core.identity.layouts import LAYOUTS, Twins
 from tests.reliability.forms import sized
@@ -84,3 +85,14 @@ def test_a_twin_is_told_apart_after_a_change_while_no_daemon_ran(own_daemon, roo
         with refused("E_STALE_ANCHOR"):
             agent.replace("a.py", anchor, anchor, [])
     agent.replace("a.py", anchors[10], anchors[10], ["    mine()"])
+
+
+@pytest.mark.parametrize(("old_unit", "new_unit"), [(2, 4), (4, 2)])
+@pytest.mark.parametrize("as_stored", [lambda text: text, digested], ids=["whole", "as a digest"])
+def test_a_reindent_does_not_make_a_twin_at_another_depth_the_same_line(old_unit, new_unit, as_stored):
+    def source(unit):
+        text = "class A:\n>def a():\n>>check()\n>def b():\n>>try:\n>>>if ready:\n>>>>check()\n"
+        return as_stored(Text(text.replace(">", " " * unit).encode()))
+
+    old = source(old_unit)
+    assert all(was == now for was, now in survivors(lost_between(old, source(new_unit)), old.line_count))

@@ -102,13 +102,13 @@ def uninstalled(tmp_path):
 
 
 def test_a_daemon_outlives_its_installation_and_says_what_it_did(uninstalled, root, put):
-    file, agent = put("a.txt", "def f():\n    return 1\n"), uninstalled.connect(root)
-    _, body = agent.read("a.txt").anchors
-    agent.replace("a.txt", body, body, ["    return (2"])
+    file, agent = put("a.py", "def f():\n    return 1\n"), uninstalled.connect(root)
+    _, body = agent.read("a.py").anchors
+    agent.replace("a.py", body, body, ["    return (2"])
     assert file.read_text() == "def f():\n    return (2\n"
     assert agent.call("search", pattern="return").lines == ["    return (2"]
-    assert agent.call("diagnostics", path="a.txt").text != "No problems in a.txt."
-    agent.undo("a.txt")
+    assert agent.call("diagnostics", path="a.py").text != "No problems in a.py."
+    agent.undo("a.py")
     assert file.read_text() == "def f():\n    return 1\n"
 
 

@@ -1,0 +1,1 @@
+"""What a formatter costs an agent that read the file before it ran."""
