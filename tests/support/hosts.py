@@ -22,9 +22,7 @@ class Host:
     def __enter__(self):
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
         self._send({"id": 0, "method": "initialize", "params": hello})
-        if "error" in (reply := self._reply_to(0)):
-            self.__exit__()
-            raise ConnectionError(reply["error"]["message"])
+        assert "result" in self._reply_to(0)
         self._send({"method": "notifications/initialized"})
         return self
 
@@ -48,7 +46,7 @@ class Host:
         """A text whose `outcome` is a refusal's code, or APPLIED."""
         result = self._reply_to(request_id)["result"]
         text = Text(result["content"][0]["text"])
-        text.outcome = re.match(r"\[(\w+)\]", text.text)[1] if result.get("isError") else APPLIED
+        text.outcome = re.search(r"\[(E_\w+)\]", text.text)[1] if result.get("isError") else APPLIED
         return text
 
     def call(self, tool, **arguments):

@@ -26,6 +26,8 @@ from hashline_server.workspace.access.roots import is_under
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
 
+_HOME = os.path.realpath(os.path.expanduser("~"))
+
 
 class Guard:
     """Remembers what it finds, so it serves one call. `roots` stand in for a worktree where there is none."""
@@ -122,6 +124,8 @@ class Guard:
 
     def _top_of(self, path: str) -> str | None:
         worktree = self._repositories.worktree_of(os.path.dirname(path))
+        if worktree == _HOME:  # A repository of dotfiles is no project's worktree.
+            worktree = None
         return worktree or next((root.rstrip("/") for root in self._roots if is_under(path, root)), None)
 
     def _with_own_folder(self, path: str) -> str:

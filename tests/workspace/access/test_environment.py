@@ -115,9 +115,18 @@ def test_a_daemon_outlives_its_installation_and_says_what_it_did(uninstalled, ro
 def test_a_host_replaces_such_a_daemon_once_it_is_alone_and_until_then_says_what_to_do(uninstalled, root, put):
     put("a.txt", "x\n")
     other = uninstalled.connect(root)
-    with pytest.raises(ConnectionError, match="hashline stop"), Host(uninstalled, root):
-        pass
+    with Host(uninstalled, root) as host:
+        assert "hashline stop" in host.answer(*host.ask(("read", {"path": "a.txt"}))).text
 
     other.close()
     with unstarted_daemon(uninstalled.home), Host(uninstalled, root) as host:
         assert host.call("read", path="a.txt").lines == ["x"]
+
+
+def test_a_repository_of_dotfiles_does_not_shift_the_patterns_of_a_project_below_it(tmp_path, root, put):
+    git(root, "init")
+    put("project/data/a.csv", "private\n")
+    with unstarted_daemon(tmp_path / "home") as daemon:
+        hashline, env = Shell(daemon, root / "project"), {"HOME": str(root)}
+        hashline("config", "protect", '["/data/"]', env=env)
+        assert "E_PROTECTED" in hashline("read", "data/a.csv", env=env).text
