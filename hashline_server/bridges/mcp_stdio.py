@@ -12,8 +12,7 @@ import select
 import signal
 import socket
 import sys
-import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from hashline_server.bridges.mcp_greeting import own_answer
 from hashline_server.bridges.mcp_roots import launch_folders
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 2**16
 GREETING_SECONDS = 15
 REPLAY_ID = "hashline: greeting again"
+OUT_OF_REACH = "[E_IO] Nothing was written. Tell the user:"
 INTERNAL_ERROR = -32603
 
 
@@ -114,24 +114,20 @@ class Relay:
     def _note_greeting(self, message: dict[str, Any]) -> None:
         if message["method"] == "initialize":
             self._handshake = [message | {"id": REPLAY_ID}]
+            self._pass_on(json.dumps(self._handshake[0]).encode())
         elif message["method"] == "notifications/initialized":
             self._handshake.append(message)
-        else:
-            if message["method"] == "tools/list" and not self._daemon:
-                threading.Thread(target=self._wake_daemon, daemon=True).start()
-            return
-        self._pass_on(json.dumps(self._handshake[-1]).encode())
-
-    def _wake_daemon(self) -> None:
-        """While the model thinks, so that its first call need not wait."""
-        with suppress(OSError, Refusal), closing(connect(self._locations, self._greeting)) as channel:
-            channel.request("hashline/mcp", self._options)
+            self._pass_on(json.dumps(message).encode())
+        elif message["method"] == "tools/list":
+            # While the model thinks, so that its first call need not wait. If this fails, that call says why.
+            with suppress(DaemonUnavailable, Refusal):
+                self._daemon = self._daemon or self._connect()
 
     def _send(self, request_id: str | int, request: Request) -> None:
         try:
             self._daemon = self._daemon or self._connect()
         except (DaemonUnavailable, Refusal) as error:
-            self._answer_myself(request_id, request, f"Nothing was written. Tell the user: {error}")
+            self._answer_myself(request_id, request, f"{OUT_OF_REACH} {error}")
         else:
             self._unanswered[request_id] = request
             self._pass_on(request.line)
@@ -203,9 +199,7 @@ class Relay:
                 request.was_resent = True
                 self._send(request_id, request)
             else:
-                self._answer_myself(
-                    request_id, request, f"Nothing was written. Tell the user: {silent(self._locations)}"
-                )
+                self._answer_myself(request_id, request, f"{OUT_OF_REACH} {silent(self._locations)}")
 
     def _answer_myself(self, request_id: str | int, request: Request, text: str) -> None:
         result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hashline_server.protocol.ops import OPS
 from hashline_server.protocol.records import Kind
-from hashline_server.protocol.relay import TOOL_METHODS
+from hashline_server.protocol.relay import PERSONS_FIELDS, TOOL_METHODS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def definitions(dialect: Dialect) -> list[Schema]:
         {
             "name": name,
             "description": description,
-            "inputSchema": _input_schema(TOOL_METHODS[name], dialect.hidden_fields),
+            "inputSchema": _input_schema(TOOL_METHODS[name], dialect.hidden_fields.union(PERSONS_FIELDS.get(name, ()))),
             "annotations": _hints(TOOL_METHODS[name]),
             # Claude Code would hide the tool behind a search.
             "_meta": {"anthropic/alwaysLoad": True},

@@ -20,6 +20,7 @@ from hashline_server.cli.command import (
 from hashline_server.cli.shell_session import shell_session
 from hashline_server.client.connection import Client
 from hashline_server.protocol import methods
+from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.records import NO_DEFAULT, Field, Kind
 from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal
 
@@ -30,9 +31,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hashline_server.cli.bodies import Body
-    from hashline_server.protocol.methods import Method
+    from hashline_server.protocol.methods import Method, Result
 
     Params = dict[str, object]
+    InFull = Callable[[Client, Params, Result[Any]], str]
 
 FULL = flag("--full", "show the whole diff, as a terminal does")
 SESSION = Argument("--session", "whose memory of seen lines to use (or set HASHLINE_SESSION)", "NAME")
@@ -44,9 +46,12 @@ def file_command(
     example: str,
     stdin: Body | None = None,
     prepare: Callable[[Params], None] | None = None,
-    shows_rows: bool = True,
+    in_full: InFull | None = None,
 ) -> Command:
-    """`words` are the fields that are given by position. The others are options, but for the one on `stdin`."""
+    """`words` are the fields that are given by position. The others are options, but for the one on `stdin`.
+
+    A command with `in_full` shows no rows, and is for a person or a pipe: no model's budget cuts its output.
+    """
     fields = {name: field for name, field in method.fields.items() if not stdin or name != stdin.field}
     takes_many = fields.pop("paths", None) is not None
     arguments = [_positional(name, fields[name], takes_many and name == "path") for name in words]
@@ -63,8 +68,8 @@ def file_command(
             prepare(params)
         named = args.session or os.environ.get("HASHLINE_SESSION")
         session = named or shell_session()
-        exit_code = _call_and_print(method.name, params, session, args)
-        if not named and (shows_rows or exit_code == REFUSED):
+        exit_code = _call_and_print(method.name, params, session, args, in_full)
+        if not named and not (in_full or params.get("by")):
             terminal.note(f"if your next command runs in a new shell, go on with --session {session}")
         return exit_code
 
@@ -82,6 +87,10 @@ def _option(name: str, field: Field) -> Argument:
     option = f"--{name.replace('_', '-')}"
     if field.kind is Kind.FLAG:
         return flag(option, field.help)
+    if field.kind is Kind.LINES:
+        return Argument(
+            option, f"{field.help}, with commas between", field.placeholder, convert=lambda text: text.split(",")
+        )
     if field.kind is Kind.NUMBER:
         return number(option, field.help)
     return Argument(
@@ -89,16 +98,20 @@ def _option(name: str, field: Field) -> Argument:
     )
 
 
-def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace) -> int:
+def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace, in_full: InFull | None) -> int:
     brief = not (getattr(args, "full", False) or terminal.is_attached())
-    with Client(session=session, extra_roots=args.root, max_output_bytes=args.max_output_bytes, brief=brief) as client:
+    budget = args.max_output_bytes or (OUTPUT_BYTES[-1] if in_full else None)
+    with Client(session=session, extra_roots=args.root, max_output_bytes=budget, brief=brief) as client:
         try:
             result = client.call(method, params)
+            text = (
+                in_full(client, params, result) if in_full and not (args.json or args.max_output_bytes) else result.text
+            )
         except Refusal as refusal:
             exit_code, text = REFUSED, refusal.message
             whole = {"code": REFUSAL_ERROR, "message": text, "data": {"code": refusal.code}}
         else:
-            exit_code, text, whole = DONE, result.text, vars(result)
+            exit_code, whole = DONE, vars(result)
     if args.json:
         terminal.show_json(whole)
     else:
@@ -106,14 +119,37 @@ def _call_and_print(method: str, params: Params, session: str, args: SimpleNames
     return exit_code
 
 
+def _as_it_is(client: Client, params: Params, result: Result[Any]) -> str:
+    return result.text
+
+
+def _whole_patch(client: Client, params: Params, result: Result[Any]) -> str:
+    for note in result.details["notes"]:
+        terminal.note(note)
+    return str(result.details["patch"])
+
+
+def _every_patch(client: Client, params: Params, result: Result[Any]) -> str:
+    patches = [file["patch"] for file in result.details["files"]]
+    return "".join(patches) if all(patches) and not result.details["notKept"] else result.text
+
+
+def _every_page(client: Client, params: Params, result: Result[Any]) -> str:
+    pages, last = [], result.details["lines"][-1:]
+    while offset := result.details["nextOffset"]:
+        pages.append(result.text.rpartition("\n")[0])
+        result = client.call("blame", {**params, "offset": offset, "limit": last[0]["line"] - offset + 1})
+    return "\n".join([*pages, result.text])
+
+
 def _require_paths(params: Params) -> None:
     if not params["paths"]:
         raise WrongCall("PATH is missing.\nusage: hashline read PATH... [OPTIONS]")
 
 
-def _require_path_or_id(params: Params) -> None:
-    if params["path"] is None and params["id"] is None:
-        raise WrongCall("undo takes a PATH, or --id with an id from `hashline history`.")
+def _require_something_to_undo(params: Params) -> None:
+    if not (params["path"] or params["id"] or params["ids"] or params["hunks"] or params["by"]):
+        raise WrongCall("undo takes a PATH, or --id or --by with an id or a session from `hashline history`.")
 
 
 FILE_COMMANDS = [
@@ -153,13 +189,23 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(
         methods.Write, "path", stdin=bodies.CONTENT, example="hashline write shop/tax.py <<'EOF'\nRATE = 0.2\nEOF"
     ),
-    file_command(methods.Undo, "path", example="hashline undo shop/cart.py", prepare=_require_path_or_id),
-    file_command(methods.History, "path", example="hashline history shop/cart.py --limit 5", shows_rows=False),
-    file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", shows_rows=False),
+    file_command(
+        methods.Undo,
+        "path",
+        example="hashline undo shop/cart.py\nhashline undo --by claude-code-3f2a9c01 --turn 4 --dry-run",
+        prepare=_require_something_to_undo,
+    ),
+    file_command(methods.History, "path", example="hashline history --by claude-code-3f2a9c01", in_full=_as_it_is),
+    file_command(methods.Diff, "path", example="hashline diff --by claude-code-3f2a9c01", in_full=_whole_patch),
+    file_command(methods.Blame, "path", example="hashline blame shop/cart.py", in_full=_every_page),
+    file_command(methods.Stage, "path", example="hashline stage --by claude-code-3f2a9c01", in_full=_as_it_is),
+    file_command(methods.Review, "path", example="hashline review shop", in_full=_as_it_is),
+    file_command(methods.Keep, example="hashline keep --hunks e1a2d4649f0b.0.0", in_full=_as_it_is),
+    file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", in_full=_every_patch),
     file_command(
         methods.Search, "pattern", "path", example="hashline search 'def total' shop --glob '*.py' --context 2"
     ),
     file_command(methods.Outline, "path", example="hashline outline shop/cart.py"),
     file_command(methods.Diagnostics, "path", example="hashline diagnostics shop/cart.py"),
-    file_command(methods.Forget, "path", example="hashline forget .env", shows_rows=False),
+    file_command(methods.Forget, "path", example="hashline forget .env", in_full=_as_it_is),
 ]

@@ -13,10 +13,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
 
-DIM, RED, GREEN, YELLOW, CYAN = 2, 31, 32, 33, 36
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = 1, 2, 31, 32, 33, 36
 
 # The first pattern that matches the start of a line colours what it matched.
 STYLES = [
+    (r"diff --git .*|(\+\+\+|---) [ab\"/].*|(new file|deleted file|rename) .*", BOLD),
+    (r"e[0-9a-f]{11,}(?= )", YELLOW),
     (r"\+.*", GREEN),
     (r"-.*", RED),
     (r"\[[EW]_[A-Z0-9_]+\]", YELLOW),

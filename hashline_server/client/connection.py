@@ -1,4 +1,4 @@
-"""The Python client, which the command line and the MCP bridge use too."""
+"""The Python client, which the command line uses too."""
 
 from __future__ import annotations
 
@@ -101,6 +101,11 @@ class Client:
     undo = _calling(methods.Undo)
     history = _calling(methods.History)
     show = _calling(methods.Show)
+    diff = _calling(methods.Diff)
+    blame = _calling(methods.Blame)
+    stage = _calling(methods.Stage)
+    review = _calling(methods.Review)
+    keep = _calling(methods.Keep)
     search = _calling(methods.Search)
     outline = _calling(methods.Outline)
     diagnostics = _calling(methods.Diagnostics)

@@ -6,6 +6,8 @@ its summary there.
 
 from __future__ import annotations
 
+from itertools import combinations
+
 from hashline_server.protocol.limits import MAX_SHOWN_LINE_BYTES
 from hashline_server.protocol.records import Record, field
 
@@ -31,6 +33,12 @@ else:
 METHODS: dict[str, type[Method[Any]]] = {}
 
 FORMAT = "`numbered` gives the rows for `patch`"
+BY = "a session from `hashline history`, or `outside` for the entries that have none"
+HUNKS = "ids from `hashline review`"
+SINCE = "only this entry and later ones"
+TURN = "only the entries of this turn"
+SHELL = "also what changed during the session's shell commands"
+ONLY_PATH = "only the changes of this file or folder"
 DRY_RUN = "show the diff and change nothing"
 VERBATIM = "write the new text as it is, with no repair or doubt"
 
@@ -110,26 +118,83 @@ class Write(Method["results.ChangeDetails"], changes_files=True):
     format: Format | None = field(FORMAT, default=None)
 
 
-class Undo(Method["results.ChangeDetails | results.BatchDetails"], changes_files=True):
-    """Take back this session's latest edit of a file, or any edit by its id"""
+class Undo(Method["results.ChangeDetails | results.UndoDetails"], changes_files=True):
+    """Take back this session's latest edit of a file, any entries by their ids, or all of one session's"""
 
-    path: OptionalPath = field("the file", default=None)
+    path: OptionalPath = field("the file; with `by`, only the changes of this file or folder", default=None)
     id: str | None = field("an id from `hashline history`; that of an undo redoes", default=None)
     format: Format | None = field(FORMAT, default=None)
+    ids: list[str] | None = field("several of them", default=None, placeholder="ID")
+    hunks: list[str] | None = field(HUNKS, default=None, placeholder="ID")
+    by: str | None = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID")
+    turn: int | None = field(TURN, default=None)
+    shell: bool = field(SHELL, default=False)
+    partial: bool = field("if some cannot be taken back, take back the rest", default=False)
+    dry_run: bool = field(DRY_RUN, default=False)
 
     def faults(self) -> Iterator[str]:
-        yield from self._at_least_one("path", "id")
+        if not (self.ids or self.hunks or self.by is not None):
+            yield from self._at_least_one("path", "id")
+        for one, other in combinations(("id", "ids", "hunks", "by"), 2):
+            yield from self._at_most_one(one, other)
+        if self.by is None and (self.since or self.turn):
+            yield "`by` is missing"
 
 
 class History(Method["results.HistoryDetails"], changes_files=False):
-    """List recent edits"""
+    """List recent changes, each with its author"""
 
-    path: OptionalPath = field("only the edits of this file or folder", default=None)
-    limit: int = field("the most edits to list", default=20)
+    path: OptionalPath = field(ONLY_PATH, default=None)
+    limit: int = field("the most entries to list", default=20)
+    by: str | None = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID")
+    turn: int | None = field(TURN, default=None)
+
+
+class Diff(Method["results.DiffDetails"], changes_files=False, is_slow=True):
+    """Show the net change of one session, or of everyone, as one patch"""
+
+    path: OptionalPath = field(ONLY_PATH, default=None)
+    by: str | None = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID")
+    turn: int | None = field(TURN, default=None)
+    texts: bool = field("put each file's whole text, before and after, in the details", default=False)
+
+
+class Blame(Method["results.BlameDetails"], changes_files=False):
+    """Show who wrote each line of a file"""
+
+    path: Path = field("the file")
+    offset: int = field("the first line to show, from 1", default=1)
+    limit: int | None = field("the most lines to show", default=None)
+
+
+class Stage(Method["results.StageDetails"], changes_files=False, is_slow=True):
+    """Put one session's changes, and nobody else's, in git's index"""
+
+    by: str = field(BY, placeholder="NAME")
+    path: OptionalPath = field(ONLY_PATH, default=None)
+    since: str | None = field(SINCE, default=None, placeholder="ID")
+    turn: int | None = field(TURN, default=None)
+    shell: bool = field(SHELL, default=False)
+
+
+class Review(Method["results.ReviewDetails"], changes_files=False, is_slow=True):
+    """List the agents' changes that have been neither kept nor undone, hunk by hunk"""
+
+    path: OptionalPath = field(ONLY_PATH, default=None)
+    by: str | None = field("only those of this session", default=None, placeholder="NAME")
+
+
+class Keep(Method["results.Details"], changes_files=False):
+    """Mark hunks as reviewed"""
+
+    hunks: list[str] = field(HUNKS, placeholder="ID")
 
 
 class Show(Method["results.ShowDetails"], changes_files=False):
-    """Show one edit as a unified diff"""
+    """Show one entry as a unified diff"""
 
     id: str = field("an id from `hashline history`")
 

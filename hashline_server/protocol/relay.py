@@ -6,6 +6,8 @@ from hashline_server.protocol.methods import METHODS, Replace
 TOOL_METHODS = METHODS | {"replace_lines": Replace}
 _IN_EVERY_DIALECT = ("read", "search", "outline", "write", "undo", "diagnostics")
 TOOL_NAMES = {"anchors": (*_IN_EVERY_DIALECT, "edit", "replace_lines"), "patch": (*_IN_EVERY_DIALECT, "patch")}
+# A model takes back its own work, or names an id. Another agent's is for a person to take back.
+PERSONS_FIELDS = {"undo": frozenset({"ids", "hunks", "by", "since", "turn", "shell", "partial", "dry_run"})}
 ROW_FORMATS = {"anchors": "anchors", "patch": "numbered"}
 
 # On a reply that shows rows. The relay sends an empty frame when it has written that reply to its host.

@@ -143,15 +143,32 @@ class BatchDetails(Details):
     files: list[FileDetails]
 
 
+class Blocked(TypedDict):
+    id: str
+    message: str
+
+
+class UndoDetails(BatchDetails):
+    undone: list[str]
+    blocked: list[Blocked]
+    shell: list[str]
+
+
 class Entry(TypedDict):
     id: str
     time: str
-    session: str
+    kind: str
+    session: str | None
+    turn: int | None
+    program: str | None
     paths: list[str]
     added: int
     removed: int
     undoes: str | None
+    undoesAll: list[str]
     undone: bool
+    wipedOutBy: str | None
+    notKept: str | None
     fate: str
 
 
@@ -166,6 +183,60 @@ class FilePatch(TypedDict):
 
 class ShowDetails(Details, Entry):
     files: list[FilePatch]
+
+
+class FileDiff(FilePatch):
+    oldPath: str
+    added: int
+    removed: int
+    before: NotRequired[str | None]
+    after: NotRequired[str | None]
+
+
+class DiffDetails(Details):
+    patch: str
+    files: list[FileDiff]
+    notes: list[str]
+
+
+class BlamedLine(TypedDict):
+    line: int
+    id: str | None
+    session: str | None
+    kind: str | None
+    time: str | None
+
+
+class BlameDetails(Details):
+    path: str
+    lines: list[BlamedLine]
+    nextOffset: int | None
+
+
+class StageDetails(Details):
+    paths: list[str]
+    shell: list[str]
+
+
+class Hunk(TypedDict):
+    id: str
+    path: str
+    action: str
+    session: str
+    turn: int | None
+    kind: str
+    time: str
+    entries: list[str]
+    ranges: list[LineRange]
+    added: int
+    removed: int
+    removedLines: list[str]
+    isBlocked: bool
+
+
+class ReviewDetails(Details):
+    hunks: list[Hunk]
+    truncated: bool
 
 
 class ForgetDetails(Details):

@@ -1,21 +1,116 @@
-"""Asks git about a worktree, without taking its locks or running what its settings name."""
+"""Asks git about a worktree, without taking its locks or starting its monitor, and writes its index."""
 
+import asyncio
 import os
+import re
 import time
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from hashline_server.system.files.repositories import git_folder_of
 from hashline_server.system.programs import Command, Failed, output_of
 
 QUIET = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
+EXECUTABLE = "100755"
+REGULAR_MODES = ("100644", EXECUTABLE)
+MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
+PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
 MAX_REMEMBERED = 64
 
 _tracked_though_ignored: dict[str, tuple[object, float, list[str]]] = {}
 
 
+class Status(NamedTuple):
+    """`head` is None before the first commit. The paths are absolute."""
+
+    head: str | None
+    changed: list[str]
+    untracked: list[str]
+
+
+class Blob(NamedTuple):
+    """A regular file in a commit or in the index. `size` is 0 where it is not known."""
+
+    is_executable: bool
+    name: str
+    size: int
+
+
+class Move(NamedTuple):
+    commit: str
+    time: int
+    is_commit: bool  # That changes no file.
+
+
 class Git:
-    def __init__(self, program: str, worktree: str) -> None:
-        self._program, self.worktree = program, worktree
+    """Its methods raise Failed, TimeoutError or OSError."""
+
+    def __init__(self, program: str, worktree: str, umask: int = -1) -> None:
+        self._program, self.worktree, self._umask = program, worktree, umask
+        self._zeros = ""
+
+    async def status(self) -> Status:
+        flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
+        head, changed, untracked = None, [], []
+        for row in os.fsdecode(await self.run("status", *flags, "--untracked-files=all")).split("\0"):
+            if row.startswith("? "):
+                untracked.append(f"{self.worktree}/{row[2:]}")
+            elif row.startswith(("1 ", "u ")):
+                changed.append(f"{self.worktree}/{row.split(' ', 8 if row[0] == '1' else 10)[-1]}")
+            elif row.startswith("# branch.oid ") and not row.endswith("(initial)"):
+                head = row.rpartition(" ")[2]
+        return Status(head, changed, untracked)
+
+    async def changed_between(self, old: str | None, new: str | None) -> list[str]:
+        if old == new:
+            return []
+        if old and new:
+            return self._paths(await self.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
+        return self._paths(await self.run("ls-tree", "-r", "-z", "--name-only", old or new or ""))
+
+    async def blobs_in(self, commit: str, paths: Sequence[str]) -> dict[str, Blob]:
+        found = {}
+        for fields, path in await self._listed(("ls-tree", "-r", "-z", "-l", commit), paths):
+            if fields[0] in REGULAR_MODES:
+                found[path] = Blob(fields[0] == EXECUTABLE, fields[2], int(fields[3]) if fields[3].isdigit() else 0)
+        return found
+
+    async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
+        """None for a path that has a conflict, or is no regular file."""
+        listed = await self._listed(("ls-files", "-z", "--stage"), paths)
+        return {
+            path: Blob(mode == EXECUTABLE, name, 0) if mode in REGULAR_MODES and stage == "0" else None
+            for (mode, name, stage), path in listed
+        }
+
+    async def contents(self, blobs: Mapping[str, Blob]) -> dict[str, bytes]:
+        """As a checkout would write them, through git's filters. Only a checkout gives many of those at once."""
+        if not blobs:
+            return {}
+        with TemporaryDirectory(prefix="hashline-") as folder:
+            await self._update_index(blobs, index=f"{folder}/index")
+            await self.run("checkout-index", "--all", f"--prefix={folder}/files/", index=f"{folder}/index")
+            files = {path: Path(folder, "files", self._relative(path)) for path in blobs}
+            return await asyncio.to_thread(lambda: {path: file.read_bytes() for path, file in files.items()})
+
+    async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
+        """All of them at once. None takes a file out of the index."""
+        blobs: dict[str, Blob | None] = dict.fromkeys(contents)
+        for path, content in contents.items():
+            if content is not None:
+                name = await self.run("hash-object", "-w", "--stdin", f"--path={self._relative(path)}", stdin=content)
+                blobs[path] = Blob(path in executables, name.decode().strip(), len(content))
+        await self._update_index(blobs, index=None)
+
+    async def moves(self, most: int) -> list[Move]:
+        """Where HEAD has been, latest first."""
+        words = ("reflog", f"--max-count={most}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+        rows = MOVE.findall((await self.run(*words)).decode(errors="replace"))
+        return [Move(commit, int(when), what == "commit") for commit, when, what in rows]
 
     async def tracked_though_ignored(self) -> list[str]:
         """Their absolute paths. The answer is kept for a moment, while the index and the top .gitignore stay."""
@@ -31,18 +126,45 @@ class Git:
             _tracked_though_ignored[self.worktree] = stamps, time.monotonic(), paths
         return paths
 
-    async def run(self, *words: str, stdin: bytes | None = None) -> bytes:
-        """Raises Failed or OSError."""
+    async def run(self, *words: str, stdin: bytes | None = None, index: str | None = None) -> bytes:
         # Whoever started the daemon may have had these set, as in one of git's own hooks.
-        env = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("GIT_DIR", "GIT_INDEX", "GIT_WORK"))
-        }
-        return await output_of(Command([self._program, *QUIET, *words], self.worktree, stdin, env))
+        env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+        env |= {"GIT_INDEX_FILE": index} if index else {}
+        return await output_of(Command([self._program, *QUIET, *words], self.worktree, stdin, env, self._umask))
+
+    async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
+        rows, wanted = [], set(paths)
+        for start in range(0, len(paths), PATHS_PER_COMMAND):
+            names = map(self._relative, paths[start : start + PATHS_PER_COMMAND])
+            for row in os.fsdecode(await self.run(*command, "--", *names)).split("\0")[:-1]:
+                fields, _, name = row.partition("\t")
+                rows.append((fields.split(), f"{self.worktree}/{name}"))
+        return [row for row in rows if row[1] in wanted]
+
+    async def _update_index(self, blobs: Mapping[str, Blob | None], index: str | None) -> None:
+        rows = []
+        for path, blob in blobs.items():
+            mode, name = (REGULAR_MODES[blob.is_executable], blob.name) if blob else ("0", await self._no_object())
+            rows.append(f"{mode} {name}\t{self._relative(path)}\0")
+        settings = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}") if index else ()
+        await self.run(*settings, "update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)), index=index)
+
+    async def _no_object(self) -> str:
+        """Zeros, as many as this repository's hash has digits."""
+        self._zeros = self._zeros or "0" * len((await self.run("hash-object", "--stdin", stdin=b"")).strip())
+        return self._zeros
+
+    def _relative(self, path: str) -> str:
+        return path[len(self.worktree) + 1 :]
 
     def _paths(self, listing: bytes) -> list[str]:
         return [f"{self.worktree}/{name}" for name in os.fsdecode(listing).split("\0")[:-1]]
+
+
+def head_moved_at(worktree: str) -> float:
+    """In seconds, or 0 if that is not known."""
+    folder = git_folder_of(worktree)
+    return max((_stamp(f"{folder}/{log}") or (0, 0, 0))[2] for log in ("logs/HEAD", "reftable/tables.list")) / 1e9
 
 
 def _stamp(path: str) -> tuple[int, int, int] | None:

@@ -15,6 +15,8 @@ from hashline_server.workspace.access.access import Access
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.chronicle.chronicle import Chronicle
+from hashline_server.workspace.chronicle.survey import Survey
 from hashline_server.workspace.editors.buffers import Buffers
 from hashline_server.workspace.editors.fates import Fates
 from hashline_server.workspace.files.activity import Activity
@@ -43,6 +45,8 @@ class Workspace:
         self.recovery = Recovery(disk, store, self.documents, KeptCopies(locations.recovered))
         self.recovery.recover()
         self.fates = Fates(store.history)
+        self.chronicle = Chronicle(store, self.tell_editors_of)
+        self.surveys: dict[str, Survey] = {}  # By worktree.
 
     def new_guard(self) -> Guard:
         """For work that has no caller."""
@@ -66,11 +70,17 @@ class Workspace:
                         self.activity.note_use(path)
         self.documents.shrink()
 
+    def tell_editors_of(self, paths: list[str]) -> None:
+        """That the history of these files has changed."""
+        for editor in self.buffers.editors:
+            editor.note_entry(paths)
+
     def note_presence(self, path: str, exists: bool, removed_by: str | None = None) -> None:
         """Tells sessions once that a file has gone."""
         if entry := self.documents.peek(path):
             if not exists and not entry.is_known_missing:
                 entry.document.lose_all_lines(removed_by)
+                entry.removed_by = removed_by
             entry.is_known_missing = not exists
             self.sessions.tell_of_losses(path, entry.document)
 
@@ -108,4 +118,5 @@ class Caller:
         host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
         self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes
         self.guard = Guard(self.settings, roots.folders, host_rules)
+        workspace.chronicle.note_roots(roots.folders)
         self.access = Access(roots, self.guard, environment, workspace.locations)

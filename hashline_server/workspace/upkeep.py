@@ -10,9 +10,11 @@ from contextlib import suppress
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
 from hashline_server.system.files.watcher import Watcher
+from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.watching.head_moves import sort_out_moves
 
 # Long enough for a save in two steps to finish, and for its timestamps to prove something.
 HINT_DELAY_SECONDS = 0.12
@@ -40,6 +42,7 @@ class Upkeep:
         self._task.cancel()
         await asyncio.wait([self._task])
         self._watcher.close()
+        self._workspace.chronicle.flush()
         for path in {*self._workspace.documents, *self._workspace.buffers}:
             await self._save_texts(path)
 
@@ -69,6 +72,7 @@ class Upkeep:
             self._unsaved |= dict.fromkeys(used + suspected)
             for path in dict.fromkeys(suspected + [path for path in used if path in workspace.buffers]):
                 await self._refresh(path)
+            await sort_out_moves(workspace, Environment())
             workspace.store.flush()
 
     async def _refresh(self, path: str) -> None:
@@ -88,6 +92,7 @@ class Upkeep:
     async def _save(self) -> None:
         workspace = self._workspace
         unsaved, self._unsaved = self._unsaved, {}
+        await sort_out_moves(workspace, Environment())  # HEAD moves only after a checkout has written its files.
         for path in unsaved:
             await self._save_texts(path)
             workspace.store.flush()
@@ -126,6 +131,13 @@ class Upkeep:
             store.sessions.forget_registers(path)
 
     def _release_memory(self) -> None:
+        chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
+        chronicle.close(lambda run: not run.is_claimed)
+        for worktree in [worktree for worktree in surveys if not chronicle.claims.has_command_in(worktree)]:
+            del surveys[worktree]
+        if not chronicle.claims:
+            chronicle.first_sights.clear()
+        self._workspace.store.flush()
         self._workspace.documents.shrink(0)
         self._workspace.grammars.clear()
         for session in self._workspace.sessions:

@@ -86,7 +86,7 @@ def test_a_call_imports_nothing_slow(hashline, root):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("re", "read replace"), ("read --of", "--offset"), ("mcp --dialect p", "patch"), ("read sr", "")],
+    [("re", "read replace review"), ("read --of", "--offset"), ("mcp --dialect p", "patch"), ("read sr", "")],
 )
 def test_bash_completes_commands_options_and_choices(hashline, typed, offered):
     ask = f'COMP_WORDS=(hashline {typed}); COMP_CWORD={len(typed.split())}; _hashline; echo "${{COMPREPLY[@]}}"'

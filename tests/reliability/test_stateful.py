@@ -30,6 +30,10 @@ def test_every_call_does_what_the_model_says(launch, root, chance, record_proper
         record_property(outcome, number)
 
 
+def edits_in(history):
+    return [entry for entry in history.details["edits"] if entry["kind"] == "edit"]
+
+
 def spliced(lines, start, stop, new):
     return [*lines[:start], *new, *lines[stop:]]
 
@@ -117,7 +121,7 @@ class World:
         assert self.call("diagnostics", path=self.name).details["diagnostics"] == []
 
     def history(self):
-        listed = self.call("history", limit=STEPS * 4).details["edits"]
+        listed = edits_in(self.call("history", limit=STEPS * 4))
         assert [(edit["id"], edit["session"], edit["undone"]) for edit in reversed(listed)] == [
             (edit.id, edit.session, not edit.stands) for edit in self.model.edits
         ]
@@ -401,7 +405,7 @@ class World:
             self.counts["came back with typing" if lines == buffer.lines else "came back and was merged"] += 1
             buffer.lines, buffer.base = lines, on_disk
         self.model.doubt(typed | disk)
-        self.model.adopt(self.agents[self.session].call("history", limit=STEPS * 4).details["edits"])
+        self.model.adopt(edits_in(self.agents[self.session].call("history", limit=STEPS * 4)))
 
     def restart(self):
         if self.model.buffer and self.chance.random() < 0.5:

@@ -4,6 +4,8 @@ import json
 import secrets
 import subprocess
 
+from hashline_server.hosts.events import Agent
+from hashline_server.hosts.known import HOSTS
 from tests.client.rigs import Shell
 from tests.support.git import GIT_ENV
 from tests.support.hosts import Host
@@ -28,16 +30,27 @@ class NamedHost(Host):
 class Claude:
     """One agent. `about` goes into each event, such as an `agent_id`."""
 
-    def __init__(self, daemon, root, *flags, **about):
+    def __init__(self, daemon, root, *flags, is_direct=False, **about):
+        """A direct one talks to the daemon as the hook would, which is quicker."""
+        self._wire = daemon.connect(root) if is_direct else None
         self.root, self._shell, self._flags = root, Shell(daemon, root), flags
         self.about = {"session_id": secrets.token_hex(8), "cwd": str(root), "permission_mode": "default", **about}
 
     def hook(self, event, **fields):
         payload = json.dumps({"hook_event_name": event, **self.about, **fields})
         env = {"CLAUDE_PROJECT_DIR": str(self.root), "HOME": str(self.root.parent / "person")}
-        done = self._shell("hook", "claude", *self._flags, stdin=payload, env=env)
-        assert done.code == 0
-        return json.loads(done.text or "{}").get("hookSpecificOutput", {})
+        if self._wire:
+            about = {"host": "claude", "exclusive": False, "home": env["HOME"], "searchPath": GIT_ENV["PATH"]}
+            output = self._wire.request("hashline/hook", about | {"event": payload, "variables": env})["output"]
+        else:
+            done = self._shell("hook", "claude", *self._flags, stdin=payload, env=env)
+            assert done.code == 0
+            output = done.text
+        return json.loads(output or "{}").get("hookSpecificOutput", {})
+
+    @property
+    def session(self):
+        return HOSTS["claude"].session_of(Agent(self.about["session_id"], self.about.get("agent_id", "")))
 
     def begin(self, tool, **given):
         """Gives the denial, if any, and a function that reports the call's end."""
@@ -71,9 +84,13 @@ class Claude:
 
     def run(self, command):
         _, end = self.begin("Bash", command=command)
+        self.shell(command)
+        end()
+
+    def shell(self, command):
+        """With no hooks around it."""
         who = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
         subprocess.run(["sh", "-c", command], cwd=self.about["cwd"], env=GIT_ENV | who, capture_output=True, check=True)
-        end()
 
     def through(self, bridge):
         """The bridge, for one call of this agent's."""

@@ -16,10 +16,10 @@ from hashline_server.core.planning.hunks import Hunk
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.indentation import first_indent, header_above
 from hashline_server.core.text.likeness import likeness
-from hashline_server.core.text.text import Text, body_of
+from hashline_server.core.text.text import Text, body_of, fingerprint_of
 
 CONTEXT_LINES = 2
-MAX_SINGLY_ANCHORED = 200
+MAX_HUNKS_WITH_HEADERS = 200
 
 
 class Delta(Struct, array_like=True):
@@ -107,6 +107,10 @@ class Outcome:
             )
             if not change.file.in_buffer:
                 happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
+        if not change.file.in_buffer:
+            is_as_text = change.text is not None and change.raw is change.text.data
+            fingerprint = change.text.fingerprint if change.text and is_as_text else fingerprint_of(change.raw)
+            happened.append(events.Accounted(fingerprint or events.MISSING))
         return happened
 
     def _shift_of(self, delta: Delta, happened: list[Event]) -> Shift:
@@ -128,7 +132,8 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
     headers = _headers_of(change.hunks, document.text)
     if not dry_run:
         beside = [at for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
-        _anchor_lines(document, beside + [header for header in headers if header is not None])
+        beside += [header for header in headers if header is not None]
+        document.anchor_runs([range(at, at + 1) for at in beside])
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 
@@ -158,19 +163,10 @@ def _headers_of(hunks: list[Hunk], text: Text) -> list[int | None]:
     headers: list[int | None] = []
     for hunk in hunks:
         indent = (
-            None if hunk.new or len(hunks) > MAX_SINGLY_ANCHORED else first_indent(text.lines(hunk.start, hunk.stop))
+            None if hunk.new or len(hunks) > MAX_HUNKS_WITH_HEADERS else first_indent(text.lines(hunk.start, hunk.stop))
         )
         headers.append(header_above(text, hunk.start, indent or 0))
     return headers
-
-
-def _anchor_lines(document: Document, indexes: list[int]) -> None:
-    if len(indexes) > MAX_SINGLY_ANCHORED:
-        # Each handing out copies the file's anchors, so many are done as one.
-        document.anchor(min(indexes), max(indexes) + 1)
-    else:
-        for index in indexes:
-            document.anchor(index, index + 1)
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:

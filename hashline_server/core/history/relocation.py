@@ -23,10 +23,11 @@ from hashline_server.core.text.text import identities_of
 class Relocation:
     """One edit, in a document whose anchors are still the ones that the edit knew."""
 
-    def __init__(self, document: Document, edit_id: str) -> None:
+    def __init__(self, document: Document, edit_id: str, observed_at: int | None) -> None:
+        """The lineage does not have an observed change as its own deltas, so that is found by its anchors alone."""
         self._document = document
         self._clock = document.lineage.clock_after(edit_id)
-        self._later = document.lineage.standing_since(self._clock or 0)
+        self._later = document.lineage.standing_since(self._clock or observed_at or 0)
 
     def start_of(self, delta: Delta, index: int) -> int | None:
         """`index` says which of the edit's deltas this is. None if its place is gone or in doubt."""

@@ -6,6 +6,8 @@ from hashline_server.core.history.outcome import Delta, Outcome
 from hashline_server.core.planning.file import Attributes, File
 from hashline_server.core.text.text import fingerprint_of
 
+MAX_KEPT_PATCH = 256 * 1024
+
 
 class Reversal(Struct, omit_defaults=True):
     """One file of an edit. It holds either `deltas` or, where the file changed as a whole, its old `content`."""
@@ -22,6 +24,11 @@ class Reversal(Struct, omit_defaults=True):
     encoding: str | None = "utf-8"  # None if the lines were known to be Unicode.
     ending: bytes = b"\n"
     patch: str = ""
+    # Only for a change that was observed: an id drawn at the time, since its entry's may be later or earlier;
+    # the document's clock after it; and the anchors, old and new by turns, of unchanged lines that lost theirs.
+    order: int = 0
+    clock: int | None = None
+    aliases: str = ""
 
     def size(self) -> int:
         """The bytes that the edit removed or wrote, whichever are more."""

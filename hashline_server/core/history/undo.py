@@ -9,13 +9,16 @@ An edit of lines is taken back hunk by hunk, wherever `relocation.py` finds each
 A file that was made, deleted or replaced as a whole is taken back only if it is still as the edit left it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.past import Part, Past
 from hashline_server.core.history.relocation import Relocation
 from hashline_server.core.history.reversal import Reversal, disk_encoding
 from hashline_server.core.identity.anchors import NONE
@@ -24,7 +27,7 @@ from hashline_server.core.identity.lineage import Step
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import Hunk, NewLine, settled
-from hashline_server.core.planning.plan import FileChange, Plan
+from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import Encoding, encode
 from hashline_server.core.text.text import Text, body_of, ending_of, fingerprint_of, is_utf8
 from hashline_server.protocol.refusal import Refusal
@@ -32,67 +35,114 @@ from hashline_server.protocol.refusal import Refusal
 FEW_ANCHORS = 16
 
 
-class Undoing(NamedTuple):
-    """An edit to take back. `later` names, by path, the edits since then that still stand."""
+class Leniency(IntEnum):
+    """Which of a part's changes are passed over, if they cannot be taken back."""
 
-    edit_id: str
-    reversals: list[Reversal]
-    later: Mapping[str, list[str]]
-
-
-def plan_undo(undoing: Undoing, files: Mapping[str, File]) -> Plan:
-    """Raises Refusal if taking the edit back would lose later work."""
-    for file in files.values():
-        file.require_known()
-    return Plan([_change_for(reversal, undoing, files) for reversal in undoing.reversals])
+    NONE = 0
+    WIPED_OUT = 1
+    ALL = 2
 
 
-def _change_for(reversal: Reversal, undoing: Undoing, files: Mapping[str, File]) -> FileChange:
-    def later(path: str) -> list[str]:
-        return undoing.later.get(path) or [messages.OUTSIDE_CHANGE]
+@dataclass
+class Undoing:
+    """One part to take back, or only its `chosen` deltas. Planning fills in the rest."""
 
-    file = files[reversal.path]
+    part: Part
+    past: Past
+    leniency: Leniency = Leniency.NONE
+    chosen: Collection[int] | None = None
+    places: dict[int, range] = field(default_factory=dict)  # Where each delta stands that is taken back.
+    was_blocked: bool = False
+
+    @property
+    def paths(self) -> list[str]:
+        """The file's, and then any that it is to get back. Single deltas are taken back under whatever name it has."""
+        return self.part.paths if self.chosen is None else [self.past.path_now(self.part)]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it leaves no delta out but those that are wiped out."""
+        reversal = self.part.reversal
+        others = (delta for index, delta in enumerate(reversal.deltas) if index not in (self.chosen or ()))
+        return self.chosen is None or (not reversal.renamed_from and all(self.past.wiper(self.part, d) for d in others))
+
+    def change_for(self, files: Mapping[str, File]) -> FileChange | None:
+        """None if nothing is left to do. Raises Refusal if it would lose later work."""
+        try:
+            return _change_for(self, files)
+        except Refusal:
+            if not self.passes_over(None):
+                raise
+            return None
+
+    def passes_over(self, delta: Delta | None) -> bool:
+        if self.leniency and self.past.wiper(self.part, delta):
+            return True
+        self.was_blocked = True
+        return self.leniency is Leniency.ALL
+
+    def in_the_way(self, delta: Delta | None = None) -> list[str]:
+        return [part.name for part in self.past.in_the_way(self.part, delta)]
+
+
+def _change_for(undoing: Undoing, files: Mapping[str, File]) -> FileChange | None:
+    reversal, file = undoing.part.reversal, files[undoing.paths[0]]
+
+    def later() -> list[str]:
+        return undoing.in_the_way() or [messages.OUTSIDE_CHANGE]
+
     if reversal.fingerprint is None:
         if file.exists:
-            raise messages.undo_path_taken(file.name, later(file.path))
+            raise messages.undo_path_taken(file.name, later())
         return FileChange(file, reversal.content, attributes=reversal.attributes)
     if not file.exists:
-        raise messages.undo_file_gone(file.name, later(file.path))
-    destination = files[reversal.renamed_from] if reversal.renamed_from else None
+        raise messages.undo_file_gone(file.name, later())
+    destination = files[reversal.renamed_from] if reversal.renamed_from and undoing.chosen is None else None
     if destination and destination.exists:
-        raise messages.undo_path_taken(destination.name, later(destination.path))
+        takers = [part.name for part in undoing.past.of(destination.path)[::-1] if part.stands]
+        raise messages.undo_path_taken(destination.name, takers or [messages.OUTSIDE_CHANGE])
     if not file.is_loaded or (reversal.deltas and file.obstacle):
-        raise messages.undo_stale(file.name, later(file.path))
+        raise messages.undo_stale(file.name, later())
 
     change = partial(FileChange, file, destination=destination, spare_folders=reversal.new_folders)
     if reversal.deltas:
-        hunks, moved = _hunks(reversal, undoing.edit_id, file)
+        hunks, moved = _hunks(undoing, file)
+        if not hunks:
+            return change(file.raw) if destination else None
         text = file.document.text.splice(hunks)
         return change(encode(file.name, text, file.encoding), text, hunks, rewritten=moved)
     if reversal.content is None and reversal.existed:
         return change(file.raw)  # It was only renamed.
     if fingerprint_of(file.raw) != reversal.fingerprint:
-        raise messages.undo_stale(file.name, later(file.path))
+        raise messages.undo_stale(file.name, later())
     return change(reversal.content)
 
 
-def _hunks(reversal: Reversal, edit_id: str, file: File) -> tuple[list[Hunk], str]:
+def _hunks(undoing: Undoing, file: File) -> tuple[list[Hunk], str]:
     """The hunks, and the anchors of the lines that they move back."""
-    document, text = file.document, file.document.text
-    relocation, ending = Relocation(document, edit_id), _converted_ending(reversal, text)
+    reversal, document, text = undoing.part.reversal, file.document, file.document.text
+    relocation = Relocation(document, public_id(undoing.part.entry), reversal.clock)
+    ending = _converted_ending(reversal, text)
     is_untouched = text.fingerprint == reversal.fingerprint and not relocation.finds_elsewhere(reversal.deltas)
     hunks = []
-    for index, delta in enumerate(reversal.deltas):
-        start: int | None = delta.new_start
+    for index, whole in enumerate(reversal.deltas):
+        if undoing.chosen is not None and index not in undoing.chosen:
+            continue
+        delta = whole
+        start: int | None = whole.new_start
         if not is_untouched:
-            delta = delta.without_line_above()
+            delta = whole.without_line_above()
             start = relocation.start_of(delta, index) if _can_be_found(delta, reversal, document) else None
         current = [] if start is None else text.lines(start, start + len(delta.new_lines))
         written = _in_todays_form(delta.new_lines, reversal, file, ending)
         if start is None or list(map(body_of, current)) != list(map(body_of, written)):
-            raise _stale(delta, file, relocation.blockers(delta, index))
+            if undoing.passes_over(whole):
+                continue
+            raise _stale(delta, file, relocation.blockers(delta, index), undoing.in_the_way(whole))
         restored = _in_todays_form(delta.old_lines, reversal, file, ending)
         hunks.append(Hunk(start, start + len(current), list(map(NewLine, restored, delta.old_anchors))))
+        undoing.places[index] = range(start, start + len(current))
+
     hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
     if any(one.stop > other.start for one, other in pairwise(hunks)):
         raise messages.undo_stale(file.name, [])
@@ -100,11 +150,11 @@ def _hunks(reversal: Reversal, edit_id: str, file: File) -> tuple[list[Hunk], st
     if reversal.generation != document.generation:
         unavailable = {line.anchor for hunk in hunks for line in hunk.new}
     elif unavailable and not is_untouched:
-        raise messages.undo_stale(file.name, [messages.OUTSIDE_CHANGE])  # The lines are back already.
+        raise messages.undo_stale(file.name, undoing.in_the_way())  # The lines are back already.
     for hunk in hunks:
         hunk.new = [NewLine(text, NONE if anchor in unavailable else anchor, False) for text, anchor, _ in hunk.new]
     keep_unended = not is_untouched and not _changed_final_ending(reversal.deltas[-1])
-    return settled(document, hunks, keep_unended), _moved_anchors(hunks, document)
+    return settled(document, hunks, keep_unended), moved_anchors(hunks, document)
 
 
 def _can_be_found(delta: Delta, reversal: Reversal, document: Document) -> bool:
@@ -121,7 +171,7 @@ def _changed_final_ending(last: Delta) -> bool:
     return old_is_unended != new_is_unended
 
 
-def _moved_anchors(hunks: list[Hunk], document: Document) -> str:
+def moved_anchors(hunks: list[Hunk], document: Document) -> str:
     arriving = {line.anchor: hunk for hunk in hunks for line in hunk.new if line.anchor != NONE}
     leaving = ((anchor, hunk) for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop])
     return "".join([anchor for anchor, hunk in leaving if arriving.get(anchor, hunk) is not hunk])
@@ -160,12 +210,12 @@ def _anchors_in_use(hunks: list[Hunk], document: Document) -> set[str]:
     return wanted.intersection(document.anchors)
 
 
-def _stale(delta: Delta, file: File, blockers: list[Step]) -> Refusal:
+def _stale(delta: Delta, file: File, blockers: list[Step], by_history: list[str]) -> Refusal:
+    """The lineage knows best which edits are in the way, and only the history has names for other changes."""
     document = file.document
-    names = [
-        messages.edit_named(step.author.edit_id, step.author.session) if step.author else messages.OUTSIDE_CHANGE
-        for step in blockers
-    ]
+    names = [messages.edit_named(step.author.edit_id, step.author.session) for step in blockers if step.author]
+    if len(names) < len(blockers) or not names:
+        names += by_history or [messages.OUTSIDE_CHANGE]
     for anchor in (delta.new_anchors[:1] + delta.above + delta.below).replace(NONE, ""):
         index = document.anchors.find(anchor)
         place = range(index, index + 1) if index >= 0 else document.lineage.place_of_dead(anchor)

@@ -25,7 +25,7 @@ class Weave:
         self._lineage = lineage
         self._keys: list[Key] = [(index,) for index in range(len(document.anchors) - growth)]
         self._removed: dict[int, list[list[Key]]] = {}  # By the clock after a step, for each of its shifts.
-        self._graves: dict[str, tuple[int, dict[str, Key]]] = {}  # By edit id: its clock, and keys by anchor.
+        self._graves: dict[str, dict[str, tuple[Key, int]]] = {}  # By edit id and anchor: the key, and when it went.
         for clock, step in enumerate(lineage.steps, lineage.clock - len(lineage.steps) + 1):
             self._replay(step, clock)
 
@@ -49,7 +49,9 @@ class Weave:
     def _replay(self, step: Step, clock: int) -> None:
         keys, restored = self._keys, iter(step.restored)
         graves: dict[str, Key] = {}
-        undone_at, known = self._graves.get(step.author.undoes or "", (0, {})) if step.author else (0, {})
+        known: dict[str, tuple[Key, int]] = {}
+        for edit_id in step.author.undone if step.author else []:
+            known |= self._graves.get(edit_id, {})
         self._removed[clock] = []
         for shift in step.reversal:
             stop = shift.start + len(shift.anchors)
@@ -59,8 +61,8 @@ class Weave:
             above, arriving = keys[shift.start - 1] if shift.start else (), []
             base = removed[-1] if removed else above
             for index in range(shift.stop - shift.start):
-                key = known.get(next(restored, NONE))
-                if key and key > above and self._make_way(key, stop, undone_at):
+                key, removed_at = known.get(next(restored, NONE), ((), 0))
+                if key and key > above and self._make_way(key, stop, removed_at):
                     base = key
                 else:
                     key = (*base, -clock, index)
@@ -68,7 +70,7 @@ class Weave:
             keys[shift.start : stop] = arriving
         graves.pop(NONE, None)
         if step.author:
-            self._graves[step.author.edit_id] = clock, graves
+            self._graves[step.author.edit_id] = {anchor: (key, clock) for anchor, key in graves.items()}
 
     def _make_way(self, key: Key, index: int, removed_at: int) -> bool:
         """Whether a restored line can sort before those from `index` on. It may pass lines written into its gap."""

@@ -16,6 +16,7 @@ from hashline_server.core.text.text import Text
 
 MAX_SESSIONS = 256
 MIN_RECYCLED = 256
+MAX_SINGLY_ANCHORED = 200
 MAX_OFFERS = 64
 MAX_DISK_TEXTS = 64
 MAX_FORMERS = 8
@@ -81,6 +82,11 @@ class Document:
         """False for one that came from the store, until it has met its text."""
         return self.text.fingerprint == self.state.fingerprint
 
+    @property
+    def is_known(self) -> bool:
+        """Whether an agent has read or changed it, and not only an editor opened it."""
+        return bool(self.state.records or self.state.held)
+
     def served(self, session: str) -> Served:
         return self.state.records.get(session) or Served(self.lineage.clock, since=self.lineage.clock)
 
@@ -97,6 +103,15 @@ class Document:
         self._keep_former(change)
         self.record(change)
         self.text, self.last_whole = text, last_whole
+
+    def supposing(self, change: events.Changed, text: Text) -> "Document":
+        """What this would be after a change, only to be looked at."""
+        state, lineage = self.state, self.lineage
+        later = Lineage(lineage.clock + 1, [*lineage.steps, self._step_of(change)])
+        anchors = shifted(state.anchors, change.shifts)
+        supposed = Document([State(state.seed, text.fingerprint, anchors, later, None, state.epoch, state.held)])
+        supposed.text = text
+        return supposed
 
     def recognise(self, text: Text) -> bool:
         """Takes a text if it is the one that the state describes, and tells whether it is."""
@@ -122,6 +137,12 @@ class Document:
             anchors = self.claim(self.text.lines(start, stop), anchors)
             self.record(events.Anchored(start, anchors))
         return anchors
+
+    def anchor_runs(self, runs: list[range]) -> str:
+        """The same for several runs. Each handing out copies the file's anchors, so many are done as one."""
+        if len(runs) > MAX_SINGLY_ANCHORED:
+            self.anchor(min(run.start for run in runs), max(run.stop for run in runs))
+        return "".join([self.anchor(run.start, run.stop) for run in runs])
 
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """Fills in anchors for lines that are, or are about to be, in the text."""
@@ -208,6 +229,9 @@ class Document:
                 self._change(event)
             case events.OnDisk(likeness, by_edit):
                 self.state.on_disk = [*self.state.on_disk[1 - MAX_DISK_TEXTS :], (likeness, by_edit)]
+            case events.Accounted(fingerprint, held):
+                self.state.accounted = fingerprint
+                self.state.held.update(dict.fromkeys(held, True))
             case events.Shown(session, start, stop, whole):
                 self._record_of(session).show(with_neighbours(self.anchors, start, stop), whole)
                 self.state.held.update(dict.fromkeys(self.anchors[start:stop], True))
@@ -272,20 +296,23 @@ class Document:
                 if lost := dead & record.follows.keys():
                     self._note_loss(session, [anchor for anchor in leaving if anchor in lost])
 
-        reversal, growth = [], 0
-        for shift in change.shifts:
-            start = shift.start + growth
-            reversal.append(Shift(start, start + len(shift.anchors), self.held_of(shift.start, shift.stop)))
-            growth += len(shift.anchors) - (shift.stop - shift.start)
-        restored = arriving if change.author and change.author.undoes else ""
-        step = Step(reversal, change.author, change.rewritten, restored)
-        self.lineage.add(step, None if change.is_keystroke else state.fingerprint)
+        self.lineage.add(self._step_of(change), None if change.is_keystroke else state.fingerprint)
         state.anchors, state.fingerprint = shifted(old, change.shifts), change.fingerprint
         for anchor in dead:
             if state.held.pop(anchor, False):
                 state.held[anchor] = True
             elif self._pool:
                 self._pool.release(anchor)
+
+    def _step_of(self, change: events.Changed) -> Step:
+        reversal, growth = [], 0
+        for shift in change.shifts:
+            start = shift.start + growth
+            reversal.append(Shift(start, start + len(shift.anchors), self.held_of(shift.start, shift.stop)))
+            growth += len(shift.anchors) - (shift.stop - shift.start)
+        is_undo = change.author and change.author.undoes
+        restored = "".join([shift.anchors for shift in change.shifts]) if is_undo else ""
+        return Step(reversal, change.author, change.rewritten, restored)
 
     def _take_own_edit(self, session: str, change: events.Changed) -> None:
         record = self._record_of(session)

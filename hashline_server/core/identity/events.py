@@ -10,6 +10,8 @@ from hashline_server.core.identity.lineage import Author, Lineage
 from hashline_server.core.identity.offers import Offer
 from hashline_server.core.identity.served import Served
 
+MISSING = "missing"
+
 
 class _Event(Struct, array_like=True):
     pass
@@ -29,6 +31,7 @@ class State(_Event, tag="State"):
     tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the clock when the tag was last shown.
     offers: dict[str, list[Offer]] = {}  # By session, oldest first.
     on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an edit made each.
+    accounted: str = ""  # The fingerprint of the disk's bytes as the history last had them, or MISSING.
 
 
 class Met(_Event, tag="Met"):
@@ -83,6 +86,13 @@ class OnDisk(_Event, tag="OnDisk"):
     by_edit: bool
 
 
+class Accounted(_Event, tag="Accounted"):
+    """The history has caught up with the disk. It finds the change's place by the `held` lines."""
+
+    fingerprint: str
+    held: str = ""
+
+
 class Recycled(_Event, tag="Recycled"):
     anchors: str
 
@@ -115,6 +125,7 @@ Event = (
     | Tagged
     | Changed
     | OnDisk
+    | Accounted
     | Recycled
     | EncodingNamed
     | Numbered

@@ -17,6 +17,15 @@ class Author(Struct, array_like=True):
     edit_id: str
     time: float
     undoes: str | None = None
+    also_undoes: list[str] = []
+
+    @classmethod
+    def undoing(cls, session: str, edit_id: str, time: float, undone: list[str]) -> "Author":
+        return cls(session, edit_id, time, undone[0] if undone else None, undone[1:])
+
+    @property
+    def undone(self) -> list[str]:
+        return [self.undoes, *self.also_undoes] if self.undoes else []
 
 
 class Step(Struct, array_like=True):
@@ -174,9 +183,9 @@ class Lineage(Struct):
         for step in reversed(steps):
             if step.author and step.author.edit_id in undone:
                 continue
-            if step.author and step.author.undoes in ids:
-                undone.add(step.author.undoes)
-            else:
+            taken_back = step.author.undone if step.author else []
+            undone.update(taken_back)
+            if not (taken_back and ids.issuperset(taken_back)):
                 standing.append(step)
         return standing[::-1]
 

@@ -100,15 +100,20 @@ def noop_loop(names: list[str], count: int) -> Refusal:
     return Refusal(Code.E_NOOP_LOOP, f"{message} If something is still wrong, its cause is elsewhere.")
 
 
-def changed_elsewhere(name: str, places: list[range]) -> Caution:
+def changed_elsewhere(name: str, places: list[range], authors: list[str]) -> Caution:
     where = f" (near {listed(list(dict.fromkeys(map(lines_named, places))))})" if places else ""
     return Caution(
-        Code.W_CHANGED_OUTSIDE, f"Someone else changed {name} since you read it{where}. That change was kept."
+        Code.W_CHANGED_OUTSIDE, f"Since you read it, {_changed(name, authors)}{where}. That change was kept."
     )
 
 
-def lines_lost(names: list[str]) -> Caution:
-    return Caution(Code.W_CHANGED_OUTSIDE, f"Someone else changed lines that you had seen in {listed(names)}.")
+def lines_lost(authors_by_name: dict[str, list[str]]) -> Caution:
+    changes = [_changed(name, authors) for name, authors in authors_by_name.items()]
+    return Caution(Code.W_CHANGED_OUTSIDE, f"Lines that you had seen are gone: {listed(changes)}.")
+
+
+def _changed(name: str, authors: list[str]) -> str:
+    return f"{name} was changed by {' and '.join(authors[:3]) or 'someone else'}"
 
 
 def syntax_broken(name: str, lines: range, problem: str, count: int) -> Caution:

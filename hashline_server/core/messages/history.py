@@ -1,19 +1,32 @@
 """An edit cannot be recorded or taken back."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from hashline_server.core.messages.words import (
+    counted,
     listed,
     quoted,
 )
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
+DIFF_IS_CUT = "[The diff is cut. The result's details have it whole.]"
 OUTSIDE_CHANGE = "a change by a person or another program"
 
 
 def edit_named(edit_id: str, session: str) -> str:
     return f"{edit_id} (by {session})"
+
+
+def author_named(session: str, means: str, reader: str = "") -> str:
+    """`means` is an entry's program, or else its kind."""
+    if not session:
+        return {"editor": "the user", "git": "git"}.get(means, "a person or another program")
+    if means == "edit":
+        return session
+    whose = "your own" if session == reader else f"{session}'s"
+    return f"{whose} edit tool" if means == "host" else f"{whose} `{means}`"
 
 
 def _in_the_way(blockers: Sequence[str]) -> str:
@@ -59,8 +72,9 @@ def nothing_to_undo(name: str, recent: list[str]) -> Refusal:
     return Refusal(Code.E_NOTHING_TO_UNDO, f"You have no edit of {name} left to undo.{others}")
 
 
-def unknown_edit(edit_id: str) -> Refusal:
-    return Refusal(Code.E_NOTHING_TO_UNDO, f"There is no edit {quoted(edit_id)} here. history lists the ids.")
+def unknown_edit(edit_id: str, near: Sequence[str] = ()) -> Refusal:
+    step = f"Did you mean {' or '.join(near)}?" if near else "history lists the ids."
+    return Refusal(Code.E_NOTHING_TO_UNDO, f"There is no edit {quoted(edit_id)} here. {step}")
 
 
 def undo_unavailable(reason: str) -> Refusal:
@@ -75,3 +89,58 @@ def no_room_for_undo(size: int, most: int) -> Refusal:
         "`hashline forget PATH`."
     )
     return Refusal(Code.E_UNDO_UNAVAILABLE, message)
+
+
+def not_kept(named: Mapping[str, str], counts: Mapping[str, int]) -> str:
+    """Both have the reasons: by the file's name, and as how many more files have each."""
+    parts = [f"{name} ({reason})" for name, reason in named.items()]
+    return ", ".join(parts + [f"{counted(count, 'more file')} ({reason})" for reason, count in counts.items() if count])
+
+
+def nothing_kept(edit_id: str, what: str) -> Refusal:
+    return Refusal(Code.E_UNDO_UNAVAILABLE, f"The entry {edit_id} cannot be undone. Not kept: {what}.")
+
+
+def unknown_session(code: Code, name: str, near: list[str]) -> Refusal:
+    step = f"Did you mean {' or '.join(near)}?" if near else "history lists the sessions."
+    return Refusal(code, f"There is no session {quoted(name)} here. {step}")
+
+
+def nothing_left(notes: list[str]) -> Refusal:
+    return Refusal(Code.E_NOTHING_TO_UNDO, " ".join(["Nothing of that is left to undo.", *notes]))
+
+
+def some_are_blocked(reasons: list[str], could_do_rest: bool) -> Refusal:
+    step = "To take back the rest, add `partial`." if could_do_rest else "Undo what is in the way first."
+    return Refusal(Code.E_UNDO_STALE, "\n".join([f"Not all of that can be undone. {step}", *reasons]))
+
+
+def blocked(entry: str, refusal: Refusal) -> str:
+    """Without the refusal's advice."""
+    cause = re.match(r".*?\.(?: In the way: .*?\.(?= [A-Z]|$))?(?= [A-Z]|$)", refusal.message, re.DOTALL)
+    return f"{entry} stays: {cause[0] if cause else refusal.message}"
+
+
+def shell_entries_left(entries: list[str]) -> str:
+    reason = "since a person may have saved meanwhile. To take those back too, add `shell`."
+    return f"What changed during shell commands was left alone ({listed(entries)}), {reason}"
+
+
+def were_wiped_out(entries: list[str]) -> str:
+    return f"Wiped out already: {listed(entries)}."
+
+
+def cannot_stage(name: str, reason: str) -> Refusal:
+    return Refusal(Code.E_UNDO_STALE, f"Nothing was staged: {name} {reason}.")
+
+
+def git_failed(reason: object) -> Refusal:
+    return Refusal(Code.E_IO, f"Nothing was staged, since git failed: {reason}")
+
+
+def left_as_it_is(edit_id: str, what: str) -> str:
+    return f"Not kept by {edit_id}, and so not taken back: {what}."
+
+
+def mixed_with_others(entries: list[str]) -> str:
+    return f"[Some of {listed(entries)} is left out, since it cannot be told from others' later work.]"

@@ -75,3 +75,6 @@ class Plan:
     registers: dict[str, tuple[str, list[bytes]]] = field(default_factory=dict)  # Source and lines.
     addressed: dict[str, range] = field(default_factory=dict)  # The first lines cited in each file.
     attempted: dict[str, tuple[int, int]] = field(default_factory=dict)  # Edits, and no-ops among them.
+    is_undo: bool = False
+    undoes: list[int] = field(default_factory=list)  # The entries that it takes back, newest first.
+    notes: list[str] = field(default_factory=list)  # For its result.

@@ -20,6 +20,18 @@ class Encoding(NamedTuple):
     name: str = "utf-8"
     bom: bytes = b""
 
+    @classmethod
+    def all_for(cls, named: str | None) -> list["Encoding"]:
+        """Each in which a file may have been."""
+        return [cls(named or "utf-8"), *(cls(codec, bom) for bom, codec in BOMS.items())]
+
+    def to_bytes(self, data: bytes) -> bytes | None:
+        """A whole file's, or None if this cannot hold the text."""
+        try:
+            return self.bom + self.from_utf8(data)
+        except UnicodeError:
+            return None
+
     def to_utf8(self, raw: bytes) -> bytes:
         """UTF-8 passes through unchecked, which is how bytes that are not valid survive."""
         if self.name == "utf-8":

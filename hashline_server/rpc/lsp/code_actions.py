@@ -21,7 +21,7 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
     actions: list[types.CodeAction | types.Command] = []
     for author in (step.author for step in steps if step.author):
         edit = workspace.store.history.edit(private_id(author.edit_id) or 0)
-        if edit and edit.stands and edit.undoes is None:
+        if edit and edit.stands and not edit.undoes:
             title = f"Undo this edit by {author.session}"
             command = types.Command(title=title, command=UNDO_COMMAND, arguments=[author.edit_id])
             literal = types.CodeAction(title, types.CodeActionKind.QuickFix, command=command)

@@ -136,7 +136,7 @@ class LspEditor:
 
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         if buffer := self._buffers.get(params.text_document.uri):
-            buffer.saved()
+            self.peer.workspace.buffers.note_save(buffer)
             self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
             self._meet(buffer)
 
@@ -183,6 +183,10 @@ class LspEditor:
             self.peer.notify("hashline/changed", {"path": edit.path, "uri": uri, **about, "ranges": ranges})
             if uris:
                 self.refresh_anchors()
+
+    def note_entry(self, paths: list[str]) -> None:
+        if visible := list(filter(self._can_see, paths)):
+            self.peer.notify("hashline/entries", {"paths": visible})
 
     def show_findings(self, buffer: Buffer, findings: list[Finding]) -> None:
         if self.visible_buffer(buffer.uri) is buffer:

@@ -18,7 +18,7 @@ from hashline_server.hosts.rules import Place
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, completed
-from hashline_server.protocol.relay import ROW_FORMATS, TOOL_METHODS, TOOL_NAMES
+from hashline_server.protocol.relay import PERSONS_FIELDS, ROW_FORMATS, TOOL_METHODS, TOOL_NAMES
 from hashline_server.protocol.version import VERSION
 from hashline_server.rpc import calls
 from hashline_server.rpc.connection import Connection
@@ -162,6 +162,8 @@ class ToolServer:
 
 def _params_for(method: type[Method[Any]], arguments: Json, dialect: str) -> dict[str, object]:
     """Unknown arguments stay, so that the check names them."""
+    if barred := sorted(PERSONS_FIELDS.get(method.name, set[str]()) & arguments.keys()):
+        raise Refusal(Code.E_BAD_SHAPE, f"`{barred[0]}` is not a field here (use path, id). Send the corrected call.")
     params = {name: value for name, value in arguments.items() if name not in NOT_PARAMS}
     if "format" in method.fields:
         params["format"] = ROW_FORMATS[dialect]

@@ -2,9 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import json, msgpack
 
@@ -16,13 +16,25 @@ from hashline_server.system.store.database import Database, Statement
 from hashline_server.system.store.values import as_json, decoded
 
 MAX_HISTORY_BYTES = 256 * 2**20
+UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
 ALWAYS_KEPT_BYTES = 2**20
 # A day, even if the clock has believed a jump.
 YOUNG_SECONDS = 86_400 + MAX_GAP_SECONDS
 
-_COLUMNS = "id, time, session, paths, added, removed, undoes, undone, fate"
+_COLUMNS = "id, time, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept"
+_INSERT = f"REPLACE INTO edits ({_COLUMNS}, kept_since, signs, reversals) VALUES ({', '.join('?' * 16)})"
 _SIZE = "length(reversals) + length(paths) + 64"
 _LISTED = "id NOT IN (SELECT id FROM intents) AND fate != 'absent'"
+_AT_PATH = "(instr(paths, ?) OR instr(paths, ?))"
+_BY_AGENTS = "kind IN ('edit', 'host')"
+
+
+class Kind(StrEnum):
+    EDIT = "edit"  # A session, through hashline.
+    HOST = "host"  # A session, through its host's edit tool.
+    SHELL = "shell"  # Whatever ran during a session's shell command.
+    GIT = "git"  # A move of HEAD.
+    OUTSIDE = "outside"
 
 
 class Fate(StrEnum):
@@ -33,15 +45,25 @@ class Fate(StrEnum):
 
 
 class Edit(NamedTuple):
+    """An entry of the history, of any kind."""
+
     id: int
     time: float
     session: str
     paths: list[str]
     added: int
     removed: int
-    undoes: int | None = None
+    undoes: Sequence[int] = ()
     undone: bool = False
     fate: Fate = Fate.LANDED
+    kind: Kind = Kind.EDIT
+    program: str = ""
+    turn: int | None = None
+    not_kept: str = ""
+
+    @property
+    def is_undo(self) -> bool:
+        return bool(self.undoes) or self.program == UNDO_IN_PART
 
     @property
     def stands(self) -> bool:
@@ -52,6 +74,7 @@ class History:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._last_id: int = next(database.rows("SELECT max(id) FROM edits"), (0,))[0] or 0
+        self._noted_bytes = 0  # Since room was last made.
 
     def new_id(self) -> int:
         self._last_id = max(self._last_id + 1, time.time_ns() // 1_000_000)
@@ -61,12 +84,11 @@ class History:
         """Returns once the record is on the disk. Raises Refusal if it cannot be, or if there is no room for it."""
         blob = msgpack.encode(reversals)
         is_large = len(blob) > ALWAYS_KEPT_BYTES and sum(reversal.size() for reversal in reversals) > ALWAYS_KEPT_BYTES
-        if is_large and edit.undoes is None:  # A change that was let through can always be taken back.
+        if is_large and not edit.is_undo:  # A change that was let through can always be taken back.
             self._require_room(len(blob))
         stored_signs = None if signs is None else msgpack.encode(signs)
-        row = (*edit[:3], as_json(edit.paths), *edit[4:], self._clock.now(), stored_signs, blob)
         statements: list[Statement] = [
-            (f"INSERT INTO edits ({_COLUMNS}, kept_since, signs, reversals) VALUES ({', '.join('?' * len(row))})", row),
+            (_INSERT, (*_row(edit), self._clock.now(), stored_signs, blob)),
             ("INSERT INTO intents VALUES (?, ?)", (edit.id, intent)),
         ]
         try:
@@ -75,7 +97,15 @@ class History:
             self.discard(edit.id)  # A commit can fail and yet have reached the disk.
             raise messages.undo_unavailable(str(error)) from error
 
-    def conclude(self, edit_id: int, undoes: int | None) -> None:
+    def note(self, edit: Edit, reversals: list[Reversal]) -> None:
+        """Adds or replaces the entry of a change that has been observed. It is not synced: the change has been made."""
+        blob = msgpack.encode(reversals)
+        self._database.queue(_INSERT, *_row(edit), self._clock.now(), None, blob)
+        self._noted_bytes += len(blob)
+        if self._noted_bytes > MAX_HISTORY_BYTES // 16:
+            self._make_room()
+
+    def conclude(self, edit_id: int, undoes: Sequence[int]) -> None:
         self._database.queue("DELETE FROM intents WHERE id = ?", edit_id)
         self.mark_undone(undoes, True)
 
@@ -88,17 +118,16 @@ class History:
         self.discard(edit_id)
         self._database.queue("INSERT INTO intents VALUES (?, ?)", edit_id, intent)
 
-    def mark_undone(self, edit_id: int | None, undone: bool) -> None:
-        """Undoing an undo brings its edit back, and so on down the chain."""
-        if edit_id is not None:
+    def mark_undone(self, edit_ids: Sequence[int], undone: bool) -> None:
+        """Undoing an undo brings its edits back, and so on down the chain."""
+        if edit_ids:
             self._database.queue(
                 """WITH RECURSIVE chain (id, undone) AS (
-                    SELECT ?, ? UNION ALL
-                    SELECT edits.undoes, 1 - chain.undone FROM edits JOIN chain USING (id) WHERE undoes IS NOT NULL)
-                UPDATE edits SET undone = (SELECT undone FROM chain WHERE chain.id = edits.id)
-                WHERE id IN (SELECT id FROM chain)""",
-                edit_id,
+                    SELECT value, ? FROM json_each(?) UNION
+                    SELECT next.value, 1 - chain.undone FROM edits JOIN chain USING (id), json_each(edits.undoes) next)
+                UPDATE edits SET undone = chain.undone FROM chain WHERE chain.id = edits.id""",
                 undone,
+                as_json(edit_ids),
             )
 
     def set_fate(self, edit_id: int, fate: Fate, is_final: bool) -> None:
@@ -108,13 +137,30 @@ class History:
     def intents(self) -> list[bytes]:
         return [blob for (blob,) in self._database.rows("SELECT intent FROM intents ORDER BY id")]
 
-    def edits(self, path: str = "/") -> Iterator[Edit]:
-        """The edits of a file, or of the files in a folder, newest first."""
-        where = f"(instr(paths, ?) OR instr(paths, ?)) AND {_LISTED} ORDER BY id DESC"
-        return self._select(where, as_json(path), as_json(path.rstrip("/") + "/")[:-1])
+    def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
+        """The entries of a file, or of the files in a folder, newest first."""
+        where = f"id >= ? AND {_AT_PATH} AND session = coalesce(?, session) AND {_LISTED} ORDER BY id DESC"
+        return self._select(where, since, *_spellings(path), session)
 
-    def edits_after(self, edit_id: int) -> Iterator[Edit]:
-        return self._select(f"id > ? AND {_LISTED} ORDER BY id", edit_id)
+    def unreviewed(self, path: str) -> Iterator[tuple[Edit, set[str]]]:
+        """The entries that have a session, newest first, each with the pieces of it that have been kept."""
+        where = f"kept IS NOT NULL AND NOT undone AND session != '' AND kind != 'git' AND {_AT_PATH} AND {_LISTED}"
+        rows = self._database.rows(
+            f"SELECT {_COLUMNS}, kept FROM edits WHERE {where} ORDER BY id DESC", *_spellings(path)
+        )
+        return ((_edit(row[:-1]), set(json.decode(row[-1]))) for row in rows)
+
+    def keep(self, edit_id: int, pieces: Iterable[str], in_all: int) -> None:
+        (known,) = next(self._database.rows("SELECT kept FROM edits WHERE id = ?", edit_id), (None,))
+        if known is not None:
+            kept = sorted({*json.decode(known), *pieces})
+            self._database.queue(
+                "UPDATE edits SET kept = ? WHERE id = ?", as_json(kept) if len(kept) < in_all else None, edit_id
+            )
+
+    def sessions(self, folder: str) -> list[str]:
+        sql = f"SELECT DISTINCT session FROM edits WHERE session != '' AND {_AT_PATH}"
+        return [session for (session,) in self._database.rows(sql, *_spellings(folder))]
 
     def edit(self, edit_id: int) -> Edit | None:
         return next(self._select("id = ?", edit_id), None)
@@ -129,25 +175,30 @@ class History:
 
     def ids_touching(self, path: str) -> list[int]:
         """Of every edit of a file or folder, listed or not, newest first."""
-        sql = "SELECT id FROM edits WHERE instr(paths, ?) OR instr(paths, ?) ORDER BY id DESC"
-        return [edit_id for (edit_id,) in self._database.rows(sql, as_json(path), as_json(path.rstrip("/") + "/")[:-1])]
+        sql = f"SELECT id FROM edits WHERE {_AT_PATH} ORDER BY id DESC"
+        return [edit_id for (edit_id,) in self._database.rows(sql, *_spellings(path))]
 
     def forget(self, edit_ids: Iterable[int]) -> None:
         for edit_id in edit_ids:
             self.discard(edit_id)
 
     def prune(self, cutoff: float) -> None:
-        """Drops what is too old, and the oldest of what is too much, but nothing that is young."""
         self._database.queue("DELETE FROM edits WHERE kept_since < ?", cutoff)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """What no agent's edit tool did goes first, then the oldest of the rest, but none of that which is young."""
+        self._noted_bytes = 0
         self._database.queue(
-            f"""DELETE FROM edits WHERE kept_since < ? AND id <= (SELECT max(id) FROM (
-                SELECT id, sum({_SIZE}) OVER (ORDER BY id DESC) AS total FROM edits) WHERE total > ?)""",
+            f"""DELETE FROM edits WHERE (kept_since < ? OR NOT {_BY_AGENTS}) AND id IN (SELECT id FROM (
+                SELECT id, sum({_SIZE}) OVER (ORDER BY {_BY_AGENTS} DESC, id DESC) AS total FROM edits)
+                WHERE total > ?)""",
             self._clock.now() - YOUNG_SECONDS,
             MAX_HISTORY_BYTES,
         )
 
     def _require_room(self, size: int) -> None:
-        sql = f"SELECT total({_SIZE}) FROM edits WHERE kept_since >= ?"
+        sql = f"SELECT total({_SIZE}) FROM edits WHERE kept_since >= ? AND {_BY_AGENTS}"
         (young,) = next(self._database.rows(sql, self._clock.now() - YOUNG_SECONDS), (0,))
         if young + size > MAX_HISTORY_BYTES:
             raise messages.no_room_for_undo(size, MAX_HISTORY_BYTES)
@@ -156,6 +207,18 @@ class History:
         return map(_edit, self._database.rows(f"SELECT {_COLUMNS} FROM edits WHERE {where}", *arguments))
 
 
-def _edit(row: tuple[int, float, str, str, int, int, int | None, int, str]) -> Edit:
-    edit_id, when, session, paths, added, removed, undoes, undone, fate = row
-    return Edit(edit_id, when, session, json.decode(paths), added, removed, undoes, bool(undone), Fate(fate))
+def _row(edit: Edit) -> tuple[object, ...]:
+    return (*edit[:3], as_json(edit.paths), *edit[4:6], as_json(edit.undoes), *edit[7:])
+
+
+def _edit(row: tuple[Any, ...]) -> Edit:
+    edit = Edit._make(row)
+    paths, undoes = json.decode(row[3]), json.decode(row[6])
+    return edit._replace(
+        paths=paths, undoes=undoes, undone=bool(edit.undone), fate=Fate(edit.fate), kind=Kind(edit.kind)
+    )
+
+
+def _spellings(path: str) -> tuple[str, str]:
+    """How a file, and how the start of a folder, stand in the column `paths`."""
+    return as_json(path), as_json(path.rstrip("/") + "/")[:-1]

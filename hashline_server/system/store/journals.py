@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from hashline_server.core.identity.events import Event, Met, State
 from hashline_server.system.store.clock import Clock
@@ -21,6 +21,11 @@ class StoredText(NamedTuple):
     fingerprint: str
     is_digest: bool
     data: bytes
+
+
+class StoredStatus(NamedTuple):
+    mode: int | None = None
+    signature: tuple[int, ...] | None = None
 
 
 class StoredBase(NamedTuple):
@@ -72,7 +77,17 @@ class Journals:
         return next(map(StoredText._make, self._database.rows(sql, path)), None)
 
     def save_text(self, path: str, text: StoredText) -> None:
-        self._database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?, ?)", path, self._clock.now(), *text)
+        row = path, self._clock.now(), *text[:-1], as_json(StoredStatus()), text.data
+        self._database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def save_status(self, path: str, status: StoredStatus) -> None:
+        self._database.queue("UPDATE texts SET status = ? WHERE path = ?", as_json(status), path)
+
+    def statuses(self, path: str) -> dict[str, StoredStatus]:
+        """Of the files at or below a path that have a stored text."""
+        sql = "SELECT path, status FROM texts WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')"
+        rows = self._database.rows(sql, path.rstrip("/"))
+        return {each: json.decode(status, type=StoredStatus) for each, status in rows}
 
     def drop_text(self, path: str) -> None:
         self._database.queue("DELETE FROM texts WHERE path = ?", path)

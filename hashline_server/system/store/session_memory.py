@@ -1,4 +1,4 @@
-"""What is stored of each session: its registers, and its runs of edits that changed nothing."""
+"""What is stored of each session: its registers, its turn, and its runs of edits that changed nothing."""
 
 from collections.abc import Iterable
 
@@ -13,6 +13,15 @@ from hashline_server.system.store.values import UNDER, decoded
 class SessionMemory:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
+        self._turns: dict[str, int] = dict(database.rows("SELECT conversation, number FROM turns"))
+
+    def turn_of(self, session: str) -> int | None:
+        """A subagent has its conversation's."""
+        return self._turns.get(session.partition("/")[0])
+
+    def begin_turn(self, conversation: str) -> None:
+        number = self._turns[conversation] = self._turns.get(conversation, 0) + 1
+        self._database.queue("REPLACE INTO turns VALUES (?, ?, ?)", conversation, self._clock.now(), number)
 
     def registers(self, session: str, names: Iterable[str]) -> dict[str, list[bytes]]:
         sql = "SELECT lines FROM registers WHERE session = ? AND name = ?"
@@ -42,5 +51,5 @@ class SessionMemory:
         self._database.queue("REPLACE INTO noop_guards VALUES (?, ?, ?)", *row)
 
     def prune(self, cutoff: float) -> None:
-        for table in ("registers", "noop_guards"):
+        for table in ("registers", "noop_guards", "turns"):
             self._database.queue(f"DELETE FROM {table} WHERE time < ?", cutoff)

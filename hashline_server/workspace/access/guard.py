@@ -17,7 +17,7 @@ from functools import lru_cache
 from hashline_server.core import messages
 from hashline_server.hosts.rules import NO_RULES, Rule, Rules
 from hashline_server.system.files.patterns import Patterns
-from hashline_server.system.files.repositories import Repositories, folders_above, is_linked_worktree
+from hashline_server.system.files.repositories import Repositories, folders_above, is_in_git_folder, is_linked_worktree
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRETS
@@ -70,6 +70,9 @@ class Guard:
             own_rule = self._under_any_name(path, self._secret_rule)
             self._secrets[path] = own_rule or self._host_rule(path, self.host_rules.unreadable)
         return self._secrets[path]
+
+    def is_control(self, path: str) -> bool:
+        return bool(self._under_any_name(path, self._control_rule)) or is_in_git_folder(path)
 
     def worktree_of(self, folder: str) -> str | None:
         return self._repositories.worktree_of(folder)

@@ -7,7 +7,7 @@ from msgspec import msgpack, structs
 
 from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.history.reversal import Reversal, reversal_of
+from hashline_server.core.history.reversal import MAX_KEPT_PATCH, Reversal, reversal_of
 from hashline_server.core.history.signs import Sign, signs_of
 from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
@@ -17,7 +17,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.system.files.file_write import FileWrite, for_the_record
-from hashline_server.system.store.history import Edit, Fate
+from hashline_server.system.store.history import UNDO_IN_PART, Edit, Fate
 from hashline_server.workspace.commit import disk_delivery
 from hashline_server.workspace.editors import delivery
 from hashline_server.workspace.editors.notices import Announcement
@@ -26,15 +26,12 @@ from hashline_server.workspace.recovery.intents import DocumentChange, Intent
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import work
 
-MAX_KEPT_PATCH = 256 * 1024
-
 
 class Planned(NamedTuple):
     """A plan with its anchors handed out. `size` is the weight of the work, for `work`."""
 
     plan: Plan
     outcomes: list[Outcome]
-    undoes: int | None
     size: int
 
 
@@ -77,16 +74,20 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
 
 async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) -> tuple[Edit, Intent]:
     workspace, session, changes = caller.workspace, caller.session.name, planned.plan.changes
-    edit_id, undoes = workspace.store.history.new_id(), planned.undoes
+    edit_id, undoes = workspace.store.history.new_id(), planned.plan.undoes
     writes = disk_delivery.writes_for(caller, changes, edit_id, in_place)
-    author = Author(session, public_id(edit_id), time.time(), None if undoes is None else public_id(undoes))
+    author = Author.undoing(session, public_id(edit_id), time.time(), list(map(public_id, undoes)))
     documents = [_document_change(workspace, outcome, author) for outcome in planned.outcomes]
-    intent = Intent(edit_id, session, undoes, writes, documents, planned.plan.registers)
+    first_undone, registers = next(iter(undoes), None), planned.plan.registers
+    intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
     ignored = {change.final.path for change in changes if caller.guard.is_ignored(change.final.path)}
     signs = None
     if not writes:
         signs = await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]), bool(ignored))
     record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored, signs)
+    program = UNDO_IN_PART if planned.plan.is_undo and not undoes else ""
+    record = record._replace(edit=record.edit._replace(turn=workspace.store.sessions.turn_of(session), program=program))
+    workspace.chronicle.note_edit(record.edit.paths, undoes)
     workspace.store.history.record(*record)
     if writes:
         await disk_delivery.deliver(caller, intent, [change.file for change in changes], planned.size)
@@ -118,7 +119,7 @@ def _record_of(
     paths = intent.paths or [outcomes[0].change.file.path]
     added, removed = sum(outcome.added for outcome in outcomes), sum(outcome.removed for outcome in outcomes)
     fate = Fate.LANDED if intent.writes else Fate.UNSAVED
-    edit = Edit(intent.edit_id, when, intent.session, paths, added, removed, intent.undoes, fate=fate)
+    edit = Edit(intent.edit_id, when, intent.session, paths, added, removed, intent.undone, fate=fate)
     return _Record(
         edit, reversals, signs, msgpack.encode(structs.replace(intent, writes=for_the_record(intent.writes)))
     )
@@ -165,15 +166,21 @@ def _update_documents(session: str, changes: list[FileChange], intent: Intent) -
 def _remember_content(workspace: Workspace, change: FileChange) -> None:
     """Spares the next look the work of decoding what was just written."""
     file = change.file
-    if not (entry := workspace.documents.peek(file.path)) or change.text is None:
+    if not (entry := workspace.documents.peek(file.path)):
+        return
+    named_encoding, mode = file.document.state.encoding, entry.copy.mode if entry.copy else None
+    if change.text is None:
+        if change.raw not in (None, file.raw):
+            entry.copy = DiskCopy.of_bytes(change.raw or b"", file.name, named_encoding)
         return
     workspace.fates.note_edit(file.path, change.text)
     if change.raw is not None and not file.in_buffer and not change.gains_bom:
-        entry.copy = DiskCopy(change.raw, change.text, change.encoding or file.encoding, file.document.state.encoding)
+        entry.copy = DiskCopy(change.raw, change.text, change.encoding or file.encoding, named_encoding, mode=mode)
         workspace.buffers.note_edit_of_disk(file.path, entry.copy.likeness)
 
 
 def _announce(workspace: Workspace, edit: Edit, outcomes: list[Outcome]) -> None:
+    workspace.tell_editors_of(edit.paths)
     target = "disk" if edit.fate is Fate.LANDED else "buffer"
     for editor in workspace.buffers.editors:
         for outcome in outcomes:

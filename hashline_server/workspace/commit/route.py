@@ -30,7 +30,6 @@ class Request(NamedTuple):
     plan: Callable[[dict[str, File]], Plan]
     style: Style
     size: int
-    undoes: int | None = None
     on_noop: Callable[[Plan, dict[str, File]], None] | None = None
 
 
@@ -55,7 +54,7 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
             raise conflict
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
-    reporter = Reporter(caller, request.style, planned.plan, planned.outcomes, request.undoes)
+    reporter = Reporter(caller, request.style, planned.plan, planned.outcomes)
     edit_id = None
     if planned.outcomes:
         edit_id = await commit(caller, planned, request.style.dry_run)
@@ -66,9 +65,7 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
 
 def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:
     plan = request.plan(files)
-    return Planned(
-        plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], request.undoes, size
-    )
+    return Planned(plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], size)
 
 
 def _outcome(caller: Caller, change: FileChange, dry_run: bool) -> Outcome:

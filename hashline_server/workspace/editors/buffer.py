@@ -68,6 +68,9 @@ class Editor(Protocol):
 
     def announce(self, edit: Announcement) -> None: ...
 
+    def note_entry(self, paths: list[str]) -> None:
+        """The history has a new entry for these files, or one has changed."""
+
     def show_findings(self, buffer: "Buffer", findings: list[Finding]) -> None: ...
 
     def show_agents(self, sessions: list[str]) -> None: ...

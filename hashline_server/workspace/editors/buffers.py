@@ -1,13 +1,17 @@
 """The editors that are attached, and the buffers that they hold."""
 
 import asyncio
+import time
+from collections import deque
 from collections.abc import Iterator
 
 from hashline_server.core.text.likeness import likeness
+from hashline_server.core.text.text import Text
 from hashline_server.system.store.journals import Journals, StoredBase
 from hashline_server.workspace.editors.buffer import Buffer, Editor
 from hashline_server.workspace.files.activity import Activity
 
+MAX_SAVES = 500
 MAX_BASE_BYTES = 8 * 2**20
 
 
@@ -18,6 +22,7 @@ class Buffers:
         self.editors: list[Editor] = []
         self._journals, self._activity = journals, activity
         self._by_path: dict[str, list[Buffer]] = {}
+        self._saves: deque[tuple[str, str, float]] = deque(maxlen=MAX_SAVES)  # The path, likeness and time of each.
 
     def __contains__(self, path: str) -> bool:
         return path in self._by_path
@@ -55,6 +60,15 @@ class Buffers:
         holding = (buffer for path in paths for buffer in self.of(path))
         if editors := {buffer.editor for buffer in holding if buffer.may_be_unsaved or buffer.has_unknown_changes}:
             await asyncio.gather(*(editor.check_presence() for editor in editors))
+
+    def note_save(self, buffer: Buffer) -> None:
+        buffer.saved()
+        self._saves.append((buffer.path, likeness(buffer.text.data), time.time()))
+
+    def has_saved(self, path: str, text: Text | None, changed_at: float) -> bool:
+        """Whether an editor has reported a change of the disk as its own."""
+        saves = {saved for each, saved, when in self._saves if each == path and when >= changed_at}
+        return bool(saves and text and likeness(text.data) in saves)
 
     def note_edit_of_disk(self, path: str, disk_likeness: str) -> None:
         for buffer in self._by_path.get(path, ()):

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from rapidfuzz import fuzz, process
@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from hashline_server.core import messages
 from hashline_server.core.text.encoding import Encoding, decode
 from hashline_server.core.text.likeness import likeness, skeleton
-from hashline_server.core.text.text import Text
+from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.disk import Disk
@@ -37,6 +37,24 @@ class DiskCopy:
     named_encoding: str | None
     obstacle: Refusal | None = None
     signature: Signature | None = None
+    mode: int | None = None
+    changed_at: float = 0
+    # Its lines' anchors and the document's clock, when the document last had this text.
+    anchored: tuple[str, int] | None = None
+
+    @classmethod
+    def of_bytes(cls, raw: bytes, name: str, named_encoding: str | None) -> "DiskCopy":
+        try:
+            text, encoding = decode(name, raw, named_encoding)
+        except Refusal as obstacle:
+            return cls(raw, None, Encoding(), named_encoding, obstacle.with_traceback(None))
+        if text.line_count > MAX_LINES:
+            return cls(raw, None, encoding, named_encoding, messages.too_large(name, "lines"))
+        return cls(raw, text, encoding, named_encoding)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.text.fingerprint if self.text and self.text.data is self.raw else fingerprint_of(self.raw) or ""
 
     @cached_property
     def likeness(self) -> str:
@@ -71,17 +89,10 @@ def read_copy(
     raw = disk.read(path)
     if raw is None:
         return None
-    if known and known.raw == raw and known.named_encoding == named_encoding:
-        known.signature = signature
-        return known
-    copy = DiskCopy(raw, None, Encoding(), named_encoding, signature=signature)
-    try:
-        text, copy.encoding = decode(name, raw, named_encoding)
-    except Refusal as obstacle:
-        return replace(copy, obstacle=obstacle.with_traceback(None))
-    if text.line_count > MAX_LINES:
-        return replace(copy, obstacle=messages.too_large(name, "lines"))
-    return replace(copy, text=text)
+    is_same = known and known.raw == raw and known.named_encoding == named_encoding
+    copy = known if known and is_same else DiskCopy.of_bytes(raw, name, named_encoding)
+    copy.signature, copy.mode, copy.changed_at = signature, stat.S_IMODE(status.st_mode), status.st_ctime
+    return copy
 
 
 def refusal_for(error: OSError, name: str) -> Refusal:

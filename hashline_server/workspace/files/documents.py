@@ -4,11 +4,13 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from hashline_server.core import messages
 from hashline_server.core.identity.anchors import SLOTS
 from hashline_server.core.identity.document import Document, Former, Version
+from hashline_server.core.identity.events import MISSING
 from hashline_server.core.text.digests import digested
 from hashline_server.core.text.text import Text
-from hashline_server.system.store.journals import StoredText
+from hashline_server.system.store.journals import StoredStatus, StoredText
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.files.disk_copies import DiskCopy
@@ -16,6 +18,7 @@ from hashline_server.workspace.files.disk_copies import DiskCopy
 MAX_BYTES_IN_MEMORY = 48 * 2**20
 MAX_FORMER_BYTES = 8 * 2**20
 BYTES_PER_SERVED_LINE = 250
+MAX_NAMED_STEPS = 50
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
 
@@ -31,6 +34,17 @@ class Blame:
     clock: int
 
 
+@dataclass
+class Credit:
+    """Who made a change that was observed, as far as is known yet."""
+
+    session: str = ""
+    means: str = ""
+
+    def named_for(self, reader: str) -> str:
+        return messages.author_named(self.session, self.means, reader)
+
+
 @dataclass(eq=False)
 class Entry:
     """A document, and how it stands with the disk and the store."""
@@ -39,11 +53,35 @@ class Entry:
     store_generation: int
     journal_room: int = JOURNAL_BYTES  # Until the journal is folded into one row.
     saved_text_clock: int | None = None
+    saved_status: StoredStatus | None = None
     copy: DiskCopy | None = None
+    credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their clocks.
     weight: int = 0
     is_known_missing: bool = False
+    removed_by: str | None = None
     blames: list[Blame] = field(default_factory=list)
     loops: dict[str, str] = field(default_factory=dict)  # The anchors at which each session is stuck.
+
+    def changers_since(self, clock: int, reader: str) -> list[str]:
+        """Who has changed it since then, but for the reader's own edits. The latest comes first."""
+        lineage, names = self.document.lineage, []
+        if self.is_known_missing:
+            return [self.removed_by or next(reversed(self.credits.values()), Credit()).named_for(reader)]
+        for age, step in enumerate(reversed(lineage.since(clock)[-MAX_NAMED_STEPS:])):
+            credits = (credit for clocks, credit in self.credits.items() if lineage.clock - age in clocks)
+            if not step.author:
+                names.append(next(credits, Credit()).named_for(reader))
+            elif step.author.session != reader:
+                names.append(step.author.session)
+        return list(dict.fromkeys(names))
+
+    @property
+    def status(self) -> StoredStatus:
+        """The file as the history last had it. One that was missing has an empty signature."""
+        if self.document.state.accounted == MISSING:
+            return StoredStatus(None, ())
+        is_current = self.copy and self.copy.fingerprint == self.document.state.accounted
+        return StoredStatus(self.copy.mode, self.copy.signature) if self.copy and is_current else StoredStatus()
 
 
 class Documents:
@@ -119,20 +157,23 @@ class Documents:
         self._weight, entry.weight = self._weight + weight - entry.weight, weight
 
     def save_text(self, path: str) -> None:
-        """Queues the text too, if a session has seen any of it, and as far as it may be kept."""
+        """Queues the text too, if an agent knows the file, and as far as it may be kept."""
         entry, journals = self._entries[path], self._store.journals
         document = entry.document
-        if entry.saved_text_clock == document.lineage.clock or not (document.state.records and document.has_text):
+        if not (document.is_known and document.has_text):
             return
-        entry.saved_text_clock, guard = document.lineage.clock, self._new_guard()
-        if guard.secret_rule(path):
-            journals.drop_text(path)
-            return
-        is_digest = guard.is_ignored(path)
-        text = digested(document.text) if is_digest else document.text
-        journals.save_text(
-            path, StoredText(document.state.seed, document.lineage.clock, text.fingerprint, is_digest, text.data)
-        )
+        if entry.saved_text_clock != document.lineage.clock:
+            entry.saved_text_clock, entry.saved_status, guard = document.lineage.clock, None, self._new_guard()
+            if guard.secret_rule(path):
+                journals.drop_text(path)
+                return
+            is_digest = guard.is_ignored(path)
+            text = digested(document.text) if is_digest else document.text
+            stored = StoredText(document.state.seed, document.lineage.clock, text.fingerprint, is_digest, text.data)
+            journals.save_text(path, stored)
+        if (status := entry.status) != entry.saved_status:
+            entry.saved_status = status
+            journals.save_status(path, status)
 
     def move(self, path: str, destination: str) -> None:
         self.save(path)

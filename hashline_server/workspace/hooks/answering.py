@@ -11,7 +11,7 @@ from hashline_server.hosts.rules import Place
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
-from hashline_server.workspace.hooks import own_tools
+from hashline_server.workspace.hooks import own_tools, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.state import Caller, Output, Workspace
@@ -42,10 +42,15 @@ class Hook:
                 return await self._guard(event, is_exclusive)
             case events.Editing():
                 await own_tools.take_edit(await self._caller(), event)
+            case events.Running(Moment.BEFORE):
+                await shell.begin(await self._caller(), event)
+            case events.Running():
+                await shell.end(await self._caller(), event)
             case events.Prompt() | events.Stop():
                 self._session.before_own_edit.clear()
-            case events.Running():
-                pass
+                self._workspace.chronicle.claims.close_all_of(self._session.name)
+                if isinstance(event, events.Prompt) and not self._agent.subagent:
+                    self._workspace.store.sessions.begin_turn(self._session.name)
             case _:
                 assert_never(event)
         return Answer()

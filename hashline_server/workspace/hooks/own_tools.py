@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from hashline_server.core import messages
-from hashline_server.core.history.explaining import explained
+from hashline_server.core.authorship.explaining import explained
 from hashline_server.core.identity import events
 from hashline_server.core.identity.diff import gaps_between, survivors
 from hashline_server.core.identity.document import Document
@@ -18,6 +18,9 @@ from hashline_server.core.text.text import Text
 from hashline_server.hosts.events import Change, Editing, Shown
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
+from hashline_server.system.store.history import Kind
+from hashline_server.workspace.chronicle.claims import Claim
+from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -67,6 +70,10 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
             document = file.document
             unseen = document.served(caller.session.name).unfamiliar_anywhere(document.anchors)
             caller.session.before_own_edit[path] = document.text if file.has_rows else Text(b""), unseen
+            # From now on it is known, and its change will be compared with this text.
+            if not files[path].obstacle and not _is_huge(path):
+                _make_known(caller, files[path])
+    caller.workspace.chronicle.claims.open(Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes)))
 
 
 async def take_edit(caller: Caller, editing: Editing) -> None:
@@ -80,6 +87,22 @@ async def take_edit(caller: Caller, editing: Editing) -> None:
                 _count_as_seen(caller, document, [True] * document.text.line_count)
             elif before:
                 _count_as_seen(caller, document, _known_after(*before, document.text, change))
+    chronicle = caller.workspace.chronicle
+    if claim := chronicle.claims.find(caller.session.name, _id_of(editing), Kind.HOST):
+        chronicle.claims.close(claim)
+        credit_edit(chronicle, claim, changes)
+        chronicle.flush()
+
+
+def _make_known(caller: Caller, file: File) -> None:
+    documents = caller.workspace.documents
+    document = (documents.peek(file.path) or documents.add(file.path, file.document)).document
+    if not document.is_known:
+        document.record(events.Accounted(document.state.accounted or events.MISSING, held=document.anchor(0, 1)))
+
+
+def _id_of(editing: Editing) -> str:
+    return editing.call_id or repr(sorted(change.path for change in editing.changes))
 
 
 def _require_seen(caller: Caller, file: File, content: str) -> None:

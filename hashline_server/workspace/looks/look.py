@@ -22,6 +22,7 @@ from hashline_server.workspace.editors import bases, catching_up
 from hashline_server.workspace.editors.buffer import Base, Buffer
 from hashline_server.workspace.files.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
 from hashline_server.workspace.files.documents import new_document
+from hashline_server.workspace.looks.noticing import Notice
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 
@@ -53,7 +54,9 @@ async def look(
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
 
+    notice = Notice(workspace, guard, path, copy)
     file = await _bring_up(workspace, path, name, copy)
+    await notice.take()
     for _ in range(MAX_MERGES + 1):
         if not await _align_buffers(workspace, file, copy):
             break
@@ -64,6 +67,7 @@ async def look(
         if file.exists and not file.obstacle and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))
             workspace.store.journals.note_named_encoding(path)
+        workspace.sessions.tell_of_losses(path, entry.document)
     if not file.obstacle:
         workspace.fates.judge(path, file.document.text if file.exists else NOTHING_ON_DISK.text, file.in_buffer)
     if roots:
@@ -201,4 +205,3 @@ async def _follow(workspace: Workspace, path: str, document: Document, text: Tex
             await work(size, outside.follow, document, text)
         if document.lineage.clock != clock:
             workspace.buffers.refresh_anchors(path)
-    workspace.sessions.tell_of_losses(path, document)

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.workspace.methods import diagnostics, edit, forget, history, outline, read, search, undo
+from hashline_server.workspace.history import blame, forget, listing, review, sums, undo
+from hashline_server.workspace.methods import diagnostics, edit, outline, read, search
 from hashline_server.workspace.state import Caller
 
 Details = TypeVar("Details")
@@ -26,8 +27,13 @@ HANDLERS = dict(
         _handles(methods.Patch, edit.patch),
         _handles(methods.Write, edit.write),
         _handles(methods.Undo, undo.undo),
-        _handles(methods.History, history.history),
-        _handles(methods.Show, history.show),
+        _handles(methods.History, listing.history),
+        _handles(methods.Show, listing.show),
+        _handles(methods.Diff, sums.diff),
+        _handles(methods.Blame, blame.blame),
+        _handles(methods.Stage, sums.stage),
+        _handles(methods.Review, review.review),
+        _handles(methods.Keep, review.keep),
         _handles(methods.Search, search.search),
         _handles(methods.Outline, outline.outline),
         _handles(methods.Diagnostics, diagnostics.diagnostics),

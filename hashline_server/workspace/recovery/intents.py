@@ -24,6 +24,11 @@ class Intent(Struct, array_like=True):
     documents: list[DocumentChange]
     registers: dict[str, tuple[str, list[bytes]]]
     is_void: bool = False  # It was taken back, and only its temp files remain.
+    also_undoes: list[int] = []
+
+    @property
+    def undone(self) -> list[int]:
+        return [] if self.undoes is None else [self.undoes, *self.also_undoes]
 
     @property
     def paths(self) -> list[str]:

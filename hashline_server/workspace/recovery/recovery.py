@@ -15,6 +15,7 @@ from functools import partial
 from msgspec import msgpack, structs
 
 from hashline_server.core import messages
+from hashline_server.core.identity.events import Accounted
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
@@ -61,7 +62,7 @@ class Recovery:
             self._documents.save(change.path, intent.session)
             if change.destination:
                 self._documents.move(change.path, change.destination)
-        self._store.history.conclude(intent.edit_id, intent.undoes)
+        self._store.history.conclude(intent.edit_id, intent.undone)
         if len(intent.writes) > 1:
             # Or else, after a power cut, a later change of one file could make it look half done.
             self._store.flush(durable=True)
@@ -69,7 +70,7 @@ class Recovery:
     def keep_unconfirmed(self, intent: Intent) -> None:
         """An edit that was sent to an editor cannot be withdrawn. If it lands after all, it can be undone."""
         self._store.sessions.save_registers(intent.session, intent.registers)
-        self._store.history.conclude(intent.edit_id, undoes=None)
+        self._store.history.conclude(intent.edit_id, undoes=[])
         self._store.history.set_fate(intent.edit_id, Fate.ABSENT, is_final=False)
 
     def abandon(self, intent: Intent, began: bool) -> bool:
@@ -118,7 +119,12 @@ class Recovery:
             if at_start:
                 self._replay(intent)
             else:
-                intent = structs.replace(intent, documents=[])  # They have met the new text as an outside change.
+                # They will meet the new text by its bytes, but the history has it already.
+                for change in intent.documents:
+                    if entry := self._documents.get(change.path):
+                        for event in [event for event in change.events if isinstance(event, Accounted)]:
+                            entry.document.record(event)
+                intent = structs.replace(intent, documents=[])
             self.conclude(intent)
             return
         if Progress.CHANGED_BY_OTHERS in progress:

@@ -16,7 +16,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.protocol import results
 from hashline_server.protocol.methods import Result
 from hashline_server.workspace.files.documents import Blame
-from hashline_server.workspace.replies.reply import Reply, snapshot_id
+from hashline_server.workspace.replies.reply import Reply, changers, snapshot_id
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import work
 
@@ -61,10 +61,10 @@ class Report(NamedTuple):
 class Reporter:
     """Begun before the commit, which hides what others had changed, and finished after it."""
 
-    def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome], undoes: int | None) -> None:
+    def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome]) -> None:
         self.plan, self.outcomes = plan, outcomes
         self.edit_id: int | None = None
-        self._caller, self._style, self._undoes = caller, style, undoes
+        self._caller, self._style = caller, style
         self._substituted_lines = sum(len(change.gist.substituted) for change in plan.changes)
         self._places = sum(len(outcome.shown) for outcome in outcomes)
         self._faults: dict[str, list[Fault]] = {}
@@ -72,15 +72,16 @@ class Reporter:
         self._checks = {
             outcome.change.file.path: self._start_syntax_check(outcome, outcome.change.text)
             for outcome in outcomes
-            if outcome.change.text is not None and undoes is None
+            if outcome.change.text is not None and not plan.is_undo
         }
-        self._changed_by_others: dict[str, tuple[list[range], int]] = {}
+        self._changed_by_others: dict[str, tuple[list[range], int, list[str]]] = {}
         for change in plan.changes:
             document = change.file.document
             seen_at = document.served(caller.session.name).clock
             if change.hunks and not change.is_write and seen_at != document.lineage.clock:
                 places = document.lineage.recent_changes(seen_at, MAX_PLACES)
-                self._changed_by_others[change.file.path] = places, document.lineage.clock
+                authors = changers(caller, change.file.path, seen_at)
+                self._changed_by_others[change.file.path] = places, document.lineage.clock, authors
 
     async def report(self, edit_id: int | None, size: int) -> Report:
         self.edit_id = edit_id
@@ -88,6 +89,8 @@ class Reporter:
         nestings = await self._nestings()
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
         reply.say(" ".join([self._summary(), *nestings]), share=0.3)
+        for note in self.plan.notes:
+            reply.say(note, share=0.4)
         reply.warn(self._cautions())
         files = await work(size, self._show, reply, auto_read)
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
@@ -111,8 +114,8 @@ class Reporter:
         done = ", ".join(parts)
         if self._style.dry_run:
             return f"Dry run, nothing was written. It would have {done}."
-        if self._undoes is not None:
-            done = f"undid {public_id(self._undoes)}: {done}"
+        if undone := self.plan.undoes:
+            done = f"undid {messages.listed(list(map(public_id, undone)))}: {done}"
         behind = f" {messages.DISK_IS_BEHIND}" if self.outcomes[0].change.file.in_buffer else ""
         return f"{done[0].upper()}{done[1:]}. Edit id: {self._public_id}.{behind}"
 
@@ -131,8 +134,10 @@ class Reporter:
             for path in (file.path, change.final.path):
                 cautions += self._caller.workspace.recovery.kept.take_warning(path)
             if file.path in self._changed_by_others:
-                places, clock = self._changed_by_others[file.path]
-                cautions.append(messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places]))
+                places, clock, authors = self._changed_by_others[file.path]
+                cautions.append(
+                    messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places], authors)
+                )
                 session.changed_paths.pop(file.path, None)
         return cautions
 

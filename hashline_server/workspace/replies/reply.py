@@ -25,7 +25,10 @@ class Reply(Page):
 
     def warn(self, cautions: Iterable[messages.Caution] = ()) -> None:
         changed, self._caller.session.changed_paths = self._caller.session.changed_paths, {}
-        names = [self._caller.roots.name_of(path) for path in changed if path in self._caller.roots]
+        roots = self._caller.roots
+        names = {
+            roots.name_of(path): changers(self._caller, path, clock) for path, clock in changed.items() if path in roots
+        }
         floor = self.room // 3
         if names:
             cautions = [*cautions, messages.lines_lost(names)]
@@ -53,6 +56,11 @@ def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
     key, (last_key, count) = hash((repr(call), text)), caller.session.last_refusal
     caller.session.last_refusal = key, count + 1 if key == last_key else 1
     return f"{text}\n{messages.REPEATING_CANNOT_WORK}" if key == last_key and count >= 2 else text
+
+
+def changers(caller: Caller, path: str, since_clock: int) -> list[str]:
+    entry = caller.workspace.documents.peek(path)
+    return entry.changers_since(since_clock, caller.session.name) if entry else []
 
 
 def snapshot_id(document: Document) -> str:

@@ -29,7 +29,7 @@ class Session:
     guard: NoopGuard
     deliveries: Deliveries = field(default_factory=Deliveries)
     listeners: list[Listener] = field(default_factory=list)
-    changed_paths: dict[str, None] = field(default_factory=dict)  # To mention in its next result.
+    changed_paths: dict[str, int] = field(default_factory=dict)  # For its next result, with the clock before.
     undo_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     last_refusal: tuple[int, int] = (0, 0)  # Its hash, and how often it came in a row.
     # For one that may be several agents: by path, the clock at which it last saw all of its own edits.
@@ -57,9 +57,9 @@ class Session:
                 around = [lines[max(place.start - 1, 0) : place.stop + 1] for place in places]
                 raise messages.siblings_edit(name, Excerpt(path, range(0), around))
 
-    def tell_of_loss(self, path: str, anchors: list[str]) -> None:
+    def tell_of_loss(self, path: str, anchors: list[str], clock: int) -> None:
         if len(self.changed_paths) < MAX_NOTICES:
-            self.changed_paths[path] = None
+            self.changed_paths.setdefault(path, clock)
         for listener in self.listeners:
             listener({"path": path, "anchors": names_of(anchors[:MAX_ANCHORS_TOLD])})
 
@@ -97,7 +97,7 @@ class Sessions:
     def tell_of_losses(self, path: str, document: Document) -> None:
         for name, anchors in document.take_losses().items():
             if anchors and (session := self.get(name)):
-                session.tell_of_loss(path, anchors)
+                session.tell_of_loss(path, anchors, document.served(name).clock)
 
     def count_noop(self, session: Session, paths: list[str], payload: str) -> int:
         count = session.guard.count(paths, payload)

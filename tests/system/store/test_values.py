@@ -18,12 +18,12 @@ STORED = {
     "State": (
         "array",
         "State",
-        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk?",
+        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk? accounted?",
     ),
     "Lineage": ("map", None, "clock? steps? versions? weight?"),
     "Step": ("array", None, "reversal author rewritten? restored?"),
     "Shift": ("array", None, "start stop anchors"),
-    "Author": ("array", None, "session edit_id time undoes?"),
+    "Author": ("array", None, "session edit_id time undoes? also_undoes?"),
     "Served": ("map", None, "clock follows? doubts? numbers? tags? since? disturbed_at? sightings?"),
     "Offer": (
         "array",
@@ -38,6 +38,7 @@ STORED = {
     "Tagged": ("array", "Tagged", "session tag digest"),
     "Changed": ("array", "Changed", "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held?"),
     "OnDisk": ("array", "OnDisk", "likeness by_edit"),
+    "Accounted": ("array", "Accounted", "fingerprint held?"),
     "Recycled": ("array", "Recycled", "anchors"),
     "EncodingNamed": ("array", "EncodingNamed", "name"),
     "Numbered": ("array", "Numbered", "session start stop"),
@@ -46,12 +47,12 @@ STORED = {
         "map",
         None,
         "path fingerprint existed? renamed_from? content? attributes? new_folders? deltas? "
-        "generation? encoding? ending? patch?",
+        "generation? encoding? ending? patch? order? clock? aliases?",
     ),
     "Attributes": ("array", None, "mode owner group xattrs"),
     "Delta": ("array", None, "old_start old_lines old_anchors new_start new_lines new_anchors above below header?"),
     "Sign": ("array", None, "run before after"),
-    "Intent": ("array", None, "edit_id session undoes writes documents registers is_void?"),
+    "Intent": ("array", None, "edit_id session undoes writes documents registers is_void? also_undoes?"),
     "FileWrite": (
         "array",
         None,

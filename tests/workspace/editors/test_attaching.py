@@ -50,7 +50,8 @@ class Desk:
         return self.agent.replace("a.txt", anchor, anchor, new)
 
     def standing(self):
-        return [edit["id"] for edit in self.agent.call("history").details["edits"] if not edit["undone"]]
+        entries = self.agent.call("history").details["edits"]
+        return [entry["id"] for entry in entries if entry["kind"] == "edit" and not entry["undone"]]
 
     def assert_conflict(self):
         with refused("E_BUFFER_CONFLICT"):

@@ -48,7 +48,7 @@ def test_an_outside_change_is_announced_unasked_and_in_the_next_result(agent, se
 
     result = agent.read("other")
     assert result.warnings == ["W_CHANGED_OUTSIDE"]
-    assert result.text.split("\n")[0].endswith(" in a.")
+    assert result.text.split("\n")[0].endswith(": a was changed by a person or another program.")
     assert agent.read("other").warnings == []
 
 

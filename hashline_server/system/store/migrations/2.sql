@@ -13,18 +13,25 @@ CREATE TABLE edits (
     id INTEGER PRIMARY KEY, -- It only ever rises.
     time REAL NOT NULL, -- By the machine's clock, to be shown.
     kept_since REAL NOT NULL, -- By the store's clock.
-    session TEXT NOT NULL,
+    session TEXT NOT NULL, -- Empty if it has none.
     paths TEXT NOT NULL, -- A JSON list.
     added INTEGER NOT NULL,
     removed INTEGER NOT NULL,
-    undoes INTEGER,
+    undoes TEXT NOT NULL, -- A JSON list of ids.
     undone INTEGER NOT NULL DEFAULT 0,
     fate TEXT NOT NULL DEFAULT 'landed', -- history.py
+    kind TEXT NOT NULL DEFAULT 'edit',
+    program TEXT NOT NULL DEFAULT '',
+    turn INTEGER,
+    not_kept TEXT NOT NULL DEFAULT '', -- In words.
+    kept TEXT DEFAULT '[]', -- A JSON list of the pieces that a person has kept, or NULL once there is none to review.
     signs BLOB, -- core/history/signs.py, while it is not known to be on the disk.
     reversals BLOB NOT NULL -- core/history/reversal.py
 );
-INSERT INTO edits (id, time, kept_since, session, paths, added, removed, undoes, undone, reversals)
-SELECT id, id / 1000.0, id / 1000.0, session, paths, added, removed, undoes, undone, reversals FROM old_edits;
+INSERT INTO edits (id, time, kept_since, session, paths, added, removed, undoes, undone, kept, reversals)
+SELECT id, id / 1000.0, id / 1000.0, session, paths, added, removed, iif(undoes, json_array(undoes), '[]'), undone,
+    NULL, reversals
+FROM old_edits;
 DROP TABLE old_edits;
 CREATE INDEX edits_not_on_disk ON edits (id) WHERE signs IS NOT NULL;
 
@@ -37,9 +44,10 @@ CREATE TABLE texts (
     clock INTEGER NOT NULL,
     fingerprint TEXT NOT NULL, -- Of `data`: SQLite would not notice damage inside a value.
     is_digest INTEGER NOT NULL,
+    status TEXT NOT NULL, -- The file's mode and signature when it last had this text, as JSON (journals.py).
     data BLOB NOT NULL
 );
-INSERT INTO texts SELECT path, time, seed, clock, fingerprint, 0, data FROM old_texts;
+INSERT INTO texts SELECT path, time, seed, clock, fingerprint, 0, '[null,null]', data FROM old_texts;
 DROP TABLE old_texts;
 
 -- The texts of the disk on which editors' buffers were last seen to rest.
@@ -51,3 +59,6 @@ CREATE TABLE bases (
     digest BLOB NOT NULL,
     PRIMARY KEY (path, likeness)
 );
+
+-- The number of each conversation's latest turn.
+CREATE TABLE turns (conversation TEXT PRIMARY KEY, time REAL NOT NULL, number INTEGER NOT NULL);

@@ -23,8 +23,8 @@ def test_history_lists_edits_newest_first(agent, root):
     history = agent.call("history")
     edits = history.details["edits"]
     assert all(datetime.fromisoformat(edit.pop("time")).tzinfo for edit in edits)
-    shared = {"session": edits[0]["session"], "paths": [str(root / "a")], "fate": "landed"}
-    assert edits == [
+    shared = {"session": edits[0]["session"], "paths": [str(root / "a")], "fate": "landed", "kind": "edit"}
+    assert [{key: edit[key] for key in ("id", "added", "removed", "undoes", "undone", *shared)} for edit in edits] == [
         {"id": undo, "added": 0, "removed": 2, "undoes": written, "undone": False, **shared},
         {"id": written, "added": 2, "removed": 0, "undoes": None, "undone": True, **shared},
     ]

@@ -17,6 +17,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     path = caller.access.to_name(params.path)
     loaded = [known for known in workspace.documents if is_under(known, path)]
     async with workspace.locked(loaded):
+        workspace.chronicle.close(lambda run: any(is_under(each, path) for each in run.latest))
         edit_ids = _edits_of_files_at(store.history, path)
         for known in loaded:
             workspace.documents.drop(known)
@@ -53,8 +54,8 @@ def _edits_of_files_at(history: History, path: str) -> set[int]:
             if reversal.renamed_from:
                 pending.append((edit_id, reversal.renamed_from))
                 break
-            if (edit := history.edit(edit_id)) and edit.undoes is not None:
-                restored.add(edit.undoes)
+            if (edit := history.edit(edit_id)) and edit.undoes:
+                restored.update(edit.undoes)
             elif not reversal.existed:
                 break
     return found

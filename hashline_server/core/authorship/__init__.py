@@ -1,0 +1,1 @@
+"""Changes that were only observed, and who made what of a file."""

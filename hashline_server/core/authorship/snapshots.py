@@ -1,0 +1,187 @@
+"""A change that is known only by the file before and after it, as what history keeps of an edit."""
+
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.reversal import Reversal
+from hashline_server.core.identity.anchors import NONE, Shift, shifted
+from hashline_server.core.identity.diff import Gap, gaps_between, survivors
+from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.served import neighbours
+from hashline_server.core.planning.file import Attributes, File
+from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.plan import FileChange
+from hashline_server.core.render.unified_diff import unified_diff
+from hashline_server.core.text.encoding import Encoding, decode
+from hashline_server.core.text.text import Text, fingerprint_of
+from hashline_server.protocol.limits import MAX_LINES
+from hashline_server.protocol.refusal import Refusal
+
+MAX_RETYPED_LINES = 20
+ALIKE = 60  # Of 100.
+NO_DOCUMENT = Document.meet(Text(b""), seed=0)
+
+
+class Snapshot(NamedTuple):
+    """A file at one moment. It has no `raw` if there was none, and no `anchors` if its lines had none."""
+
+    raw: bytes | None
+    text: Text | None = None
+    encoding: Encoding = Encoding()
+    anchors: str = ""
+    attributes: Attributes | None = None
+
+    @classmethod
+    def of_bytes(cls, raw: bytes | None, attributes: Attributes | None = None) -> "Snapshot":
+        try:
+            text, encoding = decode("", raw or b"")
+        except Refusal:
+            return cls(raw, attributes=attributes)
+        return cls(raw, text if raw is not None and text.line_count <= MAX_LINES else None, encoding, "", attributes)
+
+    @classmethod
+    def of_file(cls, file: File) -> "Snapshot":
+        return cls(file.raw, file.document.text if file.has_rows else None, file.encoding)
+
+    def all_anchors(self) -> str:
+        return self.anchors or NONE * (self.text.line_count if self.text else 0)
+
+
+def gaps_of(before: Snapshot, after: Snapshot) -> list[Gap] | None:
+    """Outside them, every byte is the same. None if the change cannot be told in lines."""
+    old, new = before.text, after.text
+    if not old or not new or before.encoding != after.encoding:
+        return None
+    if not old.data or not new.data:
+        return [Gap(range(old.line_count), range(new.line_count))] if old.data != new.data else []
+    found: list[Gap] = []
+    was = now = 0
+    end = Gap(range(old.line_count, old.line_count), range(new.line_count, new.line_count))
+    for gap in [*gaps_between(old, new), end]:
+        if old.span(was, gap.old.start) != new.span(now, gap.new.start):  # In their white space or endings.
+            pairs = zip(old.lines(was, gap.old.start), new.lines(now, gap.new.start), strict=True)
+            for at in (at for at, (one, other) in enumerate(pairs) if one != other):
+                _append(found, Gap(range(was + at, was + at + 1), range(now + at, now + at + 1)))
+        _append(found, _trimmed(gap, old, new))
+        was, now = gap.old.stop, gap.new.stop
+    return found
+
+
+def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
+    """The file with only these of the changes."""
+    assert before.text and after.text
+    if not gaps:
+        return before
+    anchors = after.all_anchors()
+    hunks = [Hunk(old.start, old.stop, list(map(NewLine, after.text.lines(new.start, new.stop)))) for old, new in gaps]
+    shifts = [Shift(old.start, old.stop, anchors[new.start : new.stop]) for old, new in gaps]
+    text = before.text.splice(hunks)
+    return before._replace(
+        raw=before.encoding.to_bytes(text.data), text=text, anchors=shifted(before.all_anchors(), shifts)
+    )
+
+
+def reversal_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap] | None, patch: str) -> Reversal:
+    if gaps is None or after.text is None:
+        attributes = before.attributes if after.raw is None else None
+        return Reversal(
+            path, fingerprint_of(after.raw), before.raw is not None, None, before.raw, attributes, patch=patch
+        )
+    return Reversal(
+        path,
+        after.text.fingerprint,
+        deltas=_deltas(before, after, gaps),
+        encoding=None if after.encoding.bom else after.encoding.name,
+        ending=after.text.ending,
+        patch=patch,
+        aliases=_aliases(before.anchors, after.anchors, gaps),
+    )
+
+
+def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old_name: str, new_name: str) -> str:
+    file = File(old_name, old_name, NO_DOCUMENT, before.raw, before.encoding)
+    destination = File(new_name, new_name, NO_DOCUMENT, None) if new_name != old_name else None
+    change = FileChange(file, after.raw, None if gaps is None else after.text, destination=destination)
+    return unified_diff(change, _deltas(before, after, gaps) if gaps else [], old_name, new_name)
+
+
+def counts_of(before: Snapshot, after: Snapshot, gaps: list[Gap] | None) -> tuple[int, int]:
+    """The lines that were added, and those that were removed."""
+    if gaps is not None and before.raw and after.raw:
+        return sum(len(gap.new) for gap in gaps), sum(len(gap.old) for gap in gaps)
+    added, removed = (side.text.line_count if side.text and side.text.data else 0 for side in (after, before))
+    return added, removed
+
+
+def loses_work(first: Snapshot, second: Snapshot, third: Snapshot) -> bool:
+    """Whether it would leave no trace of something in `second`, to count the two changes as one.
+
+    A line that is typed over from save to save is no loss. One that a checkout has wiped out is.
+    """
+    if not second.raw or (third.raw or b"").startswith(second.raw):
+        return False  # It was a save in two steps, or more was added at the end.
+    if third.raw == first.raw or not second.text or not third.text or (later := gaps_of(second, third)) is None:
+        return True
+    earlier = gaps_of(first, second)
+    written = range(second.text.line_count) if earlier is None else {line for gap in earlier for line in gap.new}
+    for gap in later:
+        lost = [line for at in gap.old if at in written and (line := second.text.line(at).strip())]
+        arrived = third.text.lines(gap.new.start, gap.new.stop)[: 2 * MAX_RETYPED_LINES]
+        if len(lost) > MAX_RETYPED_LINES or not all(_lives_on_in(line, arrived) for line in lost):
+            return True
+    return False
+
+
+def _lives_on_in(line: bytes, lines: list[bytes]) -> bool:
+    return any(line in other or fuzz.ratio(line[:500], other.strip()[:500]) >= ALIKE for other in lines)
+
+
+def _deltas(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> list[Delta]:
+    assert before.text and after.text
+    old_anchors, new_anchors = before.all_anchors(), after.all_anchors()
+    return [
+        Delta(
+            old.start,
+            before.text.lines(old.start, old.stop),
+            old_anchors[old.start : old.stop],
+            new.start,
+            after.text.lines(new.start, new.stop),
+            new_anchors[new.start : new.stop],
+            *neighbours(new_anchors, new.start, new.stop),
+        )
+        for old, new in gaps
+    ]
+
+
+def renamed_lines(old: str, new: str, gaps: list[Gap]) -> list[tuple[int, int]]:
+    """The unchanged lines that have lost their anchors, as look-alikes do."""
+    if not (old and new and gaps):
+        return []
+    carried = shifted(old, [Shift(gap.old.start, gap.old.stop, new[gap.new.start : gap.new.stop]) for gap in gaps])
+    if carried == new:
+        return []
+    return [(was, now) for was, now in survivors(gaps, len(old)) if old[was] not in (NONE, new[now])]
+
+
+def _aliases(old: str, new: str, gaps: list[Gap]) -> str:
+    return "".join([old[was] + new[now] for was, now in renamed_lines(old, new, gaps) if new[now] != NONE])
+
+
+def _trimmed(gap: Gap, old: Text, new: Text) -> Gap:
+    """A diff leaves look-alikes in a gap, since it cannot tell which is which. Their bytes have not changed."""
+    was, now = gap
+    while was and now and old.line(was[0]) == new.line(now[0]):
+        was, now = was[1:], now[1:]
+    while was and now and old.line(was[-1]) == new.line(now[-1]):
+        was, now = was[:-1], now[:-1]
+    return Gap(was, now)
+
+
+def _append(gaps: list[Gap], gap: Gap) -> None:
+    if gaps and gaps[-1].old.stop == gap.old.start:
+        last = gaps.pop()
+        gap = Gap(range(last.old.start, gap.old.stop), range(last.new.start, gap.new.stop))
+    if gap.old or gap.new:
+        gaps.append(gap)

@@ -1,0 +1,65 @@
+"""The calls of hosts' own tools that have begun and not yet ended. Each may be the author of what is observed."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from hashline_server.system.store.history import Kind
+from hashline_server.workspace.access.roots import is_under
+
+MAX_OPEN_SECONDS = 3600
+MAX_CLAIMS = 1000
+
+
+@dataclass(eq=False)
+class Claim:
+    """An edit tool's covers its `paths`. A shell command's covers all in its `folder`, but no other worktree there."""
+
+    session: str
+    call_id: str
+    kind: Kind
+    program: str = ""
+    paths: Collection[str] = ()
+    folder: str | None = None
+    worktree: str | None = None
+    opened_at: float = field(default_factory=time.monotonic)
+    is_open: bool = True
+
+    def covers(self, path: str, worktree: str | None) -> bool:
+        return path in self.paths or bool(self.folder and is_under(path, self.folder) and worktree == self.worktree)
+
+
+class Claims:
+    def __init__(self) -> None:
+        self._open: list[Claim] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def open(self, claim: Claim) -> None:
+        """An earlier one with the same id can no longer be told from it, and so will never end."""
+        if earlier := self.find(claim.session, claim.call_id, claim.kind):
+            self.close(earlier)
+        if len(self._open) == MAX_CLAIMS:
+            self.close(self._open[0])
+        self._open.append(claim)
+
+    def find(self, session: str, call_id: str, kind: Kind) -> Claim | None:
+        return next((c for c in self._open if (c.session, c.call_id, c.kind) == (session, call_id, kind)), None)
+
+    def close(self, claim: Claim) -> None:
+        if claim.is_open:
+            claim.is_open = False
+            self._open.remove(claim)
+
+    def close_all_of(self, session: str) -> None:
+        for claim in [claim for claim in self._open if claim.session == session]:
+            self.close(claim)
+
+    def covering(self, path: str, worktree: str | None) -> frozenset[Claim]:
+        for claim in [claim for claim in self._open if time.monotonic() - claim.opened_at > MAX_OPEN_SECONDS]:
+            self.close(claim)
+        return frozenset(claim for claim in self._open if claim.covers(path, worktree))
+
+    def has_command_in(self, worktree: str) -> bool:
+        return any(claim.kind is Kind.SHELL for claim in self.covering(worktree, worktree))

@@ -1,0 +1,84 @@
+"""What a claim takes as its own when its call has ended. Whatever is in doubt stays `outside`."""
+
+from collections.abc import Callable, Mapping
+
+from hashline_server.core.authorship.explaining import explained
+from hashline_server.core.authorship.snapshots import gaps_of, with_gaps
+from hashline_server.core.text.likeness import likeness
+from hashline_server.hosts.events import Change
+from hashline_server.system.store.history import Kind
+from hashline_server.workspace.chronicle.chronicle import Chronicle, Run
+from hashline_server.workspace.chronicle.claims import Claim
+from hashline_server.workspace.chronicle.observed import Observed
+
+
+def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> None:
+    """All that changed while no other session's call could have, and that no editor has reported."""
+    runs = [run for run in chronicle.under_suspicion(claim) if _is_only_suspect(claim, run)]
+    taken = [change for run in runs for change in run.changes if not was_saved(change)]
+    chronicle.exchange(taken, [])
+    if changes := _joined(taken):
+        entry = chronicle.credit(changes, Kind.SHELL, runs[0].circumstances.top, claim.session, claim.program)
+        for run in runs:
+            entry.uncounted += run.uncounted
+            run.uncounted.clear()
+
+
+def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change]) -> None:
+    """What the call's own text explains, whoever else was at work."""
+    runs, own = chronicle.under_suspicion(claim), []
+    for path, call in calls.items():
+        found = [change for run in runs for change in run.changes if change.path == path]
+        for change in sorted(found, key=lambda change: -change.order):
+            if parts := _split(change, call):
+                chronicle.exchange([change], parts[:-1])
+                own.append(parts[-1])
+            if call.content is not None and _has_text(change, call.content):
+                break
+    if changes := _joined(own):
+        chronicle.credit(changes, Kind.HOST, runs[0].circumstances.top, claim.session, "")
+
+
+def _is_only_suspect(claim: Claim, run: Run) -> bool:
+    """An edit tool that has ended has taken its part already."""
+    rivals = (other for other in run.circumstances.suspects if other.kind is Kind.SHELL or other.is_open)
+    return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
+
+
+def _split(change: Observed, call: Change) -> list[Observed]:
+    """What someone else did, if anything, and then what the call did. Nothing if it did none of it."""
+    before, after = change.before, change.after
+    if call.content is not None and _has_text(change, call.content):
+        return [change]
+    if (gaps := gaps_of(before, after)) is None or not before.text or not after.text:
+        is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
+        return [change] if is_new_or_gone else []
+    quoted = call.quoted.encode(errors="replace")
+    if call.content is not None:
+        quoted = b"%b\n%b" % (call.content.encode(errors="replace"), before.text.data)
+    own = explained(gaps, before.text, after.text, quoted) if call.is_within_our_means else gaps
+    if len(own) in (0, len(gaps)):
+        return [change] if own else []
+    middle = with_gaps(before, after, [gap for gap in gaps if gap not in own])
+    theirs, ours = change.between(before, middle), change.between(middle, after)
+    if theirs.reversal:
+        theirs.order = theirs.reversal.order = change.order - 1
+    ours.credit = change.credit
+    return [theirs, ours]
+
+
+def _has_text(change: Observed, content: str) -> bool:
+    written = content.removeprefix("\ufeff").encode(errors="replace")
+    return change.after.text is not None and likeness(change.after.text.data) == likeness(written)
+
+
+def _joined(changes: list[Observed]) -> list[Observed]:
+    """Each file's changes as one, where nothing came between them. A stash and its pop come to nothing."""
+    joined: dict[str, list[Observed]] = {}
+    for change in sorted(changes, key=lambda change: change.order):
+        steps = joined.setdefault(change.path, [])
+        if steps and steps[-1].after.raw == change.before.raw and not (steps[-1].not_kept or change.not_kept):
+            credit, change = change.credit, change.between(steps.pop().before, change.after)
+            change.credit = credit
+        steps.append(change)
+    return [each for steps in joined.values() for each in steps if each.before.raw != each.after.raw or each.not_kept]

@@ -1,0 +1,1 @@
+"""The methods that list, show and take back what each agent did."""

@@ -1,0 +1,118 @@
+"""Finds entries of the history for a caller: by id, by session, and with what has happened since."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from rapidfuzz import fuzz, process
+
+from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import private_id, public_id
+from hashline_server.core.history.past import Part, Past
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.store.history import Edit, Fate, Kind
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.head_moves import sort_out_moves
+from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
+
+NO_SESSION = "outside"
+NEAR_NAMES = 3
+MAX_COMPARED_IDS = 2000
+MAX_LATER_ENTRIES = 20_000
+ENTRIES_PER_TURN = 20
+
+
+async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
+    """Brings the history up to the files at or below a path, or to `only` these, and to the fates of unsaved edits."""
+    workspace = caller.workspace
+    for path in filter(caller.roots.__contains__, workspace.fates.paths()):
+        await look_at(workspace, caller.guard, path)
+    if only is None:
+        await notice_changes_under(workspace, caller.roots.folders if folder == "/" else [folder])
+    else:
+        await notice_changes_of(workspace, only)
+    await sort_out_moves(workspace, caller.environment)
+
+
+def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
+    entries = caller.workspace.store.history.edits(path, session, since)
+    return (entry for entry in entries if all(each in caller.roots for each in entry.paths))
+
+
+def entry_by_id(caller: Caller, public: str) -> Edit:
+    entry_id = private_id(public)
+    if entry_id is None or not (entry := caller.workspace.store.history.edit(entry_id)):
+        recent = [public_id(each.id) for each in islice(entries_of(caller), MAX_COMPARED_IDS)]
+        raise messages.unknown_edit(public, _near(public, recent, least=85))
+    if not all(path in caller.roots for path in entry.paths):
+        raise messages.outside_root(f"a file of the edit {public}", caller.roots.folders)
+    return entry
+
+
+def selected(
+    caller: Caller, path: str, by: str | None, since: str | None, turn: int | None, unknown: Code = Code.E_NOT_FOUND
+) -> Iterator[Edit]:
+    """Newest first. Raises Refusal, with the code `unknown` for a session that there is not."""
+    workspace, first = caller.workspace, 0 if since is None else entry_by_id(caller, since).id
+    if by not in (None, NO_SESSION) and not workspace.sessions.get(by or ""):
+        known = {name for root in caller.roots.folders for name in workspace.store.history.sessions(root)}
+        if by not in known:
+            raise messages.unknown_session(unknown, by or "", _near(by or "", [*sorted(known), NO_SESSION], least=60))
+    entries = entries_of(caller, path, "" if by == NO_SESSION else by, first)
+    return (entry for entry in entries if turn is None or entry.turn == turn)
+
+
+def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
+    """Those that stand, less the undos of others among them, which have come to nothing together."""
+    entries = list(entries)
+    ids, history = {entry.id for entry in entries}, caller.workspace.store.history
+
+    def goes_back_to_them(undone_id: int) -> bool:
+        while undone_id not in ids:
+            if not (undone := history.edit(undone_id)) or not undone.undoes:
+                return False
+            undone_id = undone.undoes[0]
+        return True
+
+    return [e for e in entries if e.stands and not (e.undoes and all(map(goes_back_to_them, e.undoes)))]
+
+
+async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list[Part]]:
+    """All that has happened to these entries' files from the first of them on, and their own parts of that."""
+    history, ids = caller.workspace.store.history, {entry.id for entry in entries}
+    paths = {path for entry in entries for path in entry.paths}
+    first = min(ids, default=0)
+    later = list(islice(history.edits(since=first), MAX_LATER_ENTRIES if ids else 0))
+    parts = []
+    for count, entry in enumerate(sorted({e.id: e for e in [*later, *entries]}.values()), 1):
+        if entry.id in ids or (entry.fate is not Fate.DISCARDED and not paths.isdisjoint(entry.paths)):
+            reversals, name = history.reversals(entry.id), named(entry)
+            traits = entry.stands, entry.kind is Kind.GIT, entry.is_undo
+            parts += [Part(entry.id, name, reversals, index, *traits) for index in range(len(reversals))]
+            paths.update(each.path for each in reversals if each.renamed_from in paths)
+            if count % ENTRIES_PER_TURN == 0:
+                await asyncio.sleep(0)
+    return Past(parts), [part for part in parts if part.entry in ids]
+
+
+def parts_under(parts: Iterable[Part], folder: str) -> list[Part]:
+    return [part for part in parts if any(is_under(path, folder) for path in part.paths)]
+
+
+def named(entry: Edit) -> str:
+    means = entry.kind if entry.kind is Kind.EDIT else entry.program or entry.kind
+    return messages.edit_named(public_id(entry.id), messages.author_named(entry.session, means))
+
+
+def is_readable(caller: Caller, path: str) -> bool:
+    try:
+        return caller.access.to_read(path, is_recorded=True) == path
+    except Refusal:
+        return False
+
+
+def _near(name: str, names: list[str], least: int) -> list[str]:
+    near = process.extract(name, names, scorer=fuzz.WRatio, limit=NEAR_NAMES, score_cutoff=least)
+    return [each for each, _, _ in near]

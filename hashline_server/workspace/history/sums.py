@@ -1,0 +1,137 @@
+"""`diff` and `stage`: the net change of one session, as a patch or in git's index."""
+
+import os
+
+from hashline_server.core import messages
+from hashline_server.core.authorship.net import Net, net_changes
+from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, patch_between
+from hashline_server.core.authorship.staging import carried_over
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.render.page import printable
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Result
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.git import Git
+from hashline_server.system.programs import Failed
+from hashline_server.system.store.history import Edit, Kind
+from hashline_server.workspace.history.entries import (
+    catch_up,
+    is_readable,
+    named,
+    parts_under,
+    past_of,
+    selected,
+    work_in,
+)
+from hashline_server.workspace.history.undo import WORK_PER_PART
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import work
+
+
+async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
+    path = "/" if params.path is None else caller.access.to_name(params.path)
+    await catch_up(caller, path)
+    entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
+    entries = [entry for entry in entries if entry.kind is not Kind.GIT or params.by is None]
+    nets, mixed, _ = await _nets_of(caller, entries, path)
+    size = sum(len(net.versions[0].raw or b"") + len(net.versions[-1].raw or b"") for net in nets)
+    files = await work(size, lambda: [_described(caller, net, params.texts) for net in nets])
+    patch, reply = "".join([file["patch"] for file in files]), Reply(caller)
+    reply.warn()
+    notes = [messages.mixed_with_others(mixed)] if mixed else []
+    notes += [f"[Not kept by {public_id(each.id)}: {printable(each.not_kept)}.]" for each in entries if each.not_kept]
+    for note in notes:
+        reply.say(note, share=0.2)
+    if not reply.say(patch.removesuffix("\n") or "No changes."):
+        reply.close(messages.DIFF_IS_CUT)
+    return Result(reply.text(), {"patch": patch, "files": files, "notes": notes, "warnings": reply.warnings})
+
+
+async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
+    worktree, program = caller.guard.worktree_of(caller.roots.cwd), caller.environment.program("git")
+    if not worktree or not program:
+        raise Refusal(Code.E_NOT_FOUND, "Staging needs git, and a repository around the working folder.")
+    path = worktree if params.path is None else caller.access.to_name(params.path)
+    await catch_up(caller)
+    entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
+    left = [entry for entry in entries if entry.kind is Kind.SHELL and not params.shell]
+    entries = [entry for entry in entries if entry.kind is not Kind.GIT and entry not in left]
+    nets, mixed, unsaved = await _nets_of(caller, entries, path)
+    if mixed:
+        raise messages.cannot_stage(messages.listed(mixed), "cannot be told from others' later work")
+    if unsaved:
+        raise messages.cannot_stage(unsaved[0], "has unsaved text in an editor. Save it first")
+    nets = [net for net in nets if caller.guard.worktree_of(os.path.dirname(net.path)) == worktree]
+    try:
+        staged = await _stage(caller, Git(program, worktree, caller.environment.umask), nets)
+    except (Failed, TimeoutError, OSError) as error:
+        raise messages.git_failed(error) from error
+    reply = Reply(caller)
+    reply.warn()
+    names = [printable(caller.roots.name_of(each)) for each in staged]
+    reply.say(f"Staged {messages.listed(names)}." if staged else "Nothing of that is left to stage.")
+    if left:
+        reply.say(messages.shell_entries_left(list(map(named, left))))
+    shell = [public_id(entry.id) for entry in left]
+    return Result(reply.text(), {"paths": staged, "shell": shell, "warnings": reply.warnings})
+
+
+async def _nets_of(caller: Caller, entries: list[Edit], folder: str) -> tuple[list[Net], list[str], list[str]]:
+    """With the entries that are left out in part, and the names of the files that are unsaved."""
+    past, parts = await past_of(caller, entries)
+    parts = parts_under(parts, folder)
+    lasts = {part.reversal.path: part for part in reversed(parts)}.values()
+    paths = {path for part in [*parts, *(later for last in lasts for later in past.after(last))] for path in part.paths}
+    hidden = {path for path in paths if not is_readable(caller, path)}
+    async with opened(caller, paths - hidden) as files:
+        parts = [
+            part for part in parts if hidden.isdisjoint(p for each in [part, *past.after(part)] for p in each.paths)
+        ]
+        size = len(parts) * WORK_PER_PART + sum(len(file.raw or b"") for file in files.values())
+        nets, mixed = await work(size, net_changes, files, past, parts)
+    unsaved = [files[net.path].name for net in nets if files[net.path].in_buffer]
+    return nets, list(dict.fromkeys(part.name for part in mixed)), unsaved
+
+
+def _described(caller: Caller, net: Net, with_texts: bool) -> results.FileDiff:
+    before, after = net.versions[0], net.versions[-1]
+    gaps, names = gaps_of(before, after), map(caller.roots.name_in_root, (net.old_path, net.path))
+    added, removed = counts_of(before, after, gaps)
+    patch = patch_between(before, after, gaps, *names)
+    described = results.FileDiff(path=net.path, oldPath=net.old_path, added=added, removed=removed, patch=patch)
+    if with_texts:
+        described["before"], described["after"] = _as_string(before), _as_string(after)
+    return described
+
+
+def _as_string(version: Snapshot) -> str | None:
+    return version.text.data.decode(errors="replace") if version.text else None
+
+
+async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
+    """Gives the paths whose entries in the index have changed."""
+    blobs = await git.blobs_in_index(list({path for net in nets for path in (net.old_path, net.path)}))
+    if odd := [path for path, blob in blobs.items() if blob is None]:
+        raise messages.cannot_stage(caller.roots.name_of(odd[0]), "has a conflict in git, or is no plain file there")
+    present = await git.contents({path: blob for path, blob in blobs.items() if blob})
+    contents: dict[str, bytes | None] = {}
+    executables = set()
+    for net in nets:
+        source = net.old_path if net.old_path in present and net.versions[0].raw is not None else net.path
+        if source not in present and caller.guard.is_ignored(net.path):
+            continue
+        target = Snapshot.of_bytes(present.get(source))
+        merged = net.versions[-1] if net.versions[-1].raw is None else carried_over(net.versions, target)
+        if merged is None:
+            reason = "has changes of that session that rest on someone else's. Stage those first"
+            raise messages.cannot_stage(caller.roots.name_of(net.path), reason)
+        contents.setdefault(net.old_path, None)
+        contents[net.path] = merged.raw
+        if blob.is_executable if (blob := blobs.get(source)) else os.access(net.path, os.X_OK):
+            executables.add(net.path)
+    if contents := {path: content for path, content in contents.items() if content != present.get(path)}:
+        await git.stage(contents, executables)
+    return sorted(contents)

@@ -1,0 +1,60 @@
+"""Around a host's shell command: finds what has changed while it ran, and gives that an author."""
+
+import logging
+import os
+
+from hashline_server.core.authorship.programs import programs_in
+from hashline_server.hosts.events import Running
+from hashline_server.system.git import Git
+from hashline_server.system.programs import Failed
+from hashline_server.system.store.history import Kind
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.chronicle.claims import Claim
+from hashline_server.workspace.chronicle.crediting import credit_command
+from hashline_server.workspace.chronicle.observed import Observed
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.head_moves import sort_out_moves
+from hashline_server.workspace.watching.known_files import notice_changes_under
+from hashline_server.workspace.watching.repository import survey
+
+log = logging.getLogger(__name__)
+
+
+async def begin(caller: Caller, running: Running) -> None:
+    """What has changed before is none of this command's."""
+    worktree = caller.guard.worktree_of(caller.roots.cwd)
+    if worktree in ("/", os.path.realpath(caller.environment.home)):
+        worktree = None  # A repository of dotfiles, in which all else is untracked.
+    folder = worktree or next(root for root in caller.roots.folders if is_under(caller.roots.cwd, root))
+    folder = caller.roots.cwd if folder == "/" else folder
+    claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
+    claim.worktree = caller.guard.worktree_of(folder)
+    await _find_changes(caller, claim, in_repository=worktree is not None)
+    caller.workspace.chronicle.claims.open(claim)
+
+
+async def end(caller: Caller, running: Running) -> None:
+    workspace, chronicle = caller.workspace, caller.workspace.chronicle
+
+    def was_saved(change: Observed) -> bool:
+        return workspace.buffers.has_saved(change.path, change.after.text, change.time)
+
+    if claim := chronicle.claims.find(caller.session.name, _id_of(running), Kind.SHELL):
+        await _find_changes(caller, claim, in_repository=claim.worktree in workspace.surveys)
+        chronicle.claims.close(claim)
+        credit_command(chronicle, claim, was_saved)
+        await sort_out_moves(workspace, caller.environment)
+
+
+async def _find_changes(caller: Caller, claim: Claim, in_repository: bool) -> None:
+    workspace, git = caller.workspace, caller.environment.program("git")
+    await notice_changes_under(workspace, [claim.folder or "/"])
+    try:
+        if in_repository and claim.worktree and git:
+            await survey(workspace, Git(git, claim.worktree))
+    except (Failed, TimeoutError, OSError) as error:
+        log.warning("git failed in %s, so only known files are followed there: %s", claim.worktree, error)
+
+
+def _id_of(running: Running) -> str:
+    return running.call_id or running.command

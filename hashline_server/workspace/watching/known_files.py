@@ -1,0 +1,56 @@
+"""Finds the changes of known files that the watcher has missed, or has not yet passed on."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.store.journals import StoredStatus
+from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.files.disk_copies import signature_of
+from hashline_server.workspace.looks.look import look
+from hashline_server.workspace.state import Workspace
+
+CHECKS_PER_TURN = 200
+
+
+def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]:
+    """The files at or below a path whose last text is at hand, and how each stood then."""
+    documents = workspace.documents
+    entries = {path: entry for path in documents if is_under(path, folder) and (entry := documents.peek(path))}
+    in_memory = {path: entry.status for path, entry in entries.items() if entry.copy or entry.document.is_known}
+    return workspace.store.journals.statuses(folder) | in_memory
+
+
+async def notice_changes_under(workspace: Workspace, folders: Iterable[str]) -> None:
+    guard = workspace.new_guard()
+    for folder in folders:
+        for count, (path, status) in enumerate(followed_under(workspace, folder).items(), 1):
+            if _may_have_changed(workspace, path, status):
+                await look_at(workspace, guard, path)
+            elif count % CHECKS_PER_TURN == 0:
+                await asyncio.sleep(0)
+
+
+async def notice_changes_of(workspace: Workspace, paths: Iterable[str]) -> None:
+    guard = workspace.new_guard()
+    for path in paths:
+        entry = workspace.documents.peek(path)
+        if not entry or _may_have_changed(workspace, path, entry.status):
+            await look_at(workspace, guard, path)
+
+
+async def look_at(workspace: Workspace, guard: Guard, path: str) -> None:
+    async with workspace.locked([path]):
+        with suppress(Refusal):  # Whoever asks for the file next is told why.
+            workspace.note_presence(path, (await look(workspace, path, guard)).exists)
+    await asyncio.sleep(0)
+
+
+def _may_have_changed(workspace: Workspace, path: str, known: StoredStatus) -> bool:
+    try:
+        status = workspace.disk.status(path)
+    except OSError:
+        return False
+    return known.signature != (signature_of(status) if status else ())

@@ -1,0 +1,58 @@
+import pytest
+
+from tests.support.claude import Claude
+from tests.support.git import git
+from tests.workspace.texts import numbered_lines
+
+
+@pytest.fixture
+def file(root, put):
+    """a.txt, with twenty lines, in a repository's only commit."""
+    file = put("a.txt", numbered_lines(20))
+    put(".gitignore", "built/\n")
+    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "one"]):
+        git(root, *words)
+    return file
+
+
+@pytest.fixture
+def person(daemon, root):
+    return daemon.connect(root)
+
+
+@pytest.fixture
+def entries(person):
+    """Newest first."""
+    return lambda **params: person.call("history", limit=1000, **params).details["edits"]
+
+
+@pytest.fixture
+def claude(daemon, root):
+    return Claude(daemon, root, is_direct=True)
+
+
+@pytest.fixture
+def worker(daemon, root):
+    """Makes a session whose `change` replaces one line with others, and gives the edit's id."""
+
+    def worker(name):
+        agent = daemon.connect(root, session=(name := f"{name}-{root.parent.name}"))
+
+        def change(old, *new, path="a.txt"):
+            [anchor] = agent.call("search", pattern=f"^{old}$", path=path).anchors
+            return agent.replace(path, anchor, anchor, list(new)).details["editId"]
+
+        agent.name, agent.change = name, change
+        return agent
+
+    return worker
+
+
+@pytest.fixture
+def alice(worker):
+    return worker("alice")
+
+
+@pytest.fixture
+def bob(worker):
+    return worker("bob")
