@@ -5,6 +5,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
+class Permission(NamedTuple):
+    """One of a host's rules, as that host has it."""
+
+    tool: str
+    pattern: str
+    action: str
+
+
 class Agent(NamedTuple):
     """Who is calling, as far as the host says."""
 
@@ -14,6 +22,7 @@ class Agent(NamedTuple):
     role: str = ""  # The host's name for this kind of agent, if its rules differ by that.
     read_only: str = ""  # The mode in which it may change no file, such as "plan mode".
     response: str = ""  # The same for the calls that the model wrote together.
+    permissions: tuple[Permission, ...] | None = None  # If the host says which rules hold for this agent.
 
 
 class Change(NamedTuple):

@@ -25,11 +25,15 @@ class Host:
         """For an answer that says something."""
         return {}
 
-    def call_id_in(self, meta: Json) -> str | None:
-        """The id under which a hook has announced the MCP call that has this `_meta`."""
+    def started_in(self, agent: Agent, variables: Mapping[str, str]) -> str:
+        """Where the host that runs a hook has started its bridge."""
+        return agent.folder or "/"
+
+    def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
+        """The id under which a hook has announced this MCP call. `folder` is the bridge's own."""
         return None
 
-    def agent_in(self, meta: Json, variables: Mapping[str, str]) -> Agent | None:
+    def agent_in(self, meta: Json, place: Place) -> Agent | None:
         """Who makes an MCP call, as far as that is known without a hook."""
         return None
 

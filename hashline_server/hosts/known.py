@@ -2,12 +2,20 @@
 
 from hashline_server.hosts.claude import Claude
 from hashline_server.hosts.codex import Codex
+from hashline_server.hosts.cursor import Cursor
 from hashline_server.hosts.gemini import Gemini
 from hashline_server.hosts.host import Host
 from hashline_server.hosts.opencode import Opencode
 from hashline_server.hosts.pi import Pi
 
-HOSTS = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": Opencode(), "pi": Pi()}
+HOSTS: dict[str, Host] = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "opencode": Opencode(),
+    "pi": Pi(),
+    "cursor": Cursor(),
+}
 ANY_OTHER = Host()
 
 

@@ -1,9 +1,99 @@
-"""opencode."""
+"""opencode. Its events come from `setup/plugins/opencode.js`."""
 
-from hashline_server.hosts.host import Host
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+
+from hashline_server.hosts.events import Agent, Change, Event, OurCall, Permission, Shown
+from hashline_server.hosts.hooked import PluginHost, ToolUse, changes_in_patch, replacing
+from hashline_server.hosts.host import Json
+from hashline_server.hosts.rules import Place, Rules, parsed_settings, settings_in, table_at
+from hashline_server.system.files.repositories import Repositories, folders_above
+
+MANAGED_FOLDERS = ("/etc/opencode", "/Library/Application Support/opencode")
 
 
-class Opencode(Host):
+class Opencode(PluginHost):
     label = "opencode"
     client_names = ("opencode",)
     page_bytes = 50_000
+
+    def agent_of(self, payload: Json) -> Agent:
+        agent = super().agent_of(payload)
+        if "rules" not in payload:
+            return agent
+        rules = [Permission(each["permission"], each["pattern"], each["action"]) for each in payload["rules"]]
+        return agent._replace(permissions=_binding(rules, list(_listed(payload.get("shared_rules")))))
+
+    def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
+        given = use.given
+        match use.tool, use.response:
+            case "bash", _:
+                return use.running()
+            case "read", {"type": "file", "path": path, "text": str(text), "lineStart": int(line)}:
+                return Shown(path, line - 1, text.split("\n"))
+            case "write", _:
+                return use.editing(Change(given["filePath"], given["content"]))
+            case "edit", _:
+                return use.editing(replacing(given["filePath"], [given], "oldString", "newString"))
+            case "apply_patch", _:
+                return use.editing(*changes_in_patch(given["patchText"]))
+        return OurCall(None) if use.tool.startswith("hashline_") else None
+
+    def rules(self, place: Place) -> Rules:
+        """A path that opencode would ask about is left to its own tools, which do ask."""
+        agent = place.agent or Agent("")
+        if (permissions := agent.permissions) is None:
+            sources = [settings_in(file).get("permission") for file in settings_files(place)]
+            sources.append(parsed_settings(place.variables.get("OPENCODE_PERMISSION", "").encode(errors="replace")))
+            shared = [rule for source in sources for rule in _listed(source)]
+            permissions = _binding(shared, shared)
+        top = Repositories().worktree_of(os.path.realpath(agent.folder or place.started_in)) or "/"
+        whose = f"opencode's agent `{agent.role}`" if agent.role else "opencode"
+        reading, editing = ([rule for rule in permissions if _matches(tool, rule.tool)] for tool in ("read", "edit"))
+        return Rules([partial(_limit, reading, top, whose)], [partial(_limit, editing, top, whose)])
+
+
+def own_folder(place: Place) -> str:
+    return f"{place.variables.get('XDG_CONFIG_HOME') or f'{place.home}/.config'}/opencode"
+
+
+def settings_files(place: Place) -> list[str]:
+    """The last has the last word."""
+    start = os.path.realpath(place.started_in)
+    projects = folders_above(f"{start}/", Repositories().worktree_of(start) or "")[::-1]
+    folders = [*projects, *(f"{folder}/.opencode" for folder in [*projects, place.home])]
+    folders += [*filter(None, [place.variables.get("OPENCODE_CONFIG_DIR")]), *MANAGED_FOLDERS]
+    own = [f"{own_folder(place)}/{name}" for name in ("config.json", "opencode.json", "opencode.jsonc")]
+    own += filter(None, [place.variables.get("OPENCODE_CONFIG")])
+    return own + [f"{folder}/opencode.{ending}" for folder in folders for ending in ("json", "jsonc")]
+
+
+def _listed(setting: object) -> Iterator[Permission]:
+    for tool, value in table_at({"*": setting} if isinstance(setting, str) else setting).items():
+        for pattern, action in table_at({"*": value} if isinstance(value, str) else value).items():
+            yield Permission(tool, pattern, str(action))
+
+
+def _binding(rules: list[Permission], shared: list[Permission]) -> tuple[Permission, ...]:
+    """Without the limits for all agents that name no path, and so are only about opencode's own tool."""
+    with_exceptions = {rule.tool for rule in shared if rule.pattern != "*" and rule.action == "allow"}
+    kept = rules[::-1]
+    for rule in shared:
+        if rule.pattern == "*" and rule.action != "allow" and rule.tool not in with_exceptions and rule in kept:
+            kept.remove(rule)
+    return tuple(reversed(kept))
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return fnmatchcase(text, pattern.replace("[", "[[]"))
+
+
+def _limit(rules: Sequence[Permission], top: str, whose: str, path: str) -> str | None:
+    """The last rule that matches decides."""
+    name = os.path.relpath(path, top)
+    rule = next((rule for rule in reversed(rules) if _matches(name, rule.pattern)), None)
+    if not rule or rule.action == "allow":
+        return None
+    return f"the permission `{rule.tool}: {rule.pattern}: {rule.action}` of {whose}"

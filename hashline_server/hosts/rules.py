@@ -1,18 +1,20 @@
 """A host's own limits on paths, which bind our tools as they bind its own."""
 
 import os
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pyjson5
 
 from hashline_server.hosts.events import Agent
 from hashline_server.system.files.patterns import Patterns, start_of
-from hashline_server.system.files.repositories import Repositories
+from hashline_server.system.files.repositories import Repositories, folders_above
 
 # Takes an absolute path. If the rule takes that in, it gives the rule's name, for a person to find it by.
 Rule = Callable[[str], str | None]
+Value = TypeVar("Value")
 
 
 class Rules(NamedTuple):
@@ -44,16 +46,46 @@ def gitignore_rule(name: str, pattern: str, folders: Sequence[str]) -> Rule:
     return _gitignore_rule(name, pattern, tuple(folders))
 
 
+def ignore_file_rule(file_name: str) -> Rule:
+    """For the files of this name in any folder above a path, as far as its worktree. It serves one call."""
+    repositories = Repositories()
+
+    def rule(path: str) -> str | None:
+        for folder in folders_above(path, repositories.worktree_of(os.path.dirname(path)) or ""):
+            file = os.path.join(folder, file_name)
+            if pattern := repositories.patterns(file, fold_case=True).match(path[len(folder) + 1 :]):
+                return f"`{pattern}` in {file}"
+        return None
+
+    return rule
+
+
 def settings_in(path: str) -> Mapping[str, Any]:
-    """JSON, with or without comments. Hosts pass over a file that does not parse."""
-    return _parsed(start_of(path))
+    """TOML, or JSON with or without comments. Hosts pass over a file that does not parse."""
+    return parsed_settings(start_of(path), path.endswith(".toml"))
+
+
+def value_at(settings: object, *keys: str, like: Value) -> Value:
+    """`like` stands in for a value that is missing, or of another type."""
+    for key in keys:
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings if isinstance(settings, type(like)) else like
+
+
+def strings_at(settings: object, *keys: str) -> list[str]:
+    return [each for each in value_at(settings, *keys, like=list[object]()) if isinstance(each, str)]
+
+
+def table_at(settings: object, *keys: str) -> dict[str, Any]:
+    return value_at(settings, *keys, like=dict[str, Any]())
 
 
 @lru_cache(64)
-def _parsed(content: bytes) -> Mapping[str, Any]:
+def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
+    text = content.decode("utf-8-sig", "replace")
     try:
-        settings = pyjson5.decode(content.decode("utf-8-sig", "replace"))
-    except pyjson5.Json5Exception:
+        settings = tomllib.loads(text) if is_toml else pyjson5.decode(text)
+    except (pyjson5.Json5Exception, tomllib.TOMLDecodeError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
 

@@ -27,7 +27,7 @@ async def answer(workspace: Workspace, given: object) -> str:
     """What the hook is to print. Raises Refusal."""
     try:
         params = msgspec.convert(given, Params)
-        host, payload = HOSTS[params.host], json.loads(params.event)
+        host, payload = HOSTS[params.host], json.loads(params.event.removeprefix("\ufeff"))
         found = host.event_in(payload)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else type(error).__name__
@@ -35,8 +35,7 @@ async def answer(workspace: Workspace, given: object) -> str:
     if not found:
         return ""
     agent, event = found
-    started_in = params.variables.get("CLAUDE_PROJECT_DIR") or agent.folder or "/"
-    place = Place(params.home, started_in, params.variables, agent)
+    place = Place(params.home, host.started_in(agent, params.variables), params.variables, agent)
     hook = Hook(workspace, host, agent, place, Environment(search_path=params.search_path, home=params.home))
     said = await hook.answer(event, params.exclusive)
     return "" if said == Answer() else json.dumps(host.output_for(payload, said))

@@ -107,10 +107,15 @@ class ToolServer:
     def _identify(self, client: str, meta: Json, arguments: Json, call: Call) -> tuple[_Lane, Caller]:
         """What a hook has announced of a call comes first, then what the host sends with it."""
         host, peer, options = host_called(client), self._peer, self._options
-        announced = peer.workspace.tickets.holder(host.label, host.call_id_in(meta) or arguments.get(TICKET_FIELD))
-        sent = host.agent_in(meta, options.variables)
-        agent, roots = announced or sent, peer.roots
-        rules = host.rules(Place(peer.environment.home, options.started_in, options.variables, agent))
+        place, roots = Place(peer.environment.home, options.started_in, options.variables), peer.roots
+        ticket = arguments.get(TICKET_FIELD)
+        announced = peer.workspace.tickets.holder(host.label, host.call_id_in(meta, arguments, roots.cwd) or ticket)
+        if ticket and not announced and call.changes_files:
+            # The agent's own rules came with the announcement.
+            raise Refusal(Code.E_ACCESS, "hashline has not heard from the host who makes this call. Send it again.")
+        sent = host.agent_in(meta, place)
+        agent = announced or sent
+        rules = host.rules(place._replace(agent=agent))
         # People see this name in the history, and in their editor.
         name = f"{host.label or re.sub('[^A-Za-z0-9-]', '', client)[:24] or 'mcp'}-{options.token}"
         if agent:

@@ -1,0 +1,103 @@
+"""What all hosts' hooks have in common. Most have copied the shape of Claude Code's, and so do our plugins."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_128_hexdigest
+
+from hashline_server.hosts.events import Agent, Answer, Change, Editing, Event, Moment, Prompt, Running, Start, Stop
+from hashline_server.hosts.host import Host, Json
+
+PATCH_HEADER = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
+
+Meaning = Moment | type[Start | Prompt | Stop]
+
+
+class ToolUse(NamedTuple):
+    moment: Moment
+    call_id: str
+    tool: str
+    given: Json
+    response: Any
+
+    def editing(self, *changes: Change) -> Editing:
+        return Editing(self.moment, self.call_id, list(changes))
+
+    def running(self) -> Running:
+        return Running(self.moment, self.call_id, self.given["command"])
+
+
+class HookedHost(Host):
+    meanings: Mapping[str, Meaning] = {
+        "SessionStart": Start,
+        "SubagentStart": Start,
+        "UserPromptSubmit": Prompt,
+        "PreToolUse": Moment.BEFORE,
+        "PostToolUse": Moment.AFTER,
+        "PostToolUseFailure": Moment.AFTER,
+        **dict.fromkeys(("Stop", "StopFailure", "SubagentStop", "Interrupt", "SessionEnd"), Stop),
+    }
+
+    def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
+        meaning = self.meanings.get(payload["hook_event_name"])
+        # A conversation that goes on has been told of our tools.
+        if meaning is None or payload.get("source") in ("resume", "fork"):
+            return None
+        agent = self.agent_of(payload)
+        if not isinstance(meaning, Moment):
+            return agent, meaning()
+        call_id, response = payload.get("tool_use_id", ""), payload.get("tool_response")
+        event = self.tool_event(ToolUse(meaning, call_id, payload["tool_name"], payload["tool_input"], response), agent)
+        return (agent, event) if event else None
+
+    def agent_of(self, payload: Json) -> Agent:
+        return Agent(
+            payload["session_id"],
+            payload.get("agent_id") or "",
+            payload.get("cwd"),
+            role=payload.get("agent_type") or "",
+            read_only="plan mode" if payload.get("permission_mode") == "plan" else "",
+            response=payload.get("response_id") or "",
+        )
+
+    def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
+        raise NotImplementedError
+
+    def output_for(self, payload: Json, answer: Answer) -> Json:
+        said = {"additionalContext": answer.context}
+        if answer.denial:
+            said = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+        return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **said}}
+
+
+class PluginHost(HookedHost):
+    """Its hooks are a plugin of ours, in its own process."""
+
+    def output_for(self, payload: Json, answer: Answer) -> Json:
+        return answer._asdict()
+
+
+def replacing(path: str, edits: list[Json], *sides: str) -> Change:
+    """For a tool that replaces strings. `sides` are its names for the old and the new one."""
+    return Change(path, quoted="\n".join(edit[side] for edit in edits for side in sides))
+
+
+def changes_in_patch(patch: str) -> list[Change]:
+    """For the `apply_patch` of Codex and opencode. A file that is added may exist, and is then written over."""
+    changes = []
+    _, *parts = PATCH_HEADER.split(patch.replace("\r\n", "\n"))
+    for action, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        rows = body.split("\n")
+        if action == "Add File":
+            changes.append(Change(path, "".join(f"{row[1:]}\n" for row in rows if row.startswith("+"))))
+        else:
+            changes.append(Change(path, quoted="\n".join(row[1:] for row in rows if row.startswith(("+", "-", " ")))))
+    return changes
+
+
+def id_by_content(given: object, folder: str | None) -> str:
+    """For a host whose calls have no id. Two agents in one folder would have to make the very same call at once."""
+    return xxh3_128_hexdigest(json.dumps([given, os.path.realpath(folder or "/")], sort_keys=True).encode())
