@@ -1,10 +1,24 @@
-"""The commands that serve an editor or an agent host on stdio. Each loads its bridge only when run."""
+"""The commands that attach an agent host, or serve one or an editor on stdio. Each loads its code only when run."""
 
 from types import SimpleNamespace
 
 from hashline_server.cli.command import DONE, MAX_OUTPUT_BYTES, ROOT, Argument, Command, flag
 from hashline_server.protocol.hosts import EXCLUSIVE, HOST_NAMES
 from hashline_server.protocol.locations import Locations
+
+EXCLUSIVE_FLAG = flag(EXCLUSIVE, "refuse the host's edit tools wherever hashline's can do the job")
+
+
+def setup(args: SimpleNamespace) -> int:
+    from hashline_server.cli.attaching.setup import run
+
+    return run(args)
+
+
+def doctor(args: SimpleNamespace) -> int:
+    from hashline_server.cli.attaching.doctor import run
+
+    return run()
 
 
 def mcp(args: SimpleNamespace) -> int:
@@ -29,6 +43,25 @@ def hook(args: SimpleNamespace) -> int:
 
 BRIDGE_COMMANDS = [
     Command(
+        "setup",
+        "Attach hashline to agent hosts",
+        Argument(
+            "hosts",
+            f"{', '.join(HOST_NAMES)}; without one, those that are installed",
+            "HOST",
+            choices=HOST_NAMES,
+            optional=True,
+            repeats=True,
+        ),
+        flag("--project", "for this repository, in files to commit, in place of all your projects"),
+        EXCLUSIVE_FLAG,
+        flag("--dry-run", "show what would change"),
+        flag("--remove", "take it all back"),
+        example="hashline setup claude codex",
+        run=setup,
+    ),
+    Command("doctor", "Check the daemon, ripgrep and the attached hosts", example="hashline doctor", run=doctor),
+    Command(
         "mcp",
         "Serve an agent host: MCP on stdio",
         Argument(
@@ -46,7 +79,7 @@ BRIDGE_COMMANDS = [
         "hook",
         "Answer one of an agent host's hooks (its event on stdin)",
         Argument("host", ", ".join(HOST_NAMES), "HOST", choices=HOST_NAMES),
-        flag(EXCLUSIVE, "refuse the host's edit tools wherever hashline's can do the job"),
+        EXCLUSIVE_FLAG,
         example="hashline hook claude < event.json",
         run=hook,
     ),

@@ -22,6 +22,7 @@ class Locations:
         self.settings = os.path.join(self.home, "config.json")
         self.recovered = os.path.join(self.home, "recovered")
         self.hook_failure = os.path.join(self.home, "hook-failure.txt")  # The latest, for `doctor`.
+        self.set_up = os.path.join(self.home, "setup.json")  # How to take back what `setup` did.
         self.socket = _socket_path(self.home)
 
     def create(self) -> None:

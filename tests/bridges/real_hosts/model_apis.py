@@ -11,14 +11,14 @@ Json = dict[str, Any]
 class ToolCall(NamedTuple):
     id: str
     name: str
-    arguments: Json
+    arguments: Json | str  # A string for a tool that takes free text.
 
 
 class Api(NamedTuple):
     tool_names: Callable[[Json], list[str]]
-    tool_results: Callable[[Json], list[str]]
-    # The events of a reply that makes the call, or that ends the turn.
-    events: Callable[[ToolCall | None], list[Json]]
+    prompts: Callable[[Json], list[str]]  # What the person, or a parent agent, has said.
+    tool_results: Callable[[Json], dict[str, str]]  # By the call's id.
+    events: Callable[[list[ToolCall]], list[Json]]  # Of a reply that makes the calls, or with none, ends the turn.
 
 
 def api_at(path: str) -> Api | None:
@@ -29,40 +29,42 @@ def _text(content: str | list[Json]) -> str:
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
 
 
-def _chat_events(call: ToolCall | None) -> list[Json]:
-    if not call:
-        return [{"choices": [{"index": 0, "finish_reason": "stop", "delta": {"content": "done"}}]}]
-    function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-    delta = {"tool_calls": [{"index": 0, "id": call.id, "type": "function", "function": function}]}
-    return [{"choices": [{"index": 0, "finish_reason": "tool_calls", "delta": delta}]}]
+def _prompts_in(messages: list[Json], key: str = "content") -> list[str]:
+    return [_text(message[key]) for message in messages if message.get("role") == "user"]
 
 
-def _messages_results(request: Json) -> list[str]:
+def _chat_events(calls: list[ToolCall]) -> list[Json]:
+    made = [
+        {"index": at, "id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        for at, (id, name, arguments) in enumerate(calls)
+    ]
+    delta = {"tool_calls": made} if calls else {"content": "done"}
+    return [{"choices": [{"index": 0, "finish_reason": "tool_calls" if calls else "stop", "delta": delta}]}]
+
+
+def _messages_results(request: Json) -> dict[str, str]:
     contents = [message["content"] for message in request["messages"]]
     parts = [part for content in contents if isinstance(content, list) for part in content]
-    return [_text(part["content"]) for part in parts if part["type"] == "tool_result"]
+    return {part["tool_use_id"]: _text(part["content"]) for part in parts if part["type"] == "tool_result"}
 
 
-def _messages_events(call: ToolCall | None) -> list[Json]:
-    block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": "done"}
-    if call:
-        block = {"type": "tool_use", "id": call.id, "name": call.name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+def _messages_events(calls: list[ToolCall]) -> list[Json]:
+    blocks = [
+        (
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)},
+        )
+        for call in calls
+    ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": "done"})]
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"m{call and call.id}", "role": "assistant", "model": "m", "content": [], "usage": usage}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {
-            "type": "message_delta",
-            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
-            "usage": usage,
-        },
-        {"type": "message_stop"},
-    ]
+    message = {"id": f"m{calls[0].id if calls else ''}", "role": "assistant", "model": "m", "content": []}
+    events = [{"type": "message_start", "message": message | {"usage": usage}}]
+    for index, (block, delta) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_delta", "index": index, "delta": delta})
+        events.append({"type": "content_block_stop", "index": index})
+    ending = {"type": "message_delta", "delta": {"stop_reason": "tool_use" if calls else "end_turn"}, "usage": usage}
+    return [*events, ending, {"type": "message_stop"}]
 
 
 def _responses_names(request: Json) -> list[str]:
@@ -76,55 +78,62 @@ def _responses_names(request: Json) -> list[str]:
     ]
 
 
-def _responses_events(call: ToolCall | None) -> list[Json]:
-    item: Json = {
-        "type": "message",
-        "role": "assistant",
-        "content": [{"type": "output_text", "text": "done"}],
-    }
-    if call:
-        namespace, _, name = call.name.rpartition(".")
-        item = {"type": "function_call", "call_id": call.id, "name": name, "namespace": namespace or None}
-        item["arguments"] = json.dumps(call.arguments)
-    return [
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "r"}},
-    ]
+def _responses_prompts(request: Json) -> list[str]:
+    said = [item for item in request["input"] if item.get("role") == "user" or item.get("type") == "agent_message"]
+    return [json.dumps(item["content"]) for item in said]
 
 
-def _gemini_results(request: Json) -> list[str]:
+def _responses_item(call: ToolCall) -> Json:
+    namespace, _, name = call.name.rpartition(".")
+    item = {"call_id": call.id, "name": name, "namespace": namespace or None}
+    if isinstance(call.arguments, str):
+        return item | {"type": "custom_tool_call", "input": call.arguments}
+    return item | {"type": "function_call", "arguments": json.dumps(call.arguments)}
+
+
+def _responses_events(calls: list[ToolCall]) -> list[Json]:
+    ending = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
+    items = list(map(_responses_item, calls)) or [ending]
+    events = [{"type": "response.output_item.done", "item": item} for item in items]
+    return [*events, {"type": "response.completed", "response": {"id": "r"}}]
+
+
+def _gemini_results(request: Json) -> dict[str, str]:
     parts = [part for content in request["contents"] for part in content["parts"]]
-    responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
-    return [response.get("output") or response["error"] for response in responses]
+    results = [part["functionResponse"] for part in parts if "functionResponse" in part]
+    return {each["id"]: each["response"].get("output", each["response"].get("error")) for each in results}
 
 
-def _gemini_events(call: ToolCall | None) -> list[Json]:
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": "done"}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+def _gemini_events(calls: list[ToolCall]) -> list[Json]:
+    parts = [{"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}} for call in calls]
+    content = {"role": "model", "parts": parts or [{"text": "done"}]}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
 
 
 APIS = {
     "/chat/completions": Api(
         lambda request: [tool["function"]["name"] for tool in request.get("tools", [])],
-        lambda request: [_text(each["content"]) for each in request["messages"] if each["role"] == "tool"],
+        lambda request: _prompts_in(request["messages"]),
+        lambda request: {m["tool_call_id"]: _text(m["content"]) for m in request["messages"] if m["role"] == "tool"},
         _chat_events,
     ),
     "/messages": Api(
         lambda request: [tool["name"] for tool in request.get("tools", [])],
+        lambda request: _prompts_in(request["messages"]),
         _messages_results,
         _messages_events,
     ),
     "/responses": Api(
         _responses_names,
-        lambda request: [
-            _text(item["output"]) for item in request["input"] if item.get("type") == "function_call_output"
-        ],
+        _responses_prompts,
+        lambda request: {item["call_id"]: _text(item["output"]) for item in request["input"] if "output" in item},
         _responses_events,
     ),
     ":streamGenerateContent": Api(
         lambda request: [
             function["name"] for tool in request.get("tools", []) for function in tool.get("functionDeclarations", [])
         ],
+        lambda request: _prompts_in(request["contents"], "parts"),
         _gemini_results,
         _gemini_events,
     ),

@@ -1,0 +1,1 @@
+"""`hashline setup` and `hashline doctor`. No other command loads these."""

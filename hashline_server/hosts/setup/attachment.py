@@ -1,0 +1,178 @@
+"""One host's pieces, as changes of its files. All are worked out before any is made."""
+
+import codecs
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from hashline_server.hosts.rules import table_at
+from hashline_server.hosts.setup.json_text import JsonText
+from hashline_server.hosts.setup.originals import Original, original_of
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, Entry, OwnFile, Piece, Server, Settings
+from hashline_server.hosts.setup.toml_text import TomlText
+
+# What a settings file starts as, by how its path ends.
+EMPTY_FILES = {".toml": "", ".cursor/hooks.json": '{\n  "version": 1\n}\n', "": "{}\n"}
+
+
+class Obstacle(Exception):
+    """A file that set-up must leave alone. The message names it."""
+
+
+class FileChange(NamedTuple):
+    """A content of None is no file."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+
+class Attachment:
+    """Each method raises Obstacle. `originals` are kept up to date."""
+
+    def __init__(self, pieces: Sequence[Piece], originals: dict[str, Original], project: str | None) -> None:
+        self._originals, self._project = originals, project
+        self._own = {piece.path: piece.text.encode() for piece in pieces if isinstance(piece, OwnFile)}
+        self._entries = [piece for piece in pieces if not isinstance(piece, OwnFile)]
+        self.contents = {piece.path: _content_of(piece.path) for piece in pieces}
+
+    def exists(self) -> bool:
+        if any(SIGNATURE.encode() in (self.contents[path] or b"") for path in self._own):
+            return True
+        named = [entry for entry in self._entries if b"hashline" in (self.contents[entry.path] or b"")]
+        return any(entry.is_in(self._settings(entry.path)) for entry in named)
+
+    def has_another(self, server: Server) -> bool:
+        """Whether the person has an entry of their own in its place."""
+        settings = self._settings(server.path)
+        return bool(table_at(settings.data, *server.keys)) and not server.is_in(settings)
+
+    def additions(self) -> list[FileChange]:
+        return self._changes(self._with_ours)
+
+    def removals(self) -> list[FileChange]:
+        return self._changes(self._without_ours) if self.exists() else []
+
+    def add(self) -> None:
+        changes, exists = self.additions(), self.exists()
+        for path, old, new in changes:
+            top = self._originals[path].top if path in self._originals else _nearest_folder_above(path)
+            self._originals[path] = original_of(new or b"", self._without_ours(path) if exists else old, top)
+        _make(changes, is_private=not self._project)
+
+    def remove(self) -> None:
+        _make(changes := self.removals(), is_private=not self._project)
+        for path, _, _ in changes:
+            top = original.top if (original := self._originals.pop(path, None)) else self._project
+            top = top or _above_our_folder(path)
+            with suppress(OSError):
+                while (path := os.path.dirname(path)) != top:
+                    os.rmdir(path)
+
+    def _changes(self, new_content: Callable[[str], bytes | None]) -> list[FileChange]:
+        changes = [FileChange(path, old, new_content(path)) for path, old in self.contents.items()]
+        return [change for change in changes if change.old != change.new]
+
+    def _with_ours(self, path: str) -> bytes | None:
+        if path not in self._own:
+            return self._edited(path, lambda entry, settings: entry.add_to(settings))
+        if self._without_ours(path):
+            raise Obstacle(f"{path} is not hashline's own. Move it away")
+        return self._own[path]
+
+    def _without_ours(self, path: str) -> bytes | None:
+        if not (content := self.contents[path]):
+            return content
+        if path in self._own:
+            return None if SIGNATURE.encode() in content else content
+        if (original := self._originals.get(path)) and original.fits(content):
+            return original.restored_from(content)
+        bare = self._edited(path, lambda entry, settings: entry.take_from(settings)) or b""
+        is_empty = b"".join(bare.split()) == "".join(_empty_file(path).split()).encode()
+        return None if is_empty and bare != content and not os.path.islink(path) else bare
+
+    def _edited(self, path: str, change: Callable[[Entry, Settings], None]) -> bytes | None:
+        settings, content = self._settings(path), self.contents[path]
+        before = settings.text
+        try:
+            for entry in self._entries:
+                if entry.path == path:
+                    change(entry, settings)
+            type(settings)(settings.text)
+        except ValueError as error:
+            raise Obstacle(f"{path} cannot be changed: {error}. Mend it") from None
+        if settings.text == before:
+            return content
+        return settings.text.encode("utf-8-sig" if (content or b"").startswith(codecs.BOM_UTF8) else "utf-8")
+
+    def _settings(self, path: str) -> Settings:
+        try:
+            text = (self.contents[path] or b"").decode("utf-8-sig")
+            return (TomlText if path.endswith(".toml") else JsonText)(text if text.strip() else _empty_file(path))
+        except ValueError as error:
+            raise Obstacle(f"{path} does not parse: {error}. Mend it") from None
+
+
+def _empty_file(path: str) -> str:
+    return next(text for ending, text in EMPTY_FILES.items() if path.endswith(ending))
+
+
+def _content_of(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Obstacle(f"{path} cannot be read: {error.strerror}. Mend that") from None
+
+
+def _nearest_folder_above(path: str) -> str:
+    while not os.path.lexists(path := os.path.dirname(path)):
+        pass
+    return path
+
+
+def _above_our_folder(path: str) -> str:
+    """A plugin's files lie in a folder that bears our name, or one below that."""
+    folder = os.path.dirname(path)
+    ours = [each for each in (folder, os.path.dirname(folder)) if os.path.basename(each) == OUR_FOLDER]
+    return os.path.dirname(ours[0]) if ours else folder
+
+
+def _make(changes: list[FileChange], is_private: bool) -> None:
+    """All of them, or none. A new file of the user's `is_private`, since its host may come to keep keys in it."""
+    for count, (path, old, new) in enumerate(changes):
+        try:
+            _replace(path, old, new, is_private)
+        except OSError as error:
+            for made in changes[:count]:
+                with suppress(OSError):
+                    _replace(made.path, made.new, made.old, is_private)
+            raise Obstacle(f"{path} cannot be written: {error.strerror}. Mend that") from None
+
+
+def _replace(path: str, old: bytes | None, new: bytes | None, is_private: bool) -> None:
+    """In one step, since the host may be running. People link their settings to a repository, and that link stays."""
+    real = os.path.realpath(path)
+    if old is not None and not os.access(real, os.W_OK):
+        raise PermissionError(0, "it is read-only")
+    if new is None:
+        os.remove(real)
+        return
+    os.makedirs(os.path.dirname(real), exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(real), prefix=".hashline-") as folder:
+        with open(draft := f"{folder}/draft", "wb") as file:
+            file.write(new)
+            file.flush()
+            os.fsync(file.fileno())
+        if old is not None:
+            shutil.copymode(real, draft)
+        elif is_private:
+            os.chmod(draft, 0o600)
+        if _content_of(real) != old:
+            raise OSError(0, "another program has just changed it")
+        os.replace(draft, real)

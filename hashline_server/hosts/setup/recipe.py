@@ -1,0 +1,96 @@
+"""What a host is attached to, and what set-up and `doctor` ask of each host."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, SIGNED_ENV, Hook, OwnFile, Piece
+from hashline_server.protocol.hosts import EXCLUSIVE
+from hashline_server.protocol.relay import TOOL_NAMES, changes_files
+
+HOOK_SECONDS = 15  # Longer than a hook waits for the daemon.
+_TOOLS = list(dict.fromkeys(tool for tools in TOOL_NAMES.values() for tool in tools))
+READING_TOOLS = [tool for tool in _TOOLS if not changes_files(tool)]
+CHANGING_TOOLS = [tool for tool in _TOOLS if changes_files(tool)]
+
+Matchers = Mapping[str, str | None]  # By event. With None, the hook always runs.
+
+
+class Target(NamedTuple):
+    host: str
+    place: Place
+    project: str | None  # None for all of the user's projects.
+    program: list[str]  # What runs hashline.
+    env: dict[str, str]
+    is_exclusive: bool
+
+    def server(self, *options: str) -> dict[str, Any]:
+        command, *args = self.program
+        return {"command": command, "args": [*args, "mcp", *options], "env": SIGNED_ENV | self.env}
+
+    def hook_words(self) -> list[str]:
+        return [*self.program, "hook", self.host, *([EXCLUSIVE] if self.is_exclusive else [])]
+
+    def hook_command(self, ending: str = "|| true") -> str:
+        """It succeeds though hashline is gone, or is an old one that exits 2, which hosts take for a denial."""
+        variables = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
+        return " ".join([*variables, shlex.join(self.hook_words()), "2>/dev/null", ending])
+
+    def hook_groups(self, matchers: Matchers, **fields: object) -> dict[str, dict[str, Any]]:
+        """By event, in the form that Claude Code, Codex and Gemini CLI share."""
+        hooks = [{"type": "command", "command": self.hook_command(), "timeout": HOOK_SECONDS, **fields}]
+        return {event: matching(matcher) | {"hooks": hooks} for event, matcher in matchers.items()}
+
+    def plugin(self, folder: str) -> OwnFile:
+        """One file, since the host loads each that it finds there."""
+        facts = {"server": [*self.program, "mcp"], "hook": self.hook_words(), "env": self.env}
+        head = f"// {SIGNATURE}.\nconst HASHLINE = {json.dumps(facts | {'changing': CHANGING_TOOLS})};\n"
+        parts = [(files(__package__) / f"plugins/{name}.js").read_text("utf-8") for name in ("asking", self.host)]
+        return OwnFile(f"{folder}/{OUR_FOLDER}.js", "\n".join([head, *parts]))
+
+
+class Recipe:
+    title = ""
+    commands: tuple[str, ...] = ()
+    runs_hooks_twice = False  # If it is attached both for the user and for the project.
+
+    def own_folder(self, place: Place) -> str:
+        raise NotImplementedError
+
+    def pieces(self, target: Target) -> list[Piece]:
+        raise NotImplementedError
+
+    def next_step(self, target: Target) -> str:
+        """What is left to the person."""
+        return f"Start {self.title} again, and trust this folder if it asks." if target.project else ""
+
+    def faults(self, target: Target) -> Iterator[str]:
+        """What keeps the pieces from working, each with its remedy."""
+        yield from ()
+
+    def remarks(self, place: Place) -> Iterator[str]:
+        """On settings of the person's own, such as an earlier release asked for, that they may now want to drop."""
+        yield from ()
+
+
+def any_of(*tools: str) -> str:
+    return f"^({'|'.join(tools)})$"
+
+
+def matching(matcher: str | None) -> dict[str, Any]:
+    return {"matcher": matcher} if matcher else {}
+
+
+def hooks_in(path: str, items: Mapping[str, dict[str, Any]]) -> list[Hook]:
+    return [Hook(path, ["hooks", event], item) for event, item in items.items()]
+
+
+def hooks_table(items: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    return {"hooks": {event: [item] for event, item in items.items()}}
+
+
+def switched_off(what: str, file: str) -> str:
+    return f"{what} in {file} switches off the host's own edit tools. Take it out, and use `--exclusive` if you like."

@@ -1,0 +1,91 @@
+"""Codex: a table in `config.toml`, and `hooks.json`. The hooks of a plugin did not run, even once approved."""
+
+import json
+import shutil
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hashline_server.hosts import codex
+from hashline_server.hosts.rules import Place, settings_in, table_at, value_at
+from hashline_server.hosts.setup.pieces import Piece, Server
+from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, hooks_in, switched_off
+
+MATCHERS = {
+    "SessionStart": "startup|clear|compact",
+    "PreToolUse": any_of("Bash", "apply_patch", "mcp__hashline__.*"),
+    "PostToolUse": any_of("Bash", "apply_patch"),
+    **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "SubagentStop")),
+}
+# Not `required`, with which Codex would not start once hashline is gone.
+OPTIONS = {"env_vars": ["HASHLINE_HOME", "CODEX_HOME"], "omit_tools_from": ["deferred", "code_mode"]}
+APPROVE = "Start Codex, type /hooks, and approve hashline's."
+PATIENCE_SECONDS = 20
+
+
+class Codex(Recipe):
+    title = "Codex"
+    commands = ("codex",)
+    runs_hooks_twice = True
+
+    def own_folder(self, place: Place) -> str:
+        return codex.own_folder(place)
+
+    def pieces(self, target: Target) -> list[Piece]:
+        folder = self._folder(target)
+        server = Server(f"{folder}/config.toml", ["mcp_servers", "hashline"], target.server() | OPTIONS)
+        return [server, *hooks_in(f"{folder}/hooks.json", target.hook_groups(MATCHERS))]
+
+    def next_step(self, target: Target) -> str:
+        trust = " It reads a project's files only once you trust the folder." if target.project else ""
+        return f"{APPROVE} Until then, Codex's own edits are not guarded.{trust}"
+
+    def faults(self, target: Target) -> Iterator[str]:
+        if (listed := listed_hooks(target.place.started_in)) is None:
+            # Without Codex, an approval can be found, but not whether it is of today's hooks.
+            approvals = table_at(settings_in(f"{self.own_folder(target.place)}/config.toml"), "hooks", "state")
+            is_approved = any(key.startswith(f"{self._folder(target)}/hooks.json:") for key in approvals)
+        elif ours := [hook for hook in listed if hook.get("command") == target.hook_command()]:
+            is_approved = all(hook.get("enabled") and hook.get("trustStatus") == "trusted" for hook in ours)
+        else:
+            yield "Codex does not load hashline's hooks. Trust this folder in it, and leave `features.hooks` on."
+            return
+        if not is_approved:
+            yield f"hashline's hooks await your approval. {APPROVE}"
+
+    def remarks(self, place: Place) -> Iterator[str]:
+        settings = settings_in(file := f"{self.own_folder(place)}/config.toml")
+        if table_at(settings, "mcp_servers", "hashline").get("required"):
+            yield f"With `required` in {file}, Codex will not start if hashline is gone. Take it out."
+        catalog = settings_in(value_at(settings, "model_catalog_json", like=""))
+        models = value_at(catalog, "models", like=list[object]())
+        if models and not any(value_at(model, "apply_patch_tool_type", like="") for model in models):
+            yield switched_off("`model_catalog_json`", file)
+
+    def _folder(self, target: Target) -> str:
+        return f"{target.project}/.codex" if target.project else self.own_folder(target.place)
+
+
+def listed_hooks(folder: str, env: dict[str, str] | None = None) -> list[dict[str, Any]] | None:
+    """As Codex has them, since only it knows the hash to which an approval is tied. None if it does not say."""
+    if not (program := shutil.which("codex")):
+        return None
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "hashline", "version": "1"}}},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [folder]}},
+    ]
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    words = [program, "app-server"]
+    with suppress(OSError, ValueError, LookupError), subprocess.Popen(words, env=env, **pipes) as server:
+        assert server.stdin and server.stdout
+        timer = threading.Timer(PATIENCE_SECONDS, server.terminate)
+        timer.daemon = True
+        timer.start()
+        server.stdin.write("".join(f"{json.dumps(request)}\n" for request in requests).encode())
+        server.stdin.flush()
+        for reply in map(json.loads, server.stdout):
+            if reply.get("id") == 2:
+                return list(reply["result"]["data"][0]["hooks"])
+    return None

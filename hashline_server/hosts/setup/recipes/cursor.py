@@ -1,0 +1,43 @@
+"""Cursor: entries in `mcp.json` and `hooks.json`. None of this has been run in Cursor."""
+
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.setup.pieces import Piece, Server
+from hashline_server.hosts.setup.recipe import (
+    CHANGING_TOOLS,
+    HOOK_SECONDS,
+    READING_TOOLS,
+    Recipe,
+    Target,
+    any_of,
+    hooks_in,
+    matching,
+)
+
+GUARDED = ("Shell", "Write", "Delete")
+MATCHERS = {
+    "preToolUse": any_of(*GUARDED, *(f"MCP:{tool}" for tool in READING_TOOLS + CHANGING_TOOLS)),
+    **dict.fromkeys(("postToolUse", "postToolUseFailure"), any_of(*GUARDED)),
+    **dict.fromkeys(("sessionStart", "beforeSubmitPrompt", "beforeReadFile", "stop")),
+}
+# Cursor is reported to take silence for a denial, and "allow" is not ours to say. It goes on after an exit code of 1.
+FAILING_IF_SILENT = "| grep ."
+
+
+class Cursor(Recipe):
+    title = "Cursor"
+    commands = ("cursor", "cursor-agent")
+    runs_hooks_twice = True
+
+    def own_folder(self, place: Place) -> str:
+        return f"{place.home}/.cursor"
+
+    def pieces(self, target: Target) -> list[Piece]:
+        folder = f"{target.project}/.cursor" if target.project else self.own_folder(target.place)
+        hook = {"command": target.hook_command(FAILING_IF_SILENT), "timeout": HOOK_SECONDS}
+        return [
+            Server(f"{folder}/mcp.json", ["mcpServers", "hashline"], target.server("--root", "${workspaceFolder}")),
+            *hooks_in(f"{folder}/hooks.json", {event: hook | matching(tools) for event, tools in MATCHERS.items()}),
+        ]
+
+    def next_step(self, target: Target) -> str:
+        return "This follows Cursor's documentation, and has not been run in Cursor. Check it in Cursor's settings."

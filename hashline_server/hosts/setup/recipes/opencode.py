@@ -1,0 +1,28 @@
+"""opencode: a plugin, which adds the server too."""
+
+from collections.abc import Iterator
+
+from hashline_server.hosts import opencode
+from hashline_server.hosts.rules import Place, settings_in, table_at
+from hashline_server.hosts.setup.pieces import Piece
+from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
+
+
+class Opencode(Recipe):
+    title = "opencode"
+    commands = ("opencode",)
+
+    def own_folder(self, place: Place) -> str:
+        return opencode.own_folder(place)
+
+    def pieces(self, target: Target) -> list[Piece]:
+        folder = f"{target.project}/.opencode" if target.project else self.own_folder(target.place)
+        return [target.plugin(f"{folder}/plugins")]
+
+    def next_step(self, target: Target) -> str:
+        return ""
+
+    def remarks(self, place: Place) -> Iterator[str]:
+        for file in opencode.settings_files(place):
+            if table_at(settings_in(file), "permission").get("edit") == "deny":
+                yield switched_off('`"edit": "deny"`', file)
