@@ -7,6 +7,7 @@ from benchmarks.results import Findings
 from benchmarks.suites import (
     batches,
     contention,
+    hooks,
     idle,
     interfaces,
     keystrokes,
@@ -21,6 +22,7 @@ SUITES: dict[str, Callable[[Options], Findings]] = {
     "text": peers.measure_text,
     "interfaces": interfaces.measure,
     "start-up": start_up.measure,
+    "hooks": hooks.measure,
     "batches": batches.measure,
     "search": search.measure,
     "keystrokes": keystrokes.measure,

@@ -16,7 +16,7 @@ CALL_TO_BARE_PYTHON = 3.5
 
 
 def measure(options: Options) -> Findings:
-    source, repeats, python = options.source(SIZE), options.repeats_or(REPEATS), _python_of_the_command()
+    source, repeats, python = options.source(SIZE), options.repeats_or(REPEATS), python_of_the_command()
     table = Table(f"A command on {SIZE} lines, median ms of {repeats}")
     with OverCommandLine() as hashline:
         agent = Agent(hashline, source)
@@ -37,7 +37,7 @@ def measure(options: Options) -> Findings:
     return Findings([table], targets)
 
 
-def _python_of_the_command() -> str:
+def python_of_the_command() -> str:
     """The one in the command's own environment, since what is installed there slows every start."""
     command = Path(COMMAND[0])
     beside = [command.with_name("python"), command.resolve().with_name("python")]
