@@ -53,7 +53,7 @@ def _daemon(locations: Locations) -> Iterator[Finding]:
         yield Finding(FAULT, "Daemon", refusal.message)
     except OSError as error:
         is_hung = isinstance(error.__cause__ if isinstance(error, DaemonUnavailable) else error, TimeoutError)
-        hung = f"It does not answer. End the process that holds {locations.lock}: the next call starts a new one."
+        hung = f"It does not answer. End the process that `lsof {locations.lock}` names: the next call starts another."
         yield Finding(FAULT, "Daemon", hung if is_hung else str(error))
 
 

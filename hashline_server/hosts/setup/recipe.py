@@ -92,5 +92,9 @@ def hooks_table(items: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     return {"hooks": {event: [item] for event, item in items.items()}}
 
 
+def approves_all(what: str, file: str) -> str:
+    return f"{what} in {file} lets hashline's tools change files unasked. Take it out to be asked."
+
+
 def switched_off(what: str, file: str) -> str:
     return f"{what} in {file} switches off the host's own edit tools. Take it out, and use `--exclusive` if you like."

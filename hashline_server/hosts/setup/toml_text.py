@@ -1,7 +1,9 @@
 """Changes a value in TOML, and keeps its comments and layout."""
 
 import difflib
+import re
 import tomllib
+from collections import Counter
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -37,16 +39,22 @@ class TomlText:
                 return
         document: Any = tomlkit.parse(self.text)
         reduce(getitem, keys[:-1], document)[keys[-1]] = value
-        self.text = tomlkit.dumps(document)
+        self._become(tomlkit.dumps(document))
 
     def delete(self, keys: Keys) -> None:
-        """The comments stay: one that follows a table is mostly about the next."""
         document: Any = tomlkit.parse(self.text)
         del reduce(getitem, keys[:-1], document)[keys[-1]]
-        old, new = (text.splitlines(keepends=True) for text in (self.text, tomlkit.dumps(document)))
-        kept = []
+        self._become(tomlkit.dumps(document))
+
+    def _become(self, text: str) -> None:
+        """With all the comments. One that follows a table goes with it in tomlkit, but is mostly about the next."""
+        old, new = self.text.splitlines(keepends=True), text.splitlines(keepends=True)
+        comments = Counter(line for line in old if line.lstrip().startswith("#"))
+        lost, lines = comments - Counter(new), []
         for kind, start, stop, new_start, new_stop in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
-            if kind == "delete":
-                kept += [line for line in old[start:stop] if line.lstrip().startswith("#")]
-            kept += new[new_start:new_stop]
-        self.text = "".join(kept)
+            if kind == "equal":
+                lines += old[start:stop]
+            else:
+                lines += [re.sub(r"\r?\n", self._ending, line) for line in new[new_start:new_stop]]
+                lines += [line for line in old[start:stop] if line in lost]
+        self.text = "".join(lines)

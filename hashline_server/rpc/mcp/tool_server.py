@@ -112,7 +112,8 @@ class ToolServer:
         announced = peer.workspace.tickets.holder(host.label, host.call_id_in(meta, arguments, roots.cwd) or ticket)
         if ticket and not announced and call.changes_files:
             # The agent's own rules came with the announcement.
-            raise Refusal(Code.E_ACCESS, "hashline has not heard from the host who makes this call. Send it again.")
+            step = "Send it again. If that fails too, tell the user to run `hashline doctor`, and check HASHLINE_HOME."
+            raise Refusal(Code.E_ACCESS, f"The host's hook has not told hashline who makes this call. {step}")
         sent = host.agent_in(meta, place)
         agent = announced or sent
         rules = host.rules(place._replace(agent=agent))

@@ -5,6 +5,7 @@ export const Hashline = async ({ client, directory }) => {
   // The user's copy of this file and the project's may both be loaded. The later one acts.
   const self = {};
   const copies = (globalThis[Symbol.for("hashline")] ??= new Map()).set(directory, self);
+  const acts = () => copies.get(directory) === self;
   const sessions = new Map();
   const running = new Map();
   let sharedRules;
@@ -12,10 +13,10 @@ export const Hashline = async ({ client, directory }) => {
 
   const stateOf = (id) => sessions.get(id) ?? sessions.set(id, {}).get(id);
   const infoOf = async (id) => (await client.session.get({ path: { id } }).catch(() => ({}))).data ?? {};
-  const rootOf = async (id) => (stateOf(id).root ??= infoOf(id).then(({ parentID }) => (parentID ? rootOf(parentID) : id)));
+  const rootOf = (id) => (stateOf(id).root ??= infoOf(id).then(({ parentID }) => (parentID ? rootOf(parentID) : id)));
 
   async function tell(name, id, fields) {
-    if (copies.get(directory) !== self) return {};
+    if (!acts()) return {};
     const [root, { agent, response }] = [await rootOf(id), stateOf(id)];
     const who = { session_id: root, agent_id: root === id ? "" : id, agent_type: agent, response_id: response };
     return ask({ hook_event_name: name, cwd: directory, ...who, ...fields });
@@ -36,6 +37,7 @@ export const Hashline = async ({ client, directory }) => {
 
   return {
     config: async (config) => {
+      if (!acts()) return;
       config.mcp ??= {};
       config.mcp.hashline ??= { type: "local", command: HASHLINE.server, environment: HASHLINE.env };
       sharedRules = config.permission;
@@ -59,7 +61,7 @@ export const Hashline = async ({ client, directory }) => {
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       const use = { tool_name: tool, tool_input: args, tool_use_id: callID };
       if (tool === "read") running.set(callID, use);
-      if (copies.get(directory) !== self || (!tool.startsWith(OURS) && !GUARDED.includes(tool))) return;
+      if (!acts() || (!tool.startsWith(OURS) && !GUARDED.includes(tool))) return;
       await reported;
       const { denial, ticket } = await tell("PreToolUse", sessionID, { ...use, ...(await rulesOf(sessionID)) });
       if (denial) throw new Error(denial);

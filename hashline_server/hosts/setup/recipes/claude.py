@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from hashline_server.hosts import claude
 from hashline_server.hosts.rules import Place, settings_in, strings_at
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, Names, Piece, Server, signed_json
-from hashline_server.hosts.setup.recipe import READING_TOOLS, Recipe, Target, any_of, hooks_table, switched_off
+from hashline_server.hosts.setup.recipe import (
+    READING_TOOLS,
+    Recipe,
+    Target,
+    any_of,
+    approves_all,
+    hooks_table,
+    switched_off,
+)
 
 GUARDED = ("Bash", *claude.EDIT_TOOLS)
 MATCHERS = {
@@ -48,3 +56,5 @@ class Claude(Recipe):
         for file in claude.settings_files(place):
             if "Edit" in strings_at(settings_in(file), "permissions", "deny"):
                 yield switched_off("Denying `Edit` and `Write`", file)
+            if "mcp__hashline" in strings_at(settings_in(file), "permissions", "allow"):
+                yield approves_all("`mcp__hashline`", file)

@@ -11,7 +11,7 @@ from typing import Any
 from hashline_server.hosts import codex
 from hashline_server.hosts.rules import Place, settings_in, table_at, value_at
 from hashline_server.hosts.setup.pieces import Piece, Server
-from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, hooks_in, switched_off
+from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, approves_all, hooks_in, switched_off
 
 MATCHERS = {
     "SessionStart": "startup|clear|compact",
@@ -57,7 +57,10 @@ class Codex(Recipe):
 
     def remarks(self, place: Place) -> Iterator[str]:
         settings = settings_in(file := f"{self.own_folder(place)}/config.toml")
-        if table_at(settings, "mcp_servers", "hashline").get("required"):
+        server = table_at(settings, "mcp_servers", "hashline")
+        if server.get("default_tools_approval_mode") == "approve":
+            yield approves_all("`default_tools_approval_mode`", file)
+        if server.get("required"):
             yield f"With `required` in {file}, Codex will not start if hashline is gone. Take it out."
         catalog = settings_in(value_at(settings, "model_catalog_json", like=""))
         models = value_at(catalog, "models", like=list[object]())

@@ -13,6 +13,7 @@ from hashline_server.hosts.setup.recipe import (
     Recipe,
     Target,
     any_of,
+    approves_all,
     hooks_in,
     hooks_table,
     switched_off,
@@ -77,4 +78,4 @@ class Gemini(Recipe):
             yield switched_off("The rule", file)
         for file in gemini.settings_files(place):
             if table_at(settings_in(file), "mcpServers", "hashline").get("trust"):
-                yield f"`trust` in {file} lets hashline's tools change files unasked. Take it out to be asked."
+                yield approves_all("`trust`", file)

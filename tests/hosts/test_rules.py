@@ -1,0 +1,100 @@
+"""Each host's rules for paths bind our tools, with no hook. One that only switches off its own tool does not."""
+
+import pytest
+
+from hashline_server.hosts.known import HOSTS
+from tests.support.claude import NamedHost
+from tests.support.git import git
+from tests.support.hosts import APPLIED
+
+FREE, LOCKED, SECRET = (APPLIED, APPLIED), (APPLIED, "E_PROTECTED"), ("E_PROTECTED", "E_PROTECTED")
+CODEX, POLICY = "../person/.codex/config.toml", "../person/.gemini/policies/mine.toml"
+OPENCODE = "../person/.config/opencode/opencode.jsonc"
+
+
+def profile(*entries, table='":workspace_roots"', head='default_permissions = "p"\n[permissions.p]'):
+    return "\n".join(
+        [head, 'extends = ":workspace"', f"[permissions.p.filesystem.{table}]".replace(".]", "]"), *entries]
+    )
+
+
+def policy(tool, decision, pattern="", priority=100, more=""):
+    rule = f'[[rule]]\ntoolName = {tool!r}\ndecision = "{decision}"\npriority = {priority}\n{more}\n'
+    return rule + (f"argsPattern = '{pattern}'\n" if pattern else "")
+
+
+# A host, its settings, and what they make of private/a.txt. They leave src/b.txt free.
+CASES = [
+    ("codex", CODEX, profile('"private" = "deny"'), SECRET),
+    ("codex", ".codex/config.toml", profile('"**/a.*" = "none"'), SECRET),
+    ("codex", CODEX, profile('"private" = "read"'), LOCKED),
+    ("codex", CODEX, profile('"." = "read"', '"src" = "write"'), LOCKED),
+    ("codex", CODEX, profile('"ROOT/private" = "deny"', '"ROOT/.." = "deny"', table=""), SECRET),
+    ("codex", CODEX, profile('"private" = "deny"', head="[permissions.p]"), FREE),
+    ("codex", CODEX, 'default_permissions = "q"\npermissions.q.extends = "q"', FREE),
+    ("gemini", ".geminiignore", "\ufeffprivate/\r\n", SECRET),
+    ("gemini", ".gitignore", "a.txt\n", SECRET),
+    ("gemini", POLICY, policy("read_file", "deny", '"file_path":"private/'), SECRET),
+    ("gemini", POLICY, policy(["write_file", "replace"], "ask_user", r"/private/.*\.txt"), LOCKED),
+    ("gemini", POLICY, policy("replace", "deny") + policy("replace", "allow", "src/", 200), LOCKED),
+    ("gemini", POLICY, policy(["replace", "write_file"], "deny"), FREE),
+    ("gemini", POLICY, policy("*", "deny", "private", more='modes = ["plan"]'), FREE),
+    ("gemini", POLICY, policy("read_file", "deny", "(?=private"), FREE),
+    ("opencode", OPENCODE, '// Mine\n{"permission": {"read": {"private/*": "deny"},}}', SECRET),
+    ("opencode", "opencode.json", {"permission": {"edit": {"*a.txt": "ask"}}}, LOCKED),
+    ("opencode", ".opencode/opencode.json", {"permission": {"edit": {"*": "deny", "src/*": "allow"}}}, LOCKED),
+    ("opencode", OPENCODE, {"permission": {"edit": {"private/*": "deny", "*.txt": "allow"}}}, FREE),
+    ("opencode", OPENCODE, {"permission": {"edit": "deny", "read": "deny"}}, FREE),
+    ("cursor", ".cursorignore", "private/\n", SECRET),
+    ("cursor", "private/.cursorignore", "*.txt\n", SECRET),
+    ("pi", ".geminiignore", "private/\n", FREE),
+]
+
+
+@pytest.fixture(autouse=True)
+def files(root, put):
+    git(root, "init")
+    put("private/a.txt", "hidden\n")
+    put("src/b.txt", "open\n")
+
+
+def access(bridge, path, **more):
+    change = {"path": path, "content": "x\n", "overwrite": True}
+    return bridge.outcome("read", path=path, **more), bridge.outcome("write", **change, **more)
+
+
+@pytest.mark.parametrize(("host", "file", "settings", "expected"), CASES)
+def test_a_hosts_settings_bind_a_bridge_that_was_attached_by_hand(daemon, root, put, host, file, settings, expected):
+    put(file, settings.replace("ROOT", str(root)) if isinstance(settings, str) else settings)
+    with NamedHost(daemon, root, HOSTS[host].client_names[0]) as bridge:
+        assert ("│hidden" in bridge.call("search", pattern="hid", path=".").text) == (expected != SECRET)
+        assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (expected, FREE)
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini", "opencode"])
+@pytest.mark.parametrize("value", ["3", "[3]", "'x'", "{"])
+def test_settings_of_another_shape_limit_nothing(daemon, root, put, host, value):
+    put(CODEX, f'default_permissions = "p"\npermissions.p.filesystem = {value}')
+    put(POLICY, f"rule = {value}")
+    put(".gemini/settings.json", f'{{"context": {{"fileFiltering": {value}}}}}')
+    put(OPENCODE, f'{{"permission": {value}}}')
+    with NamedHost(daemon, root, HOSTS[host].client_names[0]) as bridge:
+        assert access(bridge, "src/b.txt") == FREE
+
+
+def test_geminis_ignore_files_can_be_switched_off_and_added_to(daemon, root, put):
+    put(".gitignore", "src/\n")
+    put(".mine", "private/\n")
+    filtering = {"respectGitIgnore": False, "customIgnoreFilePaths": [".mine"]}
+    put(".gemini/settings.json", {"context": {"fileFiltering": filtering}})
+    with NamedHost(daemon, root, "gemini-cli-mcp-client") as bridge:
+        assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)
+
+
+@pytest.mark.parametrize(("denials", "expected"), [(1, FREE), (2, LOCKED)])
+def test_an_opencode_agents_own_denial_binds_and_one_for_all_agents_does_not(daemon, root, hook, denials, expected):
+    rules = [{"permission": "edit", "pattern": "*", "action": "deny"}] * denials
+    call = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "hashline_write", "tool_input": {}}
+    ticket = hook("opencode", call | {"cwd": str(root), "rules": rules, "shared_rules": {"edit": "deny"}})["ticket"]
+    with NamedHost(daemon, root, "opencode") as bridge:
+        assert access(bridge, "src/b.txt", ticket=ticket) == expected
