@@ -1,6 +1,7 @@
 """Claude Code's hooks, as `hashline setup` writes them and a shell runs them, beside a Python that does nothing."""
 
 import json
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from benchmarks.systems.daemon import COMMAND, run
 from benchmarks.systems.hashline import OverCommandLine
 
 HOOK = "hook"
+MANY_FILES = 10_000
 
 
 def measure(options: Options) -> Findings:
@@ -21,11 +23,10 @@ def measure(options: Options) -> Findings:
     with OverCommandLine() as hashline:
         Agent(hashline, source)
         root, file, command = hashline.root, hashline.root / source.path, _hook_command(hashline.daemon.home)
-        for words in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "All"]):
-            run(["git", *words], root).check_returncode()
+        _commit_all(root)
 
         def hook(row: str, event: str, tool: str = "", **fields: object) -> None:
-            about = {"session_id": "s", "cwd": str(root), "tool_use_id": f"{tool}{count}"}
+            about = {"session_id": "s", "cwd": str(root), "tool_use_id": tool}
             payload = json.dumps({"hook_event_name": event, "tool_name": tool, **about, **fields})
             with table.timing(row, HOOK):
                 said = run(["sh", "-c", command], root, payload).stdout
@@ -45,9 +46,23 @@ def measure(options: Options) -> Findings:
             hook("after a write", "PostToolUse", "Write", tool_input=write)
             hook("before a command", "PreToolUse", "Bash", tool_input={"command": "ls"})
             hook("after a command", "PostToolUse", "Bash", tool_input={"command": "ls"})
+
+        for number in range(MANY_FILES):
+            (folder := root / f"folder{number // 20}").mkdir(exist_ok=True)
+            (folder / f"{number}.txt").write_text(f"{number}\n")
+        _commit_all(root)
+        for _ in range(repeats + 1):
+            hook(f"before a command, in {MANY_FILES:,} files", "PreToolUse", "Bash", tool_input={"command": "ls"})
+            hook(f"after a command, in {MANY_FILES:,} files", "PostToolUse", "Bash", tool_input={"command": "ls"})
     table.drop_first_samples()
     ratios = {row: table.ratio(row, HOOK, BARE) for row in table.samples}
     return Findings([table], [Target(f"A hook {row} / {BARE}", ratios[row], CALL_TO_BARE_PYTHON) for row in ratios])
+
+
+def _commit_all(root: Path) -> None:
+    time.sleep(1)  # git reads a file again and again if it is as new as the index.
+    for words in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "All"]):
+        run(["git", "-c", "gc.auto=0", *words], root).check_returncode()
 
 
 def _hook_command(home: str) -> str:
