@@ -33,6 +33,7 @@ CANNOT_START = 3
 GRACE_SECONDS = 20
 # How soon the loop gets its turn back from a worker. Python's 5 ms, at each system call, adds up.
 SWITCH_SECONDS = 0.0001
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's 700 would mean several in one edit of a few thousand lines.
 MAX_OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 MAX_LOG_BYTES = 4 * 2**20
 
@@ -79,6 +80,7 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._stopping.set)
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         gc.freeze()  # Spares every later collection a walk through the libraries.
         connect, listening = (
             partial(Connection, self, partial(Server, FEATURES)),

@@ -1,7 +1,5 @@
 """Carries out one call of an agent's method, whichever protocol brought it."""
 
-import asyncio
-from contextlib import suppress
 from typing import Any
 
 from hashline_server.core import messages
@@ -21,19 +19,12 @@ class Bug(Refusal):
 
 
 async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
-    """Raises a Refusal whose message is complete. A change that has begun is finished, even if it is cancelled."""
-    if not caller.call.changes_files:
-        return await _carry_out(caller, method, params)
-    change = asyncio.ensure_future(_carry_out(caller, method, params))
-    while not change.done():
-        with suppress(asyncio.CancelledError):
-            await asyncio.wait([change])
-    return change.result()
-
-
-async def _carry_out(caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
+    """Raises a Refusal whose message is complete. A call that changes files must not be cancelled while it is here."""
     workspace, session, call = caller.workspace, caller.session, caller.call
     try:
+        if call.is_cancelled:
+            raise Refusal(Code.E_CANCELLED, "The call was cancelled.")
+        call.is_changing = call.changes_files
         if method.changes_files and caller.guard.host_rules.read_only:
             raise messages.read_only(caller.guard.host_rules.read_only)
         await accept_before(workspace, session, call)

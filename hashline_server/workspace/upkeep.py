@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
-from hashline_server.system.files.watcher import Watcher
+from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
@@ -32,11 +32,10 @@ class Upkeep:
         self._workspace = workspace
         if workspace.store.may_hold_private_text:
             self._clear_older_store()
-        loop = asyncio.get_running_loop()
-        self._watcher = Watcher(lambda path: loop.call_soon_threadsafe(workspace.activity.suspect, path))
+        self._watcher = Watcher(workspace.activity.suspect)
         self._unsaved: dict[str, None] = {}
         self._pruned_at = -math.inf
-        self._task = loop.create_task(self._run())
+        self._task = asyncio.create_task(self._run())
 
     async def close(self) -> None:
         self._task.cancel()

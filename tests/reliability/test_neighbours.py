@@ -1,6 +1,5 @@
 """Real programs change the files while an agent works on them."""
 
-import ctypes
 import errno
 import fcntl
 import itertools
@@ -294,17 +293,16 @@ def test_every_one_of_many_files_changed_at_once_is_followed(launch, root, recor
 
 
 def exhaust_inotify(call, number):
-    from watchdog.observers import inotify_c
+    from inotify_simple import INotify
 
     def fail(*_):
-        ctypes.set_errno(number)
-        return -1
+        raise OSError(number, os.strerror(number))
 
-    setattr(inotify_c, call, fail)
+    setattr(INotify, call, fail)
 
 
 @linux_only
-@pytest.mark.parametrize(("call", "number"), [("inotify_add_watch", errno.ENOSPC), ("inotify_init", errno.EMFILE)])
+@pytest.mark.parametrize(("call", "number"), [("add_watch", errno.ENOSPC), ("__init__", errno.EMFILE)])
 def test_no_outcome_depends_on_inotify(launch, root, call, number):
     daemon = launch(partial(exhaust_inotify, call, number))
     agent = daemon.connect(root)

@@ -4,6 +4,7 @@ Inside the daemon an anchor is one character, so the anchors of a file are a `st
 each line. Finding a line, comparing ranges and applying an edit are then string operations.
 """
 
+import mmap as memory
 import re
 import string
 from collections.abc import Collection, Iterable, Sequence
@@ -21,6 +22,7 @@ DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SLOTS = 62**3
 STEP = 3907
 FEW = 32
+ALL_AT_ONCE = getattr(memory, "MAP_POPULATE", 0)  # Only Linux has it.
 NAME = re.compile(rows.ANCHOR)
 
 # An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
@@ -43,7 +45,7 @@ class Pool:
     def __init__(self, seed: int, taken: Collection[str], expected: int = FEW) -> None:
         self._seed = seed
         # A byte for each anchor. For a few, as a search needs, mapped memory takes only the pages it touches.
-        self._taken = mmap(-1, SLOTS, MAP_PRIVATE) if len(taken) + expected < FEW else bytearray(SLOTS)
+        self._taken = mmap(-1, SLOTS, MAP_PRIVATE if len(taken) + expected < FEW else MAP_PRIVATE | ALL_AT_ONCE)
         for anchor in taken:
             if anchor != NONE:
                 self._taken[ord(anchor) - _FIRST_CHARACTER] = 1

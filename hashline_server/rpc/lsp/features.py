@@ -1,7 +1,9 @@
 """Every method and notification of the socket, as a pygls feature."""
 
 import asyncio
+import gc
 import importlib
+import sys
 from functools import partial
 from typing import Any
 
@@ -77,12 +79,15 @@ def stop(server: Server, params: object) -> dict[str, bool]:
 @feature("hashline/mcp")
 async def speak_mcp(server: Server, params: object) -> None:
     """From the reply on, this connection's frames hold MCP."""
+    was_loaded = "mcp" in sys.modules
     # In a thread, since loading the library would hold up every other client.
     try:
         link = await asyncio.to_thread(importlib.import_module, "hashline_server.rpc.mcp.link")
     except ImportError:
         message = "The running daemon's installation has been removed or replaced. Run `hashline stop`, and try again."
         raise Refusal(Code.E_IO, message) from None
+    if not was_loaded:
+        gc.freeze()  # Spares every later collection a walk through it.
     server.connection.speaker = link.Link(server.connection, server.peer, params)
 
 

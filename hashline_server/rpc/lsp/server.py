@@ -193,6 +193,8 @@ class Protocol(LanguageServerProtocol):
         for request in self._requests:
             if request.id == msg_id and request.call:
                 request.call.is_cancelled = True
+                if request.call.is_changing:
+                    return
         super()._handle_cancel_notification(msg_id)
 
     def _send_handler_result(self, future: Future[Any], *, msg_id: str | int) -> None:

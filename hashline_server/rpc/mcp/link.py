@@ -104,7 +104,7 @@ class Link:
         waiting = [(each, tool_call) for each, (tool_call, _) in self._unanswered.items()]
         for each, tool_call in [*waiting, *self._unconfirmed]:
             if each == request_id:
-                tool_call.call.is_cancelled = True
+                tool_call.cancel()
                 self._forget(each)
 
     def _forget(self, request_id: types.RequestId | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import anyio
 import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -48,6 +49,12 @@ class Options(msgspec.Struct):
 class ToolCall:
     call: Call
     session: Session | None = None
+    task: asyncio.Task[object] | None = None  # While it runs.
+
+    def cancel(self) -> None:
+        if self.task and not self.call.is_cancelled and not self.call.is_changing:
+            self.task.cancel()
+        self.call.is_cancelled = True
 
 
 @dataclass
@@ -56,6 +63,13 @@ class _Lane:
 
     session: Session
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def carry_out(self, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
+        """A slow call starts in its turn, but does not hold up the next."""
+        async with self.turn:
+            if not method.is_slow:
+                return await calls.carry_out(caller, method, params)
+        return await calls.carry_out(caller, method, params)
 
 
 class ToolServer:
@@ -68,16 +82,12 @@ class ToolServer:
         self._lanes: dict[str, _Lane] = {}  # The least recently used comes first.
         self._chores: set[asyncio.Task[None]] = set()
         self.server = Server("hashline", version=VERSION, on_call_tool=self._call_tool)
+        self.server.middleware.clear()  # Its tracing goes nowhere, and costs a tenth of a read.
 
     def accept_soon(self, tool_call: ToolCall) -> None:
         """While the model thinks, so that its next call need not."""
-
-        async def accept(session: Session) -> None:
-            await accept_due(self._peer.workspace, session)
-            self._peer.workspace.store.flush()
-
         if tool_call.session:
-            chore = asyncio.create_task(accept(tool_call.session))
+            chore = asyncio.create_task(accept_due(self._peer.workspace, tool_call.session))
             self._chores.add(chore)
             chore.add_done_callback(self._chores.discard)
 
@@ -99,8 +109,7 @@ class ToolServer:
                 return question
             lane, caller = self._identify(client, request.meta or {}, arguments, tool_call.call)
             params = _params_for(method, arguments, self._options.dialect)
-            tool_call.session = lane.session
-            return _success(await self._run(lane, caller, method, params))
+            return _success(await self._run(tool_call, lane, caller, method, params))
         except Refusal as refusal:
             return _error(completed(refusal.code, refusal.message, method.changes_files))
 
@@ -129,29 +138,26 @@ class ToolServer:
         peer.output = Output(peer.output.max_bytes, host.page_bytes, Brevity.TERSE, has_details=False)
         return lane, peer.caller(call, lane.session, roots, rules)
 
-    async def _run(self, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
-        """In a task of its own, since the library would cancel it again and again, with no time to let go of a file."""
+    async def _run(
+        self, tool_call: ToolCall, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object
+    ) -> Result[Any]:
+        """Shielded, since the library would cancel it again and again, with no time to let go of a file."""
+        tool_call.session, tool_call.task = lane.session, asyncio.current_task()
         lane.session.deliveries.begin(caller.call)
         self._connection.begin_request(0)
-        running = asyncio.create_task(self._run_in_turn(lane, caller, method, params))
-        running.add_done_callback(lambda _: self._end(lane, caller.call, running))
         try:
-            return await asyncio.shield(running)
+            with anyio.CancelScope(shield=True):
+                result = await lane.carry_out(caller, method, params)
         except asyncio.CancelledError:
-            running.cancel()
-            raise
-
-    async def _run_in_turn(self, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
-        async with lane.turn:
-            if not method.is_slow:
-                return await calls.carry_out(caller, method, params)
-        return await calls.carry_out(caller, method, params)
-
-    def _end(self, lane: _Lane, call: Call, running: asyncio.Task[Result[Any]]) -> None:
-        if not running.cancelled():
-            running.exception()  # Nobody else asks for that of a call that was cancelled.
-        lane.session.deliveries.end(call)
-        self._connection.end_request(0)
+            if not (caller.call.is_cancelled and tool_call.task):
+                raise
+            tool_call.task.uncancel()  # The task is the library's, and goes on.
+            raise Refusal(Code.E_CANCELLED, "The call was cancelled.") from None
+        finally:
+            tool_call.task = None
+            lane.session.deliveries.end(caller.call)
+            self._connection.end_request(0)
+        return result
 
     def _lane(self, name: str, subagent: object) -> _Lane:
         if subagent not in (None, ""):

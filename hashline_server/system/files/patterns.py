@@ -18,6 +18,9 @@ class Patterns:
         self._lines = [line for line in lines if is_valid(line)]
         self._fold = str.casefold if fold_case else str
         self._spec = GitIgnoreSpec.from_lines(map(self._fold, self._lines))
+        # Most paths match none, which one expression tells much sooner than each in turn.
+        each = [re.sub(r"\(\?P<\w+>", "(?:", one.regex.pattern) for one in self._spec.patterns if one.regex]
+        self._any = re.compile("|".join(each))
         self.verdict = lru_cache(4096)(self._verdict)
 
     def __bool__(self) -> bool:
@@ -30,7 +33,8 @@ class Patterns:
 
     def _verdict(self, relative_path: str) -> str | None:
         """The pattern that has the last word, which may be a negation."""
-        index = self._spec.check_file(self._fold(relative_path)).index
+        folded = self._fold(relative_path)
+        index = self._spec.check_file(folded).index if self._any.search(folded) else None
         return None if index is None else self._lines[index]
 
 

@@ -28,9 +28,12 @@ class Access:
 
     def __init__(self, roots: Roots, guard: Guard, environment: Environment, locations: Locations) -> None:
         self._roots, self._guard, self._environment, self._locations = roots, guard, environment, locations
+        self._real_paths: dict[str, str] = {}
 
     def to_name(self, path: str, is_recorded: bool = False) -> str:
         """For a call that only names the file, and shows none of it. A path from the history is spelled as meant."""
+        if path in self._real_paths:
+            return self._real_paths[path]
         absolute = self._absolute(path)
         try:
             real = os.path.realpath(absolute, strict=True)
@@ -44,6 +47,7 @@ class Access:
             if os.path.realpath(real) != real:
                 raise messages.impossible_path(path, "it leads through a symlink loop") from error
         self.require_within(real, path)
+        self._real_paths[path] = real
         return real
 
     def to_read(self, path: str, is_recorded: bool = False) -> str:

@@ -21,6 +21,7 @@ LOCK_WAIT_SECONDS = 5
 # A program that only saves or appends is done by then. One that still holds the file open means to keep it so.
 WRITER_WAIT_SECONDS = 0.03
 POLL_SECONDS = 0.001
+FREEING_DELAY_SECONDS = 0.01
 
 
 class RenameRuledOut(Exception):
@@ -101,13 +102,15 @@ def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.s
 
 async def deliver(caller: Caller, intent: Intent, files: list[File], size: int) -> None:
     workspace, writes = caller.workspace, intent.writes
-    disk, began = workspace.disk, False
+    disk, began, loop = workspace.disk, False, asyncio.get_running_loop()
 
     def land() -> None:
         nonlocal began
         with durable_write.verified(disk, writes) as folders:
             began = True
             durable_write.land(disk, writes, folders)
+            if len(writes) == 1 and writes[0].old:
+                _free_later(loop, writes[0].temp)
             durable_write.release(disk, writes, workspace.recovery.keeper_for(intent))
 
     try:
@@ -137,3 +140,10 @@ async def deliver(caller: Caller, intent: Intent, files: list[File], size: int) 
         if isinstance(error, BlockingIOError):
             raise messages.io_failed(messages.listed(names), "another program holds a lock on its folder") from error
         raise refusal_for(error, messages.listed(names)) from error
+
+
+def _free_later(loop: asyncio.AbstractEventLoop, old_file: str) -> None:
+    """Its blocks are freed at its last close, which takes up to a tenth of an edit and can wait for the reply."""
+    with suppress(OSError):
+        descriptor = os.open(old_file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        loop.call_soon_threadsafe(loop.call_later, FREEING_DELAY_SECONDS, os.close, descriptor)

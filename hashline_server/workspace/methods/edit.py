@@ -1,5 +1,6 @@
 """`replace`, `write`, `edit` and `patch`: each is lowered to one batch, which takes the route of every change."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace as with_fields
 from functools import partial
@@ -17,6 +18,7 @@ from hashline_server.core.planning.slips import first_rows_in
 from hashline_server.core.requests.batch import Batch, Delete, Op, Paste, Put, Rename, Take, Write
 from hashline_server.core.requests.lowering import edit_batch, replace_batch, write_batch
 from hashline_server.core.requests.patch_language import parse_patch
+from hashline_server.core.text.text import Text
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
@@ -58,6 +60,10 @@ async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDe
 async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Report:
     workspace, session = caller.workspace, caller.session.name
     batch = _with_real_paths(caller, sent)
+    if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
+        # Parsing a new file takes longer than all the rest, which can so go on beside it.
+        text = Text(only.content.encode())
+        style.early_checks[only.path] = text.data, workspace.grammars.start_new_faults(only.path, Text(b""), text)
     pasted = {op.content.register for op in batch.ops if isinstance(op, Put) and isinstance(op.content, Paste)}
     registers = workspace.store.sessions.registers(session, [name for name in pasted if name.startswith("@")])
     # A whole new file may be a page that was read from another.

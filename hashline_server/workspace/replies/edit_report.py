@@ -1,7 +1,7 @@
 """The result of an edit: its summary, warnings, diff and details."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -28,12 +28,16 @@ MAX_SUMMARISED = 20
 MAX_SHOWN_SUBSTITUTIONS = 5
 MAX_TERSE_PLACES = 3
 
+SyntaxCheck = asyncio.Future[list[Fault] | None]
+
 
 @dataclass(slots=True)
 class Style:
     numbered: bool = False
     shows_file: bool = False  # The new rows, in place of a diff.
     dry_run: bool = False
+    # By path: the text of a file that is to be made, and its syntax check, which was begun before the plan.
+    early_checks: dict[str, tuple[bytes, SyntaxCheck]] = field(default_factory=dict)
 
 
 class Report(NamedTuple):
@@ -100,8 +104,11 @@ class Reporter:
     def _public_id(self) -> str | None:
         return None if self.edit_id is None else public_id(self.edit_id)
 
-    def _start_syntax_check(self, outcome: Outcome, text: Text) -> asyncio.Future[list[Fault] | None]:
+    def _start_syntax_check(self, outcome: Outcome, text: Text) -> SyntaxCheck:
         change = outcome.change
+        content, check = self._style.early_checks.get(change.final.path, (None, None))
+        if check and content == text.data and not change.file.exists:
+            return check
         old = outcome.old_text if change.file.exists else Text(b"")
         return self._caller.workspace.grammars.start_new_faults(change.final.path, old, text, change.hunks)
 

@@ -34,6 +34,7 @@ class Call:
     arrived_at: int = field(default_factory=now)
     response: str = ""  # The same for calls that the model wrote together, if the host says so.
     is_cancelled: bool = False
+    is_changing: bool = False  # From then on it is finished, even if it is cancelled.
     delivered_at: int | None = None
     offered_paths: list[str] = field(default_factory=list)
     is_refused: bool = False
