@@ -12,7 +12,7 @@ def test_a_syntax_error_comes_with_a_row_that_can_mend_it(agent, put):
 
 def test_an_unknown_language_is_not_called_sound(agent, put):
     put("a.unknown", "(\n")
-    assert "cannot be checked" in agent.call("diagnostics", path="a.unknown").text
+    assert agent.call("diagnostics", path="a.unknown").text == "The syntax of a.unknown cannot be checked."
 
 
 def test_over_1_mb_only_diagnostics_checks_syntax(agent, put):

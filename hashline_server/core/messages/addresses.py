@@ -105,6 +105,11 @@ def cannot_dedent(name: str, line: int, levels: int, excerpt: Excerpt) -> Refusa
     return Refusal(Code.E_NO_DEDENT, f"{message} Dedent by less, or leave that line out of the span.", excerpt)
 
 
+def cannot_tell_strings(name: str) -> Refusal:
+    message = f"The parser gave no answer for {name}, so `by` could shift the inside of a string."
+    return Refusal(Code.E_NO_BLOCK, f"{message} Send the lines as they should be, with replace.")
+
+
 def path_inferred(name: str) -> Caution:
     return Caution(Code.W_PATH_INFERRED, f"No path was given, so {name} was used: you saw both anchors there.")
 

@@ -202,7 +202,10 @@ class Draft:
         return unit_of(self.file.document.text, lines.start) or usual
 
     def _verbatim_lines(self, lines: range) -> set[int]:
-        return self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines) or set()
+        found = self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines)
+        if found is None:
+            raise messages.cannot_tell_strings(self.file.name)
+        return found
 
     def _hunks(self) -> tuple[list[Hunk], str, int]:
         """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""

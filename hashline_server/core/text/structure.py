@@ -58,4 +58,7 @@ class Grammars(Protocol):
         """Whether the parser finds no error at all, certain or not, in the top-level constructs at these lines."""
 
     def verbatim_lines(self, path: str, text: Text, lines: range) -> set[int] | None:
-        """Those of the lines that start inside a literal whose value their indentation is part of."""
+        """Those of the lines that start inside a literal whose value their indentation is part of.
+
+        A text of no known language has no literals.
+        """

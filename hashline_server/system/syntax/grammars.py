@@ -105,6 +105,8 @@ class TreeSitterGrammars:
 
     def _verbatim_lines(self, path: str, text: Text, lines: range) -> Job[set[int] | None]:
         found = yield from self._ask(path, text, "verbatim_lines", lines)
+        if found is Failure.NO_GRAMMAR:
+            return set()
         return found if isinstance(found, set) else None
 
     def _new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice]) -> Job[list[Fault] | None]:

@@ -26,10 +26,12 @@ async def diagnostics(caller: Caller, params: methods.Diagnostics) -> Result[res
         found = [Finding(fault.lines, "error", fault.message, code=Code.W_SYNTAX) for fault in faults or []]
         reply = Reply(caller, numbered)
         reply.warn_of(file)
-        if not found and not foreign:
-            reply.say(f"No problems in {file.name}.{' Its syntax cannot be checked.' if faults is None else ''}")
-        else:
+        if faults is None:
+            reply.say(f"The syntax of {file.name} cannot be checked.")
+        if found or foreign:
             reply.heading(file)
+        elif faults is not None:
+            reply.say(f"No problems in {file.name}.")
         details: list[results.Diagnostic] = []
         fits, everything = True, range(document.text.line_count)
         for finding in sorted(dict.fromkeys(found + foreign), key=lambda finding: finding.lines.start):

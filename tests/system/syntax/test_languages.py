@@ -111,5 +111,5 @@ def test_an_unknown_language_gets_no_opinion(grammars):
     assert grammars.outline("a.txt", text) is None
     assert grammars.faults("a.txt", text) is None
     assert grammars.new_faults("a.txt", text, text) is None
-    assert grammars.verbatim_lines("a.txt", text, range(2)) is None
+    assert grammars.verbatim_lines("a.txt", text, range(2)) == set()
     assert not grammars.reads_cleanly("a.txt", text, range(2))

@@ -85,3 +85,19 @@ def test_the_result_says_when_moved_lines_end_up_inside_a_function(agent, seen):
     result = agent.edit({"op": "move", "path": "a.py", "first": anchors[2], "block": True, "after": "$"})
     assert "inside" in result.text.split("\n")[0]
     assert "outer" in result.text.split("\n")[0]
+
+
+def test_nothing_is_shifted_where_the_parser_fails(agent, seen):
+    too_deep = "".join(" " * depth + "if 'a':\n" for depth in range(700))
+    file, (first, _, last, *_) = seen("a.py", text := f"a = '''\nb\n'''\n{too_deep}")
+    move = {"op": "move", "path": "a.py", "first": first, "last": last, "after": "$", "by": 1}
+    for edit in (indent("a.py", first, last, 1), move):
+        with refused("E_NO_BLOCK", "inside of a string"):
+            agent.edit(edit)
+    assert file.read_text() == text
+
+
+def test_a_file_of_no_known_language_is_shifted(agent, seen):
+    file, (first, last) = seen("a.unknown", "a\n  b\n")
+    agent.edit(indent("a.unknown", first, last, 1))
+    assert file.read_text() == "  a\n    b\n"
