@@ -14,6 +14,7 @@ from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant
 from tests.support.daemons import wait_for
+from tests.support.images import encoded, noise
 from tests.support.wire import Wire, refused
 
 PARSE_ERROR, INVALID_REQUEST = -32700, -32600
@@ -178,7 +179,7 @@ def test_an_answer_to_no_request_is_ignored(agent):
     "content",
     [
         pytest.param(b"a line of text\n" * 1000, id="pages"),
-        pytest.param(b"\x89PNG\r\n\x1a\n" + bytes(4 * 2**20), id="images"),
+        pytest.param(encoded(noise(1100, 1100), "PNG"), id="images"),
     ],
 )
 def test_a_client_that_never_reads_is_no_longer_heard(daemon, agent, root, growth, content, record_property):

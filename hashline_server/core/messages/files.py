@@ -9,7 +9,7 @@ from hashline_server.core.messages.words import (
     quoted,
 )
 from hashline_server.protocol.codes import Code
-from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
+from hashline_server.protocol.limits import MAX_BYTES, MAX_IMAGES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
 
@@ -24,6 +24,27 @@ def impossible_path(name: str, reason: str) -> Refusal:
 
 def not_text(name: str, kind: str = "binary") -> Refusal:
     return Refusal(Code.E_NOT_TEXT, f"{name} is {kind}, and only text files have rows. Give the path of a text file.")
+
+
+def stray_nul(name: str, line: int, count: int) -> Refusal:
+    found = f"a NUL byte in line {line}" if count == 1 else f"{count:,} NUL bytes, the first in line {line}"
+    step = "If it is meant to be text, take that out with another tool, such as tr -d '\\000'."
+    return Refusal(Code.E_NOT_TEXT, f"{name} has {found}, so it counts as binary and has no rows. {step}")
+
+
+def damaged_image(name: str) -> Refusal:
+    message = f"{name} starts as an image, but is damaged or cut short, so it cannot be shown."
+    return Refusal(Code.E_NOT_TEXT, f"{message} Make or fetch it again.")
+
+
+def image_too_large(name: str, limit: str) -> Refusal:
+    return Refusal(
+        Code.E_FILE_TOO_LARGE, f"The image {name} is over the limit of {limit}. Shrink it with another tool."
+    )
+
+
+def too_many_images(name: str) -> Refusal:
+    return Refusal(Code.E_FILE_TOO_LARGE, f"One read shows {MAX_IMAGES} images at most. Read {name} in another.")
 
 
 def cannot_be_seen(name: str, obstacle: Refusal) -> Refusal:

@@ -7,7 +7,9 @@ from hashline_server.core.messages.words import (
 )
 from hashline_server.protocol.limits import MAX_SHOWN_LINE_BYTES
 
-PAGING_NOTE = r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. )"
+PAGING_NOTE = (
+    r"\[(?:Lines \d+-\d+ of \d+\. Continue with offset \d+\.\]|line \d+ is cut: it has \d+ bytes\. |picture folded[.,])"
+)
 LONG_LINE_UNSEEN = "[A line that is cut cannot be removed until a read has shown it whole, or write replaces the file.]"
 REPEATING_CANNOT_WORK = "You have now sent this call three times. Repeating it cannot work: change it, or stop."
 
@@ -61,5 +63,15 @@ def rows_remain(count: int) -> str:
     return f"[{counted(count, 'more line')} that you need did not fit. Read them, or send the call again for more.]"
 
 
-def image_note(name: str, kind: str, size: int) -> str:
-    return f"{name} is an image ({kind}, {size:,} bytes)."
+def picture_folded(lines: range, size: int) -> str:
+    extent = f", to line {lines.stop}" if lines[1:] else ""
+    way = f"To see it, read with offset {lines.start + 1} and max_bytes {size}"
+    return f"…[picture folded{extent}. {way if size <= MAX_SHOWN_LINE_BYTES else 'It is too long to show'}]"
+
+
+def image_note(
+    name: str, kind: str, byte_count: int, size: tuple[int, int], new_size: tuple[int, int], is_animated: bool
+) -> str:
+    shrunk = f" It is shrunk from {size[0]}x{size[1]} to {new_size[0]}x{new_size[1]}." if new_size != size else ""
+    frame = " This is its first frame." if is_animated else ""
+    return f"{name} is an image ({kind}, {byte_count:,} bytes).{frame}{shrunk}"

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import Page, joined
+from hashline_server.core.render.pictures import with_whole_pictures
 from hashline_server.core.text.structure import Symbol
 
 LONG_LINE_BYTES = 500
@@ -89,5 +90,5 @@ class MatchRows:
                 fits = page.rows(document, range(index, index + 1), label=label) > index
             if not fits:
                 return index
-            start = index + 1
+            start = max(start, with_whole_pictures(self._text, range(index, index + 1)).stop)
         return page.rows(document, range(start, run.stop))

@@ -9,6 +9,7 @@ from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
+from hashline_server.core.render.pictures import Fold, folds_in, without_pictures
 from hashline_server.core.text.text import Text, body_of
 from hashline_server.protocol.refusal import Excerpt
 
@@ -31,6 +32,7 @@ class Page:
         self._lines_left = MAX_PAGE_LINES - CLOSING_LINES
         self._parts: list[str] = []
         self._has_rows = False
+        self._unfolded = -1
 
     def text(self, since: int = 0) -> str:
         return "\n".join(self._parts[since:])
@@ -66,8 +68,20 @@ class Page:
     def rows(self, document: Document, lines: range, sign: str = "", label: str = "") -> int:
         """Shows and serves as many lines as fit, and gives the index of the first that did not.
 
-        `label` goes before each row, with the line's number in place of any `{}`.
+        `label` goes before each row, with the line's number in place of any `{}`. A picture in a notebook is folded
+        into one row, which may be cited but does not count as seen.
         """
+        start = lines.start
+        for fold in folds_in(document.text, lines):
+            is_wanted = fold.lines.start >= start and fold.lines.start != self._unfolded
+            if is_wanted and len(fold.body) < self._capacity // 2:
+                reached = self._plain_rows(document, range(start, fold.lines.start), sign, label)
+                if reached < fold.lines.start or not self._add_fold(document, fold, sign, label):
+                    return reached
+                start = min(fold.lines.stop, lines.stop)
+        return self._plain_rows(document, range(start, lines.stop), sign, label)
+
+    def _plain_rows(self, document: Document, lines: range, sign: str, label: str) -> int:
         start = lines.start
         while start < lines.stop:
             markup = len(sign) + len(label.format(lines.stop)) + self._prefix_bytes(lines.stop)
@@ -85,6 +99,8 @@ class Page:
         """Shows what stands around a column of a long line, which may then be cited. Tells whether that fitted."""
         if self.room < 2 * MARKER_BYTES or not self._lines_left:
             return False
+        if (fold := next(folds_in(document.text, range(index, index + 1)), None)) and len(fold.body) < MARKER_BYTES:
+            return self._add_fold(document, fold, "", label)
         line, start = body_of(document.text.line(index)), max(column - MARKER_START_BYTES // 2, 0)
         part = line[start : start + MARKER_START_BYTES + MARKER_START_BYTES // 2].decode(errors="ignore")
         body = f"{'…' if start else ''}{part}{messages.line_shortened(index, len(line))}"
@@ -104,8 +120,9 @@ class Page:
         finally:
             self.room, self._lines_left = self.room + kept_room, self._lines_left + kept_lines
 
-    def allow_long_line(self, size: int) -> None:
-        """Makes room for one line that the budget would cut."""
+    def allow_long_line(self, index: int, size: int) -> None:
+        """Makes room for one line that the budget would cut, and does not fold it."""
+        self._unfolded = index
         self.room += size
         self._capacity += size
 
@@ -133,10 +150,11 @@ class Page:
     def unserved_rows(self, sign: str, lines: list[bytes], anchors: str, start: int | None) -> bool:
         """Rows that count for nothing, and so may be shortened. Tells whether they all fitted."""
         for index, (line, name) in enumerate(zip(lines, names_of(anchors[: len(lines)]), strict=True)):
-            body = line[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
+            kept = without_pictures(line) if len(line) > MARKER_BYTES else line
+            body = kept[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
             number = "" if start is None else f"{start + index + 1}:"
             row = sign + (number if self.numbered else f"{name}│") + body
-            if len(line) > MARKER_BYTES + 2:
+            if len(kept) > MARKER_BYTES + 2:
                 row += "…"
             if (size := len(row.encode()) + 1) > self.room or not self._lines_left:
                 return False
@@ -158,6 +176,17 @@ class Page:
         self.long_lines.append(lines.start)
         start = bodies[0][:MARKER_START_BYTES].decode(errors="ignore")
         return [(start + messages.long_line(lines.start, len(body_of(raw[0])))).encode()], False
+
+    def _add_fold(self, document: Document, fold: Fold, sign: str, label: str) -> bool:
+        index = fold.lines.start
+        size = len(f"{sign}{label.format(index + 1)}".encode()) + self._prefix_bytes(index + 1) + len(fold.body)
+        if size > self.room or not self._lines_left:
+            return False
+        if self.session:
+            document.show(self.session, index, index + 1, whole=False)
+        self.long_lines.append(index)
+        self._add_rows(document, index, [fold.body], sign, label)
+        return True
 
     def _add_rows(self, document: Document, start: int, bodies: list[bytes], sign: str, label: str) -> None:
         stop = start + len(bodies)

@@ -1,10 +1,15 @@
 """A file's bytes to a `Text` and back, exactly."""
 
 import codecs
+import re
 from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.text.text import Text
+from hashline_server.protocol.refusal import Refusal
+
+SAMPLE_BYTES = 8192
+CONTROL_BYTE = re.compile(rb"[\x01-\x06\x0e-\x19\x1c-\x1f]")
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 BOMS = {
@@ -66,8 +71,20 @@ def decode(name: str, raw: bytes, named: str | None = None) -> tuple[Text, Encod
     if not exact:
         raise messages.not_text(name) if encoding.bom else messages.wrong_encoding(name, encoding.name)
     if b"\0" in data:
-        raise messages.not_text(name)
+        raise _nul_in(name, data)
     return Text(data), encoding
+
+
+def _nul_in(name: str, data: bytes) -> Refusal:
+    """Says where it is, if the rest looks like text."""
+    start = data[:SAMPLE_BYTES]
+    runs = list(filter(None, start.split(b"\0")))
+    # UTF-16 without its mark has a NUL in every other place.
+    if not runs or CONTROL_BYTE.search(start) or len(runs) > 3 + sum(map(len, runs)) // 8:
+        return messages.not_text(name)
+    at = data.index(b"\0")
+    line = data.count(b"\n", 0, at) + data.count(b"\r", 0, at) - data.count(b"\r\n", 0, at) + 1
+    return messages.stray_nul(name, line, data.count(b"\0"))
 
 
 def encode(name: str, text: Text, encoding: Encoding) -> bytes:

@@ -7,11 +7,12 @@ from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.addresses import anchor_in, nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_PAGE_LINES
+from hashline_server.core.render.pictures import with_whole_pictures
 from hashline_server.core.text.encoding import codec_name
 from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
-from hashline_server.workspace.methods.images import image_of
+from hashline_server.workspace.methods.images import image_of, is_image
 from hashline_server.workspace.methods.read_items import is_plain_file, read_items
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply, snapshot_id
@@ -30,8 +31,8 @@ async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetai
     numbered = params.format == "numbered"
     async with opened(caller, [path], numbered, encoding) as files:
         file = files[path]
-        if image := image_of(file):
-            return _image(caller, file, image)
+        if is_image(file):
+            return await _image(caller, file)
         document = file.require_text()
         asyncio.get_running_loop().call_later(
             WARMING_DELAY_SECONDS, caller.workspace.grammars.warm, path, document.text
@@ -65,11 +66,13 @@ def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> R
         _start_around(file, params.around, limit, reply.room) if params.around is not None else (params.offset or 1) - 1
     )
     wanted = range(start, min(start + limit, total))
+    if params.max_bytes is None:
+        wanted = with_whole_pictures(text, wanted)
 
     reply.warn_of(file)
     reply.heading(file)
     if wanted and params.max_bytes is not None and (size := len(body_of(text.line(start)))) <= params.max_bytes:
-        reply.allow_long_line(size if text.is_utf8 else 3 * size)
+        reply.allow_long_line(start, size if text.is_utf8 else 3 * size)
     stop = reply.rows(document, wanted)
     document.catch_up(session)
 
@@ -118,8 +121,9 @@ def _start_around(file: File, reference: str, limit: int, room: int) -> int:
     return max(index - min((limit - 1) // 2, room // 40), earliest)
 
 
-def _image(caller: Caller, file: File, image: results.Image) -> Result[results.ReadDetails]:
+async def _image(caller: Caller, file: File) -> Result[results.ReadDetails]:
+    image, note = await image_of(file)
     reply = Reply(caller)
     reply.warn()
-    reply.say(messages.image_note(file.name, image["mimeType"], len(file.raw or b"")))
+    reply.say(note)
     return Result(reply.text(), {"path": file.path, "image": image, "source": "disk", "warnings": reply.warnings})

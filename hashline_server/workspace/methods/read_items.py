@@ -9,13 +9,14 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.render.listing import listing
 from hashline_server.core.render.page import joined, printable
 from hashline_server.protocol import methods, results
+from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.finding import definitions
 from hashline_server.workspace.finding.globs import is_glob
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.finding.searching import Search
-from hashline_server.workspace.methods.images import image_of
+from hashline_server.workspace.methods.images import ShownImage, image_of, is_image
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -39,6 +40,13 @@ class _Part:
 
 
 @dataclass
+class _Image:
+    item: str
+    path: str
+    shown: ShownImage
+
+
+@dataclass
 class _Listing:
     item: str
     paths: list[str]
@@ -57,7 +65,7 @@ class _Failure:
     refusal: Refusal
 
 
-_Item = _Part | _Listing | _Failure
+_Item = _Part | _Image | _Listing | _Failure
 
 
 def is_plain_file(caller: Caller, item: str) -> bool:
@@ -94,6 +102,7 @@ async def read_items(
 
     paths = [item.path for item in items if isinstance(item, _Part)]
     async with opened(caller, paths, reply.numbered, encoding) as files:
+        items = await _with_images(items, files)
         items = [await _measured(caller, item, files, params) if isinstance(item, _Part) else item for item in items]
         if len(failures := [item for item in items if isinstance(item, _Failure)]) == len(resolved):
             raise Refusal(failures[0].refusal.code, "\n".join(failure.refusal.message for failure in failures))
@@ -162,11 +171,22 @@ async def _defines(caller: Caller, path: str, name: str) -> bool:
     return bool(definitions.named(symbols or [], name))
 
 
+async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item]:
+    parts = {at: item for at, item in enumerate(items) if isinstance(item, _Part) and is_image(files[item.path])}
+    items = list(items)
+    for count, (at, part) in enumerate(parts.items()):
+        try:
+            if count >= MAX_IMAGES:
+                raise messages.too_many_images(files[part.path].name)
+            items[at] = _Image(part.item, part.path, await image_of(files[part.path], min(len(parts), MAX_IMAGES)))
+        except Refusal as refusal:
+            items[at] = _Failure(part.item, refusal)
+    return items
+
+
 async def _measured(caller: Caller, part: _Part, files: dict[str, File], params: methods.Read) -> _Item:
     """With its `runs` filled in."""
     file = files[part.path]
-    if image_of(file):
-        return part
     try:
         text = file.require_text().text
         runs = [range(text.line_count)[part.lines.start : part.lines.stop] if part.lines else range(text.line_count)]
@@ -188,6 +208,8 @@ def _need_of(item: _Item, reply: Reply, files: dict[str, File]) -> int:
                 sum(reply.size_of(file.document.text, run) + NOTE_BYTES + 2 * len(file.name) for run in item.runs)
                 + NOTE_BYTES
             )
+        case _Image():
+            return len(item.shown.note.encode()) + NOTE_BYTES
         case _Listing():
             return sum(len(os.path.basename(path)) + 1 for path in item.paths) * 2 + NOTE_BYTES
         case _Failure():
@@ -215,11 +237,9 @@ def _show(caller: Caller, reply: Reply, item: _Item, files: dict[str, File], roo
                     or f"{printable(item.item)} has no files."
                 )
                 return [{"item": item.item, "files": paths[:MAX_LISTED_IN_DETAILS]}]
-            case _Part() if image := image_of(files[item.path]):
-                reply.say(
-                    messages.image_note(files[item.path].name, image["mimeType"], len(files[item.path].raw or b""))
-                )
-                return [{"item": item.item, "path": item.path, "image": image}]
+            case _Image(shown=shown):
+                reply.say(shown.note)
+                return [{"item": item.item, "path": item.path, "image": shown.image}]
             case _Part():
                 return [_show_run(caller, reply, item, files[item.path], run) for run in item.runs]
 

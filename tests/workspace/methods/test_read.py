@@ -1,4 +1,3 @@
-import base64
 import os
 import re
 
@@ -7,14 +6,6 @@ import pytest
 from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
-
-IMAGES = {
-    "image/png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
-    "image/jpeg": b"\xff\xd8\xff\xe0\0\x10JFIF\0",
-    "image/gif": b"GIF89a\x01\0\x01\0",
-    "image/webp": b"RIFF\x1a\0\0\0WEBPVP8L\r\0\0\0",
-    "image/bmp": b"BM:\0\0\0\0\0\0\x006\0\0\0(\0\0\0",
-}
 
 
 def test_a_whole_file_is_rows_and_nothing_else(agent, put):
@@ -115,15 +106,6 @@ def test_max_bytes_lets_only_the_first_line_through(agent, put):
     assert (page.lines[0], "y" * 1000 in page.text) == ("x" * 20_000, False)
 
 
-@pytest.mark.parametrize(("kind", "content"), IMAGES.items(), ids=IMAGES)
-def test_an_image_is_known_by_its_bytes(agent, put, kind, content):
-    put("a.txt", content)
-    assert agent.read("a.txt").details["image"] == {
-        "mimeType": kind,
-        "data": base64.b64encode(content).decode(),
-    }
-
-
 def test_other_images_fifos_and_late_nuls_are_not_text(agent, put, root):
     put("a.tiff", b"II*\0\x08\0\0\0")
     put("late", b"text\n" * 100_000 + b"\0")
@@ -196,3 +178,21 @@ def test_a_path_that_can_name_no_file_is_not_found(agent, put, path):
     put("a", "")
     with refused("E_NOT_FOUND"):
         agent.read(path)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_stray_nul_is_named_with_its_line(agent, put, ending, encoding):
+    put("a", ending.join(["é", "two", "thr\0ee", ""]).encode(encoding))
+    with refused("E_NOT_TEXT", "a NUL byte in line 3"):
+        agent.read("a")
+
+
+def test_only_a_file_that_is_otherwise_text_has_its_nuls_named(agent, put):
+    put("log", b"line\n" * 20_000 + bytes(4096))
+    with refused("E_NOT_TEXT", "4,096 NUL bytes, the first in line 20001"):
+        agent.read("log")
+    for content in (b"\x7fELF\x02\x01\x01" + bytes(9), bytes(100), "some text".encode("utf-16-le")):
+        put("a", content)
+        with refused("E_NOT_TEXT", "is binary"):
+            agent.read("a")

@@ -1,0 +1,1 @@
+"""Makes images fit for a model, in a process of its own."""
