@@ -7,7 +7,11 @@ from pathlib import Path
 
 def memory_mb(pid: int) -> float:
     """Resident memory."""
-    return sum(int(_ps("rss", member)) for member in _family(pid)) / 1024
+    return sum(map(own_memory_mb, _family(pid)))
+
+
+def own_memory_mb(pid: int) -> float:
+    return int(_ps("rss", pid)) / 1024
 
 
 def cpu_seconds(pid: int) -> float:

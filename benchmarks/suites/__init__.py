@@ -8,6 +8,7 @@ from benchmarks.suites import (
     batches,
     contention,
     hooks,
+    host,
     idle,
     interfaces,
     keystrokes,
@@ -18,6 +19,7 @@ from benchmarks.suites import (
 )
 
 SUITES: dict[str, Callable[[Options], Findings]] = {
+    "host": host.measure,
     "peers": peers.measure,
     "text": peers.measure_text,
     "interfaces": interfaces.measure,

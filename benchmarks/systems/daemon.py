@@ -28,13 +28,20 @@ class Daemon(NamedTuple):
 
 
 @contextmanager
-def private_daemon(folder: Path) -> Iterator[Daemon]:
+def private_home(folder: Path) -> Iterator[str]:
+    """A daemon that is started there is stopped at the end."""
     with TemporaryDirectory(prefix="hashline-home-") as home:
-        state = json.loads(run_hashline(["start", "--json"], home, folder))
         try:
-            yield Daemon(home, state["socket"], state["pid"])
+            yield home
         finally:
             run_hashline(["stop"], home, folder)
+
+
+@contextmanager
+def private_daemon(folder: Path) -> Iterator[Daemon]:
+    with private_home(folder) as home:
+        state = json.loads(run_hashline(["start", "--json"], home, folder))
+        yield Daemon(home, state["socket"], state["pid"])
 
 
 def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "") -> str:

@@ -4,12 +4,13 @@ import json
 import re
 import socket
 from abc import abstractmethod
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from benchmarks.systems.daemon import COMMAND, private_daemon, run_hashline
+from benchmarks.systems.daemon import COMMAND, Daemon, private_daemon, run_hashline
 from benchmarks.systems.numbered import Patcher
 from benchmarks.systems.system import OUTPUT_BYTES, Replacement, window
 from benchmarks.systems.wire import LspClient, McpClient, spawned
@@ -26,6 +27,11 @@ class Row(NamedTuple):
     text: str
 
 
+class Bridge(NamedTuple):
+    pid: int
+    client: McpClient
+
+
 def rows(reply: str) -> list[Row]:
     return [Row(*row) for row in ROW.findall(reply)]
 
@@ -36,13 +42,25 @@ def connect(address: str, root: Path, session: str = SESSION) -> LspClient:
     return LspClient(stream, root, session=session, maxOutputBytes=OUTPUT_BYTES)
 
 
+@contextmanager
+def bridge(home: str, root: Path, dialect: str = "anchors") -> Iterator[Bridge]:
+    """It starts the daemon, if none runs."""
+    command = [*COMMAND, "mcp", f"--dialect={dialect}", PAGE_SIZE_OPTION]
+    with spawned(command, root, HASHLINE_HOME=home) as child, closing(McpClient(child.stdio)) as client:
+        yield Bridge(child.pid, client)
+
+
 class Hashline(Patcher):
-    """Each has a private daemon. A line's address is its anchor."""
+    """Each has a private daemon, unless it is given one. A line's address is its anchor."""
 
     features = frozenset({"block edit", "patch", "write", "undo", "search", "outline"})
 
+    def __init__(self, root: Path | None = None, daemon: Daemon | None = None, session: str = SESSION) -> None:
+        super().__init__(root)
+        self._given_daemon, self.session = daemon, session
+
     def _start(self, cleanup: ExitStack) -> None:
-        self.daemon = cleanup.enter_context(private_daemon(self.root))
+        self.daemon = self._given_daemon or cleanup.enter_context(private_daemon(self.root))
         self.pid = self.daemon.pid
 
     @abstractmethod
@@ -85,9 +103,8 @@ class Hashline(Patcher):
     def write(self, path: str, content: str) -> str:
         return self.call("write", path=path, content=content, overwrite=True)
 
-    def _spawn(self, cleanup: ExitStack, *arguments: str) -> socket.socket:
-        child = spawned([*COMMAND, *arguments], self.root, HASHLINE_HOME=self.daemon.home)
-        return cleanup.enter_context(child).stdio
+    def create(self, path: str, content: str) -> str:
+        return self.call("write", path=path, content=content)
 
 
 class OverSocket(Hashline):
@@ -98,36 +115,37 @@ class OverSocket(Hashline):
         self.client = cleanup.enter_context(closing(self._connect(cleanup)))
 
     def _connect(self, cleanup: ExitStack) -> LspClient:
-        return connect(self.daemon.socket, self.root)
+        return connect(self.daemon.socket, self.root, self.session)
 
     def call(self, method: str, **params: Any) -> str:
-        return self.client.request(f"hashline/{method}", **params)["text"]
+        return str(self.client.request(f"hashline/{method}", **params)["text"])
 
 
 class OverLsp(OverSocket):
     name = "hashline lsp"
 
     def _connect(self, cleanup: ExitStack) -> LspClient:
-        return LspClient(self._spawn(cleanup, "lsp"), self.root, session=SESSION, maxOutputBytes=OUTPUT_BYTES)
+        child = cleanup.enter_context(spawned([*COMMAND, "lsp"], self.root, HASHLINE_HOME=self.daemon.home))
+        return LspClient(child.stdio, self.root, session=self.session, maxOutputBytes=OUTPUT_BYTES)
 
 
 class OverMcp(Hashline):
-    """Two bridges, since patches and numbered rows are a dialect of their own."""
+    """Patches and numbered rows are a dialect of their own, so the first of them starts a second bridge."""
 
     name = "hashline mcp"
 
     def _start(self, cleanup: ExitStack) -> None:
         super()._start(cleanup)
-        self._anchors, self._patch = self._bridge(cleanup, "anchors"), self._bridge(cleanup, "patch")
+        self.bridge_pid, self._anchors = cleanup.enter_context(bridge(self.daemon.home, self.root))
 
-    def _bridge(self, cleanup: ExitStack, dialect: str) -> McpClient:
-        stdio = self._spawn(cleanup, "mcp", f"--dialect={dialect}", PAGE_SIZE_OPTION)
-        return cleanup.enter_context(closing(McpClient(stdio)))
+    @cached_property
+    def _patch(self) -> McpClient:
+        return self._cleanup.enter_context(bridge(self.daemon.home, self.root, "patch")).client
 
     def call(self, method: str, **params: Any) -> str:
         is_numbered = params.pop("format", None) or method == "patch"
-        bridge = self._patch if is_numbered else self._anchors
-        return bridge.use("replace_lines" if method == "replace" else method, **params)
+        client = self._patch if is_numbered else self._anchors
+        return client.use("replace_lines" if method == "replace" else method, **params)
 
 
 class OverCommandLine(Hashline):
@@ -142,7 +160,9 @@ class OverCommandLine(Hashline):
 
     def call(self, method: str, **params: Any) -> str:
         positional = [params.pop(name) for name in self.POSITIONAL if name in params]
+        positional += params.pop("paths", [])
         stdin = "".join(spell(params.pop(name)) for name, spell in self.BODIES.items() if name in params)
-        options = [f"--{name}" if value is True else f"--{name}={value}" for name, value in params.items()]
-        arguments = [method, f"--session={SESSION}", PAGE_SIZE_OPTION, *options, "--", *positional]
+        flags = {f"--{name.replace('_', '-')}": value for name, value in params.items()}
+        options = [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
+        arguments = [method, f"--session={self.session}", PAGE_SIZE_OPTION, *options, "--", *positional]
         return run_hashline(arguments, self.daemon.home, self.root, stdin)

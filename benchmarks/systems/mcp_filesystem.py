@@ -42,5 +42,7 @@ class McpFilesystem(System):
     def write(self, path: str, content: str) -> str:
         return self._use("write_file", path, content=content)
 
+    create = write
+
     def _use(self, tool: str, path: str, **arguments: Any) -> str:
         return self._client.use(tool, path=str(self.root / path), **arguments)

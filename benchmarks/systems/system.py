@@ -19,9 +19,10 @@ class Replacement(NamedTuple):
 
 
 class System(ABC):
-    """A running server with an empty workspace of its own. Use it in a `with` block.
+    """A running server. Use it in a `with` block.
 
-    Paths are relative to `root`, and lines count from 1. A call that is refused raises `Refused`.
+    Paths are relative to `root`, by default an empty workspace of its own, and lines count from 1.
+    A call that is refused raises `Refused`.
     """
 
     name: ClassVar[str]
@@ -29,9 +30,13 @@ class System(ABC):
     features: ClassVar[frozenset[str]]
     pid: int
 
+    def __init__(self, root: Path | None = None) -> None:
+        self._given_root = root
+
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
-            self.root = Path(cleanup.enter_context(TemporaryDirectory(prefix="hashline-work-"))).resolve()
+            root = self._given_root or cleanup.enter_context(TemporaryDirectory(prefix="hashline-work-"))
+            self.root = Path(root).resolve()
             self._start(cleanup)
             self._cleanup = cleanup.pop_all()
         return self

@@ -54,7 +54,8 @@ class JsonLines:
     def receive(self) -> Json:
         if not (body := self._next_body()):
             raise Failed("a server closed its connection")
-        return json.loads(body)
+        message: Json = json.loads(body)
+        return message
 
     def close(self) -> None:
         self._reader.close()
@@ -93,7 +94,7 @@ class McpClient(JsonRpc):
 
     def use(self, tool: str, **arguments: Any) -> str:
         result = self.request("tools/call", name=tool, arguments=arguments)
-        text = result["content"][0]["text"]
+        text: str = result["content"][0]["text"]
         if result.get("isError"):
             raise Refused(text)
         return text
