@@ -8,14 +8,14 @@ from benchmarks.report import rounded
 from benchmarks.results import Table
 from benchmarks.systems.hashline import OverSocket
 from benchmarks.systems.mcp_filesystem import McpFilesystem
-from benchmarks.systems.omp import Omp
+from benchmarks.systems.omp import Omp, OmpRust
 from benchmarks.trial import EDIT
 
 WIDTH, TOP, LEFT, RIGHT = 780, 72, 250, 700
 ROW_HEIGHT, GROUP_GAP = 20, 18
 # Mid-tones, which read on white and on near-black: a page's theme does not always reach its images.
 INK = "#768390"
-COLOURS = {OverSocket.name: "#1f9d6b", McpFilesystem.name: "#4a86d8", Omp.name: "#cc7a1f"}
+COLOURS = {OverSocket.name: "#1f9d6b", McpFilesystem.name: "#4a86d8", OmpRust.name: "#b565c4", Omp.name: "#cc7a1f"}
 
 
 class Scale:
@@ -30,8 +30,8 @@ class Scale:
 
 
 def chart(tables: list[Table], suffix: str) -> str:
-    scale = Scale([table.figure(EDIT, name) for table in tables for name in COLOURS])
-    group_height = len(COLOURS) * ROW_HEIGHT + GROUP_GAP
+    scale = Scale([table.figure(EDIT, name) for table in tables for name in table.columns])
+    group_height = len(tables[0].columns) * ROW_HEIGHT + GROUP_GAP
     bottom = TOP + len(tables) * group_height - GROUP_GAP
     height = bottom + 36
     title = f"Time for a one-line edit of a {suffix} file"
@@ -63,8 +63,8 @@ def _grid(scale: Scale, bottom: int) -> Iterator[str]:
 
 def _group(table: Table, scale: Scale, top: int) -> Iterator[str]:
     yield _text(16, top + ROW_HEIGHT / 2, f"{table.size:,} lines", 'font-weight="600"')
-    for index, (name, colour) in enumerate(COLOURS.items()):
-        figure = table.figure(EDIT, name)
+    for index, name in enumerate(table.columns):
+        figure, colour = table.figure(EDIT, name), COLOURS[name]
         x, y = scale.x(figure), top + (index + 0.5) * ROW_HEIGHT
         style = f'fill="{colour}" font-weight="{600 if name == OverSocket.name else 400}"'
         yield _text(LEFT - 10, y, name, f'{style} text-anchor="end"')

@@ -1,4 +1,4 @@
-"""oh-my-pi's edit engine, which omp_host.ts serves."""
+"""oh-my-pi's two edit engines, which omp_host.ts and omp_rust_host.ts serve."""
 
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -10,11 +10,13 @@ from benchmarks.systems.numbered import Patcher, put, section
 from benchmarks.systems.system import Replacement, window
 from benchmarks.systems.wire import JsonLines, spawned
 
-HOST = Path(__file__).with_name("omp_host.ts")
+HOST, RUST_HOST = Path(__file__).with_name("omp_host.ts"), Path(__file__).with_name("omp_rust_host.ts")
+# The faster of the package's two builds.
+RUST_ADDON = "omp-rust/pi_natives.linux-x64-modern.node"
 
 
 class Omp(Patcher):
-    """A line's address is its number. `warnings` are those of the last call."""
+    """The TypeScript engine. A line's address is its number. `warnings` are those of the last call."""
 
     name = "oh-my-pi"
     features = frozenset({"block edit", "patch"})
@@ -22,10 +24,13 @@ class Omp(Patcher):
     def _start(self, cleanup: ExitStack) -> None:
         bun = min(node_modules().glob("@oven/bun-*/bin/bun"))
         env = {"NODE_PATH": str(node_modules()), "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0"}
-        self.pid, stdio = cleanup.enter_context(spawned([bun, "--no-install", HOST], self.root, **env))
+        self.pid, stdio = cleanup.enter_context(spawned([bun, "--no-install", *self._script()], self.root, **env))
         self._host = cleanup.enter_context(closing(JsonLines(stdio)))
         self._tags: dict[str, str] = {}
         self.warnings: list[str] = []
+
+    def _script(self) -> list[Path]:
+        return [HOST]
 
     def read(self, path: str, offset: int, limit: int) -> str:
         return self._call(op="read", path=path, offset=offset, limit=limit)
@@ -58,4 +63,18 @@ class Omp(Patcher):
             raise Refused(reply["error"])
         self._tags |= reply["tags"]
         self.warnings = reply.get("warnings", [])
-        return reply["text"]
+        return str(reply["text"])
+
+
+class OmpRust(Omp):
+    """The engine that has replaced it in oh-my-pi's agent."""
+
+    name = "oh-my-pi (Rust)"
+
+    @staticmethod
+    def is_installed() -> bool:
+        """npm installs it only on Linux on x64."""
+        return (node_modules() / RUST_ADDON).exists()
+
+    def _script(self) -> list[Path]:
+        return [RUST_HOST, node_modules() / RUST_ADDON]
