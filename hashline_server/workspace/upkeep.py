@@ -82,6 +82,8 @@ class Upkeep:
                     file = await look(workspace, path, workspace.new_guard())
                     workspace.note_presence(path, file.exists)
                     await findings.publish(workspace, file)
+                else:
+                    findings.withdraw(workspace, path)
             except Refusal:
                 pass  # Whoever asks for the file next is told why.
             except Exception as error:

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from urllib.parse import quote
 
 from attrs import define
@@ -12,12 +13,16 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from hashline_server.core.text.text import Splice, Text, has_lone_cr, with_lf
+from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
 from hashline_server.rpc.peer import Peer
+from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.editors.notices import Announcement, Finding
 from hashline_server.workspace.looks import editor_views
+from hashline_server.workspace.sessions.deliveries import Call
+from hashline_server.workspace.state import Caller
 
 SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}
 MAX_FINDINGS = 1000
@@ -43,6 +48,8 @@ class LspEditor:
         self.positions = Positions(encoding)
         self._buffers: dict[str, Buffer] = {}
         self.is_answering = True
+        self.wants_messages = True
+        self._folders = [params.root_uri, *(folder.uri for folder in params.workspace_folders or [])]
         self._dirty_before_opening: dict[str, bool] = {}
         self._meetings: set[asyncio.Task[None]] = set()
         self._published: dict[str, list[types.Diagnostic]] = {}
@@ -63,6 +70,7 @@ class LspEditor:
         if not self.peer.is_editor:
             self.peer.is_editor = True
             self.peer.workspace.buffers.editors.append(self)
+            self._ask_for_findings()
 
     def detach(self) -> None:
         while self._buffers:
@@ -75,8 +83,22 @@ class LspEditor:
         buffer = self._buffers.get(uri)
         return buffer if buffer and buffer.is_followed and self._can_see(buffer.path) else None
 
-    def open_paths(self) -> list[str]:
-        return [buffer.path for buffer in self._buffers.values()]
+    def caller(self) -> Caller:
+        """The person. One whose editor was opened on lone files may review those."""
+        self.attach()
+        roots = self.peer.roots
+        if not roots.folders:
+            roots = Roots([buffer.path for buffer in self._buffers.values()], "/")
+        return self.peer.caller(Call(changes_files=False), self.peer.session, roots)
+
+    def uri_of(self, path: str) -> str:
+        """A real path as the editor spells it, whose folder may be a symlink."""
+        if buffers := self._buffers_of(path):
+            return buffers[0].uri
+        for folder in filter(None, map(path_of, filter(None, self._folders))):
+            if is_under(path, real := os.path.realpath(folder)):
+                return f"file://{quote(os.path.join(folder, os.path.relpath(path, real)))}"
+        return f"file://{quote(path)}"
 
     # From the editor
 
@@ -92,6 +114,7 @@ class LspEditor:
             buffer = Buffer(self, opened.uri, path, opened.version, Text(with_lf(data)), ending, said_dirty)
             if _has_stray_cr(data):
                 buffer.lose_track(has_changed=False)
+            self.show_findings_in_closed(path, buffer.text, [])  # They may stand under another spelling of its URI.
             self._buffers[opened.uri] = buffer
             self.peer.workspace.buffers.open(buffer)
             self._meet(buffer)
@@ -146,7 +169,9 @@ class LspEditor:
     def did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = {os.path.realpath(path) for folder in params.event.removed if (path := path_of(folder.uri))}
         added = [path for folder in params.event.added if (path := path_of(folder.uri))]
+        self._folders += [folder.uri for folder in params.event.added]
         self.peer.set_folders([folder for folder in self.peer.roots.folders if folder not in removed] + added)
+        self._ask_for_findings()
 
     def take_findings(self, params: types.PublishDiagnosticsParams) -> None:
         if (buffer := self._buffers.get(params.uri)) and params.version in (None, buffer.version):
@@ -176,12 +201,11 @@ class LspEditor:
 
     def announce(self, edit: Announcement) -> None:
         if self._can_see(edit.path):
-            uris = [buffer.uri for buffer in self._buffers.values() if buffer.path == edit.path]
             ranges = [{"first": lines.start + 1, "last": lines.stop} for lines in edit.lines]
             about = {"editId": edit.edit_id, "session": edit.session, "time": edit.time, "target": edit.target}
-            uri = uris[0] if uris else f"file://{quote(edit.path)}"
+            uri = self.uri_of(edit.path)
             self.peer.notify("hashline/changed", {"path": edit.path, "uri": uri, **about, "ranges": ranges})
-            if uris:
+            if self._buffers_of(edit.path):
                 self.refresh_anchors()
 
     def note_entry(self, paths: list[str]) -> None:
@@ -190,13 +214,16 @@ class LspEditor:
 
     def show_findings(self, buffer: Buffer, findings: list[Finding]) -> None:
         if self.visible_buffer(buffer.uri) is buffer:
-            diagnostics = [
-                types.Diagnostic(
-                    self.positions.range_of(buffer.text, lines), message, SEVERITIES[severity], code, source=source
-                )
-                for lines, severity, message, source, code in findings
-            ]
-            self._publish(buffer.uri, diagnostics)
+            self._publish(buffer.uri, self._diagnostics(buffer.text, findings))
+
+    def show_findings_in_closed(self, path: str, text: Text, findings: list[Finding]) -> None:
+        if (findings or self._published) and path in self.peer.roots and not self._buffers_of(path):
+            self._publish(self.uri_of(path), self._diagnostics(text, findings))
+
+    def tell(self, message: str, is_warning: bool) -> None:
+        if self.wants_messages:
+            kind = types.MessageType.Warning if is_warning else types.MessageType.Info
+            self.server.window_show_message(types.ShowMessageParams(kind, message))
 
     def show_agents(self, sessions: list[str]) -> None:
         self.peer.notify("hashline/agents", {"sessions": sessions})
@@ -232,6 +259,9 @@ class LspEditor:
             self.peer.workspace.buffers.store_base(buffer)
             self.peer.workspace.activity.suspect(buffer.path)
 
+    def _buffers_of(self, path: str) -> list[Buffer]:
+        return [buffer for buffer in self._buffers.values() if buffer.path == path]
+
     def _can_see(self, path: str) -> bool:
         # An editor that was opened on a lone file has no root.
         return path in self.peer.roots or not self.peer.roots.folders
@@ -240,12 +270,23 @@ class LspEditor:
         if buffer := self._buffers.pop(uri, None):
             self.peer.workspace.buffers.close(buffer)
             self._publish(uri, [])
-            self._published.pop(uri, None)
+
+    def _ask_for_findings(self) -> None:
+        with suppress(Refusal):
+            for path in filter(self.peer.roots.__contains__, self.peer.workspace.store.journals.blamed_paths()):
+                self.peer.workspace.activity.suspect(path)
+
+    def _diagnostics(self, text: Text, findings: list[Finding]) -> list[types.Diagnostic]:
+        return [
+            types.Diagnostic(self.positions.range_of(text, lines), message, SEVERITIES[severity], code, source=source)
+            for lines, severity, message, source, code in findings
+        ]
 
     def _publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
-        if diagnostics != self._published.get(uri, []):
-            self._published[uri] = diagnostics
+        if diagnostics != self._published.pop(uri, []):
             self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
+        if diagnostics:
+            self._published[uri] = diagnostics
 
 
 def _has_stray_cr(data: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""What is stored of each file: its events, a recent text, and the bases of editors' buffers."""
+"""What is stored of each file: its events, a recent text, who broke its syntax, and the bases of editors' buffers."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from hashline_server.system.store.values import UNDER, as_json, decoded
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_BASES = 8
-TABLES = ("journal", "texts", "named_encodings")
+MAX_BLAMES = 20
+TABLES = ("journal", "texts", "named_encodings", "blames")
 
 
 class StoredText(NamedTuple):
@@ -32,6 +33,14 @@ class StoredBase(NamedTuple):
     likeness: str
     typed: str | None
     digest: bytes
+
+
+class Blame(NamedTuple):
+    session: str
+    seed: int
+    clock: int
+    start: int
+    stop: int
 
 
 class Journals:
@@ -101,6 +110,25 @@ class Journals:
     def paths_with_named_encoding(self) -> list[str]:
         return [path for (path,) in self._database.rows("SELECT path FROM named_encodings")]
 
+    # Blames
+
+    def blames(self, path: str) -> list[Blame]:
+        """Oldest first."""
+        sql = "SELECT session, seed, clock, start, stop FROM blames WHERE path = ? ORDER BY rowid"
+        return list(map(Blame._make, self._database.rows(sql, path)))
+
+    def add_blames(self, path: str, blames: list[Blame]) -> None:
+        for blame in blames[:MAX_BLAMES]:
+            self._database.queue("INSERT INTO blames VALUES (?, ?, ?, ?, ?, ?)", path, *blame)
+        latest = "SELECT rowid FROM blames WHERE path = ?1 ORDER BY rowid DESC LIMIT ?2"
+        self._database.queue(f"DELETE FROM blames WHERE path = ?1 AND rowid NOT IN ({latest})", path, MAX_BLAMES)
+
+    def drop_blames(self, path: str) -> None:
+        self._database.queue("DELETE FROM blames WHERE path = ?", path)
+
+    def blamed_paths(self) -> list[str]:
+        return [path for (path,) in self._database.rows("SELECT DISTINCT path FROM blames")]
+
     # Bases
 
     def bases(self, path: str) -> list[StoredBase]:
@@ -139,5 +167,6 @@ class Journals:
                 SELECT path, sum(length(data)) OVER (ORDER BY time DESC) AS total FROM texts) WHERE total > ?)""",
             MAX_TEXT_BYTES,
         )
-        queue("DELETE FROM named_encodings WHERE path NOT IN (SELECT path FROM journal)")
+        for table in ("named_encodings", "blames"):
+            queue(f"DELETE FROM {table} WHERE path NOT IN (SELECT path FROM journal)")
         queue("DELETE FROM bases WHERE time < ?", cutoff)

@@ -181,6 +181,9 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
 
 def _announce(workspace: Workspace, edit: Edit, outcomes: list[Outcome]) -> None:
     workspace.tell_editors_of(edit.paths)
+    for change in (outcome.change for outcome in outcomes if outcome.change.final.path != outcome.change.file.path):
+        workspace.activity.suspect(change.file.path)  # Its findings move with it.
+        workspace.activity.suspect(change.final.path)
     target = "disk" if edit.fate is Fate.LANDED else "buffer"
     for editor in workspace.buffers.editors:
         for outcome in outcomes:

@@ -73,6 +73,9 @@ class Editor(Protocol):
 
     def show_findings(self, buffer: "Buffer", findings: list[Finding]) -> None: ...
 
+    def show_findings_in_closed(self, path: str, text: Text, findings: list[Finding]) -> None:
+        """It does nothing if it has the file open."""
+
     def show_agents(self, sessions: list[str]) -> None: ...
 
     def refresh_anchors(self) -> None: ...

@@ -26,15 +26,6 @@ _seeds = random.SystemRandom()
 
 
 @dataclass
-class Blame:
-    """Where an agent's edit broke the syntax, as of `clock`."""
-
-    session: str
-    places: list[range]
-    clock: int
-
-
-@dataclass
 class Credit:
     """Who made a change that was observed, as far as is known yet."""
 
@@ -59,7 +50,6 @@ class Entry:
     weight: int = 0
     is_known_missing: bool = False
     removed_by: str | None = None
-    blames: list[Blame] = field(default_factory=list)
     loops: dict[str, str] = field(default_factory=dict)  # The anchors at which each session is stuck.
 
     def changers_since(self, clock: int, reader: str) -> list[str]:

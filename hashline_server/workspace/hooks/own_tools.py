@@ -21,6 +21,7 @@ from hashline_server.protocol.refusal import Excerpt, Refusal
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
+from hashline_server.workspace.looks.findings import blame_for_new_faults
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -83,6 +84,8 @@ async def take_edit(caller: Caller, editing: Editing) -> None:
             before, document = caller.session.before_own_edit.pop(path, None), files[path].document
             if not files[path].has_rows:
                 continue
+            if before:
+                blame_for_new_faults(caller.workspace, caller.session.name, files[path], before[0])
             if change.content is not None and likeness(_encoded(change.content)) == likeness(document.text.data):
                 _count_as_seen(caller, document, [True] * document.text.line_count)
             elif before:

@@ -15,7 +15,7 @@ from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
 from hashline_server.protocol import results
 from hashline_server.protocol.methods import Result
-from hashline_server.workspace.files.documents import Blame
+from hashline_server.workspace.looks.findings import blame
 from hashline_server.workspace.replies.reply import Reply, changers, snapshot_id
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import work
@@ -134,10 +134,9 @@ class Reporter:
                 cautions.append(
                     messages.syntax_broken(change.final.name, faults[0].lines, faults[0].message, len(faults))
                 )
-                entry = self._caller.workspace.documents.peek(change.final.path)
-                if entry and not self._style.dry_run:
-                    entry.blames.append(Blame(session.name, [fault.lines for fault in faults], lineage.clock))
-                    del entry.blames[:-MAX_FAULTS]
+                if not self._style.dry_run:
+                    moment = file.document.state.seed, lineage.clock
+                    blame(self._caller.workspace, session.name, change.final.path, moment, faults)
             for path in (file.path, change.final.path):
                 cautions += self._caller.workspace.recovery.kept.take_warning(path)
             if file.path in self._changed_by_others:

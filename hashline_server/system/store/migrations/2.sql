@@ -29,8 +29,8 @@ CREATE TABLE edits (
     reversals BLOB NOT NULL -- core/history/reversal.py
 );
 INSERT INTO edits (id, time, kept_since, session, paths, added, removed, undoes, undone, kept, reversals)
-SELECT id, id / 1000.0, id / 1000.0, session, paths, added, removed, iif(undoes, json_array(undoes), '[]'), undone,
-    NULL, reversals
+SELECT id, id / 1000.0, id / 1000.0, iif(undoes AND session GLOB 'editor-????????', 'the user', session), paths, added,
+    removed, iif(undoes, json_array(undoes), '[]'), undone, NULL, reversals
 FROM old_edits;
 DROP TABLE old_edits;
 CREATE INDEX edits_not_on_disk ON edits (id) WHERE signs IS NOT NULL;
@@ -62,3 +62,14 @@ CREATE TABLE bases (
 
 -- The number of each conversation's latest turn.
 CREATE TABLE turns (conversation TEXT PRIMARY KEY, time REAL NOT NULL, number INTEGER NOT NULL);
+
+-- The lines at which agents' edits broke a file's syntax, as of a clock of the document that has this seed.
+CREATE TABLE blames (
+    path TEXT NOT NULL,
+    session TEXT NOT NULL,
+    seed INTEGER NOT NULL,
+    clock INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL
+);
+CREATE INDEX blames_by_path ON blames (path);
