@@ -15,6 +15,18 @@ def root(tmp_path):
     return (tmp_path / "work").resolve()
 
 
+@pytest.fixture
+def put(root):
+    """Writes a file from outside, and gives its path."""
+
+    def put(name, content):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return root / name
+
+    return put
+
+
 @pytest.fixture(scope="session")
 def shared_daemon(tmp_path_factory):
     daemon = Daemon(tmp_path_factory.mktemp("home")).start()

@@ -160,6 +160,11 @@ class Diff(Method["results.DiffDetails"], changes_files=False, is_slow=True):
     since: str | None = field(SINCE, default=None, placeholder="ID")
     turn: int | None = field(TURN, default=None)
     texts: bool = field("put each file's whole text, before and after, in the details", default=False)
+    id: str | None = field("only this entry, in the files as they were then", default=None)
+
+    def faults(self) -> Iterator[str]:
+        for other in ("by", "since", "turn"):
+            yield from self._at_most_one("id", other)
 
 
 class Blame(Method["results.BlameDetails"], changes_files=False):

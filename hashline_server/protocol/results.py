@@ -224,6 +224,7 @@ class Hunk(TypedDict):
     action: str
     session: str
     turn: int | None
+    turns: list[int]
     kind: str
     time: str
     entries: list[str]

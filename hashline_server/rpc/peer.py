@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from hashline_server.core.messages import PERSON
 from hashline_server.core.planning.noop_guard import NoopGuard
 from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.rules import NO_RULES, Rules
@@ -36,9 +37,7 @@ class Peer:
     def session(self) -> Session:
         """One that has no name yet gets one now."""
         if self._session is None:
-            self._session = (
-                Session(unique_name("editor"), NoopGuard()) if self.is_editor else self.join(unique_name("agent"))
-            )
+            self._session = Session(PERSON, NoopGuard()) if self.is_editor else self.join(unique_name("agent"))
         return self._session
 
     def introduce(self, folders: list[str], options: Mapping[str, object]) -> None:
@@ -84,6 +83,8 @@ class Peer:
 
 
 def _session_name(name: object) -> str | None:
+    if name == PERSON:
+        raise Refusal(Code.E_BAD_SHAPE, f"The session {PERSON!r} is the person at an editor. Choose another name.")
     if name is None or (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS):
         return name
     raise Refusal(Code.E_BAD_SHAPE, f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")

@@ -44,7 +44,7 @@ class Workspace:
         self.documents = Documents(store, lambda path: self.locks.is_held(path) or path in self.buffers, self.new_guard)
         self.recovery = Recovery(disk, store, self.documents, KeptCopies(locations.recovered))
         self.recovery.recover()
-        self.fates = Fates(store.history)
+        self.fates = Fates(store.history, self.tell_editors_of)
         self.chronicle = Chronicle(store, self.tell_editors_of)
         self.surveys: dict[str, Survey] = {}  # By worktree.
 

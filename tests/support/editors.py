@@ -24,7 +24,7 @@ class Editor:
     def __init__(self, daemon, root, encoding="utf-16", name="test", versioned_edits=True, rooted=True):
         self.root, self.encoding = root, encoding
         self.texts, self.versions, self.diagnostics = {}, {}, {}
-        self.changes, self.edits_asked = [], 0
+        self.changes, self.messages, self.edits_asked = [], [], 0
         self.on_edit = self.apply
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -35,7 +35,9 @@ class Editor:
             lambda params: self.diagnostics.update({params.uri: params.diagnostics})
         )
         client.feature("hashline/changed")(lambda params: self.changes.append(params))
-        client.feature("hashline/agents")(lambda params: None)
+        client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
+        for ignored in ("hashline/agents", "hashline/entries"):
+            client.feature(ignored)(lambda params: None)
         self._wait(lambda: client.start_io(*HASHLINE, "lsp", "--stdio", env=daemon.env))
         capabilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
@@ -119,7 +121,12 @@ class Editor:
         )
         return list(self._wait(lambda: self.client.text_document_code_action_async(params)))
 
-    def run(self, action):
+    def titles(self, name, line):
+        return [action.title for action in self.actions(name, line)]
+
+    def choose(self, name, line, title):
+        """Runs the code action whose title starts so."""
+        [action] = [action for action in self.actions(name, line) if action.title.startswith(title)]
         params = types.ExecuteCommandParams(action.command, action.arguments)
         return self._wait(lambda: self.client.workspace_execute_command_async(params))
 

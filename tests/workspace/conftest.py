@@ -2,18 +2,6 @@ import pytest
 
 
 @pytest.fixture
-def put(root):
-    """Writes a file from outside, and gives its path."""
-
-    def put(name, content):
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return root / name
-
-    return put
-
-
-@pytest.fixture
 def seen(agent, put):
     """Writes a file that `agent` then reads, and gives its path and anchors."""
     return lambda name, content: (put(name, content), [row.anchor for row in agent.read_all(name)])

@@ -152,7 +152,7 @@ test("the hover names the agent, and a code action undoes its edit", async ({
   await workbench.run("Show or Focus Hover");
   await expect(workbench.editor.locator(".monaco-hover:visible")).toContainText("refactor-1");
   await workbench.press("Escape", "ControlOrMeta+.");
-  await expect(workbench.page.getByText("Undo this edit by refactor-1")).toBeVisible();
+  await expect(workbench.page.getByText("Undo this change by refactor-1")).toBeVisible();
   await workbench.press("Enter");
   await expect.poll(() => workbench.texts()).toEqual(["one", "two", ""]);
 });

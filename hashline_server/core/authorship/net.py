@@ -18,15 +18,17 @@ class Net(NamedTuple):
     versions: list[Snapshot]
 
 
-def net_changes(files: Mapping[str, File], past: Past, parts: list[Part]) -> tuple[list[Net], list[Part]]:
+def net_changes(
+    files: Mapping[str, File], past: Past, parts: list[Part], as_then: bool
+) -> tuple[list[Net], list[Part]]:
     """Also gives the parts that could not be told from others' work.
 
-    Where someone has since changed their lines, the file is taken as it was after the last of them.
+    Where someone has since changed their lines, or with `as_then`, the file is taken as it was after the last of them.
     """
     own = set(parts)
     rewind, blocked = _without(files, past, parts)
-    if blocked:
-        lasts = {max([part, *own.intersection(past.after(part))], key=lambda each: each.order) for part in blocked}
+    if dated := parts if as_then else blocked:
+        lasts = {max([part, *own.intersection(past.after(part))], key=lambda each: each.order) for part in dated}
         rewind, blocked = _without(files, past, {*parts, *(later for last in lasts for later in past.after(last))})
     nets = []
     for track in [*rewind.tracks.values(), *rewind.displaced]:

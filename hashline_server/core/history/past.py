@@ -130,10 +130,11 @@ class _FilePast:
 
     @cached_property
     def _first_removed(self) -> dict[bytes, int]:
-        """When each text of a line first went."""
+        """When each text of a line first went. What a redo brings back is not old for having been undone."""
         return {
             line: part.order
             for part in reversed(self.parts)
+            if part.stands
             for delta in part.reversal.deltas
             for line in identities_of(delta.old_lines)
         }

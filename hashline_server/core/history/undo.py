@@ -57,7 +57,9 @@ class Undoing:
     @property
     def paths(self) -> list[str]:
         """The file's, and then any that it is to get back. Single deltas are taken back under whatever name it has."""
-        return self.part.paths if self.chosen is None else [self.past.path_now(self.part)]
+        if self.chosen is None:
+            return self.part.paths
+        return list(dict.fromkeys(part.reversal.path for part in [self.part, *self.past.after(self.part)][::-1]))
 
     @property
     def is_whole(self) -> bool:
@@ -87,6 +89,8 @@ class Undoing:
 
 def _change_for(undoing: Undoing, files: Mapping[str, File]) -> FileChange | None:
     reversal, file = undoing.part.reversal, files[undoing.paths[0]]
+    if undoing.chosen is not None:  # A later rename may have been taken back just now.
+        file = next((files[path] for path in undoing.paths if files[path].exists), file)
 
     def later() -> list[str]:
         return undoing.in_the_way() or [messages.OUTSIDE_CHANGE]

@@ -8,6 +8,7 @@ from hashline_server.core.messages.files import *
 from hashline_server.core.messages.history import *
 from hashline_server.core.messages.hosts import *
 from hashline_server.core.messages.paging import *
+from hashline_server.core.messages.people import *
 from hashline_server.core.messages.searches import *
 from hashline_server.core.messages.slips import *
 from hashline_server.core.messages.words import *

@@ -4,6 +4,7 @@ from enum import Enum
 from functools import cache
 from typing import Any, TypeVar
 
+import msgspec
 from cattrs import Converter, transform_error
 from lsprotocol import converters, types
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage
@@ -39,6 +40,14 @@ def structured(params: object, kind: type[Kind]) -> Kind:
         return shared_converter().structure(params, kind)
     except Exception as error:
         raise invalid_params(error) from None
+
+
+def strictly(params: object, kind: type[Kind]) -> Kind:
+    """For our own records, in which nothing is taken for what it is not. Raises ProtocolError."""
+    try:
+        return msgspec.convert(params, kind)
+    except msgspec.ValidationError as error:
+        raise ProtocolError(types.ErrorCodes.InvalidParams, f"These are not valid params: {error}."[:1000]) from None
 
 
 def invalid_params(error: BaseException) -> ProtocolError:

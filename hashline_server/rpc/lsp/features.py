@@ -13,17 +13,17 @@ from pygls.feature_manager import FeatureManager
 
 from hashline_server.protocol import results
 from hashline_server.protocol.codes import Code
-from hashline_server.protocol.methods import METHODS, Method, Undo
+from hashline_server.protocol.methods import METHODS, Method
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import PROTOCOL, VERSION
 from hashline_server.rpc import calls, hooks
 from hashline_server.rpc.json_rpc import ProtocolError
-from hashline_server.rpc.lsp import code_actions, hover, inlay_hints
-from hashline_server.rpc.lsp.converter import structured
+from hashline_server.rpc.lsp import code_actions, hover, inlay_hints, review
+from hashline_server.rpc.lsp.converter import strictly, structured
 from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor, WillSaveParams
 from hashline_server.rpc.lsp.server import Server, current_request
-from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.history import verdicts
 from hashline_server.workspace.replies.delivering import accept_on_sending
 
 FEATURES = FeatureManager()  # type: ignore[no-untyped-call]
@@ -41,6 +41,7 @@ def initialize(server: Server, params: types.InitializeParams) -> types.Initiali
     server.peer.introduce([path for uri in uris if uri and (path := path_of(uri))], options)
     encoding = ServerCapabilitiesBuilder.choose_position_encoding(params.capabilities)
     server.attached = LspEditor(server.peer, server, params, encoding)
+    server.attached.wants_messages = options.get("showMessage") is not False
     if options.get("editor"):
         server.attached.attach()
     capabilities = types.ServerCapabilities(
@@ -49,7 +50,7 @@ def initialize(server: Server, params: types.InitializeParams) -> types.Initiali
         inlay_hint_provider=options.get("inlayHints") is not False,
         hover_provider=True,
         code_action_provider=True,
-        execute_command_provider=types.ExecuteCommandOptions([code_actions.UNDO_COMMAND]),
+        execute_command_provider=types.ExecuteCommandOptions(review.COMMANDS),
         workspace=types.WorkspaceOptions(types.WorkspaceFoldersServerCapabilities(True, True)),
         experimental={"hashline": {"protocol": PROTOCOL}},
     )
@@ -99,12 +100,10 @@ async def hook(server: Server, params: object) -> dict[str, str]:
 # Agents
 
 
-async def call_method(
-    method: type[Method[Any]], server: Server, params: object, roots: Roots | None = None
-) -> dict[str, object]:
+async def call_method(method: type[Method[Any]], server: Server, params: object) -> dict[str, object]:
     connection, peer, call = server.connection, server.peer, current_request.get().call
     assert call is not None
-    caller = peer.caller(call, peer.session, roots or peer.roots)
+    caller = peer.caller(call, peer.session, peer.roots)
 
     def goes_out_now() -> bool:
         return not call.is_cancelled and connection.can_deliver() and not connection.backlog()
@@ -194,8 +193,19 @@ async def code_action(server: Server, params: types.CodeActionParams) -> list[ty
 
 @feature(types.WORKSPACE_EXECUTE_COMMAND)
 async def execute_command(server: Server, params: types.ExecuteCommandParams) -> dict[str, object]:
-    if params.command != code_actions.UNDO_COMMAND or len(params.arguments or []) != 1:
-        raise Refusal(Code.E_BAD_SHAPE, f"The one command is {code_actions.UNDO_COMMAND}, and it takes an edit's id.")
-    # An editor that was opened on lone files may undo what was done to them.
-    roots = None if server.peer.roots.folders else Roots(server.editor.open_paths(), "/")
-    return await call_method(Undo, server, {"id": (params.arguments or [])[0]}, roots)
+    return await review.run_command(server.editor, params)
+
+
+@feature("hashline/unreviewed")
+async def unreviewed(server: Server, params: object) -> dict[str, object]:
+    return await review.files_to_review(server.editor, strictly(params, review.UnreviewedParams))
+
+
+@feature("hashline/before")
+async def before(server: Server, params: object) -> dict[str, str | None]:
+    return {"text": await verdicts.text_before(server.editor.caller(), strictly(params, verdicts.Choice))}
+
+
+@feature("hashline/timeline")
+async def timeline(server: Server, params: object) -> dict[str, object]:
+    return await review.recent_entries(server.editor, strictly(params, review.TimelineParams))

@@ -22,7 +22,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCResponseMessage, LanguageServerProtocol
 
 from hashline_server.protocol.codes import Code
-from hashline_server.protocol.methods import METHODS, Undo
+from hashline_server.protocol.methods import METHODS
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.version import VERSION
 from hashline_server.rpc.calls import Bug, bug
@@ -44,6 +44,7 @@ class Request:
     """One that has not been answered yet. It has a `call` if it is an agent's."""
 
     id: object
+    method: str
     size: int
     call: Call | None = None
 
@@ -156,12 +157,8 @@ class Protocol(LanguageServerProtocol):
 
     def _begin(self, request_id: object, method: str, size: int) -> Request:
         """A call is known to its session from the moment that it arrives, which may be long before it runs."""
-        request = Request(request_id, size)
-        if (
-            declared := Undo
-            if method == types.WORKSPACE_EXECUTE_COMMAND
-            else METHODS.get(method.removeprefix("hashline/"))
-        ):
+        request = Request(request_id, method, size)
+        if declared := METHODS.get(method.removeprefix("hashline/")):
             request.call = Call(declared.changes_files)
             self._server.peer.session.deliveries.begin(request.call)
         self._requests.append(request)
@@ -191,6 +188,8 @@ class Protocol(LanguageServerProtocol):
 
     def _handle_cancel_notification(self, msg_id: str | int) -> None:
         for request in self._requests:
+            if request.id == msg_id and request.method == types.WORKSPACE_EXECUTE_COMMAND:
+                return  # An undo that has begun is finished.
             if request.id == msg_id and request.call:
                 request.call.is_cancelled = True
                 if request.call.is_changing:

@@ -1,5 +1,6 @@
 """What becomes of edits that went to a buffer: saved, discarded with it, or never shown at all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hashline_server.core.history.signs import Sign, shows
@@ -21,8 +22,8 @@ class _Watched:
 class Fates:
     """An edit is watched until it is on the disk, since a buffer that has gone may come back with it."""
 
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, history: History, on_change: Callable[[list[str]], None]) -> None:
+        self._history, self._on_change = history, on_change
         self._watched: dict[str, list[_Watched]] = {}  # Oldest first.
         self._judged: dict[str, tuple[str, bool]] = {}
         for edit, signs in history.edits_not_on_disk():
@@ -85,6 +86,8 @@ class Fates:
         standing = (Fate.LANDED, Fate.UNSAVED)
         if (fate in standing) != (watched.fate in standing):
             self._history.mark_undone(watched.edit.undoes, fate in standing)
+        if fate is not watched.fate:
+            self._on_change(watched.edit.paths)
         watched.fate = fate
         if fate is Fate.LANDED:
             self._settle(watched, fate)

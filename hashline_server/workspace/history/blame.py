@@ -9,7 +9,7 @@ from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.store.history import Edit, Fate, Kind
-from hashline_server.workspace.history.entries import catch_up, past_of
+from hashline_server.workspace.history.entries import catch_up, names_so_far, past_of
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -46,14 +46,8 @@ async def blame(caller: Caller, params: methods.Blame) -> Result[results.BlameDe
 
 
 def _entries_under_any_name(caller: Caller, path: str) -> dict[int, Edit]:
-    history, found, names = caller.workspace.store.history, dict[int, Edit](), [path]
-    for name in names:
-        for entry in list(history.edits(name)):
-            found[entry.id] = entry
-            if entry.kind is Kind.EDIT and len(entry.paths) > 1:
-                earlier = (each.renamed_from for each in history.reversals(entry.id) if each.path == name)
-                names += [each for each in earlier if each and each not in names]
-    return {entry.id: entry for entry in found.values() if entry.fate is not Fate.DISCARDED}
+    found = (entry for name in names_so_far(caller, path) for entry in caller.workspace.store.history.edits(name))
+    return {entry.id: entry for entry in found if entry.fate is not Fate.DISCARDED}
 
 
 def _label(entry: Edit) -> str:

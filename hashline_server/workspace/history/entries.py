@@ -97,6 +97,17 @@ async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list
     return Past(parts), [part for part in parts if part.entry in ids]
 
 
+def names_so_far(caller: Caller, path: str) -> list[str]:
+    """The path, and the earlier names of the files at or below it."""
+    history, names = caller.workspace.store.history, [path]
+    for name in names:
+        for entry in list(history.edits(name)):
+            if entry.kind is Kind.EDIT and len(entry.paths) > 1:
+                earlier = (each.renamed_from for each in history.reversals(entry.id) if is_under(each.path, name))
+                names += [each for each in earlier if each and each not in names]
+    return names
+
+
 def parts_under(parts: Iterable[Part], folder: str) -> list[Part]:
     return [part for part in parts if any(is_under(path, folder) for path in part.paths)]
 

@@ -17,6 +17,7 @@ from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Edit, Kind
 from hashline_server.workspace.history.entries import (
     catch_up,
+    entry_by_id,
     is_readable,
     named,
     parts_under,
@@ -34,9 +35,12 @@ from hashline_server.workspace.workers import work
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
     path = "/" if params.path is None else caller.access.to_name(params.path)
     await catch_up(caller, path)
-    entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
-    entries = [entry for entry in entries if entry.kind is not Kind.GIT or params.by is None]
-    nets, mixed, _ = await _nets_of(caller, entries, path)
+    if params.id is None:
+        entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
+        entries = [entry for entry in entries if entry.kind is not Kind.GIT or params.by is None]
+    else:
+        entries = [entry_by_id(caller, params.id)]
+    nets, mixed, _ = await _nets_of(caller, entries, path, as_then=params.id is not None)
     size = sum(len(net.versions[0].raw or b"") + len(net.versions[-1].raw or b"") for net in nets)
     files = await work(size, lambda: [_described(caller, net, params.texts) for net in nets])
     patch, reply = "".join([file["patch"] for file in files]), Reply(caller)
@@ -79,7 +83,9 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
     return Result(reply.text(), {"paths": staged, "shell": shell, "warnings": reply.warnings})
 
 
-async def _nets_of(caller: Caller, entries: list[Edit], folder: str) -> tuple[list[Net], list[str], list[str]]:
+async def _nets_of(
+    caller: Caller, entries: list[Edit], folder: str, as_then: bool = False
+) -> tuple[list[Net], list[str], list[str]]:
     """With the entries that are left out in part, and the names of the files that are unsaved."""
     past, parts = await past_of(caller, entries)
     parts = parts_under(parts, folder)
@@ -91,7 +97,7 @@ async def _nets_of(caller: Caller, entries: list[Edit], folder: str) -> tuple[li
             part for part in parts if hidden.isdisjoint(p for each in [part, *past.after(part)] for p in each.paths)
         ]
         size = len(parts) * WORK_PER_PART + sum(len(file.raw or b"") for file in files.values())
-        nets, mixed = await work(size, net_changes, files, past, parts)
+        nets, mixed = await work(size, net_changes, files, past, parts, as_then)
     unsaved = [files[net.path].name for net in nets if files[net.path].in_buffer]
     return nets, list(dict.fromkeys(part.name for part in mixed)), unsaved
 

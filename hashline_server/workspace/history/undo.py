@@ -61,7 +61,7 @@ async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDet
     async with caller.session.undo_turn:
         task = await (_task_for_hunks(caller, params.hunks) if params.hunks else _task_for(caller, params))
         task.leniency, task.is_partial = Leniency.NONE if is_single else Leniency.WIPED_OUT, params.partial
-        report = await _take_back(caller, task, style)
+        report = await take_back(caller, task, style)
     if is_single and len(report.files) == 1:
         return Result(report.text, report.of_one_file().details)
     details: results.UndoDetails = {
@@ -88,10 +88,10 @@ async def _task_for(caller: Caller, params: methods.Undo) -> Task:
 async def _task_for_hunks(caller: Caller, hunk_ids: list[str]) -> Task:
     await catch_up(caller)
     entries, past, pieces = await pieces_in(caller, hunk_ids)
-    return Task(entries, past, undoings_of(piece for piece in pieces if piece.part.stands))
+    return Task(entries, past, undoings_of(past, (piece for piece in pieces if piece.part.stands)))
 
 
-async def _take_back(caller: Caller, task: Task, style: Style) -> Report:
+async def take_back(caller: Caller, task: Task, style: Style) -> Report:
     undoings = [Undoing(part, task.past, chosen=deltas) for part, deltas in task.parts.items()]
     paths = list(dict.fromkeys(path for undoing in undoings for path in undoing.paths))
     for path in paths:

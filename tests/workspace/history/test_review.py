@@ -90,6 +90,51 @@ def test_hunks_move_with_unsaved_typing_and_are_undone_in_the_buffer(daemon, roo
     editor.quit()
 
 
+def test_a_file_still_shows_its_hunks_once_its_rename_is_kept(file, person, alice, hunks):
+    alice.change("line 2", "two")
+    alice.edit({"op": "rename", "path": "a.txt", "dest_path": "b.txt"})
+    person.call("keep", hunks=[hunks()[0]["id"]])
+    assert places(hunks(path="b.txt")) == [(2, 2)]
+
+
+def test_a_rename_is_undone_together_with_some_of_an_earlier_batch(file, person, alice, hunks):
+    alice.read("a.txt")
+    alice.edit(*({"path": "a.txt", "old": f"line {number}\n", "new": "new\n"} for number in (3, 7)))
+    alice.edit({"op": "rename", "path": "a.txt", "dest_path": "b.txt"})
+    person.call("undo", hunks=[hunk["id"] for hunk in hunks()[:2]])
+    assert file.read_text() == TEXT.replace("line 7\n", "new\n")
+    assert places(hunks()) == [(7, 7)]
+
+
+def test_a_rename_that_is_undone_apart_from_its_batch_leaves_the_review(file, person, alice, hunks):
+    alice.edit({"op": "rename", "path": "a.txt", "dest_path": "b.txt"}, {"op": "create", "path": "c", "content": ""})
+    person.call("undo", hunks=[hunks(path="b.txt")[0]["id"]])
+    assert [hunk["action"] for hunk in hunks()] == ["created"]
+
+
+@pytest.mark.parametrize("new", [["shorter"], []])
+def test_what_an_agent_removed_stays_in_view_when_another_rewrites_what_it_left(file, alice, bob, hunks, new):
+    alice.read("a.txt")
+    alice.edit({"path": "a.txt", "old": "line 4\nline 5\nline 6\n", "new": "short\n"})
+    bob.change("short", *new)
+    [hunk] = hunks(by=alice.name)
+    assert (places([hunk]), hunk["removedLines"], hunk["isBlocked"]) == ([(4, 3)], ["line 4", "line 5", "line 6"], True)
+
+
+def test_a_new_file_is_not_its_makers_where_another_has_written(file, alice, bob, hunks):
+    alice.write("new.txt", "one\ntwo\nthree\n")
+    bob.change("two", "bob", path="new.txt")
+    [hunk] = hunks(by=alice.name)
+    assert (places([hunk]), hunk["isBlocked"]) == ([(1, 1), (3, 3)], True)
+
+
+@pytest.mark.parametrize("text", ["one\ntwo", "one\r\ntwo\r\n", "\ufeffone\ntwo\n"])
+def test_an_appended_line_is_the_whole_hunk_however_the_file_ends(put, alice, hunks, text):
+    put("b.txt", text)
+    alice.edit({"op": "insert", "path": "b.txt", "after": "$", "lines": ["three"]})
+    assert [(places([hunk]), hunk["removedLines"]) for hunk in hunks()] == [([(3, 3)], [])]
+
+
 def test_an_id_that_names_no_hunk_is_refused(file, person, alice):
     with refused("E_NOTHING_TO_UNDO"):
         person.call("keep", hunks=[alice.change("line 2", "two") + ".0.7"])
