@@ -33,7 +33,8 @@ CANNOT_START = 3
 GRACE_SECONDS = 20
 # How soon the loop gets its turn back from a worker. Python's 5 ms, at each system call, adds up.
 SWITCH_SECONDS = 0.0001
-OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's 700 would mean several in one edit of a few thousand lines.
+# Python's 700 objects would mean several collections in one edit. Many more would make each a long pause.
+COLLECTION_THRESHOLDS = 10_000, 2, 100
 MAX_OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 MAX_LOG_BYTES = 4 * 2**20
 
@@ -80,7 +81,7 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._stopping.set)
         sys.setswitchinterval(SWITCH_SECONDS)
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(*COLLECTION_THRESHOLDS)
         gc.freeze()  # Spares every later collection a walk through the libraries.
         connect, listening = (
             partial(Connection, self, partial(Server, FEATURES)),

@@ -27,6 +27,7 @@ from hashline_server.workspace.recovery.recovery import Recovery
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session, Sessions
 from hashline_server.workspace.sessions.tickets import Tickets
+from hashline_server.workspace.workers import paced
 
 
 class Workspace:
@@ -62,13 +63,15 @@ class Workspace:
             try:
                 yield
             finally:
-                for path in paths:
+                async for path in paced(paths):
                     if entry := self.documents.peek(path):
                         self.sessions.tell_of_losses(path, entry.document)
                     self.documents.save(path, session)
                     if is_use:
                         self.activity.note_use(path)
-        self.documents.shrink()
+                    self.store.flush_if_long()
+        if self.documents.weigh_too_much:
+            self.activity.needs_room.set()
 
     def tell_editors_of(self, paths: list[str]) -> None:
         """That the history of these files has changed."""

@@ -15,6 +15,7 @@ from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.head_moves import sort_out_moves
+from hashline_server.workspace.workers import paced
 
 # Long enough for a save in two steps to finish, and for its timestamps to prove something.
 HINT_DELAY_SECONDS = 0.12
@@ -35,11 +36,12 @@ class Upkeep:
         self._watcher = Watcher(workspace.activity.suspect)
         self._unsaved: dict[str, None] = {}
         self._pruned_at = -math.inf
-        self._task = asyncio.create_task(self._run())
+        self._tasks = [asyncio.create_task(self._run()), asyncio.create_task(self._make_room())]
 
     async def close(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks)
         self._watcher.close()
         self._workspace.chronicle.flush()
         for path in {*self._workspace.documents, *self._workspace.buffers}:
@@ -52,7 +54,16 @@ class Upkeep:
                 await self._follow_activity()
                 await self._save()
                 if not await self._is_active_within(IDLE_SECONDS):
-                    self._release_memory()
+                    await self._release_memory()
+            except Exception as error:
+                log_bug(error)
+
+    async def _make_room(self) -> None:
+        needs_room = self._workspace.activity.needs_room
+        while await needs_room.wait():
+            needs_room.clear()
+            try:
+                await self._workspace.documents.shrink()
             except Exception as error:
                 log_bug(error)
 
@@ -61,15 +72,16 @@ class Upkeep:
         while time.monotonic() < deadline and await self._is_active_within(SAVE_DELAY_SECONDS):
             await asyncio.sleep(HINT_DELAY_SECONDS)
             used, suspected = workspace.activity.take()
-            for path in used:
+            async for path in paced(used):
                 if entry := workspace.documents.peek(path):
                     self._watcher.watch(path)
                     # With no text at all in the store, a crash would leave nothing to compare with.
                     is_early = not workspace.locks.is_held(path) and entry.saved_text_clock is None
                     if is_early and len(entry.document.text.data) <= MAX_EARLY_SAVE_BYTES:
                         workspace.documents.save_text(path)
+                        workspace.store.flush_if_long()
             self._unsaved |= dict.fromkeys(used + suspected)
-            for path in dict.fromkeys(suspected + [path for path in used if path in workspace.buffers]):
+            async for path in paced(dict.fromkeys(suspected + [path for path in used if path in workspace.buffers])):
                 await self._refresh(path)
             await sort_out_moves(workspace, Environment())
             workspace.store.flush()
@@ -88,21 +100,19 @@ class Upkeep:
                 pass  # Whoever asks for the file next is told why.
             except Exception as error:
                 log_bug(error)
-        await asyncio.sleep(0)
 
     async def _save(self) -> None:
         workspace = self._workspace
         unsaved, self._unsaved = self._unsaved, {}
         await sort_out_moves(workspace, Environment())  # HEAD moves only after a checkout has written its files.
-        for path in unsaved:
+        async for path in paced(unsaved):
             await self._save_texts(path)
             workspace.store.flush()
-            await asyncio.sleep(0)
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             self._pruned_at = time.monotonic()
             workspace.store.prune(workspace.documents)
-            for _ in self._drop_private_texts(by_content=False):
-                await asyncio.sleep(0)
+            async for _ in paced(self._drop_private_texts(by_content=False)):
+                pass
         workspace.store.flush()
 
     async def _save_texts(self, path: str) -> None:
@@ -131,7 +141,7 @@ class Upkeep:
         for path in filter(guard.secret_rule, store.sessions.register_sources()):
             store.sessions.forget_registers(path)
 
-    def _release_memory(self) -> None:
+    async def _release_memory(self) -> None:
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
         chronicle.close(lambda run: not run.is_claimed)
         for worktree in [worktree for worktree in surveys if not chronicle.claims.has_command_in(worktree)]:
@@ -139,7 +149,7 @@ class Upkeep:
         if not chronicle.claims:
             chronicle.first_sights.clear()
         self._workspace.store.flush()
-        self._workspace.documents.shrink(0)
+        await self._workspace.documents.shrink(0)
         self._workspace.grammars.clear()
         for session in self._workspace.sessions:
             session.last_read = None

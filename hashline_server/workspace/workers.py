@@ -1,8 +1,9 @@
-"""Keeps work on large inputs, and every wait for a parser, off the event loop."""
+"""Keeps one call from holding up the others: large work goes to a thread, and a long loop takes turns."""
 
 import asyncio
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -12,8 +13,11 @@ from hashline_server.core.text.structure import Grammars
 LARGE_BYTES = 2**20
 # Comparing lines costs far more than that, so such work counts its bytes several times.
 LINE_WORK = 4
+# A small edit needs the loop several times, and waits this long for each.
+TURN_SECONDS = 0.0002
 
 Answer = TypeVar("Answer")
+Item = TypeVar("Item")
 Arguments = TypeVarTuple("Arguments")
 
 
@@ -47,3 +51,24 @@ async def work(size: int, job: Callable[[*Arguments], Answer], *arguments: *Argu
     except asyncio.CancelledError:
         await asyncio.wait([running])  # The locks must be held until the thread is done.
         raise
+
+
+def paced(items: Iterable[Item]) -> AsyncIterator[Item]:
+    """For a loop that may be long. Other calls get their turn between two items, and never before the first."""
+    return _Paced(items)
+
+
+class _Paced(AsyncIterator[Item]):
+    """Not a generator, which would need a task to close it if the loop is left early."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._items, self._turn_ends = iter(items), 0.0
+
+    async def __anext__(self) -> Item:
+        for item in self._items:
+            if time.monotonic() > self._turn_ends:
+                if self._turn_ends:
+                    await asyncio.sleep(0)
+                self._turn_ends = time.monotonic() + TURN_SECONDS
+            return item
+        raise StopAsyncIteration

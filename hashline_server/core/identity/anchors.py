@@ -4,13 +4,12 @@ Inside the daemon an anchor is one character, so the anchors of a file are a `st
 each line. Finding a line, comparing ranges and applying an edit are then string operations.
 """
 
-import mmap as memory
 import re
 import string
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
-from mmap import MAP_PRIVATE, mmap
 
+from bitarray import bitarray
 from msgspec import Struct
 from xxhash import xxh32_intdigest
 
@@ -21,8 +20,6 @@ NONE = "\0"  # A line that has not needed an anchor yet.
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SLOTS = 62**3
 STEP = 3907
-FEW = 32
-ALL_AT_ONCE = getattr(memory, "MAP_POPULATE", 0)  # Only Linux has it.
 NAME = re.compile(rows.ANCHOR)
 
 # An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
@@ -42,16 +39,15 @@ class Shift(Struct, array_like=True):
 class Pool:
     """Which anchors of one file are taken."""
 
-    def __init__(self, seed: int, taken: Collection[str], expected: int = FEW) -> None:
+    def __init__(self, seed: int, taken: Iterable[str]) -> None:
         self._seed = seed
-        # A byte for each anchor. For a few, as a search needs, mapped memory takes only the pages it touches.
-        self._taken = mmap(-1, SLOTS, MAP_PRIVATE if len(taken) + expected < FEW else MAP_PRIVATE | ALL_AT_ONCE)
+        self._taken = bitarray(SLOTS)
         for anchor in taken:
             if anchor != NONE:
                 self._taken[ord(anchor) - _FIRST_CHARACTER] = 1
 
     def free_count(self) -> int:
-        return self._taken[:].count(0)
+        return self._taken.count(0)
 
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
@@ -62,9 +58,9 @@ class Pool:
             if anchor == NONE:
                 step = digest * _STEPS_PER_SLOT % SLOTS
                 if taken[step]:
-                    step = reached[digest] = taken.find(b"\0", reached.get(digest, step))
+                    step = reached[digest] = taken.find(0, reached.get(digest, step))
                     if step < 0:
-                        step = reached[digest] = taken.find(b"\0", 0)
+                        step = reached[digest] = taken.find(0)
                     if step < 0:
                         break
                 taken[step] = 1

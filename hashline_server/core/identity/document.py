@@ -147,7 +147,7 @@ class Document:
     def claim(self, lines: Sequence[bytes], anchors: str) -> str:
         """Fills in anchors for lines that are, or are about to be, in the text."""
         state, wanted = self.state, anchors.count(NONE)
-        self._pool = self._pool or Pool(state.seed, {*state.anchors.replace(NONE, ""), *state.held}, wanted)
+        self._pool = self._pool or Pool(state.seed, {*state.anchors.replace(NONE, ""), *state.held})
         may_run_out = len(state.held) + len(state.anchors) + wanted > SLOTS
         if may_run_out and (lacking := wanted - self._pool.free_count()) > 0:
             live = {*state.anchors, *anchors}

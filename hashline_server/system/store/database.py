@@ -48,6 +48,10 @@ class Database:
     def queue(self, sql: str, *arguments: object) -> None:
         self._queue.append((sql, arguments))
 
+    @property
+    def queued(self) -> int:
+        return len(self._queue)
+
     def flush(self, durable: bool = False) -> bool:
         """Commits the queue, and tells whether it could."""
         try:

@@ -12,6 +12,7 @@ from hashline_server.system.store.journals import Journals
 from hashline_server.system.store.session_memory import SessionMemory
 
 MAX_AGE_SECONDS = 30 * 86_400
+LONG_QUEUE = 100
 PRIVATE_TEXT = "may hold private text"
 
 
@@ -38,6 +39,11 @@ class Store:
     def flush(self, durable: bool = False) -> bool:
         """Commits the queue, and tells whether it could."""
         return self._database.flush(durable)
+
+    def flush_if_long(self) -> None:
+        """Or else the next call would wait for it all."""
+        if self._database.queued >= LONG_QUEUE:
+            self.flush()
 
     def scrub(self) -> None:
         """Leaves no trace of what was deleted. Raises Refusal."""

@@ -132,10 +132,10 @@ class Chronicle:
 
     def note_edit(self, paths: list[str], undone: list[int]) -> None:
         """What is found from now on must stand after the edit, and an entry that it takes back must stay as it is."""
-        if self.runs:
+        if any(run.id in undone or not run.latest.keys().isdisjoint(paths) for run in self.runs):
             self.close(lambda run: run.id in undone)
-            for run in self.runs:
-                run.edited_since.update(paths)
+        for run in self.runs:
+            run.edited_since.update(paths)
 
     def close(self, is_meant: Callable[[Run], bool]) -> None:
         """Those entries then stay as they are."""

@@ -24,7 +24,7 @@ from hashline_server.workspace.editors.notices import Announcement
 from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.recovery.intents import DocumentChange, Intent
 from hashline_server.workspace.state import Caller, Workspace
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import paced, work
 
 
 class Planned(NamedTuple):
@@ -47,7 +47,7 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
     workspace, changes = caller.workspace, planned.plan.changes
     try:
         if dry_run:
-            disk_delivery.writes_for(caller, changes, edit_id=0)
+            await disk_delivery.writes_for(caller, changes, edit_id=0)
             return None
         try:
             edit, intent = await _record_and_deliver(caller, planned, in_place=False)
@@ -59,14 +59,18 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
         raise
 
     await work(planned.size, _update_documents, caller.session.name, changes, intent)
-    for change in changes:
+    async for change in paced(changes):
         stays = change.action in (Action.CREATE, Action.EDIT)
         workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
+        workspace.documents.save(change.file.path, caller.session.name)
+        workspace.store.flush_if_long()
     workspace.recovery.conclude(intent)
-    if any(caller.guard.is_ignored(write.path) for write in intent.writes if not write.is_atomic(intent.writes)):
-        workspace.store.clear_log()  # The intent held its whole text, for a rollback.
+    async for write in paced(intent.writes):
+        if not write.is_atomic(intent.writes) and caller.guard.is_ignored(write.path):
+            workspace.store.clear_log()  # The intent held its whole text, for a rollback.
+            break
     workspace.sessions.clear_noops(caller.session, [change.file.path for change in changes])
     _announce(workspace, edit, planned.outcomes)
     return edit.id
@@ -75,12 +79,12 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
 async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) -> tuple[Edit, Intent]:
     workspace, session, changes = caller.workspace, caller.session.name, planned.plan.changes
     edit_id, undoes = workspace.store.history.new_id(), planned.plan.undoes
-    writes = disk_delivery.writes_for(caller, changes, edit_id, in_place)
+    writes = await disk_delivery.writes_for(caller, changes, edit_id, in_place)
     author = Author.undoing(session, public_id(edit_id), time.time(), list(map(public_id, undoes)))
-    documents = [_document_change(workspace, outcome, author) for outcome in planned.outcomes]
+    documents = [_document_change(workspace, outcome, author) async for outcome in paced(planned.outcomes)]
     first_undone, registers = next(iter(undoes), None), planned.plan.registers
     intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
-    ignored = {change.final.path for change in changes if caller.guard.is_ignored(change.final.path)}
+    ignored = {change.final.path async for change in paced(changes) if caller.guard.is_ignored(change.final.path)}
     signs = None
     if not writes:
         signs = await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]), bool(ignored))
@@ -103,6 +107,7 @@ def _document_change(workspace: Workspace, outcome: Outcome, author: Author) -> 
     if change.text is not None and not workspace.documents.peek(path):
         workspace.documents.add(path, document)
     workspace.documents.save(path, author.session)
+    workspace.store.flush_if_long()
     return DocumentChange(path, destination, document.state.seed, document.lineage.clock, outcome.events(author))
 
 

@@ -15,7 +15,7 @@ from hashline_server.system.files.file_write import FileWrite, stamp_of
 from hashline_server.workspace.files.disk_copies import refusal_for, signature_of
 from hashline_server.workspace.recovery.intents import Intent
 from hashline_server.workspace.state import Caller, Workspace
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import paced, work
 
 LOCK_WAIT_SECONDS = 5
 # A program that only saves or appends is done by then. One that still holds the file open means to keep it so.
@@ -28,10 +28,12 @@ class RenameRuledOut(Exception):
     """All is as before, and a write in place may do what the rename could not."""
 
 
-def writes_for(caller: Caller, changes: list[FileChange], edit_id: int, in_place: bool = False) -> list[FileWrite]:
+async def writes_for(
+    caller: Caller, changes: list[FileChange], edit_id: int, in_place: bool = False
+) -> list[FileWrite]:
     """What the disk must do, which is nothing for a buffer. Raises Refusal for what it may not."""
     workspace = caller.workspace
-    for change in changes:
+    async for change in paced(changes):
         caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
         if change.file.in_buffer:
             if len(changes) > 1 or change.destination or change.text is None:
@@ -39,7 +41,7 @@ def writes_for(caller: Caller, changes: list[FileChange], edit_id: int, in_place
             return []
     writes = []
     names_by_inode: dict[tuple[int, int], str] = {}
-    for index, change in enumerate(changes):
+    async for index, change in paced(enumerate(changes)):
         file = change.file
         temp = os.path.join(os.path.dirname(file.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
         try:

@@ -17,10 +17,11 @@ from hashline_server.workspace.looks.look import buffer_conflict
 from hashline_server.workspace.replies.edit_report import Report, Reporter, Style
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, work
+from hashline_server.workspace.workers import LINE_WORK, paced, work
 
 MIN_ATTEMPTS = 3
 PATIENCE_SECONDS = 5
+WORK_PER_FURTHER_FILE = 100_000  # Each has its syncs, however small it is.
 
 
 class Request(NamedTuple):
@@ -49,18 +50,23 @@ async def run(caller: Caller, request: Request) -> Report:
 
 
 async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Report:
-    for file in files.values():
+    async for file in paced(files.values()):
         if conflict := buffer_conflict(caller.workspace, file):
             raise conflict
     size = request.size + sum(len(file.raw or b"") for file in files.values())
+    size += (len(files) - 1) * WORK_PER_FURTHER_FILE
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
     reporter = Reporter(caller, request.style, planned.plan, planned.outcomes)
     edit_id = None
-    if planned.outcomes:
-        edit_id = await commit(caller, planned, request.style.dry_run)
-    elif request.on_noop and not request.style.dry_run:
-        request.on_noop(planned.plan, files)
-    return await reporter.report(edit_id, size)
+    try:
+        await reporter.begin()
+        if planned.outcomes:
+            edit_id = await commit(caller, planned, request.style.dry_run)
+        elif request.on_noop and not request.style.dry_run:
+            request.on_noop(planned.plan, files)
+        return await reporter.report(edit_id, size)
+    finally:
+        reporter.stop_checking()
 
 
 def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:

@@ -6,6 +6,7 @@ import asyncio
 class Activity:
     def __init__(self) -> None:
         self.happened = asyncio.Event()
+        self.needs_room = asyncio.Event()
         self._used: dict[str, None] = {}
         self._suspected: dict[str, None] = {}
 

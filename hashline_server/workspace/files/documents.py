@@ -14,10 +14,12 @@ from hashline_server.system.store.journals import StoredStatus, StoredText
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.files.disk_copies import DiskCopy
+from hashline_server.workspace.workers import paced
 
 MAX_BYTES_IN_MEMORY = 48 * 2**20
 MAX_FORMER_BYTES = 8 * 2**20
 BYTES_PER_SERVED_LINE = 250
+POOL_BYTES = SLOTS // 8
 MAX_NAMED_STEPS = 50
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
@@ -93,6 +95,10 @@ class Documents:
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._entries))
+
+    @property
+    def weigh_too_much(self) -> bool:
+        return self._weight > MAX_BYTES_IN_MEMORY
 
     def peek(self, path: str) -> Entry | None:
         return self._entries.get(path)
@@ -184,14 +190,15 @@ class Documents:
     def forget_formers(self) -> None:
         self._formers.clear()
 
-    def shrink(self, most_bytes: int = MAX_BYTES_IN_MEMORY) -> None:
+    async def shrink(self, most_bytes: int = MAX_BYTES_IN_MEMORY) -> None:
         """Drops the least recently used documents, once the store has all that is known of them."""
         if self._weight <= most_bytes:
             return
-        for path in self:
+        async for path in paced(self):
             if self._weight <= most_bytes * 7 // 8:
                 break
-            if not self._is_busy(path) and (not most_bytes or path != next(reversed(self._entries))):
+            is_spared = most_bytes and path == next(reversed(self._entries), None)
+            if path in self._entries and not self._is_busy(path) and not is_spared:
                 self.save(path)
                 self.save_text(path)
                 if not self._store.flush():
@@ -212,7 +219,7 @@ def new_document(text: Text) -> Document:
 
 def _weight_of(document: Document) -> int:
     served = sum(len(record.follows) for record in document.state.records.values()) * BYTES_PER_SERVED_LINE
-    return SLOTS + 2 * len(document.text.data) + _size_of(document.formers) + served + document.lineage.weight * 8
+    return POOL_BYTES + 2 * len(document.text.data) + _size_of(document.formers) + served + document.lineage.weight * 8
 
 
 def _size_of(formers: list[Former]) -> int:

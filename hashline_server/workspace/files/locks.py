@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
+from hashline_server.workspace.workers import paced
+
 
 class Locks:
     def __init__(self) -> None:
@@ -18,7 +20,7 @@ class Locks:
         """Takes them in sorted order, so that two batches cannot wait for each other."""
         held = []
         try:
-            for path in sorted(set(paths)):
+            async for path in paced(sorted(set(paths))):
                 lock = self._locks.get(path) or self._locks.setdefault(path, asyncio.Lock())
                 await lock.acquire()
                 held.append(lock)

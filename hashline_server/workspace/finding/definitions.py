@@ -26,9 +26,10 @@ async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
     """First the files with a line that looks like its definition, since parsing costs. Then all that have the word."""
     word, tried = escaped(name if " " in name else SEPARATOR.split(name)[-1] or name), set[str]()
     for pattern in (LIKELY.replace("NAME", word), word):
-        paths = sorted({*await scope.counts(Query(pattern)), *await scope.not_as_on_disk()} - tried)
+        on_disk = await scope.counts(Query(pattern), most=len(tried) + MAX_PARSED_FILES)
+        paths = sorted({*on_disk, *await scope.not_as_on_disk()} - tried)[:MAX_PARSED_FILES]
         tried.update(paths)
-        yield paths[:MAX_PARSED_FILES]
+        yield paths
 
 
 def named(symbols: list[Symbol], name: str) -> list[Symbol]:

@@ -9,6 +9,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.ripgrep import Query
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_FILES = 10_000
 
@@ -42,7 +43,7 @@ async def _files_for(caller: Caller, op: Substitute, glob: str) -> list[str]:
         buffers = caller.workspace.buffers.of(path)
         if not buffers or any(next(pattern.matches(buffer.text.data), None) for buffer in buffers):
             paths.add(path)
-    changeable = [path for path in sorted(paths) if _may_change(caller, path)]
+    changeable = [path async for path in paced(sorted(paths)) if _may_change(caller, path)]
     if len(changeable) > MAX_FILES:
         raise messages.wide_glob(glob, MAX_FILES)
     if changeable:

@@ -7,6 +7,7 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from contextlib import aclosing
+from itertools import islice
 
 from hashline_server.core import messages
 from hashline_server.protocol.refusal import Refusal
@@ -16,6 +17,7 @@ from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.files.disk_copies import near_names, refusal_for
 from hashline_server.workspace.finding.globs import Glob
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_TRACKED_THOUGH_IGNORED = 5000
 MAX_ENTRIES_EXPLAINED = 1000
@@ -40,7 +42,7 @@ class Scope:
         found = {path for walk in await self._walks() for path in await self.ripgrep.files(walk)}
         if not found and may_widen and await self.widen():
             return await self.files()
-        return sorted({*filter(self.takes, found), *self._named_files})
+        return sorted({path async for path in paced(found) if self.takes(path)}.union(self._named_files))
 
     async def hits(self, query: Query, limit: int) -> dict[str, list[Hit]]:
         """Up to `limit` matching lines on the disk, and with no lines yet, the files that only we can search."""
@@ -59,14 +61,15 @@ class Scope:
                 break
         return {path: [] for path in ours} | {path: list(hits) for path, hits in found.items()}
 
-    async def counts(self, query: Query) -> dict[str, int]:
-        """The number of matching lines in each file on the disk that has any."""
+    async def counts(self, query: Query, most: int | None = None) -> dict[str, int]:
+        """The number of matching lines in each file on the disk that has any, or in the first `most` of them."""
         found = {
             path: count
             for walk in await self._walks()
             for path, count in (await self.ripgrep.counts(query, walk)).items()
         }
-        return {path: count for path, count in found.items() if self.takes(path)}
+        taken = islice(filter(self.takes, sorted(found)), most)
+        return {path: found[path] async for path in paced(taken)}
 
     async def not_as_on_disk(self) -> set[str]:
         """The files whose text may not be what ripgrep would read, and those that were named."""

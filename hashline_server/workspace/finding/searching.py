@@ -1,6 +1,5 @@
 """Matching lines, on disk and in unsaved buffers, as rows."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -20,9 +19,9 @@ from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_LIMIT = 2000
-FILES_PER_TURN = 8
 
 
 class Search:
@@ -88,7 +87,7 @@ class Search:
         self._reply.warn()
         listed: list[str] = []
         truncated = False
-        for path in filter(self._is_within_reach, sorted(counts)):
+        async for path in paced(filter(self._is_within_reach, sorted(counts))):
             if not self._caller.access.is_key(path):
                 row = f"{printable(self._caller.roots.name_of(path))} ({counts[path]})"
                 if truncated := len(listed) == self._limit or not self._reply.say(row):
@@ -98,7 +97,7 @@ class Search:
 
     async def _searched(self, candidates: dict[str, list[Hit]]) -> AsyncGenerator[tuple[File, list[Hit]]]:
         """Each file that has matches, opened, and where they are in its text as it stands."""
-        for count, path in enumerate(filter(self._is_within_reach, sorted(candidates)), 1):
+        async for path in paced(filter(self._is_within_reach, sorted(candidates))):
             async with opened(self._caller, [path]) as files:
                 file, hits = files[path], candidates[path]
                 if file.has_rows:
@@ -111,8 +110,6 @@ class Search:
                     file.obstacle and file.obstacle.code == Code.E_PROTECTED
                 ):  # A match would tell what it holds.
                     self._skipped.append(file.name)
-            if count % FILES_PER_TURN == 0:
-                await asyncio.sleep(0)  # Lets other clients' calls through.
 
     def _is_within_reach(self, path: str) -> bool:
         try:

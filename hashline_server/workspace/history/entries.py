@@ -1,6 +1,5 @@
 """Finds entries of the history for a caller: by id, by session, and with what has happened since."""
 
-import asyncio
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
@@ -16,12 +15,12 @@ from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
+from hashline_server.workspace.workers import paced
 
 NO_SESSION = "outside"
 NEAR_NAMES = 3
 MAX_COMPARED_IDS = 2000
 MAX_LATER_ENTRIES = 20_000
-ENTRIES_PER_TURN = 20
 
 
 async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
@@ -86,14 +85,12 @@ async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list
     first = min(ids, default=0)
     later = list(islice(history.edits(since=first), MAX_LATER_ENTRIES if ids else 0))
     parts = []
-    for count, entry in enumerate(sorted({e.id: e for e in [*later, *entries]}.values()), 1):
+    async for entry in paced(sorted({e.id: e for e in [*later, *entries]}.values())):
         if entry.id in ids or (entry.fate is not Fate.DISCARDED and not paths.isdisjoint(entry.paths)):
             reversals, name = history.reversals(entry.id), named(entry)
             traits = entry.stands, entry.kind is Kind.GIT, entry.is_undo
             parts += [Part(entry.id, name, reversals, index, *traits) for index in range(len(reversals))]
             paths.update(each.path for each in reversals if each.renamed_from in paths)
-            if count % ENTRIES_PER_TURN == 0:
-                await asyncio.sleep(0)
     return Past(parts), [part for part in parts if part.entry in ids]
 
 

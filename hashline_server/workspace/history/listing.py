@@ -15,6 +15,7 @@ from hashline_server.workspace.files.disk_copies import near_names
 from hashline_server.workspace.history.entries import catch_up, entry_by_id, past_of, selected
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_LIMIT = 10_000
 
@@ -41,9 +42,9 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
 async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
     entry = entry_by_id(caller, params.id)
     reversals = caller.workspace.store.history.reversals(entry.id)
-    for path in entry.paths:
+    async for path in paced(entry.paths):
         caller.access.to_read(path, is_recorded=True)
-    for reversal in reversals:  # An older release could delete a key.
+    async for reversal in paced(reversals):  # An older release could delete a key.
         caller.guard.require_no_key(reversal.path, caller.roots.name_of(reversal.path), reversal.content or b"")
     wiper = (await _wipers_of(caller, [entry])).get(entry.id)
     reply = Reply(caller)
@@ -63,7 +64,7 @@ async def _wipers_of(caller: Caller, entries: list[Edit]) -> dict[int, Part]:
     of_agents = [entry for entry in entries if entry.stands and entry.session and entry.kind is not Kind.GIT]
     past, parts = await past_of(caller, of_agents)
     wipers: dict[int, list[Part | None]] = {}
-    for part in parts:
+    async for part in paced(parts):
         wipers.setdefault(part.entry, []).append(past.wiper(part))
     latest = {entry: max(filter(None, found), key=lambda w: w.order) for entry, found in wipers.items() if all(found)}
     return {entry: wiper for entry, wiper in latest.items() if wiper.entry != entry}

@@ -29,7 +29,7 @@ from hashline_server.workspace.history.undo import WORK_PER_PART
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import paced, work
 
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
@@ -91,7 +91,7 @@ async def _nets_of(
     parts = parts_under(parts, folder)
     lasts = {part.reversal.path: part for part in reversed(parts)}.values()
     paths = {path for part in [*parts, *(later for last in lasts for later in past.after(last))] for path in part.paths}
-    hidden = {path for path in paths if not is_readable(caller, path)}
+    hidden = {path async for path in paced(paths) if not is_readable(caller, path)}
     async with opened(caller, paths - hidden) as files:
         parts = [
             part for part in parts if hidden.isdisjoint(p for each in [part, *past.after(part)] for p in each.paths)
@@ -125,7 +125,7 @@ async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
     present = await git.contents({path: blob for path, blob in blobs.items() if blob})
     contents: dict[str, bytes | None] = {}
     executables = set()
-    for net in nets:
+    async for net in paced(nets):
         source = net.old_path if net.old_path in present and net.versions[0].raw is not None else net.path
         if source not in present and caller.guard.is_ignored(net.path):
             continue

@@ -33,6 +33,7 @@ from hashline_server.workspace.history.entries import (
 from hashline_server.workspace.history.hunk_ids import pieces_in
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 OFFERED_IDS = 5
 MAX_NAMED_BLOCKS = 20
@@ -94,7 +95,7 @@ async def _task_for_hunks(caller: Caller, hunk_ids: list[str]) -> Task:
 async def take_back(caller: Caller, task: Task, style: Style) -> Report:
     undoings = [Undoing(part, task.past, chosen=deltas) for part, deltas in task.parts.items()]
     paths = list(dict.fromkeys(path for undoing in undoings for path in undoing.paths))
-    for path in paths:
+    async for path in paced(paths):
         if caller.access.to_write(path, is_recorded=True) != path:
             raise messages.undo_file_gone(caller.roots.name_of(path))
     size = sum(part.reversal.size() + WORK_PER_PART for part in task.parts)

@@ -26,9 +26,10 @@ from hashline_server.workspace.commit import route
 from hashline_server.workspace.finding.globbed_edits import with_globs_expanded
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, for_work, work
+from hashline_server.workspace.workers import LINE_WORK, for_work, paced, work
 
 FILES_CHECKED_FOR_ECHO = 50
+WORK_PER_OP = 4000
 
 
 async def replace(caller: Caller, params: methods.Replace) -> Result[results.ChangeDetails]:
@@ -59,7 +60,7 @@ async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDe
 
 async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Report:
     workspace, session = caller.workspace, caller.session.name
-    batch = _with_real_paths(caller, sent)
+    batch = await _with_real_paths(caller, sent)
     if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
         # Parsing a new file takes longer than all the rest, which can so go on beside it.
         text = Text(only.content.encode())
@@ -82,10 +83,11 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
         return made
 
     on_noop = partial(_count_noop, caller, batch)
-    return await route.run(caller, route.Request(batch.paths(), plan, style, batch.size(), on_noop=on_noop))
+    size = batch.size() + len(batch.ops) * WORK_PER_OP
+    return await route.run(caller, route.Request(batch.paths(), plan, style, size, on_noop=on_noop))
 
 
-def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
+async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
     access, failures, ops = caller.access, [], []
     resolved: dict[tuple[str, object], str] = {}
 
@@ -105,7 +107,7 @@ def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
         return with_fields(op, path=real(op.path, access.to_write))
 
     sections: dict[str, str] = {}  # How the patch wrote each real path.
-    for op in batch.ops:
+    async for op in paced(batch.ops):
         try:
             ops.append(with_real_paths(op))
             if op.path in batch.tags and sections.setdefault(ops[-1].path, op.path) != op.path:

@@ -1,6 +1,5 @@
 """The result of an edit: its summary, warnings, diff and details."""
 
-import asyncio
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,13 +11,13 @@ from hashline_server.core.planning.plan import Action, FileChange, Plan
 from hashline_server.core.render.diff_rows import Brevity, DiffRows
 from hashline_server.core.render.page import Page, printable
 from hashline_server.core.text.structure import Fault
-from hashline_server.core.text.text import Text
 from hashline_server.protocol import results
 from hashline_server.protocol.methods import Result
 from hashline_server.workspace.looks.findings import blame
 from hashline_server.workspace.replies.reply import Reply, changers, snapshot_id
+from hashline_server.workspace.replies.syntax_checks import EarlyChecks, SyntaxChecks
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import paced, work
 
 MAX_PLACES = 4
 MAX_FAULTS = 3
@@ -28,16 +27,13 @@ MAX_SUMMARISED = 20
 MAX_SHOWN_SUBSTITUTIONS = 5
 MAX_TERSE_PLACES = 3
 
-SyntaxCheck = asyncio.Future[list[Fault] | None]
-
 
 @dataclass(slots=True)
 class Style:
     numbered: bool = False
     shows_file: bool = False  # The new rows, in place of a diff.
     dry_run: bool = False
-    # By path: the text of a file that is to be made, and its syntax check, which was begun before the plan.
-    early_checks: dict[str, tuple[bytes, SyntaxCheck]] = field(default_factory=dict)
+    early_checks: EarlyChecks = field(default_factory=dict)
 
 
 class Report(NamedTuple):
@@ -72,14 +68,12 @@ class Reporter:
         self._substituted_lines = sum(len(change.gist.substituted) for change in plan.changes)
         self._places = sum(len(outcome.shown) for outcome in outcomes)
         self._faults: dict[str, list[Fault]] = {}
-        # Begun now, so that the parser works while the files are synced.
-        self._checks = {
-            outcome.change.file.path: self._start_syntax_check(outcome, outcome.change.text)
-            for outcome in outcomes
-            if outcome.change.text is not None and not plan.is_undo
-        }
+        self._checks = SyntaxChecks(caller.workspace.grammars, [] if plan.is_undo else outcomes, style.early_checks)
         self._changed_by_others: dict[str, tuple[list[range], int, list[str]]] = {}
-        for change in plan.changes:
+
+    async def begin(self) -> None:
+        caller = self._caller
+        async for change in paced(self.plan.changes):
             document = change.file.document
             seen_at = document.served(caller.session.name).clock
             if change.hunks and not change.is_write and seen_at != document.lineage.clock:
@@ -89,7 +83,7 @@ class Reporter:
 
     async def report(self, edit_id: int | None, size: int) -> Report:
         self.edit_id = edit_id
-        self._faults = {path: faults for path, check in self._checks.items() if (faults := await check)}
+        self._faults = await self._checks.faults()
         nestings = await self._nestings()
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
         reply.say(" ".join([self._summary(), *nestings]), share=0.3)
@@ -100,17 +94,12 @@ class Reporter:
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
         return Report(reply.text(), self._public_id, files, reply.warnings)
 
+    def stop_checking(self) -> None:
+        self._checks.stop()
+
     @property
     def _public_id(self) -> str | None:
         return None if self.edit_id is None else public_id(self.edit_id)
-
-    def _start_syntax_check(self, outcome: Outcome, text: Text) -> SyntaxCheck:
-        change = outcome.change
-        content, check = self._style.early_checks.get(change.final.path, (None, None))
-        if check and content == text.data and not change.file.exists:
-            return check
-        old = outcome.old_text if change.file.exists else Text(b"")
-        return self._caller.workspace.grammars.start_new_faults(change.final.path, old, text, change.hunks)
 
     def _summary(self) -> str:
         if not self.outcomes:

@@ -12,6 +12,7 @@ from hashline_server.workspace.files.documents import new_document
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.replies.reply import refusal_budget
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 
 @asynccontextmanager
@@ -22,7 +23,7 @@ async def opened(
     workspace, paths = caller.workspace, list(dict.fromkeys(paths))
     await workspace.buffers.check_presence(paths)
     async with workspace.locked(paths, caller.session.name):
-        files = {path: await _look_or_explain(caller, path, encoding) for path in paths}
+        files = {path: await _look_or_explain(caller, path, encoding) async for path in paced(paths)}
         refusal = None
         try:
             yield files

@@ -35,7 +35,8 @@ async def _sort_out(chronicle: Chronicle, run: Run, environment: Environment) ->
         return
     run.checked_for = moved_at
     found = await _made_by_moves(Git(git, top), run, began)
-    if run in chronicle.runs and (found := [change for change in found if change in run.changes]):
+    remaining = set(run.changes)
+    if run in chronicle.runs and (found := [change for change in found if change in remaining]):
         chronicle.exchange(found, [])
         move = chronicle.credit(found, Kind.GIT, top, run.session, run.circumstances.program)
         if not run.changes:

@@ -1,6 +1,5 @@
 """Finds the changes of known files that the watcher has missed, or has not yet passed on."""
 
-import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -11,8 +10,7 @@ from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.files.disk_copies import signature_of
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
-
-CHECKS_PER_TURN = 200
+from hashline_server.workspace.workers import paced
 
 
 def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]:
@@ -26,16 +24,14 @@ def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]
 async def notice_changes_under(workspace: Workspace, folders: Iterable[str]) -> None:
     guard = workspace.new_guard()
     for folder in folders:
-        for count, (path, status) in enumerate(followed_under(workspace, folder).items(), 1):
+        async for path, status in paced(followed_under(workspace, folder).items()):
             if _may_have_changed(workspace, path, status):
                 await look_at(workspace, guard, path)
-            elif count % CHECKS_PER_TURN == 0:
-                await asyncio.sleep(0)
 
 
 async def notice_changes_of(workspace: Workspace, paths: Iterable[str]) -> None:
     guard = workspace.new_guard()
-    for path in paths:
+    async for path in paced(paths):
         entry = workspace.documents.peek(path)
         if not entry or _may_have_changed(workspace, path, entry.status):
             await look_at(workspace, guard, path)
@@ -45,7 +41,6 @@ async def look_at(workspace: Workspace, guard: Guard, path: str) -> None:
     async with workspace.locked([path]):
         with suppress(Refusal):  # Whoever asks for the file next is told why.
             workspace.note_presence(path, (await look(workspace, path, guard)).exists)
-    await asyncio.sleep(0)
 
 
 def _may_have_changed(workspace: Workspace, path: str, known: StoredStatus) -> bool:

@@ -23,6 +23,7 @@ from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, ONLY_NAM
 from hashline_server.workspace.looks.noticing import attributes_with, circumstances_of, observe
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.known_files import followed_under, look_at
+from hashline_server.workspace.workers import paced
 
 MAX_CHANGED_FILES = 5000
 MAX_NEW_FILES = 500
@@ -66,12 +67,12 @@ class _Comparison:
         untracked = [path for path in now_dirty if path in latest.untracked]
         tracked = [path for path in now_dirty if path not in latest.untracked]
         were_clean = [
-            *self._at_most(MAX_CHANGED_FILES, tracked, followed),
-            *self._at_most(MAX_NEW_FILES, untracked, followed),
-            *self._at_most(MAX_FILES_OF_A_MOVE, moved, followed),
+            *await self._at_most(MAX_CHANGED_FILES, tracked, followed),
+            *await self._at_most(MAX_NEW_FILES, untracked, followed),
+            *await self._at_most(MAX_FILES_OF_A_MOVE, moved, followed),
         ]
-        befores = {path: earlier.dirty[path] for path in self._at_most(MAX_CHANGED_FILES, were_dirty, followed)}
-        for path, before in (befores | await self._as_committed(were_clean)).items():
+        befores = {path: earlier.dirty[path] for path in await self._at_most(MAX_CHANGED_FILES, were_dirty, followed)}
+        async for path, before in paced((befores | await self._as_committed(were_clean)).items()):
             await self._record_one(path, before)
         for reason, count in self._uncounted.items():
             circumstances = circumstances_of(self._workspace, self._guard, f"{self._git.worktree}/.")
@@ -80,11 +81,13 @@ class _Comparison:
     def _may_differ(self, path: str, before: Found) -> bool:
         return path not in self._latest.dirty or (before is not ONLY_NAMED and self._now(path).differs_from(before))
 
-    def _at_most(self, most: int, paths: list[str], followed: set[str]) -> list[str]:
+    async def _at_most(self, most: int, paths: list[str], followed: set[str]) -> list[str]:
         """A file that is followed has had its change recorded by a look."""
         paths = [path for path in paths if path not in followed]
         self._uncounted += Counter({observed.TOO_MANY: len(paths[most:])})
-        return [path for path in paths[:most] if not (UNDECODABLE.search(path) or self._is_protected(path))]
+        return [
+            path async for path in paced(paths[:most]) if not (UNDECODABLE.search(path) or self._is_protected(path))
+        ]
 
     async def _as_committed(self, paths: list[str]) -> dict[str, Found]:
         blobs = await self._git.blobs_in(self._earlier.head, paths) if self._earlier.head and paths else {}
@@ -115,7 +118,6 @@ class _Comparison:
             await look_at(workspace, self._guard, path)
         async with workspace.locked([path], is_use=False):
             await self._observe(path, before, now)
-        await asyncio.sleep(0)
 
     async def _observe(self, path: str, before: Found, now: Found) -> None:
         workspace, when = self._workspace, now.status.st_ctime if now.status else time.time()

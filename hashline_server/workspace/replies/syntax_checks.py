@@ -1,0 +1,44 @@
+"""The syntax checks of one edit. They begin before the commit, so that the parser works while files are synced."""
+
+import asyncio
+
+from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.text.structure import Fault
+from hashline_server.core.text.text import Text
+from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.workspace.workers import paced
+
+AT_ONCE = 8  # Any more go one after another, which leaves a parser for other calls.
+
+Check = asyncio.Future[list[Fault] | None]
+# By path: the text of a file that is to be made, and its check, which was begun before the plan.
+EarlyChecks = dict[str, tuple[bytes, Check]]
+
+
+class SyntaxChecks:
+    def __init__(self, grammars: TreeSitterGrammars, outcomes: list[Outcome], early: EarlyChecks) -> None:
+        self._grammars, self._early = grammars, early
+        outcomes = [outcome for outcome in outcomes if outcome.change.text is not None]
+        self._first = {outcome.change.file.path: self._start(outcome) for outcome in outcomes[:AT_ONCE]}
+        self._rest = asyncio.create_task(self._check_each(outcomes[AT_ONCE:])) if outcomes[AT_ONCE:] else None
+
+    async def faults(self) -> dict[str, list[Fault]]:
+        """By path, of the files that the edit breaks."""
+        found = {path: faults for path, check in self._first.items() if (faults := await check)}
+        return found | await self._rest if self._rest else found
+
+    def stop(self) -> None:
+        if self._rest:
+            self._rest.cancel()
+
+    async def _check_each(self, outcomes: list[Outcome]) -> dict[str, list[Fault]]:
+        return {each.change.file.path: faults async for each in paced(outcomes) if (faults := await self._start(each))}
+
+    def _start(self, outcome: Outcome) -> Check:
+        change, text = outcome.change, outcome.change.text
+        assert text is not None
+        content, check = self._early.get(change.final.path, (None, None))
+        if check and content == text.data and not change.file.exists:
+            return check
+        old = outcome.old_text if change.file.exists else Text(b"")
+        return self._grammars.start_new_faults(change.final.path, old, text, change.hunks)
