@@ -6,11 +6,11 @@ from hashline_server.protocol.locations import Locations
 
 
 def connect(locations: Locations, greeting: Greeting) -> Channel:
-    """An open channel to a daemon with our protocol. Raises DaemonUnavailable."""
+    """An open channel to a daemon that can serve us. Raises DaemonUnavailable."""
     channel, release = _greet_or_start(locations, greeting)
     if release < THIS_RELEASE and retired(locations, channel):
         channel, release = _greet_or_start(locations, greeting)
-    if release.protocol != THIS_RELEASE.protocol:
+    if not release.can_serve(THIS_RELEASE):
         channel.close()
         remedy = (
             "Close the daemon's other clients or run `hashline stop`, then try again"

@@ -26,11 +26,18 @@ class Release:
     def __lt__(self, other: Release) -> bool:
         return self._rank() < other._rank()
 
+    def can_serve(self, client: Release) -> bool:
+        """A daemon of an older minor version would go without what the client's manual promises."""
+        return self.protocol == client.protocol and self._numbers()[:2] >= client._numbers()[:2]
+
     def __str__(self) -> str:
         return f"{self.version} (protocol {self.protocol})"
 
     def _rank(self) -> tuple[list[int], int]:
-        return [int(number) for number in re.findall(r"\d+", self.version)[:3]], self.protocol
+        return self._numbers(), self.protocol
+
+    def _numbers(self) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", self.version)[:3]]
 
 
 THIS_RELEASE = Release(VERSION, PROTOCOL)

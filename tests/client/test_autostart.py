@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from hashline_server import Client, DaemonUnavailable
+from hashline_server.client.handshake import THIS_RELEASE
 from hashline_server.protocol.version import PROTOCOL, VERSION
 from tests.client.rigs import Shell, start_release, unstarted_daemon
 from tests.support.daemons import wait_for
@@ -68,11 +69,19 @@ def test_another_users_socket_is_not_trusted(own_daemon, root):
 
 
 def test_an_older_daemon_is_replaced_once_it_has_no_other_client(unstarted, root):
-    start_release(unstarted, "0.0.1", PROTOCOL)
+    start_release(unstarted, "0.1.0", PROTOCOL)
     other = unstarted.connect(root)
-    assert status(unstarted, root)["version"] == "0.0.1"
+    with pytest.raises(DaemonUnavailable, match=rf"0\.1\.0.*{VERSION}.*hashline stop"):
+        status(unstarted, root)
     wait_for(lambda: other.request("hashline/status")["clients"] == 1)
     other.close()
+    assert status(unstarted, root)["version"] == VERSION
+
+
+def test_a_busy_daemon_that_is_older_only_by_its_patch_number_is_used(unstarted, root, monkeypatch):
+    start_release(unstarted, VERSION, PROTOCOL)
+    unstarted.connect(root)
+    monkeypatch.setattr(THIS_RELEASE, "version", VERSION.rpartition(".")[0] + ".999")
     assert status(unstarted, root)["version"] == VERSION
 
 
