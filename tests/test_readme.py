@@ -46,9 +46,10 @@ def test_the_first_commands_read_edit_and_undo(shell, root):
     (root / ".venv").mkdir()
     (root / ".venv/bin").symlink_to(Path(sys.executable).parent)
 
-    edit, undo = edit_and_undo.replace("ANCHOR", shell(read).stdout[:3]).splitlines()
+    edit, history, undo = edit_and_undo.replace("ANCHOR", shell(read).stdout[:3]).splitlines()
     assert shell(edit).returncode == 0
     assert (root / name).read_text().startswith("# Edited by anchor.\n")
+    assert name in shell(history).stdout
     assert shell(undo).returncode == 0
     assert (root / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
