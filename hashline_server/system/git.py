@@ -17,6 +17,7 @@ INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
 EXECUTABLE = "100755"
 REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
+CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
 PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
 MAX_REMEMBERED = 64
@@ -100,10 +101,9 @@ class Git:
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
         """All of them at once. None takes a file out of the index."""
         blobs: dict[str, Blob | None] = dict.fromkeys(contents)
-        for path, content in contents.items():
-            if content is not None:
-                name = await self.run("hash-object", "-w", "--stdin", f"--path={self._relative(path)}", stdin=content)
-                blobs[path] = Blob(path in executables, name.decode().strip(), len(content))
+        kept = {path: content for path, content in contents.items() if content is not None}
+        for path, name in (await self._stored(kept)).items():
+            blobs[path] = Blob(path in executables, name, len(kept[path]))
         await self._update_index(blobs, index=None)
 
     async def moves(self, most: int) -> list[Move]:
@@ -134,12 +134,34 @@ class Git:
 
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
         rows, wanted = [], set(paths)
-        for start in range(0, len(paths), PATHS_PER_COMMAND):
-            names = map(self._relative, paths[start : start + PATHS_PER_COMMAND])
+        for some in _in_commands(paths):
+            names = map(self._relative, some)
             for row in os.fsdecode(await self.run(*command, "--", *names)).split("\0")[:-1]:
                 fields, _, name = row.partition("\t")
                 rows.append((fields.split(), f"{self.worktree}/{name}"))
         return [row for row in rows if row[1] in wanted]
+
+    async def _stored(self, contents: Mapping[str, bytes]) -> dict[str, str]:
+        """Makes a blob of each, through the filters of its path, and gives their names."""
+        names: dict[str, str] = {}
+        with TemporaryDirectory(prefix="hashline-") as folder:
+            files = {path: f"{folder}/{number}" for number, path in enumerate(contents)}
+            await asyncio.to_thread(lambda: [Path(file).write_bytes(contents[path]) for path, file in files.items()])
+            for alike in await self._filtered_alike(list(contents)):
+                for paths in _in_commands(alike):
+                    words = ("hash-object", "-w", f"--path={self._relative(paths[0])}", *map(files.__getitem__, paths))
+                    names.update(zip(paths, (await self.run(*words)).decode().split(), strict=True))
+        return names
+
+    async def _filtered_alike(self, paths: Sequence[str]) -> list[list[str]]:
+        """In groups. A filter program may ask for the file's name, so a path that has one stays alone."""
+        names = os.fsencode("".join([f"{self._relative(path)}\0" for path in paths]))
+        values = (await self.run("check-attr", "-z", "--stdin", *CONVERSIONS, stdin=names)).split(b"\0")[2::3]
+        groups: dict[object, list[str]] = {}
+        for number, path in enumerate(paths):
+            own = tuple(values[number * len(CONVERSIONS) : (number + 1) * len(CONVERSIONS)])
+            groups.setdefault(own if own[0] in (b"unspecified", b"unset") else path, []).append(path)
+        return list(groups.values())
 
     async def _update_index(self, blobs: Mapping[str, Blob | None], index: str | None) -> None:
         rows = []
@@ -165,6 +187,10 @@ def head_moved_at(worktree: str) -> float:
     """In seconds, or 0 if that is not known."""
     folder = git_folder_of(worktree)
     return max((_stamp(f"{folder}/{log}") or (0, 0, 0))[2] for log in ("logs/HEAD", "reftable/tables.list")) / 1e9
+
+
+def _in_commands(paths: Sequence[str]) -> list[Sequence[str]]:
+    return [paths[start : start + PATHS_PER_COMMAND] for start in range(0, len(paths), PATHS_PER_COMMAND)]
 
 
 def _stamp(path: str) -> tuple[int, int, int] | None:

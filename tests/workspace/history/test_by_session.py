@@ -149,6 +149,19 @@ def test_stage_goes_on_from_a_commit_and_through_gits_filters(file, put, root, p
     assert in_index(root, "a.txt") == TEXT.replace("line 2\n", "second\n")
 
 
+def test_many_files_are_staged_as_git_would_add_each(file, put, root, person, alice):
+    put(".gitattributes", "*.crlf text eol=crlf\n*.raw -text\n*.named filter=named\n")
+    git(root, "config", "filter.named.clean", "echo %f; cat")
+    names = [f"-{number} é.{kind}" for number in range(3) for kind in ("crlf", "raw", "named")]
+    for name in names:
+        alice.write(name, f"{name}\r\n")
+    person.call("stage", by=alice.name)
+    staged = [in_index(root, name) for name in names]
+    git(root, "add", "--renormalize", ".")
+    assert staged == [in_index(root, name) for name in names]
+    assert staged[3:6] == ["-1 é.crlf\n", "-1 é.raw\r\n", "-1 é.named\n-1 é.named\r\n"]
+
+
 @pytest.mark.parametrize("method", ["history", "diff", "undo", "stage"])
 def test_an_unknown_session_or_id_gets_the_near_names(file, person, alice, method):
     edit_id = alice.change("line 2", "alice")
