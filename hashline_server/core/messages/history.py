@@ -12,6 +12,7 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
 DIFF_IS_CUT = "[The diff is cut. The result's details have it whole.]"
+MAX_NAMED = 3
 OUTSIDE_CHANGE = "a change by a person or another program"
 
 
@@ -93,8 +94,13 @@ def no_room_for_undo(size: int, most: int) -> Refusal:
 
 def not_kept(named: Mapping[str, str], counts: Mapping[str, int]) -> str:
     """Both have the reasons: by the file's name, and as how many more files have each."""
-    parts = [f"{name} ({reason})" for name, reason in named.items()]
-    return ", ".join(parts + [f"{counted(count, 'more file')} ({reason})" for reason, count in counts.items() if count])
+    parts = []
+    for reason in dict.fromkeys([*named.values(), *filter(counts.get, counts)]):
+        names = [name for name, own in named.items() if own == reason]
+        shown, more = ", ".join(names[:MAX_NAMED]), len(names[MAX_NAMED:]) + counts.get(reason, 0)
+        files = filter(None, [shown, counted(more, "more file") if more else ""])
+        parts.append(f"{' and '.join(files)} ({reason})")
+    return ", ".join(parts)
 
 
 def nothing_kept(edit_id: str, what: str) -> Refusal:

@@ -1,7 +1,10 @@
 """Changes that did not come through hashline: each has its kind, and an author only where that is certain."""
 
+from unittest.mock import patch
+
 import pytest
 
+from hashline_server.workspace.chronicle import survey
 from tests.support.claude import Claude
 from tests.support.editors import Editor
 from tests.support.git import git
@@ -252,6 +255,21 @@ def test_an_entry_says_what_was_too_much_to_keep(file, root, claude, person, ent
     assert all(part in entry["notKept"] for part in ("huge (too large)", "more files (too many)"))
     assert "not taken back" in person.undo(id=entry["id"]).text
     assert (file.read_text(), (root / "huge").exists()) == (TEXT, True)
+
+
+def test_of_too_many_files_that_a_command_removes_the_rest_are_counted(launch, file, root):
+    daemon = launch(keep_ten_files)
+    claude, person = Claude(daemon, root, is_direct=True), daemon.connect(root)
+    claude.shell("mkdir many; cd many; seq 10 59 | xargs touch")
+    claude.run("rm -r many")
+    [entry] = person.call("history").details["edits"]
+    assert entry["notKept"] == "many/20, many/21, many/22 and 37 more files (too many)"
+    person.undo(id=entry["id"])
+    assert len(list((root / "many").iterdir())) == 10
+
+
+def keep_ten_files():
+    patch.object(survey, "MAX_KEPT_FILES", 10).start()
 
 
 def test_a_save_is_not_credited_with_the_agents_edit_that_it_holds(daemon, root, file, alice, person, entries):
