@@ -43,6 +43,8 @@ export async function startCodeServer(
   const data = path.join(sandbox.scratch, "code-server");
   sandbox.write(path.join(data, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
   const folders = ["--user-data-dir", data, "--config", path.join(data, "config.yaml")];
+  // conda-forge's launcher would keep extensions in its own folder, which every run shares.
+  folders.push("--extensions-dir", path.join(data, "extensions"));
   // Without VSCODE_CLI, extensions get a login shell's PATH in place of ours.
   const env = { ...sandbox.env, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1", XDG_DATA_HOME: data };
   execFileSync("code-server", [...folders, "--install-extension", VSIX], { env, timeout: 120_000 });
