@@ -4,11 +4,13 @@ import argparse
 import os
 import platform
 import sys
+import time
 from pathlib import Path
 
 from benchmarks.agreement.check import check_agreement
 from benchmarks.chart import chart
 from benchmarks.errors import Failed, Refused
+from benchmarks.features.tree import SMALLEST_TREE
 from benchmarks.languages import LANGUAGES
 from benchmarks.options import Options
 from benchmarks.report import full_report, suite_report, summary
@@ -17,6 +19,7 @@ from benchmarks.suites import SUITES
 
 SIZES = [200, 2_000, 20_000, 200_000]
 SMALLEST_SIZE = 100
+FILES = 100_000
 
 
 def main(words: list[str]) -> None:
@@ -37,15 +40,17 @@ def measure(words: list[str]) -> None:
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all")
     parser.add_argument("--sizes", type=line_counts, default=SIZES, help="line counts, such as 200,2000")
+    parser.add_argument("--files", type=file_count, default=FILES, help="in the largest tree; default: %(default)s")
     parser.add_argument("--language", choices=LANGUAGES, default="python")
     parser.add_argument("--seed", type=int, default=0, help="picks the files and the edits")
     parser.add_argument("--repeats", type=positive, help="samples for each median; default: by suite and size")
+    parser.add_argument("--only", default="", metavar="TEXT", help="of `features` and `contention`, the cases so named")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample there")
     args = parser.parse_intermixed_args(words)
     if unknown := [name for name in args.suites if name not in SUITES]:
         parser.error(f"there is no suite '{unknown[0]}'; use {', '.join(SUITES)}")
 
-    options = Options(LANGUAGES[args.language], args.sizes, args.seed, args.repeats)
+    options = Options(LANGUAGES[args.language], args.sizes, args.seed, args.repeats, args.files, args.only)
     machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
     run = Run(
         {
@@ -57,7 +62,9 @@ def measure(words: list[str]) -> None:
     )
     for name in args.suites or SUITES:
         print(f"Measuring {name}...", file=sys.stderr)
+        start = time.monotonic()
         run.suites[name] = SUITES[name](options)
+        print(f"Measured {name} in {time.monotonic() - start:.0f} s", file=sys.stderr)
         print(suite_report(name, run.suites[name]), flush=True)
         if args.json:
             run.save(args.json)  # After each suite, so that a failure in a later one loses nothing.
@@ -91,6 +98,12 @@ def positive(text: str) -> int:
     if (number := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return number
+
+
+def file_count(text: str) -> int:
+    if (count := positive(text)) % SMALLEST_TREE:
+        raise argparse.ArgumentTypeError(f"must be a multiple of {SMALLEST_TREE}")
+    return count
 
 
 def line_counts(text: str) -> list[int]:

@@ -11,6 +11,15 @@ class Options(NamedTuple):
     sizes: list[int]
     seed: int
     repeats: int | None
+    files: int
+    only: str
+
+    def wants(self, name: str) -> bool:
+        return self.only in name
+
+    def extreme_sizes(self, at_most: int) -> list[int]:
+        """The smallest and the largest."""
+        return sorted({min(size, at_most) for size in (min(self.sizes), max(self.sizes))})
 
     def source(self, size: int) -> Source:
         return Source(self.language, size, self.seed)

@@ -103,6 +103,11 @@ def _definitions(language: Language, size: int, seed: int) -> list[list[str]]:
     return found
 
 
+def commentable(lines: list[str]) -> list[int]:
+    """The indexes of lines that a comment can follow without breaking the syntax."""
+    return [at for at, line in enumerate(lines) if line.endswith((":", ")", ";", "{"))]
+
+
 def content_of(lines: list[str]) -> bytes:
     return "\n".join([*lines, ""]).encode()
 

@@ -7,6 +7,7 @@ from benchmarks.results import Findings
 from benchmarks.suites import (
     batches,
     contention,
+    features,
     hooks,
     host,
     idle,
@@ -23,6 +24,7 @@ SUITES: dict[str, Callable[[Options], Findings]] = {
     "peers": peers.measure,
     "text": peers.measure_text,
     "interfaces": interfaces.measure,
+    "features": features.measure,
     "start-up": start_up.measure,
     "hooks": hooks.measure,
     "batches": batches.measure,

@@ -2,7 +2,7 @@
 
 from benchmarks.options import Options
 from benchmarks.results import Findings, Table, Target
-from benchmarks.source import AN_HOUR, content_of, save, verify
+from benchmarks.source import AN_HOUR, commentable, content_of, save, verify
 from benchmarks.systems.hashline import OverSocket
 from benchmarks.systems.system import Replacement
 
@@ -15,8 +15,7 @@ def measure(options: Options) -> Findings:
     source, repeats = options.source(SIZE), options.repeats_or(REPEATS)
     table = Table(f"A batch in {SIZE:,} lines, median ms of {repeats}")
     lines = source.lines()
-    # A comment can follow these without breaking the syntax.
-    editable = [at for at, line in enumerate(lines) if line.endswith((":", ")", ";", "{"))]
+    editable = commentable(lines)
     with OverSocket() as hashline:
         save(hashline.root / source.path, source.content(), AN_HOUR)
         for round_number in range(repeats + 1):

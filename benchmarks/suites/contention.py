@@ -1,133 +1,63 @@
 """A small edit while another client, in another process, gives the daemon heavy work."""
 
 import multiprocessing
-import random
 import statistics
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from itertools import count
-from multiprocessing.synchronize import Event
-from pathlib import Path
+from collections import defaultdict
+from concurrent.futures import Executor, ProcessPoolExecutor
 
-from benchmarks.agent import Agent
-from benchmarks.errors import Failed
+from benchmarks.contention.bystander import Bystander
+from benchmarks.contention.loads import Load, loads
+from benchmarks.contention.other_client import keep_busy
 from benchmarks.options import Options
 from benchmarks.results import Findings, Table, Target
-from benchmarks.source import save
-from benchmarks.suites.search import copy_standard_library
-from benchmarks.systems.hashline import OverSocket, connect, rows
-from benchmarks.systems.wire import TIMEOUT_SECONDS, LspClient
+from benchmarks.systems.hashline import OverSocket
 
-SMALL, LARGE, REPEATS = 200, 200_000, 60
-MEAN_PAUSE_SECONDS = 0.03
+SMALL = 200
+WARM_UPS, EDITS_ALONE = 10, 20
 ALONE = "alone"
+MEDIAN, WORST = "median", "worst"
 BUSY_TO_USUAL = 5
 
-# One round of the other client's work on a large file. The number is different each time.
-Work = Callable[[LspClient, Path, int], None]
-
-
-def _edit(client: LspClient, file: Path, round_number: int) -> None:
-    page = client.request("hashline/read", path=str(file), offset=1 + round_number * 997 % LARGE, limit=1)
-    [(anchor, text)] = rows(page["text"])
-    edit = {"op": "replace", "path": str(file), "first": anchor, "lines": [f"{text} {round_number}"]}
-    client.request("hashline/edit", edits=[edit], verbatim=True)
-
-
-def _read_after_change(client: LspClient, file: Path, round_number: int) -> None:
-    """Every indentation changes, as when a formatter runs."""
-    old, new = (b"\t", b"    ") if round_number % 2 else (b"    ", b"\t")
-    save(file, file.read_bytes().replace(old, new))
-    client.request("hashline/read", path=str(file))
-
-
-def _outline(client: LspClient, file: Path, round_number: int) -> None:
-    """The same code, in a file that the daemon has not parsed."""
-    copy = file.with_stem(f"copy_{round_number}")
-    save(copy, b"\n" * (round_number + 1) + file.read_bytes())
-    client.request("hashline/outline", path=str(copy))
-
-
-def _search(client: LspClient, _file: Path, round_number: int) -> None:
-    pattern = [r"\w+\s+\w+_nowhere\b", r"^import \w+$"][round_number % 2]
-    client.request("hashline/search", pattern=pattern, path="stdlib", limit=2_000)
-
-
-LOADS: dict[str, Work] = {
-    "searches the standard library": _search,
-    f"outlines {LARGE:,} lines": _outline,
-    f"reads {LARGE:,} reformatted lines": _read_after_change,
-    f"edits {LARGE:,} lines": _edit,
-}
+Samples = defaultdict[str, list[float]]
 
 
 def measure(options: Options) -> Findings:
-    repeats, large = options.repeats_or(REPEATS), options.source(LARGE)
-    timings = Table("a small edit")
+    samples = Samples(list)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other_process:
+        for load in loads(options):
+            for _ in range(load.daemons):
+                _sample(load, other_process, options, samples)
+    return _findings(samples) if samples else Findings([], [])
+
+
+def _sample(load: Load, other_process: Executor, options: Options, samples: Samples) -> None:
+    """Only the edits that overlap a heavy call count: not those during its preparation, or its check."""
     with OverSocket() as hashline:
-        copy_standard_library(hashline.root)
-        agent, pauses = Agent(hashline, options.source(SMALL)), random.Random(options.seed)
-
-        def sample(row: str) -> None:
-            for _ in range(repeats):
-                agent.edit(_after_pause(pauses.uniform(0, 2 * MEAN_PAUSE_SECONDS), timings, row))
-
-        sample(ALONE)
-        for name, work in LOADS.items():
-            if work is _outline and not options.language.block_places:
-                continue
-            save(hashline.root / large.path, large.content())
-            with _other_client(work, hashline.daemon.socket, hashline.root / large.path):
-                sample(f"while another client {name}")
-    return _findings(timings, repeats)
+        bystander = Bystander(hashline, options.source(SMALL))
+        samples[ALONE] += [bystander.edit().ms for _ in range(WARM_UPS + EDITS_ALONE)][WARM_UPS:]
+        root = load.root or hashline.root
+        work = other_process.submit(keep_busy, load.work, root, hashline.daemon, options.seed)
+        edits = []
+        while not work.done():
+            edits.append(bystander.edit())
+    for row, calls in work.result().items():
+        samples[f"while another client {row}"] += [edit.ms for edit in edits if any(map(edit.overlaps, calls))]
 
 
-@contextmanager
-def _after_pause(seconds: float, timings: Table, row: str) -> Iterator[None]:
-    """Straight after its read, an edit would always find the daemon between two heavy calls."""
-    time.sleep(seconds)
-    with timings.timing(row, "ms"):
-        yield
-
-
-def _findings(timings: Table, repeats: int) -> Findings:
-    table = Table(f"An edit of {SMALL} lines, ms of {repeats} samples")
-    for row, cells in timings.samples.items():
-        ordered = sorted(cells["ms"])
-        table.add(row, "median", statistics.median(ordered))
-        table.add(row, "90th percentile", ordered[len(ordered) * 9 // 10])
-        table.add(row, "slowest", ordered[-1])
-    usual = table.figure(ALONE, "median")
+def _findings(samples: Samples) -> Findings:
+    table = Table(f"An edit of {SMALL} lines, ms")
+    for row, taken in samples.items():
+        table.add(row, "edits", len(taken))
+        if not taken:
+            continue  # The calls were so short that they fell between two edits.
+        table.add(row, MEDIAN, statistics.median(taken))
+        table.add(row, "90th percentile", sorted(taken)[len(taken) * 9 // 10])
+        table.add(row, WORST, max(taken))
+    usual = table.figure(ALONE, MEDIAN)
     targets = [
-        Target(f"small edit {row} / {ALONE}", table.figure(row, "median") / usual, BUSY_TO_USUAL)
+        Target(f"{column} small edit {row} / {MEDIAN} {ALONE}", table.figure(row, column) / usual, BUSY_TO_USUAL)
         for row in table.samples
-        if row != ALONE
+        for column in (MEDIAN, WORST)
+        if row != ALONE and samples[row]
     ]
     return Findings([table], targets)
-
-
-@contextmanager
-def _other_client(work: Work, address: str, file: Path) -> Iterator[None]:
-    context = multiprocessing.get_context("spawn")
-    started, done = context.Event(), context.Event()
-    process = context.Process(target=_keep_busy, args=(work, address, file, started, done))
-    process.start()
-    try:
-        started.wait(TIMEOUT_SECONDS)
-        yield
-    finally:
-        done.set()
-        process.join(TIMEOUT_SECONDS)
-        process.kill()
-    if process.exitcode != 0:
-        raise Failed("the other client failed")
-
-
-def _keep_busy(work: Work, address: str, file: Path, started: Event, done: Event) -> None:
-    with closing(connect(address, file.parent, session="other")) as client:
-        started.set()
-        for round_number in count():
-            work(client, file, round_number)
-            if done.is_set():
-                return

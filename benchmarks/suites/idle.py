@@ -10,7 +10,7 @@ from benchmarks.results import Findings, Table, Target
 from benchmarks.systems.hashline import OverSocket
 
 SIZE = 2_000
-FOLDERS, FILES_PER_FOLDER = 2_000, 50
+FILES_PER_FOLDER = 50
 SETTLING_SECONDS, WATCHED_SECONDS = 3, 10
 # CPU time comes in ticks of 10 ms, so "none" is at most the one tick that rounding can add.
 LIMITS = {"memory (MB)": 60, f"CPU (ms in {WATCHED_SECONDS} s)": 10}
@@ -19,10 +19,10 @@ LIMITS = {"memory (MB)": 60, f"CPU (ms in {WATCHED_SECONDS} s)": 10}
 def measure(options: Options) -> Findings:
     table = Table("The idle daemon, with a client connected, after a read, an edit and a search")
     with OverSocket() as small, OverSocket() as large:
-        _fill(large.root)
+        _fill(large.root, options.files)
         daemons = {
             "workspace of one file": small,
-            f"workspace of {FOLDERS * FILES_PER_FOLDER:,} files": large,
+            f"workspace of {options.files:,} files": large,
         }
         for hashline in daemons.values():
             Agent(hashline, options.source(SIZE)).edit()
@@ -42,8 +42,8 @@ def measure(options: Options) -> Findings:
     return Findings([table], targets)
 
 
-def _fill(root: Path) -> None:
-    for number in range(FOLDERS):
+def _fill(root: Path, files: int) -> None:
+    for number in range(files // FILES_PER_FOLDER):
         folder = root / f"package_{number // 50}" / f"part_{number}"
         folder.mkdir(parents=True)
         for index in range(FILES_PER_FOLDER):

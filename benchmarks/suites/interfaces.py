@@ -14,9 +14,8 @@ BRIDGE_TO_FILESYSTEM_SERVER = 0.6
 
 def measure(options: Options) -> Findings:
     kinds = [OverSocket, OverLsp, OverMcp, OverCommandLine, McpFilesystem]
-    sizes = {min(*options.sizes, LARGEST_SIZE), min(max(options.sizes), LARGEST_SIZE)}
     findings = Findings([], [])
-    for size in sorted(sizes):
+    for size in options.extreme_sizes(LARGEST_SIZE):
         table = side_by_side(kinds, options, size, options.repeats_or(REPEATS), WARM_UPS)
         del table.samples[MEMORY]  # It would be the daemon's alone, without the bridge's.
         findings.tables.append(table)

@@ -1,14 +1,11 @@
 """A search of the standard library's tree beside bare ripgrep with the same limit."""
 
-import os
-import shutil
 import subprocess
-import time
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.errors import Failed
-from benchmarks.languages import STANDARD_LIBRARY
+from benchmarks.features.tree import copy_standard_library
 from benchmarks.options import Options
 from benchmarks.results import Findings, Table, Target
 from benchmarks.systems.hashline import OverSocket
@@ -21,8 +18,6 @@ PATTERNS = {
     "matches everywhere": r"return None$",
 }
 RIPGREP = "ripgrep"
-# The daemon checks a file twice while its timestamps are fresh, which a real tree's are not.
-SETTLING_SECONDS = 3
 SEARCH_TO_RIPGREP = 2
 
 
@@ -45,14 +40,6 @@ def measure(options: Options) -> Findings:
         for row in PATTERNS
     ]
     return Findings([table], targets)
-
-
-def copy_standard_library(folder: Path) -> None:
-    """A copy, because a workspace is the daemon's to change."""
-    left_out = shutil.ignore_patterns("site-packages", "dist-packages", "__pycache__")
-    shutil.copytree(STANDARD_LIBRARY, folder / "stdlib", ignore=left_out, ignore_dangling_symlinks=True)
-    os.sync()
-    time.sleep(SETTLING_SECONDS)
 
 
 def _ripgrep(pattern: str, folder: Path, limit: int | None) -> list[bytes]:

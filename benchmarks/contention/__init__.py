@@ -1,0 +1,1 @@
+"""The two clients of the `contention` suite."""

@@ -1,0 +1,1 @@
+"""One checked use of each feature, for the `features` and `contention` suites to time."""
