@@ -8,7 +8,7 @@ from collections.abc import Callable
 if sys.platform == "linux":
     from hashline_server.system.watcher.by_inotify import Folders
 else:
-    from hashline_server.system.watcher.by_watchdog import Folders
+    from hashline_server.system.watcher.by_fsevents import Folders
 
 MAX_FILES_PER_FOLDER = 4096
 
