@@ -1,11 +1,37 @@
 """Real daemons and agents. Tests share one daemon, unless they stop it."""
 
 import secrets
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from tests.reliability.launcher import ForkedDaemon
+from tests.support import case_blind
 from tests.support.daemons import Daemon
+
+
+@pytest.fixture(scope="session")
+def case_blind_disk(tmp_path_factory):
+    """A folder on a file system that ignores case: the machine's own if it is one, as on a Mac."""
+    backing = tmp_path_factory.mktemp("backing")
+    if backing.with_name(backing.name.upper()).exists():
+        yield backing
+    elif case_blind.can_mount() or case_blind.IS_FOR_ALL_TESTS:
+        with case_blind.mounted(backing, tmp_path_factory.mktemp("mount")) as folder:
+            yield folder
+    else:
+        pytest.skip("needs FUSE 3")
+
+
+@pytest.fixture
+def case_blind_path(case_blind_disk):
+    return Path(tempfile.mkdtemp(dir=case_blind_disk))
+
+
+@pytest.fixture
+def tmp_path(tmp_path, request):
+    return request.getfixturevalue("case_blind_path") if case_blind.IS_FOR_ALL_TESTS else tmp_path
 
 
 @pytest.fixture

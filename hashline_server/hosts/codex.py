@@ -9,7 +9,19 @@ from typing import NamedTuple
 from hashline_server.hosts.events import Agent, Event, Moment, OurCall
 from hashline_server.hosts.hooked import HookedHost, ToolUse, changes_in_patch
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, settings_in, strings_at, table_at, value_at
+from hashline_server.hosts.rules import (
+    Place,
+    Rule,
+    Rules,
+    Spell,
+    gitignore_rule,
+    in_any_spelling,
+    settings_in,
+    strings_at,
+    table_at,
+    value_at,
+)
+from hashline_server.system.files.spelling import real_path
 
 READ_ONLY = "Codex's read-only sandbox"
 SYSTEM_FOLDER = "/etc/codex"
@@ -54,7 +66,7 @@ class Codex(HookedHost):
         if is_read_only:
             self._read_only_threads.append(thread)
         # These are worktrees, not working folders. So they count only for a thread that works in another one.
-        worktrees = [os.path.realpath(folder) for folder in table_at(turn, "workspaces")]
+        worktrees = [real_path(folder) for folder in table_at(turn, "workspaces")]
         folder = worktrees[0] if worktrees and set(worktrees).isdisjoint(place.projects()) else None
         subagent = "" if thread == conversation else thread
         return Agent(conversation, subagent, folder, read_only=READ_ONLY if is_read_only else "")
@@ -71,8 +83,8 @@ class Codex(HookedHost):
             profiles.append([_Entry(_absolute(path, SYSTEM_FOLDER, place), "deny", name)])
         globs = [entry for entries in profiles for entry in entries if "*" in entry.path and entry.access in DENIALS]
         unreadable: list[Rule] = [gitignore_rule(entry.name, entry.path, ["/"]) for entry in globs]
-        unreadable += [partial(_limit, entries, DENIALS) for entries in profiles]
-        return Rules(unreadable, [partial(_limit, entries, ["read"]) for entries in profiles])
+        unreadable += [in_any_spelling(partial(_limit, entries, DENIALS)) for entries in profiles]
+        return Rules(unreadable, [in_any_spelling(partial(_limit, entries, ["read"])) for entries in profiles])
 
 
 def own_folder(place: Place) -> str:
@@ -88,7 +100,7 @@ class _Entry(NamedTuple):
 def _entries(profile: str, layers: list[Json], place: Place, heirs: Sequence[str] = ()) -> Iterator[_Entry]:
     """A profile's own come after those that it inherits."""
     if profile == ":workspace":
-        yield from (_Entry(os.path.realpath(top), "write", profile) for top in place.projects())
+        yield from (_Entry(real_path(top), "write", profile) for top in place.projects())
     for table in (table_at(layer, "permissions", profile) for layer in layers):
         if (parent := value_at(table, "extends", like="")) and parent not in heirs:
             yield from _entries(parent, layers, place, [*heirs, profile])
@@ -102,11 +114,12 @@ def _entries(profile: str, layers: list[Json], place: Place, heirs: Sequence[str
 
 
 def _absolute(path: str, folder: str, place: Place) -> str:
-    return os.path.realpath(place.home + path[1:] if path.startswith("~") else os.path.join(folder, path))
+    return real_path(place.home + path[1:] if path.startswith("~") else os.path.join(folder, path))
 
 
-def _limit(entries: list[_Entry], accesses: Sequence[str], path: str) -> str | None:
+def _limit(entries: list[_Entry], accesses: Sequence[str], spell: Spell, path: str) -> str | None:
     """The entry that is nearest to the path decides."""
-    above = [entry for entry in entries if f"{path}/".startswith(f"{entry.path.removesuffix('/**').rstrip('/')}/")]
+    inside = spell(f"{path}/")
+    above = [entry for entry in entries if inside.startswith(spell(f"{entry.path.removesuffix('/**').rstrip('/')}/"))]
     nearest = max(reversed(above), key=lambda entry: len(entry.path), default=None)
     return nearest.name if nearest and nearest.access in accesses else None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 import re2
 
@@ -26,6 +27,7 @@ from hashline_server.hosts.rules import (
     value_at,
 )
 from hashline_server.system.files.repositories import Repositories
+from hashline_server.system.files.spelling import real_path
 
 EDIT_TOOLS = ("write_file", "replace")
 SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
@@ -97,7 +99,7 @@ def _ignore_rules(place: Place) -> Iterator[Rule]:
     if filtering.get("respectGeminiIgnore", True):
         yield ignore_file_rule(".geminiignore")
     repositories = Repositories()
-    if filtering.get("respectGitIgnore", True) and repositories.worktree_of(os.path.realpath(place.started_in)):
+    if filtering.get("respectGitIgnore", True) and repositories.worktree_of(real_path(place.started_in)):
         yield lambda path: "Gemini CLI's setting `respectGitIgnore`" if repositories.is_ignored(path) else None
 
 
@@ -130,13 +132,16 @@ def _policy_rules(policies: list[_Policy], tools: list[str], place: Place) -> It
         if not any(policy.allows and policy.pattern for policy in own):
             own = [policy for policy in own if policy.allows or policy.pattern]
         if not all(policy.allows for policy in own):
-            yield partial(_denial, own, place.started_in)
+            yield partial(_denial, own, real_path(place.started_in))
 
 
 def _denial(policies: list[_Policy], folder: str, path: str) -> str | None:
-    spellings = [json.dumps(each, ensure_ascii=False) for each in (path, os.path.relpath(path, folder))]
+    """A denial holds in any spelling, and a grant only as it is written."""
+    names = [json.dumps(each, ensure_ascii=False) for each in (path, os.path.relpath(path, folder))]
+    in_any_form = {normalize(form, name) for name in names for form in ("NFC", "NFD")}.union(names)
     for policy in policies:
+        pattern, spellings = (policy.pattern, set(names)) if policy.allows else (f"(?i){policy.pattern}", in_any_form)
         with suppress(re2.error):
-            if any(re2.search(policy.pattern, f'{{\0"file_path":{each}\0}}') for each in spellings):
+            if any(re2.search(pattern, f'{{\0"file_path":{each}\0}}') for each in spellings):
                 return None if policy.allows else f"a policy in {policy.file}"
     return None

@@ -8,8 +8,9 @@ from functools import partial
 from hashline_server.hosts.events import Agent, Change, Event, OurCall, Permission, Shown
 from hashline_server.hosts.hooked import PluginHost, ToolUse, changes_in_patch, replacing
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rules, parsed_settings, settings_in, table_at
+from hashline_server.hosts.rules import Place, Rules, Spell, in_any_spelling, parsed_settings, settings_in, table_at
 from hashline_server.system.files.repositories import Repositories, folders_above
+from hashline_server.system.files.spelling import real_path
 
 MANAGED_FOLDERS = ("/etc/opencode", "/Library/Application Support/opencode")
 
@@ -49,10 +50,11 @@ class Opencode(PluginHost):
             sources.append(parsed_settings(place.variables.get("OPENCODE_PERMISSION", "").encode(errors="replace")))
             shared = [rule for source in sources for rule in _listed(source)]
             permissions = _binding(shared, shared)
-        top = Repositories().worktree_of(os.path.realpath(agent.folder or place.started_in)) or "/"
+        top = Repositories().worktree_of(real_path(agent.folder or place.started_in)) or "/"
         whose = f"opencode's agent `{agent.role}`" if agent.role else "opencode"
         reading, editing = ([rule for rule in permissions if _matches(tool, rule.tool)] for tool in ("read", "edit"))
-        return Rules([partial(_limit, reading, top, whose)], [partial(_limit, editing, top, whose)])
+        unreadable, unchangeable = (in_any_spelling(partial(_limit, each, top, whose)) for each in (reading, editing))
+        return Rules([unreadable], [unchangeable])
 
 
 def own_folder(place: Place) -> str:
@@ -61,7 +63,7 @@ def own_folder(place: Place) -> str:
 
 def settings_files(place: Place) -> list[str]:
     """The last has the last word."""
-    start = os.path.realpath(place.started_in)
+    start = real_path(place.started_in)
     projects = folders_above(f"{start}/", Repositories().worktree_of(start) or "")[::-1]
     folders = [*projects, *(f"{folder}/.opencode" for folder in [*projects, place.home])]
     folders += [*filter(None, [place.variables.get("OPENCODE_CONFIG_DIR")]), *MANAGED_FOLDERS]
@@ -90,10 +92,10 @@ def _matches(text: str, pattern: str) -> bool:
     return fnmatchcase(text, pattern.replace("[", "[[]"))
 
 
-def _limit(rules: Sequence[Permission], top: str, whose: str, path: str) -> str | None:
+def _limit(rules: Sequence[Permission], top: str, whose: str, spell: Spell, path: str) -> str | None:
     """The last rule that matches decides."""
-    name = os.path.relpath(path, top)
-    rule = next((rule for rule in reversed(rules) if _matches(name, rule.pattern)), None)
+    name = spell(os.path.relpath(path, top))
+    rule = next((rule for rule in reversed(rules) if _matches(name, spell(rule.pattern))), None)
     if not rule or rule.action == "allow":
         return None
     return f"the permission `{rule.tool}: {rule.pattern}: {rule.action}` of {whose}"

@@ -11,9 +11,11 @@ import pyjson5
 from hashline_server.hosts.events import Agent
 from hashline_server.system.files.patterns import Patterns, start_of
 from hashline_server.system.files.repositories import Repositories, folders_above
+from hashline_server.system.files.spelling import folded, real_path
 
 # Takes an absolute path. If the rule takes that in, it gives the rule's name, for a person to find it by.
 Rule = Callable[[str], str | None]
+Spell = Callable[[str], str]
 Value = TypeVar("Value")
 
 
@@ -37,13 +39,18 @@ class Place(NamedTuple):
     def projects(self) -> list[str]:
         """The folders whose settings may count: where the host started, its repository, and the agent's worktree."""
         repositories, folder = Repositories(), self.agent.folder if self.agent else None
-        tops = [repositories.worktree_of(os.path.realpath(each)) for each in (self.started_in, folder) if each]
+        tops = [repositories.worktree_of(real_path(each)) for each in (self.started_in, folder) if each]
         return list(dict.fromkeys([self.started_in, *filter(None, tops)]))
 
 
 def gitignore_rule(name: str, pattern: str, folders: Sequence[str]) -> Rule:
     """The pattern applies below each of the folders."""
     return _gitignore_rule(name, pattern, tuple(folders))
+
+
+def in_any_spelling(rule_for: Callable[[Spell, str], str | None]) -> Rule:
+    """It takes in a path as both are written, or as both are folded. So an exception never reaches further."""
+    return lambda path: rule_for(str, path) or rule_for(folded, path)
 
 
 def ignore_file_rule(file_name: str) -> Rule:
@@ -93,9 +100,10 @@ def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
 @lru_cache(1024)
 def _gitignore_rule(name: str, pattern: str, folders: tuple[str, ...]) -> Rule:
     patterns = Patterns([pattern], fold_case=True)
-    starts = {f"{spelling.rstrip('/')}/" for folder in folders for spelling in (folder, os.path.realpath(folder))}
+    starts = {folded(f"{each.rstrip('/')}/") for folder in folders for each in (folder, real_path(folder))}
 
     def rule(path: str) -> str | None:
+        path = folded(path)
         return name if any(path.startswith(start) and patterns.match(path[len(start) :]) for start in starts) else None
 
     return rule

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from hashline_server.system.files.repositories import git_folder_of
+from hashline_server.system.files.repositories import git_folder_of, git_ignores_case
+from hashline_server.system.files.spelling import folded
 from hashline_server.system.programs import Command, Failed, output_of
 
 QUIET = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
@@ -79,6 +80,14 @@ class Git:
             if fields[0] in REGULAR_MODES:
                 found[path] = Blob(fields[0] == EXECUTABLE, fields[2], int(fields[3]) if fields[3].isdigit() else 0)
         return found
+
+    async def as_in_index(self, paths: Collection[str]) -> dict[str, str]:
+        """Those that the index spells in another way than the disk, with its spelling."""
+        if not git_ignores_case(self.worktree):
+            return {}
+        tracked = self._paths(await self.run("ls-files", "-z"))
+        others = {folded(path): path for path in set(paths).difference(tracked)}
+        return {others[folded(each)]: each for each in tracked if folded(each) in others and each not in paths}
 
     async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
         """None for a path that has a conflict, or is no regular file."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
+from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.looks import findings
@@ -90,6 +91,8 @@ class Upkeep:
         workspace = self._workspace
         async with workspace.locked([path], is_use=False):
             try:
+                if path in workspace.buffers and (stored := as_stored(path)) != path:
+                    workspace.buffers.respell(path, stored)
                 if path in workspace.buffers or workspace.documents.get(path):
                     file = await look(workspace, path, workspace.new_guard())
                     workspace.note_presence(path, file.exists)

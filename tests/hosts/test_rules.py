@@ -71,6 +71,25 @@ def test_a_hosts_settings_bind_a_bridge_that_was_attached_by_hand(daemon, root, 
         assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (expected, FREE)
 
 
+@pytest.mark.parametrize("is_made", [True, False], ids=["stored so", "to be made so"])
+@pytest.mark.parametrize(
+    ("host", "file", "settings"),
+    [
+        ("claude", ".claude/settings.json", {"permissions": {"deny": ["Read(/privé/**)"]}}),
+        ("codex", CODEX, profile('"privé" = "deny"')),
+        ("gemini", POLICY, policy("read_file", "deny", '"file_path":"privé/')),
+        ("opencode", OPENCODE, {"permission": {"read": {"privé/*": "deny"}}}),
+        ("cursor", ".cursorignore", "privé/\n"),
+    ],
+)
+def test_a_denial_holds_in_another_case_and_normal_form(daemon, root, put, host, file, settings, is_made):
+    put(file, settings)
+    if is_made:
+        put("PRIVE\u0301/a.txt", "hidden\n")
+    with NamedHost(daemon, root, HOSTS[host].client_names[0]) as bridge:
+        assert (access(bridge, "PRIVE\u0301/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)
+
+
 @pytest.mark.parametrize("host", ["codex", "gemini", "opencode"])
 @pytest.mark.parametrize("value", ["3", "[3]", "'x'", "{"])
 def test_settings_of_another_shape_limit_nothing(daemon, root, put, host, value):

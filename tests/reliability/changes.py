@@ -57,6 +57,10 @@ def edit_rename_create_and_delete(agent):
     return "edit", {"edits": edits}
 
 
+def edit_and_change_the_case_of_a_name(agent):
+    return "edit", {"edits": [_edit_of(agent, "old.txt"), {"op": "rename", "path": "old.txt", "dest_path": "OLD.txt"}]}
+
+
 def substitute_by_glob_and_indent(agent):
     agent.call("search", pattern="line 3", glob="lib/[ct]*.txt")
     first, *_, last = agent.read("b.txt").anchors
@@ -82,6 +86,7 @@ CHANGES = [
     write_in_new_folders,
     edit_three_files,
     edit_rename_create_and_delete,
+    edit_and_change_the_case_of_a_name,
     substitute_by_glob_and_indent,
     undo_a_replace,
     undo_a_batch,

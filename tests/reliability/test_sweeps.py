@@ -126,7 +126,7 @@ def sweep(new_trial, chance, record_property):
 
 @every_change
 def test_a_change_that_meets_an_error_is_whole_or_absent(sweep, change):
-    stride = 1 if change is changes.edit_three_files else STRIDE
+    stride = 1 if change in (changes.edit_three_files, changes.edit_and_change_the_case_of_a_name) else STRIDE
     for trial, fault in sweep(change, ERRORS, stride):
         if fault.lasts:
             assert trial.outcome == UNKNOWN or without_temp_files(tree_of(trial.root)) in trial.possible_trees
@@ -156,7 +156,14 @@ def test_a_disk_that_works_again_needs_no_restart(sweep, change):
 
 @pytest.mark.parametrize(
     "change",
-    sized([changes.lengthen_a_hard_linked_file, changes.shorten_a_hard_linked_file], changes.CHANGES),
+    sized(
+        [
+            changes.lengthen_a_hard_linked_file,
+            changes.shorten_a_hard_linked_file,
+            changes.edit_and_change_the_case_of_a_name,
+        ],
+        changes.CHANGES,
+    ),
 )
 def test_recovery_may_itself_crash_at_any_operation(sweep, change):
     for trial, _ in sweep(change, [DEATH], stride=1):

@@ -10,4 +10,5 @@ GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "PATH": 
 
 def git(folder, *arguments):
     command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
-    subprocess.run(command, cwd=folder, env=GIT_ENV, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
+    done = subprocess.run(command, cwd=folder, env=GIT_ENV, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
+    return os.fsdecode(done.stdout)

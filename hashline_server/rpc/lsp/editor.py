@@ -17,6 +17,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
 from hashline_server.rpc.peer import Peer
+from hashline_server.system.files.spelling import real_path
 from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.editors.notices import Announcement, Finding
@@ -96,7 +97,7 @@ class LspEditor:
         if buffers := self._buffers_of(path):
             return buffers[0].uri
         for folder in filter(None, map(path_of, filter(None, self._folders))):
-            if is_under(path, real := os.path.realpath(folder)):
+            if is_under(path, real := real_path(folder)):
                 return f"file://{quote(os.path.join(folder, os.path.relpath(path, real)))}"
         return f"file://{quote(path)}"
 
@@ -108,7 +109,7 @@ class LspEditor:
         opened = params.text_document
         self._close(opened.uri)
         said_dirty = self._dirty_before_opening.pop(opened.uri, None)
-        if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := os.path.realpath(path)):
+        if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := real_path(path)):
             data = to_bytes(opened.text.removeprefix("\ufeff"))
             ending = Text(data[:65536]).ending or b"\n"
             buffer = Buffer(self, opened.uri, path, opened.version, Text(with_lf(data)), ending, said_dirty)
@@ -167,7 +168,7 @@ class LspEditor:
         self._close(params.text_document.uri)
 
     def did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
-        removed = {os.path.realpath(path) for folder in params.event.removed if (path := path_of(folder.uri))}
+        removed = {real_path(path) for folder in params.event.removed if (path := path_of(folder.uri))}
         added = [path for folder in params.event.added if (path := path_of(folder.uri))]
         self._folders += [folder.uri for folder in params.event.added]
         self.peer.set_folders([folder for folder in self.peer.roots.folders if folder not in removed] + added)

@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import signal
 import stat
 import sys
 import threading
@@ -11,10 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hashline_server.core.planning.file import Attributes
+from hashline_server.system.files.holders import has_writer
 from hashline_server.system.files.renaming import Manner, rename
 
-# Python has no calls for extended attributes on macOS.
-CAN_COPY_XATTRS = hasattr(os, "listxattr")
+if sys.platform == "darwin":
+    from hashline_server.system.files.mac_xattrs import getxattr, listxattr, removexattr, setxattr
+else:
+    from os import getxattr, listxattr, removexattr, setxattr
+
+# How a file system says that it does not do this to a folder.
+NOT_FOR_FOLDERS = (errno.EINVAL, errno.EBADF, errno.EISDIR, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOLCK)
 
 _umask_lock = threading.Lock()
 
@@ -44,20 +49,11 @@ class Disk:
         return os.access(path, os.W_OK)
 
     def attributes(self, path: str, status: os.stat_result) -> Attributes:
-        xattrs = {os.fsencode(name): os.getxattr(path, name) for name in _xattr_names(path)}
+        xattrs = {os.fsencode(name): getxattr(path, name) for name in _xattr_names(path)}
         return Attributes(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid, xattrs)
 
     def is_open_for_writing(self, path: str) -> bool:
-        """Whether any program holds it so. Linux tells by refusing a lease; False where nobody can tell."""
-        if sys.platform != "linux":
-            return False
-        try:
-            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
-                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default signal would end the daemon.
-                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        except OSError as error:
-            return error.errno == errno.EAGAIN
-        return False
+        return has_writer(path)
 
     def create(self, path: str, mode: int, umask: int) -> int:
         with _masked(umask):
@@ -97,17 +93,25 @@ class Disk:
         # A new file inherits its folder's default ACL, which the old one may not have had.
         for inherited in _xattr_names(descriptor):
             if os.fsencode(inherited) not in attributes.xattrs:
-                os.removexattr(descriptor, inherited)
+                removexattr(descriptor, inherited)
         for name, value in attributes.xattrs.items():
-            os.setxattr(descriptor, name, value)
+            setxattr(descriptor, name, value)
         os.fchmod(descriptor, attributes.mode)  # Last, as a change of owner clears the set-id bits.
 
     def sync(self, descriptor: int) -> None:
-        os.fsync(descriptor)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in NOT_FOR_FOLDERS or not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+                raise
 
     def lock(self, descriptor: int) -> None:
         """Holds until the descriptor is closed. Raises BlockingIOError if someone else has the lock."""
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            if error.errno not in NOT_FOR_FOLDERS:
+                raise
 
     def rename(self, source: str, destination: str, manner: Manner) -> None:
         rename(source, destination, manner)
@@ -136,7 +140,7 @@ def _masked(umask: int) -> Iterator[None]:
 
 def _xattr_names(file: str | int) -> list[str]:
     try:
-        return os.listxattr(file) if CAN_COPY_XATTRS else []
+        return listxattr(file)
     except OSError as error:
         if error.errno == errno.ENOTSUP:
             return []

@@ -19,13 +19,14 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.text import fingerprint_of
-from hashline_server.system.files.disk import CAN_COPY_XATTRS, Disk
+from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.file_write import FileWrite, Progress, content_at, progress_of, stamp_of
 from hashline_server.system.files.holders import has_writer_at_an_offset
 from hashline_server.system.files.renaming import Manner
 
 WRITER_WAIT_SECONDS = 0.1
 CHUNK_BYTES = 2**20
+MAC_FLAGS = stat.UF_HIDDEN | stat.UF_NODUMP  # Those that a person sets with `chflags`.
 
 # Puts another program's bytes, which were meant for a path, in a safe place.
 Keep = Callable[[str, bytes], None]
@@ -41,9 +42,9 @@ class OpenForWriting(BlockingIOError):
 
 def needs_write_in_place(disk: Disk, path: str, status: os.stat_result) -> bool:
     """Whether a rename would lose the file's other names, its owner or its attributes."""
-    user = os.geteuid()
-    can_own = user == 0 or (status.st_uid == user and status.st_gid in (os.getegid(), *os.getgroups()))
-    return status.st_nlink > 1 or not (CAN_COPY_XATTRS and can_own and disk.may_write(os.path.dirname(path)))
+    folder = os.path.dirname(path)
+    has_flags = getattr(status, "st_flags", 0) & MAC_FLAGS
+    return status.st_nlink > 1 or bool(has_flags) or not (_can_own(disk, folder, status) and disk.may_write(folder))
 
 
 def rename_is_ruled_out(error: OSError) -> bool:
@@ -82,7 +83,8 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
         for write in writes:
             if write.rewrites and _is_swapped_out(write) and disk.is_open_for_writing(write.path):
                 raise OpenForWriting
-            if disk.read(write.path) != write.old or (write.destination and disk.status(write.destination)):
+            is_taken = write.destination and not write.respells and disk.status(write.destination)
+            if is_taken or disk.read(write.path) != write.old:
                 raise FileMoved
             if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
                 raise FileMoved
@@ -106,7 +108,7 @@ def land(disk: Disk, writes: list[FileWrite], folders: list[int]) -> None:
             elif write.rewrites:
                 disk.rename(write.temp, write.path, Manner.SWAP)
             if write.destination:
-                disk.rename(write.path, write.destination, Manner.NO_REPLACE)
+                _move(disk, write, write.path, write.destination)
     except (FileExistsError, FileNotFoundError):
         raise FileMoved from None
     for folder in folders:
@@ -138,7 +140,9 @@ def roll_back(disk: Disk, write: FileWrite, progress: Progress, keep: Keep) -> N
         return
     old, new = write.old_and_new()
     if write.destination and progress is Progress.DONE:
-        disk.rename(write.destination, write.path, Manner.NO_REPLACE)
+        _move(disk, write, write.destination, write.path)
+    elif write.respells and disk.status(write.stopover):
+        disk.rename(write.stopover, write.path, Manner.NO_REPLACE)
     if old is None:
         disk.rename(write.path, write.temp, Manner.REPLACE)
     elif old == new:
@@ -159,6 +163,9 @@ def clean_up(disk: Disk, writes: list[FileWrite], keep: Keep | None) -> None:
     for write in writes:
         if keep and (content := content_at(disk, write.temp)) is not None and _is_foreign(disk, write, content):
             keep(write.final_path, content)
+        if keep and write.respells and (content := content_at(disk, write.stopover)) is not None:
+            keep(write.final_path, content)  # Another file has taken its name meanwhile.
+            disk.remove(write.stopover)
         _remove(disk, write.temp)
         _remove(disk, write.second_temp)
     remove_empty_folders(disk, [folder for write in writes for folder in write.new_folders])
@@ -168,6 +175,22 @@ def remove_empty_folders(disk: Disk, folders: list[str]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             disk.remove_folder(folder)
+
+
+def _can_own(disk: Disk, folder: str, status: os.stat_result) -> bool:
+    if (user := os.geteuid()) != status.st_uid:
+        return user == 0
+    if user == 0 or status.st_gid in (os.getegid(), *os.getgroups()):
+        return True
+    # On macOS, a new file has its folder's group.
+    return (folders := disk.status(folder)) is not None and folders.st_gid == status.st_gid
+
+
+def _move(disk: Disk, write: FileWrite, source: str, destination: str) -> None:
+    if write.respells:
+        disk.rename(source, write.stopover, Manner.NO_REPLACE)
+        source = write.stopover
+    disk.rename(source, destination, Manner.NO_REPLACE)
 
 
 def _is_swapped_out(write: FileWrite) -> bool:

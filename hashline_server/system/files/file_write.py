@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.text import common_prefix, fingerprint_of
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.spelling import as_stored
 
 
 class FileWrite(Struct, array_like=True):
@@ -26,6 +27,7 @@ class FileWrite(Struct, array_like=True):
     fingerprints: tuple[str | None, str | None] | None = None  # Of `old` and `new`, where those are left out.
     umask: int = 0o022
     new_size: int | None = None  # Where `new` is left out.
+    respells: bool = False  # The destination is the same name to this file system.
 
     @property
     def rewrites(self) -> bool:
@@ -39,6 +41,11 @@ class FileWrite(Struct, array_like=True):
     def second_temp(self) -> str:
         """For a rollback, whose half-written file must not be taken for one that was swapped out."""
         return self.temp.removesuffix(".tmp") + "-back.tmp"
+
+    @property
+    def stopover(self) -> str:
+        """For a file whose name is respelled, since some file systems do nothing when asked for that directly."""
+        return self.temp.removesuffix(".tmp") + "-moving.tmp"
 
     def is_atomic(self, batch: list["FileWrite"]) -> bool:
         """Whether one rename does the whole batch, so that there can be nothing to roll back."""
@@ -74,8 +81,10 @@ def for_the_record(writes: list[FileWrite]) -> list[FileWrite]:
 
 def progress_of(disk: Disk, write: FileWrite) -> Progress:
     old, new = write.old_and_new()
+    if write.respells and disk.status(write.stopover):
+        return Progress.CHANGED_BY_OTHERS if disk.status(write.path) else Progress.PARTLY_DONE
     content = content_at(disk, write.path)
-    if write.destination and content is None:
+    if write.destination and (content is None or (write.respells and as_stored(write.path) != write.path)):
         arrived = fingerprint_of(content_at(disk, write.destination)) == new
         return Progress.DONE if arrived else Progress.CHANGED_BY_OTHERS
     if fingerprint_of(content) == old:

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
+
+from hashline_server.system.files.spelling import folded
 
 MAX_FILE_BYTES = 2**20
 
@@ -16,7 +18,7 @@ class Patterns:
 
     def __init__(self, lines: Iterable[str], fold_case: bool = False) -> None:
         self._lines = [line for line in lines if is_valid(line)]
-        self._fold = str.casefold if fold_case else str
+        self._fold: Callable[[str], str] = folded if fold_case else str
         self._spec = GitIgnoreSpec.from_lines(map(self._fold, self._lines))
         # Most paths match none, which one expression tells much sooner than each in turn.
         each = [re.sub(r"\(\?P<\w+>", "(?:", one.regex.pattern) for one in self._spec.patterns if one.regex]

@@ -31,9 +31,15 @@ def rename(source: str, destination: str, manner: Manner) -> None:
     elif hasattr(_libc, "renameat2"):
         failed = _libc.renameat2(AT_FDCWD, old, AT_FDCWD, new, manner.value[0])
     else:
-        return os.rename(source, destination)
+        return _rename_plainly(source, destination, manner)
     if failed:
         if (number := ctypes.get_errno()) not in UNSUPPORTED:
             raise OSError(number, os.strerror(number), source, None, destination)
-        os.rename(source, destination)
+        _rename_plainly(source, destination, manner)
     return None
+
+
+def _rename_plainly(source: str, destination: str, manner: Manner) -> None:
+    if manner is Manner.NO_REPLACE and os.path.lexists(destination):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), source, None, destination)
+    os.rename(source, destination)

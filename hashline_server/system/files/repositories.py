@@ -5,6 +5,7 @@ import subprocess
 from functools import lru_cache
 
 from hashline_server.system.files.patterns import Patterns, patterns_in
+from hashline_server.system.files.spelling import real_path
 
 GIT_SECONDS = 5
 
@@ -34,7 +35,8 @@ class Repositories:
         lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
         if worktree:
             lists += [(worktree, file) for file in _exclude_files(worktree)]
-        if not (found := [(folder, patterns) for folder, file in lists if (patterns := self.patterns(file))]):
+        fold_case = worktree is not None and git_ignores_case(worktree)
+        if not (found := [(folder, each) for folder, file in lists if (each := self.patterns(file, fold_case))]):
             return False
         # Nothing can be taken back in below a folder that is ignored.
         for candidate in [path, *(f"{folder}/" for folder in folders_above(path, worktree or ""))]:
@@ -62,6 +64,10 @@ def is_in_git_folder(path: str) -> bool:
     )
 
 
+def git_ignores_case(worktree: str) -> bool:
+    return os.access(f"{worktree}/.GIT", os.F_OK)
+
+
 def is_linked_worktree(worktree: str) -> bool:
     return "/worktrees/" in _contents(f"{worktree}/.git")
 
@@ -79,10 +85,10 @@ def common_folder_of(worktree: str) -> str:
 
 def are_one_repository(worktree: str, other: str) -> bool:
     """Anyone can write a `.git` file, so the repository must name a linked worktree too."""
-    git_folder, common = (os.path.realpath(of(worktree)) for of in (git_folder_of, common_folder_of))
-    named = os.path.realpath(os.path.join(git_folder, _contents(f"{git_folder}/gitdir").strip()))
+    git_folder, common = (real_path(of(worktree)) for of in (git_folder_of, common_folder_of))
+    named = real_path(os.path.join(git_folder, _contents(f"{git_folder}/gitdir").strip()))
     is_listed = os.path.dirname(git_folder) == f"{common}/worktrees" and named == f"{worktree}/.git"
-    return (is_listed or common == f"{worktree}/.git") and common == os.path.realpath(common_folder_of(other))
+    return (is_listed or common == f"{worktree}/.git") and common == real_path(common_folder_of(other))
 
 
 def _exclude_files(worktree: str) -> list[str]:

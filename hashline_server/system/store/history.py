@@ -178,6 +178,9 @@ class History:
         sql = f"SELECT id FROM edits WHERE {_AT_PATH} ORDER BY id DESC"
         return [edit_id for (edit_id,) in self._database.rows(sql, *_spellings(path))]
 
+    def paths(self) -> list[str]:
+        return [path for (path,) in self._database.rows("SELECT DISTINCT value FROM edits, json_each(edits.paths)")]
+
     def forget(self, edit_ids: Iterable[int]) -> None:
         for edit_id in edit_ids:
             self.discard(edit_id)

@@ -150,6 +150,10 @@ class Journals:
 
     # Forgetting
 
+    def paths(self) -> list[str]:
+        sql = " UNION ".join(f"SELECT path FROM {table}" for table in (*TABLES, "bases"))
+        return [path for (path,) in self._database.rows(sql)]
+
     def forget(self, path: str) -> None:
         for table in (*TABLES, "bases"):
             self._database.queue(f"DELETE FROM {table} WHERE {UNDER}", path.rstrip("/"))

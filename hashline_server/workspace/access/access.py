@@ -7,13 +7,13 @@ from hashline_server.core import messages
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.system.files.repositories import is_in_git_folder
+from hashline_server.system.files.spelling import as_stored, folded
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import KEY_RULE, Guard
 from hashline_server.workspace.access.roots import Roots, is_under
 
-# As any file system would take it: in any case, with code points that HFS+ ignores, or as NTFS shortens it.
-GIT_FOLDER = re.compile(r"/(\.git|git~1)[. ]*(/|$)", re.IGNORECASE)
-IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+# Also as NTFS shortens it.
+GIT_FOLDER = re.compile(r"/(\.git|git~1)[. ]*(/|$)")
 BACKSLASHES = re.compile(r"(?!\./).*\\.*[\\.]")  # Before another, or before an extension.
 FOREIGN_SPELLINGS = {
     re.compile(r"(\$[A-Z_]{3,}|\$\{\w+\}|%\w+%)[/\\]"): "starts with a variable, which only a shell would fill in",
@@ -46,6 +46,7 @@ class Access:
             real = os.path.realpath(absolute)
             if os.path.realpath(real) != real:
                 raise messages.impossible_path(path, "it leads through a symlink loop") from error
+        real = as_stored(real)
         self.require_within(real, path)
         self._real_paths[path] = real
         return real
@@ -59,14 +60,14 @@ class Access:
 
     def is_key(self, real: str) -> bool:
         """By its first bytes. Opening a device or the store could do harm, so neither is."""
-        return os.path.isfile(real) and not real.startswith(self._locations.store) and self._guard.is_key_file(real)
+        return os.path.isfile(real) and not self._is_store(real) and self._guard.is_key_file(real)
 
     def to_write(self, path: str, is_recorded: bool = False) -> str:
         real = self.to_name(path, is_recorded)
         spellings = self._spellings(path, real)
-        if any(GIT_FOLDER.search(IGNORED_BY_HFS.sub("", each)) for each in spellings) or is_in_git_folder(real):
+        if any(GIT_FOLDER.search(folded(each)) for each in spellings) or is_in_git_folder(real):
             raise messages.no_access(path, "is inside .git, which only git may change")
-        if is_under(real, self._locations.home):
+        if is_under(folded(real), folded(self._locations.home)):
             raise messages.control(path, "the rule for hashline's own folder")
         for spelling in spellings:
             self._guard.require_changeable(spelling, path)
@@ -81,14 +82,25 @@ class Access:
             raise messages.no_access(path, f"is a symlink to {target}, and only files can be moved or deleted")
         return real
 
+    def to_rename(self, path: str, destination: str) -> tuple[str, str]:
+        """A destination that is the same file under another spelling keeps that spelling."""
+        real, real_destination = self.to_unlink(path), self.to_unlink(destination)
+        if real_destination == real:
+            respelled = os.path.join(os.path.dirname(real), os.path.basename(self._absolute(destination)))
+            return real, respelled if as_stored(respelled) == real else real
+        return real, real_destination
+
     def require_within(self, real: str, name: str) -> None:
         if real not in self._roots:
             raise messages.outside_root(name, self._roots.folders)
         if UNDECODABLE.search(real):
             raise messages.no_access(name, "leads to a name that is not UTF-8")
         # Even closing the store's file would drop SQLite's locks on it.
-        if real.startswith(self._locations.store):
+        if self._is_store(real):
             raise messages.no_access(name, "is hashline's own store")
+
+    def _is_store(self, real: str) -> bool:
+        return folded(real).startswith(folded(self._locations.store))
 
     def _refuse_key(self, real: str, name: str) -> None:
         if self.is_key(real):

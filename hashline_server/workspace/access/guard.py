@@ -18,6 +18,7 @@ from hashline_server.core import messages
 from hashline_server.hosts.rules import NO_RULES, Rule, Rules
 from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import Repositories, folders_above, is_in_git_folder, is_linked_worktree
+from hashline_server.system.files.spelling import real_path
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRETS
@@ -26,7 +27,7 @@ from hashline_server.workspace.access.roots import is_under
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
 
-_HOME = os.path.realpath(os.path.expanduser("~"))
+_HOME = real_path(os.path.expanduser("~"))
 
 
 class Guard:

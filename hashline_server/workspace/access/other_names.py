@@ -5,6 +5,8 @@ import stat
 from collections import deque
 from functools import lru_cache
 
+from hashline_server.system.files.spelling import real_path
+
 MAX_WALKED_ENTRIES = 20_000
 UNWALKED = (".git", "node_modules")
 # A protected file is often a symlink into someone's dotfiles. These are the places where one would be.
@@ -21,7 +23,7 @@ def symlinks_in(folder: str) -> dict[str, str]:
     links = list(filter(os.path.islink, paths))
     for path in filter(os.path.isdir, paths):
         links += [entry.path for entry in _entries(path) if entry.is_symlink()]
-    return {link: os.path.realpath(link) for link in links}
+    return {link: real_path(link) for link in links}
 
 
 def hard_links_of(path: str, top: str) -> tuple[str, ...]:

@@ -1,14 +1,13 @@
 """The folders that one connection may reach, and the names of files in them."""
 
-import os
-
 from hashline_server.system.files.repositories import Repositories, are_one_repository
+from hashline_server.system.files.spelling import real_path
 
 
 class Roots:
     def __init__(self, folders: list[str], cwd: str | None) -> None:
-        self.folders = list(dict.fromkeys(map(os.path.realpath, folders)))
-        self.cwd = os.path.realpath(cwd) if cwd else next(iter(self.folders), "/")
+        self.folders = list(dict.fromkeys(map(real_path, folders)))
+        self.cwd = real_path(cwd) if cwd else next(iter(self.folders), "/")
         self._prefixes = tuple(folder.rstrip("/") + "/" for folder in self.folders)
 
     def __contains__(self, path: str) -> bool:
@@ -17,7 +16,7 @@ class Roots:
     def for_agent_in(self, folder: str) -> "Roots":
         """With that as the working folder. It becomes a root only if it is in another worktree of one."""
         repositories = Repositories()
-        worktree = repositories.worktree_of(os.path.realpath(folder))
+        worktree = repositories.worktree_of(real_path(folder))
         ours = filter(None, map(repositories.worktree_of, self.folders))
         if worktree and any(worktree != each and are_one_repository(worktree, each) for each in ours):
             return Roots([worktree, *self.folders], folder)

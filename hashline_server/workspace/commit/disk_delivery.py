@@ -12,6 +12,7 @@ from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import FileMoved, OpenForWriting
 from hashline_server.system.files.file_write import FileWrite, stamp_of
+from hashline_server.system.files.spelling import as_stored, as_they_would_be_stored
 from hashline_server.workspace.files.disk_copies import refusal_for, signature_of
 from hashline_server.workspace.recovery.intents import Intent
 from hashline_server.workspace.state import Caller, Workspace
@@ -57,7 +58,20 @@ async def writes_for(
                 raise messages.same_file_twice([names_by_inode[inode], file.name])
             if _is_unsaved_under_another_name(workspace, file.path, status):
                 raise messages.buffer_conflict(file.name, messages.UNSAVED_UNDER_ANOTHER_NAME)
+    _require_free_names(caller, writes)
     return writes
+
+
+def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
+    """A name may be taken under another spelling, by a file or by the same change."""
+    new = [write.final_path for write in writes if write.old is None or (write.destination and not write.respells)]
+    stored = {path: as_stored(path) for path in new}
+    spelled, takers = as_they_would_be_stored(stored.values()), dict[str, str]()
+    for path in new:
+        if stored[path] != path and os.path.lexists(path):
+            raise messages.exists(caller.roots.name_of(stored[path]))
+        if (taker := takers.setdefault(spelled[stored[path]], path)) != path:
+            raise messages.same_file_twice([caller.roots.name_of(each) for each in (taker, path)])
 
 
 def _status_of(disk: Disk, change: FileChange) -> os.stat_result | None:
@@ -88,9 +102,11 @@ def _write_for(
     rewrites = change.raw not in (None, file.raw)
     in_place = rewrites and (in_place or durable_write.needs_write_in_place(disk, file.path, status))
     attributes, stamp = disk.attributes(file.path, status), stamp_of(status)
-    return FileWrite(
+    write = FileWrite(
         file.path, destination, temp, file.raw, change.raw, attributes, in_place, new_folders, stamp, umask=umask
     )
+    write.respells = destination is not None and as_stored(destination) == file.path
+    return write
 
 
 def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.stat_result) -> bool:

@@ -55,6 +55,12 @@ class Buffers:
             del self._by_path[buffer.path]
         self._activity.suspect(buffer.path)
 
+    def respell(self, path: str, stored: str) -> None:
+        """An editor keeps the old spelling of a name, and goes on saving to the same file."""
+        for buffer in self._by_path.pop(path):
+            buffer.path, buffer.in_step_at, buffer.stored_as = stored, None, None
+            self.open(buffer)
+
     async def check_presence(self, paths: list[str]) -> None:
         """Asks each editor that could stand in the way of these files whether it is still there."""
         holding = (buffer for path in paths for buffer in self.of(path))

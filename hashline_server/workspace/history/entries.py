@@ -1,5 +1,6 @@
 """Finds entries of the history for a caller: by id, by session, and with what has happened since."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
@@ -10,6 +11,7 @@ from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.history.past import Part, Past
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import as_stored, other_spellings
 from hashline_server.system.store.history import Edit, Fate, Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.state import Caller
@@ -33,6 +35,14 @@ async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | No
     else:
         await notice_changes_of(workspace, only)
     await sort_out_moves(workspace, caller.environment)
+
+
+def as_recorded(caller: Caller, sent: str) -> str:
+    """A real path. Of a file that has gone, only the history knows the spelling."""
+    path, history = caller.access.to_name(sent), caller.workspace.store.history
+    if os.path.lexists(path) or history.ids_touching(path):
+        return path
+    return next(iter(other_spellings(path, history.paths())), path)
 
 
 def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
@@ -116,7 +126,7 @@ def named(entry: Edit) -> str:
 
 def is_readable(caller: Caller, path: str) -> bool:
     try:
-        return caller.access.to_read(path, is_recorded=True) == path
+        return caller.access.to_read(path, is_recorded=True) == as_stored(path)
     except Refusal:
         return False
 

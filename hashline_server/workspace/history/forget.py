@@ -6,6 +6,7 @@ from hashline_server.core import messages
 from hashline_server.core.render.page import printable
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.history import History
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.replies.reply import Reply
@@ -15,16 +16,23 @@ from hashline_server.workspace.state import Caller
 async def forget(caller: Caller, params: methods.Forget) -> Result[results.ForgetDetails]:
     workspace, store = caller.workspace, caller.workspace.store
     path = caller.access.to_name(params.path)
-    loaded = [known for known in workspace.documents if is_under(known, path)]
+    held = [*workspace.documents, *store.journals.paths(), *store.history.paths(), *store.sessions.register_sources()]
+    spellings = [path, *other_spellings(path, held)]
+
+    def is_meant(known: str) -> bool:
+        return any(is_under(known, spelling) for spelling in spellings)
+
+    loaded = list(filter(is_meant, workspace.documents))
     async with workspace.locked(loaded):
-        workspace.chronicle.close(lambda run: any(is_under(each, path) for each in run.latest))
-        edit_ids = _edits_of_files_at(store.history, path)
+        workspace.chronicle.close(lambda run: any(map(is_meant, run.latest)))
+        edit_ids = {edit_id for spelling in spellings for edit_id in _edits_of_files_at(store.history, spelling)}
         for known in loaded:
             workspace.documents.drop(known)
             workspace.grammars.forget(known)
         workspace.documents.forget_formers()
-        store.journals.forget(path)
-        store.sessions.forget_registers(path)
+        for spelling in spellings:
+            store.journals.forget(spelling)
+            store.sessions.forget_registers(spelling)
         store.history.forget(edit_ids)
         for session in workspace.sessions:
             session.last_read = None

@@ -12,7 +12,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.store.history import Edit, Kind
 from hashline_server.workspace.files.disk_copies import near_names
-from hashline_server.workspace.history.entries import catch_up, entry_by_id, past_of, selected
+from hashline_server.workspace.history.entries import as_recorded, catch_up, entry_by_id, past_of, selected
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
@@ -21,7 +21,7 @@ MAX_LIMIT = 10_000
 
 
 async def history(caller: Caller, params: methods.History) -> Result[results.HistoryDetails]:
-    path = caller.access.to_name(params.path) if params.path is not None else "/"
+    path = as_recorded(caller, params.path) if params.path is not None else "/"
     limit = min(params.limit, MAX_LIMIT)
     await catch_up(caller, path)
     found = list(islice(selected(caller, path, params.by, params.since, params.turn), limit + 1))

@@ -8,6 +8,7 @@ from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.workspace.history.entries import as_recorded
 from hashline_server.workspace.history.hunk_ids import id_of, pieces_in
 from hashline_server.workspace.history.unreviewed import Pieces, reviews_of, unreviewed
 from hashline_server.workspace.replies.reply import Reply
@@ -18,7 +19,7 @@ MAX_LINE_BYTES = 1000
 
 
 async def review(caller: Caller, params: methods.Review) -> Result[results.ReviewDetails]:
-    path = "/" if params.path is None else caller.access.to_name(params.path)
+    path = "/" if params.path is None else as_recorded(caller, params.path)
     pieces = await unreviewed(caller, [path], lambda entry: params.by in (None, entry.session))
     hunks = [hunk_details(file.path, hunk, pieces) for file in await reviews_of(caller, pieces) for hunk in file.hunks]
     reply = Reply(caller)

@@ -16,6 +16,7 @@ from hashline_server.system.git import Git
 from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Edit, Kind
 from hashline_server.workspace.history.entries import (
+    as_recorded,
     catch_up,
     entry_by_id,
     is_readable,
@@ -33,7 +34,7 @@ from hashline_server.workspace.workers import paced, work
 
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
-    path = "/" if params.path is None else caller.access.to_name(params.path)
+    path = "/" if params.path is None else as_recorded(caller, params.path)
     await catch_up(caller, path)
     if params.id is None:
         entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
@@ -58,7 +59,7 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
     worktree, program = caller.guard.worktree_of(caller.roots.cwd), caller.environment.program("git")
     if not worktree or not program:
         raise Refusal(Code.E_NOT_FOUND, "Staging needs git, and a repository around the working folder.")
-    path = worktree if params.path is None else caller.access.to_name(params.path)
+    path = worktree if params.path is None else as_recorded(caller, params.path)
     await catch_up(caller)
     entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
     left = [entry for entry in entries if entry.kind is Kind.SHELL and not params.shell]
@@ -119,14 +120,17 @@ def _as_string(version: Snapshot) -> str | None:
 
 async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
     """Gives the paths whose entries in the index have changed."""
-    blobs = await git.blobs_in_index(list({path for net in nets for path in (net.old_path, net.path)}))
+    paths = {path for net in nets for path in (net.old_path, net.path)}
+    in_index = {path: path for path in paths} | await git.as_in_index(paths)
+    blobs = await git.blobs_in_index(list(set(in_index.values())))
     if odd := [path for path, blob in blobs.items() if blob is None]:
         raise messages.cannot_stage(caller.roots.name_of(odd[0]), "has a conflict in git, or is no plain file there")
     present = await git.contents({path: blob for path, blob in blobs.items() if blob})
     contents: dict[str, bytes | None] = {}
     executables = set()
     async for net in paced(nets):
-        source = net.old_path if net.old_path in present and net.versions[0].raw is not None else net.path
+        old_path, path = in_index[net.old_path], in_index[net.path]
+        source = old_path if old_path in present and net.versions[0].raw is not None else path
         if source not in present and caller.guard.is_ignored(net.path):
             continue
         target = Snapshot.of_bytes(present.get(source))
@@ -134,10 +138,10 @@ async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
         if merged is None:
             reason = "has changes of that session that rest on someone else's. Stage those first"
             raise messages.cannot_stage(caller.roots.name_of(net.path), reason)
-        contents.setdefault(net.old_path, None)
-        contents[net.path] = merged.raw
+        contents.setdefault(old_path, None)
+        contents[path] = merged.raw
         if blob.is_executable if (blob := blobs.get(source)) else os.access(net.path, os.X_OK):
-            executables.add(net.path)
+            executables.add(path)
     if contents := {path: content for path, content in contents.items() if content != present.get(path)}:
         await git.stage(contents, executables)
     return sorted(contents)

@@ -18,9 +18,11 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.store.history import Edit, Kind
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history.entries import (
+    as_recorded,
     catch_up,
     entries_of,
     entry_by_id,
@@ -80,7 +82,7 @@ async def _task_for(caller: Caller, params: methods.Undo) -> Task:
     if not parts and len(entries) == 1 and entries[0].not_kept:
         raise messages.nothing_kept(public_id(entries[0].id), entries[0].not_kept)
     if params.by is not None and params.path is not None:
-        parts = parts_under(parts, caller.access.to_name(params.path))
+        parts = parts_under(parts, as_recorded(caller, params.path))
     notes = [messages.shell_entries_left(list(map(named, left)))] if left else []
     notes += [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
     return Task(entries, past, dict.fromkeys(parts), left, notes)
@@ -96,7 +98,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
     undoings = [Undoing(part, task.past, chosen=deltas) for part, deltas in task.parts.items()]
     paths = list(dict.fromkeys(path for undoing in undoings for path in undoing.paths))
     async for path in paced(paths):
-        if caller.access.to_write(path, is_recorded=True) != path:
+        if caller.access.to_write(path, is_recorded=True) != as_stored(path):
             raise messages.undo_file_gone(caller.roots.name_of(path))
     size = sum(part.reversal.size() + WORK_PER_PART for part in task.parts)
     return await route.run(caller, route.Request(paths, partial(_plan, task), style, size))
@@ -105,7 +107,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
 async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit], list[Edit]]:
     """Those to take back, and the shell commands' that are left alone."""
     if params.by is not None:
-        path = "/" if params.path is None else caller.access.to_name(params.path)
+        path = "/" if params.path is None else as_recorded(caller, params.path)
         await catch_up(caller, path)
         found = selected(caller, path, params.by, params.since, params.turn, Code.E_NOTHING_TO_UNDO)
         entries = [entry for entry in work_in(caller, found) if entry.kind is not Kind.GIT]
@@ -120,7 +122,7 @@ async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit]
     # Looking can add to an entry that is still open, so they are picked again.
     await catch_up(caller, only={path for entry in pick() for path in entry.paths})
     for entry in (entries := pick()):
-        if params.path is not None and caller.access.to_name(params.path) not in entry.paths:
+        if params.path is not None and as_recorded(caller, params.path) not in entry.paths:
             raise messages.unknown_edit(public_id(entry.id))
         if not entry.stands:
             raise (messages.already_undone if entry.undone else messages.discarded)(public_id(entry.id))
@@ -129,7 +131,8 @@ async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit]
 
 def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
     """A shell command's entry may have a person's saves, so it is taken only by its id."""
-    path = caller.access.to_write(sent_path)
+    caller.access.to_write(sent_path)
+    path = as_recorded(caller, sent_path)
     others: list[str] = []
     for entry in entries_of(caller, path):
         if not entry.stands or path not in entry.paths:

@@ -1,6 +1,5 @@
 """One event of a host's hooks, and its answer."""
 
-import os
 from typing import assert_never
 
 from hashline_server.core import messages
@@ -9,6 +8,7 @@ from hashline_server.hosts.events import Agent, Answer, Event, Moment
 from hashline_server.hosts.host import Host
 from hashline_server.hosts.rules import Place
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import real_path
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.hooks import own_tools, shell
@@ -78,7 +78,7 @@ class Hook:
         """As a call through the host's bridge would be."""
         rules = self._host.rules(self._place)
         rules = rules._replace(read_only=rules.read_only or self._agent.read_only)
-        too_wide = ("/", os.path.realpath(self._place.home))
+        too_wide = ("/", real_path(self._place.home))
         roots = Roots([top for top in self._place._replace(agent=None).projects() if top not in too_wide], None)
         roots = roots.for_agent_in(self._agent.folder or self._place.started_in)
         return Caller(self._workspace, Call(False), self._session, roots, self._environment, Output(), rules)

@@ -1,10 +1,10 @@
 """Around a host's shell command: finds what has changed while it ran, and gives that an author."""
 
 import logging
-import os
 
 from hashline_server.core.authorship.programs import programs_in
 from hashline_server.hosts.events import Running
+from hashline_server.system.files.spelling import real_path
 from hashline_server.system.git import Git
 from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Kind
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 async def begin(caller: Caller, running: Running) -> None:
     """What has changed before is none of this command's."""
     worktree = caller.guard.worktree_of(caller.roots.cwd)
-    if worktree in ("/", os.path.realpath(caller.environment.home)):
+    if worktree in ("/", real_path(caller.environment.home)):
         worktree = None  # A repository of dotfiles, in which all else is untracked.
     folder = worktree or next(root for root in caller.roots.folders if is_under(caller.roots.cwd, root))
     folder = caller.roots.cwd if folder == "/" else folder

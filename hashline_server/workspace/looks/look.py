@@ -16,6 +16,7 @@ from hashline_server.core.text.likeness import NO_FILE
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import as_stored
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.editors import bases, catching_up
@@ -91,7 +92,8 @@ async def _disk_copy(
     workspace: Workspace, path: str, name: str, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
     try:
-        if (status := workspace.disk.status(path)) is None:
+        # A file has one document, so under any spelling but its own it is missing.
+        if (status := workspace.disk.status(path)) is None or as_stored(path) != path:
             return None
         if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
             return known

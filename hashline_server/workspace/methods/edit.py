@@ -22,6 +22,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import as_they_would_be_stored
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.finding.globbed_edits import with_globs_expanded
 from hashline_server.workspace.replies.edit_report import Report, Style
@@ -60,7 +61,7 @@ async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDe
 
 async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Report:
     workspace, session = caller.workspace, caller.session.name
-    batch = await _with_real_paths(caller, sent)
+    batch = _with_one_spelling(await _with_real_paths(caller, sent))
     if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
         # Parsing a new file takes longer than all the rest, which can so go on beside it.
         text = Text(only.content.encode())
@@ -99,7 +100,7 @@ async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
     def with_real_paths(op: Op) -> Op:
         match op:
             case Rename():
-                return Rename(op.origin, real(op.path, access.to_unlink), real(op.destination, access.to_unlink))
+                return Rename(op.origin, *access.to_rename(op.path, op.destination))
             case Delete():
                 return with_fields(op, path=real(op.path, access.to_unlink))
             case Take(manner="copy"):
@@ -117,6 +118,16 @@ async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
     if failures:
         raise messages.failed_edits(failures)
     return Batch(ops, batch.verbatim, {path: batch.tags[sent] for path, sent in sections.items()})
+
+
+def _with_one_spelling(batch: Batch) -> Batch:
+    """Where `z.txt` and `Z.txt` would be one new file, the first stands for both."""
+    spelled = as_they_would_be_stored(batch.paths())
+    if all(path == spelling for path, spelling in spelled.items()):
+        return batch
+    ops = [with_fields(op, path=spelled[op.path]) for op in batch.ops]
+    ops = [with_fields(op, destination=spelled[op.destination]) if isinstance(op, Rename) else op for op in ops]
+    return Batch(ops, batch.verbatim, {spelled[path]: tag for path, tag in batch.tags.items()})
 
 
 async def _files_showing(caller: Caller, anchors: str, most_files: int | None = None) -> list[str]:

@@ -14,6 +14,7 @@ from collections import Counter
 
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.protocol.uris import UNDECODABLE
+from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.git import Git
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import is_under
@@ -60,7 +61,9 @@ class _Comparison:
     async def record(self) -> None:
         earlier, latest, sights = self._earlier, self._latest, self._workspace.chronicle.first_sights
         followed = followed_under(self._workspace, self._git.worktree).keys() - sights.keys()
-        were_dirty = [path for path, found in earlier.dirty.items() if self._may_differ(path, found) or path in sights]
+        were_dirty = [
+            path for path, found in earlier.dirty.items() if self._may_differ(path, found) or as_stored(path) in sights
+        ]
         now_dirty = [path for path in latest.dirty if path not in earlier.dirty]
         moved = await self._git.changed_between(earlier.head, latest.head)
         moved = [path for path in moved if path not in earlier.dirty and path not in latest.dirty]
@@ -83,7 +86,7 @@ class _Comparison:
 
     async def _at_most(self, most: int, paths: list[str], followed: set[str]) -> list[str]:
         """A file that is followed has had its change recorded by a look."""
-        paths = [path for path in paths if path not in followed]
+        paths = [path for path in paths if as_stored(path) not in followed]
         self._uncounted += Counter({observed.TOO_MANY: len(paths[most:])})
         return [
             path async for path in paced(paths[:most]) if not (UNDECODABLE.search(path) or self._is_protected(path))
@@ -103,8 +106,8 @@ class _Comparison:
             )
         return found
 
-    async def _record_one(self, path: str, before: Found) -> None:
-        workspace, now = self._workspace, self._now(path)
+    async def _record_one(self, in_git: str, before: Found) -> None:
+        workspace, now, path = self._workspace, self._now(in_git), as_stored(in_git)
         is_regular = bool(now.status) or not now.exists
         if not (is_regular and (now.differs_from(before) or path in workspace.chronicle.first_sights)):
             return
