@@ -17,11 +17,15 @@ COMMON_NAMES = ["__init__", "__repr__", "__enter__", "__exit__", "__call__", "__
 ITEMS_PER_READ = 100
 
 
-def read_by_name(take: Take, tree: Tree) -> None:
+def _find_definition(take: Take, tree: Tree, method: str, params_for: Callable[[str], dict[str, object]]) -> None:
     name, lines = tree.definition(take.rng.randrange(tree.size))
     take.beside(lambda: find_word(tree.root, name))
-    page = take.timed("read", path=f"#{name}")
+    page = take.timed(method, **params_for(name))
     expect(take.hashline.lines(page) == lines, page)
+
+
+def read_by_name(take: Take, tree: Tree) -> None:
+    _find_definition(take, tree, "read", lambda name: {"path": f"#{name}"})
 
 
 def _read_by_common_name(take: Take, tree: Tree) -> None:
@@ -39,17 +43,11 @@ def list_folder(take: Take, tree: Tree) -> None:
 
 
 def _read_matches(take: Take, tree: Tree) -> None:
-    name, lines = tree.definition(take.rng.randrange(tree.size))
-    take.beside(lambda: find_word(tree.root, name))
-    page = take.timed("read", path=f"=~ {name}")
-    expect(take.hashline.lines(page) == lines, page)
+    _find_definition(take, tree, "read", lambda name: {"path": f"=~ {name}"})
 
 
 def _search_with_block(take: Take, tree: Tree) -> None:
-    name, lines = tree.definition(take.rng.randrange(tree.size))
-    take.beside(lambda: find_word(tree.root, name))
-    found = take.timed("search", pattern=name, block=True)
-    expect(take.hashline.lines(found) == lines, found)
+    _find_definition(take, tree, "search", lambda name: {"pattern": name, "block": True})
 
 
 def _search_for_files(take: Take, tree: Tree) -> None:
