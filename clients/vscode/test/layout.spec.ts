@@ -1,9 +1,16 @@
 /** Anchors never hide or misplace text. */
 
-import { expect } from "@playwright/test";
+import { execFileSync } from "node:child_process";
+import { expect, type Locator } from "@playwright/test";
 import { test } from "./support/fixtures";
 import { linesToText } from "./support/sandbox";
 import type { Workbench } from "./support/workbench";
+
+test.use({
+  options: {
+    settings: { "editor.minimap.enabled": true, "git.enabled": true, "[ini]": { "editor.rulers": [20] } },
+  },
+});
 
 const PROSE = `# Notes\n\n${"a few short words to wrap, ".repeat(12)}end.\n\n${"x".repeat(200)}\n`;
 
@@ -11,8 +18,17 @@ async function expectWrappedTextInFull(workbench: Workbench, anchors: string[]):
   await expect.poll(() => workbench.trailingAnchors()).toEqual(anchors);
   expect((await workbench.leftEdges()).size).toBe(1);
   const rights = (await workbench.linesInView()).map((line) => line.textRight ?? 0);
-  const scrollBar = await workbench.editor.locator(".decorationsOverviewRuler").boundingBox();
-  expect(Math.max(...rights)).toBeLessThanOrEqual(scrollBar?.x ?? 0);
+  const minimap = await workbench.editor.locator(".minimap").boundingBox();
+  expect(Math.max(...rights)).toBeLessThanOrEqual(minimap?.x ?? 0);
+}
+
+async function expectRemovedAndAddedInLine(diff: Locator): Promise<void> {
+  const left = (selector: string) =>
+    diff
+      .locator(`${selector} .view-line span span`)
+      .first()
+      .evaluate((text) => text.getBoundingClientRect().left);
+  expect(await left(".line-delete")).toBe(await left(".editor.modified .lines-content > .view-lines"));
 }
 
 test("where a language wraps, anchors follow their lines", async ({ sandbox, workbench, agent }, info) => {
@@ -28,6 +44,52 @@ test("where a language wraps, anchors follow their lines", async ({ sandbox, wor
   await expect.poll(() => workbench.highlighted()).toHaveLength(1);
   await workbench.page.screenshot({ path: info.outputPath("wrapped.png") });
   await workbench.save("wrapped.md");
+});
+
+test("typing through the end of a wrapped row never scrolls the text sideways", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  // Whatever the window's width, one of these lines fills its row.
+  const lines = Array.from({ length: 12 }, (_, index) => "x".repeat(50 + 4 * index));
+  sandbox.write("full.md", linesToText(lines));
+  await workbench.open("full.md");
+  await expectWrappedTextInFull(workbench, await agent.anchors("full.md"));
+  const edge = await workbench.leftEdges();
+  await workbench.press("End");
+  for (const key of "y".repeat(50)) {
+    await workbench.type(key);
+    expect(await workbench.leftEdges()).toEqual(edge);
+  }
+  await workbench.save("full.md");
+});
+
+test("anchors move when the file's language changes to one that wraps", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  sandbox.write("language.txt", PROSE);
+  await workbench.open("language.txt");
+  const anchors = await agent.anchors("language.txt");
+  await expect.poll(() => workbench.anchors()).toEqual(anchors);
+  await workbench.run("Change Language Mode");
+  await workbench.page.getByPlaceholder("Select Language Mode").fill("Markdown");
+  await workbench.page
+    .getByRole("option", { name: /^Markdown/ })
+    .first()
+    .click();
+  await expectWrappedTextInFull(workbench, anchors);
+});
+
+test("a line as long as the ruler ends at the ruler", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("ruled.ini", `${"x".repeat(20)}\n`);
+  await workbench.open("ruled.ini");
+  await expect.poll(() => workbench.trailingAnchors()).toEqual(await agent.anchors("ruled.ini"));
+  const ruler = await workbench.editor.locator(".view-ruler").boundingBox();
+  const [line] = await workbench.linesInView();
+  expect(line?.textRight).toBeCloseTo(ruler?.x ?? 0, -0.5);
 });
 
 test("anchors move as word wrap is toggled", async ({ sandbox, workbench, agent }) => {
@@ -58,15 +120,40 @@ test("an inline diff's removed and added lines start together", async ({
   await workbench.run("File: Compare Active File with Saved");
   await workbench.editor.locator(".line-delete .view-line").waitFor();
   await expect.poll(() => workbench.trailingAnchors()).toEqual(anchors);
-  const left = async (selector: string) =>
-    (await workbench.editor.locator(`${selector} .view-line span span`).first().boundingBox())?.x;
-  expect(await left(".line-delete")).toBe(await left(".editor.modified .lines-content > .view-lines"));
+  await expectRemovedAndAddedInLine(workbench.editor);
   expect(await workbench.anchors()).toEqual([]);
   await workbench.page.screenshot({ path: info.outputPath("diff.png") });
 
   await workbench.run("View: Close Editor");
   await expect.poll(() => workbench.anchors()).toEqual(anchors);
   await workbench.save("diffed.txt");
+});
+
+test("in a diff of several files, removed and added lines start together", async ({
+  sandbox,
+  workbench,
+  agent,
+}, info) => {
+  const names = ["repo/a.txt", "repo/b.txt"];
+  for (const name of names) sandbox.write(name, "one\ntwo\nthree\n");
+  const git = (...args: string[]) => execFileSync("git", args, { cwd: `${sandbox.root}/repo` });
+  git("init", "--quiet");
+  git("add", ".");
+  git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message", "Start");
+  for (const name of names) await agent.replace(name, "two", ["TWO"]);
+  const anchors = await Promise.all(names.map((name) => agent.anchors(name)));
+
+  // Opening one of its files makes VS Code find the repository.
+  await workbench.open("repo/a.txt");
+  await workbench.run("Source Control: Focus on Changes View");
+  const changes = workbench.page.locator(".scm-view .resource-group").first();
+  await changes.hover();
+  await changes.getByRole("button", { name: "Open Changes" }).click();
+  await expect.poll(() => workbench.trailingAnchors()).toEqual(anchors.flat());
+  for (const index of names.keys())
+    await expectRemovedAndAddedInLine(workbench.editor.locator(".multiDiffEntry").nth(index));
+  await workbench.page.screenshot({ path: info.outputPath("multi-diff.png") });
+  await workbench.run("View: Close Editor");
 });
 
 function longFunctions(gap: string[]): string {
@@ -83,6 +170,27 @@ test("after Fold All, every row has its anchor", async ({ sandbox, workbench }) 
     await expect.poll(() => workbench.texts()).toContain("def f5():");
     await expect.poll(async () => (await workbench.linesInView()).filter((line) => !line.anchor)).toEqual([]);
   }
+});
+
+test("folded by headings, even the half rows at the edges have anchors", async ({
+  sandbox,
+  workbench,
+}, info) => {
+  const section = (index: number) => [`## Part ${index}`, ...Array<string>(150).fill("text")];
+  sandbox.write("folded.md", linesToText(Array.from({ length: 60 }, (_, index) => section(index)).flat()));
+  await workbench.open("folded.md");
+  // Markdown's folds come from a server that takes a moment to start.
+  await workbench.editor.locator(".codicon-folding-expanded").first().waitFor({ state: "attached" });
+  await workbench.run("Fold All");
+  const bare = async () => (await workbench.linesInView()).filter((line) => !line.trailing);
+  await expect.poll(() => workbench.texts()).toContain("## Part 5");
+  await expect.poll(bare).toEqual([]);
+
+  await workbench.editor.hover();
+  await workbench.page.mouse.wheel(0, 100);
+  await expect.poll(() => workbench.texts()).not.toContain("## Part 0");
+  await expect.poll(bare).toEqual([]);
+  await workbench.page.screenshot({ path: info.outputPath("folded.png") });
 });
 
 test("a header that sticks at the top keeps its place", async ({ sandbox, workbench }, info) => {

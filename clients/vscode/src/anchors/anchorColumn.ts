@@ -14,6 +14,7 @@ import { editorsOf, isFile, lineStart } from "../common/documents";
 import { followChanges, movesLines } from "../common/lineMap";
 import { logFailure } from "../common/log";
 import { onDidChangeSetting, setting } from "../common/settings";
+import { learnFolds } from "./folds";
 import { Placement } from "./placement";
 import { linesOf, spansAround, spansToDraw } from "./viewSpans";
 
@@ -21,6 +22,12 @@ import { linesOf, spansAround, spansToDraw } from "./viewSpans";
 const NEAR_LINES = 20;
 const PAUSE_MS = 120;
 const BLANK_CELL = "\u00a0";
+/**
+ * An anchor that widened a full row of wrapped text would let the text scroll sideways, out of view.
+ * CSS counts a percentage as 0 while it measures a line, so this margin cancels the anchor's width there.
+ * It is 0 once the line is laid out, so what follows the anchor is not drawn over it.
+ */
+const TAKES_NO_ROOM = "min(0px, 100000% - 4.9ch)";
 
 export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   const styles = createStyles();
@@ -34,6 +41,12 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   });
 
   async function update(document: vscode.TextDocument): Promise<void> {
+    await fetchAndDraw(document);
+    // Only now, since another language server may be slow to tell of them.
+    if (anchored.has(document) && (await learnFolds(document))) await fetchAndDraw(document);
+  }
+
+  async function fetchAndDraw(document: vscode.TextDocument): Promise<void> {
     const spans = editorsOf(document).flatMap(spansToDraw);
     const anchors = daemon.connected
       ? await fetchAnchors(daemon, document, spans)
@@ -119,6 +132,9 @@ function createStyles() {
       rangeBehavior: vscode.DecorationRangeBehavior.OpenClosed,
       before: { ...look, width: "3ch", margin: "0 2ch 0 1ch" },
     }),
-    after: create({ isWholeLine: true, after: { ...look, margin: "0 0 0 1ch" } }),
+    after: create({
+      isWholeLine: true,
+      after: { ...look, width: "4ch", margin: `0 ${TAKES_NO_ROOM} 0 1ch` },
+    }),
   };
 }

@@ -2,6 +2,7 @@
 
 import type * as vscode from "vscode";
 import type { LineSpan } from "./anchors";
+import { linesAcrossFolds } from "./folds";
 
 /** Lines drawn above and below the view, so that scrolling meets cells that are already there. */
 const MARGIN_LINES = 80;
@@ -17,7 +18,7 @@ export function spansAround({ visibleRanges, document }: vscode.TextEditor, marg
   return joined(document, spans);
 }
 
-/** Also the rows that VS Code shows but does not report: headers that stick at the top, and the last few. */
+/** Also the rows that VS Code shows but does not report: headers that stick at the top, and those at its edges. */
 export function spansToDraw(editor: vscode.TextEditor): LineSpan[] {
   const { document, visibleRanges } = editor;
   const [top, bottom] = [visibleRanges.at(0)?.start.line, visibleRanges.at(-1)?.end.line];
@@ -25,7 +26,7 @@ export function spansToDraw(editor: vscode.TextEditor): LineSpan[] {
     return spansAround(editor, MARGIN_LINES);
   const outliers = [
     ...headersAbove(document, top),
-    ...linesPastFolds(document, bottom),
+    ...[top, bottom, bottom + 1].flatMap((line) => linesAcrossFolds(document, line)),
     document.lineCount - 1,
   ];
   return joined(document, [
@@ -47,18 +48,6 @@ function headersAbove(document: vscode.TextDocument, top: number): number[] {
     headers.push(line);
   }
   return headers;
-}
-
-/** A fold mostly hides the lines that are indented under its first. */
-function linesPastFolds(document: vscode.TextDocument, bottom: number): number[] {
-  const found = [];
-  let depth = Infinity;
-  for (let line = bottom; line < document.lineCount && found.length <= FEW_LINES; line++) {
-    if (document.lineAt(line).isEmptyOrWhitespace || depthOf(document, line) > depth) continue;
-    depth = depthOf(document, line);
-    found.push(line);
-  }
-  return found;
 }
 
 function depthOf(document: vscode.TextDocument, line: number): number {

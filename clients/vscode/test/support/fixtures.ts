@@ -23,7 +23,11 @@ export const test = base.extend<
   ],
   workbench: [
     ({ sandbox, options }, use) =>
-      withWorkbench(sandbox, { ...options, settings: { "hashline.path": sandbox.gatedProgram } }, use),
+      withWorkbench(
+        sandbox,
+        { ...options, settings: { "hashline.path": sandbox.gatedProgram, ...options.settings } },
+        use,
+      ),
     { scope: "worker", timeout: 240_000 },
   ],
   agent: async ({ sandbox, workbench }, use, info) => {
