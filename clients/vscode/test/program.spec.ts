@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { Sandbox } from "./support/sandbox";
 import { withWorkbench } from "./support/browser";
@@ -14,12 +14,37 @@ function writeWrapper(path: string): () => boolean {
   return () => existsSync(trace);
 }
 
-test("a missing command says how to install it, and can be tried again", async () => {
+test("a missing command says how to install it, and the message goes once it is installed", async () => {
   const program = `${sandbox.scratch}/not-yet/hashline`;
   await withWorkbench(sandbox, { settings: { "hashline.path": program } }, async (workbench) => {
     await expect(workbench.status).toHaveText("Hashline: cannot start");
     await expect(workbench.notifications).toContainText("uv tool install .");
     writeWrapper(program);
+    await expect(workbench.status).toHaveText("Hashline: no agents");
+    await expect(workbench.notifications).toHaveCount(0);
+  });
+});
+
+test("a hashline that lacks a library says so, until it has it", async () => {
+  const libraries = `${sandbox.scratch}/libraries`;
+  sandbox.write(`${libraries}/msgspec.py`, "import gone\n");
+  const program = `${sandbox.scratch}/half-installed`;
+  sandbox.write(program, `#!/bin/sh\nPYTHONPATH='${libraries}' exec hashline "$@"\n`, { mode: 0o755 });
+  await withWorkbench(sandbox, { settings: { "hashline.path": program } }, async (workbench) => {
+    await expect(workbench.notifications).toHaveText([/No module named 'gone'.*uv tool install/]);
+    await workbench.page.screenshot({ path: test.info().outputPath("library.png") });
+    rmSync(libraries, { recursive: true });
+    await expect(workbench.status).toHaveText("Hashline: no agents", { timeout: 60_000 });
+    await expect(workbench.notifications).toHaveCount(0);
+  });
+});
+
+test("a launcher that was mended elsewhere can be tried again", async () => {
+  const [program, target] = [`${sandbox.scratch}/launcher`, `${sandbox.scratch}/target`];
+  sandbox.write(program, `#!/bin/sh\nexec '${target}' "$@"\n`, { mode: 0o755 });
+  await withWorkbench(sandbox, { settings: { "hashline.path": program } }, async (workbench) => {
+    await expect(workbench.notifications).toContainText("does not start");
+    writeWrapper(target);
     await workbench.notifications.getByRole("link", { name: "Try Again" }).click();
     await expect(workbench.status).toHaveText("Hashline: no agents");
     await expect(workbench.notifications).toHaveCount(0);
@@ -68,6 +93,7 @@ test("a workspace's own program runs only once it is trusted", async () => {
   const settings = { "hashline.path": "tools/hashline" };
   await withWorkbench(sandbox, { trusted: false, settings }, async (workbench) => {
     await expect(workbench.status).toHaveText("Hashline: no agents");
+    await expect(workbench.page.locator('[id="status.workspaceTrust"]')).toHaveText("Restricted Mode");
     expect(hasRun()).toBe(false);
 
     await workbench.run("Workspaces: Manage Workspace Trust");

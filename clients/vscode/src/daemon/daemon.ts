@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import type { NotificationType, RequestParam, RequestType } from "vscode-languageclient/node";
 import { HashlineClient } from "./languageClient";
 import { log, logFailure, messageOf } from "../common/log";
-import { startProgram, UnusableProgram } from "./program";
+import { lastWords, startProgram, UnusableProgram } from "./program";
 import { AgentsNotification, ChangedNotification, type FileChange } from "./protocol";
 
 const FIRST_RETRY_MS = 250;
@@ -107,7 +107,10 @@ export class Daemon {
   private async runConnection(signal: AbortSignal): Promise<string> {
     const bridge = await startProgram("lsp");
     let reason = "The connection to the daemon closed.";
-    createInterface(bridge.stderr).on("line", (line) => log.warn((reason = line)));
+    createInterface(bridge.stderr).on("line", (line) => {
+      log.warn(line);
+      reason = lastWords(reason, line);
+    });
     const ended = once(bridge, "close", { signal }).catch(() => undefined);
 
     const client = new HashlineClient(bridge);

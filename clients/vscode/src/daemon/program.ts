@@ -2,7 +2,7 @@
 
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, type Stats, statSync, unwatchFile, watchFile } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
@@ -11,7 +11,10 @@ import { setting } from "../common/settings";
 
 const DEFAULT_PROGRAM = "hashline";
 const RUN_TIMEOUT_MS = 30_000;
+const WATCH_INTERVAL_MS = 2000;
+const OWN_MESSAGE = "hashline: ";
 const HOW_TO_INSTALL = 'run "uv tool install ." or "pip install ." in a clone of its repository';
+const REINSTALL = `To install hashline again, ${HOW_TO_INSTALL}.`;
 
 interface RunFailure {
   code?: string | number;
@@ -31,6 +34,33 @@ export async function startProgram(...args: string[]): Promise<ChildProcessWitho
 /** Runs a command to its end, and returns what it printed. Throws `UnusableProgram`. */
 export async function runProgram(...args: string[]): Promise<string> {
   return run(await checkedProgram(), args);
+}
+
+/** What a failing program said last, given one more line. Hashline's own messages can take several. */
+export function lastWords(soFar: string, line: string): string {
+  return soFar.startsWith(OWN_MESSAGE) && !line.startsWith(OWN_MESSAGE) ? `${soFar}\n${line}` : line;
+}
+
+/** Adds what to do, where hashline's own words about a daemon that it cannot reach do not say it. */
+export function explainOffline(reason: string): string {
+  const words = reason.replace(OWN_MESSAGE, "");
+  const saysWhatToDo = reason.startsWith(OWN_MESSAGE) && !/ModuleNotFoundError|ImportError/.test(reason);
+  if (saysWhatToDo) return words.replaceAll(/\.?\n/g, ". ");
+  return `Hashline does not start (${words.split("\n")[0]}). Check hashline.path. ${REINSTALL}`;
+}
+
+/** Calls back when the file that `hashline.path` names is made or changed, as by an installation. */
+export function watchProgram(listener: () => void): vscode.Disposable {
+  const command = program();
+  const folders = launchOptions().env.PATH.split(path.delimiter);
+  const files = path.isAbsolute(command) ? [command] : folders.map((folder) => path.join(folder, command));
+  // A missing file is reported once at the start, with no time.
+  const compare = (now: Stats, before: Stats) => {
+    if (now.ctimeMs !== before.ctimeMs) listener();
+  };
+  // Polls, since the file's folder may be missing too.
+  for (const file of files) watchFile(file, { interval: WATCH_INTERVAL_MS, persistent: false }, compare);
+  return new vscode.Disposable(() => files.forEach((file) => unwatchFile(file, compare)));
 }
 
 async function run(command: string, args: string[]): Promise<string> {
@@ -53,7 +83,6 @@ async function checkedProgram(): Promise<string> {
 }
 
 function explain(command: string, { code, stderr = "" }: RunFailure): string {
-  const reinstall = `To install hashline again, ${HOW_TO_INSTALL}.`;
   if (code === "ENOTDIR" && command.endsWith(path.sep)) {
     return `"${command}" ends in a slash. Remove that from hashline.path.`;
   }
@@ -62,12 +91,12 @@ function explain(command: string, { code, stderr = "" }: RunFailure): string {
     return `"${command}" is a folder. Set hashline.path to the "hashline" command itself.`;
   }
   if (code === "EACCES") return `"${command}" may not be run. Make it executable, or set hashline.path.`;
-  if (code === "ENOENT" && found) return `The interpreter that "${command}" names is gone. ${reinstall}`;
+  if (code === "ENOENT" && found) return `The interpreter that "${command}" names is gone. ${REINSTALL}`;
   if (code === "ENOENT" || code === "ENOTDIR") {
     return `Cannot run "${command}". To install hashline, ${HOW_TO_INSTALL}. If it is installed, set hashline.path.`;
   }
-  const lastWords = stderr.trim().split("\n").at(-1);
-  return `"${command}" does not start${lastWords ? ` (${lastWords})` : ""}. Check hashline.path. ${reinstall}`;
+  const why = stderr.trim().split("\n").reduce(lastWords);
+  return `"${command}" does not start${why ? ` (${why})` : ""}. Check hashline.path. ${REINSTALL}`;
 }
 
 function program(): string {
@@ -79,7 +108,7 @@ function program(): string {
   return folder && vscode.workspace.isTrusted ? path.join(folder.uri.fsPath, chosen) : DEFAULT_PROGRAM;
 }
 
-function launchOptions(): { cwd: string; env: NodeJS.ProcessEnv } {
+function launchOptions(): { cwd: string; env: NodeJS.ProcessEnv & { PATH: string } } {
   // uv and pip install here, but an editor started from the desktop often lacks it on PATH.
   const userPrograms = path.join(homedir(), ".local", "bin");
   return {
