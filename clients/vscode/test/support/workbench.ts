@@ -140,7 +140,9 @@ export class Workbench {
       highlighted: boolean;
     }[]
   > {
-    return this.editor.evaluate((editor) => {
+    return this.editor.evaluate(async (editor) => {
+      // Between frames, a line can still name a style that is gone. That is never painted.
+      await new Promise(requestAnimationFrame);
       const all = (within: Element, selector: string) => [...within.querySelectorAll(selector)];
       const top = (element: Element) => element.getBoundingClientRect().top;
       const highlightedTops = all(editor, ".view-overlays [class*=TextEditorDecorationType]")
