@@ -12,6 +12,7 @@ from hashline_server.system.syntax.checks.exact import CannotTell
 from hashline_server.system.syntax.excerpts import Excerpt
 from hashline_server.system.syntax.languages.lookup import BY_NAME
 from hashline_server.system.syntax.structure.blocks import block_at
+from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around
 from hashline_server.system.syntax.structure.outline import Outliner
 from hashline_server.system.syntax.structure.verbatim import verbatim_lines
 from hashline_server.system.syntax.trees.parser import MissingGrammar, load
@@ -27,11 +28,13 @@ class HeldFile:
         self._version = self._version.after(change)
 
     def block(self, line: int) -> range | NoBlock:
-        return block_at(self._version, self._outliner, line)
+        return block_nearby(self._version, line) or block_at(self._version, self._outliner, line)
 
-    def outline(self) -> list[tuple[str, str, int, int, int, int, str]]:
+    def outline(self, around: list[int] | None) -> list[tuple[str, str, int, int, int, int, str]]:
         """As plain tuples, which cross to the daemon several times as fast."""
-        symbols = self._outliner.outline(self._version)
+        symbols = None if around is None else definitions_around(self._version, around)
+        if symbols is None:
+            symbols = self._outliner.outline(self._version)
         return [
             (name, kind, lines.start, lines.stop, depth, top, owner) for name, kind, lines, depth, top, owner in symbols
         ]

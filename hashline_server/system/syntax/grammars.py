@@ -1,7 +1,7 @@
 """The `Grammars` of the daemon. Every parser runs in a worker process, so no file can harm the daemon."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from hashline_server.core.text.structure import Fault, NoBlock, Symbol
@@ -34,7 +34,7 @@ class TreeSitterGrammars:
         return run(self._block(path, text, line))
 
     def outline(self, path: str, text: Text) -> list[Symbol] | None:
-        return run(self._outline(path, text))
+        return run(self._outline(path, text, None))
 
     def faults(self, path: str, text: Text) -> list[Fault] | None:
         return run(self._faults(path, text))
@@ -57,8 +57,9 @@ class TreeSitterGrammars:
     async def block_async(self, path: str, text: Text, line: int) -> range | NoBlock:
         return await _awaited(text, self._block(path, text, line))
 
-    async def outline_async(self, path: str, text: Text) -> list[Symbol] | None:
-        return await _awaited(text, self._outline(path, text))
+    async def outline_async(self, path: str, text: Text, around: Iterable[int] | None = None) -> list[Symbol] | None:
+        """It may leave out the definitions that hold none of the lines in `around`, which can spare most of a parse."""
+        return await _awaited(text, self._outline(path, text, None if around is None else sorted(around)))
 
     async def faults_async(self, path: str, text: Text) -> list[Fault] | None:
         return await _awaited(text, self._faults(path, text))
@@ -91,8 +92,8 @@ class TreeSitterGrammars:
         found: range | NoBlock | Failure = yield from self._ask(path, text, "block", line)
         return NoBlock(found.value) if isinstance(found, Failure) else found
 
-    def _outline(self, path: str, text: Text) -> Job[list[Symbol] | None]:
-        rows = yield from self._ask(path, text, "outline")
+    def _outline(self, path: str, text: Text, around: list[int] | None) -> Job[list[Symbol] | None]:
+        rows = yield from self._ask(path, text, "outline", around)
         if isinstance(rows, Failure):
             return None
         return [

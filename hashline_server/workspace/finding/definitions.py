@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import AsyncIterator, Iterator
+from itertools import islice
 
 from rapidfuzz import fuzz, process
 
 from hashline_server.core.text.structure import Symbol
+from hashline_server.core.text.text import Text
 from hashline_server.system.ripgrep import Query, escaped
+from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.finding.scope import Scope
 
 MAX_PARSED_FILES = 200
+MAX_MENTIONS = 200
 NEAR_NAMES = 3
 SEPARATOR = re.compile(r"\.|::|#")
 KEYWORDS = "def|class|function|func|fn|fun|struct|enum|trait|interface|type|const|let|var|val|module|record|message"
@@ -24,7 +28,7 @@ LIKELY = (
 
 async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
     """First the files with a line that looks like its definition, since parsing costs. Then all that have the word."""
-    word, tried = escaped(name if " " in name else SEPARATOR.split(name)[-1] or name), set[str]()
+    word, tried = escaped(_own_name(name)), set[str]()
     for pattern in (LIKELY.replace("NAME", word), word):
         on_disk = await scope.counts(Query(pattern), most=len(tried) + MAX_PARSED_FILES)
         paths = sorted({*on_disk, *await scope.not_as_on_disk()} - tried)[:MAX_PARSED_FILES]
@@ -32,7 +36,22 @@ async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
         yield paths
 
 
-def named(symbols: list[Symbol], name: str) -> list[Symbol]:
+async def named_in(grammars: TreeSitterGrammars, path: str, text: Text, name: str) -> list[Symbol]:
+    """First it asks only about the lines that have the word."""
+    mentions = list(islice(re.finditer(re.escape(_own_name(name).encode()), text.data), MAX_MENTIONS))
+    if 0 < len(mentions) < MAX_MENTIONS:
+        symbols = await grammars.outline_async(path, text, {text.line_at(each.start()) for each in mentions})
+        # An outer owner may show only in the whole outline.
+        if (found := _named(symbols or [], name)) or name == _own_name(name):
+            return found
+    return _named(await grammars.outline_async(path, text) or [], name)
+
+
+def _own_name(name: str) -> str:
+    return name if " " in name else SEPARATOR.split(name)[-1] or name
+
+
+def _named(symbols: list[Symbol], name: str) -> list[Symbol]:
     """Those whose own name is the last part, and whose owners end with the others."""
     wanted = SEPARATOR.split(name)
     exact = [symbol for symbol, parts in _qualified(symbols) if symbol.name == name or parts[-len(wanted) :] == wanted]

@@ -48,7 +48,7 @@ async def _files_for(caller: Caller, op: Substitute, glob: str) -> list[str]:
         raise messages.wide_glob(glob, MAX_FILES)
     if changeable:
         return changeable
-    if await scope.files(may_widen=False):
+    if await scope.files(may_widen=False, most=1):
         raise messages.no_match(f"the files of {glob}", pattern.old)
     raise messages.empty_glob(glob)
 

@@ -37,12 +37,19 @@ class Scope:
         self._glob = Glob(glob, [*self._folders, caller.roots.cwd, *caller.roots.folders]) if glob else None
         self._takes_ignored = False
 
-    async def files(self, may_widen: bool = True) -> list[str]:
-        """Sorted."""
-        found = {path for walk in await self._walks() for path in await self.ripgrep.files(walk)}
+    async def walked(self, may_widen: bool = True) -> list[str]:
+        """In no order, and with the secrets, which only `takes` tells apart."""
+        found = [path for walk in await self._walks() for path in await self.ripgrep.files(walk)]
         if not found and may_widen and await self.widen():
-            return await self.files()
-        return sorted({path async for path in paced(found) if self.takes(path)}.union(self._named_files))
+            return await self.walked()
+        if self._glob:
+            found = [path async for path in paced(found) if path in self._glob]
+        return found + self._named_files
+
+    async def files(self, may_widen: bool = True, most: int | None = None) -> list[str]:
+        """Sorted."""
+        taken = islice(filter(self.takes, sorted(set(await self.walked(may_widen)))), most)
+        return [path async for path in paced(taken)]
 
     async def hits(self, query: Query, limit: int) -> dict[str, list[Hit]]:
         """Up to `limit` matching lines on the disk, and with no lines yet, the files that only we can search."""

@@ -47,7 +47,7 @@ class Search:
             skipped = messages.listed(list(dict.fromkeys(self._skipped)))
             reply.say(f"[Matches in {skipped} are left out: they cannot be read as rows.]")
         if not (count or self._skipped or details["truncated"]):
-            empty_glob = self._params.glob if self._params.glob and not await self._scope.files() else None
+            empty_glob = self._params.glob if self._params.glob and not await self._scope.files(most=1) else None
             reply.say(messages.no_matches(empty_glob, list(map(printable, self._scope.left_out()))))
         return details
 
@@ -63,8 +63,8 @@ class Search:
                 text, left = file.document.text, left - len(candidates[file.path])
                 if not all(is_utf8(text.line(hit.line)) for hit in hits):
                     reply.warn_of(file)
-                grammars = self._caller.workspace.grammars
-                symbols = await grammars.outline_async(file.path, text) if around.block_lines else None
+                grammars, lines = self._caller.workspace.grammars, [hit.line for hit in hits]
+                symbols = await grammars.outline_async(file.path, text, lines) if around.block_lines else None
                 rows = MatchRows(reply, file, dict(hits[: self._limit - len(matches)]), around, symbols or [])
                 shown = rows.show(matches_to_come=left)
                 names = names_of(file.document.anchors[line] for line in shown)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
-from hashline_server.core.render.listing import listing
 from hashline_server.core.render.page import joined, printable
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
@@ -14,6 +13,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.finding import definitions
 from hashline_server.workspace.finding.globs import is_glob
+from hashline_server.workspace.finding.listed import Listed, listed
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.finding.searching import Search
 from hashline_server.workspace.methods.images import ShownImage, image_of, is_image
@@ -25,7 +25,6 @@ RANGE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:(-)L?(\d{1,9})?)?", re.DOTALL)
 SEARCH = re.compile(r"(?:(.*?) +)?=~ ?(.+)", re.DOTALL)
 SEARCH_BYTES = 4000
 NOTE_BYTES = 100  # For an item's heading, and for saying where it was cut.
-MAX_LISTED_IN_DETAILS = 10_000
 
 
 @dataclass
@@ -49,7 +48,7 @@ class _Image:
 @dataclass
 class _Listing:
     item: str
-    paths: list[str]
+    listed: Listed
 
 
 @dataclass
@@ -130,16 +129,16 @@ async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
         if sought := SEARCH.fullmatch(item):
             return [_Search(item, sought[2], _scope_of(caller, sought[1] or "."))]
         if os.path.isdir(caller.access.to_name(item)):
-            return [_Listing(item, await Scope(caller, [item]).files())]
+            return [_Listing(item, await listed(caller, Scope(caller, [item])))]
         if cited := RANGE.fullmatch(item):
             path, first, dash, last = cited.groups()
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
         if "#" in item:
             return list(await _parts_named(caller, item))
-        if not (paths := await Scope(caller, ["."], item).files()):
+        if not (found := await listed(caller, Scope(caller, ["."], item))).first_files:
             raise messages.empty_glob(item)
-        return [_Listing(item, paths)]
+        return [_Listing(item, found)]
     except Refusal as refusal:
         return [_Failure(item, refusal)]
 
@@ -167,8 +166,7 @@ async def _defines(caller: Caller, path: str, name: str) -> bool:
     async with opened(caller, [path]) as files:
         if not files[path].has_rows:
             return False
-        symbols = await caller.workspace.grammars.outline_async(path, files[path].document.text)
-    return bool(definitions.named(symbols or [], name))
+        return bool(await definitions.named_in(caller.workspace.grammars, path, files[path].document.text, name))
 
 
 async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item]:
@@ -191,8 +189,9 @@ async def _measured(caller: Caller, part: _Part, files: dict[str, File], params:
         text = file.require_text().text
         runs = [range(text.line_count)[part.lines.start : part.lines.stop] if part.lines else range(text.line_count)]
         if part.name is not None:
-            symbols = await caller.workspace.grammars.outline_async(part.path, text) or []
-            if not (found := definitions.named(symbols, part.name)):
+            grammars = caller.workspace.grammars
+            if not (found := await definitions.named_in(grammars, part.path, text, part.name)):
+                symbols = await grammars.outline_async(part.path, text) or []
                 raise messages.no_definition(part.name, file.name, definitions.near_names(symbols, part.name))
             runs = joined([range(symbol.top, symbol.lines.stop) for symbol in found])
     except Refusal as refusal:
@@ -211,7 +210,7 @@ def _need_of(item: _Item, reply: Reply, files: dict[str, File]) -> int:
         case _Image():
             return len(item.shown.note.encode()) + NOTE_BYTES
         case _Listing():
-            return sum(len(os.path.basename(path)) + 1 for path in item.paths) * 2 + NOTE_BYTES
+            return item.listed.likely_size() + NOTE_BYTES
         case _Failure():
             return len(item.refusal.message.encode()) + NOTE_BYTES
 
@@ -231,12 +230,9 @@ def _show(caller: Caller, reply: Reply, item: _Item, files: dict[str, File], roo
             case _Failure(refusal=refusal):
                 reply.say(f"[{refusal.code}] {refusal.message}")
                 return [{"item": item.item, "error": {"code": refusal.code, "message": refusal.message}}]
-            case _Listing(paths=paths):
-                reply.say(
-                    listing(list(map(caller.roots.name_of, paths)), reply.room)
-                    or f"{printable(item.item)} has no files."
-                )
-                return [{"item": item.item, "files": paths[:MAX_LISTED_IN_DETAILS]}]
+            case _Listing(listed=found):
+                reply.say(found.text(reply.room) or f"{printable(item.item)} has no files.")
+                return [{"item": item.item, "files": found.first_files}]
             case _Image(shown=shown):
                 reply.say(shown.note)
                 return [{"item": item.item, "path": item.path, "image": shown.image}]

@@ -177,11 +177,11 @@ class Reporter:
 
     async def _nestings(self) -> list[str]:
         """Lines that are moved to just behind a function can, by their indentation, become a part of it."""
-        found = []
+        grammars, found = self._caller.workspace.grammars, []
         for change in self.plan.changes:
-            if change.text and change.gist.arrivals:
-                symbols = await self._caller.workspace.grammars.outline_async(change.final.path, change.text) or []
-                for line in change.gist.arrivals:
+            if change.text and (arrivals := change.gist.arrivals):
+                symbols = await grammars.outline_async(change.final.path, change.text, arrivals) or []
+                for line in arrivals:
                     around = [each for each in symbols if each.is_function and line in each.lines[1:]]
                     found += [messages.moved_into(printable(change.final.name), each.name) for each in around[-1:]]
         return list(dict.fromkeys(found))

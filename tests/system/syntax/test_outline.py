@@ -75,3 +75,11 @@ def test_a_notebook_is_outlined_by_what_its_cells_say(agent, root):
     (root / "a.ipynb").write_text(json.dumps({"cells": cells}, indent=1))
     rows = agent.call("outline", path="a.ipynb").text.splitlines()
     assert "plot({0})" in rows[-2] and "plot({1})" in rows[-1]
+
+
+def test_a_function_whose_name_is_below_its_type_is_listed_once_in_a_file_with_errors(grammars):
+    code = "static void\ntotal(int a)\n{\n\treturn;\n}\n\nint other(void)\n{\n\tEACH(a, b) c d e;\n}\n"
+    text = Text(code.encode())
+    assert not grammars.reads_cleanly("a.c", text, range(text.line_count))
+    symbols = grammars.outline("a.c", text)
+    assert [(symbol.name, symbol.lines) for symbol in symbols] == [("total", range(5)), ("other", range(6, 10))]

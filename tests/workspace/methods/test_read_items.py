@@ -104,6 +104,8 @@ def test_a_folder_or_glob_lists_the_files_that_are_not_ignored(agent, put, root)
 def test_a_listing_that_is_too_long_counts_its_deep_folders(daemon, root, put):
     for number in range(300):
         put(f"src/part_{number % 3}/module_{number}.py", "")
+    for secret in ("src/.env", "src/.ssh/config", "src/keys/a.pem"):
+        put(secret, "")
     text = daemon.connect(root, maxOutputBytes=1000).read(".").text
     assert text == "src/: part_0/(100 files) part_1/(100 files) part_2/(100 files)"
 
@@ -117,3 +119,10 @@ def test_a_search_shows_more_around_each_match_the_fewer_there_are(agent, put):
     assert [len(item["matches"]) for item in result.details["items"][:2]] == [1, 30]
     assert result.details["items"][-1]["error"]["code"] == "E_BAD_SHAPE"
     agent.replace("src/cart.py", result.anchors[1], result.anchors[2], ["    total = 1"])
+
+
+@pytest.mark.parametrize("name", ["total", "shop::total"])
+def test_a_name_in_a_large_file_is_found_also_by_a_namespace_that_is_far_above(agent, put, name):
+    others = "".join(f"int f{n}() {{\n  return {n};\n}}\n\n" for n in range(600))
+    put("a.cpp", f"namespace shop {{\n\n{others}int total() {{\n  return -1;\n}}\n\n{others}}}\n")
+    assert agent.read(f"a.cpp#{name}").lines == ["int total() {", "  return -1;", "}"]

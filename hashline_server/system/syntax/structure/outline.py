@@ -57,7 +57,10 @@ def _with_the_rest(version: Version, walked: list[Symbol]) -> list[Symbol]:
     by_row: dict[int, Symbol] = {}
     for source in (version.source, *(part.source for part in version.embedded)):
         in_tree = walked if source is version.source else definitions_in(source)
-        found = in_tree + definitions_by_line(source, {symbol.lines.start for symbol in in_tree})
+        # In C, a function's name may stand on the line below its type.
+        second_rows = {(symbol.name, symbol.lines.start + 1) for symbol in in_tree if symbol.is_function}
+        by_line = definitions_by_line(source, {symbol.lines.start for symbol in in_tree})
+        found = in_tree + [symbol for symbol in by_line if (symbol.name, symbol.lines.start) not in second_rows]
         for symbol in found:
             if not version.embedded or version.source_at(symbol.lines.start) is source:
                 by_row.setdefault(symbol.lines.start, symbol)
@@ -88,7 +91,7 @@ def _updated(old: Source, symbols: list[Symbol], new: Source) -> list[Symbol] | 
     fresh = definitions_in(new, range(start, stop))
     if _around(touched, start, stop, growth) != _around(fresh, start, stop, 0):
         return None
-    kept = [symbol for symbol in symbols[:below] if symbol.lines.stop <= start] + _moved(symbols[below:], growth)
+    kept = [symbol for symbol in symbols[:below] if symbol.lines.stop <= start] + moved(symbols[below:], growth)
     by_row = {symbol.lines.start: symbol for symbol in kept + fresh}
     return [by_row[row] for row in sorted(by_row)]
 
@@ -101,7 +104,7 @@ def _around(symbols: list[Symbol], start: int, stop: int, growth: int) -> list[o
     return above + [(s.lines.stop + growth, s.kind, s.depth, s.is_function or s.name) for s in reaching]
 
 
-def _moved(symbols: list[Symbol], by: int) -> list[Symbol]:
+def moved(symbols: list[Symbol], by: int) -> list[Symbol]:
     if not by:
         return symbols
     return [

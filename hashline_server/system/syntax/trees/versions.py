@@ -39,6 +39,11 @@ class Version:
         return new
 
     @property
+    def has_tree(self) -> bool:
+        """Its own, or an earlier text's from which its own is soon had."""
+        return self._tree is not None
+
+    @property
     def draft(self) -> Source | None:
         """What there is before the parse, in which only nodes without `has_changes` can be trusted."""
         return None if self._is_parsed or not self._tree else Source(self.language, self.text, self._tree)
