@@ -3,16 +3,23 @@
 import * as vscode from "vscode";
 import { showAnchorColumn } from "./anchors/anchorColumn";
 import { registerAnchorCommands } from "./anchors/anchorCommands";
-import { showChangeHighlights } from "./edits/changeHighlights";
 import { Daemon } from "./daemon/daemon";
 import { registerDaemonCommands } from "./daemon/daemonCommands";
-import { provideEditDiffs } from "./edits/editDiffs";
-import { showEditsView } from "./edits/editsView";
 import { forwardFindings } from "./buffers/findings";
 import { showClashes } from "./buffers/clashes";
 import { guardSaves } from "./buffers/saving";
 import { showProgramNotice } from "./daemon/programNotice";
+import { showHistoryView } from "./history/historyView";
+import { provideEntryDiffs } from "./history/entryDiffs";
+import { provideReviewDiffs } from "./review/diffs";
+import { showHighlights } from "./review/highlights";
+import { showLenses } from "./review/lenses";
+import { dropFinishedFiles } from "./review/multiDiffs";
+import { Review } from "./review/review";
+import { registerReviewCommands } from "./review/reviewCommands";
+import { showReviewView } from "./review/reviewView";
 import { log } from "./common/log";
+import { registerRowCommands } from "./common/rows";
 import { onDidChangeSetting } from "./common/settings";
 import { showStatusBar } from "./daemon/statusBar";
 
@@ -20,13 +27,21 @@ const daemon = new Daemon();
 
 export function activate(context: vscode.ExtensionContext): void {
   const connect = () => daemon.connect();
+  const review = new Review(daemon);
   context.subscriptions.push(
     log,
     showAnchorColumn(daemon),
-    showChangeHighlights(daemon),
-    showEditsView(daemon),
-    showStatusBar(daemon),
-    provideEditDiffs(daemon),
+    review,
+    showHighlights(review),
+    showLenses(review),
+    showReviewView(review),
+    registerRowCommands(),
+    provideReviewDiffs(daemon, review),
+    dropFinishedFiles(review),
+    registerReviewCommands(review),
+    showHistoryView(daemon, review),
+    provideEntryDiffs(daemon),
+    showStatusBar(daemon, review),
     forwardFindings(daemon),
     guardSaves(daemon, context.workspaceState),
     showClashes(),

@@ -1,9 +1,12 @@
 import { expect } from "@playwright/test";
-import { Agent, anchorOf } from "./support/agent";
+import { Agent } from "./support/agent";
+import { VIEWPORT } from "./support/browser";
 import { test } from "./support/fixtures";
+import { HostedAgent } from "./support/hostedAgent";
 
 const CART = `from dataclasses import dataclass, field
 
+from legacy import old_rate
 from tax import rate_for
 
 
@@ -22,40 +25,49 @@ class Cart:
         return self.subtotal() * (1 + rate_for(self.country))
 `;
 
-/** Takes the pictures of docs/editors.md, into test-results/. */
-test("two agents and a person at work, light and dark", async ({ sandbox, workbench, agent }, info) => {
+/** Takes the pictures of the README and docs/editors.md, into test-results/. */
+test("a review of two agents' work, in each kind of theme", async ({ sandbox, workbench }, info) => {
+  sandbox.keepAll();
   sandbox.write("cart.py", CART);
   sandbox.write("tax.py", 'RATES = {"DE": 0.19}\n\n\ndef rate_for(country):\n    return RATES[country]\n');
+  const hosted = new HostedAgent(sandbox, "appearance");
+  hosted.prompt();
+  const append = "        self.items.append(item)";
+  hosted.edit(
+    "cart.py",
+    append,
+    `        if item.price < 0:\n            raise ValueError("negative price")\n${append}`,
+  );
+  hosted.prompt();
+  hosted.edit("cart.py", "from legacy import old_rate\n", "");
+  hosted.write("test_cart.py", "def test_negative_price():\n    pass\n");
   const other = await Agent.connect(sandbox, "fix-tax");
   await other.replace("tax.py", "    return RATES[country]", ["    return RATES.get(country, 0)"]);
-  await other.call("write", { path: "test_tax.py", content: "def test_unknown_country():\n    pass\n" });
-
-  await workbench.open("cart.py");
-  await workbench.press("ControlOrMeta+End");
-  await workbench.type("\n    def is_empty");
-  await expect
-    .poll(() => agent.read("cart.py"))
-    .toContainEqual(expect.objectContaining({ text: "    def is_empty" }));
-  const before = anchorOf(await agent.read("cart.py"), "        self.items.append(item)");
-  const lines = ["        if item.price < 0:", '            raise ValueError("a price cannot be negative")'];
-  await agent.call("edit", { edits: [{ op: "insert", path: "cart.py", before, lines }] });
   await other.replace("cart.py", "        return self.subtotal() * (1 + rate_for(self.country))", [
     "        tax = self.subtotal() * rate_for(self.country)",
     "        return round(self.subtotal() + tax, 2)",
   ]);
 
-  await expect(await workbench.edits("cart.py")).toHaveCount(2);
-  await workbench.run("View: Focus Active Editor Group");
-  await (await workbench.edits("tax.py")).last().hover();
-  await expect.poll(() => workbench.highlighted()).toHaveLength(4);
-  await expect.poll(() => workbench.anchors()).toEqual(await agent.anchors("cart.py"));
-  for (const theme of ["light", "dark"] as const) {
+  const { review, page } = workbench;
+  await page.setViewportSize({ width: 1240, height: 680 });
+  await review.row("tax.py");
+  await workbench.open("cart.py");
+  await workbench.press("ControlOrMeta+End");
+  await expect(review.lenses("Keep")).toHaveCount(3);
+  await expect.poll(() => workbench.anchors()).toEqual(await other.anchors("cart.py"));
+  await expect(await review.entries("tax.py")).toHaveCount(1);
+  const outline = await review.outline();
+  for (const theme of ["light", "contrast", "dark"] as const) {
     await workbench.useTheme(theme);
-    await workbench.page.screenshot({
-      path: `${info.project.outputDir}/vscode-${theme}.png`,
-      animations: "disabled",
-    });
+    await (await review.row("Turn 2")).hover();
+    await expect.poll(() => review.outline()).toEqual(outline);
+    await page.screenshot({ path: `${info.project.outputDir}/vscode-${theme}.png`, animations: "disabled" });
   }
-  await workbench.save("cart.py");
+  await (await review.row("fix-tax")).click();
+  await expect(review.lenses("Keep", "tax.py")).toBeVisible();
+  await expect.poll(() => review.added()).toHaveLength(3);
+  await page.screenshot({ path: `${info.project.outputDir}/vscode-diff.png`, animations: "disabled" });
+  await workbench.run("View: Close Editor");
+  await page.setViewportSize(VIEWPORT);
   other.close();
 });

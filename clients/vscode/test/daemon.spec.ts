@@ -2,13 +2,44 @@ import { expect } from "@playwright/test";
 import { Agent } from "./support/agent";
 import { test } from "./support/fixtures";
 
-test("the status bar counts the agents", async ({ sandbox, workbench, agent }) => {
-  await expect(workbench.status).toHaveText("Hashline: 1 agent");
-  const second = await Agent.connect(sandbox, "tests-2");
-  await expect(workbench.status).toHaveText("Hashline: 2 agents");
+test("the status bar counts the agents, connected or at work in a shell", async ({ sandbox, workbench }) => {
+  const named = async () =>
+    (await workbench.status.getAttribute("aria-label"))?.match(/(Connected|just now): .*/g) ?? [];
+  const second = await Agent.connect(sandbox, "counted");
+  await expect.poll(named).toContain("Connected: counted");
   second.close();
-  agent.close();
-  await expect(workbench.status).toHaveText("Hashline: no agents");
+  await expect.poll(named).not.toContain("Connected: counted");
+
+  sandbox.hashline("write", "shell.txt", "--empty", "--session", "in-a-shell");
+  await expect.poll(named).toContain("just now: in-a-shell");
+  await workbench.run("Hashline: Keep All Changes");
+  await expect(workbench.review.count).toBeHidden();
+  expect(await named()).toContain("just now: in-a-shell");
+  await expect(workbench.status).toContainText(`Hashline: ${(await named()).length} agent`);
+});
+
+test("a closed file's syntax error is under Problems, over a restart, until it is undone", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  sandbox.write("broken.py", "low = 1\nhigh = 2\n");
+  await agent.replace("broken.py", "high = 2", ["high = (2"]);
+  await workbench.run("Problems: Focus on Problems View");
+  const problem = workbench.page.locator(".markers-panel .monaco-list-row:visible", {
+    hasText: "refactor-1",
+  });
+  await expect(problem).toHaveCount(1);
+
+  await sandbox.withGateShut(async () => {
+    sandbox.hashline("stop");
+    await expect(problem).toHaveCount(0);
+  });
+  await expect(problem).toHaveCount(1);
+  await workbench.review.click(await workbench.review.row("broken.py"), "Undo");
+  await expect(problem).toHaveCount(0);
+  await workbench.run("View: Toggle Panel Visibility");
+  await workbench.run("Notifications: Clear All Notifications");
 });
 
 test("an agent gets another language server's findings", async ({ sandbox, workbench, agent }) => {

@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
-import { anchorOf } from "./support/agent";
+import { Agent, anchorOf } from "./support/agent";
 import { test } from "./support/fixtures";
+import { numberedLines } from "./support/sandbox";
 
 test("an edit of a clean file goes to the disk, and is highlighted", async ({
   sandbox,
@@ -97,47 +98,6 @@ test("the cursor stays on its line when lines are added at it", async ({ sandbox
   expect(sandbox.read("cursor.txt")).toBe("one\nabove\nall mine too\nbelow");
 });
 
-test("the view shows an edit's diff, undoes it and redoes it", async ({ sandbox, workbench, agent }) => {
-  sandbox.write("undone.txt", "one\ntwo\n");
-  await agent.replace("undone.txt", "two", ["TWO"]);
-  const edits = await workbench.edits("undone.txt");
-  await expect(edits).toHaveText([/refactor-1 · .*\d:\d\d.* · \+1 −1/]);
-
-  await workbench.clickInRow(edits.first(), "Show Diff");
-  await expect(workbench.editor.locator(".editor.modified .view-line", { hasText: /^TWO$/ })).toBeVisible();
-  await expect(workbench.editor.locator(".view-line", { hasText: /^two$/ }).first()).toBeVisible();
-
-  await workbench.clickInRow(edits.first(), "Undo");
-  await expect.poll(() => sandbox.read("undone.txt")).toBe("one\ntwo\n");
-  await expect(edits).toHaveText([/undo · /, /undone · refactor-1/]);
-
-  await workbench.clickInRow(edits.first(), "Undo");
-  await expect.poll(() => sandbox.read("undone.txt")).toBe("one\nTWO\n");
-});
-
-test("a batch is one row, with one diff of all its files", async ({ workbench, agent }) => {
-  const edits = ["left", "right"].map((side) => ({
-    op: "create",
-    path: `${side}.txt`,
-    content: `${side} text\n`,
-  }));
-  await agent.call("edit", { edits });
-  await (await workbench.edits("left.txt, right.txt")).click();
-  for (const text of [/left\stext/, /right\stext/]) {
-    await expect(workbench.editor.locator(".view-line", { hasText: text })).toBeVisible();
-  }
-});
-
-test("a refused undo says why, and keeps the later change", async ({ sandbox, workbench, agent }) => {
-  sandbox.write("stale.txt", "one\ntwo\n");
-  await agent.replace("stale.txt", "two", ["TWO"]);
-  sandbox.write("stale.txt", "one\nmine\n");
-  await workbench.clickInRow(await workbench.edits("stale.txt"), "Undo");
-  await expect(workbench.notifications).toContainText("Nothing was written");
-  expect(sandbox.read("stale.txt")).toBe("one\nmine\n");
-  await workbench.run("Notifications: Clear All Notifications");
-});
-
 test("the hover names the agent, and a code action undoes its edit", async ({
   sandbox,
   workbench,
@@ -153,6 +113,56 @@ test("the hover names the agent, and a code action undoes its edit", async ({
   await expect(workbench.editor.locator(".monaco-hover:visible")).toContainText("refactor-1");
   await workbench.press("Escape", "ControlOrMeta+.");
   await expect(workbench.page.getByText("Undo this change by refactor-1")).toBeVisible();
-  await workbench.press("Enter");
+  await workbench.press("ArrowDown", "Enter");
   await expect.poll(() => workbench.texts()).toEqual(["one", "two", ""]);
 });
+
+test("highlights outlast quick edits, another agent's, and a closed file", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  const name = "lasting.txt";
+  sandbox.write(name, numberedLines(21));
+  await workbench.open(name);
+  const rows = await agent.read(name);
+  await agent.replaceAt(name, anchorOf(rows, "line 20"), ["twenty"]);
+  await agent.replaceAt(name, anchorOf(rows, "line 5"), ["five"]);
+  await expect.poll(() => workbench.highlighted()).toEqual(["five", "twenty"]);
+
+  const other = await Agent.connect(sandbox, "tests-2");
+  await other.read(name);
+  await other.call("edit", {
+    edits: ["line 4", "line 6"].map((old) => ({ path: name, old, new: "around" })),
+  });
+  await expect.poll(() => workbench.highlighted()).toEqual(["around", "five", "around", "twenty"]);
+
+  await workbench.run("View: Close Editor");
+  await other.replace(name, "line 1", ["closed"]);
+  await workbench.open(name);
+  await expect.poll(() => workbench.highlighted()).toEqual(["closed", "around", "five", "around", "twenty"]);
+
+  await workbench.run("Hashline: Toggle Highlights of Changes");
+  await expect.poll(() => workbench.highlighted()).toEqual([]);
+  await expect(workbench.review.lenses("Keep")).toHaveCount(0);
+  await workbench.run("Hashline: Toggle Highlights of Changes");
+  await expect.poll(() => workbench.highlighted()).toHaveLength(5);
+  other.close();
+});
+
+for (const [place, text] of [
+  ["in the middle", "one\ngone\nthree\n"],
+  ["at an unended end", "one\ngone"],
+] as const) {
+  test(`a deletion ${place} has a rule with its author`, async ({ sandbox, workbench, agent }) => {
+    const name = `deletion ${place}.txt`;
+    sandbox.write(name, text);
+    await workbench.open(name);
+    await agent.replace(name, "gone", []);
+    await expect
+      .poll(() => workbench.review.labels())
+      .toMatchObject([{ text: "1 line removed by refactor-1" }]);
+    await workbench.review.lenses("Undo").click();
+    await expect.poll(() => sandbox.read(name)).toBe(text);
+  });
+}

@@ -27,9 +27,18 @@ test("files of one name in two roots keep their own anchors and edits", async ({
     await workbench.run("View: Close Editor");
   }
 
-  const edits = await workbench.edits("same.txt");
-  await expect(edits).toHaveText([/library-1/, /refactor-1/]);
-  await workbench.clickInRow(edits.first(), "Undo");
+  const { review } = workbench;
+  await expect
+    .poll(() => review.outline())
+    .toEqual([
+      "library-1 1 change · +1 −1",
+      "  same.txt library/ · +1 −1",
+      "refactor-1 1 change · +1 −1",
+      "  same.txt shop/ · +1 −1",
+    ]);
+  await workbench.run("Hashline: Open All Changes");
+  await expect.poll(() => review.added()).toEqual(["2 library", "2 shop"]);
+  await review.click(await review.row("library/"), "Undo");
   await expect.poll(() => sandbox.read("../library/same.txt")).toBe("typed one\ntwo\n");
   expect(sandbox.read("same.txt")).toBe("typed one\nshop\n");
   second.close();

@@ -34,3 +34,30 @@ test("with two windows, an edit goes to the one with unsaved typing", async ({
   expect(await agent.replace(name, "2", ["II"])).toBe("disk");
   await other.closeBrowserTab();
 });
+
+test("what is kept or undone in one window leaves the review in the other", async ({
+  sandbox,
+  workbench,
+  agent,
+}) => {
+  const name = "shared.txt";
+  sandbox.keepAll();
+  sandbox.write(name, "one\ntwo\nthree\n");
+  await agent.replace(name, "one", ["1"]);
+  await agent.replace(name, "three", ["3"]);
+  const other = await workbench.newWindow();
+  for (const window of [workbench, other]) {
+    await window.open(name);
+    await expect(window.review.lenses("Keep")).toHaveCount(2);
+  }
+
+  await other.review.lenses("Keep").first().click();
+  await expect.poll(() => workbench.highlighted()).toEqual(["3"]);
+  await expect(workbench.review.count).toHaveText("1 to review");
+  await workbench.review.lenses("Undo").click();
+  await expect.poll(() => other.texts()).toEqual(["1", "two", "three", ""]);
+  await expect(other.review.count).toBeHidden();
+  await expect(await other.review.entries(name)).toContainText([/undo by you/]);
+  await expect(other.notifications).toHaveCount(0);
+  await other.closeBrowserTab();
+});

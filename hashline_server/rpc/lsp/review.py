@@ -47,7 +47,7 @@ async def files_to_review(editor: LspEditor, params: UnreviewedParams) -> dict[s
             "path": path,
             "uri": editor.uri_of(path),
             "version": next((version for buffer, version in review.versions.items() if buffer.editor is editor), None),
-            "hunks": [hunk_details(path, hunk, pieces) for hunk in review.hunks],
+            "hunks": [_with_author(hunk_details(path, hunk, pieces)) for hunk in review.hunks],
             "shares": list(map(_share_details, review.shares)),
         }
         for path, review in reviews.items()
@@ -108,10 +108,15 @@ def _within_reach(caller: Caller, paths: list[str]) -> list[str]:
     return found
 
 
+def _with_author(hunk: results.Hunk) -> dict[str, object]:
+    return {**hunk, "author": author_of_hunk(hunk)}
+
+
 def _share_details(share: Share) -> dict[str, object]:
     latest, hunks = share
     return {
         "session": latest.session,
+        "author": timeline.author_of(latest),
         "turn": latest.turn,
         "time": iso_time(latest.time),
         "action": next((hunk.action for hunk in hunks if hunk.action != "edited"), "edited"),

@@ -1,6 +1,5 @@
 """What agents have changed and a person has neither kept nor undone, file by file."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from hashline_server.workspace.history.entries import catch_up, is_readable, nam
 from hashline_server.workspace.history.undo import WORK_PER_PART
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import work
+from hashline_server.workspace.workers import paced, work
 
 MAX_ENTRIES = 2000
 MAX_FILES = 500
@@ -85,7 +84,7 @@ async def reviews_of(caller: Caller, pieces: Pieces) -> list[FileReview]:
     """Of the files that were begun last, in the order of their paths."""
     by_file, reviews = pieces.by_file(), []
     pieces.is_truncated |= len(by_file) > MAX_FILES
-    for path in sorted(list(by_file)[-MAX_FILES:]):
+    async for path in paced(sorted(list(by_file)[-MAX_FILES:])):
         review, own = FileReview(path), by_file[path]
         with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
             async with files_of(caller, pieces.past, own) as files:
@@ -96,7 +95,6 @@ async def reviews_of(caller: Caller, pieces: Pieces) -> list[FileReview]:
                 }
                 await work(size_of(files, own), _fill_in, review, files, pieces, own)
         reviews.append(review)
-        await asyncio.sleep(0)
     return reviews
 
 

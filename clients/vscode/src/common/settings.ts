@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 interface Settings {
   path: string;
   showAnchors: boolean;
-  highlightSeconds: number;
+  showChanges: boolean;
 }
 
 export function setting<Name extends keyof Settings>(name: Name): Settings[Name] {

@@ -6,9 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { NotificationType, RequestParam, RequestType } from "vscode-languageclient/node";
 import { HashlineClient } from "./languageClient";
+import { nextEvent } from "../common/events";
 import { log, logFailure, messageOf } from "../common/log";
 import { lastWords, startProgram, UnusableProgram } from "./program";
-import { AgentsNotification, ChangedNotification, type FileChange } from "./protocol";
+import { AgentsNotification, ChangedNotification, EntriesNotification } from "./protocol";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
@@ -20,10 +21,12 @@ export type DaemonState =
 
 export class Daemon {
   private readonly stateChanged = new vscode.EventEmitter<void>();
-  private readonly fileChanged = new vscode.EventEmitter<FileChange>();
+  private readonly fileChanged = new vscode.EventEmitter<void>();
+  private readonly historyChanged = new vscode.EventEmitter<string[]>();
   private readonly agentsChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeState = this.stateChanged.event;
   readonly onDidChangeFile = this.fileChanged.event;
+  readonly onDidChangeHistory = this.historyChanged.event;
   readonly onDidChangeAgents = this.agentsChanged.event;
 
   private current: DaemonState = { kind: "connecting" };
@@ -53,14 +56,7 @@ export class Daemon {
 
   /** Resolves once the attempt to connect that is under way, if one is, has come to an end. */
   async whileConnecting(): Promise<void> {
-    while (this.current.kind === "connecting") {
-      await new Promise<void>((resolve) => {
-        const listening = this.onDidChangeState(() => {
-          listening.dispose();
-          resolve();
-        });
-      });
-    }
+    while (this.current.kind === "connecting") await nextEvent(this.onDidChangeState);
   }
 
   async request<Params, Result>(
@@ -114,7 +110,8 @@ export class Daemon {
     const ended = once(bridge, "close", { signal }).catch(() => undefined);
 
     const client = new HashlineClient(bridge);
-    client.onNotification(ChangedNotification, (change) => this.fileChanged.fire(change));
+    client.onNotification(ChangedNotification, () => this.fileChanged.fire());
+    client.onNotification(EntriesNotification, ({ paths }) => this.historyChanged.fire(paths));
     client.onNotification(AgentsNotification, () => this.agentsChanged.fire());
     try {
       await Promise.race([client.start(), ended]);

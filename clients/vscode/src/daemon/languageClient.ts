@@ -6,6 +6,8 @@ import { applyBufferEdit } from "../buffers/bufferEdits";
 import { log } from "../common/log";
 import { reportingFailure } from "../common/notifications";
 import { roundTrip } from "../common/roundTrip";
+import type { Verdict } from "../review/protocol";
+import { showVerdict } from "../review/verdicts";
 import { DirtyReports, type Send } from "./dirtyReports";
 import { PingRequest } from "./protocol";
 
@@ -15,7 +17,7 @@ export class HashlineClient extends LanguageClient {
     // Given only the streams, the library cannot kill the bridge's children, one of which may be the daemon.
     super("hashline", "Hashline", () => Promise.resolve({ reader: bridge.stdout, writer: bridge.stdin }), {
       documentSelector: [{ scheme: "file" }],
-      initializationOptions: { editor: true, inlayHints: false },
+      initializationOptions: { editor: true, inlayHints: false, showMessage: false },
       outputChannel: log,
       // `Daemon` reconnects, with a new client.
       initializationFailedHandler: () => false,
@@ -31,7 +33,8 @@ export class HashlineClient extends LanguageClient {
         sendNotification: (type, next, params) => reports.sendNotification(type, next as Send, params),
         sendRequest: (type, params, token, next) => reports.turn.then(() => next(type, params, token)),
         workspace: { handleApplyEdit: (params) => applyBufferEdit(params.edit, this.protocol2CodeConverter) },
-        executeCommand: (command, args, next) => reportingFailure(() => next(command, args)),
+        executeCommand: (command, args, next) =>
+          reportingFailure(async () => showVerdict((await next(command, args)) as Verdict)),
       },
     });
     const following = reports.followChanges(this);

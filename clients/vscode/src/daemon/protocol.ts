@@ -11,33 +11,8 @@ import {
 
 export const MAX_ANCHORS_PER_REQUEST = 2000;
 
-export interface FileChange {
-  uri: string;
-  session: string;
-  target: "disk" | "buffer";
-  /** The added lines, in the new text. A pure deletion has `last` just before `first`. */
-  ranges: { first: number; last: number }[];
-}
-
-export interface Edit {
-  id: string;
-  time: string;
-  session: string;
-  paths: string[];
-  added: number;
-  removed: number;
-  undone: boolean;
-  undoes: string | null;
-}
-
 /** What a save would replace: the text that was loaded, a later one that the buffer has all of, or other work. */
 export type DiskStanding = "loaded" | "merged" | "unmerged";
-
-export interface FilePatch {
-  path: string;
-  /** A unified diff, or "" if it was too large to keep. */
-  patch: string;
-}
 
 export interface Status {
   pid: number;
@@ -61,16 +36,6 @@ export const LocateRequest = new RequestType<
 
 export const StatusRequest = new RequestType<object, Status, void>("hashline/status");
 
-export const HistoryRequest = new RequestType<{ limit: number }, { details: { edits: Edit[] } }, void>(
-  "hashline/history",
-);
-
-export const ShowRequest = new RequestType<{ id: string }, { details: { files: FilePatch[] } }, void>(
-  "hashline/show",
-);
-
-export const UndoRequest = new RequestType<{ id: string }, unknown, void>("hashline/undo");
-
 export const WillSaveRequest = new RequestType<
   { textDocument: TextDocumentIdentifier },
   { disk: DiskStanding } | null,
@@ -81,7 +46,9 @@ export const PingRequest = new RequestType0<null, void>("$/hashline/ping");
 
 export const DirtyNotification = new NotificationType<{ uri: string; dirty: boolean }>("hashline/dirty");
 
-export const ChangedNotification = new NotificationType<FileChange>("hashline/changed");
+export const ChangedNotification = new NotificationType<object>("hashline/changed");
+
+export const EntriesNotification = new NotificationType<{ paths: string[] }>("hashline/entries");
 
 export const AgentsNotification = new NotificationType<{ sessions: string[] }>("hashline/agents");
 

@@ -9,6 +9,8 @@ import { Relay } from "./relay";
 import type { Sandbox } from "./sandbox";
 import { Workbench } from "./workbench";
 
+export const VIEWPORT = { width: 1120, height: 620 };
+
 export async function withWorkbench(
   sandbox: Sandbox,
   options: Options,
@@ -26,7 +28,7 @@ export async function withWorkbench(
     });
     try {
       const context = await browser.newContext({
-        viewport: { width: 1120, height: 620 },
+        viewport: VIEWPORT,
         colorScheme: "dark",
         permissions: ["clipboard-read", "clipboard-write"],
       });

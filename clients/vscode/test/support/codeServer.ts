@@ -26,7 +26,6 @@ const SETTINGS = {
   "window.dialogStyle": "custom",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
-  "hashline.highlightSeconds": 600,
 };
 
 export interface Options {

@@ -43,6 +43,15 @@ export class Sandbox {
     }).trim();
   }
 
+  /** Leaves nothing of earlier tests to review. */
+  keepAll(): void {
+    const { details } = JSON.parse(this.hashline("review", "--json")) as {
+      details: { hunks: { id: string }[] };
+    };
+    if (details.hunks.length > 0)
+      this.hashline("keep", "--hunks", details.hunks.map((hunk) => hunk.id).join());
+  }
+
   /** The running daemon, started if need be. */
   daemon(): { socket: string; pid: number } {
     return JSON.parse(this.hashline("start", "--json")) as { socket: string; pid: number };
@@ -56,4 +65,8 @@ export class Sandbox {
 
 export function linesToText(lines: string[]): string {
   return lines.map((line) => `${line}\n`).join("");
+}
+
+export function numberedLines(count: number): string {
+  return linesToText(Array.from({ length: count }, (_, index) => `line ${index + 1}`));
 }

@@ -3,6 +3,9 @@
 import { basename, resolve } from "node:path";
 import { expect, type Locator, type Page, type Route } from "@playwright/test";
 import type { Relay } from "./relay";
+import { ReviewPane } from "./reviewPane";
+
+const THEME_CLASSES = { light: "vs", dark: "vs-dark", contrast: "hc-black" };
 
 export class Workbench {
   constructor(
@@ -14,6 +17,10 @@ export class Workbench {
 
   get status(): Locator {
     return this.page.locator('[id="hashline.hashline.hashline.status"]');
+  }
+
+  get review(): ReviewPane {
+    return new ReviewPane(this.page, this.editor);
   }
 
   get notifications(): Locator {
@@ -62,21 +69,6 @@ export class Workbench {
     await expect.poll(() => this.page.evaluate(mayLeave)).toBe(true);
   }
 
-  /** The rows of the "Agent Edits" view that name a file, newest first. */
-  async edits(name: string): Promise<Locator> {
-    const header = this.page.getByRole("button", { name: "Agent Edits Section" });
-    if ((await header.getAttribute("aria-expanded")) === "false") await header.click();
-    return this.page
-      .getByRole("tree", { name: "Agent Edits" })
-      .getByRole("treeitem")
-      .filter({ hasText: name });
-  }
-
-  async clickInRow(row: Locator, action: string): Promise<void> {
-    await row.hover();
-    await row.getByRole("button", { name: action }).click();
-  }
-
   async open(path: string): Promise<void> {
     const name = basename(path);
     // Quick Open's list of files lags behind the disk, but it takes a full path at once.
@@ -102,9 +94,10 @@ export class Workbench {
     await this.page.keyboard.type(text);
   }
 
-  async useTheme(colorScheme: "light" | "dark"): Promise<void> {
-    await this.page.emulateMedia({ colorScheme });
-    await this.page.locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`).waitFor();
+  async useTheme(theme: keyof typeof THEME_CLASSES): Promise<void> {
+    const forcedColors = theme === "contrast" ? "active" : "none";
+    await this.page.emulateMedia({ colorScheme: theme === "light" ? "light" : "dark", forcedColors });
+    await this.page.locator(`.monaco-workbench.${THEME_CLASSES[theme]}`).waitFor();
   }
 
   async texts(): Promise<string[]> {

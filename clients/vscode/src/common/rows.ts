@@ -1,0 +1,67 @@
+/** The rows of the views. Each brings its own actions, which package.json offers by its `contextValue`. */
+
+import { isDeepStrictEqual } from "node:util";
+import * as vscode from "vscode";
+import { registerCommand } from "./notifications";
+
+const ACTIONS = ["compare", "open", "keep", "undo", "redo"] as const;
+
+export type Looks = Omit<vscode.TreeItem, "collapsibleState" | "command">;
+
+export interface Row {
+  item: Looks;
+  actions: Partial<Record<(typeof ACTIONS)[number], () => unknown>>;
+  children?: Row[];
+}
+
+export function registerRowCommands(): vscode.Disposable {
+  return vscode.Disposable.from(
+    ...ACTIONS.map((action) =>
+      registerCommand(`hashline.row.${action}`, (row?: Row) => {
+        if (!row) throw new Error("The list changed just as you clicked. Click again.");
+        return row.actions[action]?.();
+      }),
+    ),
+  );
+}
+
+/** A click on a row compares. */
+export class RowView implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  private rows: Row[] = [];
+  // When VS Code redraws a tree from its cache, as for a new theme, it can put one row's children under another.
+  private readonly redraws = vscode.Disposable.from(
+    vscode.window.onDidChangeActiveColorTheme(() => this.changed.fire()),
+    vscode.workspace.onDidChangeConfiguration(() => this.changed.fire()),
+  );
+  readonly tree: vscode.TreeView<Row>;
+
+  constructor(id: string) {
+    this.tree = vscode.window.createTreeView<Row>(id, {
+      treeDataProvider: {
+        onDidChangeTreeData: this.changed.event,
+        getChildren: (row) => (row ? row.children : this.rows),
+        getTreeItem: (row) =>
+          Object.assign(new vscode.TreeItem(""), row.item, {
+            collapsibleState: row.children && vscode.TreeItemCollapsibleState.Expanded,
+            command: { command: "hashline.row.compare", title: "Open Changes", arguments: [row] },
+          }),
+      },
+    });
+  }
+
+  /** VS Code forgets its rows at each change until it has the new ones, so it is told only of real ones. */
+  show(rows: Row[]): void {
+    if (isDeepStrictEqual(rows.map(looksOf), this.rows.map(looksOf))) return;
+    this.rows = rows;
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.redraws, this.tree, this.changed).dispose();
+  }
+}
+
+function looksOf({ item, children }: Row): unknown {
+  return [JSON.stringify(item), children?.map(looksOf)];
+}

@@ -1,0 +1,38 @@
+/** The daemon's messages for the history. */
+
+import { RequestType } from "vscode-languageclient/node";
+
+export interface Entry {
+  id: string;
+  time: string;
+  session: string | null;
+  author: string;
+  turn: number | null;
+  /** For a shell command's change, what it ran. */
+  program: string | null;
+  kind: "edit" | "host" | "shell" | "git" | "outside";
+  role: "change" | "undo" | "redo";
+  paths: string[];
+  uris: string[];
+  added: number;
+  removed: number;
+  undone: boolean;
+  wipedOutByAuthor: string | null;
+}
+
+/** A side is null where the file did not exist, or was not text. */
+export interface FileDiff {
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+
+export const TimelineRequest = new RequestType<{ limit: number }, { entries: Entry[] }, void>(
+  "hashline/timeline",
+);
+
+export const DiffRequest = new RequestType<
+  { id: string; path?: string; texts: true },
+  { details: { files: FileDiff[] } },
+  void
+>("hashline/diff");

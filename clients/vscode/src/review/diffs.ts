@@ -1,0 +1,68 @@
+/** Compares files as they are, and can be typed in, with how they would be without some unreviewed changes. */
+
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { lineStart } from "../common/documents";
+import type { Daemon } from "../daemon/daemon";
+import { BeforeRequest, type Choice, type FileReview } from "./protocol";
+import type { Review } from "./review";
+
+const SCHEME = "hashline-before";
+
+export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Disposable {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
+  let previous = new Set<FileReview>();
+
+  function refresh(): void {
+    const current = new Set(review.files);
+    const moved = [...previous, ...current].filter((file) => previous.has(file) !== current.has(file));
+    const paths = new Set(moved.map((file) => vscode.Uri.parse(file.uri).path));
+    previous = current;
+    for (const { uri } of vscode.workspace.textDocuments) {
+      if (uri.scheme === SCHEME && paths.has(uri.path) && daemon.connected) changed.fire(uri);
+    }
+  }
+
+  return vscode.Disposable.from(
+    changed,
+    review.onDidChange(refresh),
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      onDidChange: changed.event,
+      async provideTextDocumentContent(uri) {
+        if (!uri.query) return "";
+        await daemon.whileConnecting();
+        const { text } = await daemon.request(BeforeRequest, JSON.parse(uri.query) as Choice);
+        return text ?? textOf(vscode.Uri.file(uri.fsPath));
+      },
+    }),
+  );
+}
+
+export async function compareFile(
+  file: FileReview,
+  choice: Choice,
+  whose: string,
+  line: number,
+): Promise<void> {
+  const uri = vscode.Uri.parse(file.uri);
+  const title = `${path.basename(uri.fsPath)} (${whose})`;
+  const after = isDeleted(file) ? uri.with({ scheme: SCHEME }) : uri;
+  const options = { selection: lineStart(line - 1) };
+  await vscode.commands.executeCommand("vscode.diff", beforeOf(file, choice), after, title, options);
+}
+
+export function isDeleted(file: FileReview): boolean {
+  return file.hunks.some((hunk) => hunk.action === "deleted");
+}
+
+export function beforeOf(file: FileReview, choice: Choice): vscode.Uri {
+  const query = JSON.stringify({ ...choice, paths: [file.path] });
+  return vscode.Uri.parse(file.uri).with({ scheme: SCHEME, query });
+}
+
+function textOf(uri: vscode.Uri): Thenable<string> {
+  return vscode.workspace.openTextDocument(uri).then(
+    (document) => document.getText(),
+    () => "",
+  );
+}

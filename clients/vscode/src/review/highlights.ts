@@ -1,0 +1,93 @@
+/** Marks the lines that are left to review, in their agents' colours and with their names. */
+
+import * as vscode from "vscode";
+import { lineStart } from "../common/documents";
+import { onDidChangeSetting, setting } from "../common/settings";
+import { count } from "../common/wording";
+import { COLOURS } from "./colours";
+import { topOf } from "./hunkLines";
+import type { Hunk } from "./protocol";
+import type { Review } from "./review";
+
+type Styles = ReturnType<typeof createStyles>;
+
+export function showHighlights(review: Review): vscode.Disposable {
+  const styles = new Map(COLOURS.map((colour) => [colour, createStyles(colour)]));
+  const marked = new WeakSet<vscode.TextEditor>();
+
+  function drawAll(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const hunks = setting("showChanges") ? review.hunksIn(editor.document) : [];
+      // Until the new lines are known, the editor moves the marks along by itself.
+      if (!hunks || (hunks.length === 0 && !marked.delete(editor))) continue;
+      if (hunks.length > 0) marked.add(editor);
+      for (const [colour, style] of styles) {
+        draw(
+          editor,
+          style,
+          hunks.filter((hunk) => review.colours.of(hunk.session) === colour),
+        );
+      }
+    }
+  }
+
+  return vscode.Disposable.from(
+    ...[...styles.values()].flatMap((style) => Object.values(style)),
+    review.onDidChange(drawAll),
+    onDidChangeSetting("showChanges", drawAll),
+    vscode.window.onDidChangeVisibleTextEditors(drawAll),
+  );
+}
+
+function draw(editor: vscode.TextEditor, styles: Styles, hunks: Hunk[]): void {
+  const { document } = editor;
+  const runs = hunks.flatMap((hunk) => hunk.ranges);
+  const written = runs
+    .filter(({ first, last }) => first <= last)
+    .map(({ first, last }) => new vscode.Range(first - 1, 0, last - 1, 0));
+  const gaps = runs.filter(({ first, last }) => last < first).map(({ first }) => first - 1);
+  const isInDiff = editor.viewColumn === undefined;
+  editor.setDecorations(styles.edge, written);
+  editor.setDecorations(styles.tint, isInDiff ? [] : written);
+  editor.setDecorations(styles.ruleAbove, gaps.filter((line) => line < document.lineCount).map(lineStart));
+  editor.setDecorations(
+    styles.ruleBelow,
+    gaps.includes(document.lineCount) ? [lineStart(document.lineCount - 1)] : [],
+  );
+  editor.setDecorations(
+    styles.author,
+    hunks.map((hunk) => ({
+      range: lineStart(topOf(hunk, document)),
+      renderOptions: { after: { contentText: labelOf(hunk) } },
+    })),
+  );
+}
+
+function labelOf({ action, author, added, removed }: Hunk): string {
+  if (action !== "edited") return `file ${action} by ${author}`;
+  return added > 0 ? author : `${count(removed, "line")} removed by ${author}`;
+}
+
+function createStyles(colour: string) {
+  const color = new vscode.ThemeColor(colour);
+  const create = (options: vscode.DecorationRenderOptions) =>
+    vscode.window.createTextEditorDecorationType({ isWholeLine: true, ...options });
+  const border = (borderWidth: string) =>
+    create({
+      borderWidth,
+      borderColor: color,
+      borderStyle: "solid",
+      overviewRulerColor: color,
+      overviewRulerLane: vscode.OverviewRulerLane.Left,
+    });
+  return {
+    edge: border("0 0 0 2px"),
+    ruleAbove: border("1px 0 0 0"),
+    ruleBelow: border("0 0 1px 0"),
+    // Mixed in CSS, so that a theme has one colour to set for each agent.
+    tint: create({
+      backgroundColor: `color-mix(in srgb, var(--vscode-${colour.replace(".", "-")}) 13%, transparent)`,
+    }),
+    author: create({ after: { color, fontStyle: "italic", margin: "0 0 0 3ch" } }),
+  };
+}
