@@ -64,6 +64,9 @@ test("the view groups by agent, turn and file, and each agent has its colour", a
 
   await (await review.row("old.txt")).click();
   await expect(workbench.editor.locator(".view-line", { hasText: /^line\s1$/ }).first()).toBeVisible();
+  await review.lenses("Undo").click();
+  await expect(workbench.tab("old.txt")).toHaveCount(0);
+  await expect(review.count).toHaveText("4 to review");
   await workbench.run("Hashline: Undo All Changes");
   await expect(review.count).toBeHidden();
   expect(["api/index.txt", "web/index.txt", "old.txt"].map((name) => sandbox.read(name))).toEqual([

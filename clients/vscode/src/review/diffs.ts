@@ -3,9 +3,11 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { lineStart } from "../common/documents";
+import { logFailure } from "../common/log";
 import type { Daemon } from "../daemon/daemon";
 import { BeforeRequest, type Choice, type FileReview } from "./protocol";
-import type { Review } from "./review";
+import { DELETED_SCHEME, type Review } from "./review";
+import { onDidJudge } from "./verdicts";
 
 const SCHEME = "hashline-before";
 
@@ -26,10 +28,13 @@ export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Dispo
   return vscode.Disposable.from(
     changed,
     review.onDidChange(refresh),
+    onDidJudge(() => closeFinishedDeletion(review).catch(logFailure)),
+    vscode.workspace.registerTextDocumentContentProvider(DELETED_SCHEME, {
+      provideTextDocumentContent: () => "",
+    }),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: changed.event,
       async provideTextDocumentContent(uri) {
-        if (!uri.query) return "";
         await daemon.whileConnecting();
         const { text } = await daemon.request(BeforeRequest, JSON.parse(uri.query) as Choice);
         return text ?? textOf(vscode.Uri.file(uri.fsPath));
@@ -44,11 +49,9 @@ export async function compareFile(
   whose: string,
   line: number,
 ): Promise<void> {
-  const uri = vscode.Uri.parse(file.uri);
-  const title = `${path.basename(uri.fsPath)} (${whose})`;
-  const after = isDeleted(file) ? uri.with({ scheme: SCHEME }) : uri;
+  const title = `${path.basename(file.path)} (${whose})`;
   const options = { selection: lineStart(line - 1) };
-  await vscode.commands.executeCommand("vscode.diff", beforeOf(file, choice), after, title, options);
+  await vscode.commands.executeCommand("vscode.diff", beforeOf(file, choice), afterOf(file), title, options);
 }
 
 export function isDeleted(file: FileReview): boolean {
@@ -58,6 +61,23 @@ export function isDeleted(file: FileReview): boolean {
 export function beforeOf(file: FileReview, choice: Choice): vscode.Uri {
   const query = JSON.stringify({ ...choice, paths: [file.path] });
   return vscode.Uri.parse(file.uri).with({ scheme: SCHEME, query });
+}
+
+export function afterOf(file: FileReview): vscode.Uri {
+  const uri = vscode.Uri.parse(file.uri);
+  return isDeleted(file) ? uri.with({ scheme: DELETED_SCHEME }) : uri;
+}
+
+/** Its diff would go on showing a file as deleted that has come back. */
+async function closeFinishedDeletion(review: Review): Promise<void> {
+  await review.catchUp();
+  const deleted = new Set(review.files.map((file) => afterOf(file).toString()));
+  const isFinished = ({ input }: vscode.Tab) =>
+    input instanceof vscode.TabInputTextDiff &&
+    input.modified.scheme === DELETED_SCHEME &&
+    !deleted.has(input.modified.toString());
+  const finished = vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter(isFinished);
+  if (finished.length > 0) await vscode.window.tabGroups.close(finished);
 }
 
 function textOf(uri: vscode.Uri): Thenable<string> {

@@ -7,7 +7,7 @@ import { onDidChangeSetting, setting } from "../common/settings";
 import { tally } from "../common/wording";
 import { topOf } from "./hunkLines";
 import type { Hunk } from "./protocol";
-import type { Review } from "./review";
+import { DELETED_SCHEME, type Review } from "./review";
 import { COMPARE_HUNK } from "./reviewCommands";
 import { KEEP, UNDO } from "./verdicts";
 
@@ -17,22 +17,19 @@ export function showLenses(review: Review): vscode.Disposable {
     changed,
     review.onDidChange(() => changed.fire()),
     onDidChangeSetting("showChanges", () => changed.fire()),
-    vscode.languages.registerCodeLensProvider(
-      { scheme: "file" },
-      {
-        onDidChangeCodeLenses: changed.event,
-        async provideCodeLenses(document, token) {
-          if (!setting("showChanges")) return [];
-          // Meanwhile the editor moves the lenses along by itself.
-          while (!review.hunksIn(document) && !token.isCancellationRequested)
-            await nextEvent(review.onDidChange);
-          return review.hunksIn(document)?.flatMap((hunk) => {
-            const place = lineStart(topOf(hunk, document));
-            return commandsFor(hunk).map((command) => new vscode.CodeLens(place, command));
-          });
-        },
+    vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: DELETED_SCHEME }], {
+      onDidChangeCodeLenses: changed.event,
+      async provideCodeLenses(document, token) {
+        if (!setting("showChanges")) return [];
+        // Meanwhile the editor moves the lenses along by itself.
+        while (!review.hunksIn(document) && !token.isCancellationRequested)
+          await nextEvent(review.onDidChange);
+        return review.hunksIn(document)?.flatMap((hunk) => {
+          const place = lineStart(topOf(hunk, document));
+          return commandsFor(hunk).map((command) => new vscode.CodeLens(place, command));
+        });
       },
-    ),
+    }),
   );
 }
 

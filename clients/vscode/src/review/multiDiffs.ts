@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { type Comparison, showComparisons } from "../common/diffEditors";
 import { logFailure } from "../common/log";
-import { beforeOf, isDeleted } from "./diffs";
+import { afterOf, beforeOf } from "./diffs";
 import { type Choice, type FileReview, NO_TURN, type Share } from "./protocol";
 import type { Review } from "./review";
 import { onDidJudge } from "./verdicts";
@@ -51,7 +51,7 @@ function comparisonsOf(files: FileReview[], choice: Choice): Comparison[] {
     return {
       file: uri,
       before: isNew ? undefined : beforeOf(file, choice),
-      after: isDeleted(file) ? undefined : uri,
+      after: afterOf(file),
     };
   });
 }

@@ -9,6 +9,8 @@ import { Colours } from "./colours";
 import { type FileReview, type Hunk, UnreviewedRequest } from "./protocol";
 
 const PAUSE_MS = 150;
+/** An empty document, which stands in a diff for a deleted file, and has its hunks. */
+export const DELETED_SCHEME = "hashline-deleted";
 
 export class Review implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -46,6 +48,10 @@ export class Review implements vscode.Disposable {
 
   /** From the top. Undefined if the document has changed, and their new lines are not yet known. */
   hunksIn(document: vscode.TextDocument): Hunk[] | undefined {
+    if (document.uri.scheme === DELETED_SCHEME) {
+      const file = this.files.find(({ uri }) => vscode.Uri.parse(uri).path === document.uri.path);
+      return file?.hunks.filter((hunk) => hunk.action === "deleted") ?? [];
+    }
     const placed = this.placed.get(document);
     if (!placed) return [];
     return placed.version === document.version ? placed.hunks : undefined;
