@@ -1,31 +1,22 @@
-"""Under a long run of mixed calls, memory, open files and the store level off."""
+"""Under months of mixed calls, memory, open files and the store level off, with every bound as shipped."""
 
-import sqlite3
-from contextlib import closing, suppress
-from unittest.mock import patch
+from contextlib import suppress
+from functools import partial
 
-from hashline_server.core.identity import lineage
-from hashline_server.system.store import history
-from hashline_server.workspace import upkeep
-from hashline_server.workspace.files import documents
 from tests.reliability.forms import sized
+from tests.reliability.hurry import DAY, Hurry, stored_after_pruning
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant
-from tests.support.daemons import wait_for
 from tests.support.wire import Refused
 
-CALLS, FILES = sized((2_000, 20), (50_000, 2_000))
-HISTORY_BYTES = sized(2**16, 2**20)
+CALLS, FILES = sized((2_000, 20), (20_000, 500))
+BUSY_FILES = sized(2, 10)  # These get half of the calls, and so are never dropped for want of use.
+DAYS = 320
 LINES = 30
 STAGES = 10
-
-
-def lower_the_bounds():
-    """The store's own bounds take hundreds of thousands of edits to reach."""
-    patch.multiple(history, MAX_HISTORY_BYTES=HISTORY_BYTES, YOUNG_SECONDS=0).start()
-    patch.multiple(documents, ROW_BYTES=documents.JOURNAL_BYTES // 4).start()
-    patch.multiple(lineage, MAX_STEPS=5).start()
-    patch.multiple(upkeep, PRUNE_SECONDS=0, SAVE_AT_THE_LATEST_SECONDS=sized(0.1, 2)).start()
+PAGES = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 
 
 class Load:
@@ -42,7 +33,8 @@ class Load:
         self.agents = [self.daemon.connect(self.root, session=f"agent-{number}") for number in range(2)]
 
     def step(self):
-        agent, path = self.chance.choice(self.agents), self.chance.choice(self.paths)
+        agent = self.chance.choice(self.agents)
+        path = self.chance.choice(self.paths[: self.chance.choice([BUSY_FILES, FILES])])
         index = self.chance.randrange(LINES)
         anchor = agent.read(path).anchors[index]
         self.calls += 1
@@ -79,29 +71,21 @@ class Load:
         return "".join(f"{self._line()}\n" for _ in range(LINES))
 
 
-def store_megabytes(daemon):
-    """The pages in use once upkeep has pruned. The file's size would depend on how late it came."""
-    with closing(sqlite3.connect(daemon.locations.store)) as database:
-
-        def value_of(sql):
-            return database.execute(sql).fetchall()[0][0]
-
-        wait_for(lambda: value_of("SELECT total(length(reversals)) FROM edits") <= HISTORY_BYTES)
-        pages = value_of("PRAGMA page_count") - value_of("PRAGMA freelist_count")
-        return pages * value_of("PRAGMA page_size") / 2**20
-
-
 @linux_only
 def test_memory_open_files_and_the_store_level_off(launch, root, chance, record_property):
-    daemon = launch(lower_the_bounds)
+    hurry = Hurry()
+    daemon = launch(hurry.prepare)
     load, memory, open_files, stored = Load(daemon, root, chance), [], [], []
 
     for stage in range(1, STAGES + 1):
         while load.calls < CALLS * stage // STAGES:
             load.step()
+            hurry.skip(max(DAYS * load.calls // CALLS * DAY - hurry.seconds, 0))
         memory.append(round(daemon.megabytes(), 1))
         open_files.append(daemon.open_files())
-        stored.append(round(store_megabytes(daemon), 2))
+        stored.append(
+            round(stored_after_pruning(daemon, hurry, partial(load.agents[0].read, load.paths[0]), PAGES) / 2**20, 2)
+        )
         load.reconnect()
 
     for name, series in {"memory": memory, "open files": open_files, "store": stored}.items():
@@ -110,4 +94,4 @@ def test_memory_open_files_and_the_store_level_off(launch, root, chance, record_
     middle = STAGES // 2
     assert memory[-1] < memory[middle] * 1.1
     assert open_files[-1] <= max(open_files[:middle]) + 2
-    assert stored[-1] < stored[middle] * 1.25
+    assert stored[-1] < max(stored[: middle + 1]) * 1.15

@@ -74,7 +74,7 @@ class Document:
 
     @property
     def generation(self) -> tuple[int, int]:
-        """While this stays the same, an anchor that was ever held names one line."""
+        """While this stays the same, an anchor that the history has names one line."""
         return self.state.seed, self.state.epoch
 
     @property
@@ -243,6 +243,8 @@ class Document:
                 self._tag(event)
             case events.Recycled(anchors):
                 self._recycle(anchors)
+            case events.Aged(time):
+                self._age(time)
             case events.EncodingNamed(name):
                 self.state.encoding = name
             case events.Met(seed, fingerprint, line_count):
@@ -299,7 +301,7 @@ class Document:
         self.lineage.add(self._step_of(change), None if change.is_keystroke else state.fingerprint)
         state.anchors, state.fingerprint = shifted(old, change.shifts), change.fingerprint
         for anchor in dead:
-            if state.held.pop(anchor, False):
+            if state.held.pop(anchor, None) is not None:
                 state.held[anchor] = True
             elif self._pool:
                 self._pool.release(anchor)
@@ -354,10 +356,27 @@ class Document:
         state = self.state
         state.epoch += 1
         state.lineage, state.tags, state.offers = Lineage(self.lineage.clock), {}, {}
-        self.last_whole, self.formers = None, []
         for record in state.records.values():
-            record.forget(set(anchors))
+            record.numbers, record.tags, record.sightings = {}, set(), {}
+        self._release(set(anchors))
+
+    def _age(self, time: float) -> None:
+        state = self.state
+        if state.aged:
+            clock, live = state.aged[1], set(self.anchors)
+            state.lineage.drop_up_to(clock)
+            for session, offers in state.offers.items():
+                state.offers[session] = [offer for offer in offers if offer.clock >= clock]
+            self._release({anchor for anchor, is_recent in state.held.items() if not is_recent} - live)
+            state.held = {anchor: anchor in live for anchor in state.held}
+        state.aged = time, state.lineage.clock
+
+    def _release(self, anchors: set[str]) -> None:
+        """These dead anchors may now go to other lines."""
+        self.last_whole, self.formers = None, []
+        for record in self.state.records.values():
+            record.forget(anchors)
         for anchor in anchors:
-            del state.held[anchor]
+            del self.state.held[anchor]
             if self._pool:
                 self._pool.release(anchor)

@@ -26,12 +26,14 @@ class State(_Event, tag="State"):
     lineage: Lineage
     encoding: str | None = None  # As named by a read.
     epoch: int = 0  # Counts the times that dead anchors were recycled.
-    held: dict[str, bool] = {}  # Anchors that stay taken when their line dies; the dead in order of death.
+    # Anchors that stay taken when their line dies; the dead in order of death. False if dead since the last `Aged`.
+    held: dict[str, bool] = {}
     records: dict[str, Served] = {}
     tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the clock when the tag was last shown.
     offers: dict[str, list[Offer]] = {}  # By session, oldest first.
     on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an edit made each.
     accounted: str = ""  # The fingerprint of the disk's bytes as the history last had them, or MISSING.
+    aged: tuple[float, int] | None = None  # The store's time and the document's clock at the last `Aged`.
 
 
 class Met(_Event, tag="Met"):
@@ -97,6 +99,12 @@ class Recycled(_Event, tag="Recycled"):
     anchors: str
 
 
+class Aged(_Event, tag="Aged"):
+    """The history has nothing left from before the last such event. So the steps and dead anchors of that time go."""
+
+    time: float
+
+
 class EncodingNamed(_Event, tag="EncodingNamed"):
     name: str | None
 
@@ -127,6 +135,7 @@ Event = (
     | OnDisk
     | Accounted
     | Recycled
+    | Aged
     | EncodingNamed
     | Numbered
     | CaughtUp

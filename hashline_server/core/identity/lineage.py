@@ -111,6 +111,10 @@ class Lineage(Struct):
         while len(self.steps) > MAX_STEPS or (self.weight > MAX_WEIGHT and len(self.steps) > 1):
             self.weight -= self.steps.pop(0).weight()
 
+    def drop_up_to(self, clock: int) -> None:
+        self.steps = self.since(clock)
+        self.weight = sum(step.weight() for step in self.steps)
+
     def reaches(self, clock: int) -> bool:
         return self.clock - clock <= len(self.steps)
 

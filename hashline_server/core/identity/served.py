@@ -139,7 +139,9 @@ class Served(Struct):
     def forget(self, anchors: set[str]) -> None:
         self.follows = {one: other for one, other in self.follows.items() if one not in anchors}
         self.doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if anchor not in anchors}
-        self.numbers, self.tags, self.sightings = {}, set(), {}
+        self.sightings = {clock: seen for clock, seen in self.sightings.items() if anchors.isdisjoint(seen)}
+        left = ((index, "".join([a for a in known if a not in anchors])) for index, known in self.numbers.items())
+        self.numbers = {index: known for index, known in left if known}
 
     def _knows_link(self, anchors: str, gap: int, side: int) -> bool:
         above, below = neighbours(anchors, gap, gap)

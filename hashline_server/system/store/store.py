@@ -33,6 +33,10 @@ class Store:
         """True from an upgrade until the next `scrub`."""
         return any(self._database.rows("SELECT 1 FROM facts WHERE name = ?", PRIVATE_TEXT))
 
+    def now(self) -> float:
+        """By the clock by which its contents age."""
+        return self._clock.now()
+
     def rebuild_only_if(self, condition: Callable[[], bool]) -> None:
         self._database.may_rebuild = condition
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import SLOTS
 from hashline_server.core.identity.document import Document, Former, Version
-from hashline_server.core.identity.events import MISSING
+from hashline_server.core.identity.events import MISSING, Aged
 from hashline_server.core.text.digests import digested
 from hashline_server.core.text.text import Text
 from hashline_server.system.store.journals import StoredStatus, StoredText
-from hashline_server.system.store.store import Store
+from hashline_server.system.store.store import MAX_AGE_SECONDS, Store
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.workers import paced
@@ -23,6 +23,7 @@ POOL_BYTES = SLOTS // 8
 MAX_NAMED_STEPS = 50
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
+AGEING_SECONDS = MAX_AGE_SECONDS + 2 * 86_400  # The history is pruned only now and then.
 
 _seeds = random.SystemRandom()
 
@@ -142,6 +143,11 @@ class Documents:
             return
         if entry.store_generation != self._store.generation:
             entry.store_generation, entry.saved_text_clock, entry.journal_room = self._store.generation, None, 0
+        now, aged = self._store.now(), document.state.aged
+        if not aged or now - aged[0] > AGEING_SECONDS:
+            document.record(Aged(now))
+            if aged:
+                entry.journal_room = 0
         if entry.journal_room > 0:
             size = self._store.journals.append(path, document.unsaved, [session] if session else [])
             entry.journal_room -= size + ROW_BYTES

@@ -18,7 +18,7 @@ STORED = {
     "State": (
         "array",
         "State",
-        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk? accounted?",
+        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk? accounted? aged?",
     ),
     "Lineage": ("map", None, "clock? steps? versions? weight?"),
     "Step": ("array", None, "reversal author rewritten? restored?"),
@@ -40,6 +40,7 @@ STORED = {
     "OnDisk": ("array", "OnDisk", "likeness by_edit"),
     "Accounted": ("array", "Accounted", "fingerprint held?"),
     "Recycled": ("array", "Recycled", "anchors"),
+    "Aged": ("array", "Aged", "time"),
     "EncodingNamed": ("array", "EncodingNamed", "name"),
     "Numbered": ("array", "Numbered", "session start stop"),
     "CaughtUp": ("array", "CaughtUp", "session"),
