@@ -139,7 +139,9 @@ class Git:
         # Whoever started the daemon may have had these set, as in one of git's own hooks.
         env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
         env |= {"GIT_INDEX_FILE": index} if index else {}
-        return await output_of(Command([self._program, *QUIET, *words], self.worktree, stdin, env, self._umask))
+        # A host's command waits for git, and on a busy machine would wait several times as long.
+        command = Command([self._program, *QUIET, *words], self.worktree, stdin, env, self._umask, gives_way=False)
+        return await output_of(command)
 
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
         rows, wanted = [], set(paths)

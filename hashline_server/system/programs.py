@@ -25,6 +25,7 @@ class Command(NamedTuple):
     stdin: bytes | None = None
     env: Mapping[str, str] | None = None
     umask: int = -1
+    gives_way: bool = True  # Other clients' edits come first.
 
 
 async def chunks_of(command: Command) -> AsyncGenerator[bytes]:
@@ -39,8 +40,9 @@ async def chunks_of(command: Command) -> AsyncGenerator[bytes]:
         stderr=PIPE,
     )
     assert process.stdout and process.stderr
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, process.pid, 10)  # Other clients' edits come first.
+    if command.gives_way:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
     if process.stdin and command.stdin is not None:
         process.stdin.write(command.stdin)
         process.stdin.close()
