@@ -54,6 +54,12 @@ class Reader:
         self._disk, self._is_secret = disk, is_secret
         self._files, self._bytes = MAX_KEPT_FILES, MAX_TOTAL_BYTES
 
+    def status(self, path: str) -> os.stat_result | None:
+        try:
+            return self._disk.status(path)
+        except OSError:
+            return None
+
     def read(self, path: str, known: Found | None = None) -> Found:
         try:
             if (status := self._disk.status(path)) is None or not stat.S_ISREG(status.st_mode):

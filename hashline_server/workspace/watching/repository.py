@@ -11,6 +11,8 @@ import asyncio
 import os
 import time
 from collections import Counter
+from functools import cached_property
+from pathlib import PurePath
 
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.protocol.uris import UNDECODABLE
@@ -112,7 +114,7 @@ class _Comparison:
         if not (is_regular and (now.differs_from(before) or path in workspace.chronicle.first_sights)):
             return
         # A file that is no longer ignored is not new.
-        if not before.exists and now.status and now.status.st_ctime < self._earlier.taken_at - CLOCK_SLACK_SECONDS:
+        if not before.exists and now.status and self._is_old(now.status) and not self._came_with_its_folder(path):
             return
         if any(self._guard.is_key(path, side.raw or b"") for side in (before, now)):
             return
@@ -134,6 +136,26 @@ class _Comparison:
         elif before.raw != sight.snapshot.raw:
             earlier = Snapshot.of_bytes(before.raw, attributes_with(before.mode))
             await observe(workspace, self._guard, path, earlier, sight)
+
+    def _is_old(self, status: os.stat_result) -> bool:
+        return status.st_ctime < self._earlier.taken_at - CLOCK_SLACK_SECONDS
+
+    def _came_with_its_folder(self, path: str) -> bool:
+        """A move of a folder leaves the timestamps of its files as they were, and renews its own."""
+        if os.path.basename(path) not in self._names_in_lost_folders:
+            return False
+        folders = [self._git.worktree / each for each in PurePath(path).relative_to(self._git.worktree).parents[:-1]]
+        statuses = (self._reader.status(str(folder)) for folder in folders)
+        return any(status and not self._is_old(status) for status in statuses)
+
+    @cached_property
+    def _names_in_lost_folders(self) -> set[str]:
+        earlier, latest = self._earlier.dirty, self._latest.dirty
+        paths = [path for path, found in earlier.items() if found.exists] + [
+            path for path in latest if path not in earlier
+        ]
+        lost = {folder for folder in set(map(os.path.dirname, paths)) if not self._reader.status(folder)}
+        return {os.path.basename(path) for path in paths if os.path.dirname(path) in lost}
 
     def _now(self, path: str) -> Found:
         found = self._latest.dirty.get(path, ONLY_NAMED)
