@@ -152,6 +152,11 @@ def _require_something_to_undo(params: Params) -> None:
         raise WrongCall("undo takes a PATH, or --id or --by with an id or a session from `hashline history`.")
 
 
+def _require_a_session(params: Params) -> None:
+    if not params["by"]:
+        raise WrongCall("stage takes --by with a session from `hashline history`.")
+
+
 FILE_COMMANDS = [
     file_command(
         methods.Read,
@@ -198,7 +203,13 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
     file_command(methods.History, "path", example="hashline history --by claude-code-3f2a9c01", in_full=_as_it_is),
     file_command(methods.Diff, "path", example="hashline diff --by claude-code-3f2a9c01", in_full=_whole_patch),
     file_command(methods.Blame, "path", example="hashline blame shop/cart.py", in_full=_every_page),
-    file_command(methods.Stage, "path", example="hashline stage --by claude-code-3f2a9c01", in_full=_as_it_is),
+    file_command(
+        methods.Stage,
+        "path",
+        example="hashline stage --by claude-code-3f2a9c01",
+        prepare=_require_a_session,
+        in_full=_as_it_is,
+    ),
     file_command(methods.Review, "path", example="hashline review shop", in_full=_as_it_is),
     file_command(methods.Keep, example="hashline keep --hunks e1a2d4649f0b.0.0", in_full=_as_it_is),
     file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", in_full=_every_patch),

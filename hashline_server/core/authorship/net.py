@@ -1,21 +1,32 @@
 """The sum of some entries: each file as it would be without them, and as it is with them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from itertools import accumulate, dropwhile
 from typing import NamedTuple
 
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.history.past import Part, Past
-from hashline_server.core.history.rewinding import Rewind
+from hashline_server.core.history.rewinding import Rewind, Step
 from hashline_server.core.history.undo import Leniency, Undoing
 from hashline_server.core.planning.file import File
 
 
 class Net(NamedTuple):
-    """`versions` lead from the file without the entries, at `old_path`, to the file with them."""
+    """The file without the entries, at `old_path`, and with them. `steps` are the undos between, oldest entry first."""
 
     old_path: str
     path: str
-    versions: list[Snapshot]
+    before: Snapshot
+    after: Snapshot
+    steps: list[Step]
+
+    def versions(self) -> Iterator[Snapshot]:
+        return accumulate(self.steps, _redone, initial=self.before)
+
+    def written_lines(self) -> set[bytes]:
+        """Also those that the entries have since removed again."""
+        return {line for step in self.steps for hunk in step.redo or [] for line in hunk.lines}
 
 
 def net_changes(
@@ -32,11 +43,21 @@ def net_changes(
         rewind, blocked = _without(files, past, {*parts, *(later for last in lasts for later in past.after(last))})
     nets = []
     for track in [*rewind.tracks.values(), *rewind.displaced]:
-        if states := [change.file for undoing, change in track.steps if undoing.part in own]:
-            versions = [Snapshot.of_file(file) for file in [track.file, *reversed(states)]]
-            if track.file.path != states[0].path or versions[0].raw != versions[-1].raw:
-                nets.append(Net(track.file.path, states[0].path, versions))
+        undos = dropwhile(lambda each: each[0].part not in own, track.steps)
+        if track.first and (steps := [step for _, step in undos][::-1]):
+            before, is_latest = Snapshot.of_file(track.file), len(steps) == len(track.steps)
+            after = Snapshot.of_file(track.first.file) if is_latest else reduce(_redone, steps, before)
+            nets.append(Net(track.file.path, steps[-1].path, before, after, steps))
     return sorted(nets, key=lambda net: net.path), [part for part in blocked if part in own]
+
+
+def _redone(version: Snapshot, step: Step) -> Snapshot:
+    if step.redo is None:
+        return Snapshot.of_bytes(step.raw)
+    if not version.text:
+        return version
+    text = version.text.splice(step.redo)
+    return Snapshot(version.encoding.to_bytes(text.data), text, version.encoding)
 
 
 def _without(files: Mapping[str, File], past: Past, parts: Iterable[Part]) -> tuple[Rewind, list[Part]]:

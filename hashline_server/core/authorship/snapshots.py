@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.outcome import Delta, headers_of, heading_hash
 from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.identity.anchors import NONE, Shift, shifted
 from hashline_server.core.identity.diff import Gap, gaps_between, survivors
 from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.look_alikes import narrowed, strays_among
 from hashline_server.core.identity.served import neighbours
 from hashline_server.core.planning.file import Attributes, File
 from hashline_server.core.planning.hunks import Hunk, NewLine
@@ -64,7 +65,8 @@ def gaps_of(before: Snapshot, after: Snapshot) -> list[Gap] | None:
             pairs = zip(old.lines(was, gap.old.start), new.lines(now, gap.new.start), strict=True)
             for at in (at for at, (one, other) in enumerate(pairs) if one != other):
                 _append(found, Gap(range(was + at, was + at + 1), range(now + at, now + at + 1)))
-        _append(found, _trimmed(gap, old, new))
+        for each in narrowed(gap, old, new):
+            _append(found, each)
         was, now = gap.old.stop, gap.new.stop
     return found
 
@@ -84,11 +86,12 @@ def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
 
 
 def reversal_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap] | None, patch: str) -> Reversal:
-    if gaps is None or after.text is None:
+    if gaps is None or not before.text or not after.text:
         attributes = before.attributes if after.raw is None else None
         return Reversal(
             path, fingerprint_of(after.raw), before.raw is not None, None, before.raw, attributes, patch=patch
         )
+    renamed = [pair for pair in renamed_lines(before.anchors, after.anchors, gaps) if after.anchors[pair[1]] != NONE]
     return Reversal(
         path,
         after.text.fingerprint,
@@ -96,7 +99,8 @@ def reversal_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Ga
         encoding=None if after.encoding.bom else after.encoding.name,
         ending=after.text.ending,
         patch=patch,
-        aliases=_aliases(before.anchors, after.anchors, gaps),
+        aliases="".join([before.anchors[was] + after.anchors[now] for was, now in renamed]),
+        strays="".join([before.anchors[was] for was in sorted(strays_among(renamed, before.text, after.text))]),
     )
 
 
@@ -150,14 +154,28 @@ def _deltas(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> list[Delta]:
             after.text.lines(new.start, new.stop),
             new_anchors[new.start : new.stop],
             *neighbours(new_anchors, new.start, new.stop),
+            NONE if header is None else new_anchors[header],
+            0 if header is None else heading_hash(after.text.line(header)),
         )
-        for old, new in gaps
+        for (old, new), header in zip(gaps, headers_after(before, gaps), strict=True)
     ]
+
+
+def headers_after(before: Snapshot, gaps: list[Gap]) -> list[int | None]:
+    """For each gap that only removes lines, where the line that enclosed those stands afterwards."""
+
+    def index_after(was: int | None) -> int | None:
+        if was is None or any(was in gap.old for gap in gaps):
+            return None
+        return was + sum(len(gap.new) - len(gap.old) for gap in gaps if gap.old.stop <= was)
+
+    removals = [range(0) if gap.new else gap.old for gap in gaps]
+    return list(map(index_after, headers_of(removals, before.text))) if before.text else []
 
 
 def renamed_lines(old: str, new: str, gaps: list[Gap]) -> list[tuple[int, int]]:
     """The unchanged lines that have lost their anchors, as look-alikes do."""
-    if not (old and new and gaps):
+    if not (old and new):
         return []
     carried = shifted(old, [Shift(gap.old.start, gap.old.stop, new[gap.new.start : gap.new.stop]) for gap in gaps])
     if carried == new:
@@ -165,23 +183,8 @@ def renamed_lines(old: str, new: str, gaps: list[Gap]) -> list[tuple[int, int]]:
     return [(was, now) for was, now in survivors(gaps, len(old)) if old[was] not in (NONE, new[now])]
 
 
-def _aliases(old: str, new: str, gaps: list[Gap]) -> str:
-    return "".join([old[was] + new[now] for was, now in renamed_lines(old, new, gaps) if new[now] != NONE])
-
-
-def _trimmed(gap: Gap, old: Text, new: Text) -> Gap:
-    """A diff leaves look-alikes in a gap, since it cannot tell which is which. Their bytes have not changed."""
-    was, now = gap
-    while was and now and old.line(was[0]) == new.line(now[0]):
-        was, now = was[1:], now[1:]
-    while was and now and old.line(was[-1]) == new.line(now[-1]):
-        was, now = was[:-1], now[:-1]
-    return Gap(was, now)
-
-
 def _append(gaps: list[Gap], gap: Gap) -> None:
     if gaps and gaps[-1].old.stop == gap.old.start:
         last = gaps.pop()
         gap = Gap(range(last.old.start, gap.old.stop), range(last.new.start, gap.new.stop))
-    if gap.old or gap.new:
-        gaps.append(gap)
+    gaps.append(gap)

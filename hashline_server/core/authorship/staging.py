@@ -1,46 +1,58 @@
 """Brings one session's changes of a file into another text of it, such as the one in git's index."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
-from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_gaps
+from hashline_server.core.authorship.net import Net
+from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, with_gaps
 from hashline_server.core.identity.diff import Gap
+from hashline_server.core.identity.look_alikes import has_word
 
 
-def carried_over(versions: Sequence[Snapshot], target: Snapshot) -> Snapshot | None:
-    """`versions` lead from the file without the session's work to the file as it is.
-
-    None if the work rests on someone else's that the target lacks.
-    """
-    first, last = versions[0], versions[-1]
-    if any(version.raw == target.raw for version in versions):
-        return last
-    if merged := _merged(first, last, target):
+def carried_over(net: Net, target: Snapshot) -> Snapshot | None:
+    """None if the work rests on someone else's that the target lacks."""
+    if target.raw in (net.before.raw, net.after.raw):
+        return net.after
+    merged = _merged(net.before, net.after, target)
+    if merged and not _has_earlier_work(net, merged):
         return merged
+    if any(version.raw == target.raw for version in net.versions()):
+        return net.after
     # The target may have the session's earlier changes of some lines, and not its later ones.
-    for earlier, later in pairwise(versions):
+    for earlier, later in pairwise(net.versions()):
         target = _merged(earlier, later, target) or target
-    return _merged(first, last, target)
+    results = filter(None, [merged, _merged(net.before, net.after, target)])
+    return min(results, key=lambda result: sum(counts_of(result, net.after, gaps_of(result, net.after))), default=None)
+
+
+def _has_earlier_work(net: Net, merged: Snapshot) -> bool:
+    """Whether it differs from the file in lines that the session has written, and perhaps removed since."""
+    written, gaps = net.written_lines(), gaps_of(net.after, merged) or []
+    differing = (
+        text.lines(run.start, run.stop)
+        for gap in gaps
+        for text, run in zip((net.after.text, merged.text), gap, strict=True)
+        if text
+    )
+    return any(line in written and has_word(line) for lines in differing for line in lines)
 
 
 def _merged(base: Snapshot, changed: Snapshot, target: Snapshot) -> Snapshot | None:
     wanted, present = gaps_of(base, changed), gaps_of(base, target)
     if wanted is None or present is None:
         return None
+    starts, stops = [other.old.start for other in present], [other.old.stop for other in present]
     moved = []
     for gap in wanted:
-        rivals = [other for other in present if _meet(gap.old, other.old)]
+        rivals = present[bisect_left(stops, gap.old.start) : bisect_right(starts, gap.old.stop)]
         if any(_holds(other, target, gap, changed, base) for other in rivals):
             continue
         if any(other.old.start < gap.old.stop and gap.old.start < other.old.stop for other in rivals):
             return None
-        growth = sum(len(other.new) - len(other.old) for other in present if other.old.stop <= gap.old.start)
+        above = bisect_right(stops, gap.old.start)
+        growth = present[above - 1].new.stop - stops[above - 1] if above else 0
         moved.append(Gap(range(gap.old.start + growth, gap.old.stop + growth), gap.new))
     return with_gaps(target, changed, moved)
-
-
-def _meet(one: range, other: range) -> bool:
-    return one.start <= other.stop and other.start <= one.stop
 
 
 def _holds(rival: Gap, target: Snapshot, gap: Gap, changed: Snapshot, base: Snapshot) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec import Struct, structs
+from xxhash import xxh32_intdigest
 
 from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE, Shift
@@ -12,9 +13,8 @@ from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.identity.served import neighbours
-from hashline_server.core.planning.hunks import Hunk
 from hashline_server.core.planning.plan import FileChange
-from hashline_server.core.text.indentation import first_indent, header_above
+from hashline_server.core.text.indentation import first_indent, header_above, heading_of
 from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, body_of, fingerprint_of
 
@@ -34,6 +34,7 @@ class Delta(Struct, array_like=True):
     above: str
     below: str
     header: str = NONE  # For lines that were only removed, the anchor of the line that enclosed them.
+    heading: int = 0  # That line's `heading_hash`.
 
     @property
     def new_stop(self) -> int:
@@ -102,9 +103,9 @@ class Outcome:
         if change.text is not None:
             shifts = [self._shift_of(delta, happened) for delta in self.deltas]
             headers = "".join([delta.header for delta in self.deltas])
-            happened.append(
-                events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten, held=headers)
-            )
+            changed = events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten)
+            changed.held, changed.doubted = headers, change.doubted
+            happened.append(changed)
             if not change.file.in_buffer:
                 happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
         if not change.file.in_buffer:
@@ -129,7 +130,8 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
     document = change.file.document
     new = [line for hunk in change.hunks for line in hunk.new]
     anchors = "".join([line.anchor for line in new])
-    headers = _headers_of(change.hunks, document.text)
+    removals = [range(0) if hunk.new else range(hunk.start, hunk.stop) for hunk in change.hunks]
+    headers = headers_of(removals, document.text)
     if not dry_run:
         beside = [at for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
         beside += [header for header in headers if header is not None]
@@ -150,6 +152,7 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
             anchors[position : position + len(hunk.new)],
             *neighbours(document.anchors, hunk.start, hunk.stop),
             NONE if header is None else document.anchors[header],
+            0 if header is None else heading_hash(document.text.line(header)),
         )
         position += len(hunk.new)
         growth += len(hunk.new) - (hunk.stop - hunk.start)
@@ -158,15 +161,15 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
     return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""), patch_of(deltas))
 
 
-def _headers_of(hunks: list[Hunk], text: Text) -> list[int | None]:
-    """For each hunk that only removes lines, the line that encloses those. Looking for one can take long."""
-    headers: list[int | None] = []
-    for hunk in hunks:
-        indent = (
-            None if hunk.new or len(hunks) > MAX_HUNKS_WITH_HEADERS else first_indent(text.lines(hunk.start, hunk.stop))
-        )
-        headers.append(header_above(text, hunk.start, indent or 0))
-    return headers
+def headers_of(removals: list[range], text: Text) -> list[int | None]:
+    """For each run of lines, the line that encloses those. Looking for one can take long."""
+    if len(removals) > MAX_HUNKS_WITH_HEADERS:
+        return [None] * len(removals)
+    return [header_above(text, run.start, first_indent(text.lines(run.start, run.stop)) or 0) for run in removals]
+
+
+def heading_hash(line: bytes) -> int:
+    return xxh32_intdigest(heading_of(line))
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:

@@ -7,13 +7,16 @@ A change is *wiped out* if its lines have all gone, and nothing has come of them
     git     `a = 3` to `a = 1`      now both are, since that brought only a line that was there before
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.outcome import Delta, heading_hash
 from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.look_alikes import has_word
+from hashline_server.core.identity.served import BOTTOM, TOP
+from hashline_server.core.text.indentation import first_indent, indent_of
 from hashline_server.core.text.text import fingerprint_of, identities_of
 
 
@@ -37,6 +40,20 @@ class Part:
     def paths(self) -> list[str]:
         return [self.reversal.path, *filter(None, [self.reversal.renamed_from])]
 
+    @cached_property
+    def moved_headings(self) -> set[int]:
+        """Of the lines that it removed in one place and wrote in another. What they enclosed may have gone along."""
+        removed, written = set[int](), set[int]()
+        for delta in self.reversal.deltas:
+            old, new = set(map(heading_hash, delta.old_lines)), set(map(heading_hash, delta.new_lines))
+            removed |= old - new
+            written |= new - old
+        return removed & written
+
+    @property
+    def is_observed(self) -> bool:
+        return bool(self.reversal.order)
+
     @property
     def order(self) -> int:
         return self.reversal.order or self.entry
@@ -58,6 +75,27 @@ class Past:
 
     def path_now(self, part: Part) -> str:
         return self._files[part].parts[-1].reversal.path
+
+    def as_today(self, part: Part, anchors: str, live: str, taken_back: Container[Part]) -> str:
+        """These anchors, where each that only a look-alike's doubt has killed gives way to its line's live one."""
+        heirs = self._files[part].heirs
+
+        def heir_of(anchor: str) -> str:
+            names = [anchor]
+            for name in names:
+                if name not in (NONE, TOP, BOTTOM) and name in live:
+                    return name
+                for heir, strayed_by in heirs.get(name, ()):
+                    if heir not in names and not (strayed_by and strayed_by.stands and strayed_by not in taken_back):
+                        names.append(heir)
+            return anchor
+
+        return "".join([heir_of(anchor) if anchor in heirs else anchor for anchor in anchors])
+
+    def has_lost_a_neighbour(self, part: Part, gap: Delta, live: str) -> bool:
+        """Whether someone has taken a line from beside this gap and written it elsewhere. The gap may belong there."""
+        carried_off = self._files[part].carried_off
+        return any(side in carried_off and side not in live for side in (gap.above, gap.below))
 
     def after(self, part: Part) -> list[Part]:
         parts = self._files[part].parts
@@ -83,10 +121,12 @@ class Past:
         later = [each for each in self.after(part)[::-1] if each.stands]
         if delta is None:
             return later
-        own = set(delta.new_anchors or delta.above + delta.below) - {NONE}
+        firsts = self._files[part].firsts
+        own = set((delta.new_anchors or delta.above + delta.below).translate(firsts)) - {NONE}
 
         def touches(other: Delta) -> bool:
-            return not own.isdisjoint(other.old_anchors) or {other.above, other.below} <= own
+            sides = (other.above + other.below).translate(firsts)
+            return not own.isdisjoint(other.old_anchors.translate(firsts)) or own.issuperset(sides)
 
         return [each for each in later if not each.reversal.deltas or any(map(touches, each.reversal.deltas))]
 
@@ -101,13 +141,16 @@ class _FilePast:
         wiper, pending, visited = None, [(part, delta)], set()
         while pending:
             writer, written = pending.pop()
-            if not written.new_anchors or not self._removers.keys() >= set(written.new_anchors):
+            anchors = written.new_anchors.translate(self.firsts)
+            if not anchors or not self._removers.keys() >= set(anchors):
                 return None
-            for remover, removal in map(self._removers.__getitem__, written.new_anchors):
+            for remover, removal in map(self._removers.__getitem__, anchors):
                 if id(removal) in visited:
                     continue
                 visited.add(id(removal))
                 if remover.order <= writer.order or _carries_elsewhere(remover, written):
+                    return None
+                if not remover.moved_headings.isdisjoint(_headings_over(written.new_lines, removal.old_lines)):
                     return None
                 if remover.is_git or self._brings_nothing_new(remover, removal):
                     wiper = max(wiper or remover, remover, key=lambda each: each.order)
@@ -116,14 +159,62 @@ class _FilePast:
         return wiper
 
     @cached_property
+    def heirs(self) -> dict[str, list[tuple[str, Part | None]]]:
+        """The later anchors of a line, each with the part that made a stray of it, if one did."""
+        heirs: dict[str, list[tuple[str, Part | None]]] = {}
+        for old, new, strayed_by in self._renamings:
+            heirs.setdefault(old, []).append((new, strayed_by))
+        return heirs
+
+    @cached_property
+    def firsts(self) -> dict[int, str]:
+        firsts: dict[int, str] = {}
+        for old, new, _ in self._renamings:
+            if ord(new) not in firsts:
+                firsts[ord(new)] = firsts.setdefault(ord(old), old)
+        return firsts
+
+    @cached_property
+    def carried_off(self) -> set[str]:
+        """The anchors that have died because a change which is known only by its bytes moved their lines."""
+        return {
+            anchor
+            for part in self.parts
+            if part.is_observed and part.stands
+            for delta in part.reversal.deltas
+            for anchor, line in zip(delta.old_anchors, delta.old_lines, strict=False)
+            if anchor != NONE and has_word(line) and heading_hash(line) in part.moved_headings
+        }
+
+    @cached_property
+    def _renamings(self) -> list[tuple[str, str, Part | None]]:
+        """Also of the lines that one observed change removed and another put back, as a stash and its pop do."""
+        found: list[tuple[str, str, Part | None]] = []
+        seen: dict[tuple[bytes, bytes], Delta] = {}
+        for part in filter(lambda part: part.is_observed, self.parts):
+            aliases, strays = part.reversal.aliases, set(part.reversal.strays)
+            found += [
+                (old, new, part if old in strays else None)
+                for old, new in zip(aliases[::2], aliases[1::2], strict=True)
+            ]
+            for delta in part.reversal.deltas:
+                removed, written = b"".join(delta.old_lines), b"".join(delta.new_lines)
+                if (earlier := seen.pop((written, removed), None)) and _is_at_place_of(earlier, delta):
+                    pairs = zip(earlier.old_anchors, delta.new_anchors, strict=False)
+                    found += [(old, new, None) for old, new in pairs if NONE not in (old, new) and old != new]
+                else:
+                    seen[removed, written] = delta
+        return found
+
+    @cached_property
     def _removers(self) -> dict[str, tuple[Part, Delta]]:
         """For each anchor that is dead now."""
         removers: dict[str, tuple[Part, Delta]] = {}
         for part in self.parts:
             for delta in part.reversal.deltas:
-                removers.update(dict.fromkeys(delta.old_anchors, (part, delta)))
+                removers.update(dict.fromkeys(delta.old_anchors.translate(self.firsts), (part, delta)))
             for delta in part.reversal.deltas:
-                for anchor in delta.new_anchors:
+                for anchor in delta.new_anchors.translate(self.firsts):
                     removers.pop(anchor, None)
         removers.pop(NONE, None)
         return removers
@@ -139,19 +230,35 @@ class _FilePast:
             for line in identities_of(delta.old_lines)
         }
 
+    @cached_property
+    def _writers(self) -> dict[bytes, list[tuple[Part, Delta]]]:
+        """Who has written each text of a line, oldest first."""
+        writers: dict[bytes, list[tuple[Part, Delta]]] = {}
+        for part in self.parts:
+            for delta in part.reversal.deltas:
+                for line in set(identities_of(delta.new_lines)):
+                    writers.setdefault(line, []).append((part, delta))
+        return writers
+
     def _brings_nothing_new(self, part: Part, delta: Delta) -> bool:
         return all(self._first_removed.get(line, part.order + 1) <= part.order for line in _telling(delta.new_lines))
 
     def _restorer(self, part: Part, delta: Delta) -> Part | None:
         """The part that has brought back the lines which this delta only removed."""
-        removed = set(identities_of(delta.old_lines))
-        for later in self.parts[self.parts.index(part) + 1 :]:
-            for other in later.reversal.deltas:
-                is_beside = delta.above in other.above + other.new_anchors or delta.below == other.below
-                is_alive = self._removers.keys().isdisjoint(other.new_anchors)
+        removed, firsts = set(identities_of(delta.old_lines)), self.firsts
+        above, below = delta.above.translate(firsts), delta.below.translate(firsts)
+        for later, other in self._writers.get(min(removed, key=lambda line: len(self._writers.get(line, ()))), ()):
+            if later.order > part.order:
+                run = (other.above + other.new_anchors + other.below).translate(firsts)
+                is_beside, is_alive = above in run[:-1] or below == run[-1], self._removers.keys().isdisjoint(run[1:-1])
                 if is_beside and is_alive and removed.issubset(identities_of(other.new_lines)):
-                    return later
+                    return None if delta.heading in later.moved_headings else later
         return None
+
+
+def _is_at_place_of(earlier: Delta, later: Delta) -> bool:
+    sides = (earlier.above, later.above), (earlier.below, later.below), (earlier.new_anchors, later.old_anchors)
+    return any(one == other and one.strip(NONE) for one, other in sides)
 
 
 def _carries_elsewhere(remover: Part, delta: Delta) -> bool:
@@ -160,6 +267,14 @@ def _carries_elsewhere(remover: Part, delta: Delta) -> bool:
     written = (line for each in remover.siblings for other in each.deltas for line in other.new_lines)
     made_files = any(not each.existed and longest.decode(errors="replace") in each.patch for each in remover.siblings)
     return bool(longest) and (made_files or longest in map(bytes.strip, written))
+
+
+def _headings_over(body: list[bytes], lines: list[bytes]) -> list[int]:
+    """Those of the outermost of these lines, if they may have enclosed `body`."""
+    lines = list(filter(has_word, lines))
+    outermost = min(map(indent_of, lines), default=0)
+    is_outer = outermost < (first_indent(body) or 0)
+    return [heading_hash(line) for line in lines if is_outer and indent_of(line) == outermost]
 
 
 def _telling(lines: list[bytes]) -> list[bytes]:

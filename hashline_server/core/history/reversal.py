@@ -29,6 +29,7 @@ class Reversal(Struct, omit_defaults=True):
     order: int = 0
     clock: int | None = None
     aliases: str = ""
+    strays: str = ""  # The old anchors of those that have come under other headings.
 
     def size(self) -> int:
         """The bytes that the edit removed or wrote, whichever are more."""

@@ -18,7 +18,7 @@ from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import Shift
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.lineage import Author
-from hashline_server.core.planning.file import File
+from hashline_server.core.planning.file import Attributes, File
 from hashline_server.core.planning.hunks import Hunk, NewLine
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import decode
@@ -28,16 +28,28 @@ from hashline_server.protocol.refusal import Refusal
 NO_SEED = -1
 
 
+class Step(NamedTuple):
+    """One undo of one file. A session may have thousands, so it holds no whole text that lines can tell."""
+
+    path: str
+    hunks: list[Hunk]
+    redo: list[Hunk] | None  # None if it changed the file as a whole.
+    raw: bytes | None  # Then, the file before it.
+    attributes: Attributes | None
+    spare_folders: list[str]
+
+
 class Track(NamedTuple):
     """A `file` as it would be, the real one that it comes of, and the undos between them."""
 
     file: File
     origin: File
-    steps: tuple[tuple[Undoing, FileChange], ...] = ()
+    steps: tuple[tuple[Undoing, Step], ...] = ()
+    first: FileChange | None = None
 
     @property
     def is_by_lines(self) -> bool:
-        return all(change.text or change.raw == change.file.raw for _, change in self.steps)
+        return all(step.redo is not None for _, step in self.steps)
 
 
 class Rewind:
@@ -47,6 +59,7 @@ class Rewind:
         for file in files.values():
             file.require_known()
         self._real = files
+        self._taken: dict[Part, Undoing] = {}
         self.tracks = {path: Track(file, file) for path, file in files.items()}  # By the path that each would have.
         self.displaced: list[Track] = []  # Files that would be gone, and whose names others would have.
 
@@ -54,16 +67,25 @@ class Rewind:
         """All of them or none, in this order. Tells whether anything was left of them. Raises Refusal."""
         changed: dict[str, Track] = {}
         displaced = []
-        for undoing in undoings:
-            tracks = {path: changed.get(path) or self.tracks[path] for path in undoing.paths}
-            if change := undoing.change_for({path: track.file for path, track in tracks.items()}):
-                track = tracks[change.file.path]
-                if change.destination:
-                    displaced.append(tracks[change.destination.path])
-                    vacated = replace(track.file, raw=None)
-                    changed[change.file.path] = Track(vacated, vacated)
-                steps = (*track.steps, (undoing, change))
-                changed[change.final.path] = Track(_after(change, undoing), track.origin, steps)
+        try:
+            for undoing in undoings:
+                undoing.after = self._taken
+                tracks = {path: changed.get(path) or self.tracks[path] for path in undoing.paths}
+                if change := undoing.change_for({path: track.file for path, track in tracks.items()}):
+                    track = tracks[change.file.path]
+                    if change.destination:
+                        displaced.append(tracks[change.destination.path])
+                        vacated = replace(track.file, raw=None)
+                        changed[change.file.path] = Track(vacated, vacated)
+                    steps = (*track.steps, (undoing, _step_of(change)))
+                    first = track.first or change
+                    changed[change.final.path] = Track(_after(change, undoing), track.origin, steps, first)
+                if not undoing.was_blocked:
+                    self._taken[undoing.part] = undoing
+        except Refusal:
+            for undoing in undoings:
+                self._taken.pop(undoing.part, None)
+            raise
         self.tracks |= changed
         self.displaced += displaced
         return bool(changed)
@@ -111,11 +133,22 @@ def places_of(track: Track) -> Iterator[tuple[Part, int, range]]:
 def _origins(track: Track) -> Iterator[list[int | None]]:
     """Before each step, and after the last: which real line each line is."""
     lines: list[int | None] = list(range(track.origin.document.text.line_count))
-    for _, change in track.steps:
+    for _, step in track.steps:
         yield lines
-        for hunk in reversed(change.hunks):
+        for hunk in reversed(step.hunks):
             lines[hunk.start : hunk.stop] = [None] * len(hunk.new)
     yield lines
+
+
+def _step_of(change: FileChange) -> Step:
+    file, redo, growth = change.file, [], 0
+    if not change.text and change.raw != file.raw:
+        return Step(file.path, [], None, file.raw, change.attributes, change.spare_folders)
+    for hunk in change.hunks:
+        start, removed = hunk.start + growth, file.document.text.lines(hunk.start, hunk.stop)
+        redo.append(Hunk(start, start + len(hunk.new), list(map(NewLine, removed))))
+        growth += len(hunk.new) - len(removed)
+    return Step(file.path, change.hunks, redo, None, change.attributes, change.spare_folders)
 
 
 def _after(change: FileChange, undoing: Undoing) -> File:
@@ -142,12 +175,12 @@ def _holding(file: File, document: Document) -> File:
 
 
 def _sum_of(track: Track, destination: File | None) -> FileChange:
-    real, final, changes = track.origin, track.file, [change for _, change in track.steps]
-    starts_at_real = bool(changes) and changes[0].file is real
-    if starts_at_real and len(changes) == 1:
-        return changes[0]
-    attributes = next((change.attributes for change in reversed(changes) if change.attributes), None)
-    spare_folders = [folder for change in changes for folder in change.spare_folders]
+    real, final, steps = track.origin, track.file, [step for _, step in track.steps]
+    starts_at_real = track.first is not None and track.first.file is real
+    if track.first and starts_at_real and len(steps) == 1:
+        return track.first
+    attributes = next((step.attributes for step in reversed(steps) if step.attributes), None)
+    spare_folders = [folder for step in steps for folder in step.spare_folders]
     whole = FileChange(real, final.raw, destination=destination, attributes=attributes, spare_folders=spare_folders)
     if not (starts_at_real and track.is_by_lines) or final.raw == real.raw:
         return whole

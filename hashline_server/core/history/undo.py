@@ -15,6 +15,8 @@ from enum import IntEnum
 from functools import partial
 from itertools import pairwise
 
+from msgspec import structs
+
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.outcome import Delta
@@ -53,6 +55,7 @@ class Undoing:
     chosen: Collection[int] | None = None
     places: dict[int, range] = field(default_factory=dict)  # Where each delta stands that is taken back.
     was_blocked: bool = False
+    after: Mapping[Part, "Undoing"] = field(default_factory=dict)  # Those that come before it, in the same change.
 
     @property
     def paths(self) -> list[str]:
@@ -77,8 +80,15 @@ class Undoing:
                 raise
             return None
 
+    def as_today(self, delta: Delta, document: Document) -> Delta:
+        """With the anchors that its lines and their neighbours have now."""
+        then = delta.above + delta.below + delta.header + delta.new_anchors
+        now = self.past.as_today(self.part, then, document.anchors, self.after)
+        return structs.replace(delta, above=now[0], below=now[1], header=now[2], new_anchors=now[3:])
+
     def passes_over(self, delta: Delta | None) -> bool:
-        if self.leniency and self.past.wiper(self.part, delta):
+        wiper = self.past.wiper(self.part, delta) if self.leniency else None
+        if wiper and not (wiper in self.after and self.after[wiper].places):
             return True
         self.was_blocked = True
         return self.leniency is Leniency.ALL
@@ -135,8 +145,13 @@ def _hunks(undoing: Undoing, file: File) -> tuple[list[Hunk], str]:
         delta = whole
         start: int | None = whole.new_start
         if not is_untouched:
-            delta = whole.without_line_above()
-            start = relocation.start_of(delta, index) if _can_be_found(delta, reversal, document) else None
+            delta = undoing.as_today(whole.without_line_above(), document)
+            if not delta.new_lines and undoing.past.has_lost_a_neighbour(undoing.part, delta, document.anchors):
+                start = None
+            elif _can_be_found(delta, reversal, document):
+                start = relocation.start_of(delta, index)
+            else:
+                start = relocation.start_by_version(delta, reversal.fingerprint or "")
         current = [] if start is None else text.lines(start, start + len(delta.new_lines))
         written = _in_todays_form(delta.new_lines, reversal, file, ending)
         if start is None or list(map(body_of, current)) != list(map(body_of, written)):
@@ -163,6 +178,8 @@ def _hunks(undoing: Undoing, file: File) -> tuple[list[Hunk], str]:
 
 def _can_be_found(delta: Delta, reversal: Reversal, document: Document) -> bool:
     """Once anchors have been recycled, a gap's neighbours may be any lines. Lines that it wrote are checked."""
+    if not (delta.new_anchors or delta.above + delta.below).strip(NONE):
+        return False
     if delta.new_anchors:
         return reversal.generation[0] == document.generation[0]
     return reversal.generation == document.generation

@@ -97,7 +97,7 @@ def survivors(gaps: list[Gap], old_count: int) -> Iterator[tuple[int, int]]:
 def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -> tuple[int, int]:
     """How many lines at the top and at the bottom of a changed stretch certainly survived."""
     shorter = min(len(old), len(new))
-    top, bottom = _matching(old, new), _matching(reversed(old), reversed(new))
+    top, bottom = equal_count(old, new), equal_count(reversed(old), reversed(new))
     # Lines that both ends could claim go to neither.
     top, bottom = min(top, shorter - bottom), min(bottom, shorter - top)
     if not firm[0]:
@@ -109,7 +109,8 @@ def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -
     return _until(doubted, old[:top]), _until(doubted, old[len(old) - bottom :][::-1])
 
 
-def _matching(old: Iterable[bytes], new: Iterable[bytes]) -> int:
+def equal_count(old: Iterable[bytes], new: Iterable[bytes]) -> int:
+    """How many lines are equal from the start."""
     count = 0
     for one, other in zip(old, new, strict=False):
         if one != other:

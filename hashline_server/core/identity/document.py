@@ -291,7 +291,8 @@ class Document:
         author = change.author.session if change.author else None
         if author is not None:
             self._take_own_edit(author, change)
-        doubts = dict.fromkeys(change.respaced, Doubt.GLIMPSED) | dict.fromkeys(change.rewritten, Doubt.REWRITTEN)
+        doubts = dict.fromkeys(change.respaced, Doubt.GLIMPSED)
+        doubts |= dict.fromkeys(change.rewritten + change.doubted, Doubt.REWRITTEN)
         for session, record in state.records.items():
             if session != author:
                 self._disturb(session, doubts)

@@ -81,6 +81,7 @@ class Changed(_Event, tag="Changed"):
     is_keystroke: bool = False
     respaced: str = ""  # Surviving lines that they must see again before they remove them.
     held: str = ""  # Further lines by which an undo will find its place.
+    doubted: str = ""  # As `rewritten`, but these stand in no undo's way.
 
 
 class OnDisk(_Event, tag="OnDisk"):

@@ -113,7 +113,7 @@ def lines_lost(authors_by_name: dict[str, list[str]]) -> Caution:
 
 
 def _changed(name: str, authors: list[str]) -> str:
-    return f"{name} was changed by {' and '.join(authors[:3]) or 'someone else'}"
+    return f"{name} was changed by {', and by '.join(authors[:3]) or 'someone else'}"
 
 
 def syntax_broken(name: str, lines: range, problem: str, count: int) -> Caution:

@@ -117,7 +117,7 @@ def nothing_left(notes: list[str]) -> Refusal:
 
 
 def some_are_blocked(reasons: list[str], could_do_rest: bool) -> Refusal:
-    step = "To take back the rest, add `partial`." if could_do_rest else "Undo what is in the way first."
+    step = "To take back the rest, add --partial." if could_do_rest else "Undo what is in the way first."
     return Refusal(Code.E_UNDO_STALE, "\n".join([f"Not all of that can be undone. {step}", *reasons]))
 
 
@@ -127,9 +127,10 @@ def blocked(entry: str, refusal: Refusal) -> str:
     return f"{entry} stays: {cause[0] if cause else refusal.message}"
 
 
-def shell_entries_left(entries: list[str]) -> str:
-    reason = "since a person may have saved meanwhile. To take those back too, add `shell`."
-    return f"What changed during shell commands was left alone ({listed(entries)}), {reason}"
+def shell_entries_left(programs_by_id: Mapping[str, str]) -> str:
+    entries = [f"{edit_id} ({program})" if program else edit_id for edit_id, program in programs_by_id.items()]
+    reason = "A person may have saved while those commands ran. To include them, add --shell."
+    return f"Left out, as changes during shell commands: {listed(entries)}. {reason}"
 
 
 def were_wiped_out(entries: list[str]) -> str:

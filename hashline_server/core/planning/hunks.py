@@ -5,16 +5,12 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq
-
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.diff import Gap, gaps_between, survivors
 from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.look_alikes import MAX_ALIGNED_PAIRS, equal_runs, narrowed, strays_among
 from hashline_server.core.identity.twins import twins_in_doubt
 from hashline_server.core.text.text import Text, body_of, ending_of, gains_trailing_space, identities_of, identity_of
-
-# Aligning two runs takes a bit for each pair of lines.
-MAX_ALIGNED_PAIRS = 25_000_000
 
 
 class NewLine(NamedTuple):
@@ -53,16 +49,23 @@ def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[
     return _around(kept, old, anchors, new, lines.start), "".join([anchors[was] for was, _ in kept])
 
 
-def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
-    """The hunks that turn a document into `text`, and the anchors of surviving lines that others must see again.
+def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str, str]:
+    """The hunks that turn a document into `text`, and the anchors of surviving lines that others must see again:
+    the strays, and the rest.
 
     Surviving lines keep their own endings.
     """
     old, hunks, old_start, new_start = document.text, [], 0, 0
     if not old.data or not text.data:
-        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
-    gaps = gaps_between(old, text)
-    doubted = [document.anchors[was] for was, _ in twins_in_doubt(gaps, old, text, range(old.line_count))]
+        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], "", ""
+    wide = gaps_between(old, text)
+    gaps = [each for gap in wide for each in narrowed(gap, old, text)]
+    unsure = {was for was, _ in twins_in_doubt(wide, old, text, range(old.line_count))}
+    unsure |= {was for gap in wide for was in gap.old}.difference(*(gap.old for gap in gaps))
+    pairs = survivors(gaps, max(unsure, default=-1) + 1)
+    twins = [(was, now) for was, now in pairs if was in unsure and document.anchors[was] != NONE]
+    strays = strays_among(twins, old, text)
+    doubted = [document.anchors[was] for was, _ in twins if was not in strays]
     end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
     for gap in [*gaps, end]:
         if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
@@ -74,7 +77,7 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
         if gap is not end:
             hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
         old_start, new_start = gap.old.stop, gap.new.stop
-    return hunks, "".join(doubted).replace(NONE, "")
+    return hunks, "".join([document.anchors[was] for was in sorted(strays)]), "".join(doubted).replace(NONE, "")
 
 
 def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:
@@ -97,12 +100,8 @@ def _aligned(old: list[bytes], new: list[NewLine]) -> Iterable[tuple[int, int]]:
     if len(old) * len(new) > MAX_ALIGNED_PAIRS:
         texts = Text(b"".join(old)), Text(b"".join([body_of(line.text) + b"\n" for line in new]))
         return survivors(gaps_between(*texts), len(old))
-    # Numbered, because the library would compare the lines by their hashes.
-    numbers: dict[bytes, int] = {}
-    before = [numbers.setdefault(identity_of(line), len(numbers)) for line in old]
-    after = [numbers.get(identity_of(line.text), len(numbers)) for line in new]
-    blocks = LCSseq.editops(before, after).as_matching_blocks()
-    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
+    runs = equal_runs(list(identities_of(old)), [identity_of(line.text) for line in new])
+    return [(was + offset, now + offset) for was, now, size in runs for offset in range(size)]
 
 
 def _around(

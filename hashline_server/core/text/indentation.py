@@ -45,6 +45,11 @@ def header_above(text: Text, index: int, indent: int) -> int | None:
     return None
 
 
+def heading_of(line: bytes) -> bytes:
+    """What names a header, even when its parameters have changed."""
+    return line.partition(b"(")[0].strip()
+
+
 def unit_of(text: Text, around: int) -> bytes | None:
     """One level of indentation, as the lines near this one have it. None if none of them is indented."""
     lines = [line for line in text.lines(max(around - SAMPLED_LINES, 0), around + SAMPLED_LINES) if not is_blank(line)]

@@ -124,6 +124,10 @@ def named(entry: Edit) -> str:
     return messages.edit_named(public_id(entry.id), messages.author_named(entry.session, means))
 
 
+def note_of_shell_entries(left: list[Edit]) -> str:
+    return messages.shell_entries_left({public_id(entry.id): entry.program for entry in left})
+
+
 def is_readable(caller: Caller, path: str) -> bool:
     try:
         return caller.access.to_read(path, is_recorded=True) == as_stored(path)

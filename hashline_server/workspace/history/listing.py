@@ -32,7 +32,8 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
     fits = all(map(reply.say, _table([_cells(caller, entry, wipers.get(entry.id)) for entry in entries])))
     if not entries:
         near = [] if os.path.lexists(path) else near_names(caller.workspace.disk, caller.roots, path)
-        reply.say(f"No edits yet. Did you mean {' or '.join(near)}?" if near else "No edits yet.")
+        nothing = "No edits yet." if params.turn is None else f"No edits in turn {params.turn}."
+        reply.say(f"{nothing} Did you mean {' or '.join(near)}?" if near else nothing)
     elif not fits or len(found) > limit:
         reply.close("[There are earlier edits. To see them, give a path or a higher limit.]")
     details = [_details(entry, wipers.get(entry.id)) for entry in entries]

@@ -20,7 +20,7 @@ from hashline_server.workspace.history.entries import (
     catch_up,
     entry_by_id,
     is_readable,
-    named,
+    note_of_shell_entries,
     parts_under,
     past_of,
     selected,
@@ -30,7 +30,7 @@ from hashline_server.workspace.history.undo import WORK_PER_PART
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import paced, work
+from hashline_server.workspace.workers import LINE_WORK, paced, work
 
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
@@ -42,7 +42,8 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
     else:
         entries = [entry_by_id(caller, params.id)]
     nets, mixed, _ = await _nets_of(caller, entries, path, as_then=params.id is not None)
-    size = sum(len(net.versions[0].raw or b"") + len(net.versions[-1].raw or b"") for net in nets)
+    nets = [net for net in nets if (net.old_path, net.before.raw) != (net.path, net.after.raw)]
+    size = sum(len(net.before.raw or b"") + len(net.after.raw or b"") for net in nets)
     files = await work(size, lambda: [_described(caller, net, params.texts) for net in nets])
     patch, reply = "".join([file["patch"] for file in files]), Reply(caller)
     reply.warn()
@@ -79,7 +80,7 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
     names = [printable(caller.roots.name_of(each)) for each in staged]
     reply.say(f"Staged {messages.listed(names)}." if staged else "Nothing of that is left to stage.")
     if left:
-        reply.say(messages.shell_entries_left(list(map(named, left))))
+        reply.say(note_of_shell_entries(left))
     shell = [public_id(entry.id) for entry in left]
     return Result(reply.text(), {"paths": staged, "shell": shell, "warnings": reply.warnings})
 
@@ -104,7 +105,7 @@ async def _nets_of(
 
 
 def _described(caller: Caller, net: Net, with_texts: bool) -> results.FileDiff:
-    before, after = net.versions[0], net.versions[-1]
+    before, after = net.before, net.after
     gaps, names = gaps_of(before, after), map(caller.roots.name_in_root, (net.old_path, net.path))
     added, removed = counts_of(before, after, gaps)
     patch = patch_between(before, after, gaps, *names)
@@ -130,11 +131,12 @@ async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
     executables = set()
     async for net in paced(nets):
         old_path, path = in_index[net.old_path], in_index[net.path]
-        source = old_path if old_path in present and net.versions[0].raw is not None else path
+        source = old_path if old_path in present and net.before.raw is not None else path
         if source not in present and caller.guard.is_ignored(net.path):
             continue
         target = Snapshot.of_bytes(present.get(source))
-        merged = net.versions[-1] if net.versions[-1].raw is None else carried_over(net.versions, target)
+        size = len(target.raw or b"") * (len(net.steps) + LINE_WORK)
+        merged = net.after if net.after.raw is None else await work(size, carried_over, net, target)
         if merged is None:
             reason = "has changes of that session that rest on someone else's. Stage those first"
             raise messages.cannot_stage(caller.roots.name_of(net.path), reason)

@@ -27,6 +27,7 @@ from hashline_server.workspace.history.entries import (
     entries_of,
     entry_by_id,
     named,
+    note_of_shell_entries,
     parts_under,
     past_of,
     selected,
@@ -83,7 +84,7 @@ async def _task_for(caller: Caller, params: methods.Undo) -> Task:
         raise messages.nothing_kept(public_id(entries[0].id), entries[0].not_kept)
     if params.by is not None and params.path is not None:
         parts = parts_under(parts, as_recorded(caller, params.path))
-    notes = [messages.shell_entries_left(list(map(named, left)))] if left else []
+    notes = [note_of_shell_entries(left)] if left else []
     notes += [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
     return Task(entries, past, dict.fromkeys(parts), left, notes)
 

@@ -4,7 +4,14 @@ import os
 import time
 from dataclasses import replace
 
-from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, loses_work, renamed_lines, with_gaps
+from hashline_server.core.authorship.snapshots import (
+    Snapshot,
+    gaps_of,
+    headers_after,
+    loses_work,
+    renamed_lines,
+    with_gaps,
+)
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.identity.document import Document
@@ -162,7 +169,8 @@ def _describe(change: Observed, document: Document | None) -> None:
     if document and change.clock is not None and document.lineage.reaches(change.clock) and not change.not_kept:
         lineage, runs = document.lineage, [range(max(gap.new.start - 1, 0), gap.new.stop + 1) for gap in gaps or []]
         anchors = lineage.anchors_at(change.clock, document.anchors)
-        runs += [range(now, now + 1) for _, now in renamed_lines(change.before.anchors, anchors, gaps or [])]
+        runs += [range(now, now + 1) for _, now in renamed_lines(change.before.anchors, anchors, gaps)] if gaps else []
+        runs += [range(at, at + 1) for at in headers_after(change.before, gaps or []) if at is not None]
         runs = [] if sum(map(len, runs)) > MAX_ANCHORED_LINES else [lineage.follow(run, change.clock) for run in runs]
         # With the first line, so that a file which a command has made is known from now on.
         document.record(Accounted(document.state.accounted, held=document.anchor_runs([range(1), *runs])))

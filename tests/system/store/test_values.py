@@ -36,7 +36,11 @@ STORED = {
     "Accepted": ("array", "Accepted", "session serial"),
     "Shown": ("array", "Shown", "session start stop whole?"),
     "Tagged": ("array", "Tagged", "session tag digest"),
-    "Changed": ("array", "Changed", "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held?"),
+    "Changed": (
+        "array",
+        "Changed",
+        "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held? doubted?",
+    ),
     "OnDisk": ("array", "OnDisk", "likeness by_edit"),
     "Accounted": ("array", "Accounted", "fingerprint held?"),
     "Recycled": ("array", "Recycled", "anchors"),
@@ -48,10 +52,14 @@ STORED = {
         "map",
         None,
         "path fingerprint existed? renamed_from? content? attributes? new_folders? deltas? "
-        "generation? encoding? ending? patch? order? clock? aliases?",
+        "generation? encoding? ending? patch? order? clock? aliases? strays?",
     ),
     "Attributes": ("array", None, "mode owner group xattrs"),
-    "Delta": ("array", None, "old_start old_lines old_anchors new_start new_lines new_anchors above below header?"),
+    "Delta": (
+        "array",
+        None,
+        "old_start old_lines old_anchors new_start new_lines new_anchors above below header? heading?",
+    ),
     "Sign": ("array", None, "run before after"),
     "Intent": ("array", None, "edit_id session undoes writes documents registers is_void? also_undoes?"),
     "FileWrite": (

@@ -5,16 +5,11 @@ import subprocess
 import pytest
 
 from tests.client.rigs import Shell
-from tests.support.git import GIT_ENV, git
+from tests.support.git import git, in_index
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
-
-
-def in_index(root, name):
-    shown = subprocess.run(["git", "show", f":{name}"], cwd=root, env=GIT_ENV, capture_output=True)
-    return None if shown.returncode else shown.stdout.decode()
 
 
 def tree(root):
@@ -169,6 +164,14 @@ def test_an_unknown_session_or_id_gets_the_near_names(file, person, alice, metho
         person.call(method, by=alice.name.replace("alice", "alise"))
     with refused("E_NOTHING_TO_UNDO", f"Did you mean {edit_id}"):
         person.call(method, by=alice.name, since=edit_id[:-1])
+
+
+def test_commands_say_what_is_missing(daemon, root, file, claude):
+    hashline = Shell(daemon, root)
+    claude.run("echo more >> a.txt")
+    assert hashline("stage").code == 2
+    assert "(echo). A person may have saved" in hashline("stage", "--by", claude.session).text
+    assert hashline("history", "--by", claude.session, "--turn", "9").text.strip() == "No edits in turn 9."
 
 
 def test_commands_print_all_of_a_long_result(daemon, root, file, alice):

@@ -157,7 +157,7 @@ def test_a_command_loses_no_work_of_files_that_nobody_has_read(
     claude.run(command)
     [entry] = entries()
     assert (entry["kind"], entry["session"], entry["program"]) == ("shell", claude.session, program)
-    with refused("E_NOTHING_TO_UNDO", "add `shell`"):
+    with refused("E_NOTHING_TO_UNDO", "add --shell"):
         person.call("undo", by=claude.session)
     person.call("undo", by=claude.session, shell=True)
     assert tree() == before
@@ -190,6 +190,17 @@ def test_a_file_that_is_no_longer_ignored_was_not_made_by_the_command(file, put,
     claude.run("sleep 0.05")
     claude.run(": > .gitignore")
     assert [entry["paths"] for entry in entries()] == [[str(root / ".gitignore")]]
+
+
+def test_a_folder_that_a_command_has_moved_goes_back(file, put, root, claude, person):
+    put("old/deep/tracked.txt", "one\n"), put("built/tracked.txt", "ignored\n")
+    git(root, "add", "."), git(root, "commit", "-m", "two")
+    put("old/untracked.txt", "two\n")
+    claude.run("sleep 0.05")
+    claude.run("mv old new; : > .gitignore")
+    person.call("undo", by=claude.session, shell=True)
+    names = {str(path.relative_to(root)) for path in root.rglob("*.txt")}
+    assert names == {"a.txt", "old/deep/tracked.txt", "old/untracked.txt", "built/tracked.txt"}
 
 
 def test_what_others_report_during_a_command_is_theirs(daemon, root, file, put, claude, bob, person, entries):
