@@ -16,6 +16,7 @@ class Repositories:
     def __init__(self) -> None:
         self._worktrees: dict[str, str | None] = {"/": None}
         self._patterns: dict[str, Patterns] = {}
+        self._case_blind: dict[str, bool] = {}
 
     def worktree_of(self, folder: str) -> str | None:
         """The nearest folder at or above this one that has a `.git`."""
@@ -35,7 +36,7 @@ class Repositories:
         lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
         if worktree:
             lists += [(worktree, file) for file in _exclude_files(worktree)]
-        fold_case = worktree is not None and git_ignores_case(worktree)
+        fold_case = worktree is not None and self._ignores_case(worktree)
         if not (found := [(folder, each) for folder, file in lists if (each := self.patterns(file, fold_case))]):
             return False
         # Nothing can be taken back in below a folder that is ignored.
@@ -45,6 +46,11 @@ class Repositories:
             if not next(filter(None, verdicts), "!").startswith("!"):
                 return True
         return False
+
+    def _ignores_case(self, worktree: str) -> bool:
+        if worktree not in self._case_blind:
+            self._case_blind[worktree] = git_ignores_case(worktree)
+        return self._case_blind[worktree]
 
 
 def folders_above(path: str, top: str = "") -> list[str]:

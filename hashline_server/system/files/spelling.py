@@ -58,7 +58,9 @@ def as_they_would_be_stored(paths: Collection[str]) -> dict[str, str]:
     Only a trial can tell, which is made in a temp folder, and only where there is doubt.
     """
     spelled = {path: path for path in paths}
-    doubtful = _look_alikes(paths) if len(spelled) > 1 else set()
+    if len(spelled) == 1 and next(iter(spelled)).isascii():
+        return spelled
+    doubtful = _look_alikes(paths)
     doubtful.update(path for path in paths if _may_be_decomposed(path))
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in spelled:

@@ -65,6 +65,8 @@ async def writes_for(
 def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
     """A name may be taken under another spelling, by a file or by the same change."""
     new = [write.final_path for write in writes if write.old is None or (write.destination and not write.respells)]
+    if not new:
+        return
     stored = {path: as_stored(path) for path in new}
     spelled, takers = as_they_would_be_stored(stored.values()), dict[str, str]()
     for path in new:

@@ -92,11 +92,12 @@ async def _disk_copy(
     workspace: Workspace, path: str, name: str, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
     try:
-        # A file has one document, so under any spelling but its own it is missing.
-        if (status := workspace.disk.status(path)) is None or as_stored(path) != path:
+        if (status := workspace.disk.status(path)) is None:
             return None
         if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
             return known
+        if as_stored(path) != path:
+            return None  # A file has one document, so under any spelling but its own it is missing.
         return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error
