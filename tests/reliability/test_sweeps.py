@@ -154,16 +154,19 @@ def test_a_disk_that_works_again_needs_no_restart(sweep, change):
         trial.assert_whole_or_absent_and_undoable()
 
 
-def test_a_change_that_is_settled_late_is_nobody_elses_after_a_crash(new_trial):
-    undisturbed = new_trial(changes.edit_three_files)
+@pytest.mark.parametrize(
+    "change", [changes.edit_three_files, changes.edit_rename_create_and_delete, changes.undo_a_batch]
+)
+def test_a_change_that_is_settled_late_is_nobody_elses_after_a_crash(new_trial, change):
+    undisturbed = new_trial(change)
     undisturbed.send_with(DEATH, at=NEVER)
     undisturbed.saboteur.disarm()
-    trial = new_trial(changes.edit_three_files)
+    trial = new_trial(change)
     trial.new = tree_of(undisturbed.root)
     trial.send_with(next(fault for fault in ERRORS if fault.lasts), at=undisturbed.saboteur.trace.index("remove"))
     trial.saboteur.disarm()
 
-    trial.agent.read("old.txt")
+    trial.agent.read("b.txt")
     trial.restart()
 
     assert tree_of(trial.root) == trial.new

@@ -124,8 +124,6 @@ class Recovery:
                     if entry := self._documents.get(change.path):
                         for event in [event for event in change.events if isinstance(event, Accounted)]:
                             entry.document.record(event)
-                        self._documents.save(change.path)
-                intent = structs.replace(intent, documents=[])
             self.conclude(intent)
             return
         if Progress.CHANGED_BY_OTHERS in progress:
