@@ -8,11 +8,15 @@ import { numberedLines } from "./support/sandbox";
 
 const TEXT = numberedLines(60);
 
+// A window of its own, since closing all editors would ask about other tests' unsaved ones.
+test.use({ options: { settings: {} } });
+
 test.beforeEach(async ({ sandbox, workbench }) => {
   sandbox.keepAll();
   await expect(workbench.review.count).toBeHidden();
-  await workbench.run("View: Close All Editors");
   await workbench.run("Notifications: Clear All Notifications");
+  await workbench.run("View: Close All Editors");
+  await expect(workbench.page.locator(".tab")).toHaveCount(0);
 });
 
 test("the view groups by agent, turn and file, and each agent has its colour", async ({
