@@ -12,7 +12,7 @@ from hashline_server.core.identity import events, outside
 from hashline_server.core.identity.anchors import Shift
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
-from hashline_server.core.text.likeness import NO_FILE
+from hashline_server.core.text.likeness import NO_FILE, likeness
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
@@ -54,6 +54,9 @@ async def look(
         guard.require_no_key(path, name, copy.raw)
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
+
+    if entry and entry.copy and copy and copy.likeness != entry.copy.likeness:
+        _note_unreported_saves(workspace, path, copy)
 
     notice = Notice(workspace, guard, path, copy)
     file = await _bring_up(workspace, path, name, copy)
@@ -101,6 +104,13 @@ async def _disk_copy(
         return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error
+
+
+def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:
+    """The disk may have a buffer's text before the editor has told of the save."""
+    for buffer in workspace.buffers.unsaved(path):
+        if likeness(buffer.text.data) == changed.likeness:
+            workspace.fates.note_holder(path, buffer.text)
 
 
 async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy | None) -> File:

@@ -288,11 +288,16 @@ def test_edits_of_a_buffer_stand_again_when_its_text_comes_back(desk, how, saves
     assert desk.agent.read("a.txt").lines == TYPED.splitlines()
 
 
-def test_an_edit_that_was_typed_over_and_saved_stands(desk):
+@pytest.mark.parametrize("is_reported_late", [False, True])
+def test_an_edit_that_was_typed_over_and_saved_stands(desk, is_reported_late):
     desk.attach()
     desk.type(TYPED)
     edit_id = desk.change("one", "ONE").details["editId"]
     desk.editor.retype("a.txt", "ONE", "mine")
+    if is_reported_late:
+        desk.editor.hover("a.txt", 0)  # By its answer, the typing has arrived.
+        desk.file.write_text(desk.text)
+        desk.agent.read("a.txt")
     desk.editor.save("a.txt")
     desk.leave()
     assert desk.standing() == [edit_id]
