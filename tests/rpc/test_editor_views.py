@@ -85,7 +85,7 @@ def test_code_actions_undo_and_redo_a_hunk_and_keep_the_typing(new_editor, daemo
     assert editor.texts["a.txt"] == "one\ntwo\nthree\nfour, typed\n"
     editor.choose("a.txt", 1, "Redo")
     assert editor.texts["a.txt"] == typed
-    assert editor.messages == ["Undid the changes by alice in a.txt.", "Redid the changes in a.txt."]
+    assert editor.messages == ["Undid one change by alice in a.txt.", "Redid the changes in a.txt."]
 
 
 def test_code_actions_keep_a_file_and_still_undo_what_was_kept(editor, agent, file):

@@ -53,7 +53,9 @@ test("typing through the end of a wrapped row never scrolls the text sideways", 
 }) => {
   // Whatever the window's width, one of these lines fills its row.
   const lines = Array.from({ length: 12 }, (_, index) => "x".repeat(50 + 4 * index));
-  sandbox.write("full.md", linesToText(lines));
+  sandbox.write("full.md", linesToText(["first", ...lines.slice(1)]));
+  // The line that is typed in then has its author's name after it too.
+  await agent.replace("full.md", "first", lines.slice(0, 1));
   await workbench.open("full.md");
   await expectWrappedTextInFull(workbench, await agent.anchors("full.md"));
   const edge = await workbench.leftEdges();

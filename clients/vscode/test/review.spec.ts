@@ -131,7 +131,7 @@ test("a hunk is kept, undone and redone above its lines, under unsaved typing", 
   await expect(review.lenses("Undo")).toHaveCount(1);
   await review.lenses("Undo").click();
   await expect.poll(() => workbench.texts()).toEqual(["typed", "one", "2", "three", "four"]);
-  await expect(notifications).toContainText("Undid the changes by refactor-1 in hunks.txt.");
+  await expect(notifications).toContainText("Undid one change by refactor-1 in hunks.txt.");
   await notifications.getByRole("button", { name: "Redo" }).click();
   await expect.poll(() => workbench.highlighted()).toEqual(["4"]);
   await workbench.open(name);
@@ -167,6 +167,35 @@ test("keys go through the hunks of all files, and keep or undo them", async ({
   await expect(workbench.review.count).toHaveText("2 to review");
   await workbench.page.getByRole("button", { name: "Undo All Changes in This File" }).click();
   await expect.poll(() => sandbox.read("keys-a.txt")).toBe(TEXT.replace("line 50\n", "fifty\n"));
+});
+
+test("the keys stop at a deleted file too", async ({ sandbox, workbench, agent }) => {
+  for (const name of ["stop-a.txt", "stop-b.txt"]) sandbox.write(name, TEXT);
+  await agent.replace("stop-a.txt", "line 3", ["three"]);
+  await agent.read("stop-b.txt");
+  await agent.call("edit", { edits: [{ op: "delete", path: "stop-b.txt" }] });
+  await expect(workbench.review.count).toHaveText("2 to review");
+  for (const name of ["stop-a.txt", "stop-b.txt", "stop-a.txt", "stop-b.txt"]) {
+    await workbench.press("Alt+j");
+    await expect(workbench.tab(name)).toHaveClass(/\bactive\b/);
+  }
+  await expect(workbench.review.lenses("Undo")).toHaveCount(1);
+  await workbench.press("Alt+n");
+  await expect(workbench.review.count).toHaveText("1 to review");
+  expect(sandbox.read("stop-b.txt")).toBe(TEXT);
+});
+
+test("a diff whose last hunk is undone shows no difference", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("last.txt", "one\ntwo\n");
+  await agent.replace("last.txt", "two", ["2"]);
+  const { review } = workbench;
+  await (await review.row("last.txt")).click();
+  await expect.poll(() => review.added()).toEqual(["2 2"]);
+  await review.lenses("Undo").click();
+  await expect(workbench.editor.locator(".modified .view-line", { hasText: "two" }).first()).toBeVisible();
+  await expect(review.count).toBeHidden();
+  await expect(workbench.editor.locator(".view-line", { hasText: /^2$/ })).toHaveCount(0);
+  await expect.poll(() => review.added()).toEqual([]);
 });
 
 test("a file, a turn and an agent are kept and undone from their rows", async ({

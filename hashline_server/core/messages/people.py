@@ -32,8 +32,9 @@ def in_turns(author: str, turns: Sequence[int]) -> str:
     return f"{author} in turn{'s' if turns[1:] else ''} {_and(list(map(str, turns)), 'turn')}" if turns else author
 
 
-def undid(authors: Sequence[str], names: Sequence[str]) -> str:
-    whose = "your changes" if list(authors) == [YOU] else f"the changes by {_and(authors, 'author')}"
+def undid(authors: Sequence[str], names: Sequence[str], is_one_hunk: bool) -> str:
+    what = "one change" if is_one_hunk else "the changes"
+    whose = "your changes" if list(authors) == [YOU] else f"{what} by {_and(authors, 'author')}"
     return f"Undid {whose} in {_and(names, 'file')}."
 
 

@@ -89,7 +89,8 @@ async def undo(caller: Caller, choice: Choice) -> Verdict:
         verdict.left += [messages.left_for_want_of_a_copy(e.not_kept) for e in pieces.entries.values() if e.not_kept]
     if names := sorted({_name(caller, pieces.past.path_now(piece.part)) for piece in taken}):
         authors = _authors_of(list(map(pieces.entry_of, taken)))
-        verdict.done = messages.redid(names) if verdict.is_redo else messages.undid(authors, names)
+        is_one_hunk = len(choice.hunks or []) == 1
+        verdict.done = messages.redid(names) if verdict.is_redo else messages.undid(authors, names, is_one_hunk)
     elif not verdict.left:
         verdict.left.append(messages.NOTHING_LEFT_FOR_YOU)
     return verdict

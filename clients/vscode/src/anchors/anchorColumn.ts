@@ -7,6 +7,7 @@
  */
 
 import * as vscode from "vscode";
+import { marginAfterLine } from "../common/margins";
 import { fetchAnchors, type LineSpan } from "./anchors";
 import type { Daemon } from "../daemon/daemon";
 import { Debounce } from "../common/debounce";
@@ -22,12 +23,6 @@ import { linesOf, spansAround, spansToDraw } from "./viewSpans";
 const NEAR_LINES = 20;
 const PAUSE_MS = 120;
 const BLANK_CELL = "\u00a0";
-/**
- * An anchor that widened a full row of wrapped text would let the text scroll sideways, out of view.
- * CSS counts a percentage as 0 while it measures a line, so this margin cancels the anchor's width there.
- * It is 0 once the line is laid out, so what follows the anchor is not drawn over it.
- */
-const TAKES_NO_ROOM = "min(0px, 100000% - 4.9ch)";
 
 export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
   const styles = createStyles();
@@ -134,7 +129,7 @@ function createStyles() {
     }),
     after: create({
       isWholeLine: true,
-      after: { ...look, width: "4ch", margin: `0 ${TAKES_NO_ROOM} 0 1ch` },
+      after: { ...look, width: "4ch", margin: marginAfterLine(1, 4) },
     }),
   };
 }

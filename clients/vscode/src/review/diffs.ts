@@ -2,7 +2,7 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { lineStart } from "../common/documents";
+import { isFile, lineStart } from "../common/documents";
 import { logFailure } from "../common/log";
 import type { Daemon } from "../daemon/daemon";
 import { BeforeRequest, type Choice, type FileReview } from "./protocol";
@@ -14,6 +14,15 @@ const SCHEME = "hashline-before";
 export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   let previous = new Set<FileReview>();
+  /** The left sides that have no difference left, and so must follow their files. */
+  const mirrors = new Set<string>();
+
+  function follow({ document }: vscode.TextDocumentChangeEvent): void {
+    if (!isFile(document)) return;
+    for (const { uri } of vscode.workspace.textDocuments) {
+      if (uri.path === document.uri.path && mirrors.has(uri.toString())) changed.fire(uri);
+    }
+  }
 
   function refresh(): void {
     const current = new Set(review.files);
@@ -28,6 +37,7 @@ export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Dispo
   return vscode.Disposable.from(
     changed,
     review.onDidChange(refresh),
+    vscode.workspace.onDidChangeTextDocument(follow),
     onDidJudge(() => closeFinishedDeletion(review).catch(logFailure)),
     vscode.workspace.registerTextDocumentContentProvider(DELETED_SCHEME, {
       provideTextDocumentContent: () => "",
@@ -37,6 +47,8 @@ export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Dispo
       async provideTextDocumentContent(uri) {
         await daemon.whileConnecting();
         const { text } = await daemon.request(BeforeRequest, JSON.parse(uri.query) as Choice);
+        if (text === null) mirrors.add(uri.toString());
+        else mirrors.delete(uri.toString());
         return text ?? textOf(vscode.Uri.file(uri.fsPath));
       },
     }),

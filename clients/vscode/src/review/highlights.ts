@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { lineStart } from "../common/documents";
+import { marginAfterLine } from "../common/margins";
 import { onDidChangeSetting, setting } from "../common/settings";
 import { count } from "../common/wording";
 import { COLOURS } from "./colours";
@@ -56,10 +57,11 @@ function draw(editor: vscode.TextEditor, styles: Styles, hunks: Hunk[]): void {
   );
   editor.setDecorations(
     styles.author,
-    hunks.map((hunk) => ({
-      range: lineStart(topOf(hunk, document)),
-      renderOptions: { after: { contentText: labelOf(hunk) } },
-    })),
+    hunks.map((hunk) => {
+      const contentText = labelOf(hunk);
+      const after = { contentText, margin: marginAfterLine(3, contentText.length) };
+      return { range: lineStart(topOf(hunk, document)), renderOptions: { after } };
+    }),
   );
 }
 
@@ -88,6 +90,6 @@ function createStyles(colour: string) {
     tint: create({
       backgroundColor: `color-mix(in srgb, var(--vscode-${colour.replace(".", "-")}) 13%, transparent)`,
     }),
-    author: create({ after: { color, fontStyle: "italic", margin: "0 0 0 3ch" } }),
+    author: create({ after: { color, fontStyle: "italic" } }),
   };
 }

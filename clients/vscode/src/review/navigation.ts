@@ -2,11 +2,14 @@
 
 import * as vscode from "vscode";
 import { lineStart, openDocument } from "../common/documents";
+import { afterOf, compareFile, isDeleted } from "./diffs";
+import type { FileReview } from "./protocol";
 import type { Review } from "./review";
 
 interface Place {
   uri: vscode.Uri;
   line: number;
+  deleted?: FileReview;
 }
 
 export type Direction = 1 | -1;
@@ -20,8 +23,12 @@ export async function goToHunk(review: Review, direction: Direction, orHere = fa
   const isAhead = (place: Place) => cursor && direction * compare(place, cursor) >= (orHere ? 0 : 1);
   const target = places.find(isAhead) ?? places[0];
   if (!target) {
-    // A file that was deleted or renamed, or is not text, has no line to go to.
+    // A file that was renamed, or is not text, has no line to go to.
     if (review.files.length > 0) await vscode.commands.executeCommand("hashline.review.focus");
+    return;
+  }
+  if (target.deleted) {
+    await compareFile(target.deleted, {}, "deleted", 1);
     return;
   }
   // The editor may be a diff, which is not to be left.
@@ -33,7 +40,8 @@ export async function goToHunk(review: Review, direction: Direction, orHere = fa
 }
 
 function placesIn(review: Review): Place[] {
-  return review.files.flatMap((file) => {
+  return review.files.flatMap((file): Place[] => {
+    if (isDeleted(file)) return [{ uri: afterOf(file), line: 0, deleted: file }];
     const uri = vscode.Uri.parse(file.uri);
     const end = openDocument(uri)?.lineCount ?? Infinity;
     return file.hunks.flatMap(({ ranges: [top] }) =>
