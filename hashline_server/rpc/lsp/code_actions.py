@@ -11,7 +11,14 @@ from hashline_server.protocol import results
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.positions import lines_of
-from hashline_server.rpc.lsp.review import KEEP_COMMAND, UNDO_COMMAND, author_of_hunk, hunks_in, is_at
+from hashline_server.rpc.lsp.review import (
+    KEEP_COMMAND,
+    UNDO_COMMAND,
+    UNDO_EDIT_COMMAND,
+    author_of_hunk,
+    hunks_in,
+    is_at,
+)
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.history.entries import entries_of
 from hashline_server.workspace.history.timeline import author_of, is_by_agent, role_of, writer_of
@@ -56,7 +63,7 @@ async def _for_kept_edit(caller: Caller, buffer: Buffer, line: int) -> list[type
     if not (entry and entry.stands and is_by_agent(entry)):
         return []
     title = f"Undo the whole edit by {author_of(entry)} that wrote this line"
-    return [types.Command(title, UNDO_COMMAND, arguments=[{"entries": [public_id(entry.id)]}])]
+    return [types.Command(title, UNDO_EDIT_COMMAND, arguments=[public_id(entry.id)])]
 
 
 def _for_file(caller: Caller, path: str, in_all: int, at_cursor: int) -> Iterator[types.Command]:
@@ -66,4 +73,4 @@ def _for_file(caller: Caller, path: str, in_all: int, at_cursor: int) -> Iterato
         yield types.Command(f"Undo {what}", UNDO_COMMAND, arguments=[{"paths": [path]}])
     own = (entry for entry in entries_of(caller, path, messages.PERSON) if entry.stands)
     if (latest := next(own, None)) and role_of(caller, latest) == "undo":
-        yield types.Command("Redo what you last undid", UNDO_COMMAND, arguments=[{"entries": [public_id(latest.id)]}])
+        yield types.Command("Redo what you last undid", UNDO_EDIT_COMMAND, arguments=[public_id(latest.id)])

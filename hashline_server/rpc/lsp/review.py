@@ -22,7 +22,8 @@ from hashline_server.workspace.state import Caller
 
 KEEP_COMMAND = "hashline.keep"
 UNDO_COMMAND = "hashline.undo"
-COMMANDS = [KEEP_COMMAND, UNDO_COMMAND]
+UNDO_EDIT_COMMAND = "hashline.undoEdit"
+COMMANDS = [KEEP_COMMAND, UNDO_COMMAND, UNDO_EDIT_COMMAND]
 
 
 @dataclass
@@ -82,8 +83,10 @@ async def recent_entries(editor: LspEditor, params: TimelineParams) -> dict[str,
 
 async def run_command(editor: LspEditor, params: types.ExecuteCommandParams) -> dict[str, object]:
     if params.command not in COMMANDS or len(params.arguments or []) != 1:
-        raise Refusal(Code.E_BAD_SHAPE, f"The commands are {' and '.join(COMMANDS)}, and each takes one choice.")
-    choice, caller = strictly((params.arguments or [])[0], Choice), editor.caller()
+        raise Refusal(Code.E_BAD_SHAPE, f"The commands are {', '.join(COMMANDS)}, and each takes one argument.")
+    [argument] = params.arguments or []
+    fields = {"entries": [argument]} if params.command == UNDO_EDIT_COMMAND else argument
+    choice, caller = strictly(fields, Choice), editor.caller()
     verdict = Verdict()
     try:
         if params.command == KEEP_COMMAND:
