@@ -19,7 +19,7 @@ from watchdog.observers import Observer
 from hashline_server.system.files.disk import Disk
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
-from tests.reliability.trees import plant, tree_of, without_temp_files
+from tests.reliability.trees import plant, tree_of
 from tests.support.daemons import wait_for
 from tests.support.git import git
 from tests.support.wire import TIMEOUT_SECONDS, Refused, refused
@@ -220,7 +220,7 @@ def test_a_folder_that_goes_away_in_mid_edit_fails_the_whole_batch(launch, root,
     assert refusal.value.code in ("E_IO", "E_NOT_FOUND")
     assert not (root / "lib").exists()
     assert not list(root.glob(".hashline-*"))
-    assert {entry.content for entry in without_temp_files(tree_of(root)).values()} == {b"one\n"}
+    assert {entry.content for entry in tree_of(root, with_temp_files=False).values()} == {b"one\n"}
 
 
 def test_two_daemons_lose_none_of_each_others_edits(launch, tmp_path, root):

@@ -9,7 +9,7 @@ import pytest
 from tests.reliability import changes
 from tests.reliability.forms import IS_LONG, sized
 from tests.reliability.sabotage import DEATH, ERRORS, Saboteur
-from tests.reliability.trees import folders_of, tree_of, without_temp_files
+from tests.reliability.trees import folders_of, tree_of
 from tests.support.wire import Refused
 
 UNKNOWN = "E_OUTCOME_UNKNOWN"
@@ -66,7 +66,7 @@ class Trial:
 
     @property
     def is_half_done(self):
-        return without_temp_files(tree_of(self.root)) not in (self.old, self.new)
+        return tree_of(self.root, with_temp_files=False) not in (self.old, self.new)
 
     def assert_whole_or_absent_and_undoable(self):
         assert tree_of(self.root) in self.possible_trees
@@ -129,7 +129,7 @@ def test_a_change_that_meets_an_error_is_whole_or_absent(sweep, change):
     stride = 1 if change in (changes.edit_three_files, changes.edit_and_change_the_case_of_a_name) else STRIDE
     for trial, fault in sweep(change, ERRORS, stride):
         if fault.lasts:
-            assert trial.outcome == UNKNOWN or without_temp_files(tree_of(trial.root)) in trial.possible_trees
+            assert trial.outcome == UNKNOWN or tree_of(trial.root, with_temp_files=False) in trial.possible_trees
         else:
             assert trial.outcome in (LANDED, "E_IO", "E_ACCESS", "E_UNDO_UNAVAILABLE")
             assert tree_of(trial.root) in trial.possible_trees
@@ -197,7 +197,7 @@ def test_recovery_leaves_alone_what_someone_changed_since_the_crash(sweep, chang
     for trial, _ in sweep(change, [DEATH]):
         was_half_done = trial.is_half_done
         (trial.root / "a.txt").write_text("a person's work\n")
-        as_left = without_temp_files(tree_of(trial.root))
+        as_left = tree_of(trial.root, with_temp_files=False)
 
         trial.restart()
 

@@ -28,9 +28,10 @@ def entry_of(path):
     return Entry(content, status.st_mode, (status.st_uid, status.st_gid), status.st_nlink, xattrs)
 
 
-def tree_of(root):
+def tree_of(root, with_temp_files=True):
+    """A daemon that is running may remove a temp file at any moment."""
     paths = (Path(folder, name) for folder, _, names in os.walk(root) for name in names)
-    return {str(path.relative_to(root)): entry_of(path) for path in paths}
+    return {str(path.relative_to(root)): entry_of(path) for path in paths if with_temp_files or not _is_temp(path)}
 
 
 def folders_of(root):
@@ -38,4 +39,8 @@ def folders_of(root):
 
 
 def without_temp_files(tree):
-    return {name: entry for name, entry in tree.items() if not Path(name).name.startswith(".hashline-")}
+    return {name: entry for name, entry in tree.items() if not _is_temp(name)}
+
+
+def _is_temp(path):
+    return Path(path).name.startswith(".hashline-")
