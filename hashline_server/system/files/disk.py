@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from hashline_server.core.planning.file import Attributes
 from hashline_server.system.files.holders import has_writer
@@ -104,6 +104,9 @@ class Disk:
         except OSError as error:
             if error.errno not in NOT_FOR_FOLDERS or not stat.S_ISDIR(os.fstat(descriptor).st_mode):
                 raise
+        if hasattr(fcntl, "F_FULLFSYNC"):  # On macOS, nothing less empties the drive's own cache.
+            with suppress(OSError):  # A network's file system has no such call.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
     def lock(self, descriptor: int) -> None:
         """Holds until the descriptor is closed. Raises BlockingIOError if someone else has the lock."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import errno
 import importlib
 import os
 import struct
@@ -73,3 +74,16 @@ def test_a_program_that_holds_a_file_open_for_writing_is_found(root, monkeypatch
     with open(root / "a.log", mode), open(root / "b.log", "w"):
         path = str(root / "a.log")
         assert (holders.has_writer(path), holders.has_writer_at_an_offset(path)) == expected
+
+
+def test_a_sync_asks_the_drive_to_empty_its_cache_and_bears_a_refusal(tmp_path, monkeypatch):
+    asked = []
+
+    def refuse(descriptor, command):
+        asked.append((descriptor, command))
+        raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
+
+    monkeypatch.setattr(disk, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=refuse))
+    with open(tmp_path / "a.txt", "wb") as file:
+        disk.Disk().sync(file.fileno())
+        assert asked == [(file.fileno(), 51)]
