@@ -20,6 +20,7 @@ from hashline_server.workspace.workers import paced
 
 # Long enough for a save in two steps to finish, and for its timestamps to prove something.
 HINT_DELAY_SECONDS = 0.12
+REPLY_SECONDS = 0.01  # Storing a large text takes a while, so the reply that asked for room leaves first.
 SAVE_DELAY_SECONDS = 1
 SAVE_AT_THE_LATEST_SECONDS = 20
 MAX_EARLY_SAVE_BYTES = 128 * 1024  # A larger text would hold up the calls that are still coming.
@@ -62,6 +63,7 @@ class Upkeep:
     async def _make_room(self) -> None:
         needs_room = self._workspace.activity.needs_room
         while await needs_room.wait():
+            await asyncio.sleep(REPLY_SECONDS)
             needs_room.clear()
             try:
                 await self._workspace.documents.shrink()

@@ -1,13 +1,14 @@
 """A change that is known only by the file before and after it, as what history keeps of an edit."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from hashline_server.core.history.outcome import Delta, headers_of, heading_hash
 from hashline_server.core.history.reversal import Reversal
-from hashline_server.core.identity.anchors import NONE, Shift, shifted
-from hashline_server.core.identity.diff import Gap, gaps_between, survivors
+from hashline_server.core.identity.anchors import ANCHORED, NONE, Shift, shifted
+from hashline_server.core.identity.diff import Gap, gaps_between
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.look_alikes import narrowed, strays_among
 from hashline_server.core.identity.served import neighbours
@@ -178,9 +179,12 @@ def renamed_lines(old: str, new: str, gaps: list[Gap]) -> list[tuple[int, int]]:
     if not (old and new):
         return []
     carried = shifted(old, [Shift(gap.old.start, gap.old.stop, new[gap.new.start : gap.new.stop]) for gap in gaps])
-    if carried == new:
-        return []
-    return [(was, now) for was, now in survivors(gaps, len(old)) if old[was] not in (NONE, new[now])]
+    renamed = []
+    for run in ANCHORED.finditer(carried):
+        if run[0] != new[run.start() : run.end()]:
+            renamed += [now for now in range(*run.span()) if carried[now] != new[now]]
+    stops, growths = [gap.new.stop for gap in gaps], [0, *(gap.new.stop - gap.old.stop for gap in gaps)]
+    return [(now - growths[bisect(stops, now)], now) for now in renamed]
 
 
 def _append(gaps: list[Gap], gap: Gap) -> None:

@@ -21,6 +21,7 @@ DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SLOTS = 62**3
 STEP = 3907
 NAME = re.compile(rows.ANCHOR)
+ANCHORED = re.compile(f"[^{NONE}]+")  # In a large file, few lines have anchors, and this skips the rest quickly.
 
 # An anchor's character counts steps, not slots: stepping to a free slot is then one `find`.
 _STEPS_PER_SLOT = pow(STEP, -1, SLOTS)

@@ -12,7 +12,7 @@ from hashline_server.core.authorship.snapshots import (
     renamed_lines,
     with_gaps,
 )
-from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.anchors import ANCHORED, NONE
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import MISSING, Accounted
@@ -202,4 +202,6 @@ def _snapshot_of(copy: DiskCopy | None) -> Snapshot:
 
 def _held(document: Document, anchors: str) -> str:
     """Any other may go to another line once its own has died."""
-    return anchors.translate(dict.fromkeys(map(ord, set(anchors).difference(document.state.held)), NONE))
+    loose = set("".join(ANCHORED.findall(anchors))).difference(document.state.held)
+    blanks = dict.fromkeys(map(ord, loose), NONE)
+    return ANCHORED.sub(lambda run: run[0].translate(blanks), anchors) if loose else anchors
