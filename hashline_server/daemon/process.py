@@ -32,7 +32,7 @@ from hashline_server.workspace.upkeep import Upkeep
 CANNOT_START = 3
 GRACE_SECONDS = 20
 # How soon the loop gets its turn back from a worker. Python's 5 ms, at each system call, adds up.
-SWITCH_SECONDS = 0.0001
+SWITCH_SECONDS = 0.00002
 # Python's 700 objects would mean several collections in one edit. Many more would make each a long pause.
 COLLECTION_THRESHOLDS = 10_000, 2, 100
 MAX_OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
