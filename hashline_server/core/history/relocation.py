@@ -76,7 +76,7 @@ class Relocation:
     def blockers(self, delta: Delta, index: int) -> list[Step]:
         """The changes that stand in the way, latest first."""
         if self._clock is None:
-            return self.rewriters(delta)[::-1]
+            return (self.rewriters(delta) or self._movers_of_sides(delta))[::-1]
         lines, inside, beside = range(delta.new_start, delta.new_stop), [], []
         for step in self._document.lineage.since(self._clock):
             if step.writes_within(lines):
@@ -117,6 +117,10 @@ class Relocation:
         """By an undo too, which can bring two lines together around another gap."""
         return not self._ever_rewritten.isdisjoint(anchors)
 
+    def _movers_of_sides(self, delta: Delta) -> list[Step]:
+        sides = {delta.above, delta.below} - {NONE}
+        return [step for step in self._later if not sides.isdisjoint(step.rewritten)]
+
     def _start_by_text(self, delta: Delta) -> int | None:
         """Where its lines stand, around a certain one or between its neighbours, if only a diff has lost them."""
         anchors, text, written = self._document.anchors, self._document.text, list(identities_of(delta.new_lines))
@@ -138,7 +142,16 @@ class Relocation:
         """Between its two neighbours, or beside the one that is left."""
         framed = f"{TOP}{self._document.anchors}{BOTTOM}"
         start, stop = (-1 if side == NONE else framed.find(side) for side in (delta.above, delta.below))
-        if self._were_moved(delta.above + delta.below) or start == stop or 0 <= stop < start:
+        if start == stop or 0 <= stop < start:
+            return None
+        moved = {
+            side
+            for step in self._movers_of_sides(delta)
+            for side in (delta.above, delta.below)
+            if side in step.rewritten
+        }
+        # A neighbour that has stayed where it was vouches for one that is still beside it.
+        if moved and not (len(moved) == 1 and 0 <= start == stop - 1):
             return None
         if start < 0:
             return range(stop - 1, stop - 1)

@@ -134,3 +134,12 @@ def test_a_line_that_was_staged_and_then_removed_leaves_the_index(file, root, pe
         change("write", text)
         person.call("stage", by=claude.session)
         assert in_index(root, "a.txt") == text
+
+
+def test_a_commands_deletion_comes_back_beside_a_line_that_an_edit_has_sent_again(file, claude, bob, change):
+    start(file, "a\nb\nc\nd\n", bob)
+    change("shell", "a\nc\nd\n")
+    bob.read("a.txt")
+    bob.edit({"path": "a.txt", "old": "c\n", "new": "c\nbob\n"})
+    bob.undo(by=claude.session, shell=True)
+    assert file.read_text() == "a\nb\nc\nbob\nd\n"
