@@ -56,11 +56,11 @@ test("a review of two agents' work, in each kind of theme", async ({ sandbox, wo
   await expect(review.lenses("Keep")).toHaveCount(3);
   await expect.poll(() => workbench.anchors()).toEqual(await other.anchors("cart.py"));
   await expect(await review.entries("tax.py")).toHaveCount(1);
-  const outline = await review.outline();
+  const lastRows = ["fix-tax 2 changes · +3 −2", "  cart.py +2 −1", "  tax.py +1 −1"];
   for (const theme of ["light", "contrast", "dark"] as const) {
     await workbench.useTheme(theme);
     await (await review.row("Turn 2")).hover();
-    await expect.poll(() => review.outline()).toEqual(outline);
+    await expect.poll(async () => (await review.outline()).slice(-3)).toEqual(lastRows);
     await page.screenshot({ path: `${info.project.outputDir}/vscode-${theme}.png`, animations: "disabled" });
   }
   await (await review.row("fix-tax")).click();

@@ -2,9 +2,11 @@
 
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import { Debounce } from "./debounce";
 import { registerCommand } from "./notifications";
 
 const ACTIONS = ["compare", "open", "keep", "undo", "redo"] as const;
+const SETTLING_MS = 400;
 
 export type Looks = Omit<vscode.TreeItem, "collapsibleState" | "command">;
 
@@ -29,18 +31,23 @@ export function registerRowCommands(): vscode.Disposable {
 export class RowView implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   private rows: Row[] = [];
-  // When VS Code redraws a tree from its cache, as for a new theme, it can put one row's children under another.
-  private readonly redraws = vscode.Disposable.from(
-    vscode.window.onDidChangeActiveColorTheme(() => this.changed.fire()),
-    vscode.workspace.onDidChangeConfiguration(() => this.changed.fire()),
-  );
+  private isInDoubt = false;
+  private readonly redraw = new Debounce(SETTLING_MS, () => {
+    this.isInDoubt = false;
+    if (this.rows.slice(0, -1).some((row) => row.children?.some((child) => child.children)))
+      this.changed.fire();
+  });
+  private readonly redraws: vscode.Disposable;
   readonly tree: vscode.TreeView<Row>;
 
   constructor(id: string) {
     this.tree = vscode.window.createTreeView<Row>(id, {
       treeDataProvider: {
         onDidChangeTreeData: this.changed.event,
-        getChildren: (row) => (row ? row.children : this.rows),
+        getChildren: (row) => {
+          if (this.isInDoubt) this.redraw.schedule();
+          return row ? row.children : this.rows;
+        },
         getTreeItem: (row) =>
           Object.assign(new vscode.TreeItem(""), row.item, {
             collapsibleState: row.children && vscode.TreeItemCollapsibleState.Expanded,
@@ -48,6 +55,12 @@ export class RowView implements vscode.Disposable {
           }),
       },
     });
+    this.redraws = vscode.Disposable.from(
+      this.redraw,
+      this.tree.onDidChangeVisibility(() => this.doubt()),
+      vscode.window.onDidChangeActiveColorTheme(() => this.doubt()),
+      vscode.workspace.onDidChangeConfiguration(() => this.doubt()),
+    );
   }
 
   /** VS Code forgets its rows at each change until it has the new ones, so it is told only of real ones. */
@@ -59,6 +72,15 @@ export class RowView implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(this.redraws, this.tree, this.changed).dispose();
+  }
+
+  /**
+   * When VS Code redraws a tree from its cache, a row that follows one with grandchildren can get some of those.
+   * A change that comes during a redraw leads to another such redraw, so ours waits until VS Code has stopped asking.
+   */
+  private doubt(): void {
+    this.isInDoubt = true;
+    this.redraw.schedule();
   }
 }
 
