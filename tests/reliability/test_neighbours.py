@@ -158,6 +158,8 @@ def test_edits_in_a_race_with_a_neighbour_land_on_their_own_lines(agent, file, n
     assert assign(agent, "mine_0", "last") == "landed"
     assert [line.split()[0] for line in file.read_text().splitlines()[-5:]] == MINE.split()[::3]
     assert not list(file.parent.glob(".hashline-*"))
+    agent.undo("a.py")  # It first sorts out what git did, of which there may be hundreds of entries.
+    assert "last" not in file.read_text()
     for outcome, count in outcomes.items():
         record_property(outcome, count)
 

@@ -5,7 +5,7 @@ So uncommitted work that a `git reset --hard` has wiped out is never in a `git` 
 
 from contextlib import suppress
 
-from hashline_server.system.git import Git, head_moved_at
+from hashline_server.system.git import Git, Move, head_moved_at
 from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.environment import Environment
@@ -17,24 +17,47 @@ MAX_MOVES = 6
 SLACK_SECONDS = 2  # The log has whole seconds, and a file may be found changed only after HEAD has moved.
 
 
+class _Repository:
+    """Asks git each question once. A rebase leaves a run for each commit, and all of them ask the same."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._moves: list[Move] | None = None
+        self._texts: dict[tuple[str, tuple[str, ...]], dict[str, bytes]] = {}
+
+    async def moves(self) -> list[Move]:
+        if self._moves is None:
+            self._moves = await self._git.moves(MAX_MOVES + 1)
+        return self._moves
+
+    async def texts_in(self, commit: str, paths: tuple[str, ...]) -> dict[str, bytes]:
+        if (commit, paths) not in self._texts:
+            blobs = await self._git.blobs_in(commit, list(paths))
+            small = {path: blob for path, blob in blobs.items() if blob.size <= MAX_KEPT_BYTES}
+            self._texts[commit, paths] = await self._git.contents(small)
+        return self._texts[commit, paths]
+
+
 async def sort_out_moves(workspace: Workspace, environment: Environment) -> None:
     """Brings the history up to date with all that has been observed."""
-    chronicle = workspace.chronicle
+    chronicle, repositories = workspace.chronicle, dict[tuple[str, float], _Repository]()
     async with chronicle.sorting:
         for run in [run for run in chronicle.runs if run.kind in (Kind.OUTSIDE, Kind.SHELL) and not run.is_claimed]:
             if run.changes and run.circumstances.program != EDITOR:
                 with suppress(Failed, TimeoutError, OSError):
-                    await _sort_out(chronicle, run, environment)
+                    await _sort_out(chronicle, run, environment, repositories)
     chronicle.flush()
 
 
-async def _sort_out(chronicle: Chronicle, run: Run, environment: Environment) -> None:
+async def _sort_out(
+    chronicle: Chronicle, run: Run, environment: Environment, repositories: dict[tuple[str, float], _Repository]
+) -> None:
     top, began = run.circumstances.top, min(change.time for change in run.changes)
     moved_at = head_moved_at(top)
     if moved_at == run.checked_for or moved_at < began - SLACK_SECONDS or not (git := environment.program("git")):
         return
     run.checked_for = moved_at
-    found = await _made_by_moves(Git(git, top), run, began)
+    found = await _made_by_moves(repositories.setdefault((top, moved_at), _Repository(Git(git, top))), run, began)
     remaining = set(run.changes)
     if run in chronicle.runs and (found := [change for change in found if change in remaining]):
         chronicle.exchange(found, [])
@@ -43,13 +66,16 @@ async def _sort_out(chronicle: Chronicle, run: Run, environment: Environment) ->
             move.uncounted = run.uncounted
 
 
-async def _made_by_moves(git: Git, run: Run, began: float) -> list[Observed]:
-    moves = await git.moves(MAX_MOVES + 1)
+async def _made_by_moves(repository: _Repository, run: Run, began: float) -> list[Observed]:
+    moves = await repository.moves()
+    if len(moves) > MAX_MOVES and run.time < moves[-1].time - SLACK_SECONDS:
+        return []  # It is older than all the moves that are looked at.
     recent = sum(move.time >= began - SLACK_SECONDS for move in moves[:-1])
     moves, changes = moves[: recent + 1][::-1], [change for change in run.changes if change.reversal]
     if all(move.is_commit for move in moves[1:]):
         return []
-    texts = {move.commit: await _texts_in(git, move.commit, [change.path for change in changes]) for move in moves}
+    paths = tuple(change.path for change in changes)
+    texts = {move.commit: await repository.texts_in(move.commit, paths) for move in moves}
 
     def is_of_a_move(change: Observed) -> bool:
         raws = [texts[move.commit].get(change.path) for move in moves]
@@ -57,8 +83,3 @@ async def _made_by_moves(git: Git, run: Run, began: float) -> list[Observed]:
         return any(change.before.raw in raws[:at] and not moves[at].is_commit for at in arrivals)
 
     return list(filter(is_of_a_move, changes))
-
-
-async def _texts_in(git: Git, commit: str, paths: list[str]) -> dict[str, bytes]:
-    blobs = await git.blobs_in(commit, paths)
-    return await git.contents({path: blob for path, blob in blobs.items() if blob.size <= MAX_KEPT_BYTES})

@@ -1,6 +1,6 @@
 /** What a person does and sees of the review: its two views, its count, and its marks in the active editor. */
 
-import type { Locator, Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 
 /** A diff of several files parks its spare editors far above the window. */
 const FILE_IN_DIFF = '.multiDiffEntry:not([style*="top: -"])';
@@ -43,8 +43,11 @@ export class ReviewPane {
   }
 
   async click(row: Locator, action: string): Promise<void> {
-    await row.hover();
-    await row.getByRole("button", { name: action, exact: true }).click();
+    // A row that is drawn again under a pointer at rest shows no buttons.
+    await expect(async () => {
+      await row.hover();
+      await row.getByRole("button", { name: action, exact: true }).click({ timeout: 3000 });
+    }).toPass();
   }
 
   /** `file` picks one in a diff of several. */
