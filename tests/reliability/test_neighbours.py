@@ -231,8 +231,14 @@ def test_two_daemons_lose_none_of_each_others_edits(launch, tmp_path, root):
 
     def append_under(heading, agent):
         anchor = agent.read("a.txt").anchor_of(heading)
-        for number in range(count):
-            agent.edit({"op": "insert", "path": "a.txt", "after": anchor, "lines": [f"{heading} {number}"]})
+        number = 0
+        while number < count:
+            try:
+                agent.edit({"op": "insert", "path": "a.txt", "after": anchor, "lines": [f"{heading} {number}"]})
+                number += 1
+            except Refused as refusal:
+                # On a slow machine, the other's edits may follow each other for longer than an edit waits.
+                assert "keeps changing" in refusal.text
 
     headings = ["first", "second"]
     agents = [launch(home=tmp_path / heading).connect(root) for heading in headings]
