@@ -102,10 +102,10 @@ test("an agent or a turn opens as one diff of whole files, with Keep and Undo in
 
   await review.lenses("Keep", "left.txt").click();
   await expect.poll(() => review.added()).toEqual(["40 second"]);
-  await expect(workbench.page.getByRole("tab", { name: "Changes by" })).toHaveText([/1 file/]);
+  await expect(workbench.page.getByRole("tab", { name: /^Changes by/ })).toHaveText([/1 file/]);
   await review.lenses("Undo", "right.txt").click();
   await expect.poll(() => sandbox.read("right.txt")).toBe(TEXT);
-  await expect(workbench.page.getByRole("tab", { name: "Changes by" })).toHaveCount(0);
+  await expect(workbench.page.getByRole("tab", { name: /^Changes by/ })).toHaveCount(0);
   expect(sandbox.read("left.txt")).toContain("first\n");
   await expect(review.count).toHaveText("1 to review");
 });
