@@ -15,6 +15,8 @@ from hashline_server.protocol.refusal import Refusal
 
 def not_found(name: str, near: list[str]) -> Refusal:
     step = f"Did you mean {' or '.join(near)}?" if near else "Check the path, or create the file with write."
+    if name.isidentifier() and not near:
+        step += f" To find a definition, read '#{name}'."
     return Refusal(Code.E_NOT_FOUND, f"There is no {name}. {step}")
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -15,8 +14,11 @@ class Folder(NamedTuple):
     paths: list[str]
 
 
-# By the folder whose line shows them: its own files, and all that each of its deep folders holds.
-_Lines = dict[str, tuple[list[str], dict[str, list[list[str]]]]]
+class _Line(NamedTuple):
+    """What one folder's line shows: its own files and, by name, its deep folders with all that they hold."""
+
+    own: list[str]
+    deep: dict[str, list[Folder]]
 
 
 def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -> str:
@@ -24,40 +26,39 @@ def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -
     depths = [len(folder.parts) for folder in folders] or [0]
     for depth in range(max(depths), max(min(depths) - 1, 0) - 1, -1):
         lines = _down_to(folders, depth)
-        could_fit = sum(len(paths) + len(deep) for paths, deep in lines.values()) * 2 < room
+        could_fit = sum(len(line.own) + len(line.deep) for line in lines.values()) * 2 < room
         if could_fit and len(_text(lines, lambda _: True).encode(errors="replace")) < room:
             break
     return _text(lines, may_show)
 
 
-def _down_to(folders: list[Folder], depth: int) -> _Lines:
-    lines: _Lines = {}
-    for parts, paths in folders:
-        own, deep = lines.setdefault("/".join(parts[:depth]), ([], {}))
-        if len(parts) > depth:
-            deep.setdefault(parts[depth], []).append(paths)
+def _down_to(folders: list[Folder], depth: int) -> dict[str, _Line]:
+    lines: dict[str, _Line] = {}
+    for folder in folders:
+        line = lines.setdefault("/".join(folder.parts[:depth]), _Line([], {}))
+        if len(folder.parts) > depth:
+            line.deep.setdefault(folder.parts[depth], []).append(folder)
         else:
-            own += paths
+            line.own.extend(folder.paths)
     return lines
 
 
-def _text(lines: _Lines, may_show: Callable[[str], bool]) -> str:
-    shown = {folder: sorted(_entries(*line, may_show)) for folder, line in sorted(lines.items())}
+def _text(lines: dict[str, _Line], may_show: Callable[[str], bool]) -> str:
+    shown = {folder: sorted(_entries(line, may_show)) for folder, line in sorted(lines.items())}
     return "\n".join(
         f"{_plain(folder or '.')}/: {' '.join(entry for _, entry in found)}" for folder, found in shown.items() if found
     )
 
 
-def _entries(
-    own: list[str], deep: dict[str, list[list[str]]], may_show: Callable[[str], bool]
-) -> Iterator[tuple[str, str]]:
+def _entries(line: _Line, may_show: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
     """Each after its name, by which they are sorted."""
-    for path in filter(may_show, own):
+    for path in filter(may_show, line.own):
         name = path.rpartition("/")[2]
         yield name, _plain(name)
-    for name, groups in deep.items():
-        if any(map(may_show, chain.from_iterable(groups))):
-            yield f"{name}/", f"{_plain(f'{name}/')}({messages.counted(sum(map(len, groups)), 'file')})"
+    for name, folders in line.deep.items():
+        if any(may_show(path) for folder in folders for path in folder.paths):
+            count = sum(len(folder.paths) for folder in folders)
+            yield f"{name}/", f"{_plain(f'{name}/')}({messages.counted(count, 'file')})"
 
 
 def _plain(name: str) -> str:

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from hashline_server.core.text.text import Splice, Text
 
 FUNCTION_KINDS = frozenset({"function", "method", "constructor", "test"})
+# To ask about more lines than this is to ask about the whole file.
+MAX_LINES_AROUND = 200
 
 
 class NoBlock(NamedTuple):

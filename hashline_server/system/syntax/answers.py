@@ -12,7 +12,7 @@ from hashline_server.system.syntax.checks.exact import CannotTell
 from hashline_server.system.syntax.excerpts import Excerpt
 from hashline_server.system.syntax.languages.lookup import BY_NAME
 from hashline_server.system.syntax.structure.blocks import block_at
-from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around
+from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around, verbatim_nearby
 from hashline_server.system.syntax.structure.outline import Outliner
 from hashline_server.system.syntax.structure.verbatim import verbatim_lines
 from hashline_server.system.syntax.trees.parser import MissingGrammar, load
@@ -51,7 +51,8 @@ class HeldFile:
         return judging.reads_cleanly(self._version, lines)
 
     def verbatim_lines(self, lines: range) -> set[int]:
-        return verbatim_lines(self._version, lines)
+        found = verbatim_nearby(self._version, lines)
+        return verbatim_lines(self._version, lines) if found is None else found
 
 
 class Answers:

@@ -9,7 +9,6 @@ it. A run remembers which claims were open. When one of those ends, it takes wha
     alice's `sed` ends                            a.py moves to an entry of hers; b.py stays outside
 """
 
-import asyncio
 import os
 import time
 from collections import Counter
@@ -23,6 +22,7 @@ from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.claims import Claim, Claims
 from hashline_server.workspace.chronicle.observed import Observed, Sight
+from hashline_server.workspace.files.locks import Locks
 
 TOGETHER_SECONDS = 1
 PAUSE_SECONDS = 30  # A longer one ends a run of saves.
@@ -66,7 +66,7 @@ class Chronicle:
 
     def __init__(self, store: Store, on_entry: Callable[[list[str]], None]) -> None:
         self.claims = Claims()
-        self.sorting = asyncio.Lock()  # Held while git is asked about a run.
+        self.sorting = Locks()  # By `top`. Each is held while git is asked about its runs.
         self.runs: list[Run] = []  # Those that may still change, oldest first.
         # While a command runs: each file that was not being followed, as it was when it was first looked at.
         self.first_sights: dict[str, Sight] = {}

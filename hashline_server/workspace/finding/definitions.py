@@ -6,14 +6,13 @@ from itertools import islice
 
 from rapidfuzz import fuzz, process
 
-from hashline_server.core.text.structure import Symbol
+from hashline_server.core.text.structure import MAX_LINES_AROUND, Symbol
 from hashline_server.core.text.text import Text
 from hashline_server.system.ripgrep import Query, escaped
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.finding.scope import Scope
 
 MAX_PARSED_FILES = 200
-MAX_MENTIONS = 200
 NEAR_NAMES = 3
 SEPARATOR = re.compile(r"\.|::|#")
 KEYWORDS = "def|class|function|func|fn|fun|struct|enum|trait|interface|type|const|let|var|val|module|record|message"
@@ -38,8 +37,8 @@ async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
 
 async def named_in(grammars: TreeSitterGrammars, path: str, text: Text, name: str) -> list[Symbol]:
     """First it asks only about the lines that have the word."""
-    mentions = list(islice(re.finditer(re.escape(_own_name(name).encode()), text.data), MAX_MENTIONS))
-    if 0 < len(mentions) < MAX_MENTIONS:
+    mentions = list(islice(re.finditer(re.escape(_own_name(name).encode()), text.data), MAX_LINES_AROUND))
+    if 0 < len(mentions) < MAX_LINES_AROUND:
         symbols = await grammars.outline_async(path, text, {text.line_at(each.start()) for each in mentions})
         # An outer owner may show only in the whole outline.
         if (found := _named(symbols or [], name)) or name == _own_name(name):

@@ -14,14 +14,13 @@ BYTES_PER_FILE = 40
 
 @dataclass
 class Listed:
-    """`first_files` is empty only if there is nothing to list."""
-
     scope: Scope
     folders: list[Folder]
-    first_files: list[str]
+    is_empty: bool
+    files_for_details: list[str]
 
     def text(self, room: int) -> str:
-        return listing(self.folders, room, self.scope.takes)
+        return listing(self.folders, room, self.scope.may_show)
 
     def likely_size(self) -> int:
         return sum(len(folder.paths) for folder in self.folders) * BYTES_PER_FILE
@@ -35,6 +34,7 @@ async def listed(caller: Caller, scope: Scope) -> Listed:
     async for folder in paced(sorted(by_folder)):
         paths = sorted(by_folder[folder])
         folders.append(Folder(caller.roots.name_of(paths[0]).split("/")[:-1], paths))
-    taken = filter(scope.takes, (path for folder in folders for path in folder.paths))
-    first_files = [path async for path in paced(islice(taken, MAX_IN_DETAILS if caller.output.has_details else 1))]
-    return Listed(scope, folders, sorted(first_files))
+    paths = [path for folder in folders for path in folder.paths]
+    in_details = islice(filter(scope.may_show, paths), MAX_IN_DETAILS if caller.output.has_details else 0)
+    files_for_details = sorted([path async for path in paced(in_details)])
+    return Listed(scope, folders, not any(map(scope.may_show, paths)), files_for_details)

@@ -38,17 +38,16 @@ class Scope:
         self._takes_ignored = False
 
     async def walked(self, may_widen: bool = True) -> list[str]:
-        """In no order, and with the secrets, which only `takes` tells apart."""
+        """In no order, and with the secrets, which only `may_show` tells apart."""
         found = [path for walk in await self._walks() for path in await self.ripgrep.files(walk)]
         if not found and may_widen and await self.widen():
             return await self.walked()
-        if self._glob:
-            found = [path async for path in paced(found) if path in self._glob]
-        return found + self._named_files
+        found += self._named_files
+        return [path async for path in paced(found) if path in self._glob] if self._glob else found
 
     async def files(self, may_widen: bool = True, most: int | None = None) -> list[str]:
         """Sorted."""
-        taken = islice(filter(self.takes, sorted(set(await self.walked(may_widen)))), most)
+        taken = islice(filter(self.may_show, sorted(set(await self.walked(may_widen)))), most)
         return [path async for path in paced(taken)]
 
     async def hits(self, query: Query, limit: int) -> dict[str, list[Hit]]:
@@ -59,7 +58,7 @@ class Scope:
             async with aclosing(self.ripgrep.hits(query, walk, limit)) as hits:
                 async for path, hit in hits:
                     if path in found or (
-                        path not in ours and self.takes(path) and not self._caller.access.is_key(path)
+                        path not in ours and self._takes(path) and not self._caller.access.is_key(path)
                     ):
                         found.setdefault(path, {})[hit] = None
                         if (limit := limit - 1) <= 0:
@@ -75,7 +74,7 @@ class Scope:
             for walk in await self._walks()
             for path, count in (await self.ripgrep.counts(query, walk)).items()
         }
-        taken = islice(filter(self.takes, sorted(found)), most)
+        taken = islice(filter(self._takes, sorted(found)), most)
         return {path: found[path] async for path in paced(taken)}
 
     async def not_as_on_disk(self) -> set[str]:
@@ -83,13 +82,13 @@ class Scope:
         workspace = self._caller.workspace
         typed_in = workspace.buffers.paths_that_may_be_unsaved()
         paths = {*typed_in, *workspace.documents.with_lone_cr, *workspace.store.journals.paths_with_named_encoding()}
-        inside = {path for path in paths if self._is_inside(path) and self.takes(path)}
+        inside = {path for path in paths if self._is_inside(path) and self._takes(path)}
         if ignored := {path for path in inside if not self._takes_ignored and self._is_ignored_below_its_folder(path)}:
             inside -= ignored.difference(await self._tracked_though_ignored())
         return inside.union(self._named_files)
 
-    def takes(self, path: str) -> bool:
-        return (self._glob is None or path in self._glob) and not self._caller.guard.secret_rule(path)
+    def may_show(self, path: str) -> bool:
+        return not self._caller.guard.secret_rule(path)
 
     async def widen(self) -> bool:
         """Takes in ignored files too, if there are no others. Tells whether it did."""
@@ -150,6 +149,9 @@ class Scope:
         except OSError as error:
             raise refusal_for(error, sent) from error
         return path
+
+    def _takes(self, path: str) -> bool:
+        return (self._glob is None or path in self._glob) and self.may_show(path)
 
     def _is_inside(self, path: str) -> bool:
         return any(is_under(path, folder) for folder in self._folders)

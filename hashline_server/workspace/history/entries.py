@@ -34,7 +34,7 @@ async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | No
         await notice_changes_under(workspace, caller.roots.folders if folder == "/" else [folder])
     else:
         await notice_changes_of(workspace, only)
-    await sort_out_moves(workspace, caller.environment)
+    await sort_out_moves(workspace, caller.environment, caller.roots.folders)
 
 
 def as_recorded(caller: Caller, sent: str) -> str:

@@ -43,7 +43,7 @@ async def end(caller: Caller, running: Running) -> None:
         await _find_changes(caller, claim, in_repository=claim.worktree in workspace.surveys)
         chronicle.claims.close(claim)
         credit_command(chronicle, claim, was_saved)
-        await sort_out_moves(workspace, caller.environment)
+        await sort_out_moves(workspace, caller.environment, caller.roots.folders)
 
 
 async def _find_changes(caller: Caller, claim: Claim, in_repository: bool) -> None:

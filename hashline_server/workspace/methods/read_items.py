@@ -3,10 +3,13 @@
 import os
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import joined, printable
+from hashline_server.core.text.structure import Symbol
+from hashline_server.core.text.text import Text
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
@@ -27,6 +30,13 @@ SEARCH_BYTES = 4000
 NOTE_BYTES = 100  # For an item's heading, and for saying where it was cut.
 
 
+class _Found(NamedTuple):
+    """The definitions that a search for the name met, and the text that they are in."""
+
+    text: Text
+    symbols: list[Symbol]
+
+
 @dataclass
 class _Part:
     """Lines of one file: those in `lines`, those of the definitions called `name`, or else all."""
@@ -35,6 +45,7 @@ class _Part:
     path: str
     lines: range | None = None
     name: str | None = None
+    found: _Found | None = None
     runs: list[range] = field(default_factory=list)
 
 
@@ -136,7 +147,7 @@ async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
         if "#" in item:
             return list(await _parts_named(caller, item))
-        if not (found := await listed(caller, Scope(caller, ["."], item))).first_files:
+        if (found := await listed(caller, Scope(caller, ["."], item))).is_empty:
             raise messages.empty_glob(item)
         return [_Listing(item, found)]
     except Refusal as refusal:
@@ -151,8 +162,9 @@ async def _parts_named(caller: Caller, item: str) -> list[_Part]:
     if is_plain_file(caller, place):
         return [_Part(item, caller.access.to_read(place), name=name)]
     async for paths in definitions.candidate_files(_scope_of(caller, place), name):
-        if found := [_Part(item, path, name=name) for path in paths if await _defines(caller, path, name)]:
-            return found
+        found = {path: await _found_in(caller, path, name) for path in paths}
+        if parts := [_Part(item, path, name=name, found=each) for path, each in found.items() if each]:
+            return parts
     raise messages.no_definition(name, "any file" if place == "." else place, [])
 
 
@@ -162,11 +174,13 @@ def _scope_of(caller: Caller, place: str) -> Scope:
     return Scope(caller, [place])
 
 
-async def _defines(caller: Caller, path: str, name: str) -> bool:
+async def _found_in(caller: Caller, path: str, name: str) -> _Found | None:
     async with opened(caller, [path]) as files:
         if not files[path].has_rows:
-            return False
-        return bool(await definitions.named_in(caller.workspace.grammars, path, files[path].document.text, name))
+            return None
+        text = files[path].document.text
+        symbols = await definitions.named_in(caller.workspace.grammars, path, text, name)
+        return _Found(text, symbols) if symbols else None
 
 
 async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item]:
@@ -190,7 +204,8 @@ async def _measured(caller: Caller, part: _Part, files: dict[str, File], params:
         runs = [range(text.line_count)[part.lines.start : part.lines.stop] if part.lines else range(text.line_count)]
         if part.name is not None:
             grammars = caller.workspace.grammars
-            if not (found := await definitions.named_in(grammars, part.path, text, part.name)):
+            known = part.found.symbols if part.found and part.found.text is text else []
+            if not (found := known or await definitions.named_in(grammars, part.path, text, part.name)):
                 symbols = await grammars.outline_async(part.path, text) or []
                 raise messages.no_definition(part.name, file.name, definitions.near_names(symbols, part.name))
             runs = joined([range(symbol.top, symbol.lines.stop) for symbol in found])
@@ -232,7 +247,7 @@ def _show(caller: Caller, reply: Reply, item: _Item, files: dict[str, File], roo
                 return [{"item": item.item, "error": {"code": refusal.code, "message": refusal.message}}]
             case _Listing(listed=found):
                 reply.say(found.text(reply.room) or f"{printable(item.item)} has no files.")
-                return [{"item": item.item, "files": found.first_files}]
+                return [{"item": item.item, "files": found.files_for_details}]
             case _Image(shown=shown):
                 reply.say(shown.note)
                 return [{"item": item.item, "path": item.path, "image": shown.image}]

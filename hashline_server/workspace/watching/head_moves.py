@@ -3,12 +3,14 @@
 So uncommitted work that a `git reset --hard` has wiped out is never in a `git` entry.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from hashline_server.system.git import Git, Move, head_moved_at
 from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.environment import Environment
+from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, Run
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES, Observed
 from hashline_server.workspace.state import Workspace
@@ -38,15 +40,22 @@ class _Repository:
         return self._texts[commit, paths]
 
 
-async def sort_out_moves(workspace: Workspace, environment: Environment) -> None:
-    """Brings the history up to date with all that has been observed."""
+async def sort_out_moves(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
+    """Brings the history of these folders up to date with all that has been observed. It waits for no other project."""
     chronicle, repositories = workspace.chronicle, dict[tuple[str, float], _Repository]()
-    async with chronicle.sorting:
-        for run in [run for run in chronicle.runs if run.kind in (Kind.OUTSIDE, Kind.SHELL) and not run.is_claimed]:
-            if run.changes and run.circumstances.program != EDITOR:
-                with suppress(Failed, TimeoutError, OSError):
-                    await _sort_out(chronicle, run, environment, repositories)
+    for top in dict.fromkeys(run.circumstances.top for run in chronicle.runs):
+        if any(is_under(top, folder) or is_under(folder, top) for folder in folders):
+            async with chronicle.sorting.holding([top]):
+                for run in [run for run in chronicle.runs if run.circumstances.top == top]:
+                    if _may_be_of_a_move(run):
+                        with suppress(Failed, TimeoutError, OSError):
+                            await _sort_out(chronicle, run, environment, repositories)
     chronicle.flush()
+
+
+def _may_be_of_a_move(run: Run) -> bool:
+    is_observed = run.kind in (Kind.OUTSIDE, Kind.SHELL) and run.circumstances.program != EDITOR
+    return is_observed and bool(run.changes) and not run.is_claimed
 
 
 async def _sort_out(

@@ -5,8 +5,9 @@ import pytest
 from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.languages.lookup import language_of
 from hashline_server.system.syntax.structure.blocks import block_at
-from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around
+from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around, verbatim_nearby
 from hashline_server.system.syntax.structure.outline import Outliner
+from hashline_server.system.syntax.structure.verbatim import verbatim_lines
 from hashline_server.system.syntax.trees.versions import Version
 
 FILLERS = {
@@ -29,6 +30,8 @@ def answers_checked_against_the_whole(path, text, lines):
     outline = Outliner().outline(whole)
     for line in lines:
         assert block_nearby(Version(whole.language, text), line) in (None, block_at(whole, Outliner(), line))
+        near = range(line, min(line + 3, text.line_count))
+        assert verbatim_nearby(Version(whole.language, text), near) in (None, verbatim_lines(whole, near))
         if (found := definitions_around(Version(whole.language, text), [line])) is not None:
             assert found == [symbol for symbol in outline if symbol.top <= line < symbol.lines.stop]
             answered += 1
@@ -60,3 +63,8 @@ def test_an_ordinary_definition_needs_no_parse_of_the_whole_file(path, ending):
 )
 def test_a_line_that_only_looks_like_the_start_of_an_item_misleads_nobody(path, code):
     answers_checked_against_the_whole(path, *among_others(path, code))
+
+
+def test_the_lines_of_a_string_are_found_without_a_parse_of_the_whole_file():
+    text, lines = among_others("a.py", 'def f():\n    """Doc\n    string."""\n    return """\n  kept\n"""\n\n\n')
+    assert verbatim_nearby(Version(language_of("a.py"), text), lines) == {lines[4], lines[5]}

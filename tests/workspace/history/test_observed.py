@@ -1,11 +1,13 @@
 """Changes that did not come through hashline: each has its kind, and an author only where that is certain."""
 
+import shutil
 from unittest.mock import patch
 
 import pytest
 
 from hashline_server.workspace.chronicle import survey
 from tests.support.claude import Claude
+from tests.support.daemons import Daemon, wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
 from tests.support.wire import refused
@@ -93,6 +95,30 @@ def test_a_switch_of_branch_is_gits_and_what_it_wipes_out_is_not(file, put, root
         "git": [str(file)],
         "outside": [str(other)],
     }
+
+
+def test_a_slow_git_in_one_project_holds_up_no_other(file, root, tmp_path):
+    asked, slow_git, other = tmp_path / "asked", tmp_path / "bin" / "git", tmp_path / "other"
+    slow_git.parent.mkdir(), other.mkdir()
+    wait = f'touch "{asked}"; while [ -e "{asked}" ]; do sleep 0.01; done'
+    slow_git.write_text(f'#!/bin/sh\ncase "$*" in *reflog*) {wait};; esac\nexec "{shutil.which("git")}" "$@"\n')
+    slow_git.chmod(0o755)
+    daemon = Daemon(tmp_path / "home")
+    daemon.env["PATH"] = f"{slow_git.parent}:{daemon.env['PATH']}"
+    try:
+        daemon.start().connect(root, session="s").read("a.txt")
+        by_hand(file, "line 3\n", "three\n")
+        git(root, "stash")
+        by_hand(file, "line 4\n", "four\n")
+        wait_for(asked.exists)
+
+        agent = daemon.connect(other, session="t")
+        agent.write("b.txt", "b\n")
+        agent.undo("b.txt")
+        assert asked.exists() and not (other / "b.txt").exists()
+    finally:
+        slow_git.unlink(), asked.unlink(missing_ok=True)
+        daemon.stop()
 
 
 def test_a_commit_is_nobodys_change(file, root, alice, entries):

@@ -126,3 +126,9 @@ def test_a_name_in_a_large_file_is_found_also_by_a_namespace_that_is_far_above(a
     others = "".join(f"int f{n}() {{\n  return {n};\n}}\n\n" for n in range(600))
     put("a.cpp", f"namespace shop {{\n\n{others}int total() {{\n  return -1;\n}}\n\n{others}}}\n")
     assert agent.read(f"a.cpp#{name}").lines == ["int total() {", "  return -1;", "}"]
+
+
+def test_a_bare_name_is_told_how_to_ask_for_a_definition(agent, put):
+    put("cart.py", CART)
+    with refused("E_NOT_FOUND", "read '#total'"):
+        agent.call("read", path="total")

@@ -1,4 +1,4 @@
-"""The definitions and blocks at a few lines of a large file, from a parse of only the top-level items there.
+"""The definitions, blocks and strings at a few lines of a large file, from a parse of only the top-level items there.
 
 An item starts at an unindented line below a blank one. Each is parsed with its neighbours, which show where it really
 starts and ends. If a cut lies in a string, or a piece has an error, only the whole file can tell. A namespace whose
@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from hashline_server.core.text.structure import Symbol
+from hashline_server.core.text.structure import MAX_LINES_AROUND, Symbol
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.languages.language import Lexicon, compiled
 from hashline_server.system.syntax.structure.blocks import block_at
 from hashline_server.system.syntax.structure.outline import Outliner, moved
+from hashline_server.system.syntax.structure.verbatim import verbatim_lines
+from hashline_server.system.syntax.trees.brackets import OpaqueSpans
 from hashline_server.system.syntax.trees.versions import Version
 
 MIN_BYTES = 16_000
-MAX_LINES = 200
 SEARCH_BYTES = 4096
 # Comments and attributes belong to the item below them, and may be unindented anywhere.
 BEFORE_ITEM = re.compile(
@@ -70,14 +70,26 @@ def block_nearby(version: Version, line: int) -> range | None:
     return None
 
 
+def verbatim_nearby(version: Version, lines: range) -> set[int] | None:
+    """None if that takes the whole file."""
+    for piece in _pieces_around(version, lines) or []:
+        if piece.vouches_for(lines.start, lines.stop):
+            own_lines = range(lines.start - piece.first_line, lines.stop - piece.first_line)
+            return {line + piece.first_line for line in verbatim_lines(piece.version, own_lines)}
+    return None
+
+
 def _pieces_around(version: Version, lines: Sequence[int]) -> list[_Piece] | None:
     language, text = version.language, version.text
-    is_worth_it = not version.has_tree and len(text.data) >= MIN_BYTES and len(lines) <= MAX_LINES
+    is_worth_it = not version.has_tree and len(text.data) >= MIN_BYTES and len(lines) <= MAX_LINES_AROUND
     if not (is_worth_it and language.has_excerpts and language.lexicon):
         return None
     cuts = _cuts_around(text, lines)
-    spans = [cut.outer for cut in cuts]
-    if sum(map(len, spans)) > len(text.data) // 2 or _starts_in_a_string(language.lexicon, text.data, spans):
+    if sum(len(cut.outer) for cut in cuts) > len(text.data) // 2:
+        return None
+    # A string or comment that a piece's end cuts off is an error in that piece.
+    opaque = OpaqueSpans(language.lexicon, text.data, range(len(text.data)))
+    if any(opaque.around(cut.outer.start) for cut in cuts):
         return None
     pieces = [
         _Piece(
@@ -117,15 +129,3 @@ def _start_of_item(data: bytes, offset: int) -> int:
 
 def _end_of_item(data: bytes, offset: int) -> int:
     return found.end() if (found := BEFORE_ITEM.search(data, max(offset - 1, 0))) else len(data)
-
-
-def _starts_in_a_string(lexicon: Lexicon, data: bytes, spans: list[range]) -> bool:
-    """Or a comment. One that a span's end cuts off is an error in that piece."""
-    tokens, token = compiled(lexicon.opaque).finditer(data), None
-    for span in spans:
-        while not token or token.end() <= span.start:
-            if not (token := next(tokens, None)):
-                return False
-        if token.start() < span.start:
-            return True
-    return False

@@ -10,8 +10,8 @@ from itertools import accumulate
 from tree_sitter import Node, Tree
 
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.languages.language import Check, Language, compiled
-from hashline_server.system.syntax.trees.brackets import unpaired
+from hashline_server.system.syntax.languages.language import Check, Language
+from hashline_server.system.syntax.trees.brackets import OpaqueSpans, unpaired
 
 VISIBLE = re.compile(rb"\S")
 # Nodes that only gather what is written before a definition, which may be more than decorators.
@@ -69,14 +69,11 @@ class Source:
 
     def opaque_around(self, offset: int) -> range | None:
         """That string or comment, by the lexicon."""
-        index = bisect_left(self._opaque_spans, (offset, 0))
-        start, stop = self._opaque_spans[index - 1] if index else (0, 0)
-        return range(start, stop) if offset < stop else None
+        return self._opaque_spans.around(offset) if self._opaque_spans else None
 
     @cached_property
-    def _opaque_spans(self) -> list[tuple[int, int]]:
-        pattern = compiled(self.language.lexicon.opaque if self.language.lexicon else b"(?!)")
-        return [found.span() for found in pattern.finditer(self.text.data, self.span.start, self.span.stop)]
+    def _opaque_spans(self) -> OpaqueSpans | None:
+        return OpaqueSpans(self.language.lexicon, self.text.data, self.span) if self.language.lexicon else None
 
     def bytes_of(self, node: Node) -> bytes:
         return self.text.data[node.start_byte : node.end_byte]
