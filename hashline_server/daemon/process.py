@@ -34,7 +34,8 @@ GRACE_SECONDS = 20
 # How soon the loop gets its turn back from a worker. Python's 5 ms, at each system call, adds up.
 SWITCH_SECONDS = 0.00002
 # Python's 700 objects would mean several collections in one edit. Many more would make each a long pause.
-COLLECTION_THRESHOLDS = 10_000, 2, 100
+# A full collection is one anyhow, so `Upkeep` makes those between calls.
+COLLECTION_THRESHOLDS = 10_000, 2, 2**30
 MAX_OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 MAX_LOG_BYTES = 4 * 2**20
 

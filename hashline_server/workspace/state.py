@@ -36,10 +36,10 @@ class Workspace:
     def __init__(self, locations: Locations, disk: Disk, store: Store) -> None:
         self.locations, self.disk, self.store = locations, disk, store
         self.settings = SettingsFile(locations.settings)
-        self.grammars = TreeSitterGrammars()
         self.activity = Activity()
         self.locks = Locks()
         self.sessions = Sessions(store)
+        self.grammars = TreeSitterGrammars(is_shared=lambda: self.sessions.connections > 1)
         self.tickets = Tickets()
         self.buffers = Buffers(store.journals, self.activity)
         self.documents = Documents(store, lambda path: self.locks.is_held(path) or path in self.buffers, self.new_guard)

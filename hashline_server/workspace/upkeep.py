@@ -118,6 +118,7 @@ class Upkeep:
             workspace.store.prune(workspace.documents)
             async for _ in paced(self._drop_private_texts(by_content=False)):
                 pass
+            gc.collect()
         workspace.store.flush()
 
     async def _save_texts(self, path: str) -> None:

@@ -39,7 +39,7 @@ def net_changes(
     own = set(parts)
     rewind, blocked = _without(files, past, parts)
     if dated := parts if as_then else blocked:
-        lasts = {max([part, *own.intersection(past.after(part))], key=lambda each: each.order) for part in dated}
+        lasts = set(map(past.last_of_its_file(parts).__getitem__, dated))
         rewind, blocked = _without(files, past, {*parts, *(later for last in lasts for later in past.after(last))})
     nets = []
     for track in [*rewind.tracks.values(), *rewind.displaced]:

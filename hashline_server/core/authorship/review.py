@@ -4,6 +4,7 @@ A hunk stands for the *pieces* that have made it. A piece is one delta of one en
 Keeping or undoing a hunk is keeping or undoing those, so a hunk that is out of date can do no harm.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
@@ -192,9 +193,13 @@ def _without_lines(files: Mapping[str, File], file: File, past: Past, pieces: li
 
 
 def _undoable_hunks(track: Track) -> list[ReviewHunk]:
-    places, found = {Piece(part, delta): place for part, delta, place in places_of(track)}, []
-    for hunk in hunks_of(track):
-        own = [piece for piece, place in places.items() if place.start <= hunk.stop and hunk.start <= place.stop]
+    hunks, found = list(hunks_of(track)), []
+    starts, stops = [hunk.start for hunk in hunks], [hunk.stop for hunk in hunks]
+    touching: list[list[Piece]] = [[] for _ in hunks]
+    for part, delta, place in places_of(track):
+        for index in range(bisect_left(stops, place.start), bisect_right(starts, place.stop)):
+            touching[index].append(Piece(part, delta))
+    for hunk, own in zip(hunks, touching, strict=True):
         now = track.origin.document.text.lines(hunk.start, hunk.stop)
         if hunk.lines != now:
             # Lines that are added after an unended last line change that line's ending too.

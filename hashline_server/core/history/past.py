@@ -63,10 +63,12 @@ class Past:
     def __init__(self, parts: Iterable[Part]) -> None:
         self._by_path: dict[str, _FilePast] = {}
         self._files: dict[Part, _FilePast] = {}
+        self._places: dict[Part, int] = {}  # Among its file's parts.
         for part in sorted(parts, key=lambda part: part.order):
             path = part.reversal.path
             file = self._by_path.pop(part.reversal.renamed_from or path, None) or _FilePast()
             self._by_path[path] = self._files[part] = file
+            self._places[part] = len(file.parts)
             file.parts.append(part)
 
     def of(self, path: str) -> list[Part]:
@@ -98,8 +100,21 @@ class Past:
         return any(side in carried_off and side not in live for side in (gap.above, gap.below))
 
     def after(self, part: Part) -> list[Part]:
-        parts = self._files[part].parts
-        return parts[parts.index(part) + 1 :]
+        return self._files[part].parts[self._places[part] + 1 :]
+
+    def names_since(self, part: Part) -> list[str]:
+        """Those that its file has had since it was made, latest first."""
+        return [name for name, place in self._files[part].last_places.items() if place >= self._places[part]]
+
+    def paths_since(self, part: Part) -> set[str]:
+        """With the name that it took from the file, if it is a rename."""
+        return {*part.paths, *self.names_since(part)}
+
+    def last_of_its_file(self, parts: Iterable[Part]) -> dict[Part, Part]:
+        """For each of these, the last of them in its file."""
+        ordered = sorted(parts, key=self._places.__getitem__)
+        lasts = {self._files[part]: part for part in ordered}
+        return {part: lasts[self._files[part]] for part in ordered}
 
     def wiper(self, part: Part, delta: Delta | None = None) -> Part | None:
         """What has wiped out one delta, or the whole part."""
@@ -157,6 +172,14 @@ class _FilePast:
                 else:
                     pending.append((remover, removal))
         return wiper
+
+    @cached_property
+    def last_places(self) -> dict[str, int]:
+        """Of the last part under each name, latest first."""
+        places: dict[str, int] = {}
+        for place in reversed(range(len(self.parts))):
+            places.setdefault(self.parts[place].reversal.path, place)
+        return places
 
     @cached_property
     def heirs(self) -> dict[str, list[tuple[str, Part | None]]]:

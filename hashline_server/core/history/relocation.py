@@ -58,9 +58,9 @@ class Relocation:
 
     def finds_elsewhere(self, deltas: list[Delta]) -> bool:
         """Later edits can leave the very same text, with other lines in it."""
-        if self._clock is None or self._clock == self._document.lineage.clock:
-            return False
         owns = [delta.without_line_above() for delta in deltas]
+        if all(map(self._is_where_it_was, owns)) or self._clock in (None, self._document.lineage.clock):
+            return False
         starts = [self.start_of(delta, index) for index, delta in enumerate(owns)]
         is_elsewhere = None not in starts and starts != [delta.new_start for delta in owns]
         return is_elsewhere and any(step.author for step in self._later)
@@ -112,6 +112,11 @@ class Relocation:
     @cached_property
     def _ever_rewritten(self) -> set[str]:
         return set("".join([step.rewritten for step in self._since]))
+
+    def _is_where_it_was(self, delta: Delta) -> bool:
+        """It spares each of a session's undos a walk through all that session's edits."""
+        own = delta.new_anchors
+        return bool(own) and NONE not in own and self._document.anchors.startswith(own, delta.new_start)
 
     def _were_moved(self, anchors: str) -> bool:
         """By an undo too, which can bring two lines together around another gap."""

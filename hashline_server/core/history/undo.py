@@ -62,7 +62,7 @@ class Undoing:
         """The file's, and then any that it is to get back. Single deltas are taken back under whatever name it has."""
         if self.chosen is None:
             return self.part.paths
-        return list(dict.fromkeys(part.reversal.path for part in [self.part, *self.past.after(self.part)][::-1]))
+        return self.past.names_since(self.part)
 
     @property
     def is_whole(self) -> bool:

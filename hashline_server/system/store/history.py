@@ -1,5 +1,6 @@
 """The edits that have been made, and the intents of those that have not yet landed."""
 
+import math
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ from hashline_server.system.store.values import as_json, decoded
 MAX_HISTORY_BYTES = 256 * 2**20
 UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
 ALWAYS_KEPT_BYTES = 2**20
+PAGE_ROWS = 100
 # A day, even if the clock has believed a jump.
 YOUNG_SECONDS = 86_400 + MAX_GAP_SECONDS
 
@@ -139,15 +141,13 @@ class History:
 
     def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
         """The entries of a file, or of the files in a folder, newest first."""
-        where = f"id >= ? AND {_AT_PATH} AND session = coalesce(?, session) AND {_LISTED} ORDER BY id DESC"
-        return self._select(where, since, *_spellings(path), session)
+        where = f"id >= ? AND {_AT_PATH} AND session = coalesce(?, session) AND {_LISTED}"
+        return map(_edit, self._newest_first(_COLUMNS, where, since, *_spellings(path), session))
 
     def unreviewed(self, path: str) -> Iterator[tuple[Edit, set[str]]]:
         """The entries that have a session, newest first, each with the pieces of it that have been kept."""
         where = f"kept IS NOT NULL AND NOT undone AND session != '' AND kind != 'git' AND {_AT_PATH} AND {_LISTED}"
-        rows = self._database.rows(
-            f"SELECT {_COLUMNS}, kept FROM edits WHERE {where} ORDER BY id DESC", *_spellings(path)
-        )
+        rows = self._newest_first(f"{_COLUMNS}, kept", where, *_spellings(path))
         return ((_edit(row[:-1]), set(json.decode(row[-1]))) for row in rows)
 
     def keep(self, edit_id: int, pieces: Iterable[str], in_all: int) -> None:
@@ -163,7 +163,7 @@ class History:
         return [session for (session,) in self._database.rows(sql, *_spellings(folder))]
 
     def edit(self, edit_id: int) -> Edit | None:
-        return next(self._select("id = ?", edit_id), None)
+        return next(map(_edit, self._database.rows(f"SELECT {_COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
 
     def edits_not_on_disk(self) -> list[tuple[Edit, list[Sign]]]:
         rows = self._database.rows(f"SELECT {_COLUMNS}, signs FROM edits WHERE signs IS NOT NULL ORDER BY id")
@@ -206,8 +206,15 @@ class History:
         if young + size > MAX_HISTORY_BYTES:
             raise messages.no_room_for_undo(size, MAX_HISTORY_BYTES)
 
-    def _select(self, where: str, *arguments: object) -> Iterator[Edit]:
-        return map(_edit, self._database.rows(f"SELECT {_COLUMNS} FROM edits WHERE {where}", *arguments))
+    def _newest_first(self, columns: str, where: str, *arguments: object) -> Iterator[Any]:
+        """A page at a time, so that no query stays open while its reader lets other calls run."""
+        sql = f"SELECT {columns} FROM edits WHERE id < ? AND {where} ORDER BY id DESC LIMIT {PAGE_ROWS}"
+        below = math.inf
+        while page := list(self._database.rows(sql, below, *arguments)):
+            yield from page
+            if len(page) < PAGE_ROWS:
+                return
+            below = page[-1][0]
 
 
 def _row(edit: Edit) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """The `Grammars` of the daemon. Every parser runs in a worker process, so no file can harm the daemon."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from hashline_server.core.text.structure import Fault, NoBlock, Symbol
@@ -25,9 +25,9 @@ Result = TypeVar("Result")
 class TreeSitterGrammars:
     """Thread-safe. The methods of `Grammars` block, so an event loop must use their other forms."""
 
-    def __init__(self, limits: Limits | None = None) -> None:
+    def __init__(self, limits: Limits | None = None, is_shared: Callable[[], bool] = lambda: False) -> None:
         limits = limits or Limits()
-        self._pool = Pool(limits)
+        self._pool = Pool(limits, is_shared)
         self._asker = Asker(self._pool, limits)
 
     def block(self, path: str, text: Text, line: int) -> range | NoBlock:

@@ -26,6 +26,8 @@ from hashline_server.workspace.recovery.intents import DocumentChange, Intent
 from hashline_server.workspace.state import Caller, Workspace
 from hashline_server.workspace.workers import paced, work
 
+WORK_PER_NEW_LINE = 200
+
 
 class Planned(NamedTuple):
     """A plan with its anchors handed out. `size` is the weight of the work, for `work`."""
@@ -58,7 +60,8 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
             change.file.document.abandon_claims()
         raise
 
-    await work(planned.size, _update_documents, caller.session.name, changes, intent)
+    new_lines = sum(outcome.added for outcome in planned.outcomes)
+    await work(planned.size + new_lines * WORK_PER_NEW_LINE, _update_documents, caller.session.name, changes, intent)
     async for change in paced(changes):
         stays = change.action in (Action.CREATE, Action.EDIT)
         workspace.note_presence(change.file.path, stays, caller.session.name)

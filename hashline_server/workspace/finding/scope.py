@@ -100,7 +100,7 @@ class Scope:
         self._takes_ignored = True
         return True
 
-    def left_out(self) -> list[str]:
+    async def left_out(self) -> list[str]:
         """The names of the ignored and secret files and folders that are nearest to the top."""
         guard, names, folders, walked = self._caller.guard, [], deque(self._folders), 0
         while folders and walked < MAX_ENTRIES_EXPLAINED:
@@ -108,7 +108,7 @@ class Scope:
                 entries = sorted(os.scandir(folders.popleft()), key=lambda entry: entry.name)
             except OSError:
                 continue
-            for entry in entries[:MAX_ENTRIES_EXPLAINED]:
+            async for entry in paced(entries[:MAX_ENTRIES_EXPLAINED]):
                 walked += 1
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if entry.name == ".git" or not (is_folder or self._glob is None or entry.path in self._glob):

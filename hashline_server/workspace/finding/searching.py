@@ -48,7 +48,7 @@ class Search:
             reply.say(f"[Matches in {skipped} are left out: they cannot be read as rows.]")
         if not (count or self._skipped or details["truncated"]):
             empty_glob = self._params.glob if self._params.glob and not await self._scope.files(most=1) else None
-            reply.say(messages.no_matches(empty_glob, list(map(printable, self._scope.left_out()))))
+            reply.say(messages.no_matches(empty_glob, list(map(printable, await self._scope.left_out()))))
         return details
 
     async def _show_rows(self) -> results.SearchDetails:

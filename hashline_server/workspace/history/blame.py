@@ -13,6 +13,7 @@ from hashline_server.workspace.history.entries import catch_up, names_so_far, pa
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_SHOWN_LINE_BYTES = 500
 
@@ -20,7 +21,7 @@ MAX_SHOWN_LINE_BYTES = 500
 async def blame(caller: Caller, params: methods.Blame) -> Result[results.BlameDetails]:
     path = caller.access.to_read(params.path)
     await catch_up(caller, only=[path])
-    entries = _entries_under_any_name(caller, path)
+    entries = await _entries_under_any_name(caller, path)
     past, _ = await past_of(caller, entries.values())
     async with opened(caller, [path]) as files:
         document = files[path].require_text()
@@ -45,9 +46,9 @@ async def blame(caller: Caller, params: methods.Blame) -> Result[results.BlameDe
     return Result(reply.text(), {"path": path, "lines": lines, "nextOffset": next_offset, "warnings": reply.warnings})
 
 
-def _entries_under_any_name(caller: Caller, path: str) -> dict[int, Edit]:
+async def _entries_under_any_name(caller: Caller, path: str) -> dict[int, Edit]:
     found = (entry for name in names_so_far(caller, path) for entry in caller.workspace.store.history.edits(name))
-    return {entry.id: entry for entry in found if entry.fate is not Fate.DISCARDED}
+    return {entry.id: entry async for entry in paced(found) if entry.fate is not Fate.DISCARDED}
 
 
 def _label(entry: Edit) -> str:

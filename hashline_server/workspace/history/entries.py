@@ -73,9 +73,9 @@ def selected(
     return (entry for entry in entries if turn is None or entry.turn == turn)
 
 
-def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
+async def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
     """Those that stand, less the undos of others among them, which have come to nothing together."""
-    entries = list(entries)
+    entries = [entry async for entry in paced(entries)]
     ids, history = {entry.id for entry in entries}, caller.workspace.store.history
 
     def goes_back_to_them(undone_id: int) -> bool:
@@ -88,12 +88,19 @@ def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
     return [e for e in entries if e.stands and not (e.undoes and all(map(goes_back_to_them, e.undoes)))]
 
 
+def taken_and_left(entries: list[Edit], with_shell: bool) -> tuple[list[Edit], list[Edit]]:
+    """A session's own, and its shell commands' if those are left alone. What git did is neither."""
+    kinds_left = () if with_shell else (Kind.SHELL,)
+    taken = [entry for entry in entries if entry.kind not in (Kind.GIT, *kinds_left)]
+    return taken, [entry for entry in entries if entry.kind in kinds_left]
+
+
 async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list[Part]]:
     """All that has happened to these entries' files from the first of them on, and their own parts of that."""
     history, ids = caller.workspace.store.history, {entry.id for entry in entries}
     paths = {path for entry in entries for path in entry.paths}
     first = min(ids, default=0)
-    later = list(islice(history.edits(since=first), MAX_LATER_ENTRIES if ids else 0))
+    later = [entry async for entry in paced(islice(history.edits(since=first), MAX_LATER_ENTRIES if ids else 0))]
     parts = []
     async for entry in paced(sorted({e.id: e for e in [*later, *entries]}.values())):
         if entry.id in ids or (entry.fate is not Fate.DISCARDED and not paths.isdisjoint(entry.paths)):

@@ -24,7 +24,8 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
     path = as_recorded(caller, params.path) if params.path is not None else "/"
     limit = min(params.limit, MAX_LIMIT)
     await catch_up(caller, path)
-    found = list(islice(selected(caller, path, params.by, params.since, params.turn), limit + 1))
+    wanted = selected(caller, path, params.by, params.since, params.turn)
+    found = [entry async for entry in paced(islice(wanted, limit + 1))]
     entries = found[:limit]
     wipers = await _wipers_of(caller, entries)
     reply = Reply(caller)

@@ -13,6 +13,7 @@ from hashline_server.workspace.history.hunk_ids import id_of, pieces_in
 from hashline_server.workspace.history.unreviewed import Pieces, reviews_of, unreviewed
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import paced
 
 MAX_REMOVED_LINES = 200
 MAX_LINE_BYTES = 1000
@@ -21,7 +22,8 @@ MAX_LINE_BYTES = 1000
 async def review(caller: Caller, params: methods.Review) -> Result[results.ReviewDetails]:
     path = "/" if params.path is None else as_recorded(caller, params.path)
     pieces = await unreviewed(caller, [path], lambda entry: params.by in (None, entry.session))
-    hunks = [hunk_details(file.path, hunk, pieces) for file in await reviews_of(caller, pieces) for hunk in file.hunks]
+    files = await reviews_of(caller, pieces)
+    hunks = [hunk_details(file.path, hunk, pieces) for file in files async for hunk in paced(file.hunks)]
     reply = Reply(caller)
     reply.warn()
     if not all(reply.say(_row(caller, hunk)) for hunk in hunks) or pieces.is_truncated:

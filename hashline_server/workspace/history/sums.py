@@ -24,6 +24,7 @@ from hashline_server.workspace.history.entries import (
     parts_under,
     past_of,
     selected,
+    taken_and_left,
     work_in,
 )
 from hashline_server.workspace.history.undo import WORK_PER_PART
@@ -37,14 +38,14 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
     path = "/" if params.path is None else as_recorded(caller, params.path)
     await catch_up(caller, path)
     if params.id is None:
-        entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
+        entries = await work_in(caller, selected(caller, path, params.by, params.since, params.turn))
         entries = [entry for entry in entries if entry.kind is not Kind.GIT or params.by is None]
     else:
         entries = [entry_by_id(caller, params.id)]
     nets, mixed, _ = await _nets_of(caller, entries, path, as_then=params.id is not None)
     nets = [net for net in nets if (net.old_path, net.before.raw) != (net.path, net.after.raw)]
     size = sum(len(net.before.raw or b"") + len(net.after.raw or b"") for net in nets)
-    files = await work(size, lambda: [_described(caller, net, params.texts) for net in nets])
+    files = await work(size * LINE_WORK, lambda: [_described(caller, net, params.texts) for net in nets])
     patch, reply = "".join([file["patch"] for file in files]), Reply(caller)
     reply.warn()
     notes = [messages.mixed_with_others(mixed)] if mixed else []
@@ -62,9 +63,8 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
         raise Refusal(Code.E_NOT_FOUND, "Staging needs git, and a repository around the working folder.")
     path = worktree if params.path is None else as_recorded(caller, params.path)
     await catch_up(caller)
-    entries = work_in(caller, selected(caller, path, params.by, params.since, params.turn))
-    left = [entry for entry in entries if entry.kind is Kind.SHELL and not params.shell]
-    entries = [entry for entry in entries if entry.kind is not Kind.GIT and entry not in left]
+    found = selected(caller, path, params.by, params.since, params.turn)
+    entries, left = taken_and_left(await work_in(caller, found), params.shell)
     nets, mixed, unsaved = await _nets_of(caller, entries, path)
     if mixed:
         raise messages.cannot_stage(messages.listed(mixed), "cannot be told from others' later work")
@@ -91,13 +91,10 @@ async def _nets_of(
     """With the entries that are left out in part, and the names of the files that are unsaved."""
     past, parts = await past_of(caller, entries)
     parts = parts_under(parts, folder)
-    lasts = {part.reversal.path: part for part in reversed(parts)}.values()
-    paths = {path for part in [*parts, *(later for last in lasts for later in past.after(last))] for path in part.paths}
+    paths = {path for part in parts for path in past.paths_since(part)}
     hidden = {path async for path in paced(paths) if not is_readable(caller, path)}
     async with opened(caller, paths - hidden) as files:
-        parts = [
-            part for part in parts if hidden.isdisjoint(p for each in [part, *past.after(part)] for p in each.paths)
-        ]
+        parts = [part for part in parts if hidden.isdisjoint(past.paths_since(part))]
         size = len(parts) * WORK_PER_PART + sum(len(file.raw or b"") for file in files.values())
         nets, mixed = await work(size, net_changes, files, past, parts, as_then)
     unsaved = [files[net.path].name for net in nets if files[net.path].in_buffer]

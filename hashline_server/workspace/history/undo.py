@@ -31,6 +31,7 @@ from hashline_server.workspace.history.entries import (
     parts_under,
     past_of,
     selected,
+    taken_and_left,
     work_in,
 )
 from hashline_server.workspace.history.hunk_ids import pieces_in
@@ -111,9 +112,7 @@ async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit]
         path = "/" if params.path is None else as_recorded(caller, params.path)
         await catch_up(caller, path)
         found = selected(caller, path, params.by, params.since, params.turn, Code.E_NOTHING_TO_UNDO)
-        entries = [entry for entry in work_in(caller, found) if entry.kind is not Kind.GIT]
-        left = [entry for entry in entries if entry.kind is Kind.SHELL and not params.shell]
-        return [entry for entry in entries if entry not in left], left
+        return taken_and_left(await work_in(caller, found), params.shell)
 
     def pick() -> list[Edit]:
         ids = dict.fromkeys(params.ids or []) if params.id is None else [params.id]

@@ -71,11 +71,11 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Edit]
         await catch_up(caller, path)
         for name in [path] if path == "/" else names_so_far(caller, path):
             wanted = (each for each in history.unreviewed(name) if is_wanted(each[0]))
-            found |= {each[0].id: each for each in islice(wanted, MAX_ENTRIES + 1)}
+            found |= {each[0].id: each async for each in paced(islice(wanted, MAX_ENTRIES + 1))}
     entries = {entry_id: found[entry_id][0] for entry_id in sorted(found)[-MAX_ENTRIES:]}
     past, parts = await past_of(caller, entries.values())
     there = [part for part in parts if any(is_under(past.path_now(part), path) for path in paths)]
-    pieces = [piece for part in sorted(there, key=lambda part: part.order) for piece in pieces_of(part)]
+    pieces = [piece async for part in paced(sorted(there, key=lambda part: part.order)) for piece in pieces_of(part)]
     pieces = [piece for piece in pieces if piece.key not in found[piece.part.entry][1]]
     return Pieces(entries, past, pieces, len(found) > MAX_ENTRIES)
 
@@ -101,10 +101,7 @@ async def reviews_of(caller: Caller, pieces: Pieces) -> list[FileReview]:
 @asynccontextmanager
 async def files_of(caller: Caller, past: Past, pieces: Iterable[Piece]) -> AsyncIterator[dict[str, File]]:
     """Under every name that they have had since. Raises Refusal if one may not be read."""
-    parts = dict.fromkeys(piece.part for piece in pieces)
-    firsts = _grouped(parts, past.path_now).values()
-    later = [later for same_file in firsts for later in past.after(min(same_file, key=lambda part: part.order))]
-    paths = {path for part in [*parts, *later] for path in part.paths}
+    paths = {path for piece in pieces for path in past.paths_since(piece.part)}
     for path in paths:
         if not is_readable(caller, path):
             raise messages.no_access(caller.roots.name_of(path), "may not be read")

@@ -106,7 +106,7 @@ async def _pieces_for(caller: Caller, choice: Choice) -> Pieces:
     else:
         if choice.entries is None:
             found = {entry.id: entry for path in paths for entry in entries_of(caller, path) if choice.takes_in(entry)}
-            entries = [entry for entry in work_in(caller, found.values()) if entry.kind is not Kind.GIT]
+            entries = [entry for entry in await work_in(caller, found.values()) if entry.kind is not Kind.GIT]
         else:
             entries = [entry_by_id(caller, each) for each in choice.entries]
         past, parts = await past_of(caller, entries)

@@ -68,6 +68,7 @@ class Sessions:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._sessions: dict[str, Session] = {}
+        self.connections = 0
 
     def __iter__(self) -> Iterator[Session]:
         return iter(self._sessions.values())
@@ -88,10 +89,12 @@ class Sessions:
     def join(self, name: str, listener: Listener) -> Session:
         session = self.named(name)
         session.listeners.append(listener)
+        self.connections += 1
         return session
 
     def leave(self, session: Session, listener: Listener) -> None:
         session.listeners.remove(listener)
+        self.connections -= 1
         session.last_read = None
 
     def tell_of_losses(self, path: str, document: Document) -> None:

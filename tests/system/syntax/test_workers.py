@@ -56,8 +56,8 @@ class Rig:
     def __init__(self):
         self._others, self.all = workers_of(os.getpid()), []
 
-    def grammars(self, **limits):
-        self.all.append(TreeSitterGrammars(Limits(**limits)))
+    def grammars(self, is_shared=False, **limits):
+        self.all.append(TreeSitterGrammars(Limits(**limits), lambda: is_shared))
         return self.all[-1]
 
     def workers(self):
@@ -167,6 +167,11 @@ def test_a_batch_of_checks_shares_a_few_workers(rig):
 
     asyncio.run(scenario())
     assert len(rig.workers()) <= MAX_WORKERS
+
+
+def test_a_second_worker_stands_by_for_a_second_agent(rig):
+    assert rig.grammars(is_shared=True).outline("a.py", FUNCTION)
+    assert len(rig.workers()) == 2
 
 
 def test_workers_go_when_cleared_and_finish_what_they_are_at(rig):

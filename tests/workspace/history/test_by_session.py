@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from hashline_server.system.store.history import PAGE_ROWS
 from tests.client.rigs import Shell
 from tests.support.git import git, in_index
 from tests.support.wire import refused
@@ -183,3 +184,13 @@ def test_commands_print_all_of_a_long_result(daemon, root, file, alice):
     assert alice.name in rows[-1]
     ids = [alice.change("line 2", "one"), alice.change("line 4", "two")]
     assert (hashline("undo", "--ids", ",".join(ids)).code, file.read_text()) == (0, TEXT)
+
+
+def test_a_session_longer_than_a_page_of_the_store_is_listed_reviewed_and_undone_whole(put, alice, person, entries):
+    count = 2 * PAGE_ROWS
+    file = put("long.txt", before := numbered_lines(2 * count))
+    ids = [alice.replace("long.txt", at, at, ["new"]).details["editId"] for at in alice.read("long.txt").anchors[::2]]
+    assert [entry["id"] for entry in entries()] == ids[::-1]
+    assert [hunk["entries"] for hunk in person.call("review").details["hunks"]] == [[each] for each in ids]
+    person.call("undo", by=alice.name)
+    assert (len(ids), file.read_text()) == (count, before)

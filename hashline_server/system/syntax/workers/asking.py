@@ -18,6 +18,8 @@ from hashline_server.system.syntax.workers.waiting import Job
 REMEMBERED_FAILURES = 1024
 # To catch up with more changes than this would cost a worker about as much as to start afresh.
 MAX_UNSENT_CHANGES = 32
+# Any worker parses this much in less time than it may take to wait for the one that holds it.
+SOON_PARSED_BYTES = 32_000
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +89,9 @@ class Asker:
         then: Callable[[Lease, object], None] | None = None,
     ) -> Job[Any]:
         may_retry, asked_at = True, time.monotonic()
+        wants_holder = then is None and len(texts[0].data) > SOON_PARSED_BYTES
         while not (known := self._known_failure(language, texts)):
-            lease = yield from self._pool.lease(path, wants_holder=then is None)
+            lease = yield from self._pool.lease(path, wants_holder)
             if isinstance(lease, Failure):
                 return lease
             was_used = lease.worker.has_answered

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Lock
@@ -47,10 +48,13 @@ class Lease:
 
 
 class Pool:
-    """Thread-safe. Requests on one path take turns, so a bad file occupies one worker at most."""
+    """Thread-safe. Requests on one path take turns, so a bad file occupies one worker at most.
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    While it `is_shared` among agents, a second worker stands by, so that one's long parse makes no other wait.
+    """
+
+    def __init__(self, limits: Limits, is_shared: Callable[[], bool]) -> None:
+        self._limits, self._is_shared = limits, is_shared
         self._lock = Lock()
         self._idle: list[Worker] = []
         self._leases: dict[Worker, Lease] = {}
@@ -90,6 +94,8 @@ class Pool:
             if failure is Failure.UNAVAILABLE:
                 self._no_start_until = time.monotonic() + RESTART_SECONDS
             self._dispatch()
+            if len(self._idle) + len(self._leases) == 1 and not lease.is_last and self._is_shared():
+                self._start()
 
     def make_way(self) -> None:
         """A request has turned out slow, so others need another worker."""
