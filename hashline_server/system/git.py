@@ -18,6 +18,7 @@ INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
 EXECUTABLE = "100755"
 REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
+SIZED = re.compile(r"\d{6} (\w+) 0\t([^\0]*)\0[^\0]*? size: (\d+)")
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
 PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
@@ -27,11 +28,12 @@ _tracked_though_ignored: dict[str, tuple[object, float, list[str]]] = {}
 
 
 class Status(NamedTuple):
-    """`head` is None before the first commit. The paths are absolute."""
+    """`head` is None before the first commit. The paths are absolute, and an `ignored` one may be a folder's."""
 
     head: str | None
     changed: list[str]
     untracked: list[str]
+    ignored: list[str]
 
 
 class Blob(NamedTuple):
@@ -57,15 +59,18 @@ class Git:
 
     async def status(self) -> Status:
         flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
-        head, changed, untracked = None, [], []
-        for row in os.fsdecode(await self.run("status", *flags, "--untracked-files=all")).split("\0"):
+        head, changed, untracked, ignored = None, [], [], []
+        rows = await self.run("status", *flags, "--untracked-files=all", "--ignored=matching")
+        for row in os.fsdecode(rows).split("\0"):
             if row.startswith("? "):
                 untracked.append(f"{self.worktree}/{row[2:]}")
+            elif row.startswith("! "):
+                ignored.append(f"{self.worktree}/{row[2:].removesuffix('/')}")
             elif row.startswith(("1 ", "u ")):
                 changed.append(f"{self.worktree}/{row.split(' ', 8 if row[0] == '1' else 10)[-1]}")
             elif row.startswith("# branch.oid ") and not row.endswith("(initial)"):
                 head = row.rpartition(" ")[2]
-        return Status(head, changed, untracked)
+        return Status(head, changed, untracked, ignored)
 
     async def changed_between(self, old: str | None, new: str | None) -> list[str]:
         if old == new:
@@ -106,6 +111,19 @@ class Git:
             await self.run("checkout-index", "--all", f"--prefix={folder}/files/", index=f"{folder}/index")
             files = {path: Path(folder, "files", self._relative(path)) for path in blobs}
             return await asyncio.to_thread(lambda: {path: file.read_bytes() for path, file in files.items()})
+
+    async def as_last_seen(self, blobs: Mapping[str, Blob]) -> dict[str, bytes]:
+        """As they were on the disk. Where git evens out line endings, only the index's note of the size tells which."""
+        contents = await self.contents(blobs)
+        for some in _in_commands(list(blobs)):
+            listing = await self.run("ls-files", "-z", "--stage", "--debug", "--", *map(self._relative, some))
+            for name, relative, size in SIZED.findall(os.fsdecode(listing)):
+                path = f"{self.worktree}/{relative}"
+                if path in blobs and blobs[path].name == name and len(contents[path]) != int(size):
+                    with_lf = contents[path].replace(b"\r\n", b"\n")
+                    forms = (with_lf, with_lf.replace(b"\n", b"\r\n"))
+                    contents[path] = next((form for form in forms if len(form) == int(size)), contents[path])
+        return contents
 
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
         """All of them at once. None takes a file out of the index."""

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.history.outcome import Delta
 from hashline_server.core.history.past import Part, Past
+from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.history.rewinding import Rewind, Track, hunks_of, places_of
 from hashline_server.core.history.undo import Leniency, Undoing
 from hashline_server.core.identity.anchors import NONE
@@ -65,8 +66,12 @@ class Trial(NamedTuple):
 
 
 def pieces_of(part: Part) -> list[Piece]:
-    is_whole = part.reversal.renamed_from or not part.reversal.deltas
-    return [Piece(part, delta) for delta in range(WHOLE if is_whole else 0, len(part.reversal.deltas))]
+    return [Piece(part, delta) for delta in piece_numbers(part.reversal)]
+
+
+def piece_numbers(reversal: Reversal) -> range:
+    is_whole = reversal.renamed_from or not reversal.deltas
+    return range(WHOLE if is_whole else 0, len(reversal.deltas))
 
 
 def undoings_of(past: Past, pieces: Iterable[Piece]) -> dict[Part, set[int] | None]:

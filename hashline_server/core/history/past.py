@@ -20,13 +20,26 @@ from hashline_server.core.text.indentation import first_indent, indent_of
 from hashline_server.core.text.text import fingerprint_of, identities_of
 
 
+class Siblings(list[Reversal]):
+    """All the files of one entry."""
+
+    @cached_property
+    def written_lines(self) -> set[bytes]:
+        """Stripped."""
+        return {line.strip() for each in self for delta in each.deltas for line in delta.new_lines}
+
+    @cached_property
+    def patches_of_new_files(self) -> list[str]:
+        return [each.patch for each in self if not each.existed]
+
+
 @dataclass(eq=False)
 class Part:
     """One file's change in one entry. `name` says which entry that is, and whose."""
 
     entry: int
     name: str
-    siblings: list[Reversal]  # All of the entry's.
+    siblings: Siblings
     index: int
     stands: bool = True
     is_git: bool = False
@@ -103,11 +116,11 @@ class Past:
         return self._files[part].parts[self._places[part] + 1 :]
 
     def names_since(self, part: Part) -> list[str]:
-        """Those that its file has had since it was made, latest first."""
+        """Those that its file has had after it, latest first."""
         return [name for name, place in self._files[part].last_places.items() if place >= self._places[part]]
 
-    def paths_since(self, part: Part) -> set[str]:
-        """With the name that it took from the file, if it is a rename."""
+    def names_from_before(self, part: Part) -> set[str]:
+        """With the one that its file had before it, if it is a rename."""
         return {*part.paths, *self.names_since(part)}
 
     def last_of_its_file(self, parts: Iterable[Part]) -> dict[Part, Part]:
@@ -287,9 +300,8 @@ def _is_at_place_of(earlier: Delta, later: Delta) -> bool:
 def _carries_elsewhere(remover: Part, delta: Delta) -> bool:
     """Whether the entry that removed these lines also wrote them, as a move does."""
     longest = max(_telling(delta.new_lines), key=len, default=b"").strip()
-    written = (line for each in remover.siblings for other in each.deltas for line in other.new_lines)
-    made_files = any(not each.existed and longest.decode(errors="replace") in each.patch for each in remover.siblings)
-    return bool(longest) and (made_files or longest in map(bytes.strip, written))
+    made_files = any(longest.decode(errors="replace") in patch for patch in remover.siblings.patches_of_new_files)
+    return bool(longest) and (made_files or longest in remover.siblings.written_lines)
 
 
 def _headings_over(body: list[bytes], lines: list[bytes]) -> list[int]:

@@ -70,6 +70,7 @@ class Chronicle:
         self.runs: list[Run] = []  # Those that may still change, oldest first.
         # While a command runs: each file that was not being followed, as it was when it was first looked at.
         self.first_sights: dict[str, Sight] = {}
+        self.forgotten_at: dict[str, float] = {}  # Files and folders, of which no earlier survey may tell.
         self._store, self._on_entry = store, on_entry
         self._unwritten: dict[Run, None] = {}
         self._roots: dict[str, None] = {}

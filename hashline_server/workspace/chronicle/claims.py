@@ -24,6 +24,7 @@ class Claim:
     worktree: str | None = None
     opened_at: float = field(default_factory=time.monotonic)
     is_open: bool = True
+    is_surveyed: bool = False  # Whether git is asked about all in its worktree.
 
     def covers(self, path: str, worktree: str | None) -> bool:
         return path in self.paths or bool(self.folder and is_under(path, self.folder) and worktree == self.worktree)
@@ -51,6 +52,9 @@ class Claims:
         if claim.is_open:
             claim.is_open = False
             self._open.remove(claim)
+
+    def commands_of(self, session: str) -> list[Claim]:
+        return [claim for claim in self._open if claim.session == session and claim.kind is Kind.SHELL]
 
     def close_all_of(self, session: str) -> None:
         for claim in [claim for claim in self._open if claim.session == session]:

@@ -56,7 +56,7 @@ def _split(change: Observed, call: Change) -> list[Observed]:
     quoted = call.quoted.encode(errors="replace")
     if call.content is not None:
         quoted = b"%b\n%b" % (call.content.encode(errors="replace"), before.text.data)
-    own = explained(gaps, before.text, after.text, quoted) if call.is_within_our_means else gaps
+    own = explained(gaps, before.text, after.text, quoted) if call.is_within_our_means else set(gaps)
     if len(own) in (0, len(gaps)):
         return [change] if own else []
     middle = with_gaps(before, after, [gap for gap in gaps if gap not in own])

@@ -44,6 +44,7 @@ class Survey(NamedTuple):
     head: str | None
     dirty: dict[str, Found]
     untracked: set[str]
+    ignored: set[str]  # Files and folders.
     taken_at: float
 
 
@@ -86,4 +87,4 @@ def survey_of(status: Status, began: float, earlier: Survey | None, reader: Read
     paths = status.changed + untracked
     dirty = dict.fromkeys(paths, ONLY_NAMED)
     dirty.update({path: reader.read(path, known.get(path)) for path in paths[:MAX_FOLLOWED_FILES]})
-    return Survey(status.head, dirty, set(untracked), began)
+    return Survey(status.head, dirty, set(untracked), set(status.ignored), began)

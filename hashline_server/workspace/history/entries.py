@@ -8,7 +8,7 @@ from rapidfuzz import fuzz, process
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id, public_id
-from hashline_server.core.history.past import Part, Past
+from hashline_server.core.history.past import Part, Past, Siblings
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored, other_spellings
@@ -104,7 +104,7 @@ async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list
     parts = []
     async for entry in paced(sorted({e.id: e for e in [*later, *entries]}.values())):
         if entry.id in ids or (entry.fate is not Fate.DISCARDED and not paths.isdisjoint(entry.paths)):
-            reversals, name = history.reversals(entry.id), named(entry)
+            reversals, name = Siblings(history.reversals(entry.id)), named(entry)
             traits = entry.stands, entry.kind is Kind.GIT, entry.is_undo
             parts += [Part(entry.id, name, reversals, index, *traits) for index in range(len(reversals))]
             paths.update(each.path for each in reversals if each.renamed_from in paths)

@@ -1,6 +1,8 @@
 """`forget`: erases what the daemon holds of a file or folder."""
 
 import glob
+import time
+from collections.abc import Callable
 
 from hashline_server.core import messages
 from hashline_server.core.render.page import printable
@@ -9,8 +11,9 @@ from hashline_server.protocol.methods import Result
 from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.history import History
 from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.chronicle.survey import ONLY_NAMED
 from hashline_server.workspace.replies.reply import Reply
-from hashline_server.workspace.state import Caller
+from hashline_server.workspace.state import Caller, Workspace
 
 
 async def forget(caller: Caller, params: methods.Forget) -> Result[results.ForgetDetails]:
@@ -30,6 +33,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
             workspace.documents.drop(known)
             workspace.grammars.forget(known)
         workspace.documents.forget_formers()
+        _forget_surveyed_texts(workspace, spellings, is_meant)
         for spelling in spellings:
             store.journals.forget(spelling)
             store.sessions.forget_registers(spelling)
@@ -44,6 +48,16 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
     return Result(reply.text(), {"path": path, "edits": len(edit_ids), "warnings": reply.warnings})
+
+
+def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant: Callable[[str], bool]) -> None:
+    """Or a command that is running, which may be the one that forgets, would end by recording them."""
+    chronicle = workspace.chronicle
+    chronicle.forgotten_at |= dict.fromkeys(spellings, time.time())
+    for path in list(filter(is_meant, chronicle.first_sights)):
+        del chronicle.first_sights[path]
+    for survey in workspace.surveys.values():
+        survey.dirty.update(dict.fromkeys(filter(is_meant, survey.dirty), ONLY_NAMED))
 
 
 def _edits_of_files_at(history: History, path: str) -> set[int]:

@@ -1,7 +1,7 @@
 """`review` and `keep`: what agents have changed and a person has not yet looked at, hunk by hunk."""
 
 from hashline_server.core import messages
-from hashline_server.core.authorship.review import Piece, ReviewHunk
+from hashline_server.core.authorship.review import Piece, ReviewHunk, piece_numbers
 from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.past import Past
 from hashline_server.core.render.page import printable
@@ -44,7 +44,7 @@ def mark_kept(caller: Caller, past: Past, pieces: list[Piece]) -> None:
     for piece in pieces:
         by_entry.setdefault(piece.part.entry, []).append(piece)
     for entry_id, own in by_entry.items():
-        in_all = sum(len(each.deltas) + bool(each.renamed_from or not each.deltas) for each in own[0].part.siblings)
+        in_all = sum(len(piece_numbers(each)) for each in own[0].part.siblings)
         caller.workspace.store.history.keep(entry_id, [piece.key for piece in own], in_all)
     caller.workspace.tell_editors_of(list({past.path_now(piece.part) for piece in pieces}))
 

@@ -91,10 +91,10 @@ async def _nets_of(
     """With the entries that are left out in part, and the names of the files that are unsaved."""
     past, parts = await past_of(caller, entries)
     parts = parts_under(parts, folder)
-    paths = {path for part in parts for path in past.paths_since(part)}
+    paths = {path for part in parts for path in past.names_from_before(part)}
     hidden = {path async for path in paced(paths) if not is_readable(caller, path)}
     async with opened(caller, paths - hidden) as files:
-        parts = [part for part in parts if hidden.isdisjoint(past.paths_since(part))]
+        parts = [part for part in parts if hidden.isdisjoint(past.names_from_before(part))]
         size = len(parts) * WORK_PER_PART + sum(len(file.raw or b"") for file in files.values())
         nets, mixed = await work(size, net_changes, files, past, parts, as_then)
     unsaved = [files[net.path].name for net in nets if files[net.path].in_buffer]

@@ -101,7 +101,7 @@ async def reviews_of(caller: Caller, pieces: Pieces) -> list[FileReview]:
 @asynccontextmanager
 async def files_of(caller: Caller, past: Past, pieces: Iterable[Piece]) -> AsyncIterator[dict[str, File]]:
     """Under every name that they have had since. Raises Refusal if one may not be read."""
-    paths = {path for piece in pieces for path in past.paths_since(piece.part)}
+    paths = {path for piece in pieces for path in past.names_from_before(piece.part)}
     for path in paths:
         if not is_readable(caller, path):
             raise messages.no_access(caller.roots.name_of(path), "may not be read")

@@ -48,12 +48,18 @@ class Hook:
                 await shell.end(await self._caller(), event)
             case events.Prompt() | events.Stop():
                 self._session.before_own_edit.clear()
-                self._workspace.chronicle.claims.close_all_of(self._session.name)
+                await self._close_claims()
                 if isinstance(event, events.Prompt) and not self._agent.subagent:
                     self._workspace.store.sessions.begin_turn(self._session.name)
             case _:
                 assert_never(event)
         return Answer()
+
+    async def _close_claims(self) -> None:
+        claims = self._workspace.chronicle.claims
+        for claim in claims.commands_of(self._session.name):
+            await shell.give_up_on(await self._caller(), claim)
+        claims.close_all_of(self._session.name)
 
     async def _guard(self, event: events.Editing, is_exclusive: bool) -> Answer:
         caller = await self._caller()

@@ -29,7 +29,8 @@ async def begin(caller: Caller, running: Running) -> None:
     folder = caller.roots.cwd if folder == "/" else folder
     claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
     claim.worktree = caller.guard.worktree_of(folder)
-    await _find_changes(caller, claim, in_repository=worktree is not None)
+    claim.is_surveyed = worktree is not None
+    await _find_changes(caller, claim)
     caller.workspace.chronicle.claims.open(claim)
 
 
@@ -40,17 +41,24 @@ async def end(caller: Caller, running: Running) -> None:
         return workspace.buffers.has_saved(change.path, change.after.text, change.time)
 
     if claim := chronicle.claims.find(caller.session.name, _id_of(running), Kind.SHELL):
-        await _find_changes(caller, claim, in_repository=claim.worktree in workspace.surveys)
+        await _find_changes(caller, claim)
         chronicle.claims.close(claim)
         credit_command(chronicle, claim, was_saved)
-        await sort_out_moves(workspace, caller.environment, caller.roots.folders)
+        await sort_out_moves(workspace, caller.environment, [claim.folder or "/"])
 
 
-async def _find_changes(caller: Caller, claim: Claim, in_repository: bool) -> None:
+async def give_up_on(caller: Caller, claim: Claim) -> None:
+    """A command whose end will never be reported may have run all the same. What has changed is kept, as nobody's."""
+    await _find_changes(caller, claim)
+    caller.workspace.chronicle.claims.close(claim)
+    await sort_out_moves(caller.workspace, caller.environment, [claim.folder or "/"])
+
+
+async def _find_changes(caller: Caller, claim: Claim) -> None:
     workspace, git = caller.workspace, caller.environment.program("git")
     await notice_changes_under(workspace, [claim.folder or "/"])
     try:
-        if in_repository and claim.worktree and git:
+        if claim.is_surveyed and claim.worktree and git:
             await survey(workspace, Git(git, claim.worktree))
     except (Failed, TimeoutError, OSError) as error:
         log.warning("git failed in %s, so only known files are followed there: %s", claim.worktree, error)

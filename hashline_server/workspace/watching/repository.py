@@ -16,6 +16,7 @@ from pathlib import PurePath
 
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.protocol.uris import UNDECODABLE
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.git import Git
 from hashline_server.workspace.access.guard import Guard
@@ -100,7 +101,7 @@ class _Comparison:
         for path, blob in blobs.items():
             if blob.size <= min(room, observed.MAX_KEPT_BYTES):
                 room, wanted[path] = room - blob.size, blob
-        contents = await self._git.contents(wanted)
+        contents = await self._git.as_last_seen(wanted)
         found = dict.fromkeys(paths, Found(exists=False))
         for path, blob in blobs.items():
             found[path] = Found(
@@ -116,7 +117,7 @@ class _Comparison:
         # A file that is no longer ignored is not new.
         if not before.exists and now.status and self._is_old(now.status) and not self._came_with_its_folder(path):
             return
-        if any(self._guard.is_key(path, side.raw or b"") for side in (before, now)):
+        if self._was_forgotten(path) or any(self._guard.is_key(path, side.raw or b"") for side in (before, now)):
             return
         if self._documents_left and now.raw is not None and len(now.raw) <= MAX_DOCUMENT_BYTES:
             self._documents_left -= 1
@@ -127,15 +128,24 @@ class _Comparison:
     async def _observe(self, path: str, before: Found, now: Found) -> None:
         workspace, when = self._workspace, now.status.st_ctime if now.status else time.time()
         sight = workspace.chronicle.first_sights.get(path) or Sight(Snapshot.of_bytes(now.raw), when)
-        if any(side.exists and side.raw is None for side in (before, now)):
+        if why := self._why_not_kept(path, before, now):
             circumstances, nothing = circumstances_of(workspace, self._guard, path), Snapshot(None)
-            is_large = any(side.size > observed.MAX_KEPT_BYTES for side in (before, now))
-            name, why = os.path.relpath(path, circumstances.top), observed.TOO_LARGE if is_large else observed.TOO_MANY
-            order = workspace.store.history.new_id()
+            name, order = os.path.relpath(path, circumstances.top), workspace.store.history.new_id()
             workspace.chronicle.add(circumstances, Observed(path, name, nothing, nothing, when, order, why))
         elif before.raw != sight.snapshot.raw:
             earlier = Snapshot.of_bytes(before.raw, attributes_with(before.mode))
             await observe(workspace, self._guard, path, earlier, sight)
+
+    def _why_not_kept(self, path: str, before: Found, now: Found) -> str:
+        if not before.exists and not self._earlier.ignored.isdisjoint([path, *folders_above(path)]):
+            return observed.UNKNOWN_BEFORE  # It may have been there all along, and an undo must not delete it.
+        if not any(side.exists and side.raw is None for side in (before, now)):
+            return ""
+        return observed.TOO_LARGE if max(before.size, now.size) > observed.MAX_KEPT_BYTES else observed.TOO_MANY
+
+    def _was_forgotten(self, path: str) -> bool:
+        forgotten = self._workspace.chronicle.forgotten_at.items()
+        return any(when >= self._earlier.taken_at and is_under(path, folder) for folder, when in forgotten)
 
     def _is_old(self, status: os.stat_result) -> bool:
         return status.st_ctime < self._earlier.taken_at - CLOCK_SLACK_SECONDS

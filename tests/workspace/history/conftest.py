@@ -1,7 +1,11 @@
+import shutil
+from contextlib import contextmanager
+
 import pytest
 
 from tests.support.claude import Claude
-from tests.support.git import git
+from tests.support.daemons import Daemon, wait_for
+from tests.support.git import GIT_ENV, git
 from tests.workspace.texts import numbered_lines
 
 
@@ -13,6 +17,32 @@ def file(root, put):
     for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "one"]):
         git(root, *words)
     return file
+
+
+@pytest.fixture
+def held_git(tmp_path, monkeypatch):
+    """A daemon, and a context in which its git holds back the answers of one subcommand."""
+    program, gate, held = tmp_path / "bin" / "git", tmp_path / "gate", tmp_path / "held"
+    program.parent.mkdir()
+    program.write_text(f"""#!/bin/sh
+        "{shutil.which("git")}" "$@" || exit
+        while [ -s "{gate}" ] && echo "$*" | grep -qf "{gate}"; do touch "{held}"; sleep 0.01; done""")
+    program.chmod(0o755)
+    search_path = f"{program.parent}:{GIT_ENV['PATH']}"
+    monkeypatch.setenv("PATH", search_path), monkeypatch.setitem(GIT_ENV, "PATH", search_path)
+
+    @contextmanager
+    def hold(subcommand):
+        gate.write_text(subcommand)
+        try:
+            yield lambda: wait_for(held.exists)
+        finally:
+            gate.unlink()
+
+    daemon = Daemon(tmp_path / "home").start()
+    yield daemon, hold
+    daemon.stop()
+    daemon.assert_no_bug_was_logged()
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 """Changes that did not come through hashline: each has its kind, and an author only where that is certain."""
 
-import shutil
+from concurrent import futures
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
 
 from hashline_server.workspace.chronicle import survey
 from tests.support.claude import Claude
-from tests.support.daemons import Daemon, wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
 from tests.support.wire import refused
@@ -97,28 +97,21 @@ def test_a_switch_of_branch_is_gits_and_what_it_wipes_out_is_not(file, put, root
     }
 
 
-def test_a_slow_git_in_one_project_holds_up_no_other(file, root, tmp_path):
-    asked, slow_git, other = tmp_path / "asked", tmp_path / "bin" / "git", tmp_path / "other"
-    slow_git.parent.mkdir(), other.mkdir()
-    wait = f'touch "{asked}"; while [ -e "{asked}" ]; do sleep 0.01; done'
-    slow_git.write_text(f'#!/bin/sh\ncase "$*" in *reflog*) {wait};; esac\nexec "{shutil.which("git")}" "$@"\n')
-    slow_git.chmod(0o755)
-    daemon = Daemon(tmp_path / "home")
-    daemon.env["PATH"] = f"{slow_git.parent}:{daemon.env['PATH']}"
-    try:
-        daemon.start().connect(root, session="s").read("a.txt")
+def test_a_slow_git_in_one_project_holds_up_no_other(held_git, file, root, tmp_path):
+    (daemon, hold), other = held_git, tmp_path / "other"
+    other.mkdir()
+    daemon.connect(root, session="s").read("a.txt")
+    with hold("reflog") as wait_until_held:
         by_hand(file, "line 3\n", "three\n")
         git(root, "stash")
         by_hand(file, "line 4\n", "four\n")
-        wait_for(asked.exists)
+        wait_until_held()
 
+        Claude(daemon, other, is_direct=True).run("true")
         agent = daemon.connect(other, session="t")
         agent.write("b.txt", "b\n")
         agent.undo("b.txt")
-        assert asked.exists() and not (other / "b.txt").exists()
-    finally:
-        slow_git.unlink(), asked.unlink(missing_ok=True)
-        daemon.stop()
+        assert not (other / "b.txt").exists()
 
 
 def test_a_commit_is_nobodys_change(file, root, alice, entries):
@@ -265,6 +258,84 @@ def test_a_command_that_never_ends_makes_nothing_its_own(file, claude, alice, en
     by_hand(file, "line 3\n", "three\n")
     claude.run("true")
     assert authors(entries()) == [("outside", None)]
+
+
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop"])
+def test_a_command_that_is_interrupted_loses_no_work(file, put, claude, person, entries, event):
+    by_hand(file, "line 3\n", "three\n")
+    notes = put("notes.txt", "the only copy\n")
+    claude.begin("Bash", command="git checkout . && git clean -fd && sleep 100")
+    claude.shell("git checkout . && git clean -fd")
+    claude.hook(event)
+    claude.run("true")
+    [entry] = entries()
+    assert authors([entry]) == [("outside", None)]
+    person.undo(id=entry["id"])
+    assert (file.read_text(), notes.read_text()) == (TEXT.replace("line 3\n", "three\n"), "the only copy\n")
+
+
+def test_a_command_that_ends_while_git_is_asked_about_another_keeps_its_change(held_git, file, root, put):
+    daemon, hold = held_git
+    alice, bob = Claude(daemon, root, is_direct=True), Claude(daemon, root, is_direct=True)
+    notes = put("notes.txt", "the only copy\n")
+    _, end = alice.begin("Bash", command="rm notes.txt")
+    with ThreadPoolExecutor() as threads:
+        with hold("status") as wait_until_held:
+            beginning = threads.submit(bob.begin, "Bash", command="ls")
+            wait_until_held()
+            notes.unlink()
+            ending = threads.submit(end)
+            # Nothing tells that the hook waits for its turn, but one that does not is soon done.
+            futures.wait([ending], timeout=0.2)
+        ending.result(), beginning.result()
+    [entry] = daemon.connect(root).call("history").details["edits"]
+    assert entry["session"] != bob.session
+    daemon.connect(root).undo(id=entry["id"])
+    assert notes.read_text() == "the only copy\n"
+
+
+def test_what_a_command_forgets_is_not_recorded_at_its_end(own_daemon, root, file):
+    claude, person = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root)
+    by_hand(file, "line 3\n", "key = hunter2\n")
+    person.read("a.txt")
+    _, end = claude.begin("Bash", command="sed -i /key/d a.txt && hashline forget a.txt")
+    claude.shell("sed -i /key/d a.txt")
+    person.call("forget", path="a.txt")
+    end()
+    assert person.call("history").details["edits"] == []
+    claude.run("rm a.txt")
+    assert authors(person.call("history").details["edits"]) == [("shell", claude.session)]
+    own_daemon.stop()
+    assert not [file for file in own_daemon.home.iterdir() if file.is_file() and b"hunter" in file.read_bytes()]
+
+
+@pytest.mark.parametrize("name", ["built/local.cfg", "local.cfg"])
+def test_no_undo_deletes_a_file_that_was_ignored_until_a_command_changed_it(file, put, claude, person, name):
+    put(".gitignore", "built/\n/local.cfg\n")
+    mine = put(name, "port = 1\n")
+    claude.run(f": > .gitignore; sed -i s/1/2/ {name}")
+    assert "its text before was not known" in person.call("undo", by=claude.session, shell=True).text
+    assert mine.read_text() == "port = 2\n"
+
+
+@pytest.mark.parametrize("command", ["sed -i s/b/B/ 'é b.txt'", "rm é*", "printf 'c\\n' > 'é b.txt'"])
+@pytest.mark.parametrize(("attributes", "ending"), [("text=auto", b"\r\n"), ("text eol=crlf", b"\n")])
+def test_a_file_gets_back_the_endings_that_git_evens_out(file, put, root, claude, person, command, attributes, ending):
+    put(".gitattributes", f"*.txt {attributes}\n")
+    odd = put("é b.txt", before := b"a\nb\nc\n".replace(b"\n", ending))
+    git(root, "add", "."), git(root, "commit", "-m", "two")
+    claude.run(command)
+    person.call("undo", by=claude.session, shell=True)
+    assert odd.read_bytes() == before
+
+
+def test_blank_lines_are_a_hosts_edits_only_beside_its_own_text(file, claude, person):
+    _, end = claude.begin("Edit", file_path=str(file), old_string="3\n", new_string="3\n\n")
+    by_hand(file, "line 9\n", "line 9\n\n\n")
+    by_hand(file, "line 3\n", "line 3\n\n")
+    end()
+    person.call("undo", by=claude.session)
+    assert file.read_text() == TEXT.replace("line 9\n", "line 9\n\n\n")
 
 
 def test_outside_a_repository_known_files_are_covered(put, claude, entries):
