@@ -10,6 +10,7 @@ from hashline_server.hosts.events import Agent, Event, Moment, OurCall
 from hashline_server.hosts.hooked import HookedHost, ToolUse, changes_in_patch
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.rules import (
+    GLOB_SIGN,
     Place,
     Rule,
     Rules,
@@ -80,9 +81,9 @@ class Codex(HookedHost):
         profiles = [list(_entries(name, [*layers, managed], place)) for name in sorted(chosen)]
         for path in strings_at(managed, "permissions", "filesystem", "deny_read"):
             name = f"`{path}` in {SYSTEM_FOLDER}/requirements.toml"
-            profiles.append([_Entry(_absolute(path, SYSTEM_FOLDER, place), "deny", name)])
-        globs = [entry for entries in profiles for entry in entries if "*" in entry.path and entry.access in DENIALS]
-        unreadable: list[Rule] = [gitignore_rule(entry.name, entry.path, ["/"]) for entry in globs]
+            profiles.append([_entry(SYSTEM_FOLDER, path, "deny", name, place)])
+        denials = [entry for entries in profiles for entry in entries if entry.access in DENIALS]
+        unreadable = [entry.glob for entry in denials if entry.glob]
         unreadable += [in_any_spelling(partial(_limit, entries, DENIALS)) for entries in profiles]
         return Rules(unreadable, [in_any_spelling(partial(_limit, entries, ["read"])) for entries in profiles])
 
@@ -95,6 +96,7 @@ class _Entry(NamedTuple):
     path: str
     access: str
     name: str
+    glob: Rule | None = None
 
 
 def _entries(profile: str, layers: list[Json], place: Place, heirs: Sequence[str] = ()) -> Iterator[_Entry]:
@@ -107,14 +109,21 @@ def _entries(profile: str, layers: list[Json], place: Place, heirs: Sequence[str
         for key, value in table_at(table, "filesystem").items():
             if key not in WORKSPACE_ROOTS and not key.startswith(("/", "~")):
                 continue
-            tops = place.projects() if key in WORKSPACE_ROOTS else [_absolute(key, "/", place)]
+            tops, start = (place.projects(), "") if key in WORKSPACE_ROOTS else (["/"], key)
             for path, access in value.items() if isinstance(value, dict) else [(".", value)]:
                 name = f"`{key if path == '.' else path}` in Codex's permissions profile `{profile}`"
-                yield from (_Entry(_absolute(path, top, place), access, name) for top in tops)
+                yield from (_entry(top, os.path.join(start, path), access, name, place) for top in tops)
 
 
-def _absolute(path: str, folder: str, place: Place) -> str:
-    return real_path(place.home + path[1:] if path.startswith("~") else os.path.join(folder, path))
+def _entry(folder: str, written: str, access: str, name: str, place: Place) -> _Entry:
+    """Only what was written can be a pattern, whatever the folder is called."""
+    if written.startswith(("~", "/")):
+        folder, written = place.home if written.startswith("~") else "/", written.removeprefix("~").lstrip("/")
+    written = os.path.normpath(written)
+    while written.startswith("../"):
+        folder, written = os.path.dirname(folder), written.removeprefix("../")
+    glob = gitignore_rule(name, f"/{written}", [folder]) if GLOB_SIGN.search(written) else None
+    return _Entry(real_path(os.path.join(folder, written)), access, name, glob)
 
 
 def _limit(entries: list[_Entry], accesses: Sequence[str], spell: Spell, path: str) -> str | None:

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple, cast
 from unicodedata import normalize
 
 import re2
@@ -141,7 +141,16 @@ def _denial(policies: list[_Policy], folder: str, path: str) -> str | None:
     in_any_form = {normalize(form, name) for name in names for form in ("NFC", "NFD")}.union(names)
     for policy in policies:
         pattern, spellings = (policy.pattern, set(names)) if policy.allows else (f"(?i){policy.pattern}", in_any_form)
-        with suppress(re2.error):
-            if any(re2.search(pattern, f'{{\0"file_path":{each}\0}}') for each in spellings):
-                return None if policy.allows else f"a policy in {policy.file}"
+        compiled = _compiled(pattern)
+        if compiled and any(compiled.search(f'{{\0"file_path":{each}\0}}') for each in spellings):
+            return None if policy.allows else f"a policy in {policy.file}"
+    return None
+
+
+@lru_cache(256)
+def _compiled(pattern: str) -> re.Pattern[str] | None:
+    """RE2 cannot take long, but it lacks JavaScript's lookarounds. Gemini CLI too passes over what is not valid."""
+    for engine in (re2, re):
+        with suppress(engine.error):
+            return cast(re.Pattern[str], engine.compile(pattern))
     return None

@@ -1,8 +1,10 @@
 """A host's own limits on paths, which bind our tools as they bind its own."""
 
+import json
 import os
+import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +14,8 @@ from hashline_server.hosts.events import Agent
 from hashline_server.system.files.patterns import Patterns, start_of
 from hashline_server.system.files.repositories import Repositories, folders_above
 from hashline_server.system.files.spelling import folded, real_path
+
+GLOB_SIGN = re.compile(r"[*?\[]")
 
 # Takes an absolute path. If the rule takes that in, it gives the rule's name, for a person to find it by.
 Rule = Callable[[str], str | None]
@@ -44,8 +48,16 @@ class Place(NamedTuple):
 
 
 def gitignore_rule(name: str, pattern: str, folders: Sequence[str]) -> Rule:
-    """The pattern applies below each of the folders."""
-    return _gitignore_rule(name, pattern, tuple(folders))
+    """The pattern applies below each of the folders, and behind the symlinks that it names. It serves one call."""
+    rule = _gitignore_rule(name, pattern, tuple(folders))
+    if not (links := {link: real_path(link) for folder in folders for link in _links_named(pattern, folder)}):
+        return rule
+
+    def through_links(path: str) -> str | None:
+        behind = [link + path[len(real) :] for link, real in links.items() if f"{path}/".startswith(f"{real}/")]
+        return next(filter(None, map(rule, [path, *behind])), None)
+
+    return through_links
 
 
 def in_any_spelling(rule_for: Callable[[Spell, str], str | None]) -> Rule:
@@ -72,6 +84,14 @@ def settings_in(path: str) -> Mapping[str, Any]:
     return parsed_settings(start_of(path), path.endswith(".toml"))
 
 
+def json_in(text: str) -> Any:
+    """Raises Json5Exception. Only the strict parser takes half an emoji, which JavaScript writes for a cut one."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return pyjson5.decode(text)
+
+
 def value_at(settings: object, *keys: str, like: Value) -> Value:
     """`like` stands in for a value that is missing, or of another type."""
     for key in keys:
@@ -91,10 +111,19 @@ def table_at(settings: object, *keys: str) -> dict[str, Any]:
 def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
     text = content.decode("utf-8-sig", "replace")
     try:
-        settings = tomllib.loads(text) if is_toml else pyjson5.decode(text)
+        settings = tomllib.loads(text) if is_toml else json_in(text)
     except (pyjson5.Json5Exception, tomllib.TOMLDecodeError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
+
+
+def _links_named(pattern: str, folder: str) -> Iterator[str]:
+    path = folder.rstrip("/")
+    for part in pattern.strip("/").split("/"):
+        if GLOB_SIGN.search(part) or not os.access(path := f"{path}/{part}", os.F_OK):
+            return
+        if os.path.islink(path):
+            yield path
 
 
 @lru_cache(1024)

@@ -6,8 +6,8 @@ HOST_NAMES = ("claude", "codex", "gemini", "opencode", "pi", "cursor")
 EXCLUSIVE = "--exclusive"
 
 # Those that say where a host keeps its rules, or who is calling. No other leaves the process: one may be a secret.
-VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
+VARIABLES = ("CLAUDE_CODE_SESSION_ID", "OPENCODE_PERMISSION")
+PATH_VARIABLES = (
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_PROJECT_DIR",
     "CODEX_HOME",
@@ -15,11 +15,17 @@ VARIABLES = (
     "GEMINI_PLANS_DIR",
     "OPENCODE_CONFIG",
     "OPENCODE_CONFIG_DIR",
-    "OPENCODE_PERMISSION",
     "PI_CODING_AGENT_DIR",
     "XDG_CONFIG_HOME",
 )
 
 
 def host_variables() -> dict[str, str]:
-    return {name: os.environ[name] for name in VARIABLES if name in os.environ}
+    """With each path absolute, since the daemon works in another folder."""
+    paths = {name: _absolute(name, path) for name in PATH_VARIABLES if (path := os.environ.get(name))}
+    return paths | {name: os.environ[name] for name in VARIABLES if name in os.environ}
+
+
+def _absolute(name: str, path: str) -> str:
+    """Only pi reads a `~` as a shell would."""
+    return os.path.abspath(os.path.expanduser(path) if name == "PI_CODING_AGENT_DIR" else path)

@@ -160,6 +160,9 @@ class Connection(asyncio.Protocol):
             self._transport.abort()  # It is not reading, and must not hold up the stop.
         self._take_messages()
 
+    def abort(self) -> None:
+        self._transport.abort()
+
     def _take_messages(self) -> None:
         """Stops reading from a client that sends faster than it is served, or than it reads."""
         while not self._transport.is_closing():

@@ -27,6 +27,8 @@ def policy(tool, decision, pattern="", priority=100, more=""):
 CASES = [
     ("codex", CODEX, profile('"private" = "deny"'), SECRET),
     ("codex", ".codex/config.toml", profile('"**/a.*" = "none"'), SECRET),
+    ("codex", CODEX, profile('"private/?.txt" = "deny"'), SECRET),
+    ("codex", CODEX, profile('"ROOT/*/[ax].txt" = "deny"', table=""), SECRET),
     ("codex", CODEX, profile('"private" = "read"'), LOCKED),
     ("codex", CODEX, profile('"." = "read"', '"src" = "write"'), LOCKED),
     ("codex", CODEX, profile('"ROOT/private" = "deny"', '"ROOT/.." = "deny"', table=""), SECRET),
@@ -39,7 +41,9 @@ CASES = [
     ("gemini", POLICY, policy("replace", "deny") + policy("replace", "allow", "src/", 200), LOCKED),
     ("gemini", POLICY, policy(["replace", "write_file"], "deny"), FREE),
     ("gemini", POLICY, policy("*", "deny", "private", more='modes = ["plan"]'), FREE),
+    ("gemini", POLICY, policy("read_file", "deny", "private/(?!README)"), SECRET),
     ("gemini", POLICY, policy("read_file", "deny", "(?=private"), FREE),
+    ("claude", ".claude/settings.json", {"note": "cut \ud83d", "permissions": {"deny": ["Read(a.txt)"]}}, SECRET),
     ("opencode", OPENCODE, '// Mine\n{"permission": {"read": {"private/*": "deny"},}}', SECRET),
     ("opencode", "opencode.json", {"permission": {"edit": {"*a.txt": "ask"}}}, LOCKED),
     ("opencode", ".opencode/opencode.json", {"permission": {"edit": {"*": "deny", "src/*": "allow"}}}, LOCKED),
@@ -88,6 +92,46 @@ def test_a_denial_holds_in_another_case_and_normal_form(daemon, root, put, host,
         put("PRIVE\u0301/a.txt", "hidden\n")
     with NamedHost(daemon, root, HOSTS[host].client_names[0]) as bridge:
         assert (access(bridge, "PRIVE\u0301/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)
+
+
+def test_a_projects_name_is_no_part_of_a_pattern(daemon, root, put):
+    put(CODEX, profile('"**/*.secret" = "deny"'))
+    project = put("[client] work/deep/a.secret", "hidden\n").parents[1]
+    git(project, "init")
+    with NamedHost(daemon, project, "codex-mcp-client", HOME=str(root.parent / "person")) as bridge:
+        assert (access(bridge, "deep/a.secret"), access(bridge, "../src/b.txt")[0]) == (SECRET, "E_OUTSIDE_ROOT")
+
+
+@pytest.mark.parametrize("rule", ["./linked/**", "/linked/a.txt", "~/work/private/*", "linked"])
+def test_a_denial_that_is_written_through_a_symlink_holds_behind_it(daemon, root, put, rule):
+    put("../person/.claude/CLAUDE.md", "")
+    (root / "linked").symlink_to("private"), (root.parent / "person/work").symlink_to(root)
+    put(".claude/settings.json", {"permissions": {"deny": [f"Read({rule})"]}})
+    with NamedHost(daemon, root, "claude-code") as bridge:
+        assert "│hidden" not in bridge.call("search", pattern="hid", path=".").text
+        assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)
+
+
+@pytest.mark.parametrize("ignore_file", [".hashlineignore", ".cursorignore"])
+def test_a_search_through_a_symlink_shows_no_more_than_a_read_through_it(daemon, root, put, ignore_file):
+    (root / "linked").symlink_to("private")
+    put(ignore_file, "linked/\n")
+    with NamedHost(daemon, root, "Cursor") as bridge:
+        assert bridge.outcome("read", path="linked/a.txt") == "E_PROTECTED"
+        assert "│hidden" not in bridge.call("search", pattern="hid", path="linked").text
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "file", "settings"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", "settings.json", {"permissions": {"deny": ["Read(a.txt)"]}}),
+        ("codex", "CODEX_HOME", "config.toml", profile('"private" = "deny"')),
+    ],
+)
+def test_a_relative_folder_of_settings_starts_where_the_host_did(daemon, root, put, host, variable, file, settings):
+    put(f"own/{file}", settings)
+    with NamedHost(daemon, root, HOSTS[host].client_names[0], **{variable: "own"}) as bridge:
+        assert access(bridge, "private/a.txt") == SECRET
 
 
 @pytest.mark.parametrize("host", ["codex", "gemini", "opencode"])

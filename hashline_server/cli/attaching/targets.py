@@ -22,7 +22,7 @@ def this_project() -> str | None:
 
 def target_for(host: str, project: str | None, is_exclusive: bool) -> Target:
     """A project's files are for other machines too, so they leave hashline and its folder to the environment."""
-    place = Place(os.path.expanduser("~"), os.getcwd(), host_variables())
+    place = Place(os.path.abspath(os.path.expanduser("~")), os.getcwd(), host_variables())
     if project:
         return Target(host, place, project, ["hashline"], {}, is_exclusive)
     env = {"HASHLINE_HOME": Locations().home} if os.environ.get("HASHLINE_HOME") else {}

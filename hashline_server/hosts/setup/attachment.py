@@ -88,11 +88,12 @@ class Attachment:
             return content
         if path in self._own:
             return None if SIGNATURE.encode() in content else content
-        if (original := self._originals.get(path)) and original.fits(content):
+        original, is_link = self._originals.get(path), os.path.islink(path)
+        if original and original.fits(content) and not (is_link and original.parts is None):
             return original.restored_from(content)
         bare = self._edited(path, lambda entry, settings: entry.take_from(settings)) or b""
         is_empty = b"".join(bare.split()) == "".join(_empty_file(path).split()).encode()
-        return None if is_empty and bare != content and not os.path.islink(path) else bare
+        return None if is_empty and bare != content and not is_link else bare
 
     def _edited(self, path: str, change: Callable[[Entry, Settings], None]) -> bytes | None:
         settings, content = self._settings(path), self.contents[path]
@@ -147,21 +148,21 @@ def _make(changes: list[FileChange], is_private: bool) -> None:
     """All of them, or none. A new file of the user's `is_private`, since its host may come to keep keys in it."""
     for count, (path, old, new) in enumerate(changes):
         try:
-            _replace(path, old, new, is_private)
+            _write(path, old, new, is_private)
         except OSError as error:
             for made in changes[:count]:
                 with suppress(OSError):
-                    _replace(made.path, made.new, made.old, is_private)
+                    _write(made.path, made.new, made.old, is_private)
             raise Obstacle(f"{path} cannot be written: {error.strerror}. Mend that") from None
 
 
-def _replace(path: str, old: bytes | None, new: bytes | None, is_private: bool) -> None:
+def _write(path: str, old: bytes | None, new: bytes | None, is_private: bool) -> None:
     """In one step, since the host may be running. People link their settings to a repository, and that link stays."""
     real = os.path.realpath(path)
     if old is not None and not os.access(real, os.W_OK):
         raise PermissionError(0, "it is read-only")
     if new is None:
-        os.remove(real)
+        os.remove(path)
         return
     os.makedirs(os.path.dirname(real), exist_ok=True)
     with tempfile.TemporaryDirectory(dir=os.path.dirname(real), prefix=".hashline-") as folder:
@@ -175,4 +176,7 @@ def _replace(path: str, old: bytes | None, new: bytes | None, is_private: bool) 
             os.chmod(draft, 0o600)
         if _content_of(real) != old:
             raise OSError(0, "another program has just changed it")
-        os.replace(draft, real)
+        if old is not None and os.stat(real).st_nlink > 1:
+            shutil.copyfile(draft, real)  # A rename would part it from its other names.
+        else:
+            os.replace(draft, real)

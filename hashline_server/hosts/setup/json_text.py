@@ -9,6 +9,8 @@ import pyjson5
 from tree_sitter import Node
 from tree_sitter_language_pack import get_parser
 
+from hashline_server.hosts.rules import json_in
+
 Keys = Sequence[str | int]
 
 # As JavaScript, whose grammar knows trailing commas too.
@@ -32,7 +34,7 @@ class JsonText:
     @property
     def data(self) -> Any:
         try:
-            return pyjson5.decode(self.text)
+            return json_in(self.text)
         except pyjson5.Json5Exception as error:
             raise ValueError(error.message) from None
 
@@ -123,7 +125,7 @@ def _member(holder: Node, key: str | int) -> Node | None:
 
 def _name_of(pair: Node) -> object:
     name = (pair.children[0].text or b"").decode()
-    return pyjson5.decode(name) if name.startswith(("'", '"')) else name
+    return json_in(name) if name.startswith(("'", '"')) else name
 
 
 def _value_of(member: Node) -> Node:

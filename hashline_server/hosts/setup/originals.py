@@ -5,6 +5,7 @@ It holds no copy of a file, since settings hold secrets: only which parts of the
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 from rapidfuzz.distance import LCSseq
@@ -44,9 +45,8 @@ def load(path: str) -> dict[str, Original]:
 
 
 def save(path: str, originals: dict[str, Original]) -> None:
-    with suppress(OSError):
+    with suppress(OSError, UnicodeEncodeError):
         if not originals:
             os.remove(path)
             return
-        with open(path, "wb") as file:
-            file.write(msgspec.json.encode(originals))
+        Path(path).write_bytes(msgspec.json.encode(originals))

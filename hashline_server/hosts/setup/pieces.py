@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from hashline_server.hosts.rules import strings_at, table_at, value_at
-from hashline_server.hosts.setup.json_text import JsonText
+from hashline_server.hosts.setup.json_text import JsonText, Keys
 from hashline_server.hosts.setup.toml_text import TomlText
 
 OUR_FOLDER = "hashline-server"  # Other people's plugins are called plain `hashline`.
 SIGNATURE = "Written by `hashline setup`"
 SIGNED_ENV = {"HASHLINE_ATTACHED_BY": "hashline setup"}
+
+# As `Target.hook_command` writes it, for any install. A command that does more is the person's.
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""
+OUR_COMMAND = re.compile(
+    rf"(?:HASHLINE_HOME={_WORD} )?{_WORD}(?:(?<=hashline)|(?<=hashline')| -P -m hashline_server)"
+    r" hook \w+(?: --exclusive)? 2>/dev/null (?:\|\| true|\| grep \.)"
+)
 
 Settings = JsonText | TomlText
 
@@ -40,13 +47,18 @@ class Server:
         if self.keys[-1] not in table_at(settings.data, *self.keys[:-1]):
             _create(settings, self.keys, self.entry)
         elif self.is_in(settings):
-            old, ours = table_at(settings.data, *self.keys), self.entry["args"]
-            options = strings_at(old, "args")
-            args = ours[: ours.index("mcp")] + options[options.index("mcp") :] if "mcp" in options else ours
-            env = {name: value for name, value in old["env"].items() if name != "HASHLINE_HOME"} | self.entry["env"]
-            for key, value in (self.entry | old | {"command": self.entry["command"], "args": args, "env": env}).items():
+            old = table_at(settings.data, *self.keys)
+            for key, value in self._merged_with(old).items():
                 if old.get(key) != value:
                     settings.put([*self.keys, key], value)
+
+    def _merged_with(self, old: dict[str, Any]) -> dict[str, Any]:
+        """How hashline is started is ours to say. The options of `mcp`, and all else, are the person's."""
+        args, old_args = self.entry["args"], strings_at(old, "args")
+        if "mcp" in old_args:
+            args = args[: args.index("mcp")] + old_args[old_args.index("mcp") :]
+        env = {name: value for name, value in old["env"].items() if name != "HASHLINE_HOME"} | self.entry["env"]
+        return self.entry | old | {"command": self.entry["command"], "args": args, "env": env}
 
     def take_from(self, settings: Settings) -> None:
         if self.is_in(settings):
@@ -68,14 +80,29 @@ class Hook:
     def add_to(self, settings: Settings) -> None:
         if not (places := self._places_in(settings)):
             _append(settings, self.keys, self.item)
-        elif _list_at(settings, self.keys)[places[0]] != self.item:
-            settings.put([*self.keys, places[0]], self.item)
+            return
+        keys, found = places[0]
+        if found != (wanted := self.item if len(keys) == len(self.keys) + 1 else self.item["hooks"][0]):
+            settings.put(keys, wanted)
 
     def take_from(self, settings: Settings) -> None:
-        _remove(settings, self.keys, self._places_in(settings))
+        places = self._places_in(settings)
+        for keys, _ in reversed(places):
+            settings.delete(keys)
+        if places:
+            _prune(settings, self.keys)
 
-    def _places_in(self, settings: Settings) -> list[int]:
-        return [at for at, item in enumerate(_list_at(settings, self.keys)) if _calls_only_us(item)]
+    def _places_in(self, settings: Settings) -> list[tuple[Keys, object]]:
+        """Each item that is all ours, and each hook of ours in an item to which the person has added their own."""
+        places: list[tuple[Keys, object]] = []
+        for at, item in enumerate(_list_at(settings, self.keys)):
+            hooks = value_at(item, "hooks", like=[item])
+            ours = [index for index, hook in enumerate(hooks) if _calls_only_us(hook)]
+            if ours and len(ours) == len(hooks):
+                places.append(([*self.keys, at], item))
+            else:
+                places += [([*self.keys, at, "hooks", index], hooks[index]) for index in ours]
+        return places
 
 
 @dataclass
@@ -108,10 +135,8 @@ def signed_json(path: str, content: dict[str, Any]) -> OwnFile:
     return OwnFile(path, json.dumps({"description": f"{SIGNATURE}.", **content}, indent=2, ensure_ascii=False) + "\n")
 
 
-def _calls_only_us(item: object) -> bool:
-    hooks = value_at(item, "hooks", like=[item])
-    commands = [value_at(hook, "command", like="") for hook in hooks]
-    return bool(hooks) and all(re.search(r"\bhashline(_server)?'? hook \w+ ", command) for command in commands)
+def _calls_only_us(hook: object) -> bool:
+    return OUR_COMMAND.fullmatch(value_at(hook, "command", like="")) is not None
 
 
 def _list_at(settings: Settings, keys: Sequence[str]) -> list[object]:

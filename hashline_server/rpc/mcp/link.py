@@ -18,6 +18,7 @@ from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.json_rpc import ProtocolError, parsed
 from hashline_server.rpc.mcp.tool_server import ToolCall, ToolServer
 from hashline_server.rpc.peer import Peer
+from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.sessions.deliveries import Call
 
 
@@ -30,6 +31,7 @@ class Link:
         self._to_library, from_host = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         server = self._tools.server
         self._task = asyncio.create_task(server.run(from_host, self, server.create_initialization_options()))
+        self._task.add_done_callback(self._end_with)
 
     # From the connection
 
@@ -88,6 +90,12 @@ class Link:
 
     async def __aexit__(self, *_: object) -> None:
         pass
+
+    def _end_with(self, task: asyncio.Task[None]) -> None:
+        """Without the library no call is answered. The relay tells its host so, and connects again."""
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            log_bug(error)
+            self._connection.abort()
 
     def _call_of(self, request_id: object) -> ToolCall | None:
         return next((tool_call for each, (tool_call, _) in self._unanswered.items() if each == request_id), None)

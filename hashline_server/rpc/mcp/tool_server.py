@@ -99,7 +99,7 @@ class ToolServer:
         self, context: ServerRequestContext[object], request: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         if request.name not in (known := TOOL_NAMES[self._options.dialect]):
-            raise MCPError(types.INVALID_PARAMS, f"There is no tool `{request.name}`. Use one of: {', '.join(known)}.")
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {request.name!a}. Use one of: {', '.join(known)}.")
         if not (tool_call := self._call_of(context.request_id)):
             return _error("Nothing was written. The call was cancelled.")
         method, arguments = TOOL_METHODS[request.name], request.arguments or {}

@@ -58,6 +58,10 @@ class Access:
         self._refuse_key(real, path)
         return real
 
+    def as_written(self, path: str) -> str:
+        """Absolute, with its symlinks left in."""
+        return os.path.normpath(self._absolute(path))
+
     def is_key(self, real: str) -> bool:
         """By its first bytes. Opening a device or the store could do harm, so neither is."""
         return os.path.isfile(real) and not self._is_store(real) and self._guard.is_key_file(real)
@@ -127,4 +131,4 @@ class Access:
         return os.path.join(self._roots.cwd, path)
 
     def _spellings(self, path: str, real: str) -> list[str]:
-        return list(dict.fromkeys([real, os.path.normpath(self._absolute(path))]))
+        return list(dict.fromkeys([real, self.as_written(path)]))

@@ -21,7 +21,7 @@ from hashline_server.system.files.repositories import Repositories, folders_abov
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
-from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRETS
+from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
 from hashline_server.workspace.access.roots import is_under
 
 IGNORE_FILE = ".hashlineignore"
@@ -100,7 +100,7 @@ class Guard:
         return [path, *linked, *hard_links_of(path, top)]
 
     def _secret_rule(self, path: str) -> str | None:
-        if pattern := SECRETS.match(self._with_own_folder(path)):
+        if pattern := self._built_in_secret(path):
             return f"the built-in rule `{pattern}`"
         if pattern := self._match(self._protected, path):
             return f"`{pattern}` in the setting `protect`"
@@ -111,6 +111,13 @@ class Guard:
                 if pattern := patterns.match(path[len(base) + 1 :]):
                     return f"`{pattern}` in {folder}/{IGNORE_FILE}"
         return None
+
+    def _built_in_secret(self, path: str) -> str | None:
+        """A project may itself be called `dev.env`."""
+        whole = self._with_own_folder(path)
+        if not (pattern := SECRETS.match(whole)) or not (top := self._top_of(path)):
+            return pattern
+        return SECRETS.match(path[len(top) + 1 :]) or SECRET_PLACES.match(whole)
 
     def _control_rule(self, path: str) -> str | None:
         pattern = CONTROLS.match(self._with_own_folder(path))

@@ -21,6 +21,7 @@ _SECRETS = """
 _CONTROLS = """
     .hashlineignore .cursorignore .geminiignore .mcp.json
     .claude.json **/.claude/settings*.json **/.claude/hooks/** **/.claude/plugins/**
+    **/.claude/skills/*/.claude-plugin/** **/.claude/skills/*/hooks/**
     **/.codex/** **/.gemini/** **/.pi/**
     opencode.json opencode.jsonc **/.opencode/plugin*/** **/.opencode/tool*/** **/.opencode/package.json
     **/.config/opencode/plugin*/** **/.config/opencode/tool*/**
@@ -37,6 +38,8 @@ _PROMPTS = [
 ]
 
 SECRETS = Patterns(_SECRETS.split(), fold_case=True)
+# Those that name a folder, and so also hold for a project that is that folder or lies in it.
+SECRET_PLACES = Patterns([each for each in _SECRETS.split() if each.startswith(("**/", "!"))], fold_case=True)
 CONTROLS = Patterns(_CONTROLS.split() + _PROMPTS, fold_case=True)
 
 # A file that is a key, and not one that speaks of keys. It shows within the first KEY_BYTES.

@@ -30,6 +30,7 @@ class Scope:
     def __init__(self, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> None:
         self._caller, self.ripgrep = caller, Ripgrep(caller.environment.program("rg"))
         self.missing: list[Refusal] = []
+        self._links: dict[str, str] = {}  # Where each path that was sent leads, if that is elsewhere.
         if not (targets := list(dict.fromkeys(filter(None, map(self._existing, sent_paths))))):
             raise self.missing[0]
         self._folders = list(filter(os.path.isdir, targets))
@@ -88,7 +89,8 @@ class Scope:
         return inside.union(self._named_files)
 
     def may_show(self, path: str) -> bool:
-        return not self._caller.guard.secret_rule(path)
+        linked = [link + path[len(real) :] for link, real in self._links.items() if is_under(path, real)]
+        return not any(map(self._caller.guard.secret_rule, [path, *linked]))
 
     async def widen(self) -> bool:
         """Takes in ignored files too, if there are no others. Tells whether it did."""
@@ -142,6 +144,8 @@ class Scope:
     def _existing(self, sent: str) -> str | None:
         caller = self._caller
         path = caller.access.to_read(sent)
+        if (written := caller.access.as_written(sent)) != path:
+            self._links[written] = path
         try:
             if caller.workspace.disk.status(path) is None and not caller.workspace.buffers.of(path):
                 self.missing.append(messages.not_found(sent, near_names(caller.workspace.disk, caller.roots, path)))

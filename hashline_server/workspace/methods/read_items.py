@@ -14,6 +14,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.workspace.finding import definitions
 from hashline_server.workspace.finding.globs import is_glob
 from hashline_server.workspace.finding.listed import Listed, listed
@@ -162,7 +163,7 @@ async def _parts_named(caller: Caller, item: str) -> list[_Part]:
     if is_plain_file(caller, place):
         return [_Part(item, caller.access.to_read(place), name=name)]
     async for paths in definitions.candidate_files(_scope_of(caller, place), name):
-        found = {path: await _found_in(caller, path, name) for path in paths}
+        found = {path: await _found_in(caller, path, name) for path in paths if not UNDECODABLE.search(path)}
         if parts := [_Part(item, path, name=name, found=each) for path, each in found.items() if each]:
             return parts
     raise messages.no_definition(name, "any file" if place == "." else place, [])

@@ -12,7 +12,7 @@ import pyjson5
 import pytest
 
 from hashline_server.protocol.hosts import HOST_NAMES
-from tests.support.wire import TIMEOUT_SECONDS
+from tests.support.wire import TIMEOUT_SECONDS, refused
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "lint"}]}
 SETTINGS = {
@@ -207,3 +207,55 @@ def test_no_other_command_loads_its_code():
     script = "import sys, hashline_server.cli.commands, hashline_server.rpc.hooks; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=TIMEOUT_SECONDS)
     assert not re.search(r"tomlkit|hosts\.setup|cli\.attaching", loaded)
+
+
+def test_no_agent_can_change_what_setup_has_put_in_a_project(person, agent):
+    before = person.files()
+    person("setup", *HOST_NAMES, "--project")
+    made = [path for path in person.files() if path not in before and path.is_file()]
+    assert len(made) >= len(HOST_NAMES)
+    for path in made:
+        with refused("E_PROTECTED"):
+            agent.write(str(path), "{}", overwrite=True)
+
+
+def test_a_relative_folder_of_settings_starts_at_the_working_folder(person):
+    person("setup", "codex", CODEX_HOME="own")
+    assert (person.project / "own/hooks.json").exists()
+
+
+def test_a_hook_of_the_persons_stays_though_it_calls_hashline_or_stands_in_our_group(person):
+    both = {"type": "command", "command": "block-rm && hashline hook codex 2>/dev/null || true"}
+    file = person.put(".codex/hooks.json", {"hooks": {"Stop": [{"hooks": [both]}]}})
+    person("setup", "codex")
+    settings = json.loads(file.read_text())
+    settings["hooks"]["PreToolUse"][0]["hooks"] += THEIR_HOOK["hooks"]
+    file.write_text(json.dumps(settings))
+
+    person("setup", "codex", "--exclusive")
+    [group] = json.loads(file.read_text())["hooks"]["PreToolUse"]
+    assert ["--exclusive" in hook["command"] for hook in group["hooks"]] == [True, False]
+    person("setup", "--remove")
+    left = {
+        event: [group["hooks"] for group in groups] for event, groups in json.loads(file.read_text())["hooks"].items()
+    }
+    assert left == {"Stop": [[both]], "PreToolUse": [THEIR_HOOK["hooks"]]}
+
+
+def test_settings_with_half_an_emoji_are_valid(person):
+    file = person.put(".claude.json", before := '{"history": "cut \\ud83d"}')
+    person("setup", "claude")
+    assert "hashline" in json.loads(file.read_text())["mcpServers"]
+    person("setup", "--remove")
+    assert file.read_text() == before
+
+
+def test_links_to_a_repository_of_dotfiles_outlast_setup_and_its_removal(person):
+    config = person.put(".codex/config.toml", "# Mine\n")
+    os.link(config, twin := person.home / "config.toml")
+    person("setup", "codex")
+    assert twin.samefile(config)
+    hooks = person.home / ".codex/hooks.json"
+    hooks.symlink_to(hooks.rename(person.home / "hooks.json"))
+    person("setup", "--remove")
+    assert (twin.read_text(), json.loads(hooks.read_text())) == ("# Mine\n", {})

@@ -313,3 +313,14 @@ def test_of_an_ignored_file_the_store_keeps_only_what_an_undo_needs(own_daemon, 
     file.write_text(f"first = 1\n{file.read_text()}")
     own_daemon.start().connect(root, session="s").undo(id=edit_id)
     assert file.read_text() == f"first = 1\n{original}"
+
+
+@pytest.mark.parametrize("is_repository", [True, False])
+@pytest.mark.parametrize(("folder", "expected"), [("dev.env", False), ("talk.key/code", False), (".ssh", True)])
+def test_a_project_is_no_secret_for_being_named_like_a_secret_file(daemon, put, folder, expected, is_repository):
+    project = put(f"{folder}/a.py", "a\n").parent
+    put(f"{folder}/.env", "a\n")
+    if is_repository:
+        git(project, "init")
+    agent = daemon.connect(project)
+    assert (is_protected(agent, "a.py"), is_protected(agent, ".env")) == (expected, True)

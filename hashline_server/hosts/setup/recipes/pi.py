@@ -12,8 +12,7 @@ class Pi(Recipe):
     commands = ("pi",)
 
     def own_folder(self, place: Place) -> str:
-        folder = place.variables.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
-        return place.home + folder[1:] if folder.startswith("~/") else folder
+        return place.variables.get("PI_CODING_AGENT_DIR") or f"{place.home}/.pi/agent"
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = f"{target.project}/.pi" if target.project else self.own_folder(target.place)
