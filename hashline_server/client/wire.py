@@ -52,7 +52,9 @@ class Channel:
         while "method" in (reply := self._receive()):
             pass
         if error_reply := reply.get("error"):
-            code = error_reply["data"]["code"]  # A newer daemon may have one that we do not know.
+            code = error_reply.get("data", {}).get(
+                "code", Code.E_IO
+            )  # A newer daemon may have one that we do not know.
             raise Refusal(Code.__members__.get(code, code), error_reply["message"])
         return reply["result"]
 

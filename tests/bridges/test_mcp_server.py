@@ -14,6 +14,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 
 from hashline_server.bridges.mcp_greeting import HANDSHAKE_REVISIONS, STATELESS_REVISIONS
 from tests.client.rigs import LossyLine, Text, unstarted_daemon
+from tests.support import hosts
 from tests.support.daemons import HASHLINE, Daemon, wait_for
 
 pytestmark = pytest.mark.anyio
@@ -246,3 +247,9 @@ async def test_a_page_is_as_large_as_the_host_takes_unless_the_person_says(own_d
         (own_daemon.home / "config.json").write_text(json.dumps({"maxOutputBytes": setting}))
     async with bridge(own_daemon, root, client_info=types.Implementation(name=name, version="1")) as host:
         assert 0.9 * page_bytes < len((await host.call("read", path="a.txt")).text.encode()) <= page_bytes
+
+
+def test_a_tools_name_that_cannot_be_sent_back_leaves_the_link_working(daemon, root, file):
+    with hosts.Host(daemon, root) as host:
+        host.ask(("\ud83d", {}))
+        assert host.call("read", path=file.name).lines

@@ -11,7 +11,7 @@ from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewrit
 from hashline_server.core.planning.plan import FileChange, Gist
 from hashline_server.core.planning.reworks import Piece, Reworks, hits_in
 from hashline_server.core.planning.slips import Slips, split_lines
-from hashline_server.core.planning.substitutions import Search
+from hashline_server.core.planning.substitutions import Matches
 from hashline_server.core.requests.batch import Between, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.text.encoding import Encoding, decode, encode
 from hashline_server.core.text.indentation import DEFAULT_UNIT, unit_of
@@ -76,13 +76,13 @@ class Draft:
         bodies = [line for piece in taken for line in piece.bodies]
         return [line._replace(anchor=NONE) for line in bodies] if op.manner == "copy" else bodies
 
-    def search(self, op: Substitute, is_repeat: bool) -> Search:
+    def search(self, op: Substitute, is_repeat: bool) -> Matches:
         """The matches are made only by `Reworks.make_substitutions`."""
         text = self.file.require_text().text
         lines = self.addresses.span(op.span, "ends") if op.span else range(text.line_count)
         if hits := hits_in(text, lines, op.pattern, overlapping=not op.all):
             self.slips.check_encoding([op.pattern.new], range(0))
-        return Search(op, self.file, self.addresses.served, lines, hits, glimpse_will_do=bool(op.span) or is_repeat)
+        return Matches(op, self.file, self.addresses.served, lines, hits, glimpse_will_do=bool(op.span) or is_repeat)
 
     def indent(self, op: Indent) -> None:
         lines = self.addresses.span(op.span, "intact")
@@ -211,13 +211,14 @@ class Draft:
         """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
         document, hunks, rewritten, noops = self.file.document, [], [], 0
         for piece in self.pieces:
-            changed, kept = replacing(document, piece.lines, piece.bodies)
+            changed, kept = replacing(document, piece.lines, piece.bodies, self.reworks.ends_last_line)
             hunks += changed
             if changed:
                 rewritten += [kept, *(line.anchor for line in piece.bodies)]
             else:
                 noops += 1
-        return settled(document, hunks, keep_unended=True), "".join(rewritten).replace(NONE, ""), noops
+        hunks = settled(document, hunks, keep_unended=not self.reworks.ends_last_line)
+        return hunks, "".join(rewritten).replace(NONE, ""), noops
 
     def _parses(self, index: int, bodies: list[bytes]) -> bool:
         """Whether the text around a piece would have no error at all, with these lines."""

@@ -34,7 +34,9 @@ class Hunk:
         return [line.text for line in self.new]
 
 
-def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[list[Hunk], str]:
+def replacing(
+    document: Document, lines: range, bodies: list[NewLine], ends_last_line: bool = False
+) -> tuple[list[Hunk], str]:
     """The least hunks that put `bodies` in place of `lines`, and the anchors of lines that come back."""
     text = document.text
     old = text.lines(lines.start, lines.stop)
@@ -46,7 +48,7 @@ def replacing(document: Document, lines: range, bodies: list[NewLine]) -> tuple[
     ]
     kept = [(was, now) for was, now in _aligned(old, new) if new[now].anchor == NONE]
     anchors = document.anchors[lines.start : lines.stop]
-    return _around(kept, old, anchors, new, lines.start), "".join([anchors[was] for was, _ in kept])
+    return _around(kept, old, anchors, new, lines.start, ends_last_line), "".join([anchors[was] for was, _ in kept])
 
 
 def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str, str]:

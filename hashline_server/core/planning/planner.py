@@ -12,7 +12,7 @@ from hashline_server.core.planning.evidence import claim_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.planning.plan import Plan
-from hashline_server.core.planning.substitutions import Search, objections
+from hashline_server.core.planning.substitutions import Matches, objections
 from hashline_server.core.requests.batch import Batch, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.requests.patch_language import UNNAMED_REGISTER
 from hashline_server.core.text.structure import Grammars
@@ -91,7 +91,7 @@ class Planner:
             self._failures.append((op, refusal))
 
     def _substitute(self) -> None:
-        edits: dict[str, list[Search]] = {}
+        edits: dict[str, list[Matches]] = {}
         for op in self._batch.ops:
             if isinstance(op, Substitute) and not (op.glob and _is_beyond_globs(self._files[op.path])):
                 with self._blaming(op):

@@ -20,7 +20,7 @@ from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.requests.batch import Op
 from hashline_server.core.requests.patterns import Match, Pattern
 from hashline_server.core.text.indentation import shifted_line
-from hashline_server.core.text.text import Text, body_of, with_lf
+from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
 from hashline_server.protocol.refusal import Refusal
 
 
@@ -41,14 +41,17 @@ class Hit(NamedTuple):
 
 
 def hits_in(text: Text, lines: range, pattern: Pattern, overlapping: bool) -> list[Hit]:
-    part = _ended(text, lines)
-    hits = []
-    for match in pattern.matches(part.data, overlapping):
+    part, is_cut_off = _ended(text, lines), lines.stop < text.line_count
+    hits: list[Hit] = []
+    last_stop, last_byte = -1, b""  # Of the match before, and of the text as that left it.
+    for match in pattern.matches(part.data, overlapping, is_cut_off):
         first, last = part.line_at(match.start), part.line_at(max(match.stop - 1, match.start))
         start = part.offset(first)
+        before = last_byte if match.start == last_stop else part.data[max(match.start - 1, start) : match.start]
+        last_stop, last_byte = match.stop, (before + match.new)[-1:]
         # A line that loses its ending runs into the next one.
-        before = part.data[max(match.start - 1, start) : match.start] + match.new[-1:]
-        if match.stop > match.start and part.data[match.stop - 1] == ord("\n") and before[-1:] not in (b"", b"\n"):
+        takes_ending = match.stop > match.start and part.data[match.stop - 1] == ord("\n")
+        if takes_ending and last_byte not in (b"", b"\n") and (match.stop < len(part.data) or pattern.spells_newline):
             last += 1
         changed = range(lines.start + first, min(lines.start + last + 1, text.line_count))
         hits.append(Hit(changed, Match(match.start - start, match.stop - start, match.new)))
@@ -62,6 +65,7 @@ class Reworks:
         self._pieces: dict[int, Piece] = {}  # By their first line.
         self._ends: dict[int, Piece] = {}  # Those of several lines, by each of their later lines.
         self.substituted: set[int] = set()
+        self.ends_last_line = False  # Whether a file that had no final newline is given one.
 
     def add_hits(self, op: Op, hits: list[Hit]) -> None:
         self._hits += [(hit, op) for hit in hits]
@@ -136,7 +140,11 @@ class Reworks:
             parts += [old.data[position : line_start + hit.match.start], hit.match.new]
             position = line_start + hit.match.stop
         seen = all(map(self._served.has_seen, document.anchors[lines.start : lines.stop]))
-        bodies = b"".join([*parts, old.data[position:]]).splitlines()
+        new = b"".join([*parts, old.data[position:]])
+        has_made_up_ending = not ending_of(document.text.line(lines.stop - 1)) and position < len(old.data)
+        if has_made_up_ending and (new == b"\n" or new.endswith(b"\n\n")):
+            new, self.ends_last_line = new[:-1], True
+        bodies = new.splitlines()
         self._keep(Piece(members[0][1], lines, [NewLine(body, NONE, seen) for body in bodies]))
         self.substituted.update(lines)
         return []

@@ -16,7 +16,7 @@ MAX_NEAR_LINES = 3
 SHORT_SPAN_LINES = 8
 
 
-class Search(NamedTuple):
+class Matches(NamedTuple):
     """What one file gave. With `glimpse_will_do`, the start of a long line counts for all of it."""
 
     op: Substitute
@@ -27,7 +27,7 @@ class Search(NamedTuple):
     glimpse_will_do: bool
 
 
-def objections(searches: list[Search]) -> list[tuple[Substitute, Refusal]]:
+def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
     """For one edit, which has a search in each of its files."""
     op, count = searches[0].op, sum(len(search.hits) for search in searches)
     where = f"the files of {op.glob}" if op.glob else searches[0].file.name
@@ -49,7 +49,7 @@ def objections(searches: list[Search]) -> list[tuple[Substitute, Refusal]]:
     return found
 
 
-def _near_misses(search: Search) -> list[Excerpt]:
+def _near_misses(search: Matches) -> list[Excerpt]:
     """The lines that were most likely meant."""
     path, lines, wanted = search.file.path, search.lines, search.op.pattern.old.splitlines()
     if search.op.span and len(lines) <= SHORT_SPAN_LINES:

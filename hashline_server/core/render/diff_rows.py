@@ -1,5 +1,6 @@
 """A change as rows: `+` added, `-` removed, and a space for context."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import Enum
 
@@ -8,7 +9,7 @@ from msgspec import structs
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome, ShownDelta
 from hashline_server.core.identity.anchors import NONE
-from hashline_server.core.render.page import Page
+from hashline_server.core.render.page import Page, joined
 
 MAX_REMOVED_ROWS = 12
 
@@ -110,33 +111,36 @@ class DiffRows:
 def _condensed(outcome: Outcome, brevity: Brevity, omits_substitutions: bool) -> list[ShownDelta]:
     """Blank lines split an indented span into many deltas, which are joined again."""
     gist = outcome.change.gist
-    joined: list[ShownDelta] = []
+    long_spans = joined([span for span in gist.indented if len(span) > (brevity.value or 0)])
+    groups: list[list[ShownDelta]] = []
     for shown in outcome.shown:
         lines = range(shown.delta.old_start, shown.delta.old_start + len(shown.delta.old_lines))
         if omits_substitutions and lines and gist.substituted >= set(lines):
             continue
-        if joined and _are_in_one_span(gist.indented, joined[-1], shown, brevity):
-            shown = _joined(outcome, joined.pop(), shown)
-        joined.append(shown)
-    return joined
+        if groups and _are_in_one_span(long_spans, groups[-1][-1], shown):
+            groups[-1].append(shown)
+        else:
+            groups.append([shown])
+    return [_as_one(outcome, group) if group[1:] else group[0] for group in groups]
 
 
-def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelta, brevity: Brevity) -> bool:
+def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelta) -> bool:
+    """The `spans` are in order."""
     between = range(above.delta.old_start + len(above.delta.old_lines), below.delta.old_start)
-    return any(
-        len(span) > (brevity.value or 0) and span.start < between.start <= between.stop < span.stop for span in spans
-    )
+    index = bisect_left(spans, between.start, key=lambda span: span.start) - 1
+    return index >= 0 and between.stop < spans[index].stop
 
 
-def _joined(outcome: Outcome, above: ShownDelta, below: ShownDelta) -> ShownDelta:
-    first, last = above.delta, below.delta
-    between = outcome.old_text.lines(first.old_start + len(first.old_lines), last.old_start)
-    blanks = NONE * len(between)
-    delta = structs.replace(
-        first,
-        old_lines=first.old_lines + between + last.old_lines,
-        old_anchors=first.old_anchors + blanks + last.old_anchors,
-        new_lines=first.new_lines + between + last.new_lines,
-        new_anchors=first.new_anchors + blanks + last.new_anchors,
+def _as_one(outcome: Outcome, group: list[ShownDelta]) -> ShownDelta:
+    deltas = [shown.delta for shown in group]
+    stops = [deltas[0].old_start, *(delta.old_start + len(delta.old_lines) for delta in deltas)]
+    # Each with the unchanged lines above it.
+    parts = [(outcome.old_text.lines(stop, delta.old_start), delta) for stop, delta in zip(stops, deltas, strict=False)]
+    whole = structs.replace(
+        deltas[0],
+        old_lines=[line for same, delta in parts for line in same + delta.old_lines],
+        old_anchors="".join([NONE * len(same) + delta.old_anchors for same, delta in parts]),
+        new_lines=[line for same, delta in parts for line in same + delta.new_lines],
+        new_anchors="".join([NONE * len(same) + delta.new_anchors for same, delta in parts]),
     )
-    return ShownDelta(delta, above.above, below.below)
+    return ShownDelta(whole, group[0].above, group[-1].below)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from unicodedata import category
 
 import re2
 
@@ -10,6 +11,21 @@ from hashline_server.core import messages
 from hashline_server.core.text.text import with_lf
 
 REFERENCE = re.compile(rb"\$(?:(\$)|(\d{1,2})|\{(\w+)\})")
+ESCAPE = re.compile(rb"\\.|\n", re.DOTALL)
+# A class, an escape, a dot or a newline.
+ATOM = re.compile(rb"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\.|[.\n]", re.DOTALL)
+IN_ASCII = {
+    rb"\b": rb"(?-u:\b)",
+    rb"\B": rb"(?-u:\B)",
+    rb"\d": b"[0-9]",
+    rb"\D": b"[^0-9]",
+    rb"\w": b"[0-9A-Za-z_]",
+    rb"\W": b"[^0-9A-Za-z_]",
+    rb"\s": rb"[\t\x0A\f\r ]",
+    rb"\S": rb"[^\t\x0A\f\r ]",
+    rb"\n": rb"[\x0A]",
+    b"\n": rb"[\x0A]",
+}
 
 
 class Match(NamedTuple):
@@ -29,22 +45,44 @@ class Pattern:
     def __repr__(self) -> str:
         return repr((self.old, self.new, self.is_word, self.is_regex))
 
-    def matches(self, data: bytes, overlapping: bool = False) -> Iterator[Match]:
-        """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches."""
-        position = 0
-        while position <= len(data) and (match := self._next(data, position)):
+    @property
+    def spells_newline(self) -> bool:
+        """One that only happens to match a newline, as `\\s+` does, is not meant to join lines."""
+        return b"\n" in self.old or (self.is_regex and rb"\n" in ATOM.findall(self.old))
+
+    def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
+        """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches.
+
+        If the lines are cut off from others below, `$` does not hold after the last one's ending.
+        """
+        size, position, last_stop = len(data), 0, -1
+        data += b"." if is_cut_off else b""
+        while position <= size and (match := self._next(data, position, size)):
             is_whole = not self.is_word or not (_is_in_word(data, match.start - 1) or _is_in_word(data, match.stop))
-            if is_whole:
+            if is_whole and match.stop != last_stop:  # As in sed, `.*` does not match once more at the line's end.
+                last_stop = match.stop
                 yield match
             may_overlap = not is_whole or (overlapping and not self.is_regex)
             position = _after_character(data, match.start) if may_overlap or match.start == match.stop else match.stop
 
-    def _next(self, data: bytes, position: int) -> Match | None:
+    def for_ripgrep(self) -> str:
+        """A regex that finds at least what this does, though ripgrep's classes are Unicode's and it sees each CR."""
+
+        def as_ascii(atom: re.Match[bytes]) -> bytes:
+            return IN_ASCII.get(atom[0], atom[0])
+
+        def widened(atom: re.Match[bytes]) -> bytes:
+            plain = ESCAPE.sub(as_ascii, atom[0])
+            return rb"(?:\r?%b)" % plain if plain.startswith((b"[", b".")) else plain
+
+        return ATOM.sub(widened, self.old).decode()
+
+    def _next(self, data: bytes, position: int, size: int) -> Match | None:
         if self._regex is None:
-            start = data.find(self.old, position)
+            start = data.find(self.old, position, size)
             return Match(start, start + len(self.old), self.new) if start >= 0 else None
-        found = self._regex.search(data, position)
-        if found is None or found.start() == len(data):  # No line starts after the last ending.
+        found = self._regex.search(data, position, size)
+        if found is None or found.start() == size:  # No line starts after the last ending.
             return None
         return Match(
             found.start(), found.end(), REFERENCE.sub(lambda name: name[1] or found[_group(name)] or b"", self.new)
@@ -80,7 +118,7 @@ def _is_in_word(data: bytes, offset: int) -> bool:
     while offset and _continues_character(data[offset]):
         offset -= 1
     character = data[offset : offset + 4].decode(errors="replace")[0]
-    return character.isalnum() or character == "_"
+    return character.isalnum() or character == "_" or category(character).startswith("M")  # An accent, as on a Mac.
 
 
 def _after_character(data: bytes, offset: int) -> int:

@@ -18,17 +18,22 @@ from hashline_server.system.syntax.structure.verbatim import verbatim_lines
 from hashline_server.system.syntax.trees.parser import MissingGrammar, load
 from hashline_server.system.syntax.trees.versions import Version
 
+MAX_GLANCES = 8  # At parts of one text. For a batch that asks more, one parse of the whole is cheaper.
+
 
 class HeldFile:
     def __init__(self, language: str, data: bytes) -> None:
         self._version = Version(BY_NAME[language], Text(data))
         self._outliner = Outliner()
+        self._glances = 0
 
     def apply(self, change: Change) -> None:
-        self._version = self._version.after(change)
+        if change:
+            self._version, self._glances = self._version.after(change), 0
 
     def block(self, line: int) -> range | NoBlock:
-        return block_nearby(self._version, line) or block_at(self._version, self._outliner, line)
+        found = block_nearby(self._version, line) if self._may_glance() else None
+        return found or block_at(self._version, self._outliner, line)
 
     def outline(self, around: list[int] | None) -> list[tuple[str, str, int, int, int, int, str]]:
         """As plain tuples, which cross to the daemon several times as fast."""
@@ -51,8 +56,12 @@ class HeldFile:
         return judging.reads_cleanly(self._version, lines)
 
     def verbatim_lines(self, lines: range) -> set[int]:
-        found = verbatim_nearby(self._version, lines)
+        found = verbatim_nearby(self._version, lines) if self._may_glance() else None
         return verbatim_lines(self._version, lines) if found is None else found
+
+    def _may_glance(self) -> bool:
+        self._glances += 1
+        return self._glances <= MAX_GLANCES
 
 
 class Answers:

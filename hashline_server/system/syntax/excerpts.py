@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hashline_server.core.text.indentation import indent_of
 from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.change import Change, Part
 from hashline_server.system.syntax.languages.language import Check, Language
@@ -69,23 +70,23 @@ def _python_cut(text: Text, part: Part) -> Cut | None:
     floor = lowest = _floor(text, part)
     stop, following = text.line_count, b""
     for number, line in _code_from(text, part.stop, 1):
-        if _indent(line) <= floor and PYTHON_STATEMENT.match(line):
+        if indent_of(line) <= floor and PYTHON_STATEMENT.match(line):
             stop, following = number, line
             break
-        lowest = min(lowest, _indent(line))
+        lowest = min(lowest, indent_of(line))
     start = 0
     for number, line in _code_from(text, part.start - 1, -1):
-        lowest = min(lowest, _indent(line))
-        if _indent(line) == lowest and PYTHON_STATEMENT.match(line):
+        lowest = min(lowest, indent_of(line))
+        if indent_of(line) == lowest and PYTHON_STATEMENT.match(line):
             start = number
             break
     if part.start - start > REACH or stop - part.stop > REACH:
         return None
-    if not following or (start and _indent(following) < lowest):
+    if not following or (start and indent_of(following) < lowest):
         return Cut(range(start, stop))
     # A stand-in shows whether the next statement still fits.
     stand_in = b"def _(): pass\n" if PYTHON_DEFINITION.match(following) else b"pass\n"
-    return Cut(range(start, stop), tail=following[: _indent(following)] + stand_in)
+    return Cut(range(start, stop), tail=following[: indent_of(following)] + stand_in)
 
 
 def _framed_cut(text: Text, part: Part) -> Cut | None:
@@ -96,8 +97,8 @@ def _framed_cut(text: Text, part: Part) -> Cut | None:
     for number, line in _code_from(text, part.start - 1, -1):
         if start is not None and (not level or part.start - number > EASY_REACH):
             break
-        if _indent(line) < level or (_indent(line) == level and start is None):
-            level, start = _indent(line), None if CONTINUES.match(line) else number
+        if indent_of(line) < level or (indent_of(line) == level and start is None):
+            level, start = indent_of(line), None if CONTINUES.match(line) else number
     # An unchanged line on either side shows that the change still fits its neighbours.
     has_neighbour, is_at_the_top = False, start is None
     if start is None:
@@ -107,10 +108,10 @@ def _framed_cut(text: Text, part: Part) -> Cut | None:
 
     stop = text.line_count
     for number, line in _code_from(text, part.stop, 1):
-        if _indent(line) < level or (has_neighbour and _indent(line) == level and not CONTINUES.match(line)):
+        if indent_of(line) < level or (has_neighbour and indent_of(line) == level and not CONTINUES.match(line)):
             stop = number
             break
-        has_neighbour = has_neighbour or not is_at_the_top or not _indent(line)
+        has_neighbour = has_neighbour or not is_at_the_top or not indent_of(line)
     if stop - part.stop > REACH:
         return None
     head, tail = _openers(text.data, text.offset(start), level), _closers(text.data, text.offset(stop), level)
@@ -123,9 +124,9 @@ def _openers(data: bytes, offset: int, level: int) -> list[bytes]:
     while level and offset and len(lines) < MAX_FRAME_LINES:
         start = data.rfind(b"\n", 0, max(offset - reach, 0)) + 1
         for line in reversed(_shallower_than(level).findall(b"\n" + data[start:offset])):
-            if _indent(line) < level and not REMARK.match(line):
+            if indent_of(line) < level and not REMARK.match(line):
                 lines.append(line + b"\n")
-                level = _indent(line) + bool(CONTINUES.match(line))
+                level = indent_of(line) + bool(CONTINUES.match(line))
         offset, reach = start, reach * 2
     return lines[::-1]
 
@@ -137,9 +138,9 @@ def _closers(data: bytes, offset: int, level: int) -> list[bytes]:
         line, offset = found[1], found.end()
         if CONTINUES.match(line):
             lines.append(line + b"\n")
-            level = _indent(line) + 1
+            level = indent_of(line) + 1
         elif not REMARK.match(line):
-            level = _indent(line)
+            level = indent_of(line)
     return lines
 
 
@@ -166,8 +167,8 @@ def _may_be_in_a_string(language: Language, text: Text, part: Part, cut: Cut) ->
 def _floor(text: Text, part: Part) -> int:
     """The least indentation in the change, or else that of the code below it."""
     changed = [line for line in text.lines(part.start, part.stop) + part.data.splitlines() if line.strip()]
-    below = (_indent(line) for _, line in _code_from(text, part.stop, 1))
-    return min(map(_indent, changed)) if changed else next(below, 0)
+    below = (indent_of(line) for _, line in _code_from(text, part.stop, 1))
+    return min(map(indent_of, changed)) if changed else next(below, 0)
 
 
 def _code_from(text: Text, start: int, step: int) -> Iterator[tuple[int, bytes]]:
@@ -178,7 +179,3 @@ def _code_from(text: Text, start: int, step: int) -> Iterator[tuple[int, bytes]]
 
 def _shallower_than(level: int) -> re.Pattern[bytes]:
     return re.compile(rb"\n([ \t]{0,%d}+\S.*)" % (level - 1))
-
-
-def _indent(line: bytes) -> int:
-    return len(line) - len(line.lstrip(b" \t"))

@@ -17,11 +17,13 @@ NEAR_NAMES = 3
 SEPARATOR = re.compile(r"\.|::|#")
 KEYWORDS = "def|class|function|func|fn|fun|struct|enum|trait|interface|type|const|let|var|val|module|record|message"
 # How a definition's line may lead up to its name: after a keyword, a Go receiver or an owner; as a heading;
-# or as a method, an assignment or a key, with only modifiers and types before it.
+# as a method, an assignment or a key, with only modifiers and types before it;
+# or with typed parameters, and its brace on the next line.
 LIKELY = (
     rf"\b(?:{KEYWORDS})\b[\s*]*(?:\([^)]*\)\s*)?(?:\w+[.:])?NAME(?:\W|$)"
     r"|^\s*#+\s+NAME"
     r"|^\s*(?:[\w<>\[\]*&:,?]+\s+[*&]*)*(?:\w+::)?NAME\s*(?:[:=]|(?:<.*>)?\((?:.*[{(,:]|.*\)[^;]*\{.*)?\s*$)"
+    r"|^(?:\s*(?:[\w<>\[\]*&:,?]+\s+[*&]*)+)?(?:\w+::)?NAME(?:<.*>)?\s*\((?:void|.*[\w>\]?][ *&]+\w.*)?\)[^;{]*$"
 )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hashline_server.core import messages
 from hashline_server.core.requests.batch import Batch, Op, Substitute
+from hashline_server.core.text.text import with_lf
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.ripgrep import Query
@@ -32,16 +33,17 @@ async def with_globs_expanded(caller: Caller, batch: Batch) -> Batch:
 
 
 async def _files_for(caller: Caller, op: Substitute, glob: str) -> list[str]:
-    scope, pattern = Scope(caller, ["."], glob), op.pattern
+    scope, pattern = Scope(caller, [], glob), op.pattern
+    sought = pattern.for_ripgrep() if pattern.is_regex else pattern.old.decode()
     try:
-        paths = set(await scope.counts(Query(pattern.old.decode(), not pattern.is_regex, multiline=True)))
+        paths = set(await scope.counts(Query(sought, not pattern.is_regex, multiline=True)))
     except Refusal as refusal:
         if refusal.code != Code.E_BAD_SHAPE:
             raise
         paths = set(await scope.files(may_widen=False))  # ripgrep's patterns are not quite RE2's.
     for path in await scope.not_as_on_disk():
         buffers = caller.workspace.buffers.of(path)
-        if not buffers or any(next(pattern.matches(buffer.text.data), None) for buffer in buffers):
+        if not buffers or any(next(pattern.matches(with_lf(buffer.text.data)), None) for buffer in buffers):
             paths.add(path)
     changeable = [path async for path in paced(sorted(paths)) if _may_change(caller, path)]
     if len(changeable) > MAX_FILES:

@@ -21,16 +21,22 @@ def is_glob(text: str) -> bool:
     return MAGIC.search(text) is not None
 
 
+def folder_of(glob: str) -> str:
+    """The folder that it spells out at its start, if any."""
+    return "" if glob.startswith("!") else os.path.dirname(MAGIC.split(glob)[0])
+
+
 class Glob:
     """As in a .gitignore, one without a slash matches at any depth, and one that matches a folder takes in its files.
 
-    Raises Refusal if it is not valid.
+    One with a slash may start at any of the `other_bases` too. Raises Refusal if it is not valid.
     """
 
-    def __init__(self, text: str, bases: list[str]) -> None:
+    def __init__(self, text: str, searched: list[str], other_bases: list[str]) -> None:
         self._is_negated, pattern = text.startswith("!"), text.removeprefix("!").rstrip("/")
         if UNCLOSED.search(pattern):
             raise messages.bad_glob(text)
+        bases = dict.fromkeys([*searched, *other_bases] if "/" in pattern else searched)
         starts = [""] if os.path.isabs(pattern) else [f"{wildcards.escape(base.rstrip('/'))}/" for base in bases]
         tails = [pattern] if "/" in pattern else [f"**/{pattern}"]
         # A folder such as `[id]` is meant as it is written.

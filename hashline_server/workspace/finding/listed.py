@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hashline_server.core.render.listing import Folder, listing
+from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
@@ -35,6 +36,7 @@ async def listed(caller: Caller, scope: Scope) -> Listed:
         paths = sorted(by_folder[folder])
         folders.append(Folder(caller.roots.name_of(paths[0]).split("/")[:-1], paths))
     paths = [path for folder in folders for path in folder.paths]
-    in_details = islice(filter(scope.may_show, paths), MAX_IN_DETAILS if caller.output.has_details else 0)
+    nameable = (path for path in paths if scope.may_show(path) and not UNDECODABLE.search(path))
+    in_details = islice(nameable, MAX_IN_DETAILS if caller.output.has_details else 0)
     files_for_details = sorted([path async for path in paced(in_details)])
     return Listed(scope, folders, not any(map(scope.may_show, paths)), files_for_details)

@@ -13,9 +13,9 @@ from hashline_server.core import messages
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import Git
 from hashline_server.system.ripgrep import Hit, Query, Ripgrep, Walk
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.files.disk_copies import near_names, refusal_for
-from hashline_server.workspace.finding.globs import Glob
+from hashline_server.workspace.finding.globs import Glob, folder_of
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 
@@ -25,17 +25,22 @@ ANY_NAME = "\x01"  # A file of this name is ignored only if all in its folder ar
 
 
 class Scope:
-    """Raises Refusal if no path exists, if one may not be read, or if the glob is not valid."""
+    """With no paths, it is the working folder, or wherever the glob leads.
+
+    Raises Refusal if no path exists, if one may not be read, or if the glob is not valid.
+    """
 
     def __init__(self, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> None:
         self._caller, self.ripgrep = caller, Ripgrep(caller.environment.program("rg"))
         self.missing: list[Refusal] = []
         self._links: dict[str, str] = {}  # Where each path that was sent leads, if that is elsewhere.
+        sent_paths = sent_paths or _starts_of(glob or "", caller.roots)
         if not (targets := list(dict.fromkeys(filter(None, map(self._existing, sent_paths))))):
             raise self.missing[0]
         self._folders = list(filter(os.path.isdir, targets))
         self._named_files = [target for target in targets if target not in self._folders]
-        self._glob = Glob(glob, [*self._folders, caller.roots.cwd, *caller.roots.folders]) if glob else None
+        searched = list(dict.fromkeys([*self._folders, *map(os.path.dirname, self._named_files)]))
+        self._glob = Glob(glob, searched, [caller.roots.cwd, *caller.roots.folders]) if glob else None
         self._takes_ignored = False
 
     async def walked(self, may_widen: bool = True) -> list[str]:
@@ -168,3 +173,10 @@ class Scope:
 
     def _is_in_repository(self, folder: str) -> bool:
         return self._caller.guard.worktree_of(folder) is not None
+
+
+def _starts_of(glob: str, roots: Roots) -> list[str]:
+    folder = os.path.normpath(os.path.join(roots.cwd, folder_of(glob)))
+    if is_under(folder, roots.cwd) or not os.path.isdir(folder):
+        return ["."]
+    return [root for root in roots.folders if is_under(root, folder)] or [folder]

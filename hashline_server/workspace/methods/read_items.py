@@ -16,7 +16,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.workspace.finding import definitions
-from hashline_server.workspace.finding.globs import is_glob
+from hashline_server.workspace.finding.globs import folder_of, is_glob
 from hashline_server.workspace.finding.listed import Listed, listed
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.finding.searching import Search
@@ -146,32 +146,42 @@ async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
             path, first, dash, last = cited.groups()
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
-        if "#" in item:
-            return list(await _parts_named(caller, item))
-        if (found := await listed(caller, Scope(caller, ["."], item))).is_empty:
+        if cuts := _signs_before_a_name(caller, item):
+            return list(await _parts_named(caller, item, cuts))
+        if (found := await listed(caller, Scope(caller, [], item))).is_empty:
             raise messages.empty_glob(item)
         return [_Listing(item, found)]
     except Refusal as refusal:
         return [_Failure(item, refusal)]
 
 
-async def _parts_named(caller: Caller, item: str) -> list[_Part]:
+def _signs_before_a_name(caller: Caller, item: str) -> list[int]:
+    """Where each `#` stands, but for those in a glob's folder, as in `C#/*.cs`."""
+    folder = folder_of(item)
+    start = len(folder) if "#" in folder and is_glob(item) and os.path.isdir(caller.access.to_name(folder)) else 0
+    return [at for at in range(start, len(item)) if item[at] == "#"]
+
+
+async def _parts_named(caller: Caller, item: str, cuts: list[int]) -> list[_Part]:
     # Both a file's name and a definition's may hold a `#`.
-    cuts = [at for at, character in enumerate(item) if character == "#"]
     cut = next((at for at in reversed(cuts) if at and os.path.exists(caller.access.to_name(item[:at]))), cuts[0])
     place, name = item[:cut] or ".", item[cut + 1 :]
     if is_plain_file(caller, place):
         return [_Part(item, caller.access.to_read(place), name=name)]
+    where, tried = "any file" if place == "." else place, 0
     async for paths in definitions.candidate_files(_scope_of(caller, place), name):
+        tried += len(paths)
         found = {path: await _found_in(caller, path, name) for path in paths if not UNDECODABLE.search(path)}
         if parts := [_Part(item, path, name=name, found=each) for path, each in found.items() if each]:
             return parts
-    raise messages.no_definition(name, "any file" if place == "." else place, [])
+        if len(paths) == definitions.MAX_PARSED_FILES:
+            where = f"the first {tried} files that have the word; give a folder or a glob before the #"
+    raise messages.no_definition(name, where, [])
 
 
 def _scope_of(caller: Caller, place: str) -> Scope:
     if is_glob(place) and not os.path.exists(caller.access.to_name(place)):
-        return Scope(caller, ["."], place)
+        return Scope(caller, [], place)
     return Scope(caller, [place])
 
 

@@ -1,9 +1,11 @@
 """`read` of several files, ranges, names and folders."""
 
+import os
 import subprocess
 
 import pytest
 
+from hashline_server.workspace.finding.definitions import MAX_PARSED_FILES
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
@@ -132,3 +134,39 @@ def test_a_bare_name_is_told_how_to_ask_for_a_definition(agent, put):
     put("cart.py", CART)
     with refused("E_NOT_FOUND", "read '#total'"):
         agent.call("read", path="total")
+
+
+def test_a_name_that_is_not_utf8_spoils_no_listing_and_no_search_for_a_definition(agent, put, root):
+    put("cart.py", CART)
+    try:
+        (root / os.fsdecode(b"caf\xe9.py")).write_text(CART)
+    except OSError:
+        pytest.skip("this file system takes only UTF-8")
+    assert agent.call("read", path=".").details["items"][0]["files"] == [str(root / "cart.py")]
+    assert agent.call("read", path="#total").lines == TOTAL
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("Real.cs", "class A\n{\n    public int total(List<int> items)\n    {\n        return 1;\n    }\n}\n"),
+        ("real.c", "static int\ntotal(void)\n{\n    return 1;\n}\n"),
+        ("real.cpp", "int Cart::total() const\r\n{\r\n    return 1;\r\n}\r\n"),
+    ],
+)
+def test_a_definition_whose_brace_is_on_the_next_line_is_found_beside_others(agent, put, name, code):
+    put(name, code), put("README.md", "# total\n")
+    assert len(agent.call("read", path="#total").details["items"]) == 2
+
+
+def test_a_search_for_a_definition_says_if_it_gave_up(agent, put):
+    for number in range(MAX_PARSED_FILES + 1):
+        put(f"{number}.txt", "the total\n")
+    with refused("E_NOT_FOUND", f"the first {MAX_PARSED_FILES} files"):
+        agent.call("read", path="#total")
+
+
+def test_a_folders_name_may_hold_a_number_sign(agent, put):
+    put("C#/cart.py", CART)
+    assert agent.call("read", path="C#/*.py").text == "C#/: cart.py"
+    assert agent.call("read", path="C#/*.py#total").lines == TOTAL

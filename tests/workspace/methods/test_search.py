@@ -216,3 +216,9 @@ def test_what_git_tracks_and_what_is_named_are_searched_though_ignored(agent, fo
     assert found("hit") == ["a:1", "lib/kept:1"]
     assert found("hit", path="tools") == ["tools/gen:1"]
     assert "tools/" in agent.call("search", pattern="only here").text
+
+
+@pytest.mark.parametrize(("glob", "found"), [("test*", "of test_a"), ("!test*", "of conftest")])
+def test_a_glob_for_names_passes_over_the_searched_folders_own(agent, put, glob, found):
+    put("tests/test_a.py", "of test_a\n"), put("tests/conftest.py", "of conftest\n")
+    assert agent.call("search", pattern="of", path="tests", glob=glob).lines == [found]

@@ -25,6 +25,13 @@ def swap(old, new, **fields):
         ("g(3, 4)\n", swap(r"g\((\d), (?P<b>\d)\)", "g(${b}, $1, $$)", regex=True), "g(4, 3, $)\n"),
         ("a\nb\n", swap("^", "# ", regex=True, all=True), "# a\n# b\n"),
         ("a \r\nb\r\n", swap(" +$", "", regex=True), "a\r\nb\r\n"),
+        ("ab\n\nc\n", swap("(.*)", '"$1"', regex=True, all=True), '"ab"\n""\n"c"\n'),
+        ("a\n\nb\nc\n", swap("\n", "", all=True), "abc\n"),
+        ("x \\\n\\\ny\n", swap("\\\n", "", all=True), "x y\n"),
+        ("a\r\nb", swap("b", "b\n"), "a\r\nb\r\n"),
+        ("a\nb", swap("b", "c\nd\n"), "a\nc\nd\n"),
+        ("a\nb", swap("b", ""), "a\n"),
+        ("cafe\u0301 cafe\n", swap("cafe", "X", word=True), "cafe\u0301 X\n"),
         ("cost = 1\n", swap("1", "$1"), "cost = $1\n"),
     ],
 )
@@ -55,6 +62,48 @@ def test_what_cannot_be_done_is_refused_with_its_cause(agent, seen, edit, code, 
     with refused(code, cause):
         agent.edit(swap("1", "5"), edit)
     assert file.read_text() == text
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new", "after"),
+    [
+        (r"\s+$", "", "a,\nb,\nc\n"),
+        (r",\s*$", "", "a\nb\nc\n"),
+        (r"\s+", " ", "a, b, \nc\n"),
+        (r"[^\n]*,\s*$", "x", "x\nx\nc\n"),
+        (r",\s*\nb,\s*$", "", "a\nc\n"),
+        (r"b,\n", "b", "a,  \nbc\n"),
+    ],
+)
+def test_a_span_takes_in_the_line_below_only_by_a_newline_that_is_spelled(agent, seen, ending, old, new, after):
+    file, (first, last, _) = seen("a.py", "a,  \nb,\nc\n".replace("\n", ending))
+    agent.edit(swap(old, new, regex=True, all=True, first=first, last=last))
+    assert file.read_bytes() == after.replace("\n", ending).encode()
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        *(r"foo,\sbar", r"foo,[\n ]bar", "(?s)foo,.bar", "foo,[^x]bar", r"foo,\Wbar", "foo,\nbar", r",$\D^b"),
+        *(r"\bfoo\b", r'"\S+"', r'"[^\s\n]+"', r"\W\Wfoo", r"[^\w]foo", r"\Qfoo,\E", r"[[:alpha:]\d]{3},"),
+    ],
+)
+def test_a_glob_changes_every_file_that_its_path_would(agent, seen, old):
+    text = '使用foo,\nbar = "a\u00a0b"\n'
+    files = [seen(f"{at}.py", form)[0] for at, form in enumerate([text, text.replace("\n", "\r\n"), f"\ufeff{text}"])]
+    agent.edit(swap(old, "NEW", regex=True, all=True, glob="*.py"))
+    assert ["NEW" in file.read_text() for file in files] == [True] * 3
+
+
+@pytest.mark.parametrize("glob", ["../**/*.py", "ROOT/**/*.py"])
+def test_a_glob_may_lead_out_of_the_working_folder(daemon, root, put, glob):
+    files = [put(name, "old\n") for name in ("app/a.py", "lib/b.py")]
+    agent, glob = daemon.connect(root, cwd=str(root / "app")), glob.replace("ROOT", str(root))
+    assert agent.call("read", path=glob).details["items"][0]["files"] == list(map(str, files))
+    assert agent.call("search", pattern="old", glob=glob).lines == ["old", "old"]
+    agent.edit(swap("old", "new", all=True, glob=glob))
+    assert [file.read_text() for file in files] == ["new\n"] * 2
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(agent, seen):
