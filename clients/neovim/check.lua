@@ -125,6 +125,19 @@ local checks = {
     end,
   },
   {
+    'lines that are added at the end of a dirty file arrive exactly, and are undone',
+    function()
+      type_into('append.txt')
+      for _, added in ipairs({ { 'four', 'five' }, { '' } }) do
+        local last = agent_read('append.txt')[3]
+        hashline({ 'replace', 'append.txt', last, last }, 'three\n' .. table.concat(added, '\n') .. '\n')
+        assert_equal(buffer_lines(), { 'one typed', 'two', 'three', unpack(added) })
+        hashline({ 'undo', 'append.txt' })
+        assert_equal(buffer_lines(), { 'one typed', 'two', 'three' })
+      end
+    end,
+  },
+  {
     'typing attaches again after the daemon has stopped',
     function()
       open('restart.txt', { 'one', 'two' })

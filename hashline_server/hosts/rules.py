@@ -119,8 +119,9 @@ def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
 
 def _links_named(pattern: str, folder: str) -> Iterator[str]:
     path = folder.rstrip("/")
-    for part in pattern.strip("/").split("/"):
-        if GLOB_SIGN.search(part) or not os.access(path := f"{path}/{part}", os.F_OK):
+    for part in pattern.removeprefix("**/").strip("/").split("/"):
+        path += "/" + part.replace("\\", "")
+        if not os.access(path, os.F_OK):
             return
         if os.path.islink(path):
             yield path

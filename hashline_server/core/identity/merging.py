@@ -8,6 +8,7 @@
 All three are digests (`text/digests.py`), since that is all that the store keeps of a base.
 """
 
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from hashline_server.core.identity.diff import Gap, gaps_between
@@ -29,14 +30,16 @@ def transfers(base: Text, typed: Text, disk: Text) -> list[Transfer] | None:
     # A header that was typed over may leave a twin body where the disk's change belongs to another.
     twins = twins_in_doubt(own, base, typed, range(base.line_count)) if _reorders(own, base, typed) else []
     doubted = {was for was, _ in twins}
-    found = []
+    starts, stops, found = [each.old.start for each in own], [each.old.stop for each in own], []
+    growths = [0, *(each.new.stop - each.old.stop for each in own)]
     for gap in gaps_between(base, disk):
-        rivals = [each for each in own if _clash(each, gap, typed, disk)]
+        touching = own[bisect_left(stops, gap.old.start) : bisect_right(starts, gap.old.stop)]
+        rivals = [each for each in touching if _clash(each, gap, typed, disk)]
         if len(rivals) == 1 and rivals[0].old == gap.old and _lines(typed, rivals[0].new) == _lines(disk, gap.new):
             continue
         if rivals or not doubted.isdisjoint(gap.old):
             return None
-        growth = sum(len(each.new) - len(each.old) for each in own if each.old.stop <= gap.old.start)
+        growth = growths[bisect_right(stops, gap.old.start)]
         found.append(Transfer(range(gap.old.start + growth, gap.old.stop + growth), gap.new))
     return found
 

@@ -17,7 +17,7 @@ changed, or if it leads up to a unique line that has moved.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from hashline_server.core.identity.diff import MAX_SEARCHED_LINES, Gap, gaps_between, occurs_once, unique_among
@@ -93,14 +93,13 @@ def _lead_of(
     if not (removed and added):
         return
     indent = indent_of(removed[0])
-    level = [line for line in removed + added if indent_of(line) == indent]
+    level = (identity_of(line) for line in removed + added if indent_of(line) == indent)
+    has_moved = cache(lambda: any(map(unique.__contains__, level)))
     for was in reversed(above):
         line = old.line(was)
         if is_blank(line) or indent_of(line) > indent or identity_of(line) in unique:
             return
-        if not (indent_of(line) == indent and is_decorator(line)) and not any(
-            identity_of(each) in unique for each in level
-        ):
+        if not (indent_of(line) == indent and is_decorator(line)) and not has_moved():
             return
         yield was
         if indent_of(line) < indent:

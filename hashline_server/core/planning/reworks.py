@@ -42,9 +42,10 @@ class Hit(NamedTuple):
 
 def hits_in(text: Text, lines: range, pattern: Pattern, overlapping: bool) -> list[Hit]:
     part, is_cut_off = _ended(text, lines), lines.stop < text.line_count
+    is_unended = not ending_of(text.line(lines.stop - 1))
     hits: list[Hit] = []
     last_stop, last_byte = -1, b""  # Of the match before, and of the text as that left it.
-    for match in pattern.matches(part.data, overlapping, is_cut_off):
+    for match in pattern.matches(part.data[:-1] if is_unended else part.data, overlapping, is_cut_off):
         first, last = part.line_at(match.start), part.line_at(max(match.stop - 1, match.start))
         start = part.offset(first)
         before = last_byte if match.start == last_stop else part.data[max(match.start - 1, start) : match.start]

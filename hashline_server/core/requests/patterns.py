@@ -13,10 +13,15 @@ from hashline_server.core.text.text import with_lf
 REFERENCE = re.compile(rb"\$(?:(\$)|(\d{1,2})|\{(\w+)\})")
 ESCAPE = re.compile(rb"\\.|\n", re.DOTALL)
 # A class, an escape, a dot or a newline.
-ATOM = re.compile(rb"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\.|[.\n]", re.DOTALL)
+ATOM = re.compile(
+    rb"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{[^}]*\}|\\(?:x..|[pP].|[0-7]+|.)|[.\n]", re.DOTALL
+)
+NEWLINES = {b"\n", rb"\n"}
+ASSERTIONS = {rb"\b": rb"(?-u:\b)", rb"\B": rb"(?-u:\B)", rb"\A": b"^", rb"\z": b"$"}
+SET_SIGNS = re.compile(rb"&&|--|~~|\[(?!:)")  # In a class, ripgrep takes these for more than characters.
 IN_ASCII = {
-    rb"\b": rb"(?-u:\b)",
-    rb"\B": rb"(?-u:\B)",
+    rb"\<": b"<",
+    rb"\>": b">",
     rb"\d": b"[0-9]",
     rb"\D": b"[^0-9]",
     rb"\w": b"[0-9A-Za-z_]",
@@ -48,16 +53,24 @@ class Pattern:
     @property
     def spells_newline(self) -> bool:
         """One that only happens to match a newline, as `\\s+` does, is not meant to join lines."""
-        return b"\n" in self.old or (self.is_regex and rb"\n" in ATOM.findall(self.old))
+        return not NEWLINES.isdisjoint(ATOM.findall(self.old)) if self.is_regex else b"\n" in self.old
 
     def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
         """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches.
 
-        If the lines are cut off from others below, `$` does not hold after the last one's ending.
+        If the lines are cut off from others below, `$` does not hold after the last one's ending. If that has none,
+        a match that spells one out may still take the rest of the line with it.
         """
         size, position, last_stop = len(data), 0, -1
-        data += b"." if is_cut_off else b""
-        while position <= size and (match := self._next(data, position, size)):
+        is_unended = bool(data) and not data.endswith(b"\n")
+        if is_unended and self.spells_newline:
+            data += b"\n"
+        reach = len(data)
+        if is_cut_off and rb"\z" not in self.old:
+            data += b"."
+        while position <= size and (match := self._next(data, position, reach)):
+            if match.start >= size and not (is_unended and match.stop == size):
+                return  # No line starts after the last ending.
             is_whole = not self.is_word or not (_is_in_word(data, match.start - 1) or _is_in_word(data, match.stop))
             if is_whole and match.stop != last_stop:  # As in sed, `.*` does not match once more at the line's end.
                 last_stop = match.stop
@@ -66,27 +79,30 @@ class Pattern:
             position = _after_character(data, match.start) if may_overlap or match.start == match.stop else match.stop
 
     def for_ripgrep(self) -> str:
-        """A regex that finds at least what this does, though ripgrep's classes are Unicode's and it sees each CR."""
+        """What finds at least as much there, though ripgrep's classes are Unicode's and it sees each CR."""
+        if self.is_regex:
+            return ATOM.sub(_for_ripgrep, self.old).decode()
+        return (self.old.removesuffix(b"\n") or self.old).decode()
 
-        def as_ascii(atom: re.Match[bytes]) -> bytes:
-            return IN_ASCII.get(atom[0], atom[0])
-
-        def widened(atom: re.Match[bytes]) -> bytes:
-            plain = ESCAPE.sub(as_ascii, atom[0])
-            return rb"(?:\r?%b)" % plain if plain.startswith((b"[", b".")) else plain
-
-        return ATOM.sub(widened, self.old).decode()
-
-    def _next(self, data: bytes, position: int, size: int) -> Match | None:
+    def _next(self, data: bytes, position: int, reach: int) -> Match | None:
         if self._regex is None:
-            start = data.find(self.old, position, size)
+            start = data.find(self.old, position, reach)
             return Match(start, start + len(self.old), self.new) if start >= 0 else None
-        found = self._regex.search(data, position, size)
-        if found is None or found.start() == size:  # No line starts after the last ending.
+        if not (found := self._regex.search(data, position, reach)):
             return None
         return Match(
             found.start(), found.end(), REFERENCE.sub(lambda name: name[1] or found[_group(name)] or b"", self.new)
         )
+
+
+def _for_ripgrep(atom: re.Match[bytes]) -> bytes:
+    if atom[0] in NEWLINES:
+        return rb"(?:\r?\x0A|\z)"
+    if atom[0] in ASSERTIONS:
+        return ASSERTIONS[atom[0]]
+    if SET_SIGNS.search(atom[0], 1):
+        return rb"(?:\r?(?s:.))"
+    return rb"(?:\r?%b)" % ESCAPE.sub(lambda escape: IN_ASCII.get(escape[0], escape[0]), atom[0])
 
 
 def _compiled(pattern: bytes, new: bytes) -> Any:
@@ -118,7 +134,9 @@ def _is_in_word(data: bytes, offset: int) -> bool:
     while offset and _continues_character(data[offset]):
         offset -= 1
     character = data[offset : offset + 4].decode(errors="replace")[0]
-    return character.isalnum() or character == "_" or category(character).startswith("M")  # An accent, as on a Mac.
+    if category(character).startswith("M") and not "\ufe00" <= character <= "\ufe0f":
+        return True  # An accent, as a Mac writes it. Those others only say how an emoji looks.
+    return character.isalnum() or character == "_"
 
 
 def _after_character(data: bytes, offset: int) -> int:

@@ -59,8 +59,8 @@ class LspEditor:
         offered = params.capabilities.workspace or types.WorkspaceClientCapabilities()
         self._can_refresh = bool(offered.inlay_hint and offered.inlay_hint.refresh_support)
         # Neovim checks versions without saying so.
-        is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
-        checks_versions = is_neovim or bool(offered.workspace_edit and offered.workspace_edit.document_changes)
+        self._is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
+        checks_versions = self._is_neovim or bool(offered.workspace_edit and offered.workspace_edit.document_changes)
         self._takes_edits = checks_versions and bool(offered.apply_edit)
         shown = params.capabilities.text_document or types.TextDocumentClientCapabilities()
         self.takes_action_literals = bool(shown.code_action and shown.code_action.code_action_literal_support)
@@ -195,6 +195,10 @@ class LspEditor:
         for splice in splices:
             text = with_lf(b"".join(splice.lines)).replace(b"\n", buffer.ending)
             span = types.Range(*(self.positions.start_of(buffer.text, line) for line in (splice.start, splice.stop)))
+            if self._is_neovim and span.start.line == buffer.text.line_count:
+                # Past its last line it would add one more, for what follows the text's final newline.
+                end = self.positions.end_of(buffer.text, splice.start - 1)
+                span, text = types.Range(end, end), buffer.ending + text.removesuffix(buffer.ending)
             edits.append(types.TextEdit(span, text.decode(errors="replace")))
         document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
         edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])

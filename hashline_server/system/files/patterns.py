@@ -4,13 +4,29 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from pathspec import GitIgnoreSpec
 
 from hashline_server.system.files.spelling import folded
 
 MAX_FILE_BYTES = 2**20
+BY_FOLDER_ABOVE = "ps_d"  # The group by which pathspec marks such a match.
+NAMED_CLASS = re.compile(r"\[:(\w+):\]")
+NAMED_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": " \t",
+    "cntrl": "\x01-\x1f",
+    "digit": "0-9",
+    "graph": "#-.0-~!",
+    "lower": "a-z",
+    "print": " -.0-~",
+    "punct": "#-.:-@_`{-~!",
+    "space": " \t-\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
 
 
 class Patterns:
@@ -19,25 +35,43 @@ class Patterns:
     def __init__(self, lines: Iterable[str], fold_case: bool = False) -> None:
         self._lines = [line for line in lines if is_valid(line)]
         self._fold: Callable[[str], str] = folded if fold_case else str
-        self._spec = GitIgnoreSpec.from_lines(map(self._fold, self._lines))
+        self._spec = _spec_of(map(self._fold, self._lines))
         # Most paths match none, which one expression tells much sooner than each in turn.
         each = [re.sub(r"\(\?P<\w+>", "(?:", one.regex.pattern) for one in self._spec.patterns if one.regex]
         self._any = re.compile("|".join(each))
-        self.verdict = lru_cache(4096)(self._verdict)
+        self.match, self.ignores = lru_cache(4096)(self._match), lru_cache(4096)(self._ignores)
 
     def __bool__(self) -> bool:
         return bool(self._lines)
 
-    def match(self, relative_path: str) -> str | None:
-        """The pattern that takes in the path, if one does."""
-        verdict = self.verdict(relative_path)
-        return verdict if verdict and not verdict.startswith("!") else None
-
-    def _verdict(self, relative_path: str) -> str | None:
-        """The pattern that has the last word, which may be a negation."""
+    def _match(self, relative_path: str) -> str | None:
+        """The pattern that takes in the path or a folder above it, unless a negation has the last word."""
         folded = self._fold(relative_path)
-        index = self._spec.check_file(folded).index if self._any.search(folded) else None
-        return None if index is None else self._lines[index]
+        if not self._any.search(folded):
+            return None
+        found = self._spec.check_file(folded)
+        return self._lines[found.index] if found.include and found.index is not None else None
+
+    def _ignores(self, relative_path: str) -> bool | None:
+        """What git makes of this file, or `folder/`, by itself. None if the patterns say nothing of it."""
+        folded = self._fold(relative_path)
+        if not self._any.search(folded):
+            return None
+        for pattern in reversed((self._for_folders if folded.endswith("/") else self._spec).patterns):
+            found = pattern.regex.search(folded.rstrip("/")) if pattern.regex else None
+            if found and not found.groupdict().get(BY_FOLDER_ABOVE):
+                return pattern.include
+        return None
+
+    @cached_property
+    def _for_folders(self) -> GitIgnoreSpec:
+        return _spec_of(self._fold(line).rstrip(" ").removesuffix("/") for line in self._lines if line[-2:] != "\\ ")
+
+
+def _spec_of(lines: Iterable[str]) -> GitIgnoreSpec:
+    """pathspec knows no `[:digit:]`."""
+    plain = (NAMED_CLASS.sub(lambda name: NAMED_CLASSES.get(name[1], name[0]), line) for line in lines)
+    return GitIgnoreSpec.from_lines(plain, backend="simple")
 
 
 NO_PATTERNS = Patterns([])
@@ -45,7 +79,7 @@ NO_PATTERNS = Patterns([])
 
 def is_valid(pattern: str) -> bool:
     with suppress(ValueError, re.error):
-        return any(each.include is not None for each in GitIgnoreSpec.from_lines([pattern]).patterns)
+        return any(each.include is not None for each in _spec_of([pattern]).patterns)
     return False
 
 

@@ -42,8 +42,8 @@ class Repositories:
         # Nothing can be taken back in below a folder that is ignored.
         for candidate in [path, *(f"{folder}/" for folder in folders_above(path, worktree or ""))]:
             inside = [(folder, patterns) for folder, patterns in found if len(folder) + 1 < len(candidate)]
-            verdicts = (patterns.verdict(candidate[len(folder) + 1 :]) for folder, patterns in inside)
-            if not next(filter(None, verdicts), "!").startswith("!"):
+            verdicts = (patterns.ignores(candidate[len(folder) + 1 :]) for folder, patterns in inside)
+            if next((verdict for verdict in verdicts if verdict is not None), False):
                 return True
         return False
 

@@ -115,9 +115,14 @@ class Guard:
     def _built_in_secret(self, path: str) -> str | None:
         """A project may itself be called `dev.env`."""
         whole = self._with_own_folder(path)
-        if not (pattern := SECRETS.match(whole)) or not (top := self._top_of(path)):
+        if not (pattern := SECRETS.match(whole)):
+            return None
+        # The outermost, since a folder of secrets may be a repository too.
+        projects = [*self._roots, *map(self._repositories.worktree_of, folders_above(path))]
+        tops = [top for top in projects if top and top not in ("/", _HOME) and is_under(path, top)]
+        if not tops:
             return pattern
-        return SECRETS.match(path[len(top) + 1 :]) or SECRET_PLACES.match(whole)
+        return SECRETS.match(path[len(min(tops, key=len)) + 1 :]) or SECRET_PLACES.match(whole)
 
     def _control_rule(self, path: str) -> str | None:
         pattern = CONTROLS.match(self._with_own_folder(path))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.text.text import Splice, Text, with_lf
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.workspace.editors.buffer import Buffer
@@ -83,12 +84,18 @@ async def _wait_for_landing(
 
 def _shows_traces(text: Text, change: BufferChange) -> bool:
     """Whether the edit may have been applied, so that it must be neither sent again nor called refused."""
-    old = change.old
+    old, has_more_blanks = change.old, _blank_lines_in(text) > _blank_lines_in(change.old)
     for splice in change.splices:
         longest = max((line.strip() for line in splice.lines), key=len, default=b"")
         if longest and text.data.count(longest) > old.data.count(longest):
+            return True
+        if splice.lines and not longest and has_more_blanks:
             return True
         with_a_neighbour = old.span(max(splice.start - 1, 0), splice.stop), old.span(splice.start, splice.stop + 1)
         if splice.start < splice.stop and all(text.data.count(run) < old.data.count(run) for run in with_a_neighbour):
             return True
     return False
+
+
+def _blank_lines_in(text: Text) -> int:
+    return sum(map(is_blank, text.lines()))

@@ -34,9 +34,8 @@ async def with_globs_expanded(caller: Caller, batch: Batch) -> Batch:
 
 async def _files_for(caller: Caller, op: Substitute, glob: str) -> list[str]:
     scope, pattern = Scope(caller, [], glob), op.pattern
-    sought = pattern.for_ripgrep() if pattern.is_regex else pattern.old.decode()
     try:
-        paths = set(await scope.counts(Query(sought, not pattern.is_regex, multiline=True)))
+        paths = set(await scope.counts(Query(pattern.for_ripgrep(), not pattern.is_regex, multiline=True)))
     except Refusal as refusal:
         if refusal.code != Code.E_BAD_SHAPE:
             raise

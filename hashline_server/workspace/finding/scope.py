@@ -25,7 +25,7 @@ ANY_NAME = "\x01"  # A file of this name is ignored only if all in its folder ar
 
 
 class Scope:
-    """With no paths, it is the working folder, or wherever the glob leads.
+    """With no paths, it is the working folder, unless the glob leads out of that.
 
     Raises Refusal if no path exists, if one may not be read, or if the glob is not valid.
     """
@@ -176,7 +176,8 @@ class Scope:
 
 
 def _starts_of(glob: str, roots: Roots) -> list[str]:
+    """Whole roots, since an ignored folder is searched if it is named."""
     folder = os.path.normpath(os.path.join(roots.cwd, folder_of(glob)))
-    if is_under(folder, roots.cwd) or not os.path.isdir(folder):
+    if is_under(folder, roots.cwd):
         return ["."]
-    return [root for root in roots.folders if is_under(root, folder)] or [folder]
+    return [root for root in roots.folders if is_under(root, folder) or is_under(folder, root)] or ["."]

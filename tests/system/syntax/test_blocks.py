@@ -111,3 +111,26 @@ def test_python_blocks_agree_with_ast_on_the_standard_library(grammars):
                     assert found == lines, file
         outline = [symbol for symbol in grammars.outline(str(file), text) if symbol.kind in ("function", "class")]
         assert [(symbol.lines.start, symbol.lines.stop) for symbol in outline] == sorted(expected), file
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    ("path", "above", "code", "below"),
+    [
+        ("a.sh", b"", b"cat a \\\n  | sort \\\n  | uniq\n", b"echo done >&2\n"),
+        ("a.sh", b"f() {\n", b"  cat a |\n  sort |\n  uniq\n", b"\n  # Next\n  make 2>log\n}\n"),
+        ("a.html", b"<p>\n", b'<input\n  type="checkbox">\n', b"I agree\n</p>\n"),
+        ("a.vue", b"<template><p>\n", b'<img\n  src="a">\n', b"{{ label }}\n</p></template>\n"),
+        ("a.dart", b"var a = Row(children: [\n", b"  Text(\n    'a',\n  ),\n", b"  Text('b'),\n]);\n"),
+    ],
+)
+def test_a_block_ends_where_its_construct_does_wherever_the_tree_does(grammars, path, above, code, below, ending):
+    start, text = above.count(b"\n"), Text((above + code + below).replace(b"\n", ending))
+    assert grammars.block(path, text, start) == range(start, start + code.count(b"\n"))
+
+
+@pytest.mark.parametrize("guarded", [b"else {\n  }", b"else if (b) {\n  }\n  else {\n  }"])
+def test_an_if_whose_else_a_directive_guards_is_no_block(grammars, guarded):
+    text = Text(b"void f() {\n  if (a) {\n  }\n#ifdef B\n  %b\n#endif\n  w();\n}\n" % guarded)
+    assert isinstance(grammars.block("a.c", text, 1), NoBlock)
+    assert grammars.block("a.c", text, 0) == range(text.line_count)

@@ -17,3 +17,17 @@ def test_only_lines_whose_indentation_is_part_of_a_value_are_verbatim(grammars, 
 
 def test_only_the_lines_asked_for_are_given(grammars):
     assert grammars.verbatim_lines("a.py", Text(b"a = '''\nb\nc\nd'''\n"), range(2, 3)) == {2}
+
+
+@pytest.mark.parametrize(
+    ("path", "data", "expected"),
+    [
+        ("a.sh", b"ssh h <<END &\n a\nEND\nwait\n", {1, 2}),
+        ("Dockerfile", b"FROM a\nENV PATH=/a:\\\n/b \\\nB=1\n", {2}),
+        ("a.vue", b'<template>\n<a :x="`a\n b`" :y="{\n c}"></a>\n</template>\n', {2}),
+        ("a.html", b'<a title="a\n b" class="c\n d"></a>\n', {1}),
+        ("a.php", b"<pre>\n a\n</pre><?php\necho 1;\n", {1, 2}),
+    ],
+)
+def test_a_value_that_the_grammar_calls_no_string_is_verbatim_too(grammars, path, data, expected):
+    assert grammars.verbatim_lines(path, Text(data), range(9)) == expected

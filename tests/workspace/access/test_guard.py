@@ -324,3 +324,13 @@ def test_a_project_is_no_secret_for_being_named_like_a_secret_file(daemon, put, 
         git(project, "init")
     agent = daemon.connect(project)
     assert (is_protected(agent, "a.py"), is_protected(agent, ".env")) == (expected, True)
+
+
+def test_a_folder_of_secrets_is_one_though_it_is_a_repository(agent, put):
+    git(put(".env/prod.yml", SECRET).parent, "init")
+    assert is_protected(agent, ".env/prod.yml")
+
+
+def test_a_hashlineignore_may_name_a_class_of_characters(agent, put):
+    put(".hashlineignore", "key[[:digit:]]*\n*.[[:digit:]]\n"), put("key1.txt", SECRET), put("keys.txt", "a\n")
+    assert (is_protected(agent, "key1.txt"), is_protected(agent, "keys.txt")) == (True, False)

@@ -32,6 +32,11 @@ def swap(old, new, **fields):
         ("a\nb", swap("b", "c\nd\n"), "a\nc\nd\n"),
         ("a\nb", swap("b", ""), "a\n"),
         ("cafe\u0301 cafe\n", swap("cafe", "X", word=True), "cafe\u0301 X\n"),
+        ("\u2714\ufe0fdone\n", swap("done", "ok", word=True), "\u2714\ufe0fok\n"),
+        ("a b", swap(r"\s+", "_", regex=True), "a_b"),
+        ("a\nb", swap("\n", ","), "a,b"),
+        ("a\nb", swap("$", ";", regex=True, all=True), "a;\nb;"),
+        ("a\nb", swap("b\n", ""), "a"),
         ("cost = 1\n", swap("1", "$1"), "cost = $1\n"),
     ],
 )
@@ -73,6 +78,8 @@ def test_what_cannot_be_done_is_refused_with_its_cause(agent, seen, edit, code, 
         (r"\s+", " ", "a, b, \nc\n"),
         (r"[^\n]*,\s*$", "x", "x\nx\nc\n"),
         (r",\s*\nb,\s*$", "", "a\nc\n"),
+        ("[^\n]*b,\\s*", "x", "a,  \nx\nc\n"),
+        (r"b,\n\z", "x\n", "a,  \nx\nc\n"),
         (r"b,\n", "b", "a,  \nbc\n"),
     ],
 )
@@ -87,10 +94,11 @@ def test_a_span_takes_in_the_line_below_only_by_a_newline_that_is_spelled(agent,
     [
         *(r"foo,\sbar", r"foo,[\n ]bar", "(?s)foo,.bar", "foo,[^x]bar", r"foo,\Wbar", "foo,\nbar", r",$\D^b"),
         *(r"\bfoo\b", r'"\S+"', r'"[^\s\n]+"', r"\W\Wfoo", r"[^\w]foo", r"\Qfoo,\E", r"[[:alpha:]\d]{3},"),
+        *(r"\<-", "[&&|]", "[+--]", r",\x0ab", r",\x{A}b", r",\PLb", r"end\n", r"\A使", r"end\z"),
     ],
 )
 def test_a_glob_changes_every_file_that_its_path_would(agent, seen, old):
-    text = '使用foo,\nbar = "a\u00a0b"\n'
+    text = '使用foo,\nbar = "a\u00a0b" <- & end'
     files = [seen(f"{at}.py", form)[0] for at, form in enumerate([text, text.replace("\n", "\r\n"), f"\ufeff{text}"])]
     agent.edit(swap(old, "NEW", regex=True, all=True, glob="*.py"))
     assert ["NEW" in file.read_text() for file in files] == [True] * 3
@@ -104,6 +112,14 @@ def test_a_glob_may_lead_out_of_the_working_folder(daemon, root, put, glob):
     assert agent.call("search", pattern="old", glob=glob).lines == ["old", "old"]
     agent.edit(swap("old", "new", all=True, glob=glob))
     assert [file.read_text() for file in files] == ["new\n"] * 2
+
+
+def test_a_glob_that_leads_out_of_the_working_folder_reaches_no_ignored_file(daemon, root, put):
+    put(".gitignore", "built/\n"), put("app/a.py", "a\n"), put("built/a.py", "old\n")
+    agent = daemon.connect(root, cwd=str(root / "app"))
+    agent.read("../built/a.py")
+    with refused("E_NOT_FOUND", "matches no file"):
+        agent.edit(swap("old", "new", glob="../built/*.py"))
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(agent, seen):

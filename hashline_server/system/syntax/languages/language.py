@@ -123,6 +123,8 @@ class Language:
     outline_depth: int | None = None
     embeddings: tuple[Embedding, ...] = ()
     literals: tuple[Literal, ...] = ()
+    # Whether a word goes on in the next line, if a backslash follows it at once.
+    joins_words: bool = False
     has_docstrings: bool = False
     # Whether a definition may be named with its owner, as in `Cart::total`.
     has_qualified_names: bool = False

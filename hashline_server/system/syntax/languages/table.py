@@ -177,6 +177,7 @@ _SHELL = Language(
         Literal("string raw_string ansi_c_string translated_string"),
         Literal("heredoc_body heredoc_end", has_own_lines=True),
     ),
+    joins_words=True,
     check=Check.SHELL,
 )
 _HTML = Language(
@@ -196,7 +197,12 @@ _HTML = Language(
     ),
     bodies=("text", "raw_text"),
     embeddings=(Embedding("script_element", "raw_text", "a.js"), Embedding("style_element", "raw_text", "a.css")),
-    literals=(Literal("element", unless=rb"(?i)(?!<(?:pre|textarea)[\s>])"), Literal("attribute_backtick_string")),
+    literals=(
+        Literal("element", unless=rb"(?i)(?!<(?:pre|textarea)[\s>])"),
+        Literal("attribute_backtick_string"),
+        Literal("quoted_attribute_value", unless=rb"[^`]*\Z"),
+        Literal("attribute", unless=rb"(?i)(?!(?:title|placeholder|value|alt|content)=)"),
+    ),
 )
 _CSS = Language(
     "CSS",
@@ -436,7 +442,10 @@ LANGUAGES = (
         "php",
         bodies=("text", "text_interpolation"),
         decorators=("attribute_group",),
-        literals=(Literal("string encapsed_string shell_command_expression"),),
+        literals=(
+            Literal("string encapsed_string shell_command_expression"),
+            Literal("text", unless=rb"(?is)(?!.*?<(?:pre|textarea)[\s>])"),
+        ),
         check=Check.GRAMMAR,
         lexicon=lexicons.PHP,
         respellings=respellings.PHP,
@@ -573,7 +582,7 @@ LANGUAGES = (
             "type_arguments",
             "nullable_type",
         ),
-        trailers=("function_body",),
+        trailers=("function_body", "selector"),
         wrappers=("method_signature", "declaration"),
         scopes=("function_body",),
         literals=(Literal("string_literal"),),
@@ -1085,6 +1094,7 @@ LANGUAGES = (
             ),
         ),
         literals=(Literal("heredoc_block", has_own_lines=True),),
+        joins_words=True,
         lexicon=lexicons.DOCKERFILE,
     ),
     Language(

@@ -1,6 +1,10 @@
 """The block that starts on a line: an entry of the outline, or any construct of several lines."""
 
+import re
+from itertools import accumulate
+
 from hashline_server.core.text.structure import NoBlock
+from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.checks import python_faults
 from hashline_server.system.syntax.languages.language import Check
 from hashline_server.system.syntax.structure.constructs import BROKEN, construct_on, largest_construct
@@ -11,7 +15,11 @@ from hashline_server.system.syntax.trees.versions import Version
 # The search for an enclosing block gives up after this many levels, as each costs a descent.
 ENCLOSING_LEVELS = 50
 
+CONDITIONAL = re.compile(rb"(?m)^[ \t]*#[ \t]*(if|endif)")
+GUARDED_ELSE = re.compile(rb"\s*#[ \t]*if.*\n\s*else\b")
+
 SINGLE_LINE = "what starts there ends on the same line, and is no definition"
+SPLIT_BY_DIRECTIVE = "a directive such as #ifdef holds only a part of what starts there"
 
 
 def block_at(version: Version, outliner: Outliner, line: int) -> range | NoBlock:
@@ -49,12 +57,25 @@ def _untouched_definition_at(draft: Source, line: int) -> range | None:
 
 def _sound_construct(source: Source, line: int) -> range | str:
     found = construct_on(source, line)
+    if isinstance(found, range) and source.language.has_preprocessor and _is_split_by_directive(source.text, found):
+        return SPLIT_BY_DIRECTIVE
     if isinstance(found, str) or source.language.check is not Check.PYTHON:
         return found
     start = source.first_visible(line) or 0
     path = source.path_to(start)
     node = largest_construct(source, path, start)
     return BROKEN if node is None or python_faults.is_broken(source, path[path.index(node) - 1], node, found) else found
+
+
+def _is_split_by_directive(text: Text, lines: range) -> bool:
+    if text.line(lines.start).lstrip().startswith(b"#"):
+        return False
+    words = CONDITIONAL.findall(text.span(lines.start, lines.stop))
+    depths = [0, *accumulate(1 if word == b"if" else -1 for word in words)]
+    has_else_below = text.line(lines.start).lstrip().startswith(b"if") and GUARDED_ELSE.match(
+        text.data, text.offset(lines.stop)
+    )
+    return min(depths) < 0 or depths[-1] > 0 or bool(has_else_below)
 
 
 def _enclosing_block(source: Source, line: int) -> range | None:

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from hashline_server.system.syntax.structure.layout import CONTINUES, REMARKS, extent_by_layout
+from hashline_server.system.syntax.structure.overruns import real_end_of
 from hashline_server.system.syntax.trees.brackets import unpaired
 from hashline_server.system.syntax.trees.nodes import Source
 
@@ -41,7 +42,7 @@ def construct_on(source: Source, line: int) -> range | str:
             return CONTINUATION
         return _by_layout(source, start) if _has_sound_layout(source) else BROKEN
     parts = _with_its_other_parts(source, node)
-    end = source.end_of(parts[-1])
+    end = real_end_of(source, parts[-1])
     lines = source.lines_between(start, end)
     if source.root.has_error and (found := _despite_errors(source, path, parts, start, lines)):
         return found

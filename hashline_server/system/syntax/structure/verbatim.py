@@ -23,16 +23,34 @@ INTERPOLATIONS = (
 DOCSTRING_HOLDERS = ("module", "function_definition", "class_definition")
 # What opens a here-document in Ruby or Perl, whose text comes later and is a node by itself.
 HEREDOC_OPENERS = {"heredoc_body": "heredoc_beginning", "heredoc_content": "heredoc_token"}
+# To the end of the command, which may go on over several lines.
+SHELL_HEREDOC = re.compile(rb"""<<-?[ \t]*["'\\]?(?P<name>[\w.-]+)(?:\\\r?\n|[^\n])*\n""")
+SPLIT_WORD = re.compile(rb"(?:(?<=[^\s&|;]\\\n)|(?<=[^\s&|;]\\\r\n))\S")
 
 
 def verbatim_lines(version: Version, lines: range) -> set[int]:
     lines = range(max(lines.start, 0), min(lines.stop, version.text.line_count))
-    return {line for line in lines if _is_verbatim(version.source_at(line), version.text.offset(line))}
+    offsets = {line: version.text.offset(line) for line in lines}
+    heredocs = _lines_of_shell_heredocs(version.source) if lines and version.language.grammar == "bash" else set()
+    return {line for line, at in offsets.items() if _is_verbatim(version.source_at(line), at, line in heredocs)}
 
 
-def _is_verbatim(source: Source, offset: int) -> bool:
+def _lines_of_shell_heredocs(source: Source) -> set[int]:
+    """From each opener to its terminator. The grammar can lose the first of them, or all."""
+    text, found = source.text, set[int]()
+    for opener in SHELL_HEREDOC.finditer(text.data):
+        if source.holder(opener.start("name"), ("heredoc_start",)):
+            terminator = re.compile(rb"(?m)^\t*%b\r?$" % re.escape(opener["name"]))
+            if end := terminator.search(text.data, opener.end()):
+                found.update(range(text.line_at(opener.end()), text.line_at(end.start()) + 1))
+    return found
+
+
+def _is_verbatim(source: Source, offset: int, is_in_heredoc: bool) -> bool:
     if not source.language.literals:
         return False
+    if source.language.joins_words and offset and SPLIT_WORD.match(source.text.data, offset):
+        return True
     path = source.path_to(offset)
     is_misread = source.language.is_read_by_layout or any(node.is_error for node in path[-2:])
     if is_misread and (span := source.opaque_around(offset)):
@@ -48,7 +66,7 @@ def _is_verbatim(source: Source, offset: int) -> bool:
         for literal in source.language.literals:
             if node.type in literal.types.split() and _binds(source, literal, path[: index + 1], offset):
                 return True
-    return False
+    return is_in_heredoc
 
 
 def _binds(source: Source, literal: Literal, path: list[Node], offset: int) -> bool:
