@@ -72,7 +72,7 @@ def ignore_file_rule(file_name: str) -> Rule:
     def rule(path: str) -> str | None:
         for folder in folders_above(path, repositories.worktree_of(os.path.dirname(path)) or ""):
             file = os.path.join(folder, file_name)
-            if pattern := repositories.patterns(file, fold_case=True).match(path[len(folder) + 1 :]):
+            if pattern := repositories.patterns(file, fold_case=True).hides(path[len(folder) + 1 :]):
                 return f"`{pattern}` in {file}"
         return None
 

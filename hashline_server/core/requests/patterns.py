@@ -69,8 +69,10 @@ class Pattern:
         if is_cut_off and rb"\z" not in self.old:
             data += b"."
         while position <= size and (match := self._next(data, position, reach)):
-            if match.start >= size and not (is_unended and match.stop == size):
-                return  # No line starts after the last ending.
+            if match.start >= size:  # No line starts after the last ending, and one that is not there is no match.
+                if not (is_unended and (at_end := self._next(data, size, size))):
+                    return
+                match = at_end
             is_whole = not self.is_word or not (_is_in_word(data, match.start - 1) or _is_in_word(data, match.stop))
             if is_whole and match.stop != last_stop:  # As in sed, `.*` does not match once more at the line's end.
                 last_stop = match.stop

@@ -108,7 +108,7 @@ class Guard:
         for folder in folders_above(path):
             if patterns := self._repositories.patterns(f"{folder}/{IGNORE_FILE}", fold_case=True):
                 base = worktree if worktree and len(folder) < len(worktree) and is_linked_worktree(worktree) else folder
-                if pattern := patterns.match(path[len(base) + 1 :]):
+                if pattern := patterns.hides(path[len(base) + 1 :]):
                     return f"`{pattern}` in {folder}/{IGNORE_FILE}"
         return None
 

@@ -121,6 +121,8 @@ def test_python_blocks_agree_with_ast_on_the_standard_library(grammars):
         ("a.sh", b"f() {\n", b"  cat a |\n  sort |\n  uniq\n", b"\n  # Next\n  make 2>log\n}\n"),
         ("a.html", b"<p>\n", b'<input\n  type="checkbox">\n', b"I agree\n</p>\n"),
         ("a.vue", b"<template><p>\n", b'<img\n  src="a">\n', b"{{ label }}\n</p></template>\n"),
+        ("a.vue", b"<template><p>\n", b'<Link\n  to="a">\n  b\n</Link>\n', b"c\n</p></template>\n"),
+        ("a.cpp", b"", b'void f() {\n  a(R"(\n#ifdef A\n)");\n  /*\n#if 0 */\n}\n', b"int b;\n"),
         ("a.dart", b"var a = Row(children: [\n", b"  Text(\n    'a',\n  ),\n", b"  Text('b'),\n]);\n"),
     ],
 )

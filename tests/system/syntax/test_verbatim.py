@@ -26,7 +26,9 @@ def test_only_the_lines_asked_for_are_given(grammars):
         ("Dockerfile", b"FROM a\nENV PATH=/a:\\\n/b \\\nB=1\n", {2}),
         ("a.vue", b'<template>\n<a :x="`a\n b`" :y="{\n c}"></a>\n</template>\n', {2}),
         ("a.html", b'<a title="a\n b" class="c\n d"></a>\n', {1}),
-        ("a.php", b"<pre>\n a\n</pre><?php\necho 1;\n", {1, 2}),
+        ("a.php", b"<p>\n<pre>\n a\n</pre>\n</p><?php\necho 1;\n", {2, 3}),
+        ("a.vue", b'<template>\n<a :x="[\n `a`,\n]"></a>\n</template>\n', set()),
+        ("a.sh", b'cat <<"A B"\n a\nA B\nb\ncat <<A\nA\n', {1, 2, 5}),
     ],
 )
 def test_a_value_that_the_grammar_calls_no_string_is_verbatim_too(grammars, path, data, expected):

@@ -334,3 +334,9 @@ def test_a_folder_of_secrets_is_one_though_it_is_a_repository(agent, put):
 def test_a_hashlineignore_may_name_a_class_of_characters(agent, put):
     put(".hashlineignore", "key[[:digit:]]*\n*.[[:digit:]]\n"), put("key1.txt", SECRET), put("keys.txt", "a\n")
     assert (is_protected(agent, "key1.txt"), is_protected(agent, "keys.txt")) == (True, False)
+
+
+@pytest.mark.parametrize("rules", ["*.csv\n!data/**\ndata/customers/\n", "data/customers/\n*.csv\n!a.csv\n"])
+def test_no_negation_in_a_hashlineignore_opens_a_folder_that_it_lists(agent, put, rules):
+    put(".hashlineignore", rules), put("data/customers/a.csv", SECRET), put("data/a.csv", "a\n")
+    assert (is_protected(agent, "data/customers/a.csv"), is_protected(agent, "data/a.csv")) == (True, False)

@@ -37,6 +37,7 @@ def swap(old, new, **fields):
         ("a\nb", swap("\n", ","), "a,b"),
         ("a\nb", swap("$", ";", regex=True, all=True), "a;\nb;"),
         ("a\nb", swap("b\n", ""), "a"),
+        ("a\nb", swap(r"(\n|$)", ";$1", regex=True, all=True), "a;\nb;"),
         ("cost = 1\n", swap("1", "$1"), "cost = $1\n"),
     ],
 )

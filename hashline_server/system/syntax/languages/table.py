@@ -200,7 +200,7 @@ _HTML = Language(
     literals=(
         Literal("element", unless=rb"(?i)(?!<(?:pre|textarea)[\s>])"),
         Literal("attribute_backtick_string"),
-        Literal("quoted_attribute_value", unless=rb"[^`]*\Z"),
+        Literal("quoted_attribute_value", unless=rb"(?:[^`]|`[^`\r\n]*`)*+\Z"),
         Literal("attribute", unless=rb"(?i)(?!(?:title|placeholder|value|alt|content)=)"),
     ),
 )
@@ -442,10 +442,7 @@ LANGUAGES = (
         "php",
         bodies=("text", "text_interpolation"),
         decorators=("attribute_group",),
-        literals=(
-            Literal("string encapsed_string shell_command_expression"),
-            Literal("text", unless=rb"(?is)(?!.*?<(?:pre|textarea)[\s>])"),
-        ),
+        literals=(Literal("string encapsed_string shell_command_expression"),),
         check=Check.GRAMMAR,
         lexicon=lexicons.PHP,
         respellings=respellings.PHP,

@@ -4,7 +4,6 @@ import re
 from itertools import accumulate
 
 from hashline_server.core.text.structure import NoBlock
-from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.checks import python_faults
 from hashline_server.system.syntax.languages.language import Check
 from hashline_server.system.syntax.structure.constructs import BROKEN, construct_on, largest_construct
@@ -57,7 +56,7 @@ def _untouched_definition_at(draft: Source, line: int) -> range | None:
 
 def _sound_construct(source: Source, line: int) -> range | str:
     found = construct_on(source, line)
-    if isinstance(found, range) and source.language.has_preprocessor and _is_split_by_directive(source.text, found):
+    if isinstance(found, range) and source.language.has_preprocessor and _is_split_by_directive(source, found):
         return SPLIT_BY_DIRECTIVE
     if isinstance(found, str) or source.language.check is not Check.PYTHON:
         return found
@@ -67,15 +66,15 @@ def _sound_construct(source: Source, line: int) -> range | str:
     return BROKEN if node is None or python_faults.is_broken(source, path[path.index(node) - 1], node, found) else found
 
 
-def _is_split_by_directive(text: Text, lines: range) -> bool:
-    if text.line(lines.start).lstrip().startswith(b"#"):
+def _is_split_by_directive(source: Source, lines: range) -> bool:
+    text, first = source.text, source.text.line(lines.start).lstrip()
+    if first.startswith(b"#"):
         return False
-    words = CONDITIONAL.findall(text.span(lines.start, lines.stop))
+    start, stop = text.offset(lines.start), text.offset(lines.stop)
+    words = [each[1] for each in CONDITIONAL.finditer(text.data, start, stop) if not source.is_opaque(each.start())]
     depths = [0, *accumulate(1 if word == b"if" else -1 for word in words)]
-    has_else_below = text.line(lines.start).lstrip().startswith(b"if") and GUARDED_ELSE.match(
-        text.data, text.offset(lines.stop)
-    )
-    return min(depths) < 0 or depths[-1] > 0 or bool(has_else_below)
+    has_else_below = first.startswith(b"if") and GUARDED_ELSE.match(text.data, stop) is not None
+    return min(depths) < 0 or depths[-1] > 0 or has_else_below
 
 
 def _enclosing_block(source: Source, line: int) -> range | None:

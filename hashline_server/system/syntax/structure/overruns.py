@@ -1,4 +1,4 @@
-"""Where a grammar, with no error to show for it, lets a construct run on into what follows."""
+"""Where a grammar, with no error to show for it, gives a construct the wrong end."""
 
 import re
 from itertools import pairwise
@@ -7,18 +7,27 @@ from tree_sitter import Node
 
 from hashline_server.system.syntax.trees.nodes import Source
 
-VOID_TAG = re.compile(rb"(?i)<(?:area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)[\s/>]")
+VOID_TAG = re.compile(rb"(?i)<(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)[\s/>]")
 SHELL_CHAINS = ("pipeline", "list", "redirected_statement", "negated_command")
 UNESCAPED_NEWLINE = re.compile(rb"(?<!\\)(?<!\\\r)\n")
 
 
 def real_end_of(source: Source, node: Node) -> int:
-    is_unclosed = node.type == "element" and node.child_count > 1 and node.children[-1].type != "end_tag"
-    if is_unclosed and source.language.embeddings and VOID_TAG.match(source.text.data, node.start_byte):
-        return node.children[0].end_byte
+    if node.type == "element" and source.language.embeddings and (end := _end_of_void_element(source, node)):
+        return end
     if source.language.grammar == "bash" and (end := _end_of_command_line(source, node)):
         return end
     return source.end_of(node)
+
+
+def _end_of_void_element(source: Source, node: Node) -> int | None:
+    """It is given the text that follows it. A component such as `<Link>` is taken for one, and loses its content."""
+    tag, name = node.children[0], VOID_TAG.match(source.text.data, node.start_byte)
+    if not name or tag.type != "start_tag" or node.children[-1].type == "end_tag":
+        return None
+    closer = b"</%b>" % name[1]
+    closed_at = source.text.data.find(closer, tag.end_byte) if name[1].istitle() else -1
+    return tag.end_byte if closed_at < 0 else closed_at + len(closer)
 
 
 def _end_of_command_line(source: Source, node: Node) -> int | None:

@@ -24,29 +24,40 @@ DOCSTRING_HOLDERS = ("module", "function_definition", "class_definition")
 # What opens a here-document in Ruby or Perl, whose text comes later and is a node by itself.
 HEREDOC_OPENERS = {"heredoc_body": "heredoc_beginning", "heredoc_content": "heredoc_token"}
 # To the end of the command, which may go on over several lines.
-SHELL_HEREDOC = re.compile(rb"""<<-?[ \t]*["'\\]?(?P<name>[\w.-]+)(?:\\\r?\n|[^\n])*\n""")
+SHELL_HEREDOC = re.compile(rb"""<<-?[ \t]*(?P<name>"[^"\n]+"|'[^'\n]+'|\\?[\w.-]+)(?:\\\r?\n|[^\n])*\n""")
+PREFORMATTED = re.compile(rb"(?is)<(pre|textarea)[\s>].*?(?:</\1>|\Z)")
 SPLIT_WORD = re.compile(rb"(?:(?<=[^\s&|;]\\\n)|(?<=[^\s&|;]\\\r\n))\S")
 
 
 def verbatim_lines(version: Version, lines: range) -> set[int]:
     lines = range(max(lines.start, 0), min(lines.stop, version.text.line_count))
     offsets = {line: version.text.offset(line) for line in lines}
-    heredocs = _lines_of_shell_heredocs(version.source) if lines and version.language.grammar == "bash" else set()
-    return {line for line, at in offsets.items() if _is_verbatim(version.source_at(line), at, line in heredocs)}
+    by_text = LOST_BY_GRAMMAR.get(version.language.grammar) if lines else None
+    lost = {line for run in by_text(version.source) for line in run} if by_text else set()
+    return {line for line, at in offsets.items() if _is_verbatim(version.source_at(line), at, line in lost)}
 
 
-def _lines_of_shell_heredocs(source: Source) -> set[int]:
-    """From each opener to its terminator. The grammar can lose the first of them, or all."""
-    text, found = source.text, set[int]()
+def _shell_heredocs(source: Source) -> Iterator[range]:
+    """From each opener to its terminator. The grammar can lose the first of those lines, or all."""
+    text = source.text
     for opener in SHELL_HEREDOC.finditer(text.data):
         if source.holder(opener.start("name"), ("heredoc_start",)):
-            terminator = re.compile(rb"(?m)^\t*%b\r?$" % re.escape(opener["name"]))
+            terminator = re.compile(rb"(?m)^\t*%b(?:\)|\r?$)" % re.escape(opener["name"].strip(b"\"'\\")))
             if end := terminator.search(text.data, opener.end()):
-                found.update(range(text.line_at(opener.end()), text.line_at(end.start()) + 1))
-    return found
+                yield range(text.line_at(opener.end()), text.line_at(end.start()) + 1)
 
 
-def _is_verbatim(source: Source, offset: int, is_in_heredoc: bool) -> bool:
+def _preformatted_html(source: Source) -> Iterator[range]:
+    """To PHP's grammar, all of a page is one text."""
+    for element in PREFORMATTED.finditer(source.text.data):
+        if source.holder(element.start(), ("text",)):
+            yield range(source.text.line_at(element.start()) + 1, source.text.line_at(element.end() - 1) + 1)
+
+
+LOST_BY_GRAMMAR = {"bash": _shell_heredocs, "php": _preformatted_html}
+
+
+def _is_verbatim(source: Source, offset: int, is_lost: bool) -> bool:
     if not source.language.literals:
         return False
     if source.language.joins_words and offset and SPLIT_WORD.match(source.text.data, offset):
@@ -66,7 +77,7 @@ def _is_verbatim(source: Source, offset: int, is_in_heredoc: bool) -> bool:
         for literal in source.language.literals:
             if node.type in literal.types.split() and _binds(source, literal, path[: index + 1], offset):
                 return True
-    return is_in_heredoc
+    return is_lost
 
 
 def _binds(source: Source, literal: Literal, path: list[Node], offset: int) -> bool:
