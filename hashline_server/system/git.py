@@ -20,6 +20,7 @@ REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
 SIZED = re.compile(r"\d{6} (\w+) 0\t([^\0]*)\0[^\0]*? size: (\d+)")
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
+WITH_CRS = ("i/crlf", "i/mixed")
 PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
 MAX_REMEMBERED = 64
@@ -176,20 +177,28 @@ class Git:
         with TemporaryDirectory(prefix="hashline-") as folder:
             files = {path: f"{folder}/{number}" for number, path in enumerate(contents)}
             await asyncio.to_thread(lambda: [Path(file).write_bytes(contents[path]) for path, file in files.items()])
-            for alike in await self._filtered_alike(list(contents)):
+            for option, alike in await self._filtered_alike(list(contents)):
                 for paths in _in_commands(alike):
-                    words = ("hash-object", "-w", f"--path={self._relative(paths[0])}", *map(files.__getitem__, paths))
+                    words = ("hash-object", "-w", option, *map(files.__getitem__, paths))
                     names.update(zip(paths, (await self.run(*words)).decode().split(), strict=True))
         return names
 
-    async def _filtered_alike(self, paths: Sequence[str]) -> list[list[str]]:
-        """In groups. A filter program may ask for the file's name, so a path that has one stays alone."""
+    async def _filtered_alike(self, paths: Sequence[str]) -> list[tuple[str, list[str]]]:
+        """In groups, each after its option. A filter may ask for the file's name, so a path with one stays alone."""
         names = os.fsencode("".join([f"{self._relative(path)}\0" for path in paths]))
         values = (await self.run("check-attr", "-z", "--stdin", *CONVERSIONS, stdin=names)).split(b"\0")[2::3]
-        groups: dict[object, list[str]] = {}
+        endings = await self._listed(("ls-files", "-z", "--eol"), paths)
+        # Unless it is told outright that a file is text, `git add` leaves alone the CRs that the index has.
+        keep_crs = {path for fields, path in endings if fields[0] in WITH_CRS and fields[2] != "attr/text"}
+        groups: dict[object, tuple[str, list[str]]] = {}
         for number, path in enumerate(paths):
             own = tuple(values[number * len(CONVERSIONS) : (number + 1) * len(CONVERSIONS)])
-            groups.setdefault(own if own[0] in (b"unspecified", b"unset") else path, []).append(path)
+            if own[0] not in (b"unspecified", b"unset"):
+                groups[path] = f"--path={self._relative(path)}", [path]
+            elif path in keep_crs:
+                groups.setdefault(None, ("--no-filters", []))[1].append(path)
+            else:
+                groups.setdefault(own, (f"--path={self._relative(path)}", []))[1].append(path)
         return list(groups.values())
 
     async def _update_index(self, blobs: Mapping[str, Blob | None], index: str | None) -> None:

@@ -20,6 +20,7 @@ class Net(NamedTuple):
     before: Snapshot
     after: Snapshot
     steps: list[Step]
+    now: Snapshot  # With what others have done since.
 
     def versions(self) -> Iterator[Snapshot]:
         return accumulate(self.steps, _redone, initial=self.before)
@@ -47,7 +48,7 @@ def net_changes(
         if track.first and (steps := [step for _, step in undos][::-1]):
             before, is_latest = Snapshot.of_file(track.file), len(steps) == len(track.steps)
             after = Snapshot.of_file(track.first.file) if is_latest else reduce(_redone, steps, before)
-            nets.append(Net(track.file.path, steps[-1].path, before, after, steps))
+            nets.append(Net(track.file.path, steps[-1].path, before, after, steps, Snapshot.of_file(track.origin)))
     return sorted(nets, key=lambda net: net.path), [part for part in blocked if part in own]
 
 

@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable
 
 from hashline_server.core import messages
+from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.render.page import printable
+from hashline_server.core.text.text import fingerprint_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.files.spelling import other_spellings
@@ -63,21 +65,33 @@ def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant:
 def _edits_of_files_at(history: History, path: str) -> set[int]:
     """With those from when a file had another name, but not those of other files that have had that name."""
     found = set(history.ids_touching(path))
-    renames = [(edit_id, r) for edit_id in found for r in history.reversals(edit_id) if is_under(r.path, path)]
-    pending = [(edit_id, reversal.renamed_from) for edit_id, reversal in renames if reversal.renamed_from]
+    pending = [
+        (edit_id, old_name)
+        for edit_id in found
+        for name, old_name in _renames_in(history.reversals(edit_id)).items()
+        if is_under(name, path)
+    ]
     restored: set[int] = set()  # A file that was deleted and brought back is still the same file.
     while pending:
         renamed_at, name = pending.pop()
         for edit_id in (each for each in history.ids_touching(name) if each < renamed_at):
-            reversal = next((r for r in history.reversals(edit_id) if r.path == name), None)
+            reversals = history.reversals(edit_id)
+            reversal = next((each for each in reversals if each.path == name), None)
             if reversal is None or (reversal.fingerprint is None and edit_id not in restored):
                 break  # Another file left that name, by a rename or a delete.
             found.add(edit_id)
-            if reversal.renamed_from:
-                pending.append((edit_id, reversal.renamed_from))
+            if old_name := _renames_in(reversals).get(name):
+                pending.append((edit_id, old_name))
                 break
             if (edit := history.edit(edit_id)) and edit.undoes:
                 restored.update(edit.undoes)
             elif not reversal.existed:
                 break
     return found
+
+
+def _renames_in(reversals: list[Reversal]) -> dict[str, str]:
+    """The old names, by the new. Another program's rename is a file that went, and one with its bytes that came."""
+    gone = {fingerprint_of(each.content): each.path for each in reversals if each.fingerprint is None and each.content}
+    moved = {each.path: gone[each.fingerprint] for each in reversals if each.fingerprint in gone and not each.existed}
+    return moved | {each.path: each.renamed_from for each in reversals if each.renamed_from}

@@ -125,13 +125,16 @@ async def _stage(caller: Caller, git: Git, nets: list[Net]) -> list[str]:
         raise messages.cannot_stage(caller.roots.name_of(odd[0]), "has a conflict in git, or is no plain file there")
     present = await git.contents({path: blob for path, blob in blobs.items() if blob})
     contents: dict[str, bytes | None] = {}
-    executables = set()
+    executables, renamed = set(), {net.old_path: net.path for net in nets if net.old_path != net.path}
     async for net in paced(nets):
         old_path, path = in_index[net.old_path], in_index[net.path]
+        if net.path not in renamed and path in present and os.path.lexists(net.old_path):
+            old_path = path  # The rename is staged already, and another file has the old name now.
         source = old_path if old_path in present and net.before.raw is not None else path
         if source not in present and caller.guard.is_ignored(net.path):
             continue
-        target = Snapshot.of_bytes(present.get(source))
+        is_vacated = net.before.raw is None and net.path in renamed and in_index[renamed[net.path]] not in present
+        target = Snapshot.of_bytes(None if is_vacated else present.get(source))
         size = len(target.raw or b"") * (len(net.steps) + LINE_WORK)
         merged = net.after if net.after.raw is None else await work(size, carried_over, net, target)
         if merged is None:

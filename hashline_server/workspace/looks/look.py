@@ -5,6 +5,7 @@ what agents did there. If that cannot be, the disk stays the truth, so that the 
 anywhere.
 """
 
+import os
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -49,7 +50,13 @@ async def look(
     workspace.recovery.require_settled(path, name)
     entry = workspace.documents.get(path)
     named_encoding = encoding or (entry.document.state.encoding if entry else None)
-    copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)
+    try:
+        copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)
+    except Refusal:
+        if entry and os.path.isdir(path):  # It has taken the file's place, which is a deletion to the history.
+            await Notice(workspace, guard, path, None).take()
+            entry.copy = None
+        raise
     if copy:
         guard.require_no_key(path, name, copy.raw)
     for buffer in workspace.buffers.of(path):

@@ -111,6 +111,8 @@ class _Comparison:
 
     async def _record_one(self, in_git: str, before: Found) -> None:
         workspace, now, path = self._workspace, self._now(in_git), as_stored(in_git)
+        if now.exists and not now.status and before.raw is not None and os.path.isdir(path):
+            now = Found(exists=False)  # A folder has taken its place.
         is_regular = bool(now.status) or not now.exists
         if not (is_regular and (now.differs_from(before) or path in workspace.chronicle.first_sights)):
             return

@@ -1,0 +1,55 @@
+"""`stage` beside commits, other people's work and git's own conversions."""
+
+import pytest
+
+from tests.support.git import git, in_index
+from tests.workspace.texts import numbered_lines
+
+TEXT = numbered_lines(20)
+
+
+@pytest.mark.parametrize("has_more", [False, True])
+def test_work_that_was_reworked_and_committed_is_not_staged_again(file, root, alice, person, has_more):
+    alice.change("line 9", "line 9", "def tax():", "    rate = 1", "    return rate")
+    file.write_text(file.read_text().replace("rate = 1", "rate = 2"))
+    git(root, "commit", "-am", "mine")
+    committed = file.read_text()
+    if has_more:
+        file.write_text(committed.replace("line 3\n", "three\n"))
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == committed
+
+
+def test_staging_again_amid_brackets_repeats_none(file, root, alice, person):
+    alice.change("line 9", "line 9", "}", "}")
+    person.call("stage", by=alice.name)
+    alice.edit({"op": "insert", "path": "a.txt", "after": alice.read("a.txt").anchors[9], "lines": ["new"]})
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == file.read_text()
+
+
+@pytest.mark.parametrize("in_git", ["\n", "\r\n"])
+@pytest.mark.parametrize("setting", ["attributes", "autocrlf"])
+def test_only_the_changed_line_is_staged_where_git_evens_out_endings(file, root, put, alice, person, in_git, setting):
+    put("a.txt", TEXT.replace("\n", in_git))
+    git(root, "commit", "--allow-empty", "-am", "two")
+    put("a.txt", TEXT.replace("\n", "\r\n").replace("line 9", "mine"))
+    put(".gitattributes", "* text=auto\n") if setting == "attributes" else git(root, "config", "core.autocrlf", "true")
+    alice.change("line 3", "three")
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == TEXT.replace("line 3\n", "three\n").replace("\n", in_git)
+
+
+def test_a_new_file_is_staged_after_an_intent_to_add(file, root, alice, person):
+    alice.write("new.txt", "new\n")
+    git(root, "add", "-N", "new.txt")
+    person.call("stage", by=alice.name)
+    assert in_index(root, "new.txt") == "new\n"
+
+
+def test_a_rename_is_staged_with_a_new_file_under_the_old_name(file, root, alice, person):
+    alice.edit({"op": "rename", "path": "a.txt", "dest_path": "b.txt"})
+    alice.write("a.txt", "shim\n")
+    for _ in range(2):
+        person.call("stage", by=alice.name)
+        assert (in_index(root, "a.txt"), in_index(root, "b.txt")) == ("shim\n", TEXT)
