@@ -16,7 +16,7 @@ class Repositories:
     def __init__(self) -> None:
         self._worktrees: dict[str, str | None] = {"/": None}
         self._patterns: dict[str, Patterns] = {}
-        self._case_blind: dict[str, bool] = {}
+        self._conventions: dict[str, tuple[list[str], bool]] = {}
 
     def worktree_of(self, folder: str) -> str | None:
         """The nearest folder at or above this one that has a `.git`."""
@@ -34,9 +34,8 @@ class Repositories:
         """By the patterns alone, tracked or not. Outside a repository, every `.gitignore` above counts."""
         worktree = self.worktree_of(os.path.dirname(path))
         lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
-        if worktree:
-            lists += [(worktree, file) for file in _exclude_files(worktree)]
-        fold_case = worktree is not None and self._ignores_case(worktree)
+        excludes, fold_case = self._conventions_of(worktree) if worktree else ([], False)
+        lists += [(worktree or "", file) for file in excludes]
         if not (found := [(folder, each) for folder, file in lists if (each := self.patterns(file, fold_case))]):
             return False
         # Nothing can be taken back in below a folder that is ignored.
@@ -47,10 +46,11 @@ class Repositories:
                 return True
         return False
 
-    def _ignores_case(self, worktree: str) -> bool:
-        if worktree not in self._case_blind:
-            self._case_blind[worktree] = git_ignores_case(worktree)
-        return self._case_blind[worktree]
+    def _conventions_of(self, worktree: str) -> tuple[list[str], bool]:
+        """Its further files of patterns, and whether it ignores case."""
+        if worktree not in self._conventions:
+            self._conventions[worktree] = _exclude_files(worktree), git_ignores_case(worktree)
+        return self._conventions[worktree]
 
 
 def folders_above(path: str, top: str = "") -> list[str]:
