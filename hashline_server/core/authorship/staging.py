@@ -34,7 +34,7 @@ def _carried_over(net: Net, target: Snapshot) -> Snapshot | None:
     def brought(base: Snapshot, changed: Snapshot, into: Snapshot) -> Snapshot | None:
         """A line would come once too often if the target has the work already, as someone has since reworked it."""
         result = _merged(base, changed, into, net.now)
-        return result if result is into or (result and _worded_lines(result) <= most) else None
+        return result if result and (result is into or _worded_lines(result) <= most) else None
 
     merged = brought(net.before, net.after, target)
     if merged and not _has_earlier_work(net, merged):
@@ -53,7 +53,10 @@ def _worded_lines(version: Snapshot) -> Counter[bytes]:
 def _ending_of(version: Snapshot) -> bytes | None:
     """None unless all its lines have the same."""
     data = version.text.data if version.text else b""
-    return {0: b"\n", data.count(b"\n"): b"\r\n"}.get(data.count(b"\r")) if b"\n" in data else None
+    lfs, crs = data.count(b"\n"), data.count(b"\r")
+    if not lfs or crs not in (0, lfs):
+        return None
+    return b"\r\n" if crs else b"\n"
 
 
 def _with_ending(version: Snapshot, ending: bytes) -> Snapshot:

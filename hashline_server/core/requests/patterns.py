@@ -8,29 +8,10 @@ from unicodedata import category
 import re2
 
 from hashline_server.core import messages
+from hashline_server.core.requests import regexes
 from hashline_server.core.text.text import with_lf
 
 REFERENCE = re.compile(rb"\$(?:(\$)|(\d{1,2})|\{(\w+)\})")
-ESCAPE = re.compile(rb"\\.|\n", re.DOTALL)
-# A class, an escape, a dot or a newline.
-ATOM = re.compile(
-    rb"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{[^}]*\}|\\(?:x..|[pP].|[0-7]+|.)|[.\n]", re.DOTALL
-)
-NEWLINES = {b"\n", rb"\n"}
-ASSERTIONS = {rb"\b": rb"(?-u:\b)", rb"\B": rb"(?-u:\B)", rb"\A": b"^", rb"\z": b"$"}
-SET_SIGNS = re.compile(rb"&&|--|~~|\[(?!:)")  # In a class, ripgrep takes these for more than characters.
-IN_ASCII = {
-    rb"\<": b"<",
-    rb"\>": b">",
-    rb"\d": b"[0-9]",
-    rb"\D": b"[^0-9]",
-    rb"\w": b"[0-9A-Za-z_]",
-    rb"\W": b"[^0-9A-Za-z_]",
-    rb"\s": rb"[\t\x0A\f\r ]",
-    rb"\S": rb"[^\t\x0A\f\r ]",
-    rb"\n": rb"[\x0A]",
-    b"\n": rb"[\x0A]",
-}
 
 
 class Match(NamedTuple):
@@ -53,7 +34,7 @@ class Pattern:
     @property
     def spells_newline(self) -> bool:
         """One that only happens to match a newline, as `\\s+` does, is not meant to join lines."""
-        return not NEWLINES.isdisjoint(ATOM.findall(self.old)) if self.is_regex else b"\n" in self.old
+        return regexes.spells_newline(self.old) if self.is_regex else b"\n" in self.old
 
     def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
         """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches.
@@ -81,10 +62,10 @@ class Pattern:
             position = _after_character(data, match.start) if may_overlap or match.start == match.stop else match.stop
 
     def for_ripgrep(self) -> str:
-        """What finds at least as much there, though ripgrep's classes are Unicode's and it sees each CR."""
+        """What finds at least the files in which this matches."""
         if self.is_regex:
-            return ATOM.sub(_for_ripgrep, self.old).decode()
-        return (self.old.removesuffix(b"\n") or self.old).decode()
+            return regexes.for_ripgrep(self.old).decode()
+        return (self.old.removesuffix(b"\n") or self.old).decode()  # The last line may have no ending.
 
     def _next(self, data: bytes, position: int, reach: int) -> Match | None:
         if self._regex is None:
@@ -95,16 +76,6 @@ class Pattern:
         return Match(
             found.start(), found.end(), REFERENCE.sub(lambda name: name[1] or found[_group(name)] or b"", self.new)
         )
-
-
-def _for_ripgrep(atom: re.Match[bytes]) -> bytes:
-    if atom[0] in NEWLINES:
-        return rb"(?:\r?\x0A|\z)"
-    if atom[0] in ASSERTIONS:
-        return ASSERTIONS[atom[0]]
-    if SET_SIGNS.search(atom[0], 1):
-        return rb"(?:\r?(?s:.))"
-    return rb"(?:\r?%b)" % ESCAPE.sub(lambda escape: IN_ASCII.get(escape[0], escape[0]), atom[0])
 
 
 def _compiled(pattern: bytes, new: bytes) -> Any:
