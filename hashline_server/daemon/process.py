@@ -103,7 +103,7 @@ class Daemon:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._has_no_work.wait(), GRACE_SECONDS)
         await upkeep.close()
-        workspace.grammars.clear()
+        workspace.grammars.close()
         workspace.store.close()
         log.info("Stopped.")
 

@@ -1,8 +1,10 @@
 import time
 
 from tests.client.rigs import Shell, unstarted_daemon
+from tests.support.claude import Claude
 from tests.support.daemons import wait_for
 from tests.support.stores import configure
+from tests.support.wire import TIMEOUT_SECONDS
 
 
 def test_a_daemon_that_a_client_started_exits_once_it_has_been_idle(tmp_path, root):
@@ -18,3 +20,14 @@ def test_a_daemon_that_a_client_started_exits_once_it_has_been_idle(tmp_path, ro
 
         wait_for(lambda: "Stopped." in (daemon.home / "daemon.log").read_text())
         assert not daemon.is_listening()
+
+
+def test_a_stop_right_after_a_hosts_edit_ends_the_daemon(own_daemon, root, put):
+    """The hook leaves a syntax check running, whose parser is still starting when the stop comes."""
+    put("a.py", "name = None\n")
+    person = own_daemon.connect(root)
+    Claude(own_daemon, root, is_direct=True).edit("a.py", "None", "1")
+
+    person.request("hashline/stop", {})
+
+    assert own_daemon.process.wait(TIMEOUT_SECONDS) == 0

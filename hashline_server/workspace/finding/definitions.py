@@ -41,11 +41,13 @@ async def named_in(grammars: TreeSitterGrammars, path: str, text: Text, name: st
     """First it asks only about the lines that have the word."""
     mentions = list(islice(re.finditer(re.escape(_own_name(name).encode()), text.data), MAX_LINES_AROUND))
     if 0 < len(mentions) < MAX_LINES_AROUND:
-        symbols = await grammars.outline_async(path, text, {text.line_at(each.start()) for each in mentions})
+        lines = {text.line_at(each.start()) for each in mentions}
+        symbols = await grammars.in_thread(grammars.outline, path, text, lines)
         # An outer owner may show only in the whole outline.
         if (found := _named(symbols or [], name)) or name == _own_name(name):
             return found
-    return _named(await grammars.outline_async(path, text) or [], name)
+    symbols = await grammars.in_thread(grammars.outline, path, text)
+    return _named(symbols or [], name)
 
 
 def _own_name(name: str) -> str:

@@ -64,7 +64,9 @@ class Search:
                 if not all(is_utf8(text.line(hit.line)) for hit in hits):
                     reply.warn_of(file)
                 grammars, lines = self._caller.workspace.grammars, [hit.line for hit in hits]
-                symbols = await grammars.outline_async(file.path, text, lines) if around.block_lines else None
+                symbols = (
+                    await grammars.in_thread(grammars.outline, file.path, text, lines) if around.block_lines else None
+                )
                 rows = MatchRows(reply, file, dict(hits[: self._limit - len(matches)]), around, symbols or [])
                 shown = rows.show(matches_to_come=left)
                 names = names_of(file.document.anchors[line] for line in shown)

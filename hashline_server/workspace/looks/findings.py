@@ -48,11 +48,12 @@ def blame_for_new_faults(workspace: Workspace, session: str, file: File, before:
         if faults := check.result():
             blame(workspace, session, file.path, moment, faults)
 
-    workspace.grammars.start_new_faults(file.path, before, file.document.text).add_done_callback(take)
+    grammars = workspace.grammars
+    grammars.in_thread(grammars.new_faults, file.path, before, file.document.text).add_done_callback(take)
 
 
 async def faults_in(workspace: Workspace, file: File) -> list[Fault] | None:
-    return await workspace.grammars.faults_async(file.path, file.document.text)
+    return await workspace.grammars.in_thread(workspace.grammars.faults, file.path, file.document.text)
 
 
 async def _blamed_faults(workspace: Workspace, file: File) -> list[Finding]:

@@ -65,7 +65,8 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
     if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
         # Parsing a new file takes longer than all the rest, which can so go on beside it.
         text = Text(only.content.encode())
-        style.early_checks[only.path] = text.data, workspace.grammars.start_new_faults(only.path, Text(b""), text)
+        check = workspace.grammars.in_thread(workspace.grammars.new_faults, only.path, Text(b""), text)
+        style.early_checks[only.path] = text.data, check
     pasted = {op.content.register for op in batch.ops if isinstance(op, Put) and isinstance(op.content, Paste)}
     registers = workspace.store.sessions.registers(session, [name for name in pasted if name.startswith("@")])
     # A whole new file may be a page that was read from another.

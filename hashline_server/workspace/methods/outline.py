@@ -19,7 +19,7 @@ async def outline(caller: Caller, params: methods.Outline) -> Result[results.Out
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
-        symbols = await caller.workspace.grammars.outline_async(path, text)
+        symbols = await caller.workspace.grammars.in_thread(caller.workspace.grammars.outline, path, text)
         reply = Reply(caller, numbered)
         reply.warn_of(file)
         if not symbols:

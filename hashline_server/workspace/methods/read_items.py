@@ -217,7 +217,7 @@ async def _measured(caller: Caller, part: _Part, files: dict[str, File], params:
             grammars = caller.workspace.grammars
             known = part.found.symbols if part.found and part.found.text is text else []
             if not (found := known or await definitions.named_in(grammars, part.path, text, part.name)):
-                symbols = await grammars.outline_async(part.path, text) or []
+                symbols = await grammars.in_thread(grammars.outline, part.path, text) or []
                 raise messages.no_definition(part.name, file.name, definitions.near_names(symbols, part.name))
             runs = joined([range(symbol.top, symbol.lines.stop) for symbol in found])
     except Refusal as refusal:

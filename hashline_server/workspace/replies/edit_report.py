@@ -180,7 +180,7 @@ class Reporter:
         grammars, found = self._caller.workspace.grammars, []
         for change in self.plan.changes:
             if change.text and (arrivals := change.gist.arrivals):
-                symbols = await grammars.outline_async(change.final.path, change.text, arrivals) or []
+                symbols = await grammars.in_thread(grammars.outline, change.final.path, change.text, arrivals) or []
                 for line in arrivals:
                     around = [each for each in symbols if each.is_function and line in each.lines[1:]]
                     found += [messages.moved_into(printable(change.final.name), each.name) for each in around[-1:]]

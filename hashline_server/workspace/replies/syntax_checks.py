@@ -41,4 +41,4 @@ class SyntaxChecks:
         if check and content == text.data and not change.file.exists:
             return check
         old = outcome.old_text if change.file.exists else Text(b"")
-        return self._grammars.start_new_faults(change.final.path, old, text, change.hunks)
+        return self._grammars.in_thread(self._grammars.new_faults, change.final.path, old, text, change.hunks)

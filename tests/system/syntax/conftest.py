@@ -8,7 +8,7 @@ from tests.system.syntax.samples import SAMPLES
 def shared_grammars():
     grammars = TreeSitterGrammars()
     yield grammars
-    grammars.clear()
+    grammars.close()
 
 
 @pytest.fixture

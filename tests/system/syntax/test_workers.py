@@ -15,7 +15,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.system.syntax.workers.limits import Limits
 from hashline_server.system.syntax.workers.messages import Failure
-from hashline_server.system.syntax.workers.pool import MAX_WORKERS
+from hashline_server.system.syntax.workers.pool import MAX_WORKERS, Pool
 from tests.support.daemons import Daemon, wait_for
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -69,7 +69,7 @@ def rig():
     rig = Rig()
     yield rig
     for grammars in rig.all:
-        grammars.clear()
+        grammars.close()
 
 
 @pytest.mark.parametrize(
@@ -97,27 +97,50 @@ def test_a_parser_that_fails_costs_only_that_text_and_only_once(rig, path, text,
 def test_a_worker_that_hangs_holds_up_no_other_file(rig):
     grammars = rig.grammars()
     grammars.outline("a.py", FUNCTION)
-    grammars.outline("b.py", FUNCTION)
+    (frozen,) = rig.workers()
+    os.kill(frozen, signal.SIGSTOP)
+    with ThreadPoolExecutor() as threads:
+        stuck = threads.submit(grammars.new_faults, "a.py", FUNCTION, BROKEN)
+        wait_for(lambda: len(rig.workers()) == 2)
+        assert grammars.block("b.py", FUNCTION, 0) == range(2)
+        assert not stuck.done()
+        os.kill(frozen, signal.SIGCONT)
+        assert stuck.result()
+
+
+@pytest.mark.parametrize("text", [FUNCTION, HEAVY], ids=["waiting for the reply", "sending the text"])
+def test_a_frozen_worker_is_given_up_and_replaced(rig, monkeypatch, text):
+    monkeypatch.setattr("hashline_server.system.syntax.workers.worker.STALL_SECONDS", 1)
+    grammars = rig.grammars(most_seconds=0.2)
+    wait_for(lambda: grammars.outline("a.py", FUNCTION))
+    (frozen,) = rig.workers()
+    os.kill(frozen, signal.SIGSTOP)
+    assert grammars.block("b.py", text, 0) == NoBlock(Failure.BUSY.value)
+    wait_for(lambda: are_gone({frozen}) and grammars.outline("b.py", FUNCTION))
+
+
+def test_closing_ends_every_worker_and_every_wait(rig):
+    grammars = rig.grammars()
 
     async def scenario():
-        stopped = rig.workers()
-        for pid in stopped:
-            os.kill(pid, signal.SIGSTOP)
-        stuck = [grammars.start_new_faults(f"{pid}.py", FUNCTION, BROKEN) for pid in stopped]
-        assert await grammars.block_async("b.py", FUNCTION, 0) == range(2)
-        assert not any(check.done() for check in stuck)
-        for pid in stopped:
-            os.kill(pid, signal.SIGCONT)
-        assert all(await asyncio.gather(*stuck))
+        outlines = [grammars.in_thread(grammars.outline, f"{number % 2}.py", HEAVY) for number in range(10)]
+        wait_for(lambda: len(rig.workers()) >= 2)
+        grammars.close()
+        assert await asyncio.gather(*outlines) == [None] * 10
 
     asyncio.run(scenario())
+    assert grammars.outline("a.py", FUNCTION) is None
+    wait_for(lambda: not rig.workers())
 
 
 def test_workers_that_are_killed_from_outside_are_replaced(rig):
     grammars = rig.grammars()
 
     async def start_two():
-        await asyncio.gather(grammars.outline_async("b.py", FUNCTION), grammars.outline_async("c.py", FUNCTION))
+        await asyncio.gather(
+            grammars.in_thread(grammars.outline, "b.py", FUNCTION),
+            grammars.in_thread(grammars.outline, "c.py", FUNCTION),
+        )
 
     for _ in range(5):
         assert grammars.block("a.py", FUNCTION, 0) == range(2)
@@ -133,37 +156,39 @@ def test_a_started_check_goes_on_while_the_loop_is_blocked(rig):
     (worker,) = rig.workers()
 
     async def scenario():
-        check = grammars.start_new_faults("a.py", Text(b""), BROKEN)
+        check = grammars.in_thread(grammars.new_faults, "a.py", Text(b""), BROKEN)
         wait_for(lambda: "wchar: 0\n" not in Path(f"/proc/{worker}/io").read_text())
         assert (await check)[0].lines == range(2, 3)
 
     asyncio.run(scenario())
 
 
-def test_a_later_call_goes_ahead_of_a_waiting_batch(rig):
-    grammars = rig.grammars()
+def test_a_later_call_goes_ahead_of_a_waiting_batch():
+    pool, order = Pool(Limits(), lambda: False), []
 
-    async def scenario():
-        # On one path they take turns, so that the order does not depend on how fast each worker is.
-        checks = [grammars.start_new_faults("a.py", Text(b""), BROKEN) for _ in range(20)]
-        await grammars.outline_async("a.py", FUNCTION)
-        assert not checks[1].done()
-        assert all(await asyncio.gather(*checks))
+    def take_turn(number):
+        lease = pool.lease("a.py", wants_holder=False)
+        order.append(number)
+        pool.release(lease, None)
 
-    asyncio.run(scenario())
+    first = pool.lease("a.py", wants_holder=False)
+    with ThreadPoolExecutor(3) as threads:
+        for number in range(3):
+            threads.submit(take_turn, number)
+            wait_for(lambda number=number: len(pool._waiting) > number)
+        pool.release(first, None)
+    pool.close()
+    assert order == [2, 1, 0]
 
 
 def test_a_batch_of_checks_shares_a_few_workers(rig):
     grammars = rig.grammars()
 
     async def scenario():
-        checks = [grammars.start_new_faults(f"{number}.py", FUNCTION, BROKEN) for number in range(300)]
+        checks = [grammars.in_thread(grammars.new_faults, f"{number}.py", FUNCTION, BROKEN) for number in range(300)]
         checks.pop(0).cancel()
-        assert (await grammars.outline_async("a.py", FUNCTION))[0].name == "f"
+        assert (await grammars.in_thread(grammars.outline, "a.py", FUNCTION))[0].name == "f"
         assert all(await asyncio.gather(*checks))
-        assert await grammars.faults_async("0.py", BROKEN)
-        assert await grammars.reads_cleanly_async("0.py", FUNCTION, range(2))
-        assert await grammars.verbatim_lines_async("0.py", FUNCTION, range(2)) == set()
 
     asyncio.run(scenario())
     assert len(rig.workers()) <= MAX_WORKERS
@@ -178,7 +203,8 @@ def test_workers_go_when_cleared_and_finish_what_they_are_at(rig):
     grammars = rig.grammars()
 
     async def scenario():
-        check = grammars.start_new_faults("a.py", Text(b""), BROKEN)
+        check = grammars.in_thread(grammars.new_faults, "a.py", Text(b""), BROKEN)
+        wait_for(rig.workers)
         grammars.clear()
         assert await check
 
@@ -202,7 +228,7 @@ def test_an_idle_worker_sleeps_and_holds_nothing_of_the_daemon(own_daemon, root)
     process = Path(f"/proc/{min(workers_of(own_daemon.process.pid))}")
     # Its watching thread waits on no clock, once it has seen that there is no work.
     wait_for(lambda: not any("sleep" in (task / "wchan").read_text() for task in (process / "task").iterdir()))
-    assert {os.readlink(file).partition(":")[0] for file in (process / "fd").iterdir()} == {"pipe", "/dev/null"}
+    assert {os.readlink(file).partition(":")[0] for file in (process / "fd").iterdir()} == {"socket", "/dev/null"}
 
 
 def test_workers_die_with_a_killed_daemon_even_in_the_middle_of_a_parse(own_daemon, root):

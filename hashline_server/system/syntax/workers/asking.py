@@ -13,7 +13,6 @@ from hashline_server.system.syntax.languages.language import Language
 from hashline_server.system.syntax.workers.limits import Limits
 from hashline_server.system.syntax.workers.messages import Bug, Failure, Request
 from hashline_server.system.syntax.workers.pool import Holding, Lease, Pool
-from hashline_server.system.syntax.workers.waiting import Job
 
 REMEMBERED_FAILURES = 1024
 # To catch up with more changes than this would cost a worker about as much as to start afresh.
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Asker:
-    """Its jobs give a worker's answer, or a `Failure`."""
+    """Each method waits for a worker's answer, and returns that or a `Failure`."""
 
     def __init__(self, pool: Pool, limits: Limits) -> None:
         self._pool, self._limits = pool, limits
@@ -33,13 +32,13 @@ class Asker:
         # By the language's name and the fingerprints of the texts, oldest first.
         self._failures: dict[tuple[str, ...], Failure] = {}
 
-    def about_text(self, path: str, language: Language, text: Text, *question: object) -> Job[Any]:
+    def about_text(self, path: str, language: Language, text: Text, *question: object) -> Any:
         def request(lease: Lease) -> Request:
             return self._about(lease, language, text, text, question)
 
         return self._ask(path, language, [text], request)
 
-    def about_change(self, path: str, language: Language, old: Text, change: Change, new: Text) -> Job[Any]:
+    def about_change(self, path: str, language: Language, old: Text, change: Change, new: Text) -> Any:
         def request(lease: Lease) -> Request:
             return self._about(lease, language, old, new, ("new_faults", change))
 
@@ -47,7 +46,7 @@ class Asker:
 
     def about_excerpts(
         self, path: str, language: Language, old: Text, change: Change, new: Text, excerpts: list[Excerpt]
-    ) -> Job[Any]:
+    ) -> Any:
         """A worker that holds the file hears of the change only when it is next asked about that."""
 
         def request(_: Lease) -> Request:
@@ -87,22 +86,22 @@ class Asker:
         texts: list[Text],
         request: Callable[[Lease], Request],
         then: Callable[[Lease, object], None] | None = None,
-    ) -> Job[Any]:
+    ) -> Any:
         may_retry, asked_at = True, time.monotonic()
         wants_holder = then is None and len(texts[0].data) > SOON_PARSED_BYTES
         while not (known := self._known_failure(language, texts)):
-            lease = yield from self._pool.lease(path, wants_holder)
+            lease = self._pool.lease(path, wants_holder)
             if isinstance(lease, Failure):
                 return lease
             was_used = lease.worker.has_answered
-            # If this job is dropped half-way, the worker owes a reply and must go.
+            # After an exception, the worker may owe a reply and must go.
             failure: Failure | None = Failure.INTERRUPTED
             try:
                 # The request before this one on the same path may just have failed.
                 if known := self._known_failure(language, texts):
                     failure = None
                     break
-                answer = yield from lease.worker.ask(request(lease), self._pool.make_way)
+                answer = lease.worker.ask(request(lease), self._pool.make_way)
                 if isinstance(answer, Bug):
                     log.error("%s in a parser's process, at:\n%s", answer.name, answer.traceback)
                     answer, may_retry = Failure.CRASHED, False

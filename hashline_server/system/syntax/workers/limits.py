@@ -57,7 +57,7 @@ class Guard:
     def _watch(self) -> None:
         while self._is_busy.wait():
             time.sleep(WATCH_SECONDS)
-            # An idle worker learns of the daemon's end from its pipe.
+            # An idle worker learns of the daemon's end from its connection.
             if os.getppid() != self._daemon_pid:
                 os._exit(0)
             if _resident_bytes() > self._memory_bytes:

@@ -1,42 +1,34 @@
-"""A worker's life: it answers one request at a time, until its pipe closes."""
+"""A worker's life: it answers one request at a time, until its connection closes."""
 
 import gc
 import os
-import pickle
 import sys
 import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
 
 from hashline_server.system.syntax.answers import Answers
 from hashline_server.system.syntax.trees.parser import MissingGrammar
 from hashline_server.system.syntax.workers.installation import stamp
 from hashline_server.system.syntax.workers.limits import Guard
-from hashline_server.system.syntax.workers.messages import (
-    LENGTH,
-    OTHER_INSTALLATION,
-    OUT_OF_MEMORY,
-    Bug,
-    Failure,
-    Request,
-    framed,
-)
+from hashline_server.system.syntax.workers.messages import OTHER_INSTALLATION, OUT_OF_MEMORY, Bug, Failure, Request
 
 
 def main() -> None:
     daemon_stamp, memory_bytes, daemon_pid = sys.argv[1:4]
     if stamp() != daemon_stamp:
         sys.exit(OTHER_INSTALLATION)
-    # Some grammars print, which must not get among the replies.
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    daemon: Connection[Any, Any] = Connection(sys.stdin.fileno())
     guard, answers = Guard(int(memory_bytes), int(daemon_pid)), Answers()
     gc.freeze()
-    while header := requests.read(LENGTH.size):
-        request = Request(*pickle.loads(requests.read(*LENGTH.unpack(header))))
-        with guard.limited_to(request.seconds):
-            reply = _reply_to(request, answers)
-        if request.seconds:
-            replies.write(framed(reply))
-            replies.flush()
+    with suppress(EOFError, OSError):
+        while True:
+            request = Request(*daemon.recv())
+            with guard.limited_to(request.seconds):
+                reply = _reply_to(request, answers)
+            if request.seconds:
+                daemon.send(reply)
     # To free the trees first would only take time.
     os._exit(0)
 

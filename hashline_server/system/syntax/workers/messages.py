@@ -1,11 +1,8 @@
 """What passes between the daemon and a worker, and how a worker's exit is to be read."""
 
-import pickle
-import struct
 from enum import Enum
 from typing import Any, NamedTuple
 
-LENGTH = struct.Struct("!Q")
 # Exit codes.
 OTHER_INSTALLATION, OUT_OF_MEMORY = 70, 71
 
@@ -40,8 +37,3 @@ class Bug(NamedTuple):
 
     name: str
     traceback: str
-
-
-def framed(message: object) -> bytes:
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return LENGTH.pack(len(body)) + body

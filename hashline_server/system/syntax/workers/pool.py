@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Lock
 
@@ -12,8 +13,7 @@ from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.languages.language import Language
 from hashline_server.system.syntax.workers.limits import Limits
 from hashline_server.system.syntax.workers.messages import Failure, Request
-from hashline_server.system.syntax.workers.waiting import Job
-from hashline_server.system.syntax.workers.worker import Worker
+from hashline_server.system.syntax.workers.worker import PATIENCE_SECONDS, Worker
 
 # More than the usual number start only while all the others are slow.
 USUAL_WORKERS, MAX_WORKERS = 2, 6
@@ -64,23 +64,27 @@ class Pool:
         self._holdings: dict[str, Holding] = {}
         self._warmed: dict[str, None] = {}
         self._no_start_until = -math.inf
+        self._is_closed = False
 
-    def lease(self, path: str, wants_holder: bool) -> Job[Lease | Failure]:
+    def lease(self, path: str, wants_holder: bool) -> Lease | Failure:
+        """Waits until a worker is free and the path is not in use. The lease must be given to `release`."""
         ticket: Future[Lease | Failure] = Future()
         deadline = time.monotonic() + MAX_WAIT_SECONDS
         with self._lock:
             self._waiting[ticket] = path, wants_holder
             self._dispatch()
-        while not ticket.done():
-            yield ticket
+        while True:
+            with suppress(TimeoutError):
+                return ticket.result(PATIENCE_SECONDS)
+            # The busy workers may count as slow by now, which lets another start.
             with self._lock:
                 self._dispatch()
                 if time.monotonic() > deadline and ticket in self._waiting:
                     del self._waiting[ticket]
                     return Failure.BUSY
-        return ticket.result()
 
     def release(self, lease: Lease, failure: Failure | None) -> None:
+        """Takes a worker back, and ends it if it has failed."""
         with self._lock:
             del self._leases[lease.worker]
             if lease.holding and lease.holding.worker in (lease.worker, *self._idle, *self._leases):
@@ -90,7 +94,7 @@ class Pool:
             else:
                 self._idle.append(lease.worker)
                 for note in lease.notes:
-                    lease.worker.send(note)
+                    lease.worker.tell(note)
             if failure is Failure.UNAVAILABLE:
                 self._no_start_until = time.monotonic() + RESTART_SECONDS
             self._dispatch()
@@ -121,16 +125,26 @@ class Pool:
                 self._note(holding.worker, Request("drop", (path,)))
 
     def clear(self) -> None:
+        """Ends the idle workers now, and each of the others once it has answered."""
         with self._lock:
             self._holdings.clear()
             self._warmed.clear()
             while self._idle:
-                self._idle.pop().end()
+                self._idle.pop().close()
             for lease in self._leases.values():
                 lease.is_last = True
 
+    def close(self) -> None:
+        """Ends all workers now and starts no more, so that every waiting caller soon has a `Failure`."""
+        with self._lock:
+            self._is_closed = True
+        self.clear()
+        with self._lock:
+            for worker in self._leases:
+                worker.kill()
+
     def _dispatch(self) -> None:
-        """The newest first, so that a batch of thousands does not hold up the small edit that comes after it."""
+        """Gives workers to those who wait. The newest go first, so that a batch does not hold up a later small edit."""
         for worker in [worker for worker in self._idle if not worker.is_alive]:
             self._idle.remove(worker)
             self._end(worker)
@@ -167,7 +181,7 @@ class Pool:
         )
 
     def _start(self) -> bool:
-        if time.monotonic() < self._no_start_until:
+        if self._is_closed or time.monotonic() < self._no_start_until:
             return False
         try:
             worker = Worker(self._limits)
@@ -175,7 +189,7 @@ class Pool:
             self._no_start_until = time.monotonic() + RESTART_SECONDS
             return False
         for name in self._warmed:
-            worker.send(Request("warm", (name,)))
+            worker.tell(Request("warm", (name,)))
         self._idle.append(worker)
         return True
 
@@ -192,8 +206,8 @@ class Pool:
         if worker in self._leases:
             self._leases[worker].notes.append(note)
         elif worker in self._idle:
-            worker.send(note)
+            worker.tell(note)
 
     def _end(self, worker: Worker) -> None:
-        worker.end()
+        worker.close()
         self._holdings = {path: holding for path, holding in self._holdings.items() if holding.worker is not worker}
