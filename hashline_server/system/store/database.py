@@ -12,6 +12,9 @@ from hashline_server.core import messages
 from hashline_server.system.store.migrations import FORMAT, migrate
 
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# These blame the statement itself, so it would fail again however often it were tried.
+BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
+BAD_ARGUMENTS = (sqlite3.ProgrammingError, OverflowError, UnicodeEncodeError)
 SIDE_FILES = ("-wal", "-shm")
 
 Statement = tuple[str, Sequence[object]]
@@ -25,7 +28,8 @@ class UnusableStore(sqlite3.Error):
 class Database:
     """Writes wait in a queue, and `flush` commits them together.
 
-    If that fails, as on a full disk, they stay queued, so the store never has a gap.
+    If that fails, as on a full disk, they stay queued, so the store never has a gap. Only a write that can
+    never succeed is dropped and logged, since it would block all later ones.
     `generation` rises each time that the store was lost and begun again.
     """
 
@@ -114,12 +118,24 @@ class Database:
             self._is_durable = durable
         try:
             execute("BEGIN IMMEDIATE")
-            for sql, arguments in self._queue + statements:
+            for statement in list(self._queue):
+                self._execute_queued(statement)
+            for sql, arguments in statements:
                 execute(sql, arguments)
             execute("COMMIT")
         except BaseException:
             self._connection.rollback()
             raise
+
+    def _execute_queued(self, statement: Statement) -> None:
+        try:
+            self._connection.execute(*statement)
+        except Exception as error:
+            if not isinstance(error, BAD_ARGUMENTS) and _primary_code(error) not in BAD_STATEMENT:
+                raise
+            self._queue.remove(statement)
+            # Without the arguments or the error's message, which could quote a file.
+            log.error("The store dropped a write that cannot succeed (%s): %s", type(error).__name__, statement[0])
 
     def _open(self) -> None:
         if not os.path.exists(self.path):
@@ -190,4 +206,8 @@ class Database:
 
 
 def _is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE
+    return _primary_code(error) in DAMAGE
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -142,7 +142,8 @@ class Journals:
         queue("DELETE FROM bases WHERE path = ? AND likeness = ? AND typed IS NULL", path, in_place_of)
         queue(
             """INSERT INTO bases VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET time = excluded.time, typed = coalesce(excluded.typed, typed)""",
+            ON CONFLICT (path, likeness)
+            DO UPDATE SET time = excluded.time, typed = coalesce(excluded.typed, typed)""",
             *(path, base.likeness, self._clock.now(), base.typed, base.digest),
         )
         latest = "SELECT rowid FROM bases WHERE path = ?1 ORDER BY time DESC LIMIT ?2"
