@@ -1,42 +1,39 @@
 """What a shell command is called in the history: its programs and their subcommands. Arguments may be secrets."""
 
 import re
+from itertools import dropwhile
+
+from hashline_server.core.shell_commands import ASSIGNMENT, Command, parse
 
 MAX_PROGRAMS = 3
-MAX_COMMAND_CHARACTERS = 4000
-# Quoted, escaped and commented text, in which a separator is none.
-HIDDEN = re.compile(r"""'[^']*(?:'|$)|"(?:\\.|[^"\\])*(?:"|$)|\\.|(?<!\S)#[^\n]*""", re.DOTALL)
-# From here on, the lines of a document or the items of an array would pass for commands.
-UNCLEAR = re.compile(r"<<|(?<=[$=])\(|\$'|`|\bcase\b")
-SEPARATORS = re.compile(r"[();|\n]|(?<!>)&")
 PROGRAM = re.compile(r"[A-Za-z][\w.+-]{0,30}")
 SUBCOMMAND = re.compile(r"[a-z][a-z-]{0,20}")
-ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
 # Of any other program, the first argument is data.
 WITH_SUBCOMMANDS = re.compile(
     r"git|gh|hg|jj|np[mx]|pnpm|yarn|bun|deno|pip3?|uv|poetry|ruff|cargo|go|dotnet|make|docker"
 )
-# These lead up to the program that matters, or change no file.
-LEADS = {"sudo", "env", "time", "nice", "exec", "command", "do", "then", "else", "if", "while", "xargs"}
-IDLE = {"cd", "export", "set", "true", "test", "for", "done", "fi"}
+WRAPPERS = {"sudo", "env", "time", "nice", "exec", "command", "xargs"}  # These run the program that follows.
+IDLE = {"cd", "export", "set", "true", "test"}  # These change no file.
 
 
-def programs_in(command: str) -> str:
-    """Such as `git checkout, git clean`."""
-    names = dict.fromkeys(filter(None, map(_name_of, _simple_commands(command))))
+def programs_in(script: str) -> str:
+    """Names the script's first few programs, as in `git checkout, git clean`."""
+    # A substitution is part of an argument. It is often only prose in backquotes that nobody meant to run.
+    commands = [command for command in parse(script).commands if not command.is_substituted]
+    names = dict.fromkeys(filter(None, map(_name_of, commands)))
     return ", ".join(list(names)[:MAX_PROGRAMS]) or "shell"
 
 
-def _simple_commands(command: str) -> list[list[str]]:
-    bare = HIDDEN.sub("'", command[:MAX_COMMAND_CHARACTERS])
-    return [each.split() for each in SEPARATORS.split(UNCLEAR.split(bare, maxsplit=1)[0])]
-
-
-def _name_of(words: list[str]) -> str | None:
-    while words and (words[0] in LEADS or ASSIGNMENT.fullmatch(words[0])):
-        words = words[1:]
-    program = words[0].rpartition("/")[2] if words else ""
+def _name_of(command: Command) -> str | None:
+    words = list(dropwhile(_precedes_program, (word.text for word in command.words)))
+    if not words or words[0].startswith("-"):
+        return None  # After a wrapper's option, any word may be that option's value.
+    program = words[0].rpartition("/")[2]
     if not PROGRAM.fullmatch(program) or program in IDLE:
         return None
     has_subcommand = WITH_SUBCOMMANDS.fullmatch(program) and len(words) > 1 and SUBCOMMAND.fullmatch(words[1])
     return f"{program} {words[1]}" if has_subcommand else program
+
+
+def _precedes_program(word: str) -> bool:
+    return word in WRAPPERS or ASSIGNMENT.match(word) is not None
