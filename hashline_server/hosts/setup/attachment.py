@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hashline_server.hosts.rules import table_at
 from hashline_server.hosts.setup.json_text import JsonText
 from hashline_server.hosts.setup.originals import Original, original_of
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, Entry, OwnFile, Piece, Server, Settings
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, Entry, Names, OwnFile, Piece, Server, Settings
 from hashline_server.hosts.setup.toml_text import TomlText
 
 # What a settings file starts as, by how its path ends.
@@ -58,19 +58,29 @@ class Attachment:
 
     def add(self) -> None:
         changes, exists = self.additions(), self.exists()
-        for path, old, new in changes:
-            top = self._originals[path].top if path in self._originals else _nearest_folder_above(path)
-            self._originals[path] = original_of(new or b"", self._without_ours(path) if exists else old, top)
+        new_contents = {change.path: change.new for change in changes}
+        for path, old in self.contents.items():
+            known = self._originals.get(path)
+            own_names = (known.own_names if known else []) if exists else self._names_found_in(path)
+            if path in new_contents or own_names:
+                top = known.top if known else _nearest_folder_above(path)
+                bare = self._without_ours(path) if exists else old
+                self._originals[path] = original_of(new_contents.get(path, old) or b"", bare, top, own_names)
         _make(changes, is_private=not self._project)
 
     def remove(self) -> None:
         _make(changes := self.removals(), is_private=not self._project)
+        originals = {path: self._originals.pop(path, None) for path in self.contents}
         for path, _, _ in changes:
-            top = original.top if (original := self._originals.pop(path, None)) else self._project
+            top = original.top if (original := originals[path]) else self._project
             top = top or _above_our_folder(path)
             with suppress(OSError):
                 while (path := os.path.dirname(path)) != top:
                     os.rmdir(path)
+
+    def _names_found_in(self, path: str) -> list[str]:
+        lists = [entry for entry in self._entries if isinstance(entry, Names) and entry.path == path]
+        return [name for entry in lists for name in entry.found_in(self._settings(path))]
 
     def _changes(self, new_content: Callable[[str], bytes | None]) -> list[FileChange]:
         changes = [FileChange(path, old, new_content(path)) for path, old in self.contents.items()]
@@ -91,7 +101,12 @@ class Attachment:
         original, is_link = self._originals.get(path), os.path.islink(path)
         if original and original.fits(content) and not (is_link and original.parts is None):
             return original.restored_from(content)
-        bare = self._edited(path, lambda entry, settings: entry.take_from(settings)) or b""
+        own_names = original.own_names if original else []
+
+        def take_back(entry: Entry, settings: Settings) -> None:
+            (entry.without(own_names) if isinstance(entry, Names) else entry).take_from(settings)
+
+        bare = self._edited(path, take_back) or b""
         is_empty = b"".join(bare.split()) == "".join(_empty_file(path).split()).encode()
         return None if is_empty and bare != content and not is_link else bare
 

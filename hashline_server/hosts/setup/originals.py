@@ -16,6 +16,7 @@ class Original(msgspec.Struct):
     digest: str  # Of the file as set-up left it.
     parts: list[tuple[int, int] | bytes] | None  # None if there was no file.
     top: str  # The nearest folder above it that set-up did not make.
+    own_names: list[str] = []  # Those of our `Names` that the person had there before.
 
     def fits(self, content: bytes) -> bool:
         return self.digest == xxh3_128_hexdigest(content)
@@ -26,7 +27,7 @@ class Original(msgspec.Struct):
         return b"".join(part if isinstance(part, bytes) else content[slice(*part)] for part in self.parts)
 
 
-def original_of(content: bytes, old: bytes | None, top: str) -> Original:
+def original_of(content: bytes, old: bytes | None, top: str, own_names: list[str]) -> Original:
     parts: list[tuple[int, int] | bytes] | None = None
     if old is not None:
         steps = [step for step in LCSseq.opcodes(content, old) if step.tag != "delete"]
@@ -34,7 +35,7 @@ def original_of(content: bytes, old: bytes | None, top: str) -> Original:
             (step.src_start, step.src_end) if step.tag == "equal" else old[step.dest_start : step.dest_end]
             for step in steps
         ]
-    return Original(xxh3_128_hexdigest(content), parts, top)
+    return Original(xxh3_128_hexdigest(content), parts, top, own_names)
 
 
 def load(path: str) -> dict[str, Original]:

@@ -116,6 +116,12 @@ class Names:
     def is_in(self, settings: Settings) -> bool:
         return False  # They have no mark, so the person may have put them there.
 
+    def found_in(self, settings: Settings) -> list[str]:
+        return [name for name in self.names if name in _list_at(settings, self.keys)]
+
+    def without(self, names: Sequence[str]) -> "Names":
+        return Names(self.path, self.keys, [name for name in self.names if name not in names])
+
     def add_to(self, settings: Settings) -> None:
         for name in self.names:
             if name not in _list_at(settings, self.keys):

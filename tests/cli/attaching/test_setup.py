@@ -259,3 +259,14 @@ def test_links_to_a_repository_of_dotfiles_outlast_setup_and_its_removal(person)
     hooks.symlink_to(hooks.rename(person.home / "hooks.json"))
     person("setup", "--remove")
     assert (twin.read_text(), json.loads(hooks.read_text())) == ("# Mine\n", {})
+
+
+@pytest.mark.parametrize("tools", [["read"], ["read", "search", "outline", "diagnostics"]])
+def test_remove_leaves_the_approvals_that_the_person_had_given(person, tools):
+    own = {"permissions": {"allow": [f"mcp__hashline__{tool}" for tool in tools]}}
+    file = person.put(".claude/settings.json", own)
+    person("setup", "claude")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"model": "m"}))
+    person("setup", "claude", "--exclusive")
+    person("setup", "--remove")
+    assert json.loads(file.read_text()) == own | {"model": "m"}
