@@ -1,18 +1,33 @@
 """The folders that a host names as its MCP roots. They count beside those that the bridge was started with."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
+from hashline_server.hosts.rules import table_at, value_at
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.protocol.uris import path_of
+from hashline_server.protocol.uris import ABSOLUTE_PATH, path_of
 from hashline_server.rpc.peer import Peer
 
 TIMEOUT_SECONDS = 10
 TIMEOUT_SECONDS_WITH_OWN_ROOTS = 2
+
+
+def mend_roots(message: Mapping[str, object]) -> None:
+    """Rewrites the roots in a host's message as file URIs, and drops those that name no folder of this machine.
+
+    Cursor sends bare paths. For one root that is no file URI, the library would reject the whole message.
+    """
+    for answer in (table_at(message, "result"), table_at(message, "params", "inputResponses", "roots")):
+        if "roots" in answer:
+            written = [value_at(root, "uri", like="") for root in value_at(answer, "roots", like=list[object]())]
+            paths = [each if ABSOLUTE_PATH.fullmatch(each) else path_of(each) for each in written]
+            answer["roots"] = [{"uri": Path(path).as_uri()} for path in paths if path]
 
 
 class HostRoots:

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from hashline_server.protocol.relay import RECEIPT_HEADER, changes_files
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.json_rpc import ProtocolError, parsed
+from hashline_server.rpc.mcp.host_roots import mend_roots
 from hashline_server.rpc.mcp.tool_server import ToolCall, ToolServer
 from hashline_server.rpc.peer import Peer
 from hashline_server.system.bugs import log_bug
@@ -43,6 +44,7 @@ class Link:
         try:
             raw = parsed(body)
             request_id = raw.get("id")
+            mend_roots(raw)
             message = types.jsonrpc_message_adapter.validate_python(raw, by_name=False)
         except (ProtocolError, ValidationError):
             if request_id is not None:
