@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ from hashline_server.hosts.events import Agent
 from hashline_server.system.files.patterns import Patterns, start_of
 from hashline_server.system.files.repositories import Repositories, folders_above
 from hashline_server.system.files.spelling import folded, real_path
+from hashline_server.system.files.symlinks import names_through, symlinks_along
 
 GLOB_SIGN = re.compile(r"[*?\[]")
 
@@ -50,14 +51,10 @@ class Place(NamedTuple):
 def gitignore_rule(name: str, pattern: str, folders: Sequence[str]) -> Rule:
     """The pattern applies below each of the folders, and behind the symlinks that it names. It serves one call."""
     rule = _gitignore_rule(name, pattern, tuple(folders))
-    if not (links := {link: real_path(link) for folder in folders for link in _links_named(pattern, folder)}):
+    parts = pattern.removeprefix("**/").strip("/").replace("\\", "").split("/")
+    if not (links := {link: real_path(link) for folder in folders for link in symlinks_along(folder, parts)}):
         return rule
-
-    def through_links(path: str) -> str | None:
-        behind = [link + path[len(real) :] for link, real in links.items() if f"{path}/".startswith(f"{real}/")]
-        return next(filter(None, map(rule, [path, *behind])), None)
-
-    return through_links
+    return lambda path: next(filter(None, map(rule, names_through(links, path))), None)
 
 
 def in_any_spelling(rule_for: Callable[[Spell, str], str | None]) -> Rule:
@@ -115,16 +112,6 @@ def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
     except (pyjson5.Json5Exception, tomllib.TOMLDecodeError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
-
-
-def _links_named(pattern: str, folder: str) -> Iterator[str]:
-    path = folder.rstrip("/")
-    for part in pattern.removeprefix("**/").strip("/").split("/"):
-        path += "/" + part.replace("\\", "")
-        if not os.access(path, os.F_OK):
-            return
-        if os.path.islink(path):
-            yield path
 
 
 @lru_cache(1024)

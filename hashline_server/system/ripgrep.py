@@ -7,10 +7,12 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.programs import TIME_LIMIT_SECONDS, Command, Failed, chunks_of
 
 MAX_PATTERN_BYTES = 65_536
-ALWAYS = ["--no-config", "--hidden", "--no-messages", "--null", "--iglob=!.git"]
+ALWAYS = ["--no-config", "--hidden", "--no-messages", "--null"]
+ALWAYS += [f"--iglob=!{name}" for name in VERSION_CONTROL_FOLDERS]
 PLACES_ONLY = ["--line-number", "--column", "--with-filename", "--no-heading", "--max-columns=1"]
 # A line without a NUL, which so runs into the next path.
 BINARY_NOTE = re.compile(rb"byte around offset \d+\)\n")

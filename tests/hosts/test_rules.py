@@ -102,7 +102,10 @@ def test_a_projects_name_is_no_part_of_a_pattern(daemon, root, put):
         assert (access(bridge, "deep/a.secret"), access(bridge, "../src/b.txt")[0]) == (SECRET, "E_OUTSIDE_ROOT")
 
 
-@pytest.mark.parametrize("rule", ["./linked/**", "/linked/a.txt", "~/work/private/*", "linked", "**/linked/**"])
+@pytest.mark.parametrize(
+    "rule",
+    ["./linked/**", "/linked/a.txt", "~/work/private/*", "linked", "**/linked/**", "LINKED/**", "~/Work/Linked/a.txt"],
+)
 def test_a_denial_that_is_written_through_a_symlink_holds_behind_it(daemon, root, put, rule):
     put("../person/.claude/CLAUDE.md", "")
     (root / "linked").symlink_to("private"), (root.parent / "person/work").symlink_to(root)

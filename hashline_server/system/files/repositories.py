@@ -1,13 +1,20 @@
 """What the folders above a file say of it: its worktree, whether git ignores it, whether it is git's own."""
 
 import os
+import re
 import subprocess
 from functools import lru_cache
 
 from hashline_server.system.files.patterns import Patterns, patterns_in
-from hashline_server.system.files.spelling import real_path
+from hashline_server.system.files.spelling import folded, real_path
 
 GIT_SECONDS = 5
+# Where git, Jujutsu, Mercurial, Subversion and Sapling keep their own files.
+VERSION_CONTROL_FOLDERS = (".git", ".jj", ".hg", ".svn", ".sl")
+# In any spelling that some file system takes for the same: also with dots at its end, and as NTFS shortens it.
+VERSION_CONTROL_FOLDER = re.compile(
+    "/(" + "|".join(rf"\{name}|{name[1:]}~1" for name in VERSION_CONTROL_FOLDERS) + ")[. ]*(?:/|$)"
+)
 
 
 class Repositories:
@@ -61,7 +68,14 @@ def folders_above(path: str, top: str = "") -> list[str]:
     return folders
 
 
-def is_in_git_folder(path: str) -> bool:
+def version_control_folder_of(path: str) -> str | None:
+    """Gives the usual name, such as `.git`, of the version control system's own folder that the path lies in."""
+    if found := VERSION_CONTROL_FOLDER.search(folded(path)):
+        return found[1]
+    return ".git" if _is_in_git_folder(path) else None
+
+
+def _is_in_git_folder(path: str) -> bool:
     """Whatever that folder is called. git knows one by these entries."""
     return any(
         os.access(f"{folder}/HEAD", os.F_OK)

@@ -6,14 +6,12 @@ import re
 from hashline_server.core import messages
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.uris import UNDECODABLE, path_of
-from hashline_server.system.files.repositories import is_in_git_folder
+from hashline_server.system.files.repositories import version_control_folder_of
 from hashline_server.system.files.spelling import as_stored, folded
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import KEY_RULE, Guard
 from hashline_server.workspace.access.roots import Roots, is_under
 
-# Also as NTFS shortens it.
-GIT_FOLDER = re.compile(r"/(\.git|git~1)[. ]*(/|$)")
 BACKSLASHES = re.compile(r"(?!\./).*\\.*[\\.]")  # Before another, or before an extension.
 FOREIGN_SPELLINGS = {
     re.compile(r"(\$[A-Z_]{3,}|\$\{\w+\}|%\w+%)[/\\]"): "starts with a variable, which only a shell would fill in",
@@ -69,8 +67,9 @@ class Access:
     def to_write(self, path: str, is_recorded: bool = False) -> str:
         real = self.to_name(path, is_recorded)
         spellings = self._spellings(path, real)
-        if any(GIT_FOLDER.search(folded(each)) for each in spellings) or is_in_git_folder(real):
-            raise messages.no_access(path, "is inside .git, which only git may change")
+        for spelling in spellings:
+            if folder := version_control_folder_of(spelling):
+                raise messages.no_access(path, f"is inside {folder}, which only version control may change")
         if is_under(folded(real), folded(self._locations.home)):
             raise messages.control(path, "the rule for hashline's own folder")
         for spelling in spellings:

@@ -7,7 +7,7 @@
 | ignored by git                               | yes  | yes     | its lines' digests  |
 
 A pattern is relative to the file's own worktree, so `.codex/worktrees/a/src/x.py` is an ordinary file there.
-A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`.
+A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`. So is `.env.bak`.
 """
 
 import os
@@ -17,10 +17,16 @@ from functools import lru_cache
 from hashline_server.core import messages
 from hashline_server.hosts.rules import NO_RULES, Rule, Rules
 from hashline_server.system.files.patterns import Patterns
-from hashline_server.system.files.repositories import Repositories, folders_above, is_in_git_folder, is_linked_worktree
+from hashline_server.system.files.repositories import (
+    Repositories,
+    folders_above,
+    is_linked_worktree,
+    version_control_folder_of,
+)
 from hashline_server.system.files.spelling import real_path
+from hashline_server.system.files.symlinks import names_through
 from hashline_server.system.settings import Settings
-from hashline_server.workspace.access.other_names import hard_links_of, symlinks_in
+from hashline_server.workspace.access.other_names import hard_links_of, originals_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
 from hashline_server.workspace.access.roots import is_under
 
@@ -68,12 +74,12 @@ class Guard:
 
     def secret_rule(self, path: str) -> str | None:
         if path not in self._secrets:
-            own_rule = self._under_any_name(path, self._secret_rule)
+            own_rule = self._under_any_name(path, self._secret_rule) or self._backup_rule(path)
             self._secrets[path] = own_rule or self._host_rule(path, self.host_rules.unreadable)
         return self._secrets[path]
 
     def is_control(self, path: str) -> bool:
-        return bool(self._under_any_name(path, self._control_rule)) or is_in_git_folder(path)
+        return bool(self._under_any_name(path, self._control_rule) or version_control_folder_of(path))
 
     def worktree_of(self, folder: str) -> str | None:
         return self._repositories.worktree_of(folder)
@@ -96,8 +102,7 @@ class Guard:
         top = self._top_of(path) or os.path.dirname(path)
         if top not in self._symlinks:
             self._symlinks[top] = symlinks_in(top)
-        linked = [link + path[len(real) :] for link, real in self._symlinks[top].items() if is_under(path, real)]
-        return [path, *linked, *hard_links_of(path, top)]
+        return [*names_through(self._symlinks[top], path), *hard_links_of(path, top)]
 
     def _secret_rule(self, path: str) -> str | None:
         if pattern := self._built_in_secret(path):
@@ -110,6 +115,12 @@ class Guard:
                 base = worktree if worktree and len(folder) < len(worktree) and is_linked_worktree(worktree) else folder
                 if pattern := patterns.hides(path[len(base) + 1 :]):
                     return f"`{pattern}` in {folder}/{IGNORE_FILE}"
+        return None
+
+    def _backup_rule(self, path: str) -> str | None:
+        for original in originals_of(path, self._top_of(path) or os.path.dirname(path)):
+            if (rule := self._under_any_name(original, self._secret_rule)) and not self._is_allowed(path):
+                return f"{rule}, as a backup"
         return None
 
     def _built_in_secret(self, path: str) -> str | None:

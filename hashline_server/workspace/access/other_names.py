@@ -1,20 +1,40 @@
-"""The other names by which a file is known, so that a link does not get round a rule."""
+"""The other names by which a file is known, so that a link or a backup does not get round a rule."""
 
 import os
+import re
 import stat
 from collections import deque
 from functools import lru_cache
 
+from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.files.spelling import real_path
 
 MAX_WALKED_ENTRIES = 20_000
-UNWALKED = (".git", "node_modules")
+UNWALKED = (*VERSION_CONTROL_FOLDERS, "node_modules")
 # A protected file is often a symlink into someone's dotfiles. These are the places where one would be.
 LINKED_NAMES = (
     *(f".env{kind}" for kind in ("", ".local", ".development", ".test", ".staging", ".production", "rc")),
     *(".netrc", ".npmrc", ".pypirc", ".aws", ".ssh", ".kube", ".docker", ".hashlineignore", ".mcp.json"),
     *("opencode.json", "opencode.jsonc", ".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode"),
 )
+# What editors, tools and people add to the name of a copy: `a.bak`, `a.old2`, `a.1700000000.backup`, `a~`, `a.~1~`.
+BACKUP_ENDING = re.compile(
+    r"(?<=[^/])(?:(?:\.\d+)?\.(?:bak|backup|orig|old|save)(?:[-_.]?\d[-_.\dt]*)?|(?:\.~\d+)?~)(?=/|$)", re.IGNORECASE
+)
+# The unsaved text of the file `a` is `#a#` in Emacs, and `.a.swp` in Vim.
+EDITORS_COPY = re.compile(r"#(.+)#|\.(.+)\.sw[op]")
+
+
+def originals_of(path: str, top: str) -> list[str]:
+    """Gives the paths of which this one may be a backup, by its own name or that of a folder below `top`."""
+    folder, _, name = path.rpartition("/")
+    if copy := EDITORS_COPY.fullmatch(name):
+        return [f"{folder}/{copy[1]}"] if copy[1] else [f"{folder}/{copy[2]}", f"{folder}/.{copy[2]}"]
+    # The last ending goes first: `keys.old/a.bak` is a copy of `keys.old/a`, which is one of `keys/a`.
+    if not (endings := list(BACKUP_ENDING.finditer(path, len(top)))):
+        return []
+    original = path[: endings[-1].start()] + path[endings[-1].end() :]
+    return [original, *originals_of(original, top)]
 
 
 def symlinks_in(folder: str) -> dict[str, str]:

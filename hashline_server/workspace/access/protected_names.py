@@ -5,13 +5,13 @@ import re
 from hashline_server.system.files.patterns import Patterns
 
 _SECRETS = """
-    .env .env.* .env~ .env[-_]* *.env .envrc .dev.vars .dev.vars.*
+    .env .env.* .env[-_]* *.env .envrc .dev.vars .dev.vars.*
     id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk **/.ssh/** **/.gnupg/**
     *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
     .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto .terraformrc
     **/.aws/credentials **/.aws/sso/** **/.aws/cli/** **/.azure/** **/.config/gcloud/** **/.oci/**
     **/.kube/config *.kubeconfig **/.docker/config.json **/.config/gh/hosts.yml
-    **/.cargo/credentials* **/.gem/credentials credentials.tfrc.json *.tfstate *.tfstate.backup
+    **/.cargo/credentials* **/.gem/credentials credentials.tfrc.json *.tfstate
     credentials.json .credentials.json application_default_credentials.json client_secret*.json
     service-account*.json service_account*.json serviceAccountKey.json secrets.toml
     **/.codex/auth.json **/.gemini/oauth_creds.json **/.pi/agent/auth.json **/opencode/auth.json

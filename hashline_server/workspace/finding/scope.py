@@ -11,6 +11,8 @@ from itertools import islice
 
 from hashline_server.core import messages
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
+from hashline_server.system.files.symlinks import names_through
 from hashline_server.system.git import Git
 from hashline_server.system.ripgrep import Hit, Query, Ripgrep, Walk
 from hashline_server.workspace.access.roots import Roots, is_under
@@ -94,8 +96,7 @@ class Scope:
         return inside.union(self._named_files)
 
     def may_show(self, path: str) -> bool:
-        linked = [link + path[len(real) :] for link, real in self._links.items() if is_under(path, real)]
-        return not any(map(self._caller.guard.secret_rule, [path, *linked]))
+        return not any(map(self._caller.guard.secret_rule, names_through(self._links, path)))
 
     async def widen(self) -> bool:
         """Takes in ignored files too, if there are no others. Tells whether it did."""
@@ -118,7 +119,8 @@ class Scope:
             async for entry in paced(entries[:MAX_ENTRIES_EXPLAINED]):
                 walked += 1
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if entry.name == ".git" or not (is_folder or self._glob is None or entry.path in self._glob):
+                is_wanted = is_folder or self._glob is None or entry.path in self._glob
+                if entry.name in VERSION_CONTROL_FOLDERS or not is_wanted:
                     continue
                 probe = f"{entry.path}/{ANY_NAME}" if is_folder else entry.path
                 if guard.secret_rule(entry.path) or (not self._takes_ignored and guard.is_ignored(probe)):

@@ -18,6 +18,8 @@ SECRETS = """
     .netrc .npmrc web/.npmrc .pypirc .git-credentials id_rsa keys/id_ed25519 .ssh/work tls/server.key tls/server.pem
     .aws/credentials .kube/config .docker/config.json .config/gcloud/credentials.db .azure/accessTokens.json
     credentials.json terraform.tfstate .claude/.credentials.json .codex/auth.json
+    .npmrc.bak .npmrc~ prod.env.bak credentials.json.orig #.env# terraform.tfstate.1700000000.backup id_rsa.OLD
+    .netrc.bak.2 .pypirc.old~ .credentials.json.swp .npmrc.swp .ssh.old/work .aws.bak/credentials server.key.~1~
 """
 KEYS = {
     "plain": KEY,
@@ -40,7 +42,7 @@ ORDINARY = """
     keys/id_rsa.pub keyboard.py docs/credentials.md .gitignore CLAUDE.md .claude/commands/a.md .claude/agents/a.md
     .claude/skills/a/SKILL.md .claude/skills/a/run.py .codex/prompts/a.md .codex/skills/a/SKILL.md .gemini/GEMINI.md
     .gemini/commands/a.toml .pi/prompts/a.md .pi/skills/a/SKILL.md .opencode/command/a.md .cursor/rules/a.mdc
-    .vscode/extensions.json src/settings.json src/hooks/use.ts
+    .vscode/extensions.json src/settings.json src/hooks/use.ts a.py.bak a.py~ #a.py# keys/id_rsa.pub.old key.backup .bak
 """
 
 
@@ -340,3 +342,22 @@ def test_a_hashlineignore_may_name_a_class_of_characters(agent, put):
 def test_no_negation_in_a_hashlineignore_opens_a_folder_that_it_lists(agent, put, rules):
     put(".hashlineignore", rules), put("data/customers/a.csv", SECRET), put("data/a.csv", "a\n")
     assert (is_protected(agent, "data/customers/a.csv"), is_protected(agent, "data/a.csv")) == (True, False)
+
+
+def test_a_backup_of_a_listed_file_is_a_secret_too(agent, put):
+    put(".hashlineignore", "/notes.txt\n")
+    put("notes.txt.orig", f"{SECRET}\n")
+    with refused("E_PROTECTED", showing="as a backup"):
+        agent.read("notes.txt.orig")
+    assert not agent.call("search", pattern="made").rows
+
+
+@pytest.mark.parametrize("name", [".jj/repo/op", ".svn/pristine/a.svn-base", ".hg/hgrc", "sub/.sl/config"])
+def test_the_folders_of_other_version_control_are_read_by_name_and_never_changed(agent, put, name):
+    own, other = put("a.py", "total = 1\n"), put(name, "total = 1\n")
+    assert len(agent.call("search", pattern="total").rows) == 1
+    agent.edit({"glob": "**/*", "old": "total", "new": "sum", "all": True})
+    assert agent.read(name).lines == ["total = 1"]
+    with refused("E_ACCESS", showing="only version control"):
+        agent.write(name, "x\n")
+    assert (own.read_text(), other.read_text()) == ("sum = 1\n", "total = 1\n")
