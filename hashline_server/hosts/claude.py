@@ -1,14 +1,17 @@
 """Claude Code."""
 
+import re
 from collections.abc import Iterator, Mapping
 
-from hashline_server.hosts.events import Agent, Change, Event, Moment, OurCall, Shown
+from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Shown
 from hashline_server.hosts.hooked import HookedHost, ToolUse, replacing
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, settings_in, strings_at
+from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, settings_in, strings_at, table_at
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+TASK_ID_KEYS = {"taskId", "backgroundTaskId"}  # In the response for a command that goes on in the background.
+ENDED_TASK = re.compile(r"<tool-use-id>(.+?)</tool-use-id>\n(?:<.*\n){0,5}?<status>")
 
 
 class Claude(HookedHost):
@@ -17,14 +20,18 @@ class Claude(HookedHost):
     page_bytes = 50_000
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
-        # That is how a subagent's result arrives. The person has said nothing.
-        return None if payload.get("prompt", "").startswith("<task-notification>") else super().event_in(payload)
+        prompt = payload.get("prompt", "")
+        if not prompt.startswith("<task-notification>"):
+            return super().event_in(payload)
+        # This is news of a subagent or of a command in the background. The person has said nothing.
+        ended = ENDED_TASK.search(prompt)
+        return (self.agent_of(payload), BackgroundEnd(ended[1])) if ended else None
 
     def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
         given = use.given
         match use.tool, use.response:
-            case "Bash", _:
-                return use.running()
+            case "Bash" | "Monitor", _ if "command" in given:
+                return use.running(goes_on=not TASK_ID_KEYS.isdisjoint(table_at(use.response)))
             case "Read", {"file": {"filePath": path, "content": str(content)} as file}:
                 return Shown(path, max(file.get("startLine", 1) - 1, 0), content.split("\n"))
             case "Write", _:

@@ -77,6 +77,7 @@ class Editing:
     moment: Moment
     call_id: str
     changes: list[Change]
+    has_failed: bool = False
 
 
 @dataclass
@@ -86,9 +87,17 @@ class Running:
     moment: Moment
     call_id: str
     command: str
+    goes_on: bool = False  # The call has ended, and has left the command running in the background.
 
 
-Event = Start | Prompt | Stop | OurCall | Shown | Editing | Running
+@dataclass
+class BackgroundEnd:
+    """A command has ended that went on after its call did."""
+
+    call_id: str
+
+
+Event = Start | Prompt | Stop | OurCall | Shown | Editing | Running | BackgroundEnd
 
 TICKET_FIELD = "ticket"
 

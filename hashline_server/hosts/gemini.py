@@ -50,6 +50,9 @@ class Gemini(HookedHost):
     names_subagents = False
     meanings = MEANINGS
 
+    def has_failed(self, payload: Json) -> bool:
+        return bool(table_at(payload.get("tool_response")).get("error"))
+
     def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
         given = use.given
         # Not the whole input: the person may change an edit's text before it lands.
@@ -57,7 +60,7 @@ class Gemini(HookedHost):
         match use.tool, use.response:
             case "run_shell_command", _:
                 return use.running()
-            case "read_file", {"llmContent": str(content)} if not use.response.get("error"):
+            case "read_file", {"llmContent": str(content)} if not use.has_failed:
                 part = PART_OF_A_FILE.match(content)
                 start, text = (int(part[1]) - 1, content[part.end() :]) if part else (0, content)
                 return Shown(given["file_path"], start, text.split("\n"))

@@ -22,12 +22,13 @@ class ToolUse(NamedTuple):
     tool: str
     given: Json
     response: Any
+    has_failed: bool
 
     def editing(self, *changes: Change) -> Editing:
-        return Editing(self.moment, self.call_id, list(changes))
+        return Editing(self.moment, self.call_id, list(changes), self.has_failed)
 
-    def running(self) -> Running:
-        return Running(self.moment, self.call_id, self.given["command"])
+    def running(self, goes_on: bool = False) -> Running:
+        return Running(self.moment, self.call_id, self.given["command"], goes_on)
 
 
 class HookedHost(Host):
@@ -50,7 +51,8 @@ class HookedHost(Host):
         if not isinstance(meaning, Moment):
             return agent, meaning()
         call_id, response = payload.get("tool_use_id", ""), payload.get("tool_response")
-        event = self.tool_event(ToolUse(meaning, call_id, payload["tool_name"], payload["tool_input"], response), agent)
+        use = ToolUse(meaning, call_id, payload["tool_name"], payload["tool_input"], response, self.has_failed(payload))
+        event = self.tool_event(use, agent)
         return (agent, event) if event else None
 
     def agent_of(self, payload: Json) -> Agent:
@@ -62,6 +64,10 @@ class HookedHost(Host):
             read_only="plan mode" if payload.get("permission_mode") == "plan" else "",
             response=payload.get("response_id") or "",
         )
+
+    def has_failed(self, payload: Json) -> bool:
+        """Tells whether this event reports the end of a call that failed."""
+        return str(payload["hook_event_name"]).endswith("Failure")
 
     def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
         raise NotImplementedError

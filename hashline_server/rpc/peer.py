@@ -13,6 +13,7 @@ from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import ABSOLUTE_PATH
 from hashline_server.system.peers import umask_of
+from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.sessions.deliveries import Call
@@ -85,6 +86,8 @@ class Peer:
 def _session_name(name: object) -> str | None:
     if name == PERSON:
         raise Refusal(Code.E_BAD_SHAPE, f"The session {PERSON!r} is the person at an editor. Choose another name.")
+    if name in list(Kind):
+        raise Refusal(Code.E_BAD_SHAPE, f"{name!r} is a kind of entry in the history. Choose another session name.")
     if name is None or (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS):
         return name
     raise Refusal(Code.E_BAD_SHAPE, f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")

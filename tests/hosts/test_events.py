@@ -187,3 +187,44 @@ def test_a_patch_names_each_file_that_it_touches():
         Change("a.txt"),
         Change("b.txt", quoted="same\nx\n*** Add File: not one"),
     ]
+
+
+@pytest.mark.parametrize(("host", "tool", "given"), [each for each in WRITES if each[0] != "codex"])
+def test_a_call_that_failed_does_not_take_the_persons_change(send, put, agent, host, tool, given):
+    """The person saves while the host asks for approval, so the host's tool fails."""
+    file = put("a.txt", "one\ntwo\n")
+    send(host, "PreToolUse", tool, given)
+    assert send(host, "PreToolUse", tool, given) == {}
+    file.write_text("one\n")
+    if host == "gemini":
+        send(host, "PostToolUse", tool, given, tool_response={"error": {"message": "changed"}})
+    else:
+        send(host, "postToolUseFailure" if host == "cursor" else "PostToolUseFailure", tool, given)
+    [entry] = agent.call("history", path="a.txt").details["edits"]
+    assert (entry["kind"], entry["session"]) == ("outside", None)
+
+
+@pytest.mark.parametrize(("tool", "task"), [("Monitor", {"taskId": "b1"}), ("Bash", {"backgroundTaskId": "b1"})])
+def test_what_a_command_changes_in_the_background_is_kept_and_takes_no_other_commands_work(
+    send, put, root, agent, tool, task
+):
+    early, late, other = (put(name, "one\n") for name in ("early.txt", "late.txt", "other.txt"))
+    for words in (["init"], ["add", "."], ["commit", "-m", "one"]):
+        git(root, *words)
+    send("claude", "PreToolUse", tool, {"command": "make"})
+    early.write_text("early\n")
+    send("claude", "PostToolUse", tool, {"command": "make"}, tool_response=task)
+    send("claude", "PreToolUse", "Bash", {"command": "sed"}, agent_id="sub")
+    other.write_text("other\n")
+    send("claude", "PostToolUse", "Bash", {"command": "sed"}, agent_id="sub")
+    late.write_text("late\n")
+    news = "<task-notification>\n<tool-use-id>call</tool-use-id>\n<output-file>x</output-file>\n<status>completed"
+    send("claude", "UserPromptSubmit", prompt=news)
+    entries = agent.call("history").details["edits"]
+    assert [(entry["kind"], entry["paths"]) for entry in entries] == [
+        ("outside", [str(late)]),
+        ("shell", [str(other)]),
+        ("shell", [str(early)]),
+    ]
+    agent.undo(id=entries[0]["id"])
+    assert late.read_text() == "one\n"

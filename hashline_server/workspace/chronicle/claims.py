@@ -25,6 +25,7 @@ class Claim:
     opened_at: float = field(default_factory=time.monotonic)
     is_open: bool = True
     is_surveyed: bool = False  # Whether git is asked about all in its worktree.
+    is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.
 
     def covers(self, path: str, worktree: str | None) -> bool:
         return path in self.paths or bool(self.folder and is_under(path, self.folder) and worktree == self.worktree)
@@ -63,7 +64,8 @@ class Claims:
     def covering(self, path: str, worktree: str | None) -> frozenset[Claim]:
         for claim in [claim for claim in self._open if time.monotonic() - claim.opened_at > MAX_OPEN_SECONDS]:
             self.close(claim)
-        return frozenset(claim for claim in self._open if claim.covers(path, worktree))
+        return frozenset(claim for claim in self._open if claim.covers(path, worktree) and not claim.is_in_background)
 
     def has_command_in(self, worktree: str) -> bool:
-        return any(claim.kind is Kind.SHELL for claim in self.covering(worktree, worktree))
+        in_background = [claim for claim in self._open if claim.is_in_background and claim.covers(worktree, worktree)]
+        return any(claim.kind is Kind.SHELL for claim in [*self.covering(worktree, worktree), *in_background])

@@ -40,12 +40,16 @@ class Hook:
                 await own_tools.take_shown(await self._caller(), event)
             case events.Editing(Moment.BEFORE):
                 return await self._guard(event, is_exclusive)
+            case events.Editing(has_failed=True):
+                await own_tools.take_failure(await self._caller(), event)
             case events.Editing():
                 await own_tools.take_edit(await self._caller(), event)
             case events.Running(Moment.BEFORE):
                 await shell.begin(await self._caller(), event)
             case events.Running():
                 await shell.end(await self._caller(), event)
+            case events.BackgroundEnd(call_id):
+                await shell.end_in_background(await self._caller(), call_id)
             case events.Prompt() | events.Stop():
                 self._session.before_own_edit.clear()
                 await self._close_claims()

@@ -97,6 +97,16 @@ async def take_edit(caller: Caller, editing: Editing) -> None:
         chronicle.flush()
 
 
+async def take_failure(caller: Caller, editing: Editing) -> None:
+    """Ends a call that failed. It explains no change, so whatever has changed meanwhile is someone else's."""
+    changes, claims = _by_real_path(caller, editing), caller.workspace.chronicle.claims
+    if claim := claims.find(caller.session.name, _id_of(editing), Kind.HOST):
+        claims.close(claim)
+    async with opened(caller, changes):
+        for path in changes:
+            caller.session.before_own_edit.pop(path, None)
+
+
 def _make_known(caller: Caller, file: File) -> None:
     documents = caller.workspace.documents
     document = (documents.peek(file.path) or documents.add(file.path, file.document)).document

@@ -1,6 +1,7 @@
 """Around a host's shell command: finds what has changed while it ran, and gives that an author."""
 
 import logging
+from dataclasses import replace
 
 from hashline_server.core.authorship.programs import programs_in
 from hashline_server.hosts.events import Running
@@ -45,6 +46,14 @@ async def end(caller: Caller, running: Running) -> None:
         chronicle.claims.close(claim)
         credit_command(chronicle, claim, was_saved)
         await sort_out_moves(workspace, caller.environment, [claim.folder or "/"])
+        if running.goes_on:
+            chronicle.claims.open(replace(claim, is_open=True, is_in_background=True))
+
+
+async def end_in_background(caller: Caller, call_id: str) -> None:
+    """Keeps what has changed while a command ran in the background, as nobody's: anyone may have been at work."""
+    if claim := caller.workspace.chronicle.claims.find(caller.session.name, call_id, Kind.SHELL):
+        await give_up_on(caller, claim)
 
 
 async def give_up_on(caller: Caller, claim: Claim) -> None:

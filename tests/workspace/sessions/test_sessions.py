@@ -88,3 +88,9 @@ def test_a_named_session_hears_of_a_change_made_while_it_was_away(daemon, root, 
     wait_for(lambda: root.parent.name not in other_agent.request("hashline/status")["sessions"])
     other_agent.write("a", "x\n", overwrite=True)
     assert daemon.connect(root, session=root.parent.name).call("history").warnings == ["W_CHANGED_OUTSIDE"]
+
+
+@pytest.mark.parametrize("name", ["outside", "edit", "host", "shell", "git"])
+def test_a_kind_of_entry_is_no_sessions_name(daemon, root, name):
+    with refused("E_BAD_SHAPE", showing="kind of entry"):
+        daemon.connect(root, session=name)

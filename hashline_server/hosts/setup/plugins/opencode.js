@@ -29,10 +29,10 @@ export const Hashline = async ({ client, directory }) => {
     return { rules: [...own, ...((await infoOf(id)).permission ?? [])], shared_rules: sharedRules };
   }
 
-  function end(callID, id, fields) {
+  function end(name, callID, id, fields) {
     const use = running.get(callID);
     running.delete(callID);
-    return use && tell("PostToolUse", id, { ...use, ...fields });
+    return use && tell(name, id, { ...use, ...fields });
   }
 
   return {
@@ -71,11 +71,13 @@ export const Hashline = async ({ client, directory }) => {
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, output) => {
       if (tool.startsWith(OURS)) delete args?.ticket;
-      await end(callID, sessionID, { tool_response: output?.metadata?.display });
+      await end("PostToolUse", callID, sessionID, { tool_response: output?.metadata?.display });
     },
     event: async ({ event: { type, properties } }) => {
       const { part, sessionID } = properties ?? {};
-      if (part?.state?.status === "error") reported = reported.then(() => end(part.callID, part.sessionID));
+      if (part?.state?.status === "error") {
+        reported = reported.then(() => end("PostToolUseFailure", part.callID, part.sessionID));
+      }
       if (type === "session.idle") reported = reported.then(() => tell("Stop", sessionID));
     },
     dispose: () => reported,

@@ -36,7 +36,8 @@ export default function (pi) {
   pi.on("tool_result", async (event, context) => {
     const hasShown = event.toolName === "read" && !event.isError && event.content.length === 1;
     if (!hasShown && !GUARDED.includes(event.toolName)) return;
-    await tell("PostToolUse", context, { ...use(event), tool_response: hasShown ? event.content : undefined });
+    const name = event.isError ? "PostToolUseFailure" : "PostToolUse";
+    await tell(name, context, { ...use(event), tool_response: hasShown ? event.content : undefined });
   });
   pi.on("agent_settled", async (_, context) => {
     await tell("Stop", context);

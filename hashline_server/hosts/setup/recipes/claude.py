@@ -18,7 +18,7 @@ from hashline_server.hosts.setup.recipe import (
     switched_off,
 )
 
-GUARDED = ("Bash", *claude.EDIT_TOOLS)
+GUARDED = ("Bash", "Monitor", *claude.EDIT_TOOLS)
 MATCHERS = {
     "SessionStart": "startup|clear|compact",
     "PreToolUse": any_of(*GUARDED, "mcp__hashline__.*"),
