@@ -2,6 +2,10 @@
 
 MAX_LINES = 62**3  # One anchor each.
 MAX_BYTES = 100 * 2**20
+# What one batch may make of text that it did not send, in all its files together.
+MAX_BUILT_BYTES = 256 * 2**20
+MAX_BUILT_LINES = 1_000_000
+MAX_MATCHES = 1_000_000
 MAX_SHOWN_LINE_BYTES = 250_000
 OUTPUT_BYTES = range(1_000, 1_000_001)
 

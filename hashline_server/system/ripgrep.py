@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.requests.regexes import as_ripgrep_takes_it
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.programs import TIME_LIMIT_SECONDS, Command, Failed, chunks_of
 
@@ -17,8 +19,8 @@ PLACES_ONLY = ["--line-number", "--column", "--with-filename", "--no-heading", "
 # A line without a NUL, which so runs into the next path.
 BINARY_NOTE = re.compile(rb"byte around offset \d+\)\n")
 SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
-# The last two are newlines. The first two are passed over.
-PATTERN_PART = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\[^n]|(\\n|\n)", re.DOTALL)
+# What follows the reason in a complaint, and names flags that no caller can pass.
+ADVICE = re.compile(r"\n+Consider enabling .*", re.DOTALL)
 
 
 class Query(NamedTuple):
@@ -32,11 +34,10 @@ class Query(NamedTuple):
             raise messages.bad_search(f"The pattern is longer than {MAX_PATTERN_BYTES} bytes.")
         pattern, flags = escaped(self.pattern) if self.literal else self.pattern, ["--crlf"]
         if self.multiline:
-            pattern = PATTERN_PART.sub(lambda part: r"(?:\r?\n)" if part[1] else part[0], pattern)
             flags.append("--multiline")
         if self.ignore_case:
             flags.append("--ignore-case")
-        return [*flags, "--regexp", pattern]
+        return [*flags, "--regexp", as_ripgrep_takes_it(pattern, self.multiline)]
 
 
 class Walk(NamedTuple):
@@ -89,11 +90,16 @@ class Ripgrep:
 
     async def counts(self, query: Query, walk: Walk) -> dict[str, int]:
         """The number of matching lines in each file that has any."""
+        if query.multiline:  # `--count` would then count matches, and not their lines.
+            rows = self._rows([*PLACES_ONLY, *query.arguments(), *walk.arguments()])
+            return Counter([path async for path, _ in rows])
         rows = self._rows(["--count", "--with-filename", *query.arguments(), *walk.arguments()])
         return {path: int(numbers[0]) async for path, numbers in rows}
 
-    async def files(self, walk: Walk) -> list[str]:
-        listing = b"".join([chunk async for chunk in self._run(["--files", *walk.arguments()])])
+    async def files(self, walk: Walk, query: Query | None = None) -> list[str]:
+        """Returns all the files, or only those that have a match."""
+        wanted = ["--files-with-matches", *query.arguments()] if query else ["--files"]
+        listing = b"".join([chunk async for chunk in self._run([*wanted, *walk.arguments()])])
         return os.fsdecode(listing).split("\0")[:-1]
 
     async def has_files(self, walk: Walk) -> bool:
@@ -123,7 +129,7 @@ class Ripgrep:
                     yield chunk
         except Failed as failure:
             if failure.code == 2 and failure.complaint and not failure.complaint.startswith("rg: No files"):
-                raise messages.bad_search(failure.complaint) from None
+                raise messages.bad_search(ADVICE.sub("", failure.complaint)) from None
         except TimeoutError:
             raise messages.search_too_slow(TIME_LIMIT_SECONDS) from None
 

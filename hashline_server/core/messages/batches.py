@@ -10,6 +10,7 @@ from hashline_server.core.messages.words import (
     listed,
 )
 from hashline_server.protocol.codes import Code
+from hashline_server.protocol.limits import MAX_BUILT_BYTES, MAX_BUILT_LINES, MAX_MATCHES
 from hashline_server.protocol.refusal import Refusal
 
 EXPECTED_HEADER = "expected a section header, [path#TAG], as a read with format: numbered gives it"
@@ -77,6 +78,11 @@ def failed_edits(failures: list[tuple[str, Refusal]], claims: dict[str, list[str
         lines = [summary, *(line.replace(f" {RETRY}", "") for line in lines)]
     excerpts = [excerpt for _, refusal in failures for excerpt in refusal.excerpts]
     return Refusal(code, "\n".join(lines), *excerpts, claims=claims)
+
+
+def builds_too_much() -> Refusal:
+    limits = f"{MAX_BUILT_BYTES // 2**20} MB, {MAX_BUILT_LINES:,} lines or {MAX_MATCHES:,} matches"
+    return Refusal(Code.E_FILE_TOO_LARGE, f"This batch would go over the limit of {limits}. Do less in one call.")
 
 
 def would_empty(name: str) -> Refusal:

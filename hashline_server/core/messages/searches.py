@@ -1,6 +1,6 @@
 """A search cannot be made."""
 
-from hashline_server.core.messages.words import listed, quoted
+from hashline_server.core.messages.words import VERBATIM, listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
@@ -11,9 +11,8 @@ def no_ripgrep() -> Refusal:
 
 
 def bad_search(reason: str) -> Refusal:
-    return Refusal(
-        Code.E_BAD_SHAPE, f"ripgrep refused `pattern` or `glob`. For plain text, add literal: true.\n{reason}"
-    )
+    steps = "For plain text, add literal: true. A match over several lines needs multiline: true."
+    return Refusal(Code.E_BAD_SHAPE, f"ripgrep refused the pattern. {steps}\n{reason}")
 
 
 def search_too_slow(seconds: int) -> Refusal:
@@ -31,6 +30,13 @@ def no_such_group(reference: str) -> Refusal:
     return Refusal(
         Code.E_BAD_SHAPE, f"`new` has {reference}, and `old` has no such group. For a dollar sign, write $$."
     )
+
+
+def group_in_other_spelling(spelling: str) -> Refusal:
+    message = (
+        f"`new` has {spelling}, which would be written as it stands. A group is $1 or ${{name}}, and the match is $0."
+    )
+    return Refusal(Code.E_BAD_SHAPE, f"{message} {VERBATIM}")
 
 
 def bad_glob(glob: str) -> Refusal:
@@ -55,3 +61,11 @@ def no_definition(name: str, where: str, near: list[str]) -> Refusal:
 def no_matches(glob: str | None, left_out: list[str]) -> str:
     text = f"No matches: the glob {quoted(glob)} matches no file." if glob else "No matches."
     return f"{text} Left out as ignored or protected: {listed(left_out)}." if left_out else text
+
+
+def out_of_reach(names: list[str]) -> str:
+    return f"[Left out, as no call can open them: {listed(names)}. A file's name must be UTF-8.]"
+
+
+def glob_passed_over(names: list[str]) -> str:
+    return f"[These may match too, but the glob left them out as protected: {listed(names)}.]"

@@ -7,6 +7,7 @@ from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.addresses import Addresses
 from hashline_server.core.planning.file import File
+from hashline_server.core.planning.growth import Growth
 from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewriting, settled
 from hashline_server.core.planning.plan import FileChange, Gist
 from hashline_server.core.planning.reworks import Piece, Reworks, hits_in
@@ -14,7 +15,7 @@ from hashline_server.core.planning.slips import Slips, split_lines
 from hashline_server.core.planning.substitutions import Matches
 from hashline_server.core.requests.batch import Between, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.text.encoding import Encoding, decode, encode
-from hashline_server.core.text.indentation import DEFAULT_UNIT, unit_of
+from hashline_server.core.text.indentation_unit import unit_of
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import Text, ending_of, with_lf
 from hashline_server.protocol.codes import Code
@@ -36,8 +37,9 @@ class Draft:
         verbatim: bool,
         grammars: Grammars,
         warnings: list[messages.Caution],
+        growth: Growth,
     ) -> None:
-        self.file = file
+        self.file, self._growth = file, growth
         self.slips = Slips(file, file.document.served(session), verbatim, warnings)
         self.reworks = Reworks(file, file.document.served(session))
         self.pieces: list[Piece] = []
@@ -66,6 +68,7 @@ class Draft:
 
     def take(self, op: Take) -> list[NewLine]:
         lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "intact")
+        self._growth.take(self.file, lines)
         if op.manner == "copy":
             taken = self.reworks.as_they_were(op, lines)
         else:
@@ -80,13 +83,20 @@ class Draft:
         """The matches are made only by `Reworks.make_substitutions`."""
         text = self.file.require_text().text
         lines = self.addresses.span(op.span, "ends") if op.span else range(text.line_count)
-        if hits := hits_in(text, lines, op.pattern, overlapping=not op.all):
+        if hits := hits_in(self.file, lines, op.pattern, op.all, self._growth):
             self.slips.check_encoding([op.pattern.new], range(0))
         return Matches(op, self.file, self.addresses.served, lines, hits, glimpse_will_do=bool(op.span) or is_repeat)
 
-    def indent(self, op: Indent) -> None:
+    def measure_indent(self, op: Indent) -> tuple[range, bytes]:
+        """Returns the lines and the unit for `indent`, and counts what that will add."""
         lines = self.addresses.span(op.span, "intact")
-        self.reworks.indent(op, lines, self._unit(lines), op.levels, self._verbatim_lines(lines))
+        unit = self._unit(lines)
+        self._growth.take(self.file, lines)
+        self._growth.add(self.file, size=len(unit) * max(op.levels, 0) * len(lines))
+        return lines, unit
+
+    def indent(self, op: Indent, lines: range, unit: bytes) -> None:
+        self.reworks.indent(op, lines, unit, op.levels, self._verbatim_lines(lines))
         self._indented.append(lines)
 
     def write(self, op: Write) -> None:
@@ -174,6 +184,7 @@ class Draft:
 
     def _change_of_lines(self) -> FileChange:
         file, old, destination = self.file, self.file.document.text, self._rename[1] if self._rename else None
+        self._require_room()
         hunks, rewritten, self.noops = self._hunks() if self.pieces else ([], "", 0)
         text = old.splice(hunks)
         if text.data == old.data:
@@ -185,6 +196,18 @@ class Draft:
         raw = encode(file.name, text, file.encoding)
         gist = Gist(self.reworks.substituted, self._indented, self._arrivals())
         return FileChange(file, raw, text, hunks, destination=destination, rewritten=rewritten, gist=gist)
+
+    def _require_room(self) -> None:
+        """Refuses pieces that cannot fit, before they are joined. Endings and the encoding may still add more."""
+        text = self.file.document.text
+        lines = text.line_count + sum(len(piece.bodies) - len(piece.lines) for piece in self.pieces)
+        if self.pieces and lines > MAX_LINES + 1:  # The one line of an empty text gives way.
+            raise messages.too_large(self.file.name, "lines")
+        size = len(text.data) + sum(len(line.text) for piece in self.pieces for line in piece.bodies)
+        if size > MAX_BYTES:
+            size -= sum(text.offset(piece.lines.stop) - text.offset(piece.lines.start) for piece in self.pieces)
+        if size > MAX_BYTES and self.file.encoding.name == "utf-8":  # Another encoding may take fewer bytes.
+            raise messages.too_large(self.file.name, "bytes")
 
     def _arrivals(self) -> list[int]:
         """Where the first line that is not blank of each paste stands in the new text."""
@@ -198,8 +221,7 @@ class Draft:
         return found
 
     def _unit(self, lines: range) -> bytes:
-        usual = b"\t" if self.file.path.endswith((".go", "Makefile")) else DEFAULT_UNIT
-        return unit_of(self.file.document.text, lines.start) or usual
+        return unit_of(self.file.path, self.file.document.text, lines.start)
 
     def _verbatim_lines(self, lines: range) -> set[int]:
         found = self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines)

@@ -10,6 +10,7 @@ from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.drafts import Draft
 from hashline_server.core.planning.evidence import claim_of
 from hashline_server.core.planning.file import File
+from hashline_server.core.planning.growth import Growth, TooLarge
 from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.planning.substitutions import Matches, objections
@@ -41,8 +42,11 @@ class Planner:
     ) -> None:
         self._batch, self._files, self._echoes = batch, files, echoes
         self._plan = Plan([], warnings=list(warnings))
+        self._growth = Growth()
         self._drafts = {
-            path: Draft(files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings)
+            path: Draft(
+                files[path], session, batch.tags.get(path), batch.verbatim, grammars, self._plan.warnings, self._growth
+            )
             for path in dict.fromkeys(op.path for op in batch.ops)
         }
         self._kept_registers, self._repeats = registers, repeats
@@ -54,8 +58,8 @@ class Planner:
     def plan(self) -> Plan:
         """Raises one Refusal that names every operation which failed."""
         self._substitute()
-        # Lines are indented before any is carried off.
-        for op in sorted(self._batch.ops, key=lambda op: not isinstance(op, Indent)):
+        self._indent()  # Before any line is carried off.
+        for op in self._batch.ops:
             with self._blaming(op):
                 self._add(op, self._drafts[op.path])
         for draft in self._drafts.values():
@@ -89,6 +93,8 @@ class Planner:
             yield
         except Refusal as refusal:
             self._failures.append((op, refusal))
+        except TooLarge as too_large:
+            raise messages.failed_edits([(op.origin, too_large.refusal)]) from None
 
     def _substitute(self) -> None:
         edits: dict[str, list[Matches]] = {}
@@ -111,8 +117,19 @@ class Planner:
         for draft in self._drafts.values():
             self._failures += draft.reworks.make_substitutions()
 
+    def _indent(self) -> None:
+        """Measures every indent before it makes the first, so that too many are refused at once."""
+        measured = []
+        for op in self._batch.ops:
+            if isinstance(op, Indent):
+                with self._blaming(op):
+                    measured.append((op, *self._drafts[op.path].measure_indent(op)))
+        for op, lines, unit in measured:
+            with self._blaming(op):
+                self._drafts[op.path].indent(op, lines, unit)
+
     def _add(self, op: Op, draft: Draft) -> None:
-        if isinstance(op, Substitute):
+        if isinstance(op, Substitute | Indent):
             return
         if isinstance(op, Take):
             self._taken[op.register] = draft.file, []  # If it fails, its paste must not be blamed too.
@@ -128,8 +145,6 @@ class Planner:
                 self._taken[register] = draft.file, (lines := draft.take(op))
                 if register.startswith("@"):
                     self._plan.registers[register] = op.path, [line.text for line in lines]
-            case Indent():
-                draft.indent(op)
             case Write():
                 self._claim_path(op, op.path)
                 draft.slips.refuse_echoed_output(op.content.encode(), self._echoes)
@@ -158,6 +173,7 @@ class Planner:
             lines = list(map(NewLine, self._kept_registers[register]))
         else:
             raise messages.unknown_register(register)
+        self._growth.add(draft.file, sum(len(line.text) for line in lines), len(lines))
         copies = [NewLine(line.text, NONE, line.seen) for line in lines]
         if source is draft.file:
             self._taken[register] = source, copies  # Only the first paste is the same lines, moved.

@@ -16,9 +16,10 @@ from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
+from hashline_server.core.planning.growth import Growth
 from hashline_server.core.planning.hunks import NewLine
 from hashline_server.core.requests.batch import Op
-from hashline_server.core.requests.patterns import Match, Pattern
+from hashline_server.core.requests.patterns import Pattern
 from hashline_server.core.text.indentation import shifted_line
 from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
 from hashline_server.protocol.refusal import Refusal
@@ -34,28 +35,39 @@ class Piece:
 
 
 class Hit(NamedTuple):
-    """A match, with its offsets counted from the start of its first line, and the lines that it changes."""
+    """The lines that a match changes, its offsets from the start of the first of them, and its new text."""
 
     lines: range
-    match: Match
+    start: int
+    stop: int
+    new: bytes
 
 
-def hits_in(text: Text, lines: range, pattern: Pattern, overlapping: bool) -> list[Hit]:
+def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth: Growth) -> list[Hit]:
+    """Finds the matches in these lines. Where only one is wanted, any others are only counted, and get no new text."""
+    text = file.document.text
     part, is_cut_off = _ended(text, lines), lines.stop < text.line_count
     is_unended = not ending_of(text.line(lines.stop - 1))
     hits: list[Hit] = []
     last_stop, last_byte = -1, b""  # Of the match before, and of the text as that left it.
-    for match in pattern.matches(part.data[:-1] if is_unended else part.data, overlapping, is_cut_off):
+    for match in pattern.matches(part.data[:-1] if is_unended else part.data, not wants_all, is_cut_off):
+        growth.count_match()
+        new = b""
+        if wants_all or not hits:
+            growth.add(file, size=pattern.size_for(match))
+            new = pattern.text_for(match)
+        if b"\n" in new:
+            growth.add(file, lines=new.count(b"\n"))
         first, last = part.line_at(match.start), part.line_at(max(match.stop - 1, match.start))
         start = part.offset(first)
         before = last_byte if match.start == last_stop else part.data[max(match.start - 1, start) : match.start]
-        last_stop, last_byte = match.stop, (before + match.new)[-1:]
+        last_stop, last_byte = match.stop, new[-1:] or before
         # A line that loses its ending runs into the next one.
         takes_ending = match.stop > match.start and part.data[match.stop - 1] == ord("\n")
         if takes_ending and last_byte not in (b"", b"\n") and (match.stop < len(part.data) or pattern.spells_newline):
             last += 1
         changed = range(lines.start + first, min(lines.start + last + 1, text.line_count))
-        hits.append(Hit(changed, Match(match.start - start, match.stop - start, match.new)))
+        hits.append(Hit(changed, match.start - start, match.stop - start, new))
     return hits
 
 
@@ -73,7 +85,7 @@ class Reworks:
 
     def make_substitutions(self) -> list[tuple[Op, Refusal]]:
         """Gives the operations whose matches overlap another's."""
-        self._hits.sort(key=lambda entry: (entry[0].lines.start, entry[0].match.start, entry[0].match.stop))
+        self._hits.sort(key=lambda entry: (entry[0].lines.start, entry[0].start, entry[0].stop))
         groups: list[tuple[range, list[tuple[Hit, Op]]]] = []
         for hit, op in self._hits:
             if groups and hit.lines.start < groups[-1][0].stop:
@@ -136,10 +148,10 @@ class Reworks:
         old, parts, position = _ended(document.text, lines), [], 0
         for index, (hit, op) in enumerate(members):
             line_start = old.offset(hit.lines.start - lines.start)
-            if line_start + hit.match.start < position:
+            if line_start + hit.start < position:
                 return [(op, messages.overlap(members[index - 1][1].origin))]
-            parts += [old.data[position : line_start + hit.match.start], hit.match.new]
-            position = line_start + hit.match.stop
+            parts += [old.data[position : line_start + hit.start], hit.new]
+            position = line_start + hit.stop
         seen = all(map(self._served.has_seen, document.anchors[lines.start : lines.stop]))
         new = b"".join([*parts, old.data[position:]])
         has_made_up_ending = not ending_of(document.text.line(lines.stop - 1)) and position < len(old.data)

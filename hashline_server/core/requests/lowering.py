@@ -37,7 +37,7 @@ def edit_batch(params: methods.Edit) -> Batch:
     lowered, failures = [], []
     for index, edit in enumerate(params.edits):
         try:
-            lowered += _lowered(f"edits[{index}]", edit)
+            lowered += _lowered(f"edits[{index}]", edit, params.verbatim)
         except Refusal as refusal:
             failures.append((f"edits[{index}]", refusal))
     if failures:
@@ -45,14 +45,14 @@ def edit_batch(params: methods.Edit) -> Batch:
     return Batch(lowered, params.verbatim)
 
 
-def _lowered(origin: str, edit: ops.EditOp) -> list[Op]:
+def _lowered(origin: str, edit: ops.EditOp, verbatim: bool) -> list[Op]:
     match edit:
         case ops.ReplaceOp():
             return [Put(origin, edit.path, Span(edit.first, edit.last, edit.block), edit.lines)]
         case ops.InsertOp():
             return [Put(origin, edit.path, _gap(edit.before, edit.after, edit.block), edit.lines)]
         case ops.SubstituteOp():
-            pattern = Pattern(edit.old, edit.new, edit.word, edit.regex)
+            pattern = Pattern(edit.old, edit.new, edit.word, edit.regex, verbatim)
             within = None if edit.first is None else Span(edit.first, edit.last, edit.block)
             return [Substitute(origin, edit.path or "", within, pattern, edit.all, edit.glob)]
         case ops.IndentOp():

@@ -1,6 +1,5 @@
 """What a substitution looks for, and what it puts in its place. Texts have LF endings here."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 from unicodedata import category
@@ -9,32 +8,39 @@ import re2
 
 from hashline_server.core import messages
 from hashline_server.core.requests import regexes
+from hashline_server.core.requests.replacements import Replacement, refuse_other_spellings
 from hashline_server.core.text.text import with_lf
-
-REFERENCE = re.compile(rb"\$(?:(\$)|(\d{1,2})|\{(\w+)\})")
 
 
 class Match(NamedTuple):
     start: int
     stop: int
-    new: bytes
+    groups: Any = None  # RE2's own match, if the pattern is a regex.
 
 
 class Pattern:
     """Raises Refusal if it is not valid."""
 
-    def __init__(self, old: str, new: str, is_word: bool, is_regex: bool) -> None:
+    def __init__(self, old: str, new: str, is_word: bool, is_regex: bool, verbatim: bool) -> None:
         self.old, self.new = with_lf(old.encode()), with_lf(new.encode())
         self.is_word, self.is_regex = is_word, is_regex
-        self._regex = _compiled(self.old, self.new) if is_regex else None
+        self._regex = _compiled(self.old) if is_regex else None
+        self._replacement = Replacement(self.new, self._regex) if is_regex else None
+        if is_regex and not verbatim:
+            refuse_other_spellings(self.new, self._regex)
+        # One that only happens to match a newline, as `\s+` does, is not meant to join lines.
+        self.spells_newline = regexes.spells_newline(self.old.decode()) if is_regex else b"\n" in self.old
 
     def __repr__(self) -> str:
         return repr((self.old, self.new, self.is_word, self.is_regex))
 
-    @property
-    def spells_newline(self) -> bool:
-        """One that only happens to match a newline, as `\\s+` does, is not meant to join lines."""
-        return regexes.spells_newline(self.old) if self.is_regex else b"\n" in self.old
+    def size_for(self, match: Match) -> int:
+        """Returns the length of `text_for`, without building that text."""
+        return self._replacement.size_for(match.groups) if self._replacement else len(self.new)
+
+    def text_for(self, match: Match) -> bytes:
+        """Returns what takes the place of a match."""
+        return self._replacement.text_for(match.groups) if self._replacement else self.new
 
     def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
         """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches.
@@ -64,41 +70,30 @@ class Pattern:
     def for_ripgrep(self) -> str:
         """What finds at least the files in which this matches."""
         if self.is_regex:
-            return regexes.for_ripgrep(self.old).decode()
+            return regexes.widened_for_ripgrep(self.old.decode())
         return (self.old.removesuffix(b"\n") or self.old).decode()  # The last line may have no ending.
 
     def _next(self, data: bytes, position: int, reach: int) -> Match | None:
         if self._regex is None:
             start = data.find(self.old, position, reach)
-            return Match(start, start + len(self.old), self.new) if start >= 0 else None
+            return Match(start, start + len(self.old)) if start >= 0 else None
         if not (found := self._regex.search(data, position, reach)):
             return None
-        return Match(
-            found.start(), found.end(), REFERENCE.sub(lambda name: name[1] or found[_group(name)] or b"", self.new)
-        )
+        return Match(found.start(), found.end(), found)
 
 
-def _compiled(pattern: bytes, new: bytes) -> Any:
+def _compiled(pattern: bytes) -> Any:
     """RE2 takes time in proportion to the text, whatever the pattern."""
     options = re2.Options()
     options.log_errors = False
     try:
         re2.compile(pattern, options)  # By itself first, so that an error quotes it as it was sent.
-        regex = re2.compile(b"(?m)" + pattern, options)
+        return re2.compile(b"(?m)" + pattern, options)
     except re2.error as error:
         reason = error.args[0]
         raise messages.bad_pattern(
             reason.decode(errors="replace") if isinstance(reason, bytes) else str(reason)
         ) from None
-    for name in REFERENCE.finditer(new):
-        if not name[1] and _group(name) not in (*range(regex.groups + 1), *regex.groupindex):
-            raise messages.no_such_group(name[0].decode())
-    return regex
-
-
-def _group(reference: re.Match[bytes]) -> int | bytes:
-    name = reference[2] or reference[3]
-    return int(name) if name.isdigit() else name
 
 
 def _is_in_word(data: bytes, offset: int) -> bool:

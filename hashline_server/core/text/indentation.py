@@ -1,15 +1,11 @@
 """What indentation says of a text's shape, in any language."""
 
-from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
 
 from hashline_server.core.text.text import Text
 
 # A formatter adds and drops these, and leaves the rest.
 LAYOUT = b" \t\r\n\f,;()'\"`"
-DEFAULT_UNIT = b"    "
-SAMPLED_LINES = 1000
 
 
 def indent_of(line: bytes) -> int:
@@ -48,21 +44,6 @@ def header_above(text: Text, index: int, indent: int) -> int | None:
 def heading_of(line: bytes) -> bytes:
     """What names a header, even when its parameters have changed."""
     return line.partition(b"(")[0].strip()
-
-
-def unit_of(text: Text, around: int) -> bytes | None:
-    """One level of indentation, as the lines near this one have it. None if none of them is indented."""
-    lines = [line for line in text.lines(max(around - SAMPLED_LINES, 0), around + SAMPLED_LINES) if not is_blank(line)]
-    if 2 * sum(line.startswith(b"\t") for line in lines) > sum(
-        indent_of(line) > 1 or line.startswith(b"\t") for line in lines
-    ):
-        return b"\t"
-    steps: Counter[int] = Counter()
-    for above, line in pairwise(lines):
-        # A step of one is the inside of a block comment. After an opener, a step is no mere alignment.
-        if (step := indent_of(line) - indent_of(above)) > 1:
-            steps[step] += 10 if above.rstrip().endswith((b":", b"{", b"[", b">")) else 1
-    return b" " * steps.most_common(1)[0][0] if steps else None
 
 
 def shifted_line(body: bytes, unit: bytes, levels: int) -> bytes | None:

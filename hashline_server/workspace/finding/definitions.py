@@ -31,7 +31,7 @@ async def candidate_files(scope: Scope, name: str) -> AsyncIterator[list[str]]:
     """First the files with a line that looks like its definition, since parsing costs. Then all that have the word."""
     word, tried = escaped(_own_name(name)), set[str]()
     for pattern in (LIKELY.replace("NAME", word), word):
-        on_disk = await scope.counts(Query(pattern), most=len(tried) + MAX_PARSED_FILES)
+        on_disk = await scope.files_with(Query(pattern))
         paths = sorted({*on_disk, *await scope.not_as_on_disk()} - tried)[:MAX_PARSED_FILES]
         tried.update(paths)
         yield paths

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hashline_server.core.render.listing import Folder, listing
-from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
@@ -21,10 +20,13 @@ class Listed:
     files_for_details: list[str]
 
     def text(self, room: int) -> str:
-        return listing(self.folders, room, self.scope.may_show)
+        note = self.scope.unreachable_note() or ""
+        return "\n".join(filter(None, [listing(self.folders, room - len(note.encode()), self.scope.may_show), note]))
 
     def likely_size(self) -> int:
-        return sum(len(folder.paths) for folder in self.folders) * BYTES_PER_FILE
+        return sum(len(folder.paths) for folder in self.folders) * BYTES_PER_FILE + len(
+            self.scope.unreachable_note() or ""
+        )
 
 
 async def listed(caller: Caller, scope: Scope) -> Listed:
@@ -36,7 +38,7 @@ async def listed(caller: Caller, scope: Scope) -> Listed:
         paths = sorted(by_folder[folder])
         folders.append(Folder(caller.roots.name_of(paths[0]).split("/")[:-1], paths))
     paths = [path for folder in folders for path in folder.paths]
-    nameable = (path for path in paths if scope.may_show(path) and not UNDECODABLE.search(path))
-    in_details = islice(nameable, MAX_IN_DETAILS if caller.output.has_details else 0)
+    in_details = islice(filter(scope.may_show, paths), MAX_IN_DETAILS if caller.output.has_details else 0)
     files_for_details = sorted([path async for path in paced(in_details)])
-    return Listed(scope, folders, not any(map(scope.may_show, paths)), files_for_details)
+    is_empty = not any(map(scope.may_show, paths)) and not scope.unreachable_note()
+    return Listed(scope, folders, is_empty, files_for_details)

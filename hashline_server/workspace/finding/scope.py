@@ -10,6 +10,7 @@ from contextlib import aclosing
 from itertools import islice
 
 from hashline_server.core import messages
+from hashline_server.core.render.page import printable
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.files.symlinks import names_through
@@ -17,7 +18,7 @@ from hashline_server.system.git import Git
 from hashline_server.system.ripgrep import Hit, Query, Ripgrep, Walk
 from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.files.disk_copies import near_names, refusal_for
-from hashline_server.workspace.finding.globs import Glob, folder_of
+from hashline_server.workspace.finding.globs import Glob, ambiguous_parts, folder_of
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 
@@ -29,21 +30,29 @@ ANY_NAME = "\x01"  # A file of this name is ignored only if all in its folder ar
 class Scope:
     """With no paths, it is the working folder, unless the glob leads out of that.
 
-    Raises Refusal if no path exists, if one may not be read, or if the glob is not valid.
+    Make one with `Scope.of`. Files that no call can open, as their names are not UTF-8, are never among those that it
+    gives. It notes the ones that it has met, for `unreachable_note`.
     """
 
-    def __init__(self, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> None:
+    @classmethod
+    async def of(cls, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> "Scope":
+        """Raises Refusal if no path exists, if one may not be read, or if the glob is not valid."""
+        scope = cls(caller, sent_paths or _starts_of(glob or "", caller.roots))
+        if glob:
+            await scope._narrow_to(glob)
+        return scope
+
+    def __init__(self, caller: Caller, sent_paths: Sequence[str]) -> None:
         self._caller, self.ripgrep = caller, Ripgrep(caller.environment.program("rg"))
         self.missing: list[Refusal] = []
         self._links: dict[str, str] = {}  # Where each path that was sent leads, if that is elsewhere.
-        sent_paths = sent_paths or _starts_of(glob or "", caller.roots)
         if not (targets := list(dict.fromkeys(filter(None, map(self._existing, sent_paths))))):
             raise self.missing[0]
         self._folders = list(filter(os.path.isdir, targets))
         self._named_files = [target for target in targets if target not in self._folders]
-        searched = list(dict.fromkeys([*self._folders, *map(os.path.dirname, self._named_files)]))
-        self._glob = Glob(glob, searched, [caller.roots.cwd, *caller.roots.folders]) if glob else None
+        self._glob: Glob | None = None
         self._takes_ignored = False
+        self._unreachable: set[str] = set()
 
     async def walked(self, may_widen: bool = True) -> list[str]:
         """In no order, and with the secrets, which only `may_show` tells apart."""
@@ -51,7 +60,9 @@ class Scope:
         if not found and may_widen and await self.widen():
             return await self.walked()
         found += self._named_files
-        return [path async for path in paced(found) if path in self._glob] if self._glob else found
+        if self._glob:
+            found = [path async for path in paced(found) if path in self._glob]
+        return [path for path in found if path.isascii() or self._can_open(path)]
 
     async def files(self, may_widen: bool = True, most: int | None = None) -> list[str]:
         """Sorted."""
@@ -75,15 +86,19 @@ class Scope:
                 break
         return {path: [] for path in ours} | {path: list(hits) for path, hits in found.items()}
 
-    async def counts(self, query: Query, most: int | None = None) -> dict[str, int]:
-        """The number of matching lines in each file on the disk that has any, or in the first `most` of them."""
+    async def files_with(self, query: Query) -> list[str]:
+        """Returns the files that have a match on the disk, sorted."""
+        found = {path for walk in await self._walks() for path in await self.ripgrep.files(walk, query)}
+        return [path async for path in paced(sorted(found)) if self._takes(path)]
+
+    async def counts(self, query: Query) -> dict[str, int]:
+        """The number of matching lines in each file on the disk that has any."""
         found = {
             path: count
             for walk in await self._walks()
             for path, count in (await self.ripgrep.counts(query, walk)).items()
         }
-        taken = islice(filter(self._takes, sorted(found)), most)
-        return {path: found[path] async for path in paced(taken)}
+        return {path: found[path] async for path in paced(sorted(found)) if self._takes(path)}
 
     async def not_as_on_disk(self) -> set[str]:
         """The files whose text may not be what ripgrep would read, and those that were named."""
@@ -97,6 +112,12 @@ class Scope:
 
     def may_show(self, path: str) -> bool:
         return not any(map(self._caller.guard.secret_rule, names_through(self._links, path)))
+
+    def unreachable_note(self) -> str | None:
+        """Returns a line that names the files which were left out because no call can open them, if there were any."""
+        paths = filter(self.may_show, sorted(self._unreachable))
+        names = [os.fsencode(self._caller.roots.name_of(path)).decode(errors="backslashreplace") for path in paths]
+        return messages.out_of_reach(list(map(printable, names))) if names else None
 
     async def widen(self) -> bool:
         """Takes in ignored files too, if there are no others. Tells whether it did."""
@@ -127,6 +148,29 @@ class Scope:
                     names.append(self._caller.roots.name_of(entry.path) + ("/" if is_folder else ""))
                 elif is_folder:
                     folders.append(entry.path)
+        return names
+
+    async def _narrow_to(self, glob: str) -> None:
+        searched = list(dict.fromkeys([*self._folders, *map(os.path.dirname, self._named_files)]))
+        other_bases = [self._caller.roots.cwd, *self._caller.roots.folders]
+        names = await self._names_like(glob, [*searched, *other_bases])
+        self._glob = Glob(glob, searched, other_bases, names)
+
+    async def _names_like(self, glob: str, bases: list[str]) -> set[str]:
+        """Returns the existing names that may give a part of the glob its meaning, such as `[slug]`."""
+        if not (ambiguous := ambiguous_parts(glob)):
+            return set()
+        parts = glob.removeprefix("!").split("/")
+        # The path that it spells out is looked at first. That finds an ignored folder too, and mostly spares the walk.
+        names = set()
+        for count, part in enumerate(parts, 1):
+            paths = (os.path.join(base, "/".join(parts[:count])) for base in bases)
+            if part in ambiguous and any(map(os.path.lexists, paths)):
+                names.add(part)
+        if names != ambiguous:
+            walked = [path for walk in await self._walks() for path in await self.ripgrep.files(walk)]
+            odd_paths = (path for path in walked + self._named_files if "[" in path or "{" in path)
+            names.update(name for path in odd_paths for name in path.split("/") if "[" in name or "{" in name)
         return names
 
     async def _walks(self) -> list[Walk]:
@@ -162,7 +206,15 @@ class Scope:
         return path
 
     def _takes(self, path: str) -> bool:
-        return (self._glob is None or path in self._glob) and self.may_show(path)
+        return (self._glob is None or path in self._glob) and self.may_show(path) and self._can_open(path)
+
+    def _can_open(self, path: str) -> bool:
+        try:
+            self._caller.access.require_within(path, path)
+        except Refusal:
+            self._unreachable.add(path)
+            return False
+        return True
 
     def _is_inside(self, path: str) -> bool:
         return any(is_under(path, folder) for folder in self._folders)

@@ -12,7 +12,7 @@ from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import has_lone_cr, is_utf8, with_lf
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
-from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.system.ripgrep import Hit, Query
 from hashline_server.workspace.files.disk_copies import is_fresh
 from hashline_server.workspace.finding.scope import Scope
@@ -46,7 +46,9 @@ class Search:
         if self._skipped:
             skipped = messages.listed(list(dict.fromkeys(self._skipped)))
             reply.say(f"[Matches in {skipped} are left out: they cannot be read as rows.]")
-        if not (count or self._skipped or details["truncated"]):
+        if unreachable := self._scope.unreachable_note():
+            reply.say(unreachable)
+        if not (count or self._skipped or unreachable or details["truncated"]):
             empty_glob = self._params.glob if self._params.glob and not await self._scope.files(most=1) else None
             reply.say(messages.no_matches(empty_glob, list(map(printable, await self._scope.left_out()))))
         return details
@@ -89,7 +91,7 @@ class Search:
         self._reply.warn()
         listed: list[str] = []
         truncated = False
-        async for path in paced(filter(self._is_within_reach, sorted(counts))):
+        async for path in paced(sorted(counts)):
             if not self._caller.access.is_key(path):
                 row = f"{printable(self._caller.roots.name_of(path))} ({counts[path]})"
                 if truncated := len(listed) == self._limit or not self._reply.say(row):
@@ -99,27 +101,20 @@ class Search:
 
     async def _searched(self, candidates: dict[str, list[Hit]]) -> AsyncGenerator[tuple[File, list[Hit]]]:
         """Each file that has matches, opened, and where they are in its text as it stands."""
-        async for path in paced(filter(self._is_within_reach, sorted(candidates))):
+        async for path in paced(sorted(candidates)):
             async with opened(self._caller, [path]) as files:
                 file, hits = files[path], candidates[path]
                 if file.has_rows:
                     if not hits or not self._is_as_ripgrep_saw_it(file):
                         data = with_lf(file.document.text.data)
-                        hits = await self._scope.ripgrep.hits_in_text(self._query, data, self._limit + 1)
+                        most = MAX_LINES if self._params.files_only else self._limit + 1
+                        hits = await self._scope.ripgrep.hits_in_text(self._query, data, most)
                     if hits:
                         yield file, hits
                 elif not (
                     file.obstacle and file.obstacle.code == Code.E_PROTECTED
                 ):  # A match would tell what it holds.
                     self._skipped.append(file.name)
-
-    def _is_within_reach(self, path: str) -> bool:
-        try:
-            self._caller.access.require_within(path, path)
-        except Refusal:
-            self._skipped.append(self._caller.roots.name_of(path))
-            return False
-        return True
 
     def _is_as_ripgrep_saw_it(self, file: File) -> bool:
         try:

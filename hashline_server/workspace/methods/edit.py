@@ -49,8 +49,8 @@ async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeD
 
 
 async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
-    batch = await with_globs_expanded(caller, edit_batch(params))
-    return (await _run_batch(caller, batch, Style(dry_run=params.dry_run))).of_batch()
+    batch, notes = await with_globs_expanded(caller, edit_batch(params))
+    return (await _run_batch(caller, batch, Style(dry_run=params.dry_run), notes=notes)).of_batch()
 
 
 async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDetails]:
@@ -59,7 +59,9 @@ async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDe
     return (await _run_batch(caller, batch, Style(numbered=True, dry_run=params.dry_run))).of_batch()
 
 
-async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = ()) -> Report:
+async def _run_batch(
+    caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = (), notes: Sequence[str] = ()
+) -> Report:
     workspace, session = caller.workspace, caller.session.name
     batch = _with_one_spelling(await _with_real_paths(caller, sent))
     if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
@@ -82,6 +84,7 @@ async def _run_batch(caller: Caller, sent: Batch, style: Style, warnings: Sequen
         made = Planner(batch, files, session, registers, for_work(workspace.grammars), echoes, warnings, repeats).plan()
         for file in (change.file for change in made.changes if change.is_write and change.file.has_rows):
             caller.session.require_no_siblings_edit(file.path, file.name, file.document)
+        made.notes.extend(notes)
         return made
 
     on_noop = partial(_count_noop, caller, batch)

@@ -14,7 +14,6 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.workspace.finding import definitions
 from hashline_server.workspace.finding.globs import folder_of, is_glob
 from hashline_server.workspace.finding.listed import Listed, listed
@@ -139,16 +138,16 @@ async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
         if is_plain_file(caller, item):
             return [_Part(item, caller.access.to_read(item))]
         if sought := SEARCH.fullmatch(item):
-            return [_Search(item, sought[2], _scope_of(caller, sought[1] or "."))]
+            return [_Search(item, sought[2], await _scope_of(caller, sought[1] or "."))]
         if os.path.isdir(caller.access.to_name(item)):
-            return [_Listing(item, await listed(caller, Scope(caller, [item])))]
+            return [_Listing(item, await listed(caller, await Scope.of(caller, [item])))]
         if cited := RANGE.fullmatch(item):
             path, first, dash, last = cited.groups()
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
         if cuts := _signs_before_a_name(caller, item):
             return list(await _parts_named(caller, item, cuts))
-        if (found := await listed(caller, Scope(caller, [], item))).is_empty:
+        if (found := await listed(caller, await Scope.of(caller, [], item))).is_empty:
             raise messages.empty_glob(item)
         return [_Listing(item, found)]
     except Refusal as refusal:
@@ -169,9 +168,9 @@ async def _parts_named(caller: Caller, item: str, cuts: list[int]) -> list[_Part
     if is_plain_file(caller, place):
         return [_Part(item, caller.access.to_read(place), name=name)]
     where, tried = "any file" if place == "." else place, 0
-    async for paths in definitions.candidate_files(_scope_of(caller, place), name):
+    async for paths in definitions.candidate_files(await _scope_of(caller, place), name):
         tried += len(paths)
-        found = {path: await _found_in(caller, path, name) for path in paths if not UNDECODABLE.search(path)}
+        found = {path: await _found_in(caller, path, name) for path in paths}
         if parts := [_Part(item, path, name=name, found=each) for path, each in found.items() if each]:
             return parts
         if len(paths) == definitions.MAX_PARSED_FILES:
@@ -179,10 +178,10 @@ async def _parts_named(caller: Caller, item: str, cuts: list[int]) -> list[_Part
     raise messages.no_definition(name, where, [])
 
 
-def _scope_of(caller: Caller, place: str) -> Scope:
+async def _scope_of(caller: Caller, place: str) -> Scope:
     if is_glob(place) and not os.path.exists(caller.access.to_name(place)):
-        return Scope(caller, [], place)
-    return Scope(caller, [place])
+        return await Scope.of(caller, [], place)
+    return await Scope.of(caller, [place])
 
 
 async def _found_in(caller: Caller, path: str, name: str) -> _Found | None:

@@ -101,3 +101,27 @@ def test_a_file_of_no_known_language_is_shifted(agent, seen):
     file, (first, last) = seen("a.unknown", "a\n  b\n")
     agent.edit(indent("a.unknown", first, last, 1))
     assert file.read_text() == "  a\n    b\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "unit"),
+    [
+        ("a.py", "shutil.copytree(source,\n                target)\n", "    "),
+        ("a.py", "f(a,\n  b)\n", "    "),
+        ("a.py", "total = a + \\\n        b\n", "    "),
+        ("a.py", "run(\n        a)\n" * 12 + "if a:\n    b\n", "    "),
+        ("a.py", 'def f():\n    """Args:\n      a:\n        b\n    """\n', "    "),
+        ("a.py", "def f(a,\n      b):\n  pass\n", "  "),
+        ("a.py", "if a:\n b\n", " "),
+        ("a.c", "int f(int a,\n      int b,\n      int c)\n{\n\tg();\n}\n", "\t"),
+        ("a.c", "/* Use:\n     f()\n */\nvoid f(\n    int a) {\n  g();\n}\n", "  "),
+        ("a.cpp", "class A {\n public:\n  int a;\n};\n", "  "),
+        ("a.rb", "def f(a)\n  g(a,\n      b)\nend\n", "  "),
+        ("a.yml", "- a:\n    b: 1\n", "  "),
+        ("rules.mk", "A = a \\\n    b\n", "\t"),
+    ],
+)
+def test_the_unit_is_that_of_a_body_and_never_an_alignment(agent, seen, name, above, unit):
+    file, anchors = seen(name, f"{above}last\n")
+    agent.edit(indent(name, anchors[-1], anchors[-1], 1))
+    assert file.read_text() == f"{above}{unit}last\n"

@@ -1,6 +1,5 @@
 """`read` of several files, ranges, names and folders."""
 
-import os
 import subprocess
 
 import pytest
@@ -134,16 +133,6 @@ def test_a_bare_name_is_told_how_to_ask_for_a_definition(agent, put):
     put("cart.py", CART)
     with refused("E_NOT_FOUND", "read '#total'"):
         agent.call("read", path="total")
-
-
-def test_a_name_that_is_not_utf8_spoils_no_listing_and_no_search_for_a_definition(agent, put, root):
-    put("cart.py", CART)
-    try:
-        (root / os.fsdecode(b"caf\xe9.py")).write_text(CART)
-    except OSError:
-        pytest.skip("this file system takes only UTF-8")
-    assert agent.call("read", path=".").details["items"][0]["files"] == [str(root / "cart.py")]
-    assert agent.call("read", path="#total").lines == TOTAL
 
 
 @pytest.mark.parametrize(

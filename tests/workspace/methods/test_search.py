@@ -222,3 +222,25 @@ def test_what_git_tracks_and_what_is_named_are_searched_though_ignored(agent, fo
 def test_a_glob_for_names_passes_over_the_searched_folders_own(agent, put, glob, found):
     put("tests/test_a.py", "of test_a\n"), put("tests/conftest.py", "of conftest\n")
     assert agent.call("search", pattern="of", path="tests", glob=glob).lines == [found]
+
+
+@pytest.mark.parametrize("path", ["a", "."])
+@pytest.mark.parametrize(("pattern", "count"), [("hit", 300), (r"hit\nhit\nx", 450), (r"t\nx", 300)])
+def test_files_only_counts_all_matching_lines_of_a_named_file_as_of_any(agent, put, path, pattern, count):
+    put("a", "hit\nhit\nx\nend\n" * 150)
+    result = agent.call("search", pattern=pattern, path=path, files_only=True, multiline="\\n" in pattern)
+    assert result.text == f"a ({count})"
+
+
+@pytest.mark.parametrize("pattern", [r"a\/b", r"\"a", r"[\"\/]b", r"(?<word>a)/", r"\=\ \"", r"[[x]\n/]b"])
+def test_a_pattern_means_the_same_to_every_ripgrep(found, put, pattern):
+    put("a", 'other\nurl = "a/b"\n')
+    assert found(pattern) == found(pattern, multiline=True) == ["a:2"]
+
+
+@pytest.mark.parametrize("pattern", ["a(?=b)", r"(a)\1", r"a\nb"])
+def test_a_refused_pattern_gets_no_advice_about_flags(agent, put, pattern):
+    put("a", "a\n")
+    with refused("E_BAD_SHAPE") as caught:
+        agent.call("search", pattern=pattern)
+    assert "--" not in caught.value.text

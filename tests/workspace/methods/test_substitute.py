@@ -190,3 +190,30 @@ def test_an_op_or_a_path_that_goes_without_saying_may_be_left_out(agent, seen):
     assert file.read_text() == "A\nb\nB\nC\n"
     with refused("E_BAD_SHAPE", "`edits[1].path` is missing"):
         agent.edit(swap("A", "a"), {"op": "delete"})
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [r"\1", r"\0", r"\2", r"\g<1>", r"\g<why>", r"\k<why>", "$<why>", "$why", "$&", "$+{why}", r"\U$1", "${1:/upcase}"],
+)
+def test_a_group_as_another_tool_spells_it_is_refused_unless_it_is_meant_as_text(agent, seen, spelling):
+    file, _ = seen("a.py", "log(full)\n")
+    edit = swap(r"log\((?P<why>.*)\)", f"warn({spelling})", regex=True)
+    with refused("E_BAD_SHAPE", "A group is $1"):
+        agent.edit(edit)
+    assert file.read_text() == "log(full)\n"
+    agent.edit(edit, verbatim=True)
+    assert file.read_text() == f"warn({spelling.replace('$1', 'full')})\n"
+
+
+def test_what_only_looks_like_a_group_is_text(agent, seen):
+    file, _ = seen("a.py", "log(full)\n")
+    agent.edit(swap(r"log\((?P<why>.*)\)", r"$this && $$why $$& \n $1", regex=True))
+    assert file.read_text() == "$this && $why $& \\n full\n"
+
+
+def test_a_glob_names_the_files_that_it_may_not_change(agent, put):
+    put("a.json", "old\n"), put(".mcp.json", "old\n"), put(".env", "old\n")
+    agent.call("search", pattern="old")
+    text = agent.edit(swap("old", "new", glob="*", all=True)).text
+    assert ("left them out as protected: .mcp.json." in text, ".env" in text) == (True, False)
