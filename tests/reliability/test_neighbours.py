@@ -1,5 +1,6 @@
 """Real programs change the files while an agent works on them."""
 
+import ctypes
 import errno
 import fcntl
 import itertools
@@ -301,16 +302,17 @@ def test_every_one_of_many_files_changed_at_once_is_followed(launch, root, recor
 
 
 def exhaust_inotify(call, number):
-    from inotify_simple import INotify
+    from watchdog.observers import inotify_c
 
     def fail(*_):
-        raise OSError(number, os.strerror(number))
+        ctypes.set_errno(number)
+        return -1
 
-    setattr(INotify, call, fail)
+    setattr(inotify_c, call, fail)
 
 
 @linux_only
-@pytest.mark.parametrize(("call", "number"), [("add_watch", errno.ENOSPC), ("__init__", errno.EMFILE)])
+@pytest.mark.parametrize(("call", "number"), [("inotify_add_watch", errno.ENOSPC), ("inotify_init", errno.EMFILE)])
 def test_no_outcome_depends_on_inotify(launch, root, call, number):
     daemon = launch(partial(exhaust_inotify, call, number))
     agent = daemon.connect(root)
