@@ -12,8 +12,10 @@ import select
 import signal
 import socket
 import sys
+from collections import deque
 from contextlib import suppress
 
+from hashline_server.bridges.mcp_batches import INVALID_REQUEST, Batch
 from hashline_server.bridges.mcp_greeting import own_answer
 from hashline_server.bridges.mcp_roots import launch_folders
 from hashline_server.client.autostart import connect, retired
@@ -68,6 +70,10 @@ class Relay:
         self._has_host = True
         self._unanswered: dict[str | int, Request] = {}
         self._handshake: list[dict[str, Any]] = []
+        self._batches: list[Batch] = []
+        # The daemon takes receipts in the order of its replies. For each one owed, the batch that has the reply.
+        self._receipts_owed: deque[Batch | None] = deque()
+        self._connect_failure: DaemonUnavailable | Refusal | None = None
 
     def run(self) -> None:
         while self._has_host or self._unanswered:
@@ -81,6 +87,8 @@ class Relay:
                 self._read_host()
             elif not writable:
                 self._lose_daemon(may_resend=False)
+            self._answer_finished_batches()
+            self._connect_failure = None
             self._flush()
 
     def _read_host(self) -> None:
@@ -97,9 +105,20 @@ class Relay:
             message = json.loads(line)
         except (ValueError, RecursionError):
             return
+        if message == []:
+            _write_line(INVALID_REQUEST)
+        elif isinstance(message, list):
+            self._batches.append(Batch(message))
+            for each in message:
+                if isinstance(each, dict):
+                    self._take_message(each, json.dumps(each).encode())
+        else:
+            self._take_message(message, line)
+
+    def _take_message(self, message: Any, line: bytes) -> None:
         match message:
             case {"id": str() | int() as request_id} if result := own_answer(message, self._dialect):
-                _write_line(json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
+                self._reply(request_id, json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
                 self._note_greeting(message)
             case {"method": str(), "id": str() | int() as request_id}:
                 self._send(request_id, Request(line, message))
@@ -107,6 +126,8 @@ class Relay:
                 self._note_greeting(message)
             case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as request_id}}:
                 self._unanswered.pop(request_id, None)
+                if batch := self._batch_awaiting(request_id):
+                    batch.awaited.remove(request_id)
                 self._pass_on(line)
             case _:
                 self._pass_on(line)
@@ -121,11 +142,11 @@ class Relay:
         elif message["method"] == "tools/list":
             # While the model thinks, so that its first call need not wait. If this fails, that call says why.
             with suppress(DaemonUnavailable, Refusal):
-                self._daemon = self._daemon or self._connect()
+                self._require_daemon()
 
     def _send(self, request_id: str | int, request: Request) -> None:
         try:
-            self._daemon = self._daemon or self._connect()
+            self._require_daemon()
         except (DaemonUnavailable, Refusal) as error:
             self._answer_myself(request_id, request, f"{OUT_OF_REACH} {error}")
         else:
@@ -135,6 +156,16 @@ class Relay:
     def _pass_on(self, body: bytes) -> None:
         if self._daemon:
             self._to_daemon += framed(body)
+
+    def _require_daemon(self) -> None:
+        """Connects if need be. Calls that came together share one attempt, since that can take seconds to fail."""
+        if self._connect_failure:
+            raise self._connect_failure
+        try:
+            self._daemon = self._daemon or self._connect()
+        except (DaemonUnavailable, Refusal) as error:
+            self._connect_failure = error
+            raise
 
     def _connect(self, may_replace: bool = True) -> socket.socket:
         channel = connect(self._locations, self._greeting)
@@ -173,25 +204,54 @@ class Relay:
             return
         self._from_daemon.feed(chunk)
         while (body := self._from_daemon.next_body()) is not None:
-            wants_receipt = RECEIPT_HEADER in self._from_daemon.headers
-            # What the host has sent by now, it has sent without this reply.
-            while wants_receipt and self._has_host and select.select([sys.stdin], [], [], 0)[0]:
-                self._read_host()
-            self._take_from_daemon(body)
-            if wants_receipt:
-                self._pass_on(b"")
+            self._take_from_daemon(bytes(body), wants_receipt=RECEIPT_HEADER in self._from_daemon.headers)
 
-    def _take_from_daemon(self, body: bytearray) -> None:
+    def _take_from_daemon(self, body: bytes, wants_receipt: bool) -> None:
         message = json.loads(body)
-        is_awaited = "method" not in message and self._unanswered.pop(message["id"], None) is not None
-        if is_awaited or "method" in message:
+        if "method" in message:
             _write_line(body)
+            return
+        if wants_receipt:
+            self._catch_up_with_host()
+            self._receipts_owed.append(self._batch_awaiting(message["id"]))
+        if self._unanswered.pop(message["id"], None):
+            self._reply(message["id"], body)
+        self._send_receipts()
+
+    def _reply(self, request_id: str | int, body: bytes) -> None:
+        if batch := self._batch_awaiting(request_id):
+            batch.take(request_id, body)
+        else:
+            _write_line(body)
+
+    def _batch_awaiting(self, request_id: str | int) -> Batch | None:
+        return next((batch for batch in self._batches if request_id in batch.awaited), None)
+
+    def _answer_finished_batches(self) -> None:
+        while batch := next((batch for batch in self._batches if not batch.awaited), None):
+            self._catch_up_with_host()
+            self._batches.remove(batch)
+            if answer := batch.answer():
+                _write_line(answer)
+            self._send_receipts()
+
+    def _catch_up_with_host(self) -> None:
+        """Passes on what the host has sent by now, since it sent that without the reply that is about to be written."""
+        while self._has_host and select.select([sys.stdin], [], [], 0)[0]:
+            self._read_host()
+
+    def _send_receipts(self) -> None:
+        """A reply that still waits for the rest of its batch has not reached the host."""
+        while self._receipts_owed and self._receipts_owed[0] not in self._batches:
+            self._receipts_owed.popleft()
+            self._pass_on(b"")
 
     def _lose_daemon(self, may_resend: bool) -> None:
         assert self._daemon
         self._daemon.close()
         unanswered, self._unanswered, self._daemon = self._unanswered, {}, None
         self._to_daemon.clear()
+        self._receipts_owed.clear()
         for request_id, request in unanswered.items():
             if request.changes_files:
                 self._answer_myself(request_id, request, outcome_unknown().message)
@@ -204,9 +264,9 @@ class Relay:
     def _answer_myself(self, request_id: str | int, request: Request, text: str) -> None:
         result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
         answer = {"result": result} if request.is_tool_call else {"error": {"code": INTERNAL_ERROR, "message": text}}
-        _write_line(json.dumps({"jsonrpc": "2.0", "id": request_id, **answer}).encode())
+        self._reply(request_id, json.dumps({"jsonrpc": "2.0", "id": request_id, **answer}).encode())
 
 
-def _write_line(body: bytes | bytearray) -> None:
+def _write_line(body: bytes) -> None:
     with open(sys.stdout.fileno(), "wb", closefd=False) as host:
         host.write(body + b"\n")
