@@ -3,6 +3,8 @@
 pygls structures each message, finds its feature, runs it and answers. Its defaults suit a server that one editor
 owns, so the protocol here drops them: a copy of every buffer, tracebacks in replies, an `exit` that ends the
 process, and silence after a request that is malformed or out of turn. `features.py` has the handlers.
+
+pygls has no public way to change those defaults, so this overrides private methods, and `pyproject.toml` pins pygls.
 """
 
 import json
@@ -212,7 +214,8 @@ class Protocol(LanguageServerProtocol):
         self._end(current_request.get())
 
     def _check_handler_result(self, future: Future[Any]) -> None:
-        if isinstance(error := future.exception(), Exception) and not isinstance(error, ProtocolError):
+        error = None if future.cancelled() else future.exception()
+        if isinstance(error, Exception) and not isinstance(error, ProtocolError):
             log_bug(error)
 
     def _send_data(self, data: Any) -> None:
