@@ -17,5 +17,10 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import importlib
+    import sys
 
+    if sys.platform == "win32":
+        from hashline_server.protocol.windows import import_error
+
+        raise import_error()
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[__all__.index(name)]}"), name)

@@ -6,6 +6,12 @@ import sys
 
 
 def main() -> int:
+    if sys.platform == "win32":
+        from hashline_server.cli.command import DONE, NO_DAEMON
+        from hashline_server.protocol.windows import USE_WSL
+
+        print(USE_WSL, file=sys.stderr)
+        return DONE if sys.argv[1:2] == ["hook"] else NO_DAEMON  # A hook must never stop its host.
     if sys.getfilesystemencoding() != "utf-8":
         # Paths and patterns are UTF-8 on the wire, whatever the locale says.
         os.execv(sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "hashline_server", *sys.argv[1:]])
