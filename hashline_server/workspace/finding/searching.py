@@ -105,7 +105,9 @@ class Search:
             async with opened(self._caller, [path]) as files:
                 file, hits = files[path], candidates[path]
                 if file.has_rows:
-                    if not hits or not self._is_as_ripgrep_saw_it(file):
+                    # A file that is being truncated loses its lines a moment before its timestamps change.
+                    has_shrunk = any(hit.line >= file.document.text.line_count for hit in hits)
+                    if not hits or has_shrunk or not self._is_as_ripgrep_saw_it(file):
                         data = with_lf(file.document.text.data)
                         most = MAX_LINES if self._params.files_only else self._limit + 1
                         hits = await self._scope.ripgrep.hits_in_text(self._query, data, most)
