@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from hashline_server.cli import terminal
 from hashline_server.cli.command import DONE, JSON, Argument, Command, WrongCall, flag
 from hashline_server.client.autostart import connect
-from hashline_server.client.handshake import Greeting, greet, silent
+from hashline_server.client.handshake import HANDSHAKE_SECONDS, Greeting, silent
 from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
@@ -20,12 +20,14 @@ def daemon(args: SimpleNamespace) -> int:
 
 def start(args: SimpleNamespace) -> int:
     locations = Locations()
-    return _print_status(locations, connect(locations, Greeting()), args.json)
+    return _print_status(locations, connect(locations, Greeting(timeout=HANDSHAKE_SECONDS)), args.json)
 
 
 def status(args: SimpleNamespace) -> int:
+    from hashline_server.client import lifecycle
+
     locations = Locations()
-    if not (greeted := greet(locations, Greeting())):
+    if not (greeted := lifecycle.find(locations, Greeting(timeout=HANDSHAKE_SECONDS))):
         raise DaemonUnavailable(f"No daemon runs for {locations.home}. `hashline start` starts one.")
     return _print_status(locations, greeted[0], args.json)
 
@@ -34,7 +36,7 @@ def stop(args: SimpleNamespace) -> int:
     from hashline_server.client import lifecycle
 
     locations = Locations()
-    if greeted := greet(locations, Greeting()):
+    if greeted := lifecycle.find(locations, Greeting(timeout=HANDSHAKE_SECONDS)):
         lifecycle.stop(locations, greeted[0])
     terminal.show("The daemon has stopped." if greeted else "No daemon was running.")
     return DONE

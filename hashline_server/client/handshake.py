@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
+# A daemon answers `initialize` between any two steps of its other work, so it needs far less than this.
+HANDSHAKE_SECONDS = 8.0
 
 
 class Release:
@@ -66,24 +68,29 @@ class Greeting:
 
 def greet(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] | None:
     """An open channel and the daemon's release, or None if no daemon runs. Raises DaemonUnavailable."""
-    if (connection := dial(locations)) is None:
-        return None
-    channel = Channel(connection, greeting.timeout)
+    channel = None
     try:
+        if (connection := dial(locations)) is None:
+            return None
+        channel = Channel(connection, min(greeting.timeout or HANDSHAKE_SECONDS, HANDSHAKE_SECONDS))
         reply = channel.request("initialize", greeting.params)
     except BaseException as error:
-        channel.close()
-        if isinstance(error, ConnectionError):
-            return None  # It was on its way out.
+        if channel:
+            channel.close()
         if isinstance(error, TimeoutError):
             raise silent(locations) from error
+        if channel and isinstance(error, ConnectionError):
+            return None  # It was on its way out.
         raise
+    channel.set_timeout(greeting.timeout)
     protocol = reply["capabilities"]["experimental"]["hashline"]["protocol"]
     return channel, Release(reply["serverInfo"]["version"], protocol)
 
 
 def silent(locations: Locations) -> DaemonUnavailable:
-    return DaemonUnavailable(f"The daemon does not answer. See {locations.log}.")
+    from hashline_server.client import troubles  # Loaded late, because most calls get their answer.
+
+    return troubles.no_answer(locations)
 
 
 def _own_environment() -> dict[str, object]:

@@ -1,45 +1,60 @@
-"""Starting the daemon's process, and seeing it out."""
+"""Starting the daemon's process, waiting for it, and seeing it out.
+
+A daemon that is starting or stopping has no socket. A client waits for as long as its lock shows that it is at work,
+and gives up a few seconds after the last sign of that.
+"""
 
 import contextlib
-import fcntl
 import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
 
+from hashline_server.client import troubles
 from hashline_server.client.handshake import Greeting, Release, greet
-from hashline_server.client.wire import Channel, DaemonUnavailable, out_of_reach
+from hashline_server.client.wire import Channel, out_of_reach
+from hashline_server.daemon import lock
 from hashline_server.protocol.locations import Locations
 
-PATIENCE_SECONDS = 60
+# Since the last sign of work.
+PATIENCE_SECONDS = 5
+# For a new process to reach the lock, on a machine that is very busy.
+LAUNCH_SECONDS = 15
+# A daemon that is at work for this long is going round in circles.
+MAX_WAIT_SECONDS = 600
 POLL_SECONDS = 0.01
 # A sound daemon also exits at once if it lost the lock to one that has since gone.
 MAX_SPAWNS = 3
-LOG_TAIL_BYTES = 2_000
 
 
 def start(locations: Locations, greeting: Greeting) -> tuple[Channel, Release]:
     """Starts a daemon, and greets whichever one wins the lock. Raises DaemonUnavailable."""
-    children: list[subprocess.Popen[bytes]] = []
-    for _ in _polls():
-        if greeted := greet(locations, greeting):
-            if children:
-                _dismiss_if_beaten(children[-1], greeted[0])
+    if greeted := find(locations, greeting):
+        return greeted
+    for _ in range(MAX_SPAWNS):
+        child = _spawn(locations)
+        deadline = time.monotonic() + LAUNCH_SECONDS
+        while child.returncode is None and not _lock_is_held(locations):
+            if time.monotonic() > deadline:
+                child.kill()
+                raise troubles.failed_start(locations, None)
+            time.sleep(POLL_SECONDS)
+        if greeted := find(locations, greeting):
+            _dismiss_if_beaten(child, greeted[0])
             return greeted
-        if (children and children[-1].returncode is None) or _lock_is_held(locations):
-            continue
-        if len(children) == MAX_SPAWNS:
-            raise DaemonUnavailable(
-                f"The daemon could not start: {_last_line(locations.log)}\n"
-                f"See {locations.log}, or set HASHLINE_HOME to use a private daemon."
-            )
-        children.append(_spawn(locations))
-    raise DaemonUnavailable(
-        f"No daemon listened on {locations.socket} within {PATIENCE_SECONDS} seconds. "
-        f"See {locations.log}, or set HASHLINE_HOME to use a private daemon."
-    )
+        holder = lock.last_holder(locations.lock)
+        if holder and holder.pid == child.pid and child.wait():
+            break  # It had the lock and failed, as the next one would.
+    raise troubles.failed_start(locations, child.returncode)
+
+
+def find(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] | None:
+    """Greets the daemon that holds the lock, or gives None once nobody does. Raises DaemonUnavailable."""
+    wait = _Wait(locations)
+    while not (greeted := greet(locations, greeting)) and _lock_is_held(locations):
+        wait.a_moment()
+    return greeted
 
 
 def stop(locations: Locations, channel: Channel, if_alone: bool = False) -> bool:
@@ -48,14 +63,34 @@ def stop(locations: Locations, channel: Channel, if_alone: bool = False) -> bool
     try:
         if not channel.request("hashline/stop", {"ifAlone": if_alone})["stopping"]:
             return False
+    except TimeoutError as error:
+        channel.close()
+        raise troubles.no_answer(locations) from error
     except OSError:
         pass  # It may have gone already, which the lock will tell.
     channel.close()
-    for _ in _polls():
-        # Another client may start a successor so soon that we never see the lock free.
-        if not _lock_is_held(locations) or _identity(locations.socket) not in (None, socket_identity):
-            return True
-    raise DaemonUnavailable(f"The daemon did not stop within {PATIENCE_SECONDS} seconds. See {locations.log}.")
+    wait = _Wait(locations)
+    # Another client may start a successor so soon that we never see the lock free.
+    while _lock_is_held(locations) and _identity(locations.socket) in (None, socket_identity):
+        wait.a_moment()
+    return True
+
+
+class _Wait:
+    """One wait for the lock's holder."""
+
+    def __init__(self, locations: Locations) -> None:
+        self._locations, self._beat = locations, lock.last_beat(locations.lock)
+        self._began_at = self._beat_seen_at = time.monotonic()
+
+    def a_moment(self) -> None:
+        """Sleeps briefly. Raises DaemonUnavailable if there is no point in waiting on."""
+        now, beat = time.monotonic(), lock.last_beat(self._locations.lock)
+        if beat != self._beat:
+            self._beat, self._beat_seen_at = beat, now
+        if now - self._beat_seen_at > PATIENCE_SECONDS or now - self._began_at > MAX_WAIT_SECONDS:
+            raise troubles.no_socket(self._locations)
+        time.sleep(POLL_SECONDS)
 
 
 def _spawn(locations: Locations) -> subprocess.Popen[bytes]:
@@ -88,15 +123,9 @@ def _dismiss_if_beaten(child: subprocess.Popen[bytes], channel: Channel) -> None
 
 def _lock_is_held(locations: Locations) -> bool:
     try:
-        with open(locations.lock, "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
+        return lock.is_held(locations.lock)
     except OSError as error:
         raise out_of_reach(locations, error) from error
-    return False
 
 
 def _identity(path: str) -> tuple[int, int] | None:
@@ -105,16 +134,3 @@ def _identity(path: str) -> tuple[int, int] | None:
     except FileNotFoundError:
         return None
     return status.st_ino, status.st_ctime_ns
-
-
-def _last_line(path: str) -> str:
-    with open(path, "rb") as log:
-        log.seek(max(0, os.path.getsize(path) - LOG_TAIL_BYTES))
-        return log.read().decode(errors="replace").strip().rpartition("\n")[2] or "its log is empty."
-
-
-def _polls() -> Iterator[None]:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        yield
-        time.sleep(POLL_SECONDS)

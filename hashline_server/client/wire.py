@@ -58,6 +58,9 @@ class Channel:
             raise Refusal(Code.__members__.get(code, code), error_reply["message"])
         return reply["result"]
 
+    def set_timeout(self, seconds: float | None) -> None:
+        self._socket.settimeout(seconds)
+
     def detach(self) -> socket.socket:
         """The socket, which no longer blocks, for a caller that goes on in another protocol."""
         self._reader.close()
@@ -81,15 +84,19 @@ class Channel:
 
 
 def dial(locations: Locations) -> socket.socket | None:
-    """A connection to the daemon, or None if none listens. Raises DaemonUnavailable if it is out of reach."""
+    """A connection to the daemon, or None if none listens. Raises DaemonUnavailable or TimeoutError."""
     try:
         if os.stat(locations.socket).st_uid != os.geteuid():
             raise PermissionError(f"{locations.socket} belongs to another user")
         with socket.socket(socket.AF_UNIX) as connection:
+            connection.setblocking(False)  # Or it would wait for ever if a frozen daemon's backlog is full.
             connection.connect(locations.socket)
+            connection.setblocking(True)
             return connection.dup()
     except (FileNotFoundError, ConnectionRefusedError):
         return None
+    except BlockingIOError:
+        raise TimeoutError("the daemon takes no more connections") from None
     except OSError as error:
         raise out_of_reach(locations, error) from error
 

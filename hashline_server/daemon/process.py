@@ -1,45 +1,27 @@
-"""Builds the daemon's parts, recovers, serves, and exits when told to or when idle."""
+"""The daemon's process: it takes the lock, sets up its log and its limits, and then serves."""
 
-import asyncio
-import gc
+from __future__ import annotations
+
 import logging
 import os
 import resource
-import signal
-import socket
 import sqlite3
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from typing import TYPE_CHECKING, TextIO
 
-from hashline_server.daemon import listener
 from hashline_server.daemon.lock import DaemonLock
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.protocol.results import Status
-from hashline_server.protocol.version import PROTOCOL, VERSION
-from hashline_server.rpc.connection import Connection
-from hashline_server.rpc.lsp.features import FEATURES
-from hashline_server.rpc.lsp.server import Server
-from hashline_server.system.files.disk import Disk
-from hashline_server.system.peers import is_own_user
-from hashline_server.system.store.database import Database
-from hashline_server.system.store.store import Store
-from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.upkeep import Upkeep
+
+if TYPE_CHECKING:
+    from hashline_server.system.files.disk import Disk
 
 CANNOT_START = 3
-GRACE_SECONDS = 20
-# How soon the loop gets its turn back from a worker. Python's 5 ms, at each system call, adds up.
-SWITCH_SECONDS = 0.00002
-# Python's 700 objects would mean several collections in one edit. Many more would make each a long pause.
-# A full collection is one anyhow, so `Upkeep` makes those between calls.
-COLLECTION_THRESHOLDS = 10_000, 2, 2**30
+# A start may wait this long for the disk at a time, as when a large store is synced, before it counts as stuck.
+QUIET_START_SECONDS = 15
 MAX_OPEN_FILES = 10_240 if sys.platform == "darwin" else 65_536
 MAX_LOG_BYTES = 4 * 2**20
-
-log = logging.getLogger(__name__)
 
 
 def run(
@@ -52,10 +34,13 @@ def run(
     try:
         locations.create()
         lock = DaemonLock(locations.lock)
-        _start_log(locations.log)
+        lock.announce("starting", QUIET_START_SECONDS)
+        log_file = _start_log(locations.log)
         _shed_starters_limits()
-        workspace = Workspace(locations, disk or Disk(), Store(Database(locations.store, connect)))
-        asyncio.run(Daemon(workspace, lock, exit_when_idle).serve())
+        # The libraries take a second or more to load. By now clients know to wait, and a race's losers have gone.
+        from hashline_server.daemon.serving import serve
+
+        serve(locations, lock, log_file, exit_when_idle, disk, connect)
     except BlockingIOError:
         print(f"hashline: another daemon is running for {locations.home}.", file=sys.stderr)
         return CANNOT_START
@@ -63,100 +48,6 @@ def run(
         print(f"hashline: the daemon cannot run in {locations.home}: {error}", file=sys.stderr)
         return CANNOT_START
     return 0
-
-
-class Daemon:
-    def __init__(self, workspace: Workspace, lock: DaemonLock, exit_when_idle: bool) -> None:
-        self.workspace = workspace
-        self._lock, self._exit_when_idle = lock, exit_when_idle
-        self._connections: set[Connection] = set()
-        self._work = 0
-        self._has_no_work = asyncio.Event()
-        self._stopping = asyncio.Event()
-        self._idle_timer: asyncio.TimerHandle | None = None
-
-    async def serve(self) -> None:
-        workspace, loop = self.workspace, asyncio.get_running_loop()
-        workspace.store.rebuild_only_if(self._still_owns_home)
-        upkeep = Upkeep(workspace)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            loop.add_signal_handler(number, self._stopping.set)
-        sys.setswitchinterval(SWITCH_SECONDS)
-        gc.set_threshold(*COLLECTION_THRESHOLDS)
-        gc.freeze()  # Spares every later collection a walk through the libraries.
-        connect, listening = (
-            partial(Connection, self, partial(Server, FEATURES)),
-            listener.listen(workspace.locations.socket),
-        )
-        server = await loop.create_unix_server(connect, sock=listening, backlog=listener.BACKLOG)
-        log.info("hashline %s serves %s as process %d.", VERSION, workspace.locations.socket, os.getpid())
-        self._watch_for_idleness()
-        await self._stopping.wait()
-
-        if self._lock.still_counts():
-            with suppress(FileNotFoundError):
-                os.unlink(workspace.locations.socket)
-        server.close()
-        for connection in list(self._connections):
-            connection.finish()
-        if self._work:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._has_no_work.wait(), GRACE_SECONDS)
-        await upkeep.close()
-        workspace.grammars.close()
-        workspace.store.close()
-        log.info("Stopped.")
-
-    def admit(self, connection: Connection, peer: socket.socket) -> bool:
-        self._connections.add(connection)
-        self._watch_for_idleness()
-        return not self._stopping.is_set() and is_own_user(peer)
-
-    def release(self, connection: Connection) -> None:
-        self._connections.discard(connection)
-        self._watch_for_idleness()
-
-    def count_work(self, change: int) -> None:
-        self._work += change
-        if self._work:
-            self._has_no_work.clear()
-        else:
-            self._has_no_work.set()
-
-    def bytes_arriving(self) -> int:
-        return sum(connection.bytes_arriving for connection in self._connections)
-
-    def status(self) -> Status:
-        workspace = self.workspace
-        return {
-            "socket": workspace.locations.socket,
-            "pid": os.getpid(),
-            "version": VERSION,
-            "protocol": PROTOCOL,
-            "log": workspace.locations.log,
-            "clients": len(self._connections),
-            "sessions": workspace.sessions.connected(),
-            "editors": len(workspace.buffers.editors),
-            "documents": len(workspace.documents),
-            "warnings": [caution.details() for caution in workspace.recovery.kept.warnings()],
-        }
-
-    def stop(self, if_alone: bool) -> bool:
-        if not if_alone or len(self._connections) == 1:
-            self._stopping.set()
-        return self._stopping.is_set()
-
-    def _watch_for_idleness(self) -> None:
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        if self._exit_when_idle and not self._connections:
-            seconds = self.workspace.settings.last_valid().idleExitSeconds
-            self._idle_timer = asyncio.get_running_loop().call_later(seconds, self._stopping.set)
-
-    def _still_owns_home(self) -> bool:
-        if not self._lock.still_counts():
-            self._stopping.set()
-        return self._lock.still_counts()
 
 
 def _shed_starters_limits() -> None:
@@ -168,11 +59,12 @@ def _shed_starters_limits() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
-def _start_log(path: str) -> None:
+def _start_log(path: str) -> TextIO:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     if os.fstat(descriptor).st_size > MAX_LOG_BYTES:
         os.ftruncate(descriptor, 0)
-    handlers: list[logging.Handler] = [logging.StreamHandler(open(descriptor, "a"))]  # noqa: SIM115 (open for life)
+    log_file = open(descriptor, "a")  # noqa: SIM115 (open for life)
+    handlers: list[logging.Handler] = [logging.StreamHandler(log_file)]
     if sys.stderr.isatty():
         handlers.append(logging.StreamHandler())
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
@@ -180,3 +72,4 @@ def _start_log(path: str) -> None:
     logging.raiseExceptions = False  # The log may be on the disk that is full.
     for library in ("pygls", "mcp"):  # They log whole messages, and with them users' text.
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
+    return log_file

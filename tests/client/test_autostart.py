@@ -53,6 +53,19 @@ def test_a_daemon_that_cannot_start_says_why(unstarted, root):
         status(unstarted, root)
 
 
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [("import gone", "No module named 'gone'"), ("import os; os.kill(os.getpid(), 9)", "ended by a signal")],
+    ids=["broken library", "killed"],
+)
+def test_a_daemon_that_dies_as_it_starts_is_tried_once(unstarted, root, tmp_path, ending, reason):
+    starts = tmp_path / "starts"
+    (tmp_path / "pygls.py").write_text(f"open({str(starts)!r}, 'ab', 0).write(b'.')\n{ending}")
+    finished = Shell(unstarted, root)("start", env={"PYTHONPATH": str(tmp_path)})
+    assert (finished.code, starts.read_text()) == (3, ".")
+    assert "could not start" in finished.stderr and reason in finished.stderr
+
+
 def test_a_shared_folder_is_not_taken_for_a_home(unstarted, root):
     unstarted.home.mkdir()
     unstarted.home.chmod(0o1777)

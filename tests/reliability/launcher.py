@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lsprotocol import types
 
+from hashline_server.daemon import serving  # noqa: F401 (loaded before the forks)
 from hashline_server.daemon.process import run
 from hashline_server.rpc.lsp.converter import shared_converter
 from tests.support.daemons import Daemon, wait_for

@@ -140,9 +140,9 @@ class Wire:
 class Agent(Wire):
     """An initialized connection. `options` are its initializationOptions."""
 
-    def __init__(self, address, root, **options):
+    def __init__(self, address, root, capabilities=None, **options):
         super().__init__(address)
-        hello = {"processId": None, "rootUri": root.as_uri(), "capabilities": {}}
+        hello = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities or {}}
         self.request("initialize", hello | {"initializationOptions": options})
 
     def call(self, method, **params):
