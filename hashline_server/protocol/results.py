@@ -52,13 +52,15 @@ class ReadItem(TypedDict, total=False):
     lastLine: int
     totalLines: int
     truncated: bool
+    names: list[str]
     image: Image
 
 
 class ReadDetails(Details, total=False):
-    """An image has only `path`, `source` and `image`. Anything but one plain file has only `items`."""
+    """An image has only `path`, `source` and `image`. Anything but one plain file has `items` and `notes`."""
 
     items: list[ReadItem]
+    notes: list[str]
     path: str
     source: Source
     image: Image

@@ -129,5 +129,13 @@ def syntax_broken(name: str, lines: range, problem: str, count: int) -> Caution:
     )
 
 
+def renamed_definitions(renamings: list[str]) -> str:
+    return f"This renames {counted(len(renamings), 'definition')}: {listed(renamings)}."
+
+
+def renamings_unchecked(count: int) -> str:
+    return f"{counted(count, 'file')} could not be checked for renamed definitions."
+
+
 def moved_into(name: str, function: str) -> str:
     return f"The moved lines are now inside the function {function} in {name}."

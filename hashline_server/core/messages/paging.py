@@ -4,6 +4,7 @@ from hashline_server.core.messages.words import (
     NO_READ,
     RETRY,
     counted,
+    listed,
 )
 from hashline_server.protocol.limits import MAX_SHOWN_LINE_BYTES
 
@@ -41,6 +42,10 @@ def run_shortened(sign: str, count: int) -> str:
 
 def item_cut(name: str, rest: range) -> str:
     return f"[Cut. The rest is {name}:{rest.start + 1}-{rest.stop}]"
+
+
+def items_left_out(items: list[str]) -> str:
+    return f"[{len(items):,} more did not fit: {listed(items)}]"
 
 
 def line_shortened(index: int, size: int) -> str:

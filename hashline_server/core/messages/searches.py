@@ -1,6 +1,6 @@
 """A search cannot be made."""
 
-from hashline_server.core.messages.words import VERBATIM, listed, quoted
+from hashline_server.core.messages.words import VERBATIM, counted, lines_named, listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
@@ -53,9 +53,31 @@ def wide_glob(glob: str, most: int) -> Refusal:
     return Refusal(Code.E_BAD_SHAPE, f"With the glob {quoted(glob)}, this would change over {most:,} files. Narrow it.")
 
 
-def no_definition(name: str, where: str, near: list[str]) -> Refusal:
+def no_definition(name: str, where: str, near: list[str], notes: list[str]) -> Refusal:
     step = f"Did you mean {' or '.join(near)}?" if near else "Search for it."
+    if notes:
+        return Refusal(Code.E_NOT_FOUND, " ".join([f"No definition of {quoted(name)} was found in {where}.", *notes]))
     return Refusal(Code.E_NOT_FOUND, f"There is no definition or heading {quoted(name)} in {where}. {step}")
+
+
+def may_define_too(name: str, places: list[str]) -> str:
+    return f"[These lines may define {quoted(name)}, but could not be parsed as that: {listed(places)}.]"
+
+
+def not_parsed(name: str, files: list[str]) -> str:
+    return f"[These files have the word {quoted(name)}, but could not be parsed: {listed(files)}.]"
+
+
+def not_looked_into(name: str, count: int) -> str:
+    return f"[{counted(count, 'more file')} may define {quoted(name)}. Give a folder or a glob before the #.]"
+
+
+def may_end_elsewhere(definition: str, file: str) -> str:
+    return f"[{definition} in {file} has a syntax error, so it may really end elsewhere.]"
+
+
+def has_conflicts(file: str, conflicts: list[range]) -> str:
+    return f"[{file} has the markers of a merge conflict at {listed(list(map(lines_named, conflicts)))}.]"
 
 
 def no_matches(glob: str | None, left_out: list[str]) -> str:

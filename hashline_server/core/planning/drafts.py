@@ -14,6 +14,7 @@ from hashline_server.core.planning.reworks import Piece, Reworks, hits_in
 from hashline_server.core.planning.slips import Slips, split_lines
 from hashline_server.core.planning.substitutions import Matches
 from hashline_server.core.requests.batch import Between, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
+from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.encoding import Encoding, decode, encode
 from hashline_server.core.text.indentation_unit import unit_of
 from hashline_server.core.text.structure import Grammars
@@ -227,7 +228,8 @@ class Draft:
         found = self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines)
         if found is None:
             raise messages.cannot_tell_strings(self.file.name)
-        return found
+        # Git would no longer know an indented marker for one.
+        return found.union(*(conflict.markers for conflict in conflicts_in(self.file.document.text)))
 
     def _hunks(self) -> tuple[list[Hunk], str, int]:
         """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""

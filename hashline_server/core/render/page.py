@@ -56,14 +56,20 @@ class Page:
         """Adds the last line, for which room was kept."""
         self._parts.append(note.encode()[: CLOSING_BYTES - 1].decode(errors="ignore"))
 
-    def heading(self, file: File, always: bool = False, lines: range | None = None) -> bool:
-        """Names the file whose rows follow, where that is needed. Tells whether there is room for them."""
+    def heading(self, file: File, always: bool = False, lines: range | None = None, title: str = "") -> bool:
+        """Names the file whose rows follow, where that is needed. Tells whether there is room for them.
+
+        `title` says what the lines are, such as the name of a definition.
+        """
         if self.room < 2 * PREFIX_BYTES + len(file.name.encode()) or self._lines_left < 2:
             return False
-        if self.numbered and self.session and file.exists:
-            return self.say(f"[{printable(file.name)}#{file.document.tag(self.session)}]")
         extent = f"{lines.start + 1}-{lines.stop}" if lines else ""
-        return self.say(f"{printable(file.name)}:{extent}") if always else True
+        place = f"{printable(file.name)}:{extent} {title}".rstrip()
+        if self.numbered and self.session and file.exists:
+            # A patch repeats this header, so it has nothing added.
+            header = f"[{printable(file.name)}#{file.document.tag(self.session)}]"
+            return self.say(f"{place}\n{header}" if title else header)
+        return self.say(place) if always else True
 
     def rows(self, document: Document, lines: range, sign: str = "", label: str = "") -> int:
         """Shows and serves as many lines as fit, and gives the index of the first that did not.

@@ -43,6 +43,22 @@ class Symbol(NamedTuple):
         return self.kind in FUNCTION_KINDS
 
 
+class Found(NamedTuple):
+    """A definition that was asked for by name. `name` is its whole name, and `lines` include its decorators."""
+
+    name: str
+    lines: range
+    # It has a syntax error, so it may really end elsewhere.
+    is_broken: bool = False
+
+
+class Findings(NamedTuple):
+    """What a text has of one name. `suspects` are lines that look like a definition of it, but were not read as one."""
+
+    definitions: list[Found]
+    suspects: list[int]
+
+
 class Grammars(Protocol):
     """Parses texts, in the language that their path or `#!` line names. None means that nobody can tell."""
 

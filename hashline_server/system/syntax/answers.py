@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from hashline_server.core.text.structure import Fault, NoBlock
+from hashline_server.core.text.conflicts import conflicts_in
+from hashline_server.core.text.structure import Fault, Findings, NoBlock
 from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.checks import judging
@@ -12,6 +13,8 @@ from hashline_server.system.syntax.checks.exact import CannotTell
 from hashline_server.system.syntax.excerpts import Excerpt
 from hashline_server.system.syntax.languages.lookup import BY_NAME
 from hashline_server.system.syntax.structure.blocks import block_at
+from hashline_server.system.syntax.structure.conflicted import Conflicted
+from hashline_server.system.syntax.structure.named import definitions_named, definitions_nearby
 from hashline_server.system.syntax.structure.nearby import block_nearby, definitions_around, verbatim_nearby
 from hashline_server.system.syntax.structure.outline import Outliner
 from hashline_server.system.syntax.structure.verbatim import verbatim_lines
@@ -26,23 +29,36 @@ class HeldFile:
         self._version = Version(BY_NAME[language], Text(data))
         self._outliner = Outliner()
         self._glances = 0
+        self._sides: Conflicted | None = None
 
     def apply(self, change: Change) -> None:
         if change:
             self._version, self._glances = self._version.after(change), 0
+            self._sides = None
 
     def block(self, line: int) -> range | NoBlock:
+        if conflicted := self._conflicted():
+            return conflicted.block(line)
         found = block_nearby(self._version, line) if self._may_glance() else None
         return found or block_at(self._version, self._outliner, line)
 
     def outline(self, around: list[int] | None) -> list[tuple[str, str, int, int, int, int, str]]:
         """As plain tuples, which cross to the daemon several times as fast."""
-        symbols = None if around is None else definitions_around(self._version, around)
+        symbols = None
+        if conflicted := self._conflicted():
+            symbols = conflicted.outline()
+        elif around is not None:
+            symbols = definitions_around(self._version, around)
         if symbols is None:
             symbols = self._outliner.outline(self._version)
         return [
             (name, kind, lines.start, lines.stop, depth, top, owner) for name, kind, lines, depth, top, owner in symbols
         ]
+
+    def definitions(self, name: str) -> Findings:
+        if conflicted := self._conflicted():
+            return conflicted.definitions(name)
+        return definitions_nearby(self._version, name) or definitions_named(self._version, self._outliner, name)
 
     def faults(self) -> list[Fault]:
         return judging.all_faults(self._version)
@@ -56,8 +72,15 @@ class HeldFile:
         return judging.reads_cleanly(self._version, lines)
 
     def verbatim_lines(self, lines: range) -> set[int]:
+        if conflicted := self._conflicted():
+            return conflicted.verbatim_lines(lines)
         found = verbatim_nearby(self._version, lines) if self._may_glance() else None
         return verbatim_lines(self._version, lines) if found is None else found
+
+    def _conflicted(self) -> Conflicted | None:
+        if not self._sides and (conflicts := conflicts_in(self._version.text)):
+            self._sides = Conflicted(self._version, conflicts)
+        return self._sides
 
     def _may_glance(self) -> bool:
         self._glances += 1

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from hashline_server.core.text.structure import Fault, NoBlock, Symbol
+from hashline_server.core.text.structure import Fault, Findings, NoBlock, Symbol
 from hashline_server.core.text.text import Splice, Text
 from hashline_server.system.syntax.change import change_between
 from hashline_server.system.syntax.excerpts import excerpts_of
@@ -53,6 +53,11 @@ class TreeSitterGrammars:
         return [
             Symbol(name, kind, range(row, stop), depth, top, owner) for name, kind, row, stop, depth, top, owner in rows
         ]
+
+    def definitions(self, path: str, text: Text, name: str) -> Findings | None:
+        """Returns what the text has of a name such as `total` or `Cart.total`, or None if it cannot be parsed."""
+        found = self._ask(path, text, "definitions", name)
+        return found if isinstance(found, Findings) else None
 
     def faults(self, path: str, text: Text) -> list[Fault] | None:
         found = self._ask(path, text, "faults") if _checked_language(path, text) else None

@@ -15,7 +15,7 @@ from hashline_server.core.planning.noop_guard import REFUSED_AT
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.planning.planner import Planner
 from hashline_server.core.planning.slips import first_rows_in
-from hashline_server.core.requests.batch import Batch, Delete, Op, Paste, Put, Rename, Take, Write
+from hashline_server.core.requests.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.requests.lowering import edit_batch, replace_batch, write_batch
 from hashline_server.core.requests.patch_language import parse_patch
 from hashline_server.core.text.text import Text
@@ -50,7 +50,9 @@ async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeD
 
 async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
     batch, notes = await with_globs_expanded(caller, edit_batch(params))
-    return (await _run_batch(caller, batch, Style(dry_run=params.dry_run), notes=notes)).of_batch()
+    has_glob = any(isinstance(op, Substitute) and op.glob for op in batch.ops)
+    style = Style(dry_run=params.dry_run, names_renamings=has_glob)
+    return (await _run_batch(caller, batch, style, notes=notes)).of_batch()
 
 
 async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDetails]:

@@ -3,6 +3,8 @@
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import names_of
 from hashline_server.core.planning.file import File
+from hashline_server.core.render.page import printable
+from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.structure import Symbol
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
@@ -31,6 +33,8 @@ async def outline(caller: Caller, params: methods.Outline) -> Result[results.Out
 
 def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.OutlineDetails]:
     document = file.document
+    if conflicts := conflicts_in(document.text):
+        reply.say(messages.has_conflicts(printable(file.name), [conflict.lines for conflict in conflicts]))
     reply.heading(file)
     wanted = _outermost_that_fit(reply.room, file, symbols)
     shown: set[int] = set()

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import joined, printable
-from hashline_server.core.text.structure import Symbol
-from hashline_server.core.text.text import Text
+from hashline_server.core.text.conflicts import conflicts_in
+from hashline_server.core.text.structure import Found
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.workspace.finding import definitions
+from hashline_server.workspace.finding.definitions import InFile, Lookup, near_names
 from hashline_server.workspace.finding.globs import folder_of, is_glob
 from hashline_server.workspace.finding.listed import Listed, listed
 from hashline_server.workspace.finding.scope import Scope
@@ -27,14 +27,16 @@ from hashline_server.workspace.state import Caller
 RANGE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:(-)L?(\d{1,9})?)?", re.DOTALL)
 SEARCH = re.compile(r"(?:(.*?) +)?=~ ?(.+)", re.DOTALL)
 SEARCH_BYTES = 4000
+MIN_SHARE_BYTES = 500  # Less would show nothing of an item. Where that cannot be had for all, the last are counted.
+NOTES_SHARE = 0.6
 NOTE_BYTES = 100  # For an item's heading, and for saying where it was cut.
 
 
-class _Found(NamedTuple):
-    """The definitions that a search for the name met, and the text that they are in."""
+class _Run(NamedTuple):
+    """Lines to show, and the whole names of the definitions that they were asked for as."""
 
-    text: Text
-    symbols: list[Symbol]
+    lines: range
+    names: list[str]
 
 
 @dataclass
@@ -45,8 +47,8 @@ class _Part:
     path: str
     lines: range | None = None
     name: str | None = None
-    found: _Found | None = None
-    runs: list[range] = field(default_factory=list)
+    found: InFile | None = None
+    runs: list[_Run] = field(default_factory=list)
 
 
 @dataclass
@@ -93,7 +95,8 @@ async def read_items(
     caller: Caller, params: methods.Read, sent: list[str], encoding: str | None
 ) -> Result[results.ReadDetails]:
     """Raises Refusal only if every item fails."""
-    resolved = [each for item in dict.fromkeys(sent) for each in await _resolved(caller, item)]
+    notes: list[str] = []  # What a read by name could not make sure of.
+    resolved = [each for item in dict.fromkeys(sent) for each in await _resolved(caller, item, notes)]
     reply = Reply(caller, params.format == "numbered")
     # Searches come first, since they open their files one by one.
     items: list[_Item] = []
@@ -113,16 +116,26 @@ async def read_items(
     paths = [item.path for item in items if isinstance(item, _Part)]
     async with opened(caller, paths, reply.numbered, encoding) as files:
         items = await _with_images(items, files)
-        items = [await _measured(caller, item, files, params) if isinstance(item, _Part) else item for item in items]
+        items = [
+            await _measured(caller, item, files[item.path], params, notes) if isinstance(item, _Part) else item
+            for item in items
+        ]
         if len(failures := [item for item in items if isinstance(item, _Failure)]) == len(resolved):
             raise Refusal(failures[0].refusal.code, "\n".join(failure.refusal.message for failure in failures))
         for file in files.values():
             reply.warn_of(file)
         reply.warn()
+        notes = list(dict.fromkeys(notes))
+        if notes:
+            reply.say("\n".join(notes), share=NOTES_SHARE)
         needs = [_need_of(item, reply, files) for item in items]
+        left_out: list[str] = []
         for index, each in enumerate(items):
-            details += _show(caller, reply, each, files, _fair_share(needs[index:], reply.room))
-        return Result(reply.text(), {"items": details, "warnings": reply.warnings})
+            with reply.within(max(_fair_share(needs[index:], reply.room), MIN_SHARE_BYTES)):
+                details += _show(caller, reply, each, files, left_out)
+        if left_out:
+            reply.close(messages.items_left_out(left_out))
+        return Result(reply.text(), {"items": details, "notes": notes, "warnings": reply.warnings})
 
 
 async def _show_search(caller: Caller, reply: Reply, search: _Search) -> results.ReadItem:
@@ -133,7 +146,7 @@ async def _show_search(caller: Caller, reply: Reply, search: _Search) -> results
     return {"item": search.item, "matches": found["matches"], "truncated": found["truncated"]}
 
 
-async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
+async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item | _Search]:
     try:
         if is_plain_file(caller, item):
             return [_Part(item, caller.access.to_read(item))]
@@ -146,7 +159,7 @@ async def _resolved(caller: Caller, item: str) -> list[_Item | _Search]:
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
         if cuts := _signs_before_a_name(caller, item):
-            return list(await _parts_named(caller, item, cuts))
+            return list(await _parts_named(caller, item, cuts, notes))
         if (found := await listed(caller, await Scope.of(caller, [], item))).is_empty:
             raise messages.empty_glob(item)
         return [_Listing(item, found)]
@@ -161,36 +174,23 @@ def _signs_before_a_name(caller: Caller, item: str) -> list[int]:
     return [at for at in range(start, len(item)) if item[at] == "#"]
 
 
-async def _parts_named(caller: Caller, item: str, cuts: list[int]) -> list[_Part]:
+async def _parts_named(caller: Caller, item: str, cuts: list[int], notes: list[str]) -> list[_Part]:
     # Both a file's name and a definition's may hold a `#`.
     cut = next((at for at in reversed(cuts) if at and os.path.exists(caller.access.to_name(item[:at]))), cuts[0])
     place, name = item[:cut] or ".", item[cut + 1 :]
     if is_plain_file(caller, place):
         return [_Part(item, caller.access.to_read(place), name=name)]
-    where, tried = "any file" if place == "." else place, 0
-    async for paths in definitions.candidate_files(await _scope_of(caller, place), name):
-        tried += len(paths)
-        found = {path: await _found_in(caller, path, name) for path in paths}
-        if parts := [_Part(item, path, name=name, found=each) for path, each in found.items() if each]:
-            return parts
-        if len(paths) == definitions.MAX_PARSED_FILES:
-            where = f"the first {tried} files that have the word; give a folder or a glob before the #"
-    raise messages.no_definition(name, where, [])
+    lookup = Lookup(caller, name)
+    if not (found := await lookup.in_scope(await _scope_of(caller, place))):
+        raise messages.no_definition(name, "any file" if place == "." else place, [], lookup.notes())
+    notes += lookup.notes()
+    return [_Part(item, path, name=name, found=in_file) for path, in_file in found.items()]
 
 
 async def _scope_of(caller: Caller, place: str) -> Scope:
     if is_glob(place) and not os.path.exists(caller.access.to_name(place)):
         return await Scope.of(caller, [], place)
     return await Scope.of(caller, [place])
-
-
-async def _found_in(caller: Caller, path: str, name: str) -> _Found | None:
-    async with opened(caller, [path]) as files:
-        if not files[path].has_rows:
-            return None
-        text = files[path].document.text
-        symbols = await definitions.named_in(caller.workspace.grammars, path, text, name)
-        return _Found(text, symbols) if symbols else None
 
 
 async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item]:
@@ -206,22 +206,46 @@ async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item
     return items
 
 
-async def _measured(caller: Caller, part: _Part, files: dict[str, File], params: methods.Read) -> _Item:
-    """With its `runs` filled in."""
-    file = files[part.path]
+async def _measured(caller: Caller, part: _Part, file: File, params: methods.Read, notes: list[str]) -> _Item:
+    """Returns the part with its `runs` filled in, or else why it has none."""
     try:
-        text = file.require_text().text
-        runs = [range(text.line_count)[part.lines.start : part.lines.stop] if part.lines else range(text.line_count)]
+        whole = range(file.require_text().text.line_count)
+        runs = [_Run(whole[part.lines.start : part.lines.stop] if part.lines else whole, [])]
         if part.name is not None:
-            grammars = caller.workspace.grammars
-            known = part.found.symbols if part.found and part.found.text is text else []
-            if not (found := known or await definitions.named_in(grammars, part.path, text, part.name)):
-                symbols = await grammars.in_thread(grammars.outline, part.path, text) or []
-                raise messages.no_definition(part.name, file.name, definitions.near_names(symbols, part.name))
-            runs = joined([range(symbol.top, symbol.lines.stop) for symbol in found])
+            found = await _definitions_in(caller, file, part.name, part.found, notes)
+            notes += _doubts_about(file, found)
+            runs = [
+                _Run(lines, list(dict.fromkeys(each.name for each in found if each.lines.start in lines)))
+                for lines in joined([each.lines for each in found])
+            ]
     except Refusal as refusal:
         return _Failure(part.item, refusal)
-    return _Part(part.item, part.path, runs=[run[(params.offset or 1) - 1 :][: params.limit] for run in runs])
+    page = [_Run(lines[(params.offset or 1) - 1 :][: params.limit], names) for lines, names in runs]
+    return _Part(part.item, part.path, runs=page)
+
+
+async def _definitions_in(caller: Caller, file: File, name: str, known: InFile | None, notes: list[str]) -> list[Found]:
+    """Raises Refusal if there are none."""
+    text, lookup, grammars = file.document.text, Lookup(caller, name), caller.workspace.grammars
+    if known and known.text is text:
+        return known.definitions
+    if found := await lookup.in_file(file):
+        notes += lookup.notes()
+        return found
+    symbols = await grammars.in_thread(grammars.outline, file.path, text) or []
+    raise messages.no_definition(name, file.name, near_names(symbols, name), lookup.notes())
+
+
+def _doubts_about(file: File, found: list[Found]) -> list[str]:
+    name = printable(file.name)
+    doubts = [messages.may_end_elsewhere(each.name, name) for each in found if each.is_broken]
+    if conflicts := conflicts_in(file.document.text):
+        doubts.append(messages.has_conflicts(name, [conflict.lines for conflict in conflicts]))
+    return doubts
+
+
+def _title(names: list[str]) -> str:
+    return printable(messages.listed(names))
 
 
 def _need_of(item: _Item, reply: Reply, files: dict[str, File]) -> int:
@@ -229,7 +253,10 @@ def _need_of(item: _Item, reply: Reply, files: dict[str, File]) -> int:
         case _Part():
             file = files[item.path]
             return (
-                sum(reply.size_of(file.document.text, run) + NOTE_BYTES + 2 * len(file.name) for run in item.runs)
+                sum(
+                    reply.size_of(file.document.text, lines) + NOTE_BYTES + 2 * len(file.name) + len(_title(names))
+                    for lines, names in item.runs
+                )
                 + NOTE_BYTES
             )
         case _Image():
@@ -249,35 +276,54 @@ def _fair_share(needs: list[int], room: int) -> int:
     return room
 
 
-def _show(caller: Caller, reply: Reply, item: _Item, files: dict[str, File], room: int) -> list[results.ReadItem]:
-    with reply.within(room):
-        match item:
-            case _Failure(refusal=refusal):
-                reply.say(f"[{refusal.code}] {refusal.message}")
-                return [{"item": item.item, "error": {"code": refusal.code, "message": refusal.message}}]
-            case _Listing(listed=found):
-                reply.say(found.text(reply.room) or f"{printable(item.item)} has no files.")
-                return [{"item": item.item, "files": found.files_for_details}]
-            case _Image(shown=shown):
-                reply.say(shown.note)
-                return [{"item": item.item, "path": item.path, "image": shown.image}]
-            case _Part():
-                return [_show_run(caller, reply, item, files[item.path], run) for run in item.runs]
+def _show(
+    caller: Caller, reply: Reply, item: _Item, files: dict[str, File], left_out: list[str]
+) -> list[results.ReadItem]:
+    """Adds an item to the reply, or to `left_out` what the reply has no room even to mention."""
+    start = reply.position()
+    details: results.ReadItem
+    match item:
+        case _Part():
+            return [_show_run(caller, reply, item, files[item.path], run, left_out) for run in item.runs]
+        case _Failure(refusal=refusal):
+            reply.say(f"[{refusal.code}] {refusal.message}")
+            details = {"item": item.item, "error": {"code": refusal.code, "message": refusal.message}}
+        case _Listing(listed=found):
+            reply.say(found.text(reply.room) or f"{printable(item.item)} has no files.")
+            details = {"item": item.item, "files": found.files_for_details}
+        case _Image(shown=shown):
+            reply.say(shown.note)
+            details = {"item": item.item, "path": item.path, "image": shown.image}
+    if reply.position() == start:
+        left_out.append(printable(item.item))
+    return [details]
 
 
-def _show_run(caller: Caller, reply: Reply, part: _Part, file: File, run: range) -> results.ReadItem:
-    document, name, reached = file.document, printable(file.name), run.start
-    total = document.text.line_count
-    if not run:
+def _show_run(
+    caller: Caller, reply: Reply, part: _Part, file: File, run: _Run, left_out: list[str]
+) -> results.ReadItem:
+    document, name, (lines, names) = file.document, printable(file.name), run
+    total, reached = document.text.line_count, lines.start
+    if not lines:
         reply.say(messages.past_the_end(name, total))
     else:
-        with reply.within(reply.room - len(messages.item_cut(name, run).encode()) - 10):
-            if reply.heading(file, always=True, lines=run if len(run) < total else None):
-                reached = reply.rows(document, run)
+        with reply.within(reply.room - len(messages.item_cut(name, lines).encode()) - 10):
+            extent = lines if names or len(lines) < total else None
+            if reply.heading(file, always=True, lines=extent, title=_title(names)):
+                reached = reply.rows(document, lines)
         document.catch_up(caller.session.name)
-    if reached - run.start == total:
+    if reached - lines.start == total:
         caller.session.note_whole_read(file.path, document)
-    if reached < run.stop:
-        reply.say(messages.item_cut(name, range(reached, run.stop)))
-    extent: results.ReadItem = {"firstLine": run.start + 1, "lastLine": reached, "totalLines": total}
-    return {"item": part.item, "path": file.path, **extent, "truncated": reached < run.stop}
+    if reached < lines.stop and not reply.say(messages.item_cut(name, range(reached, lines.stop))):
+        left_out.append(f"{name}:{reached + 1}-{lines.stop}")
+    details: results.ReadItem = {
+        "item": part.item,
+        "path": file.path,
+        "firstLine": lines.start + 1,
+        "lastLine": reached,
+        "totalLines": total,
+        "truncated": reached < lines.stop,
+    }
+    if names:
+        details["names"] = names
+    return details

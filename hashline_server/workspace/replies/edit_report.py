@@ -14,6 +14,7 @@ from hashline_server.core.text.structure import Fault
 from hashline_server.protocol import results
 from hashline_server.protocol.methods import Result
 from hashline_server.workspace.looks.findings import blame
+from hashline_server.workspace.replies.renamings import renamings
 from hashline_server.workspace.replies.reply import Reply, changers, snapshot_id
 from hashline_server.workspace.replies.syntax_checks import EarlyChecks, SyntaxChecks
 from hashline_server.workspace.state import Caller
@@ -33,6 +34,7 @@ class Style:
     numbered: bool = False
     shows_file: bool = False  # The new rows, in place of a diff.
     dry_run: bool = False
+    names_renamings: bool = False  # Whether it names the definitions that a substitution has renamed.
     early_checks: EarlyChecks = field(default_factory=dict)
 
 
@@ -85,8 +87,11 @@ class Reporter:
         self.edit_id = edit_id
         self._faults = await self._checks.faults()
         nestings = await self._nestings()
+        renamed = await renamings(self._caller.workspace.grammars, self.outcomes) if self._style.names_renamings else []
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
         reply.say(" ".join([self._summary(), *nestings]), share=0.3)
+        if renamed:
+            reply.say(" ".join(renamed), share=0.4)
         for note in self.plan.notes:
             reply.say(note, share=0.4)
         reply.warn(self._cautions())

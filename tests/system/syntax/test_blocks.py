@@ -1,5 +1,6 @@
 import ast
 import random
+import re
 import sysconfig
 from pathlib import Path
 
@@ -136,3 +137,38 @@ def test_an_if_whose_else_a_directive_guards_is_no_block(grammars, guarded):
     text = Text(b"void f() {\n  if (a) {\n  }\n#ifdef B\n  %b\n#endif\n  w();\n}\n" % guarded)
     assert isinstance(grammars.block("a.c", text, 1), NoBlock)
     assert grammars.block("a.c", text, 0) == range(text.line_count)
+
+
+@pytest.mark.parametrize(
+    ("path", "above", "code", "below"),
+    [
+        ("a.rs", "", "fn f<T>(a: T)\nwhere\n    T: A,\n{\n    g(@@!);\n}\n", "fn h() {}\n"),
+        ("a.rs", "fn f() {\n", "    if a {\n        g(@@!);\n    }\n", "    &b\n}\n"),
+        ("a.ts", "", "function f<\n  T,\n>(a: T) {\n  g(@@!);\n}\n", "h();\n"),
+        ("a.js", "", "(function () {\n  g(@@!);\n})\n(1);\n", "h();\n"),
+        ("a.js", "", "function f() {\n  g(@@!);\n}\n", "done();\n"),
+        ("a.php", "<?php\n", "$a\n    ->b(@@! ,,)\n;\n", "h();\n"),
+        ("a.m", "@implementation A\n", "- (void)f {\n  g(@@!);\n}\n", "\n@end\n"),
+        ("a.kt", "val a = when (b) {\n", "  1 -> {\n    g(@@!)\n  }\n", "  else -> 2\n}\n"),
+        ("a.kt", "fun f() {\n", "  run {\n    g(@@!)\n  }\n", "  when (a) {\n  }\n}\n"),
+        ("a.toml", "", "[a]\nb = @@!\nc = 1\n", "[d]\n"),
+        ("a.cpp", "", '#define A R"(one\n  two {\n)"\n', "int b = @@!;\n"),
+    ],
+)
+def test_a_block_that_the_grammar_cannot_read_ends_where_the_language_ends_it(grammars, path, above, code, below):
+    start = above.count("\n")
+    assert grammars.block(path, Text((above + code + below).encode()), start) == range(start, start + code.count("\n"))
+
+
+def test_no_block_moves_its_end_for_a_word_that_the_grammar_cannot_read(grammars, sample):
+    text = sample.text()
+    blocks = {line: lines for line, lines in sample.blocks.items() if lines}
+    for argument in re.finditer(rb"(?<=\w\()(?=\w)", text.data):
+        damaged = Text(text.data[: argument.start()] + b"x y: :z " + text.data[argument.start() :])
+        for line, lines in blocks.items():
+            found = grammars.block(sample.path, damaged, line)
+            assert found == lines or isinstance(found, NoBlock), (line, text.line_at(argument.start()))
+
+
+def test_a_definition_of_one_line_within_a_function_is_a_block(grammars):
+    assert grammars.block("a.py", Text(b"def f():\n    def g():\n        class A: pass\n"), 2) == range(2, 3)

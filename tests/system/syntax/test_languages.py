@@ -4,6 +4,7 @@ import pytest
 
 from hashline_server.core.text.structure import NoBlock
 from hashline_server.core.text.text import Text
+from hashline_server.system.syntax.languages.defining_lines import may_define
 from hashline_server.system.syntax.languages.language import Check
 from hashline_server.system.syntax.languages.lookup import language_of
 from hashline_server.system.syntax.languages.table import LANGUAGES
@@ -35,6 +36,15 @@ def test_every_entry_is_the_block_on_its_row(grammars, sample):
     text = sample.text()
     for symbol in grammars.outline(sample.path, text):
         assert grammars.block(sample.path, text, symbol.lines.start) == symbol.lines
+
+
+def test_every_entry_is_found_by_its_name(grammars, sample):
+    text = sample.text()
+    for symbol in grammars.outline(sample.path, text):
+        findings = grammars.definitions(sample.path, text, symbol.name)
+        assert range(symbol.top, symbol.lines.stop) in [found.lines for found in findings.definitions]
+        if language_of(sample.path).has_plain_definitions:
+            assert may_define(text.data, symbol.name), symbol
 
 
 @each_ending

@@ -25,6 +25,8 @@ def test_only_the_lines_asked_for_are_given(grammars):
         ("a.sh", b"ssh h <<END &\n a\nEND\nwait\n", {1, 2}),
         ("Dockerfile", b"FROM a\nENV PATH=/a:\\\n/b \\\nB=1\n", {2}),
         ("a.vue", b'<template>\n<a :x="`a\n b`" :y="{\n c}"></a>\n</template>\n', {2}),
+        ("a.cpp", b'#define A R"(a\n b\n)"\nint c;\n', {1, 2}),
+        ("a.cpp", b'#define A \\\n  f(R"x(a" \\\n b)x")\nint d;\n', {2}),
         ("a.html", b'<a title="a\n b" class="c\n d"></a>\n', {1}),
         ("a.php", b"<p>\n<pre>\n a\n</pre>\n</p><?php\necho 1;\n", {2, 3}),
         ("a.vue", b'<template>\n<a :x="[\n `a`,\n]"></a>\n</template>\n', set()),

@@ -68,7 +68,7 @@ def test_a_file_whose_name_is_not_utf8_is_left_out_and_named_everywhere(agent, p
     except OSError:
         pytest.skip("this file system takes only UTF-8")
     results = [
-        *map(agent.read, [".", "*.py", "=~ total"]),
+        *map(agent.read, [".", "*.py", "#total", "=~ total"]),
         agent.call("search", pattern="total"),
         agent.call("search", pattern="total", files_only=True),
         agent.edit({"glob": "*.py", "old": "pass", "new": "return"}),

@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from hashline_server.workspace.finding.definitions import MAX_PARSED_FILES
 from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
@@ -122,13 +121,6 @@ def test_a_search_shows_more_around_each_match_the_fewer_there_are(agent, put):
     agent.replace("src/cart.py", result.anchors[1], result.anchors[2], ["    total = 1"])
 
 
-@pytest.mark.parametrize("name", ["total", "shop::total"])
-def test_a_name_in_a_large_file_is_found_also_by_a_namespace_that_is_far_above(agent, put, name):
-    others = "".join(f"int f{n}() {{\n  return {n};\n}}\n\n" for n in range(600))
-    put("a.cpp", f"namespace shop {{\n\n{others}int total() {{\n  return -1;\n}}\n\n{others}}}\n")
-    assert agent.read(f"a.cpp#{name}").lines == ["int total() {", "  return -1;", "}"]
-
-
 def test_a_bare_name_is_told_how_to_ask_for_a_definition(agent, put):
     put("cart.py", CART)
     with refused("E_NOT_FOUND", "read '#total'"):
@@ -146,13 +138,6 @@ def test_a_bare_name_is_told_how_to_ask_for_a_definition(agent, put):
 def test_a_definition_whose_brace_is_on_the_next_line_is_found_beside_others(agent, put, name, code):
     put(name, code), put("README.md", "# total\n")
     assert len(agent.call("read", path="#total").details["items"]) == 2
-
-
-def test_a_search_for_a_definition_says_if_it_gave_up(agent, put):
-    for number in range(MAX_PARSED_FILES + 1):
-        put(f"{number}.txt", "the total\n")
-    with refused("E_NOT_FOUND", f"the first {MAX_PARSED_FILES} files"):
-        agent.call("read", path="#total")
 
 
 def test_a_folders_name_may_hold_a_number_sign(agent, put):

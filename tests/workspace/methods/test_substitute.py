@@ -217,3 +217,16 @@ def test_a_glob_names_the_files_that_it_may_not_change(agent, put):
     agent.call("search", pattern="old")
     text = agent.edit(swap("old", "new", glob="*", all=True)).text
     assert ("left them out as protected: .mcp.json." in text, ".env" in text) == (True, False)
+
+
+@pytest.mark.parametrize("fields", [{"old": "get_list", "word": True}, {"old": r"get_(list)\b", "regex": True}])
+def test_a_glob_names_the_definitions_that_it_renames(agent, put, fields):
+    method = "    def get_list(self):\n        return []\n"
+    put("a.py", f"class Headers:\n{method}class Params:\n{method}def other(get_list):\n    pass\n")
+    put("b.c", "static int\nget_list(void)\n{\n}\n"), put("use.py", "a.get_list()\n")
+    agent.call("search", pattern="get_list")
+    edit = {"glob": "*", "new": "values", "all": True, **fields}
+    renamed = "Headers.get_list to values in a.py, Params.get_list to values in a.py, get_list to values in b.c."
+    assert f"This renames 3 definitions: {renamed}" in agent.edit(edit, dry_run=True).text
+    assert f"This renames 3 definitions: {renamed}" in agent.edit(edit).text
+    assert "renames" not in agent.edit(swap("self", "this", glob="*", all=True)).text

@@ -46,6 +46,10 @@ class Definition(NamedTuple):
     is_global: bool = False
     # A heading's rank. Its section runs to the next heading of that rank or a smaller one.
     level: int = 0
+    # If given, the kind of definition that it must stand directly in.
+    inside: str = ""
+    # What the language puts before its owner and name to refer to it, as Terraform does in `var.region`.
+    prefix: bytes = b""
 
 
 class Literal(NamedTuple):
@@ -87,6 +91,8 @@ class Lexicon(NamedTuple):
     terminators: bytes = b""
     # Quotes of strings that may span lines.
     long_quotes: tuple[bytes, ...] = ()
+    # Whether a bracket at the start of a line goes on with an expression above, as in JavaScript.
+    calls_across_lines: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,10 +134,16 @@ class Language:
     has_docstrings: bool = False
     # Whether a definition may be named with its owner, as in `Cart::total`.
     has_qualified_names: bool = False
+    # Whether every definition has a line that `defining_lines.may_define`. Files with no such line need no parse.
+    has_plain_definitions: bool = False
+    # What starts a part that has no closer, and runs to the next such line.
+    table_header: bytes | None = None
 
     check: Check = Check.NOBODY
     checks_embedded: bool = False
     lexicon: Lexicon | None = None
+    # A sign of a dialect that has other strings or comments, and its lexicon.
+    other_lexicon: tuple[bytes, Lexicon] | None = None
     respellings: tuple[Respelling, ...] = ()
     # Respellings that would spoil blocks, and so serve only to withdraw a fault.
     excuses: tuple[Respelling, ...] = ()

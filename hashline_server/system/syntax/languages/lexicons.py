@@ -49,7 +49,14 @@ _REGEX = (
     rb"(?:[^/\\\[\r\n]|\\.|\[(?:[^\]\\\r\n]|\\.)*+\])++/"
 )
 _CONTINUED_LINE = rb"(?:[^\r\n\\]++|\\\r\n|\\[\s\S])*+"
-_DIRECTIVE = rb"#(?:%b|//%b|%b|[^\r\n\\/\"]++|\\[ \t]*\r?\n|[\\/\"])*+" % (_BLOCK_COMMENT, _CONTINUED_LINE, _DOUBLE)
+# The name of a group, twice, completes this.
+C_RAW_STRING = rb'"(?<=R")(?P<%b>[^\s()\\"]{0,16})\([\s\S]*?\)(?P=%b)"'
+_DIRECTIVE = rb"#(?:%b|//%b|%b|%b|[^\r\n\\/\"]++|\\[ \t]*\r?\n|[\\/\"])*+" % (
+    _BLOCK_COMMENT,
+    _CONTINUED_LINE,
+    C_RAW_STRING % (b"in_macro", b"in_macro"),
+    _DOUBLE,
+)
 
 PYTHON = Lexicon(
     _any_of(_HASH_COMMENT, _long(b'"""'), _long(b"'''"), _DOUBLE, _SINGLE), b"[\"']", long_quotes=(b'"""', b"'''")
@@ -60,12 +67,13 @@ JAVASCRIPT = Lexicon(
     _any_of(_COMMENTS, _DOUBLE, _SINGLE, _interpolated(b"`", rb"\$", _BRACES, is_long=True), _REGEX),
     rb"`|/\*",
     long_quotes=(b"`",),
+    calls_across_lines=True,
 )
 C = Lexicon(
     _any_of(
         b"//" + _CONTINUED_LINE,
         _BLOCK_COMMENT,
-        rb'"(?<=R")(?P<raw>[^\s()\\"]{0,16})\([\s\S]*?\)(?P=raw)"',
+        C_RAW_STRING % (b"raw", b"raw"),
         _DOUBLE,
         # Not the quote that groups a number's digits.
         rb"'(?<=[0-9A-Fa-f]')(?<!u8')(?=[0-9A-Fa-f](?!'\W))",
@@ -152,9 +160,10 @@ SQL = Lexicon(
         rb"'[^']*+'",
         rb'"[^"\r\n]*+"',
         _BACKTICKED_NAME,
-    ),
-    terminators=b";",
+        rb"\[\w[\w '#$-]*+\]",
+    )
 )
+MYSQL = Lexicon(_any_of(rb"--[^\r\n]*+", _HASH_COMMENT, _BLOCK_COMMENT, _long(b"'"), _long(b'"'), _BACKTICKED_NAME))
 R = Lexicon(_any_of(_HASH_COMMENT, _long(b'"'), _long(b"'"), _BACKTICKED_NAME), b'"')
 # Only its braces must pair up.
 TCL = Lexicon(rb"\\\r\n|\\[\s\S]|[()\[\]]|(?<![^\r\n])#[^{}\r\n]*+|#(?<=\s#)[^{}\r\n]*+", b"(?!)")

@@ -80,6 +80,12 @@ PHP = (
 )
 # Most parsers let a quoted value or a list go on with less indentation than the standard asks for.
 YAML = (Respelling(rb"""[:-] +("(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+'|\[(?:[^\[\]:]|:\S)*+\])[ \t]*(?![^\r\n#])"""),)
+SWIFT = (
+    # A macro, as an expression or a declaration.
+    Respelling(rb"(#)(?!(?:if|elseif|else|endif|available|unavailable|selector|keyPath|warning|error)\b)(?=\w)", _WORD),
+    Respelling(rb"[:,&]\s*(~)(?=Copyable|Escapable)|\bthrows(\([\w. ]+\))|\b(nonisolated\(\w+\))"),
+    Respelling(rb"\b(borrowing|consuming|sending|isolated) +(?=[\w(\[@])"),
+)
 LUA = (Respelling(rb"(?<![^\r\n])[ \t]*(global)[ \t]+(?=\w)", b"local"),)
 # Macros that stand among the words of a declaration, after its parameters, or on a line of their own.
 _MACRO = rb"(?:_*[A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{3,}|__[a-z_]+)"

@@ -27,6 +27,9 @@ _WRAPPED_FUNCTION = (
     rb"(?P<name>[\w$]+)[^=;]*=\s*(?:(?:\w+\.)?(?:memo|forwardRef|useCallback|observer|debounce|throttle|cache)"
     rb"(?:<[^()]*>)?\(\s*)+(?:async\b|function\b|\(|\w+\s*=>)"
 )
+_HCL_LABEL = rb'\s+"?(?P<%b>[^\s"{]+)"?'
+# A part of a name in SQL. It may be quoted, or hold a placeholder such as `@extschema@`, `${schema}` or `{{ schema }}`.
+_SQL_NAME = rb"""(?::?["`\[])?(?P<%b>(?<=["`\[])[^"`\]\r\n]++|(?:\{\{.*?\}\}|\$\(\w+\)|[^\s.(;"`\[/])++)["`\]]?+"""
 _TEST_OPTIONS = rb"(?:\.\w+(?:\([^()]*\)(?=\())?)*\(\s*"
 
 PYTHON = Language(
@@ -50,6 +53,7 @@ PYTHON = Language(
     sign_of_nesting=rb"def\s|class\s|type \w",
     literals=(Literal("string"),),
     has_docstrings=True,
+    has_plain_definitions=True,
     check=Check.PYTHON,
     lexicon=lexicons.PYTHON,
     dialect=rb"\A#!.*python2",
@@ -85,6 +89,7 @@ _JAVASCRIPT = Language(
     bodies=("sequence_expression",),
     decorators=("decorator",),
     wrappers=("export_statement", "lexical_declaration"),
+    has_plain_definitions=True,
     has_qualified_names=True,
     scopes=("statement_block", "for_statement", "switch_body"),
     literals=(Literal("template_string template_literal_type string"),),
@@ -316,6 +321,7 @@ LANGUAGES = (
         "rust-script",
         comments=_LINE_AND_BLOCK,
         decorators=("attribute_item",),
+        has_plain_definitions=True,
         has_qualified_names=True,
         # A backslash at a line's end drops the indentation that follows.
         literals=(
@@ -340,6 +346,7 @@ LANGUAGES = (
             _global("constant", "const_spec"),
             _global("variable", "var_spec"),
         ),
+        has_plain_definitions=True,
         bodies=("statement_list",),
         scopes=("block", "parameter_list"),
         literals=(Literal("raw_string_literal"),),
@@ -365,6 +372,7 @@ LANGUAGES = (
         ),
         comments=_LINE_AND_BLOCK,
         decorators=("annotation", "marker_annotation"),
+        has_plain_definitions=True,
         check=Check.GRAMMAR,
         lexicon=lexicons.JAVA,
         respellings=respellings.JAVA,
@@ -415,6 +423,7 @@ LANGUAGES = (
         "ruby jruby",
         bodies=("body_statement", "block_body", "then"),
         trailers=("heredoc_body",),
+        has_plain_definitions=True,
         literals=(
             Literal("string subshell delimited_symbol"),
             Literal("comment", unless=b"#", has_own_lines=True),
@@ -442,6 +451,7 @@ LANGUAGES = (
         "php",
         bodies=("text", "text_interpolation"),
         decorators=("attribute_group",),
+        has_plain_definitions=True,
         literals=(Literal("string encapsed_string shell_command_expression"),),
         check=Check.GRAMMAR,
         lexicon=lexicons.PHP,
@@ -470,6 +480,7 @@ LANGUAGES = (
         comments=("line_comment", "multiline_comment"),
         decorators=("annotation",),
         trailers=("getter", "setter"),
+        has_plain_definitions=True,
         scopes=("statements",),
         literals=(Literal("string_literal", unless_followed_by=rb"\s*\.trim(?:Indent|Margin)\("),),
         check=Check.PAIRS,
@@ -499,6 +510,7 @@ LANGUAGES = (
         decorators=("attribute",),
         check=Check.PAIRS,
         lexicon=lexicons.SWIFT,
+        respellings=respellings.SWIFT,
         has_excerpts=True,
     ),
     Language(
@@ -856,14 +868,17 @@ LANGUAGES = (
             Definition(
                 "table",
                 "",
-                rb"(?i:create\s+(?:[\w=@`]+\s+){0,4}?(?P<kind>table|view|index|function|procedure|trigger|type|schema"
-                rb"|sequence|domain|policy|aggregate)\s+(?:concurrently\s+)?(?:if\s+not\s+exists\s+)?(?!on\b)"
-                rb"""(?:["`\[]?(?P<owner>\w+)["`\]]?\.)*["`\[]?(?P<name>\w+))""",
+                rb"(?i:create\s+(?:definer\s*=\s*\S+\s+|algorithm\s*=\s*\w+\s+|\w+\s+){0,6}?"
+                rb"(?P<kind>table|view|index|function|procedure|proc|trigger|type|schema|sequence|domain|policy"
+                rb"|aggregate|package|event(?!\s+trigger)|rule|synonym)\s+(?:body\s+|concurrently\s+)?+"
+                rb"(?:if\s+not\s+exists\s+)?+(?:/\*.*?\*/\s*)?(?!on\b)"
+                rb"(?:%b\.+)*%b)" % (_SQL_NAME % b"owner", _SQL_NAME % b"name"),
             ),
         ),
         comments=("comment", "marginalia"),
         literals=(Literal("literal"),),
         lexicon=lexicons.SQL,
+        other_lexicon=(rb"(?im)^(?:delimiter\s|/\*!\d)|\bengine ?= ?(?:innodb|myisam)", lexicons.MYSQL),
     ),
     _HTML,
     replace(_HTML, name="Vue", grammar="vue", files=".vue", checks_embedded=True),
@@ -941,6 +956,7 @@ LANGUAGES = (
         ".toml /Cargo.lock /Pipfile /poetry.lock /uv.lock",
         _kinds(table="table table_array_element", key="pair"),
         outline_depth=1,
+        table_header=b"[",
         literals=(Literal("string", unless=rb'"""(?:[^"\\\r\n]|\\[ \t]*\r?\n|\\.)*+"""'),),
         check=Check.TOML,
         lexicon=lexicons.TOML,
@@ -956,8 +972,12 @@ LANGUAGES = (
         "hcl",
         ".tf .tfvars .hcl .tofu .nomad",
         (
-            Definition("block", "block", rb'(?P<kind>resource|data)\s+"(?P<owner>[^"]+)"\s+"(?P<name>[^"]+)"'),
-            Definition("block", "block", rb'(?P<kind>variable|output|module|provider)\s+"(?P<name>[^"]+)"'),
+            Definition("resource", "block", rb"resource" + _HCL_LABEL % b"owner" + _HCL_LABEL % b"name"),
+            Definition("data", "block", rb"data" + _HCL_LABEL % b"owner" + _HCL_LABEL % b"name", prefix=b"data"),
+            Definition("variable", "block", rb"variable" + _HCL_LABEL % b"name", prefix=b"var"),
+            Definition("block", "block", rb"(?P<kind>(?P<owner>output|module|provider))" + _HCL_LABEL % b"name"),
+            Definition("locals", "block", rb"(?P<name>locals)\s*\{"),
+            Definition("key", "attribute", rb"(?P<name>[\w-]+)", inside="locals", prefix=b"local"),
             Definition("block", "block", rb'(?:[\w"-]+\s+)*"?(?P<name>[^\s"{]+)"?\s*\{'),
             _global("key", "attribute", _AT_THE_MARGIN + rb"(?P<name>[\w-]+)"),
         ),
@@ -1054,6 +1074,7 @@ LANGUAGES = (
             *(Definition("heading", "atx_heading", having=(f"atx_h{n}_marker",), level=n) for n in range(1, 7)),
             *(Definition("heading", "setext_heading", having=(f"setext_h{n}_underline",), level=n) for n in (1, 2)),
         ),
+        has_plain_definitions=True,
         bodies=("section", "list"),
         # The `>` or indentation that continues a quote or a list is given to the block before it.
         comments=("block_continuation",),

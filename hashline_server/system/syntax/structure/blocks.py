@@ -3,11 +3,15 @@
 import re
 from itertools import accumulate
 
+from hashline_server.core.text.indentation import indent_of
 from hashline_server.core.text.structure import NoBlock
 from hashline_server.system.syntax.checks import python_faults
-from hashline_server.system.syntax.languages.language import Check
+from hashline_server.system.syntax.excerpts import PYTHON_STATEMENT
+from hashline_server.system.syntax.languages import lexicons
+from hashline_server.system.syntax.languages.language import Check, compiled
 from hashline_server.system.syntax.structure.constructs import BROKEN, construct_on, largest_construct
 from hashline_server.system.syntax.structure.outline import Outliner
+from hashline_server.system.syntax.trees.brackets import unpaired
 from hashline_server.system.syntax.trees.nodes import Source
 from hashline_server.system.syntax.trees.versions import Version
 
@@ -63,7 +67,23 @@ def _sound_construct(source: Source, line: int) -> range | str:
     start = source.first_visible(line) or 0
     path = source.path_to(start)
     node = largest_construct(source, path, start)
-    return BROKEN if node is None or python_faults.is_broken(source, path[path.index(node) - 1], node, found) else found
+    if node is None or python_faults.is_broken(source, path[path.index(node) - 1], node, found):
+        return BROKEN
+    return BROKEN if python_faults.is_definition(node) and _goes_on_after_a_stray_line(source, found) else found
+
+
+def _goes_on_after_a_stray_line(source: Source, lines: range) -> bool:
+    """Tells whether the next line of Python opens no body, and yet is followed by lines that are indented as in one."""
+    text = source.text
+    if (start := source.next_code(text.offset(lines.stop))) is None:
+        return False
+    row = text.line_at(start)
+    stray, below = text.line(row), text.line(source.code_line_from(row + 1))
+    if not below.strip() or indent_of(below) <= max(indent_of(stray), indent_of(text.line(lines.start))):
+        return False
+    code = compiled(lexicons.PYTHON.opaque).sub(b"", stray).rstrip()
+    is_unfinished = code.endswith((b":", b"\\")) or unpaired(lexicons.PYTHON, stray).strip(b")]}")
+    return not (is_unfinished or PYTHON_STATEMENT.match(stray) or below.lstrip().startswith(b"#"))
 
 
 def _is_split_by_directive(source: Source, lines: range) -> bool:

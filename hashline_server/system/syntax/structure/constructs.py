@@ -4,7 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from hashline_server.system.syntax.structure.layout import CONTINUES, REMARKS, extent_by_layout
+from hashline_server.system.syntax.structure import sql
+from hashline_server.system.syntax.structure.layout import CLAUSE, CONTINUES, REMARKS, extent_by_layout
 from hashline_server.system.syntax.structure.overruns import real_end_of
 from hashline_server.system.syntax.trees.brackets import unpaired
 from hashline_server.system.syntax.trees.nodes import Source
@@ -19,6 +20,7 @@ UNREAD = "the grammar cannot read it"
 COMMENT = "it is a comment"
 CONTINUATION = "it closes or continues something that starts above"
 SHARED_LINE = "what starts there shares its last line with the start of something else"
+NO_CLEAR_END = "it is not certain where what starts there ends"
 BROKEN = "what starts there has a syntax error"
 
 
@@ -27,6 +29,8 @@ def construct_on(source: Source, line: int) -> range | str:
     start = source.first_visible(line)
     if start is None:
         return UNREAD if source.text.line(line).strip() else BLANK
+    if source.language.grammar == "sql":  # Its tree is so often wrong that even its comments are.
+        return _in_sql(source, start)
     path = source.path_to(start)
     if any(node.type in source.language.comments for node in path):
         start = source.next_code(start)
@@ -136,23 +140,33 @@ def _directive(source: Source, start: int, lines: range) -> range | str:
     text = source.text
     if not DIRECTIVE.match(text.data, start):
         return lines if re.match(rb"\s*#\s*endif", text.line(lines[-1])) else BROKEN
-    last = lines.start
-    while last + 1 < text.line_count and text.line(last).rstrip().endswith(b"\\"):
-        last += 1
-    return range(lines.start, last + 1)
+    directive = source.opaque_around(start + 1)
+    return source.lines_between(start, directive.stop) if directive else BROKEN
 
 
 def _by_layout(source: Source, start: int) -> range | str:
     if source.text.data.startswith(REMARKS, start):
         return COMMENT
-    if CONTINUES.match(source.text.data, start) or source.is_opaque(start):
+    if CONTINUES.match(source.text.data, start) or CLAUSE.match(source.text.data, start) or source.is_opaque(start):
         return CONTINUATION
     return extent_by_layout(source, start) or BROKEN
 
 
+def _in_sql(source: Source, start: int) -> range | str:
+    if source.text.data.startswith(REMARKS, start):
+        return COMMENT
+    if sql.CONTINUES.match(source.text.data, start) or source.is_opaque(start):
+        return CONTINUATION
+    if (end := sql.end_of_construct(source, start)) is None:
+        return NO_CLEAR_END
+    lines = source.lines_between(start, end)
+    is_shared = sql.starts_more(source, end, source.text.offset(lines.stop))
+    return SHARED_LINE if is_shared and len(lines) > 1 else lines
+
+
 def _is_followed_on_its_line(source: Source, end: int, lines: range) -> bool:
     """What follows a construct of one line does no harm, unless it goes on below."""
-    text, lexicon = source.text, source.language.lexicon
+    text, lexicon = source.text, source.lexicon
     line_end = text.offset(lines.stop)
     while closers := CLOSERS.match(text.data, end, line_end):
         if not text.data[closers.end() : line_end].strip():

@@ -25,12 +25,15 @@ class Context(NamedTuple):
     owner: str = ""
     # The body of a namespace is no scope, though its type may be that of one.
     is_namespace_body: bool = False
+    parent_kind: str = ""
 
 
 def definitions_in(source: Source, rows: range | None = None) -> list[Symbol]:
     """In order. With `rows`, only those whose nodes have a part there."""
     language, symbols = source.language, list[Symbol]()
-    by_type, scopes, wrappers = language.definitions_by_type, language.scopes, language.wrappers
+    by_type, scopes = language.definitions_by_type, language.scopes
+    # These may hold a definition, though they have only one line.
+    holders = language.wrappers + language.bodies
     if rows is None:
         source = source.with_line_index()
     span = rows and range(source.text.offset(rows.start), source.text.offset(rows.stop))
@@ -53,9 +56,28 @@ def definitions_in(source: Source, rows: range | None = None) -> list[Symbol]:
         elif node_type in scopes and not context.is_local:
             context = context._replace(is_local=True)
         # Most nodes are parts of a function's one-line statements, which define nothing worth a row.
-        if not context.is_in_function or node.start_point[0] != node.end_point[0] or node_type in wrappers:
+        if not context.is_in_function or node.start_point[0] != node.end_point[0] or node_type in holders:
             children = children_between(node, span.start, span.stop) if span else node.named_children
             pending += [(child, context) for child in reversed(children) if child.child_count]
+    return symbols
+
+
+def definitions_holding(source: Source, offset: int) -> list[Symbol]:
+    """Returns the definitions in the tree that hold a byte, outermost first, whether or not an outline lists them."""
+    language, context, symbols = source.language, Context(), list[Symbol]()
+    for node in source.path_to(offset):
+        if context.depth == language.outline_depth:
+            break
+        if node.type in language.definitions_by_type and (naming := _naming(source, node, context)):
+            row = source.text.line_at(source.start_of(node))
+            lines, owner = range(row, _stop_of(source, node)), naming.owner or context.owner
+            if not node.has_error:  # Or it would be unsure where it ends.
+                symbols.append(Symbol(naming.name, naming.kind, lines, len(symbols), row, owner))
+            context = _within(Symbol(naming.name, naming.kind, lines, context.depth, row), context)
+        elif context.is_namespace_body:
+            context = context._replace(is_namespace_body=False)
+        elif node.type in language.scopes:
+            context = context._replace(is_local=True)
     return symbols
 
 
@@ -83,7 +105,8 @@ def lines_that_define(source: Source) -> Iterator[tuple[int, Naming, Definition]
 
 def _naming(source: Source, node: Node, context: Context) -> Naming | None:
     definitions = source.language.definitions_by_type[node.type]
-    namings = (naming_of(source, node, each) for each in definitions if not (each.is_global and context.is_local))
+    fitting = (each for each in definitions if not (each.is_global and context.is_local))
+    namings = (naming_of(source, node, each) for each in fitting if each.inside in ("", context.parent_kind))
     naming = next(filter(None, namings), None)
     if naming is None or is_later_clause(source, node):
         return None
@@ -118,7 +141,8 @@ def _may_nest(source: Source, function: Node) -> bool:
 def _within(symbol: Symbol, context: Context) -> Context:
     is_function = symbol.kind in FUNCTION_KINDS
     owner = symbol.name if symbol.kind in EXTENSIONS else ""
-    return Context(context.depth + 1, context.is_local or is_function, is_function, owner, symbol.kind in NAMESPACES)
+    is_local = context.is_local or is_function
+    return Context(context.depth + 1, is_local, is_function, owner, symbol.kind in NAMESPACES, symbol.kind)
 
 
 def _top(source: Source, node: Node) -> int:

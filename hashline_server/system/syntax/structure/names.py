@@ -42,6 +42,8 @@ def naming_of(source: Source, node: Node, definition: Definition) -> Naming | No
     if "name" not in groups:
         name = node.child_by_field_name("type") if definition.kind == "impl" else _name_node(node)
         groups["name"] = source.bytes_of(name) if name else b""
+    if definition.prefix:
+        groups["owner"] = b".".join(filter(None, [definition.prefix, groups.get("owner")]))
     kind = definition.kind
     if kind == "class":
         kind = next((child.type for child in node.children if child.type in CLASS_KEYWORDS), kind)

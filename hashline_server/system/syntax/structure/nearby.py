@@ -2,7 +2,7 @@
 
 An item starts at an unindented line below a blank one. Each is parsed with its neighbours, which show where it really
 starts and ends. If a cut lies in a string, or a piece has an error, only the whole file can tell. A namespace whose
-body is not indented is missed, so a definition in one may lack its outer owners.
+body is not indented is missed, so a caller that needs a definition's owners first asks `may_hide_owners`.
 """
 
 import re
@@ -34,7 +34,7 @@ class _Cut(NamedTuple):
     outer: range
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     """Its own line 0 is the file's `first_line`. It can vouch for what lies within the file's `sure_lines`."""
 
     version: Version
@@ -47,7 +47,7 @@ class _Piece(NamedTuple):
 
 def definitions_around(version: Version, lines: Sequence[int]) -> list[Symbol] | None:
     """Those that hold any of the `lines`, which are in order. None if that takes the whole file."""
-    if (pieces := _pieces_around(version, lines)) is None:
+    if (pieces := pieces_around(version, lines)) is None:
         return None
     found = []
     for piece in pieces:
@@ -63,7 +63,7 @@ def block_nearby(version: Version, line: int) -> range | None:
     """None if that takes the whole file, which alone can say why there is no block."""
     if version.language.rescues:  # An error anywhere in the file changes what its outline calls a block.
         return None
-    for piece in _pieces_around(version, [line]) or []:
+    for piece in pieces_around(version, [line]) or []:
         if isinstance(found := block_at(piece.version, Outliner(), line - piece.first_line), range):
             start, stop = found.start + piece.first_line, found.stop + piece.first_line
             return range(start, stop) if piece.vouches_for(start, stop) else None
@@ -72,14 +72,20 @@ def block_nearby(version: Version, line: int) -> range | None:
 
 def verbatim_nearby(version: Version, lines: range) -> set[int] | None:
     """None if that takes the whole file."""
-    for piece in _pieces_around(version, lines) or []:
+    for piece in pieces_around(version, lines) or []:
         if piece.vouches_for(lines.start, lines.stop):
             own_lines = range(lines.start - piece.first_line, lines.stop - piece.first_line)
             return {line + piece.first_line for line in verbatim_lines(piece.version, own_lines)}
     return None
 
 
-def _pieces_around(version: Version, lines: Sequence[int]) -> list[_Piece] | None:
+def may_hide_owners(version: Version) -> bool:
+    data = version.text.data
+    return data.startswith(b"namespace ") or b"\nnamespace " in data or b"\ninline namespace " in data
+
+
+def pieces_around(version: Version, lines: Sequence[int]) -> list[Piece] | None:
+    """Returns the parsed items that hold these lines, which are in order. None if it takes the whole file."""
     language, text = version.language, version.text
     is_worth_it = not version.has_tree and len(text.data) >= MIN_BYTES and len(lines) <= MAX_LINES_AROUND
     if not (is_worth_it and language.has_excerpts and language.lexicon):
@@ -92,7 +98,7 @@ def _pieces_around(version: Version, lines: Sequence[int]) -> list[_Piece] | Non
     if any(opaque.around(cut.outer.start) for cut in cuts):
         return None
     pieces = [
-        _Piece(
+        Piece(
             Version(language, Text(text.data[outer.start : outer.stop])),
             text.line_at(outer.start),
             range(text.line_at(inner.start), text.line_at(inner.stop - 1) + 1),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from hashline_server.system.syntax.languages.language import Literal, compiled
+from hashline_server.system.syntax.languages.lexicons import C_RAW_STRING
 from hashline_server.system.syntax.structure.layout import REMARKS
 from hashline_server.system.syntax.trees.nodes import Source
 from hashline_server.system.syntax.trees.versions import Version
@@ -26,6 +27,7 @@ HEREDOC_OPENERS = {"heredoc_body": "heredoc_beginning", "heredoc_content": "here
 # To the end of the command, which may go on over several lines.
 SHELL_HEREDOC = re.compile(rb"""<<-?[ \t]*(?P<name>"[^"\n]+"|'[^'\n]+'|\\?[\w.-]+)(?:\\\r?\n|[^\n])*\n""")
 PREFORMATTED = re.compile(rb"(?is)<(pre|textarea)[\s>].*?(?:</\1>|\Z)")
+RAW_STRING = re.compile(C_RAW_STRING % (b"raw", b"raw"))
 SPLIT_WORD = re.compile(rb"(?:(?<=[^\s&|;]\\\n)|(?<=[^\s&|;]\\\r\n))\S")
 
 
@@ -54,7 +56,19 @@ def _preformatted_html(source: Source) -> Iterator[range]:
             yield range(source.text.line_at(element.start()) + 1, source.text.line_at(element.end() - 1) + 1)
 
 
-LOST_BY_GRAMMAR = {"bash": _shell_heredocs, "php": _preformatted_html}
+def _raw_strings_in_macros(source: Source) -> Iterator[range]:
+    """The grammar ends a `#define` at its first newline, or else takes all of it for one word."""
+    for string in RAW_STRING.finditer(source.text.data):
+        directive = source.opaque_around(string.start())
+        if directive and source.text.data.startswith(b"#", directive.start):
+            yield range(source.text.line_at(string.start()) + 1, source.text.line_at(string.end() - 1) + 1)
+
+
+LOST_BY_GRAMMAR = {
+    "bash": _shell_heredocs,
+    "php": _preformatted_html,
+    **dict.fromkeys(("c", "cpp", "cuda", "objc"), _raw_strings_in_macros),
+}
 
 
 def _is_verbatim(source: Source, offset: int, is_lost: bool) -> bool:
@@ -66,7 +80,7 @@ def _is_verbatim(source: Source, offset: int, is_lost: bool) -> bool:
     is_misread = source.language.is_read_by_layout or any(node.is_error for node in path[-2:])
     if is_misread and (span := source.opaque_around(offset)):
         is_string = not source.text.data.startswith((*REMARKS, b"\\"), span.start)
-        return is_string and not _is_relative(source, source.language.literals[0], span.start, span.stop)
+        return is_lost or (is_string and not _is_relative(source, source.language.literals[0], span.start, span.stop))
     # The node of a here-document may leave out the white space that it starts with.
     visible = source.next_visible(offset) or offset
     if any(node.type == "heredoc_body" and node.start_byte > offset for node in source.path_to(visible)):

@@ -10,7 +10,7 @@ from itertools import accumulate
 from tree_sitter import Node, Tree
 
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.languages.language import Check, Language
+from hashline_server.system.syntax.languages.language import Check, Language, Lexicon, compiled
 from hashline_server.system.syntax.trees.brackets import OpaqueSpans, unpaired
 
 VISIBLE = re.compile(rb"\S")
@@ -48,9 +48,15 @@ class Source:
         return indexed
 
     @cached_property
+    def lexicon(self) -> Lexicon | None:
+        """The language's, or that of the dialect which this text is in."""
+        other = self.language.other_lexicon
+        return other[1] if other and compiled(other[0]).search(self.text.data) else self.language.lexicon
+
+    @cached_property
     def unpaired(self) -> bytes:
         """The brackets and quotes that lack a partner, if the grammar and the lexicon both see trouble."""
-        lexicon, span = self.language.lexicon, slice(self.span.start, self.span.stop)
+        lexicon, span = self.lexicon, slice(self.span.start, self.span.stop)
         if not lexicon or not self.root.has_error:
             return b""
         return unpaired(lexicon, self.text.data[span]) and unpaired(lexicon, self.spelling[span])
@@ -73,7 +79,7 @@ class Source:
 
     @cached_property
     def _opaque_spans(self) -> OpaqueSpans | None:
-        return OpaqueSpans(self.language.lexicon, self.text.data, self.span) if self.language.lexicon else None
+        return OpaqueSpans(self.lexicon, self.text.data, self.span) if self.lexicon else None
 
     def bytes_of(self, node: Node) -> bytes:
         return self.text.data[node.start_byte : node.end_byte]
