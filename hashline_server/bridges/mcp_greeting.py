@@ -6,6 +6,7 @@ Hosts start their turn without a server that is slow to give these, and some sto
 from __future__ import annotations
 
 from hashline_server.bridges.mcp_tools import DIALECTS, definitions
+from hashline_server.protocol.relay import CODEX_SANDBOX
 from hashline_server.protocol.version import VERSION
 
 # The revisions of MCP that the daemon's library speaks: those that begin with `initialize`, and the later ones.
@@ -14,7 +15,7 @@ STATELESS_REVISIONS = ("2026-07-28",)
 REVISION_KEY = "io.modelcontextprotocol/protocolVersion"
 
 SERVER = {"name": "hashline", "version": VERSION}
-CAPABILITIES = {"tools": {"listChanged": False}}
+CAPABILITIES = {"tools": {"listChanged": False}, "experimental": {CODEX_SANDBOX: {}}}
 STATELESS = {
     "resultType": "complete",
     "cacheScope": "private",

@@ -1,10 +1,26 @@
 """Cursor, as its documentation and public reports have it. None of this has been run in Cursor."""
 
+from collections.abc import Iterator
+from functools import partial
+
 from hashline_server.hosts.events import Agent, Answer, Change, Event, Moment, OurCall, Prompt, Shown, Start, Stop
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rules, ignore_file_rule
+from hashline_server.hosts.instructions import RuleFiles, existing, folders_between
+from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, ignore_file_rule
+from hashline_server.hosts.settings_files import settings_in, strings_at
+from hashline_server.hosts.skipped_hooks import HookDialect
+from hashline_server.system.files.repositories import folders_above
 
+SYSTEM_FOLDERS = ("/etc/cursor", "/Library/Application Support/Cursor")
+HOOKS = HookDialect(
+    before=["preToolUse", "beforeReadFile"],
+    after=["postToolUse", "afterFileEdit"],
+    edit_tools=["Write", "Delete"],
+    read_tool="Read",
+    our_prefix="MCP:",
+    only_tools={"beforeReadFile": "Read", "afterFileEdit": "Write"},
+)
 MEANINGS: dict[str, Meaning] = {
     "sessionStart": Start,
     "beforeSubmitPrompt": Prompt,
@@ -49,4 +65,43 @@ class Cursor(HookedHost):
         return id_by_content(arguments, folder)
 
     def rules(self, place: Place) -> Rules:
-        return Rules([ignore_file_rule(".cursorignore")])
+        # The editor starts the bridge elsewhere, and names its workspace as a root.
+        above_start = folders_above(f"{place.working_folder}/", place.worktree or place.working_folder)
+        tops = list(dict.fromkeys([*above_start, *place.projects, *place.added_folders]))
+        holders = dict.fromkeys([*SYSTEM_FOLDERS, *(f"{top}/.cursor" for top in [place.home, *tops])])
+        files = [f"{holder}/hooks.json" for holder in holders]
+        return Rules(
+            [ignore_file_rule(".cursorignore"), *_denials("Read", tops, place)],
+            list(_denials("Write", tops, place)),
+            skipped_hooks=[hook for file in files for hook in HOOKS.skipped_in(file, settings_in(file).get("hooks"))],
+            instructions_for=partial(_instructions_for, RuleFiles(".mdc", "globs"), place),
+        )
+
+
+def _denials(tool: str, tops: list[str], place: Place) -> Iterator[Rule]:
+    """Yields the rules under `permissions.deny` in the settings of Cursor's command line."""
+    folders = [f"{place.home}/.cursor", place.variables.get("CURSOR_CONFIG_DIR")]
+    if config := place.variables.get("XDG_CONFIG_HOME"):
+        folders.append(f"{config}/cursor")
+    files = [
+        *(f"{folder}/cli-config.json" for folder in folders if folder),
+        *(f"{top}/.cursor/cli.json" for top in tops),
+    ]
+    for file in files:
+        for entry in strings_at(settings_in(file), "permissions", "deny"):
+            named_tool, _, pattern = entry.removesuffix(")").partition("(")
+            if named_tool != tool or not pattern:
+                continue
+            name = f"`{entry}` in {file}"
+            if pattern.startswith("~/"):
+                yield gitignore_rule(name, pattern[1:], [place.home])
+            else:
+                yield gitignore_rule(name, pattern.removeprefix("./"), ["/"] if pattern.startswith("/") else tops)
+
+
+def _instructions_for(rule_files: RuleFiles, place: Place, path: str) -> Iterator[str]:
+    for top in dict.fromkeys(place.added_folders or [place.working_folder]):
+        yield from rule_files.for_path(f"{top}/.cursor/rules", top, path)
+        for folder in folders_between(top, path):
+            yield from existing(folder, ["AGENTS.md"])
+            yield from rule_files.for_path(f"{folder}/.cursor/rules", folder, path)

@@ -5,6 +5,7 @@ from typing import Any
 
 from xxhash import xxh32_hexdigest
 
+from hashline_server.core import messages
 from hashline_server.hosts.events import Agent, Answer, Event
 from hashline_server.hosts.rules import NO_RULES, Place, Rules
 
@@ -16,6 +17,7 @@ class Host:
     client_names: tuple[str, ...] = ()  # As it calls itself in MCP.
     page_bytes: int | None = None  # The most that it passes on to its model whole.
     names_subagents = True  # If not, one session may be several agents.
+    only_hooks_name_subagents = False  # If so, a call that no hook has announced passes for the main agent's.
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
         """None if it does not concern us. It may raise LookupError or TypeError for a payload of another shape."""
@@ -38,7 +40,22 @@ class Host:
         return None
 
     def rules(self, place: Place) -> Rules:
+        """Gives what the host's files and settings say of its own tools."""
         return NO_RULES
+
+    def binding_rules(self, place: Place, may_skip_hooks: bool) -> Rules:
+        """Gives all that binds a call of our tools: the host's rules, the agent's mode, and the person's guards."""
+        rules = self.rules(place)
+        if place.agent and place.agent.read_only:
+            rules = rules._replace(no_changes=messages.read_only(place.agent.read_only))
+        for hook in rules.skipped_hooks:
+            if may_skip_hooks or not hook.is_guard:
+                continue
+            if hook.is_for_reads:
+                rules = rules._replace(no_reads=rules.no_reads or messages.guarded_by_hook("read", hook.name))
+            else:
+                rules = rules._replace(no_changes=rules.no_changes or messages.guarded_by_hook("change", hook.name))
+        return rules
 
     def session_of(self, agent: Agent) -> str:
         """People see this name. It has hashes of the host's ids, which are long and often start alike."""

@@ -1,9 +1,9 @@
 """The hosts, by the names that commands and MCP give them."""
 
-from hashline_server.hosts.claude import Claude
-from hashline_server.hosts.codex import Codex
+from hashline_server.hosts.claude.host import Claude
+from hashline_server.hosts.codex.host import Codex
 from hashline_server.hosts.cursor import Cursor
-from hashline_server.hosts.gemini import Gemini
+from hashline_server.hosts.gemini.host import Gemini
 from hashline_server.hosts.host import Host
 from hashline_server.hosts.opencode import Opencode
 from hashline_server.hosts.pi import Pi

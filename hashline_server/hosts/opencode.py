@@ -8,11 +8,14 @@ from functools import partial
 from hashline_server.hosts.events import Agent, Change, Event, OurCall, Permission, Shown
 from hashline_server.hosts.hooked import PluginHost, ToolUse, changes_in_patch, replacing
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rules, Spell, in_any_spelling, parsed_settings, settings_in, table_at
-from hashline_server.system.files.repositories import Repositories, folders_above
+from hashline_server.hosts.instructions import existing, folders_between
+from hashline_server.hosts.rules import Place, Rules, Spell, in_any_spelling
+from hashline_server.hosts.settings_files import parsed_settings, settings_in, table_at
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.spelling import real_path
 
 MANAGED_FOLDERS = ("/etc/opencode", "/Library/Application Support/opencode")
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # It loads the first that a folder has.
 
 
 class Opencode(PluginHost):
@@ -50,11 +53,16 @@ class Opencode(PluginHost):
             sources.append(parsed_settings(place.variables.get("OPENCODE_PERMISSION", "").encode(errors="replace")))
             shared = [rule for source in sources for rule in _listed(source)]
             permissions = _binding(shared, shared)
-        top = Repositories().worktree_of(real_path(agent.folder or place.started_in)) or "/"
+        top = place.agents_worktree or "/"
         whose = f"opencode's agent `{agent.role}`" if agent.role else "opencode"
         reading, editing = ([rule for rule in permissions if _matches(tool, rule.tool)] for tool in ("read", "edit"))
         unreadable, unchangeable = (in_any_spelling(partial(_limit, each, top, whose)) for each in (reading, editing))
-        return Rules([unreadable], [unchangeable])
+        return Rules([unreadable], [unchangeable], instructions_for=partial(_instructions_for, place))
+
+
+def _instructions_for(place: Place, path: str) -> Iterator[str]:
+    for folder in folders_between(place.working_folder, path):
+        yield from existing(folder, INSTRUCTION_FILES)[:1]
 
 
 def own_folder(place: Place) -> str:
@@ -64,7 +72,7 @@ def own_folder(place: Place) -> str:
 def settings_files(place: Place) -> list[str]:
     """The last has the last word."""
     start = real_path(place.started_in)
-    projects = folders_above(f"{start}/", Repositories().worktree_of(start) or "")[::-1]
+    projects = folders_above(f"{start}/", place.worktree or "")[::-1]
     folders = [*projects, *(f"{folder}/.opencode" for folder in [*projects, place.home])]
     folders += [*filter(None, [place.variables.get("OPENCODE_CONFIG_DIR")]), *MANAGED_FOLDERS]
     own = [f"{own_folder(place)}/{name}" for name in ("config.json", "opencode.json", "opencode.jsonc")]

@@ -1,60 +1,106 @@
-"""A host's own limits on paths, which bind our tools as they bind its own."""
+"""What a host allows its own tools, which binds ours too, and the means to describe that."""
 
-import json
 import os
-import re
-import tomllib
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
-
-import pyjson5
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from hashline_server.hosts.events import Agent
-from hashline_server.system.files.patterns import Patterns, start_of
-from hashline_server.system.files.repositories import Repositories, folders_above
+from hashline_server.hosts.skipped_hooks import SkippedHook
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.patterns import Patterns
+from hashline_server.system.files.repositories import Repositories, are_one_repository, folders_above
 from hashline_server.system.files.spelling import folded, real_path
 from hashline_server.system.files.symlinks import names_through, symlinks_along
-
-GLOB_SIGN = re.compile(r"[*?\[]")
 
 # Takes an absolute path. If the rule takes that in, it gives the rule's name, for a person to find it by.
 Rule = Callable[[str], str | None]
 Spell = Callable[[str], str]
-Value = TypeVar("Value")
 
 
 class Rules(NamedTuple):
+    """What binds one call. A path that the host would ask about is refused too, since only its own tools can ask."""
+
     unreadable: Sequence[Rule] = ()
     unchangeable: Sequence[Rule] = ()
-    read_only: str = ""
+    no_changes: Refusal | None = None  # The answer to every call that would change a file.
+    no_reads: Refusal | None = None  # The answer to every call at all.
+    skipped_hooks: Sequence[SkippedHook] = ()
+    # Gives the instruction files that the host would load if its own tool touched this path.
+    instructions_for: Callable[[str], Iterable[str]] | None = None
 
 
 NO_RULES = Rules()
 
 
-class Place(NamedTuple):
-    """Where a host runs. `variables` are those of `protocol/hosts.py`."""
+@dataclass(frozen=True)
+class Place:
+    """Where a host runs, and who is calling. It remembers what it finds, so it serves one call."""
 
     home: str
     started_in: str
-    variables: Mapping[str, str]
+    variables: Mapping[str, str]  # Those of `protocol/hosts.py`.
     agent: Agent | None = None
+    added_folders: Sequence[str] = ()  # The roots that the host or the person has named.
+    meta: Mapping[str, Any] = field(default_factory=dict)  # What the host has sent with an MCP call.
 
+    @cached_property
+    def worktree(self) -> str | None:
+        """The worktree in which the host started."""
+        return Repositories().worktree_of(real_path(self.started_in))
+
+    @cached_property
+    def agents_worktree(self) -> str | None:
+        """The worktree that the agent is in now."""
+        folder = self.agent.folder if self.agent else None
+        return Repositories().worktree_of(real_path(folder)) if folder not in (None, self.started_in) else self.worktree
+
+    @cached_property
     def projects(self) -> list[str]:
-        """The folders whose settings may count: where the host started, its repository, and the agent's worktree."""
-        repositories, folder = Repositories(), self.agent.folder if self.agent else None
-        tops = [repositories.worktree_of(real_path(each)) for each in (self.started_in, folder) if each]
-        return list(dict.fromkeys([self.started_in, *filter(None, tops)]))
+        """The folders whose settings may count: where the host started, its worktree, and the agent's worktree."""
+        return list(dict.fromkeys(filter(None, [self.started_in, self.worktree, self.agents_worktree])))
+
+    @cached_property
+    def working_folder(self) -> str:
+        """The real folder in which the host started, unless the agent has gone to another worktree of that."""
+        start, now = self.worktree, self.agents_worktree
+        return now if start and now and now != start and are_one_repository(now, start) else real_path(self.started_in)
+
+    def path_of(self, written: str) -> str:
+        """Gives the real path for one that a setting names."""
+        if written == "~" or written.startswith("~/"):
+            written = self.home + written[1:]
+        return real_path(os.path.join(self.started_in, written.replace("\0", "")))
 
 
-def gitignore_rule(name: str, pattern: str, folders: Sequence[str]) -> Rule:
+def gitignore_rule(name: str, pattern: str, folders: Sequence[str], negations: Sequence[str] = ()) -> Rule:
     """The pattern applies below each of the folders, and behind the symlinks that it names. It serves one call."""
-    rule = _gitignore_rule(name, pattern, tuple(folders))
+    rule = patterns_rule(name, (pattern, *negations), tuple(folders))
     parts = pattern.removeprefix("**/").strip("/").replace("\\", "").split("/")
     if not (links := {link: real_path(link) for folder in folders for link in symlinks_along(folder, parts)}):
         return rule
     return lambda path: next(filter(None, map(rule, names_through(links, path))), None)
+
+
+@lru_cache(1024)
+def patterns_rule(name: str, lines: tuple[str, ...], folders: tuple[str, ...]) -> Rule:
+    """Takes in what a `.gitignore` with these lines would ignore, if it lay in one of the folders."""
+    patterns = Patterns(lines, fold_case=True)
+    takes_in = patterns.hides if any(line.startswith("!") for line in lines) else patterns.match
+    starts = {folded(f"{each.rstrip('/')}/") for folder in folders for each in (folder, real_path(folder))}
+
+    def rule(path: str) -> str | None:
+        path = folded(path)
+        return name if any(path.startswith(start) and takes_in(path[len(start) :]) for start in starts) else None
+
+    return rule
+
+
+def outside_rule(name: str, real_folders: Iterable[str]) -> Rule:
+    """Takes in each path that does not lead into one of the folders."""
+    starts = tuple(f"{folder.rstrip('/')}/" for folder in real_folders)
+    return lambda path: None if f"{path}/".startswith(starts) or f"{real_path(path)}/".startswith(starts) else name
 
 
 def in_any_spelling(rule_for: Callable[[Spell, str], str | None]) -> Rule:
@@ -72,55 +118,5 @@ def ignore_file_rule(file_name: str) -> Rule:
             if pattern := repositories.patterns(file, fold_case=True).hides(path[len(folder) + 1 :]):
                 return f"`{pattern}` in {file}"
         return None
-
-    return rule
-
-
-def settings_in(path: str) -> Mapping[str, Any]:
-    """TOML, or JSON with or without comments. Hosts pass over a file that does not parse."""
-    return parsed_settings(start_of(path), path.endswith(".toml"))
-
-
-def json_in(text: str) -> Any:
-    """Raises Json5Exception. Only the strict parser takes half an emoji, which JavaScript writes for a cut one."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return pyjson5.decode(text)
-
-
-def value_at(settings: object, *keys: str, like: Value) -> Value:
-    """`like` stands in for a value that is missing, or of another type."""
-    for key in keys:
-        settings = settings.get(key) if isinstance(settings, dict) else None
-    return settings if isinstance(settings, type(like)) else like
-
-
-def strings_at(settings: object, *keys: str) -> list[str]:
-    return [each for each in value_at(settings, *keys, like=list[object]()) if isinstance(each, str)]
-
-
-def table_at(settings: object, *keys: str) -> dict[str, Any]:
-    return value_at(settings, *keys, like=dict[str, Any]())
-
-
-@lru_cache(64)
-def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
-    text = content.decode("utf-8-sig", "replace")
-    try:
-        settings = tomllib.loads(text) if is_toml else json_in(text)
-    except (pyjson5.Json5Exception, tomllib.TOMLDecodeError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
-
-
-@lru_cache(1024)
-def _gitignore_rule(name: str, pattern: str, folders: tuple[str, ...]) -> Rule:
-    patterns = Patterns([pattern], fold_case=True)
-    starts = {folded(f"{each.rstrip('/')}/") for folder in folders for each in (folder, real_path(folder))}
-
-    def rule(path: str) -> str | None:
-        path = folded(path)
-        return name if any(path.startswith(start) and patterns.match(path[len(start) :]) for start in starts) else None
 
     return rule

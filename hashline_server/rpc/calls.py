@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from hashline_server.core import messages
 from hashline_server.protocol.checks import check
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
@@ -25,8 +24,7 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
         if call.is_cancelled:
             raise Refusal(Code.E_CANCELLED, "The call was cancelled.")
         call.is_changing = call.changes_files
-        if method.changes_files and caller.guard.host_rules.read_only:
-            raise messages.read_only(caller.guard.host_rules.read_only)
+        caller.guard.require_call_allowed(method.changes_files)
         await accept_before(workspace, session, call)
         result = await HANDLERS[method.name](caller, check(method, params))
     except Refusal as refusal:

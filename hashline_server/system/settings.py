@@ -19,6 +19,7 @@ class Settings(NamedTuple):
     idleExitSeconds: int = 600
     protect: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    skipHostHooks: bool = False
 
 
 DEFAULTS = Settings()

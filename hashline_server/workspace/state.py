@@ -40,7 +40,7 @@ class Workspace:
         self.locks = Locks()
         self.sessions = Sessions(store)
         self.grammars = TreeSitterGrammars(is_shared=lambda: self.sessions.connections > 1)
-        self.tickets = Tickets()
+        self.tickets = Tickets(locations.announcing)
         self.buffers = Buffers(store.journals, self.activity)
         self.documents = Documents(store, lambda path: self.locks.is_held(path) or path in self.buffers, self.new_guard)
         self.recovery = Recovery(disk, store, self.documents, KeptCopies(locations.recovered))

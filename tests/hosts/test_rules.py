@@ -10,6 +10,11 @@ from tests.support.hosts import APPLIED
 FREE, LOCKED, SECRET = (APPLIED, APPLIED), (APPLIED, "E_PROTECTED"), ("E_PROTECTED", "E_PROTECTED")
 CODEX, POLICY = "../person/.codex/config.toml", "../person/.gemini/policies/mine.toml"
 OPENCODE = "../person/.config/opencode/opencode.jsonc"
+CLAUDE = ".claude/settings.json"
+
+
+def denying(*rules):
+    return {"permissions": {"deny": list(rules)}}
 
 
 def profile(*entries, table='":workspace_roots"', head='default_permissions = "p"\n[permissions.p]'):
@@ -44,6 +49,18 @@ CASES = [
     ("gemini", POLICY, policy("read_file", "deny", "private/(?!README)"), SECRET),
     ("gemini", POLICY, policy("read_file", "deny", "(?=private"), FREE),
     ("claude", ".claude/settings.json", {"note": "cut \ud83d", "permissions": {"deny": ["Read(a.txt)"]}}, SECRET),
+    ("claude", CLAUDE, denying("Read(*.txt)", "Read(!b.txt)"), SECRET),
+    ("claude", CLAUDE, denying("Read(a.*)", "Read(!a.txt)"), FREE),
+    ("claude", CLAUDE, denying("Read(private/*)", "Read(!private/a.txt)"), FREE),
+    ("claude", CLAUDE, denying("Read(private/**)", "Read(!private/a.txt)"), SECRET),
+    ("claude", CLAUDE, denying("Read(!a.txt)", "Read(a.*)"), SECRET),
+    ("claude", CLAUDE, denying("Read(/private/a.*)", "Read(!a.txt)"), SECRET),
+    ("claude", CLAUDE, denying("Edit(a.*)", "Read(!a.txt)"), LOCKED),
+    ("claude", CLAUDE, {"permissions": {"deny": ["Read(a.*)"], "ask": ["Read(!a.txt)"]}}, SECRET),
+    ("cursor", ".cursor/cli.json", denying("Read(private/**)", "Shell(src)"), SECRET),
+    ("cursor", ".cursor/cli.json", denying("Write(**/a.*)", "Write"), LOCKED),
+    ("cursor", "../person/.cursor/cli-config.json", denying("Read(a.txt)"), SECRET),
+    ("codex", "../person/.codex/managed_config.toml", profile('"private" = "deny"'), SECRET),
     ("opencode", OPENCODE, '// Mine\n{"permission": {"read": {"private/*": "deny"},}}', SECRET),
     ("opencode", "opencode.json", {"permission": {"edit": {"*a.txt": "ask"}}}, LOCKED),
     ("opencode", ".opencode/opencode.json", {"permission": {"edit": {"*": "deny", "src/*": "allow"}}}, LOCKED),
@@ -164,3 +181,107 @@ def test_an_opencode_agents_own_denial_binds_and_one_for_all_agents_does_not(dae
     ticket = hook("opencode", call | {"cwd": str(root), "rules": rules, "shared_rules": {"edit": "deny"}})["ticket"]
     with NamedHost(daemon, root, "opencode") as bridge:
         assert access(bridge, "src/b.txt", ticket=ticket) == expected
+
+
+def test_claude_codes_denial_of_a_folder_holds_at_any_depth(daemon, root, put):
+    put(CLAUDE, denying("Read(./secrets/**)", "Edit(generated/**)", "Read(/top/**)", "Read(a/b/**)"))
+    expected = {"pkg/secrets/x": SECRET, "pkg/generated/x": LOCKED, "pkg/top/x": FREE, "pkg/a/b/x": FREE}
+    with NamedHost(daemon, root, "claude-code") as bridge:
+        assert {path: access(bridge, str(put(path, "one\n"))) for path in expected} == expected
+
+
+def test_the_main_checkouts_local_settings_bind_in_a_worktree(daemon, root, put):
+    for words in (["add", "."], ["commit", "-m", "one"], ["worktree", "add", "../other"]):
+        git(root, *words)
+    put(".claude/settings.local.json", denying("Read(private/a.txt)"))
+    with NamedHost(daemon, root.parent / "other", "claude-code") as bridge:
+        assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)
+
+
+@pytest.mark.parametrize(
+    ("host", "secret", "locked", "free"),
+    [
+        (
+            "claude",
+            "",
+            ".claude/agents/x.md .claude/scheduled_tasks.json .husky/pre-commit .pre-commit-config.yaml .gitmodules"
+            " .devcontainer/a.json .cargo/config.toml web/.IDEA/a.xml .bashrc lefthook.yml"
+            " .claude/worktrees/w/.husky/a",
+            "CLAUDE.md .claude/worktrees/w/a.py .github/workflows/ci.yml package.json",
+        ),
+        (
+            "gemini",
+            "node_modules/a/b.js gha-creds-1.json",
+            "package.json web/Makefile Dockerfile.dev a.cmake .vscode/extensions.json .gemini/commands/a.toml",
+            "GEMINI.md tools/build build/a.py .env.example .husky/pre-commit",
+        ),
+        ("codex", "", ".agents/skills/a/SKILL.md .codex/prompts/a.md", "src/.agents/a.md .husky/pre-commit"),
+    ],
+)
+def test_what_a_host_always_refuses_or_asks_about_is_left_to_it(daemon, root, put, host, secret, locked, free):
+    groups = ((secret, SECRET), (locked, LOCKED), (free, FREE))
+    expected = {path: outcome for paths, outcome in groups for path in paths.split()}
+    with NamedHost(daemon, root, HOSTS[host].client_names[0]) as bridge:
+        assert {path: access(bridge, str(put(path, "one\n"))) for path in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "settings", "expected"),
+    [
+        ("claude", CLAUDE, {}, FREE),
+        ("claude", CLAUDE, {"permissions": {"blockReadsOutsideWorkingDirectories": True}}, SECRET),
+        ("claude", CLAUDE, {"permissions": {"blockWritesOutsideWorkingDirectories": True}}, LOCKED),
+        (
+            "claude",
+            CLAUDE,
+            {"permissions": {"blockReadsOutsideWorkingDirectories": True, "additionalDirectories": ["../private"]}},
+            FREE,
+        ),
+        ("codex", CODEX, "", LOCKED),
+        ("codex", CODEX, 'sandbox_mode = "danger-full-access"', FREE),
+        ("codex", CODEX, 'sandbox_workspace_write.writable_roots = ["ROOT/private"]', FREE),
+        ("gemini", ".gemini/settings.json", {}, SECRET),
+        ("gemini", "src/.gemini/settings.json", {"context": {"includeDirectories": ["../private"]}}, FREE),
+    ],
+)
+def test_a_host_that_keeps_to_its_subfolder_keeps_our_tools_there(daemon, root, put, host, file, settings, expected):
+    put(file, settings.replace("ROOT", str(root)) if isinstance(settings, str) else settings)
+    (root.parent / "alias").symlink_to(root)
+    with NamedHost(daemon, root / "src", HOSTS[host].client_names[0], HOME=str(root.parent / "person")) as bridge:
+        assert access(bridge, "../private/a.txt") == expected
+        assert access(bridge, "b.txt") == access(bridge, f"{root.parent}/alias/src/b.txt") == FREE
+
+
+def test_the_sandbox_that_codex_sends_counts_in_place_of_its_files(daemon, root, put):
+    put(CODEX, profile('"src" = "deny"'))
+    expected = {"src/b.txt": FREE, "src/a.sec": SECRET, "src/.agents/a": LOCKED, "private/a.txt": SECRET, "a": LOCKED}
+    entries = [
+        {"path": {"type": "special", "value": {"kind": "root"}}, "access": "read"},
+        {"path": {"type": "special", "value": {"kind": "tmpdir"}}, "access": "write"},
+        {"path": {"type": "path", "path": f"{root}/src"}, "access": "write"},
+        {"path": {"type": "path", "path": f"{root}/private"}, "access": "deny"},
+        {"path": {"type": "glob_pattern", "pattern": f"{root}/**/*.sec"}, "access": "deny"},
+    ]
+    with NamedHost(daemon, root, "codex-mcp-client") as bridge:
+        restricted = {"type": "managed", "file_system": {"type": "restricted", "entries": entries}}
+        bridge.meta = {"threadId": root.parent.name, "codex/sandbox-state": {"permissionProfile": restricted}}
+        assert {path: access(bridge, str(put(path, "one\n"))) for path in expected} == expected
+        bridge.meta["codex/sandbox-state"] = {"permissionProfile": {"type": "disabled"}}
+        assert {access(bridge, path) for path in expected} == {FREE}
+
+
+@pytest.mark.parametrize(
+    ("file", "key", "path"),
+    [
+        (".gemini/settings.json", "policyPaths", "~/more"),
+        ("../system/chosen.json", "adminPolicyPaths", "../person/more/mine.toml"),
+        ("../system/system-defaults.json", "policyPaths", "~/more"),
+    ],
+)
+def test_gemini_policies_bind_from_wherever_its_settings_say(daemon, root, put, file, key, path):
+    put("../person/more/mine.toml", policy("read_file", "deny", "private/"))
+    put(file, {key: [path]})
+    with NamedHost(
+        daemon, root, "gemini-cli-mcp-client", GEMINI_CLI_SYSTEM_SETTINGS_PATH="../system/chosen.json"
+    ) as bridge:
+        assert (access(bridge, "private/a.txt"), access(bridge, "src/b.txt")) == (SECRET, FREE)

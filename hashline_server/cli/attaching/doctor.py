@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from hashline_server.cli import terminal
+from hashline_server.cli.attaching.skipped_hooks import remarks_on_hooks
 from hashline_server.cli.attaching.targets import PATIENCE_SECONDS, path_faults, shortened, target_for, this_project
 from hashline_server.cli.command import DONE, REFUSED
 from hashline_server.client.autostart import connect
@@ -73,7 +74,10 @@ def _host(name: str) -> Iterator[Finding]:
     if len(scopes) > 1 and recipe.runs_hooks_twice:
         yield Finding(REMARK, recipe.title, f"Each hook runs twice here. `hashline setup {name} --remove` ends that.")
     if scopes:
-        yield from (Finding(REMARK, recipe.title, text) for text in recipe.remarks(target_for(name, None, False).place))
+        place = target_for(name, None, False).place
+        unreadable = f"hashline cannot read these rules, so they do not bind its tools: {recipe.unreadable_rules}."
+        for text in [*remarks_on_hooks(name, place), *recipe.remarks(place), unreadable]:
+            yield Finding(REMARK, recipe.title, text)
 
 
 def _scope(name: str, project: str | None) -> Iterator[Finding]:
@@ -89,7 +93,7 @@ def _scope(name: str, project: str | None) -> Iterator[Finding]:
     except Obstacle as obstacle:
         yield Finding(FAULT, subject, f"{obstacle}.")
         return
-    faults = list(path_faults(target))
+    faults = [*path_faults(target), *recipe.obstacles(target)]
     if changes:
         flags = [flag for flag, is_set in (("--project", project), (EXCLUSIVE, target.is_exclusive)) if is_set]
         cause = f"{changes[0].path} is not as this hashline, with this HASHLINE_HOME, would set it up."

@@ -8,6 +8,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 from hashline_server.cli import terminal
+from hashline_server.cli.attaching.skipped_hooks import remarks_on_hooks
 from hashline_server.cli.attaching.targets import path_faults, shortened, target_for, this_project
 from hashline_server.cli.command import DONE, REFUSED, WrongCall
 from hashline_server.hosts.setup import originals
@@ -66,7 +67,8 @@ def _attach(recipe: Recipe, target: Target, is_dry_run: bool) -> list[str]:
             lines.append(f"Your own server `hashline` in {server.path} stays, in place of ours.")
     if not any(map(shutil.which, recipe.commands)):
         lines.append(f"`{recipe.commands[0]}` is not on the PATH. {recipe.title} will find these files when it runs.")
-    return [*lines, *path_faults(target), *recipe.remarks(target.place)]
+    lines += [*path_faults(target), *recipe.obstacles(target)]
+    return [*lines, *remarks_on_hooks(target.host, target.place), *recipe.remarks(target.place)]
 
 
 def _detach(recipe: Recipe, target: Target, args: SimpleNamespace) -> list[str]:

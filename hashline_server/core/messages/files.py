@@ -159,7 +159,8 @@ def foreign_path(path: str, fault: str) -> Refusal:
 
 
 def locked_by_host(name: str, rule: str) -> Refusal:
-    return Refusal(Code.E_PROTECTED, f"{name} is protected by {rule}. You may read it. To change it, ask the user.")
+    step = "Only your own edit tools may change it, if the host lets them."
+    return Refusal(Code.E_PROTECTED, f"{name} is protected by {rule}. {step}")
 
 
 def read_only(mode: str) -> Refusal:

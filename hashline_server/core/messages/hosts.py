@@ -1,5 +1,8 @@
 """What a model is told about its host's own tools."""
 
+from collections.abc import Sequence
+
+from hashline_server.core.messages.words import Caution
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
@@ -9,6 +12,31 @@ INTRODUCTION = (
 )
 EITHER_WILL_DO = "For one small edit, your own tools will do."
 ONLY_OURS = "Change files with hashline's `edit` and `write`: your own tools are refused where those can do the job."
+ONLY_FOR_READING = (
+    "hashline's `read` tool costs fewer tokens than your own for finding code. Its edit tools are refused."
+)
+NOT_AT_ALL = "hashline's tools are refused here."
+
+
+def agent_may_not(verb: str, role: str) -> Refusal:
+    return Refusal(
+        Code.E_PROTECTED, f"The agent `{role}` lacks the host's tools to {verb} files, and so hashline's too."
+    )
+
+
+def guarded_by_hook(verb: str, hook: str) -> Refusal:
+    return Refusal(
+        Code.E_PROTECTED, f"The user's {hook} does not run for hashline. Use your own tools to {verb} files."
+    )
+
+
+def unknown_caller() -> Refusal:
+    step = "Send it again. If that fails too, tell the user to run `hashline doctor`, or to begin a new conversation."
+    return Refusal(Code.E_ACCESS, f"The host's hook has not told hashline who makes this call. {step}")
+
+
+def instructions_apply(names: Sequence[str]) -> Caution:
+    return Caution(Code.W_INSTRUCTIONS, f"Read and follow the instructions for these files: {', '.join(names)}")
 
 
 def unsaved_in_editor(name: str) -> Refusal:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hashline_server.hosts.rules import table_at
+from hashline_server.hosts.settings_files import table_at
 from hashline_server.hosts.setup.json_text import JsonText
 from hashline_server.hosts.setup.originals import Original, original_of
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, Entry, Names, OwnFile, Piece, Server, Settings

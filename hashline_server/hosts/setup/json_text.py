@@ -9,7 +9,7 @@ import pyjson5
 from tree_sitter import Node
 from tree_sitter_language_pack import get_parser
 
-from hashline_server.hosts.rules import json_in
+from hashline_server.hosts.settings_files import json_in
 
 Keys = Sequence[str | int]
 

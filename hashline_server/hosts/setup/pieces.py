@@ -6,20 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hashline_server.hosts.rules import strings_at, table_at, value_at
+from hashline_server.hosts.settings_files import list_at, strings_at, table_at, value_at
 from hashline_server.hosts.setup.json_text import JsonText, Keys
 from hashline_server.hosts.setup.toml_text import TomlText
+from hashline_server.hosts.skipped_hooks import OUR_CALL, OUR_ENDING
 
 OUR_FOLDER = "hashline-server"  # Other people's plugins are called plain `hashline`.
 SIGNATURE = "Written by `hashline setup`"
 SIGNED_ENV = {"HASHLINE_ATTACHED_BY": "hashline setup"}
 
 # As `Target.hook_command` writes it, for any install. A command that does more is the person's.
-_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""
-OUR_COMMAND = re.compile(
-    rf"(?:HASHLINE_HOME={_WORD} )?{_WORD}(?:(?<=hashline)|(?<=hashline')| -P -m hashline_server)"
-    r" hook \w+(?: --exclusive)? 2>/dev/null (?:\|\| true|\| grep \.)"
-)
+OUR_COMMAND = re.compile(OUR_CALL + OUR_ENDING)
 
 Settings = JsonText | TomlText
 
@@ -146,7 +143,7 @@ def _calls_only_us(hook: object) -> bool:
 
 
 def _list_at(settings: Settings, keys: Sequence[str]) -> list[object]:
-    return value_at(settings.data, *keys, like=list[object]())
+    return list_at(settings.data, *keys)
 
 
 def _create(settings: Settings, keys: Sequence[str], value: object) -> None:

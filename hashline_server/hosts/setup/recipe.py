@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from hashline_server.hosts.rules import Place
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, SIGNED_ENV, Hook, OwnFile, Piece
 from hashline_server.protocol.hosts import EXCLUSIVE
-from hashline_server.protocol.relay import TOOL_NAMES, changes_files
+from hashline_server.protocol.relay import CHANGING_TOOLS
 
 HOOK_SECONDS = 15  # Longer than a hook waits for the daemon.
-_TOOLS = list(dict.fromkeys(tool for tools in TOOL_NAMES.values() for tool in tools))
-READING_TOOLS = [tool for tool in _TOOLS if not changes_files(tool)]
-CHANGING_TOOLS = [tool for tool in _TOOLS if changes_files(tool)]
 
 Matchers = Mapping[str, str | None]  # By event. With None, the hook always runs.
 
@@ -56,6 +53,8 @@ class Recipe:
     title = ""
     commands: tuple[str, ...] = ()
     runs_hooks_twice = False  # If it is attached both for the user and for the project.
+    our_matcher = ""  # What a hook's matcher needs, to take our tools too.
+    unreadable_rules = ""  # Those of the host's rules that hashline cannot read.
 
     def own_folder(self, place: Place) -> str:
         raise NotImplementedError
@@ -67,8 +66,12 @@ class Recipe:
         """What is left to the person."""
         return f"Start {self.title} again, and trust this folder if it asks." if target.project else ""
 
+    def obstacles(self, target: Target) -> Iterator[str]:
+        """Yields the settings that keep the pieces from working, each with its remedy."""
+        yield from ()
+
     def faults(self, target: Target) -> Iterator[str]:
-        """What keeps the pieces from working, each with its remedy."""
+        """Yields what else keeps them from working, which only the host can say. It may run the host to ask."""
         yield from ()
 
     def remarks(self, place: Place) -> Iterator[str]:

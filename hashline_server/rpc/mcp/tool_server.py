@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import anyio
@@ -11,9 +11,10 @@ import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
+from hashline_server.core import messages
 from hashline_server.core.render.diff_rows import Brevity
-from hashline_server.hosts.events import TICKET_FIELD
-from hashline_server.hosts.host import Json
+from hashline_server.hosts.events import TICKET_FIELD, Agent
+from hashline_server.hosts.host import Host, Json
 from hashline_server.hosts.known import host_called
 from hashline_server.hosts.rules import Place
 from hashline_server.protocol.codes import Code
@@ -114,29 +115,38 @@ class ToolServer:
             return _error(completed(refusal.code, refusal.message, method.changes_files))
 
     def _identify(self, client: str, meta: Json, arguments: Json, call: Call) -> tuple[_Lane, Caller]:
-        """What a hook has announced of a call comes first, then what the host sends with it."""
         host, peer, options = host_called(client), self._peer, self._options
-        place, roots = Place(peer.environment.home, options.started_in, options.variables), peer.roots
-        ticket = arguments.get(TICKET_FIELD)
-        announced = peer.workspace.tickets.holder(host.label, host.call_id_in(meta, arguments, roots.cwd) or ticket)
-        if ticket and not announced and call.changes_files:
-            # The agent's own rules came with the announcement.
-            step = "Send it again. If that fails too, tell the user to run `hashline doctor`, and check HASHLINE_HOME."
-            raise Refusal(Code.E_ACCESS, f"The host's hook has not told hashline who makes this call. {step}")
-        sent = host.agent_in(meta, place)
-        agent = announced or sent
-        rules = host.rules(place._replace(agent=agent))
+        place = Place(peer.environment.home, options.started_in, options.variables, None, self.roots.added, meta)
+        agent, roots = self._agent_calling(host, place, arguments), peer.roots
+        rules = host.binding_rules(replace(place, agent=agent), peer.workspace.settings.current().skipHostHooks)
         # People see this name in the history, and in their editor.
         name = f"{host.label or re.sub('[^A-Za-z0-9-]', '', client)[:24] or 'mcp'}-{options.token}"
         if agent:
             name, call.response = host.session_of(agent), agent.response
             roots = roots.for_agent_in(agent.folder) if agent.folder else roots
-            rules = rules._replace(read_only=rules.read_only or agent.read_only or (sent.read_only if sent else ""))
         lane = self._lane(name, arguments.get("session"))
         if not host.names_subagents:
             lane.session.note_sharing()
         peer.output = Output(peer.output.max_bytes, host.page_bytes, Brevity.TERSE, has_details=False)
         return lane, peer.caller(call, lane.session, roots, rules)
+
+    def _agent_calling(self, host: Host, place: Place, arguments: Json) -> Agent | None:
+        """Gives the agent that a hook has announced, or else the one that the host names with the call.
+
+        Raises Refusal if the announcement is missing, since the agent's own rules and folder come with that.
+        """
+        tickets, ticket = self._peer.workspace.tickets, arguments.get(TICKET_FIELD)
+        call_id = host.call_id_in(place.meta, arguments, self._peer.roots.cwd)
+        announced, sent = tickets.holder(host.label, call_id or ticket), host.agent_in(place.meta, place)
+        conversation = host.session_of(sent) if sent and call_id and host.only_hooks_name_subagents else None
+        if announced:
+            if conversation:
+                # The bridge knows only its first conversation, and the hook only the present one.
+                tickets.require_from_now_on(conversation)
+            return announced
+        if ticket or (conversation and tickets.are_required_of(conversation)):
+            raise messages.unknown_caller()
+        return sent
 
     async def _run(
         self, tool_call: ToolCall, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object

@@ -92,6 +92,14 @@ def is_linked_worktree(worktree: str) -> bool:
     return "/worktrees/" in _contents(f"{worktree}/.git")
 
 
+def main_checkout_of(worktree: str) -> str | None:
+    """Gives the main checkout of a linked worktree. It is None for any other worktree, and in a bare repository."""
+    if not is_linked_worktree(worktree):
+        return None
+    folder, name = os.path.split(real_path(common_folder_of(worktree)))
+    return folder if name == ".git" else None
+
+
 def git_folder_of(worktree: str) -> str:
     pointer = _contents(f"{worktree}/.git").removeprefix("gitdir:").strip()
     return os.path.join(worktree, pointer or ".git")

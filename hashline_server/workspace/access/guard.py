@@ -46,6 +46,11 @@ class Guard:
         self._symlinks: dict[str, dict[str, str]] = {}
         self._secrets: dict[str, str | None] = {}
 
+    def require_call_allowed(self, changes_files: bool) -> None:
+        """Raises Refusal if the host's rules bar such a call, whatever its paths are. A change shows lines too."""
+        if refusal := (changes_files and self.host_rules.no_changes) or self.host_rules.no_reads:
+            raise refusal
+
     def require_readable(self, path: str, name: str) -> None:
         """Raises Refusal for a secret. `path` is absolute, and `name` is how the caller wrote it."""
         if rule := self.secret_rule(path):

@@ -1,12 +1,13 @@
 """One event of a host's hooks, and its answer."""
 
+import os
 from typing import assert_never
 
 from hashline_server.core import messages
 from hashline_server.hosts import events
 from hashline_server.hosts.events import Agent, Answer, Event, Moment
 from hashline_server.hosts.host import Host
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import Place, Rules
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import real_path
 from hashline_server.workspace.access.environment import Environment
@@ -14,6 +15,7 @@ from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.hooks import own_tools, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
+from hashline_server.workspace.sessions.instructions import KnownInstructions
 from hashline_server.workspace.state import Caller, Output, Workspace
 
 
@@ -31,19 +33,20 @@ class Hook:
         """Raises Refusal if our own settings are not valid."""
         match event:
             case events.Start():
-                advice = messages.ONLY_OURS if is_exclusive else messages.EITHER_WILL_DO
-                return Answer(context=messages.INTRODUCTION + advice)
+                self._session.instructions, self._session.last_read = KnownInstructions(), None
+                return Answer(context=self._introduction(is_exclusive))
             case events.OurCall(call_id):
-                ticket = self._workspace.tickets.issue(self._host.label, self._agent, call_id)
-                return Answer() if call_id else Answer(ticket=ticket)
+                return self._announce(call_id)
             case events.Shown():
                 await own_tools.take_shown(await self._caller(), event)
+                self._note_loaded_instructions([event.path])
             case events.Editing(Moment.BEFORE):
                 return await self._guard(event, is_exclusive)
             case events.Editing(has_failed=True):
                 await own_tools.take_failure(await self._caller(), event)
             case events.Editing():
                 await own_tools.take_edit(await self._caller(), event)
+                self._note_loaded_instructions([change.path for change in event.changes])
             case events.Running(Moment.BEFORE):
                 await shell.begin(await self._caller(), event)
             case events.Running():
@@ -58,6 +61,33 @@ class Hook:
             case _:
                 assert_never(event)
         return Answer()
+
+    def _introduction(self, is_exclusive: bool) -> str:
+        """Tells the model of our tools, and recommends none that would be refused."""
+        rules = self._rules()
+        if rules.no_reads:
+            return messages.NOT_AT_ALL
+        # A mode, such as plan mode, may end while this context lasts.
+        if rules.no_changes and not self._agent.read_only:
+            return messages.ONLY_FOR_READING
+        return messages.INTRODUCTION + (messages.ONLY_OURS if is_exclusive else messages.EITHER_WILL_DO)
+
+    def _announce(self, call_id: str | None) -> Answer:
+        host, tickets = self._host, self._workspace.tickets
+        if host.only_hooks_name_subagents:
+            tickets.require_from_now_on(host.session_of(Agent(self._agent.conversation)))
+        ticket = tickets.issue(host.label, self._agent, call_id)
+        return Answer() if call_id else Answer(ticket=ticket)
+
+    def _note_loaded_instructions(self, written_paths: list[str]) -> None:
+        """The host has loaded the instruction files for what its own tool touched, so we need not name them."""
+        known, folder = self._session.instructions, self._agent.folder or self._place.started_in
+        paths = [real_path(os.path.join(folder, path)) for path in written_paths if "\0" not in path]
+        if not all(map(known.has_touched, paths)):
+            known.touch(paths, self._host.rules(self._place).instructions_for)
+
+    def _rules(self) -> Rules:
+        return self._host.binding_rules(self._place, self._workspace.settings.current().skipHostHooks)
 
     async def _close_claims(self) -> None:
         claims = self._workspace.chronicle.claims
@@ -86,9 +116,9 @@ class Hook:
 
     def _caller_of_our_tools(self) -> Caller:
         """As a call through the host's bridge would be."""
-        rules = self._host.rules(self._place)
-        rules = rules._replace(read_only=rules.read_only or self._agent.read_only)
         too_wide = ("/", real_path(self._place.home))
-        roots = Roots([top for top in self._place._replace(agent=None).projects() if top not in too_wide], None)
+        roots = Roots(
+            [top for top in (self._place.started_in, self._place.worktree) if top and top not in too_wide], None
+        )
         roots = roots.for_agent_in(self._agent.folder or self._place.started_in)
-        return Caller(self._workspace, Call(False), self._session, roots, self._environment, Output(), rules)
+        return Caller(self._workspace, Call(False), self._session, roots, self._environment, Output(), self._rules())

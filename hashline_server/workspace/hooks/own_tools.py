@@ -46,6 +46,7 @@ async def require_beyond_our_means(caller: Caller, editing: Editing) -> None:
     """Raises Refusal if our own tools could make all of these changes."""
     session = caller.session
     try:
+        caller.guard.require_call_allowed(changes_files=True)
         paths = [caller.access.to_write(change.path) for change in editing.changes]
     except Refusal:
         return
@@ -54,7 +55,7 @@ async def require_beyond_our_means(caller: Caller, editing: Editing) -> None:
     if are_possible and paths and all(change.is_within_our_means for change in editing.changes):
         # An agent that has never called our tools may not have been given them.
         may_lack_them, call = not session.listeners, hash(tuple(editing.changes))
-        if not (may_lack_them and session.turned_away == call) and not caller.guard.host_rules.read_only:
+        if not (may_lack_them and session.turned_away == call):
             session.turned_away = call
             raise messages.use_our_tools(caller.roots.name_of(paths[0]), may_lack_them)
 

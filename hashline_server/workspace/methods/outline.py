@@ -23,6 +23,7 @@ async def outline(caller: Caller, params: methods.Outline) -> Result[results.Out
         text = file.require_text().text
         symbols = await caller.workspace.grammars.in_thread(caller.workspace.grammars.outline, path, text)
         reply = Reply(caller, numbered)
+        reply.name_instructions([path])
         reply.warn_of(file)
         if not symbols:
             reason = "it has no definitions or headings" if symbols == [] else "no grammar can parse it"

@@ -69,6 +69,7 @@ def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> R
     if params.max_bytes is None:
         wanted = with_whole_pictures(text, wanted)
 
+    reply.name_instructions([file.path])
     reply.warn_of(file)
     reply.heading(file)
     if wanted and params.max_bytes is not None and (size := len(body_of(text.line(start)))) <= params.max_bytes:

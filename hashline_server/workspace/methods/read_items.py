@@ -122,6 +122,7 @@ async def read_items(
         ]
         if len(failures := [item for item in items if isinstance(item, _Failure)]) == len(resolved):
             raise Refusal(failures[0].refusal.code, "\n".join(failure.refusal.message for failure in failures))
+        reply.name_instructions([item.path for item in items if isinstance(item, _Part)])
         for file in files.values():
             reply.warn_of(file)
         reply.warn()

@@ -95,6 +95,7 @@ class Reporter:
         for note in self.plan.notes:
             reply.say(note, share=0.4)
         reply.warn(self._cautions())
+        reply.name_instructions([change.final.path for change in self.plan.changes])
         files = await work(size, self._show, reply, auto_read)
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
         return Report(reply.text(), self._public_id, files, reply.warnings)

@@ -1,11 +1,11 @@
 """Results and refusals, as the caller gets them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hashline_server.core import messages
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
-from hashline_server.core.render.page import MAX_PAGE_LINES, Page
+from hashline_server.core.render.page import MAX_PAGE_LINES, Page, printable
 from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.protocol.results import WarningDetails
 from hashline_server.workspace.state import Caller
@@ -36,6 +36,12 @@ class Reply(Page):
             if self.room > floor:
                 self.say(f"[{caution.code}] {caution.message}")
                 self.warnings.append(caution.details())
+
+    def name_instructions(self, paths: Sequence[str]) -> None:
+        """Names the instruction files that the host would have loaded, had its own tools touched these files."""
+        caller = self._caller
+        if files := caller.session.instructions.touch(paths, caller.guard.host_rules.instructions_for):
+            self.warn([messages.instructions_apply([printable(caller.roots.name_of(file)) for file in files])])
 
     def warn_of(self, file: File) -> None:
         """What a reader of its rows must know."""

@@ -15,6 +15,7 @@ from hashline_server.protocol.refusal import Excerpt
 from hashline_server.protocol.results import Invalidated, ReadDetails
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.sessions.deliveries import Deliveries
+from hashline_server.workspace.sessions.instructions import KnownInstructions
 
 MAX_IDLE_SESSIONS = 1000
 MAX_NOTICES = 100
@@ -38,6 +39,7 @@ class Session:
     before_own_edit: dict[str, tuple[Text, list[range]]] = field(default_factory=dict)
     turned_away: int = 0  # The hash of the last call of its host's own tool that it was told to make with ours.
     last_read: tuple[object, Result[ReadDetails]] | None = None  # What it depended on, and the result.
+    instructions: KnownInstructions = field(default_factory=KnownInstructions)
 
     def note_sharing(self) -> None:
         if self.whole_reads is None:

@@ -1,15 +1,28 @@
-"""How an MCP call finds out who made it: a hook has announced it, under an id that the call then carries."""
+"""How an MCP call finds out who made it: a hook has announced it, under an id that the call then carries.
+
+Announcements are lost when the daemon stops, as it may while a host waits for an approval. A subagent's call would
+then pass for its parent's, with the parent's rights and folder. So the conversations whose calls are announced are
+kept in a file, and a call of theirs that comes unannounced is refused.
+"""
 
 import secrets
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
 
 from hashline_server.hosts.events import Agent
 
 MAX_TICKETS = 2000
+MAX_CONVERSATIONS = 1000
 
 
 class Tickets:
-    def __init__(self) -> None:
+    def __init__(self, file: str) -> None:
         self._agents: dict[tuple[str, str], Agent] = {}  # By host and id, oldest first.
+        self._file = Path(file)
+        self._announcing: deque[str] = deque(maxlen=MAX_CONVERSATIONS)
+        with suppress(OSError):
+            self._announcing += self._file.read_text(errors="replace").split()
 
     def issue(self, host: str, agent: Agent, call_id: str | None) -> str:
         ticket = call_id or secrets.token_urlsafe(6)
@@ -21,3 +34,15 @@ class Tickets:
 
     def holder(self, host: str, ticket: object) -> Agent | None:
         return self._agents.get((host, ticket)) if isinstance(ticket, str) else None
+
+    def require_from_now_on(self, conversation: str) -> None:
+        """Notes that a hook announces the calls of this conversation, which is named by its main session."""
+        if not self.are_required_of(conversation):
+            self._announcing.appendleft(conversation)
+            with suppress(OSError):  # On a full disk, reads go on.
+                draft = self._file.with_suffix(".new")
+                draft.write_text("\n".join(self._announcing))
+                draft.replace(self._file)
+
+    def are_required_of(self, conversation: str) -> bool:
+        return conversation in self._announcing

@@ -8,6 +8,8 @@ import pytest
 
 from tests.client.rigs import Shell
 
+PLUGIN = "hashline-server@skills-dir"
+
 
 @pytest.fixture
 def person(person, daemon):
@@ -57,6 +59,8 @@ def test_the_command_that_it_gives_mends_a_host(person, damage):
     ("host", "name", "content", "fault"),
     [
         ("claude", "../work/.claude/settings.local.json", {"disableAllHooks": True}, "`disableAllHooks`"),
+        ("claude", "../work/.claude/settings.json", {"enabledPlugins": {PLUGIN: False}}, "`enabledPlugins`"),
+        ("gemini", ".gemini/settings.json", {"policyPaths": ["~/mine"]}, "`policyPaths`"),
         ("claude", ".claude/settings.json", "{", "settings.json does not parse"),
         ("gemini", ".gemini/settings.json", {"hooksConfig": {"disabled": ["hashline"]}}, "`hooksConfig`"),
     ],
@@ -99,3 +103,20 @@ def test_a_hung_daemon_and_one_that_cannot_start_are_named(person, own_daemon):
     finally:
         own_daemon.process.send_signal(signal.SIGCONT)
     assert "Cannot use the daemon's folder" in faults(person, HASHLINE_HOME=str(person.program / "home"))
+
+
+def test_setup_and_doctor_name_the_persons_hooks_that_our_tools_skip(person, own_daemon):
+    person.env["HASHLINE_HOME"] = str(own_daemon.home)
+    group = {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "./mine"}]}
+    person.put(".claude/settings.json", {"hooks": {"PreToolUse": [group], "PostToolUse": [group]}})
+    for said in (person("setup", "claude", "codex", "gemini", "cursor"), person("doctor", code=1)):
+        guard, formatter = re.findall(r"Your `.*", said)
+        assert "`PreToolUse` hook for `Edit|Write` in ~/.claude/settings.json" in guard
+        assert ("skipHostHooks true" in guard, "`PostToolUse`" in formatter) == (True, True)
+    person("config", "skipHostHooks", "true")
+    assert "refused" not in person("doctor", code=1)
+
+
+def test_the_rules_that_cannot_be_read_are_named(person):
+    person("setup", "claude")
+    assert "admin console or a macOS profile" in person("doctor")

@@ -100,3 +100,74 @@ def test_where_subagents_have_no_names_a_write_over_an_edit_is_refused_once(daem
         bridge.call("edit", edits=[edit])
         bridge.call("read", path="a.txt")
         assert bridge.answer(*bridge.ask(write)).outcome == APPLIED
+
+
+@pytest.mark.parametrize(
+    ("role", "entry", "may_read", "may_write"),
+    [
+        ("Explore", None, True, False),
+        ("Plan", None, True, False),
+        ("general-purpose", None, True, True),
+        ("Explore", "tools: '*'", True, True),
+        ("mine", "disallowedTools: Write, Edit", True, False),
+        ("mine", "description: Use when: asked [\ndisallowedTools:\n- Edit(src/**)", True, False),
+        ("mine", "tools: Read Grep", True, False),
+        ("mine", "tools: [Read, mcp__hashline__read]", True, False),
+        ("mine", "tools: Read, mcp__hashline__write", True, True),
+        ("mine", "tools: Read, Edit, Write\ndisallowedTools: Bash", True, True),
+        ("mine", "disallowedTools: Read", False, False),
+        ("kit:deep:mine", "disallowedTools: Write", True, False),
+    ],
+)
+def test_a_subagent_has_no_right_through_our_tools_that_it_lacks_in_its_own(
+    daemon, root, put, bridge, role, entry, may_read, may_write
+):
+    put("a.txt", "one\n")
+    put(".claude/skills/a/.claude-plugin/plugin.json", '{"name": "kit"}')
+    if entry:
+        holder = ".claude/skills/a" if ":" in role else "../person/.claude"
+        put(f"{holder}/agents/deep/file.md", f"---\nname: {role.rpartition(':')[2]}\n{entry}\n---\nHelp.\n")
+    agent = Claude(daemon, root, is_direct=True, agent_id="a", agent_type=role)
+    assert agent.through(bridge).outcome("read", path="a.txt") == (APPLIED if may_read else "E_PROTECTED")
+    agent.through(bridge).outcome("write", path="b.txt", content="x\n")
+    assert (root / "b.txt").exists() == may_write
+
+
+@pytest.fixture
+def worktree(root, put):
+    put("a.txt", "one\n")
+    for words in (["init"], ["add", "."], ["commit", "-m", "one"], ["worktree", "add", ".claude/worktrees/own"]):
+        git(root, *words)
+    return root / ".claude/worktrees/own"
+
+
+def test_an_agent_in_a_worktree_reads_the_other_checkouts_and_changes_none(daemon, root, bridge, worktree):
+    git(root, "worktree", "add", sibling := worktree.with_name("sibling"))
+    (worktree / "link.txt").symlink_to(root / "a.txt")
+    agent = Claude(daemon, root, agent_id="a", cwd=str(worktree))
+    for path in (root / "a.txt", sibling / "a.txt", worktree / "link.txt"):
+        agent.through(bridge).call("read", path=str(path))
+        assert agent.through(bridge).outcome("write", path=str(path), content="x\n") == "E_PROTECTED"
+    assert Claude(daemon, root).through(bridge).outcome("write", path=f"{worktree}/b.txt", content="x\n") == APPLIED
+
+
+@pytest.mark.parametrize("has_been_cleared", [False, True])
+def test_a_call_whose_announcement_was_lost_in_a_restart_is_refused(own_daemon, root, worktree, has_been_cleared):
+    """The daemon restarts between the hook and the call, as while the host asks for approval."""
+    agent = Claude(own_daemon, root, session_id="now", agent_id="a", cwd=str(worktree))
+    first = "earlier" if has_been_cleared else "now"
+    with NamedHost(own_daemon, root, "claude-code", CLAUDE_CODE_SESSION_ID=first) as bridge:
+        if has_been_cleared:
+            agent.through(bridge).call("read", path="a.txt")
+        agent.through(bridge)
+        own_daemon.restart(kill=True)
+        assert bridge.outcome("read", path="a.txt") == "E_ACCESS"
+        assert bridge.outcome("write", path="new.txt", content="x\n") == "E_ACCESS"
+        agent.through(bridge).call("write", path="new.txt", content="x\n")
+    assert [(each / "new.txt").exists() for each in (root, worktree)] == [False, True]
+
+
+def test_a_conversation_without_hooks_needs_no_announcement(daemon, root):
+    with NamedHost(daemon, root, "claude-code", CLAUDE_CODE_SESSION_ID=root.parent.name) as bridge:
+        bridge.meta = {"claudecode/toolUseId": "unannounced"}
+        assert bridge.outcome("write", path="a.txt", content="x\n") == APPLIED

@@ -66,8 +66,8 @@ export const Hashline = async ({ client, directory }) => {
       const { denial, ticket } = await tell("PreToolUse", sessionID, { ...use, ...(await rulesOf(sessionID)) });
       if (denial) throw new Error(denial);
       if (!tool.startsWith(OURS)) running.set(callID, use);
-      // A change that came with no ticket would escape this agent's rules.
-      else args.ticket = ticket ?? (HASHLINE.changing.includes(tool.slice(OURS.length)) ? "none" : undefined);
+      // A call that came with no ticket would escape this agent's rules.
+      else args.ticket = ticket ?? "none";
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, output) => {
       if (tool.startsWith(OURS)) delete args?.ticket;

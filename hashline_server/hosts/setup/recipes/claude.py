@@ -3,13 +3,15 @@
 The server is not in the plugin, whose tools would have longer names, beside those of a server added by hand.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from hashline_server.hosts import claude
-from hashline_server.hosts.rules import Place, settings_in, strings_at
+from hashline_server.hosts.claude.paths import EDIT_TOOLS
+from hashline_server.hosts.claude.settings import MANIFEST, SKILLS_SOURCE, ClaudeSettings, own_folder
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.settings_files import list_at, strings_at, value_at
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, Names, Piece, Server, signed_json
 from hashline_server.hosts.setup.recipe import (
-    READING_TOOLS,
     Recipe,
     Target,
     any_of,
@@ -17,8 +19,9 @@ from hashline_server.hosts.setup.recipe import (
     hooks_table,
     switched_off,
 )
+from hashline_server.protocol.relay import READING_TOOLS
 
-GUARDED = ("Bash", "Monitor", *claude.EDIT_TOOLS)
+GUARDED = ("Bash", "Monitor", *EDIT_TOOLS)
 MATCHERS = {
     "SessionStart": "startup|clear|compact",
     "PreToolUse": any_of(*GUARDED, "mcp__hashline__.*"),
@@ -26,14 +29,20 @@ MATCHERS = {
     "PostToolUseFailure": any_of(*GUARDED),
     **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop")),
 }
+NO_HOOKS = "keeps hashline's hooks from running, so a subagent's limits do not bind its tools."
 
 
 class Claude(Recipe):
     title = "Claude Code"
     commands = ("claude",)
+    our_matcher = "mcp__hashline__.*"
+    unreadable_rules = (
+        "settings from the admin console or a macOS profile; rules, agents and plugins given on its command line; "
+        "a skill's hooks"
+    )
 
     def own_folder(self, place: Place) -> str:
-        return claude.own_folder(place)
+        return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = f"{target.project}/.claude" if target.project else self.own_folder(target.place)
@@ -42,19 +51,45 @@ class Claude(Recipe):
         servers = f"{target.project}/.mcp.json" if target.project else state
         return [
             Server(servers, ["mcpServers", "hashline"], {"type": "stdio", **target.server()}),
-            signed_json(f"{folder}/skills/{OUR_FOLDER}/.claude-plugin/plugin.json", plugin),
+            signed_json(f"{folder}/skills/{OUR_FOLDER}/{MANIFEST}", plugin),
             Names(f"{folder}/settings.json", ["permissions", "allow"], [f"mcp__hashline__{t}" for t in READING_TOOLS]),
         ]
 
-    def faults(self, target: Target) -> Iterator[str]:
-        for file in claude.settings_files(target.place):
-            settings = settings_in(file)
-            for key in filter(settings.get, ("disableAllHooks", "allowManagedHooksOnly")):
-                yield f"`{key}` in {file} keeps hashline's hooks from running. Take it out."
+    def obstacles(self, target: Target) -> Iterator[str]:
+        settings, plugin = ClaudeSettings(target.place), f"{OUR_FOLDER}@{SKILLS_SOURCE}"
+        are_disabled, file = settings.deciding("disableAllHooks")
+        if are_disabled:
+            yield f"`disableAllHooks` in {file} {NO_HOOKS} Take it out."
+        is_enabled, file = settings.deciding("enabledPlugins", plugin)
+        if is_enabled is False:
+            yield f"`{plugin}` under `enabledPlugins` in {file} {NO_HOOKS} Take it out."
+        managed = [layer for layer in settings.layers if layer.is_managed]
+        admits_skills = any(_lists_skills(layer.settings, "strictKnownMarketplaces") for layer in managed)
+        for layer in managed:
+            for key, remedy in _policies_against_us(layer.settings, admits_skills):
+                yield f"`{key}` in {layer.file} {NO_HOOKS} Ask your administrator to {remedy}."
 
     def remarks(self, place: Place) -> Iterator[str]:
-        for file in claude.settings_files(place):
-            if "Edit" in strings_at(settings_in(file), "permissions", "deny"):
-                yield switched_off("Denying `Edit` and `Write`", file)
-            if "mcp__hashline" in strings_at(settings_in(file), "permissions", "allow"):
-                yield approves_all("`mcp__hashline`", file)
+        for layer in ClaudeSettings(place).layers:
+            if "Edit" in strings_at(layer.settings, "permissions", "deny"):
+                yield switched_off("Denying `Edit` and `Write`", layer.file)
+            if "mcp__hashline" in strings_at(layer.settings, "permissions", "allow"):
+                yield approves_all("`mcp__hashline`", layer.file)
+
+
+def _policies_against_us(settings: Mapping[str, Any], admits_skills: bool) -> Iterator[tuple[str, str]]:
+    """Yields each managed setting under which Claude Code does not load our plugin, with its remedy."""
+    source = f'`{{"source": "{SKILLS_SOURCE}"}}`'
+    if isinstance(settings.get("strictKnownMarketplaces"), list) and not admits_skills:
+        yield "strictKnownMarketplaces", f"add {source} to it"
+    if _lists_skills(settings, "blockedMarketplaces"):
+        yield "blockedMarketplaces", f"take {source} out of it"
+    if settings.get("allowManagedHooksOnly"):
+        yield "allowManagedHooksOnly", "take it out"
+    locked = settings.get("strictPluginOnlyCustomization")
+    if locked is True or not {"skills", "hooks", "mcp"}.isdisjoint(strings_at(locked)):
+        yield "strictPluginOnlyCustomization", "leave `skills`, `hooks` and `mcp` out of it"
+
+
+def _lists_skills(settings: Mapping[str, Any], key: str) -> bool:
+    return any(value_at(entry, "source", like="") == SKILLS_SOURCE for entry in list_at(settings, key))

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from hashline_server.hosts import codex
-from hashline_server.hosts.rules import Place, settings_in, table_at, value_at
+from hashline_server.hosts.codex.host import own_folder
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.settings_files import settings_in, table_at, value_at
 from hashline_server.hosts.setup.pieces import Piece, Server
 from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, approves_all, hooks_in, switched_off
 
@@ -29,9 +30,11 @@ class Codex(Recipe):
     title = "Codex"
     commands = ("codex",)
     runs_hooks_twice = True
+    our_matcher = "mcp__hashline__.*"
+    unreadable_rules = "the hooks of its plugins"
 
     def own_folder(self, place: Place) -> str:
-        return codex.own_folder(place)
+        return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = self._folder(target)

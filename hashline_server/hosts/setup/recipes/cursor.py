@@ -3,15 +3,14 @@
 from hashline_server.hosts.rules import Place
 from hashline_server.hosts.setup.pieces import Piece, Server
 from hashline_server.hosts.setup.recipe import (
-    CHANGING_TOOLS,
     HOOK_SECONDS,
-    READING_TOOLS,
     Recipe,
     Target,
     any_of,
     hooks_in,
     matching,
 )
+from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
 
 GUARDED = ("Shell", "Write", "Delete")
 MATCHERS = {
@@ -27,6 +26,10 @@ class Cursor(Recipe):
     title = "Cursor"
     commands = ("cursor", "cursor-agent")
     runs_hooks_twice = True
+    our_matcher = "MCP:.*"
+    unreadable_rules = (
+        "its modes; a team's settings; the hooks of its plugins, and those that it takes from Claude Code"
+    )
 
     def own_folder(self, place: Place) -> str:
         return f"{place.home}/.cursor"

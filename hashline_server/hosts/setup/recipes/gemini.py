@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from hashline_server.hosts import gemini
-from hashline_server.hosts.rules import Place, settings_in, strings_at, table_at, value_at
+from hashline_server.hosts.gemini.paths import EDIT_TOOLS
+from hashline_server.hosts.gemini.policies import paths_named
+from hashline_server.hosts.gemini.settings import layers_of, own_folder
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.settings_files import settings_in, strings_at, table_at, value_at
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, OwnFile, Piece, Server, signed_json
 from hashline_server.hosts.setup.recipe import (
-    CHANGING_TOOLS,
     HOOK_SECONDS,
-    READING_TOOLS,
     Recipe,
     Target,
     any_of,
@@ -18,9 +19,10 @@ from hashline_server.hosts.setup.recipe import (
     hooks_table,
     switched_off,
 )
+from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
 from hashline_server.protocol.version import VERSION
 
-GUARDED = ("run_shell_command", *gemini.EDIT_TOOLS)
+GUARDED = ("run_shell_command", *EDIT_TOOLS)
 MATCHERS = {
     "BeforeTool": any_of(*GUARDED, "mcp_hashline_.*"),
     "AfterTool": any_of(*GUARDED, "read_file"),
@@ -49,9 +51,11 @@ class Gemini(Recipe):
     title = "Gemini CLI"
     commands = ("gemini",)
     runs_hooks_twice = True
+    our_matcher = "mcp_hashline_.*"
+    unreadable_rules = "policies given on its command line; the tools that a subagent lacks"
 
     def own_folder(self, place: Place) -> str:
-        return gemini.own_folder(place)
+        return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         hooks = target.hook_groups(MATCHERS, name="hashline", timeout=HOOK_SECONDS * 1000)
@@ -66,16 +70,21 @@ class Gemini(Recipe):
             OwnFile(f"{folder}/policies/{OUR_FOLDER}.toml", POLICY),  # An extension may allow nothing.
         ]
 
-    def faults(self, target: Target) -> Iterator[str]:
-        for file in gemini.settings_files(target.place):
-            config = table_at(settings_in(file), "hooksConfig")
+    def obstacles(self, target: Target) -> Iterator[str]:
+        place, layers = target.place, layers_of(target.place)
+        for file, settings in layers.items():
+            config = table_at(settings, "hooksConfig")
             if config.get("enabled") is False or "hashline" in strings_at(config, "disabled"):
                 yield f"`hooksConfig` in {file} keeps hashline's hooks from running. Take that out."
+        loaded, folder = paths_named(layers, "policyPaths", place), place.path_of(f"{own_folder(place)}/policies")
+        if loaded and not target.project and {folder, f"{folder}/{OUR_FOLDER}.toml"}.isdisjoint(loaded):
+            cause = "The setting `policyPaths` leaves out the policy that keeps hashline from writing in plan mode."
+            yield f"{cause} Add {folder}/{OUR_FOLDER}.toml to it."
 
     def remarks(self, place: Place) -> Iterator[str]:
         file = f"{self.own_folder(place)}/policies/hashline.toml"
         if any("replace" in strings_at(rule, "toolName") for rule in value_at(settings_in(file), "rule", like=[None])):
             yield switched_off("The rule", file)
-        for file in gemini.settings_files(place):
-            if table_at(settings_in(file), "mcpServers", "hashline").get("trust"):
+        for file, settings in layers_of(place).items():
+            if table_at(settings, "mcpServers", "hashline").get("trust"):
                 yield approves_all("`trust`", file)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from hashline_server.hosts import opencode
-from hashline_server.hosts.rules import Place, settings_in, table_at
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.settings_files import settings_in, table_at
 from hashline_server.hosts.setup.pieces import Piece
 from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
 
@@ -11,6 +12,7 @@ from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
 class Opencode(Recipe):
     title = "opencode"
     commands = ("opencode",)
+    unreadable_rules = "what a plugin of yours does around its own tools"
 
     def own_folder(self, place: Place) -> str:
         return opencode.own_folder(place)

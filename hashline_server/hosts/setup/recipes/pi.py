@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hashline_server.hosts.rules import Place, settings_in, strings_at
+from hashline_server.hosts.rules import Place
+from hashline_server.hosts.settings_files import settings_in, strings_at
 from hashline_server.hosts.setup.pieces import Piece
 from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
 
@@ -10,6 +11,7 @@ from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
 class Pi(Recipe):
     title = "pi"
     commands = ("pi",)
+    unreadable_rules = "what an extension of yours does around its own tools"
 
     def own_folder(self, place: Place) -> str:
         return place.variables.get("PI_CODING_AGENT_DIR") or f"{place.home}/.pi/agent"

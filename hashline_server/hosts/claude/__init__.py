@@ -1,0 +1,1 @@
+"""Claude Code: its events, and the rules in its settings, agents and plugins."""

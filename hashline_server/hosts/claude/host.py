@@ -1,0 +1,109 @@
+"""Claude Code's events, and all that binds its own tools."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from hashline_server.core import messages
+from hashline_server.hosts.claude import paths
+from hashline_server.hosts.claude.agents import Definition, definition_of
+from hashline_server.hosts.claude.instructions import Instructions
+from hashline_server.hosts.claude.settings import ClaudeSettings
+from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Shown
+from hashline_server.hosts.hooked import HookedHost, ToolUse, replacing
+from hashline_server.hosts.host import Json
+from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.settings_files import list_at, settings_in, table_at
+from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
+from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
+
+HOOKS = HookDialect(["PreToolUse"], ["PostToolUse", "PermissionRequest"], paths.EDIT_TOOLS, "Read", "mcp__hashline__")
+MAX_DEFINITIONS = 1000
+TASK_ID_KEYS = {"taskId", "backgroundTaskId"}  # In the response for a command that goes on in the background.
+ENDED_TASK = re.compile(r"<tool-use-id>(.+?)</tool-use-id>\n(?:<.*\n){0,5}?<status>")
+
+
+class Claude(HookedHost):
+    label = "claude-code"
+    client_names = ("claude-code",)
+    page_bytes = 50_000
+    only_hooks_name_subagents = True
+
+    def __init__(self) -> None:
+        # Finding one reads many files. An agent keeps the definition that it started with.
+        self._definitions: dict[tuple[str, str, str], Definition] = {}
+
+    def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
+        prompt = payload.get("prompt", "")
+        if not prompt.startswith("<task-notification>"):
+            return super().event_in(payload)
+        # This is news of a subagent or of a command in the background. The person has said nothing.
+        ended = ENDED_TASK.search(prompt)
+        return (self.agent_of(payload), BackgroundEnd(ended[1])) if ended else None
+
+    def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
+        given = use.given
+        match use.tool, use.response:
+            case "Bash" | "Monitor", _ if "command" in given:
+                return use.running(goes_on=not TASK_ID_KEYS.isdisjoint(table_at(use.response)))
+            case "Read", {"file": {"filePath": path, "content": str(content)} as file}:
+                return Shown(path, max(file.get("startLine", 1) - 1, 0), content.split("\n"))
+            case "Write", _:
+                return use.editing(Change(given["file_path"], given["content"]))
+            case "Edit" | "MultiEdit", _:
+                edits = given.get("edits", [given])
+                return use.editing(replacing(given["file_path"], edits, "old_string", "new_string"))
+            case "NotebookEdit", _:
+                source = given.get("new_source", "")
+                return use.editing(Change(given["notebook_path"], quoted=source, is_within_our_means=False))
+        is_ours = use.tool.startswith("mcp__") and "hashline" in use.tool
+        return OurCall(use.call_id) if is_ours and use.moment is Moment.BEFORE else None
+
+    def started_in(self, agent: Agent, variables: Mapping[str, str]) -> str:
+        return variables.get("CLAUDE_PROJECT_DIR") or super().started_in(agent, variables)
+
+    def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
+        return meta.get("claudecode/toolUseId")
+
+    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+        return Agent(session) if (session := place.variables.get("CLAUDE_CODE_SESSION_ID")) else None
+
+    def rules(self, place: Place) -> Rules:
+        settings, agent = ClaudeSettings(place), place.agent or Agent("")
+        definition = self._definition_of(agent, settings)
+        may_edit, may_read = (
+            definition.may_use(["Edit", "Write"], CHANGING_TOOLS),
+            definition.may_use(["Read"], READING_TOOLS),
+        )
+        return Rules(
+            paths.unreadable(settings),
+            paths.unchangeable(settings),
+            no_changes=None if may_edit else messages.agent_may_not("change", agent.role),
+            no_reads=None if may_read else messages.agent_may_not("read", agent.role),
+            skipped_hooks=list(_skipped_hooks(settings, definition)),
+            instructions_for=Instructions(settings).for_path,
+        )
+
+    def _definition_of(self, agent: Agent, settings: ClaudeSettings) -> Definition:
+        if not agent.role:
+            return Definition()
+        if (key := (agent.conversation, agent.subagent, agent.role)) not in self._definitions:
+            if len(self._definitions) >= MAX_DEFINITIONS:
+                del self._definitions[next(iter(self._definitions))]
+            self._definitions[key] = definition_of(agent.role, settings)
+        return self._definitions[key]
+
+
+def _skipped_hooks(settings: ClaudeSettings, definition: Definition) -> Iterator[SkippedHook]:
+    """Looks in the settings, in the plugins, and in the agent's own definition."""
+    are_off = settings.deciding("disableAllHooks")[0] is True  # That leaves those of an administrator on.
+    for layer in settings.layers:
+        if layer.is_managed or not are_off:
+            yield from HOOKS.skipped_in(layer.file, layer.settings.get("hooks"))
+    if are_off:
+        return
+    yield from HOOKS.skipped_in(definition.file, definition.hooks)
+    for plugin in settings.plugins:
+        for table in [plugin.manifest.get("hooks"), *list_at(plugin.manifest, "hooks")]:
+            yield from HOOKS.skipped_in(plugin.folder, table_at(table, "hooks") or table_at(table))
+        for file in dict.fromkeys([f"{plugin.folder}/hooks/hooks.json", *plugin.paths_at("hooks")]):
+            yield from HOOKS.skipped_in(file, settings_in(file).get("hooks"))

@@ -1,0 +1,1 @@
+"""Codex: its events, and the rules of its sandbox."""

@@ -1,0 +1,1 @@
+"""Gemini CLI: its events, and the rules in its settings and policies."""
