@@ -71,7 +71,7 @@ def _field_schema(field: Field) -> Schema:
             return {"type": "integer"}
         case Kind.FLAG:
             return {"type": "boolean"}
-        case Kind.LINES | Kind.PATHS:
+        case Kind.LINES | Kind.PATHS | Kind.NAMES:
             return _list_schema({"type": "string"})
         case Kind.EDITS:
             # One flat object for all ops, since some providers reject `oneOf` and `$ref`.

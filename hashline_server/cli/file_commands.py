@@ -60,6 +60,8 @@ def file_command(
 
     def run(args: SimpleNamespace) -> int:
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
+        if "by" in params:
+            params["by"] = params["by"] or None
         if takes_many:
             params["paths"] = params.pop("path") or None
         if stdin:
@@ -91,6 +93,8 @@ def _option(name: str, field: Field) -> Argument:
         return Argument(
             option, f"{field.help}, with commas between", field.placeholder, convert=lambda text: text.split(",")
         )
+    if field.kind is Kind.NAMES:
+        return Argument(option, field.help, field.placeholder, repeats=True)
     if field.kind is Kind.NUMBER:
         return number(option, field.help)
     return Argument(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hashline_server.hosts.events import Agent, Answer, Change, Event, Moment, OurCall, Prompt, Shown, Start, Stop
+from hashline_server.hosts.events import Agent, Answer, Change, End, Event, Moment, OurCall, Prompt, Shown, Start, Stop
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import RuleFiles, existing, folders_between
@@ -28,6 +28,7 @@ MEANINGS: dict[str, Meaning] = {
     "postToolUse": Moment.AFTER,
     "postToolUseFailure": Moment.AFTER,
     "stop": Stop,
+    "sessionEnd": End,
 }
 
 

@@ -48,10 +48,17 @@ class Start:
 class Prompt:
     """The person has begun a turn."""
 
+    text: str = ""
+
 
 @dataclass
 class Stop:
     """The agent has ended its turn. A call that has not reported its end by now never will."""
+
+
+@dataclass
+class End:
+    """The host has closed the conversation."""
 
 
 @dataclass
@@ -97,7 +104,7 @@ class BackgroundEnd:
     call_id: str
 
 
-Event = Start | Prompt | Stop | OurCall | Shown | Editing | Running | BackgroundEnd
+Event = Start | Prompt | Stop | End | OurCall | Shown | Editing | Running | BackgroundEnd
 
 TICKET_FIELD = "ticket"
 

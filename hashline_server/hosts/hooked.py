@@ -8,12 +8,24 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-from hashline_server.hosts.events import Agent, Answer, Change, Editing, Event, Moment, Prompt, Running, Start, Stop
+from hashline_server.hosts.events import (
+    Agent,
+    Answer,
+    Change,
+    Editing,
+    End,
+    Event,
+    Moment,
+    Prompt,
+    Running,
+    Start,
+    Stop,
+)
 from hashline_server.hosts.host import Host, Json
 
 PATCH_HEADER = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
 
-Meaning = Moment | type[Start | Prompt | Stop]
+Meaning = Moment | type[Start | Prompt | Stop | End]
 
 
 class ToolUse(NamedTuple):
@@ -39,7 +51,8 @@ class HookedHost(Host):
         "PreToolUse": Moment.BEFORE,
         "PostToolUse": Moment.AFTER,
         "PostToolUseFailure": Moment.AFTER,
-        **dict.fromkeys(("Stop", "StopFailure", "SubagentStop", "Interrupt", "SessionEnd"), Stop),
+        **dict.fromkeys(("Stop", "StopFailure", "SubagentStop", "Interrupt"), Stop),
+        "SessionEnd": End,
     }
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
@@ -48,6 +61,8 @@ class HookedHost(Host):
         if meaning is None or payload.get("source") in ("resume", "fork"):
             return None
         agent = self.agent_of(payload)
+        if meaning is Prompt:
+            return agent, Prompt(str(payload.get("prompt") or ""))
         if not isinstance(meaning, Moment):
             return agent, meaning()
         call_id, response = payload.get("tool_use_id", ""), payload.get("tool_response")

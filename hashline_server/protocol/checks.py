@@ -12,6 +12,7 @@ from hashline_server.protocol.refusal import Refusal
 MAX_PATH_CHARACTERS = 4096
 MAX_EDITS = 10_000
 MAX_PATHS = 100
+MAX_NAMES = 100
 MAX_NAMED_FAULTS = 20
 WHOLE_FILE_OPS = ("create", "delete", "rename")
 
@@ -75,6 +76,10 @@ def _value(field: Field, value: object, faults: list[str]) -> object:
             if not 0 < len(paths := _strings(value)) <= MAX_PATHS:
                 raise ValueError(f"must be a list of 1 to {MAX_PATHS} paths")
             return list(map(_path, paths))
+        case Kind.NAMES:
+            if not 0 < len(names := _strings(value)) <= MAX_NAMES:
+                raise ValueError(f"must be a name, or a list of 1 to {MAX_NAMES} names")
+            return names
         case Kind.EDITS:
             edits = _decoded(value, list)
             if not isinstance(edits, list) or not 0 < len(edits) <= MAX_EDITS:

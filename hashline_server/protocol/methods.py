@@ -18,7 +18,15 @@ if TYPE_CHECKING:
 
     from hashline_server.protocol import results  # noqa: F401 (named in the strings below)
     from hashline_server.protocol.ops import EditOp
-    from hashline_server.protocol.records import Converted, Format, OptionalPath, OptionalPaths, Path
+    from hashline_server.protocol.records import (
+        Converted,
+        Format,
+        Names,
+        OptionalNames,
+        OptionalPath,
+        OptionalPaths,
+        Path,
+    )
 
     Details = TypeVar("Details")
     Edits = Converted[Sequence[Mapping[str, object]], list[EditOp]]
@@ -33,9 +41,9 @@ else:
 METHODS: dict[str, type[Method[Any]]] = {}
 
 FORMAT = "`numbered` gives the rows for `patch`"
-BY = "a session from `hashline history`, or `outside` for the entries that have none"
+BY = "an agent, by any part of its name (repeatable); `me`; or `outside` for the entries that have no author"
 HUNKS = "ids from `hashline review`"
-SINCE = "only this entry and later ones"
+SINCE = "only this entry and later ones, or those of a span such as 90m, 2h or 3d"
 TURN = "only the entries of this turn"
 SHELL = "also what changed during the session's shell commands"
 ONLY_PATH = "only the changes of this file or folder"
@@ -126,8 +134,8 @@ class Undo(Method["results.ChangeDetails | results.UndoDetails"], changes_files=
     format: Format | None = field(FORMAT, default=None)
     ids: list[str] | None = field("several of them", default=None, placeholder="ID")
     hunks: list[str] | None = field(HUNKS, default=None, placeholder="ID")
-    by: str | None = field(BY, default=None, placeholder="NAME")
-    since: str | None = field(SINCE, default=None, placeholder="ID")
+    by: OptionalNames = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
     shell: bool = field(SHELL, default=False)
     partial: bool = field("if some cannot be taken back, take back the rest", default=False)
@@ -147,8 +155,8 @@ class History(Method["results.HistoryDetails"], changes_files=False):
 
     path: OptionalPath = field(ONLY_PATH, default=None)
     limit: int = field("the most entries to list", default=20)
-    by: str | None = field(BY, default=None, placeholder="NAME")
-    since: str | None = field(SINCE, default=None, placeholder="ID")
+    by: OptionalNames = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
 
 
@@ -156,8 +164,8 @@ class Diff(Method["results.DiffDetails"], changes_files=False, is_slow=True):
     """Show the net change of one session, or of everyone, as one patch"""
 
     path: OptionalPath = field(ONLY_PATH, default=None)
-    by: str | None = field(BY, default=None, placeholder="NAME")
-    since: str | None = field(SINCE, default=None, placeholder="ID")
+    by: OptionalNames = field(BY, default=None, placeholder="NAME")
+    since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
     texts: bool = field("put each file's whole text, before and after, in the details", default=False)
     id: str | None = field("only this entry, in the files as they were then", default=None)
@@ -178,9 +186,9 @@ class Blame(Method["results.BlameDetails"], changes_files=False):
 class Stage(Method["results.StageDetails"], changes_files=False, is_slow=True):
     """Put one session's changes, and nobody else's, in git's index"""
 
-    by: str = field(BY, placeholder="NAME")
+    by: Names = field(BY, placeholder="NAME")
     path: OptionalPath = field(ONLY_PATH, default=None)
-    since: str | None = field(SINCE, default=None, placeholder="ID")
+    since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
     shell: bool = field(SHELL, default=False)
 
@@ -189,7 +197,7 @@ class Review(Method["results.ReviewDetails"], changes_files=False, is_slow=True)
     """List the agents' changes that have been neither kept nor undone, hunk by hunk"""
 
     path: OptionalPath = field(ONLY_PATH, default=None)
-    by: str | None = field("only those of this session", default=None, placeholder="NAME")
+    by: OptionalNames = field(BY, default=None, placeholder="NAME")
 
 
 class Keep(Method["results.Details"], changes_files=False):

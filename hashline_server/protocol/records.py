@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
     Path = Converted[str | os.PathLike[str], str]
     OptionalPaths = Converted[Sequence[str | os.PathLike[str]] | None, list[str] | None]
+    Names = Converted[str | Sequence[str], list[str]]
+    OptionalNames = Converted[str | Sequence[str] | None, list[str] | None]
     OptionalPath = Converted[str | os.PathLike[str] | None, str | None]
 else:
 
@@ -51,6 +53,7 @@ class Kind(Enum):
     FLAG = "bool"
     LINES = "list[str]"
     PATHS = "Paths"
+    NAMES = "Names"
     EDITS = "Edits"
 
 

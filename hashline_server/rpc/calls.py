@@ -7,6 +7,7 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.system.bugs import log_bug
+from hashline_server.workspace.agents.presence import note_call
 from hashline_server.workspace.methods.handlers import HANDLERS
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.replies.reply import refusal_text
@@ -37,6 +38,7 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
     finally:
         session.deliveries.end(call)
     session.last_refusal = (0, 0)
+    note_call(caller)
     return result
 
 

@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     protect: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     skipHostHooks: bool = False
+    prompts: bool = True
 
 
 DEFAULTS = Settings()

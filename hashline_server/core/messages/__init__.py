@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from hashline_server.core.messages.addresses import *
+from hashline_server.core.messages.agents import *
 from hashline_server.core.messages.batches import *
 from hashline_server.core.messages.editors import *
 from hashline_server.core.messages.files import *

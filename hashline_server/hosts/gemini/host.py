@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from hashline_server.hosts.events import Agent, Answer, Change, Event, Moment, OurCall, Prompt, Shown, Start, Stop
+from hashline_server.hosts.events import Agent, Answer, Change, End, Event, Moment, OurCall, Prompt, Shown, Start, Stop
 from hashline_server.hosts.gemini import paths
 from hashline_server.hosts.gemini.settings import Layers, layers_of, own_folder
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content, replacing
@@ -22,6 +22,7 @@ MEANINGS: dict[str, Meaning] = {
     "BeforeTool": Moment.BEFORE,
     "AfterTool": Moment.AFTER,
     "AfterAgent": Stop,
+    "SessionEnd": End,
 }
 
 

@@ -1,5 +1,6 @@
 """What the folders above a file say of it: its worktree, whether git ignores it, whether it is git's own."""
 
+import glob
 import os
 import re
 import subprocess
@@ -117,6 +118,15 @@ def are_one_repository(worktree: str, other: str) -> bool:
     named = real_path(os.path.join(git_folder, _contents(f"{git_folder}/gitdir").strip()))
     is_listed = os.path.dirname(git_folder) == f"{common}/worktrees" and named == f"{worktree}/.git"
     return (is_listed or common == f"{worktree}/.git") and common == real_path(common_folder_of(other))
+
+
+def worktrees_of(worktree: str) -> list[str]:
+    """Gives all the worktrees of this one's repository that still exist."""
+    common = real_path(common_folder_of(worktree))
+    listed = sorted(glob.glob(f"{glob.escape(common)}/worktrees/*"))
+    pointers = [common, *(os.path.join(folder, _contents(f"{folder}/gitdir").strip()) for folder in listed)]
+    found = [os.path.dirname(real_path(pointer)) for pointer in pointers]
+    return list(dict.fromkeys([worktree, *(each for each in found if are_one_repository(each, worktree))]))
 
 
 def _exclude_files(worktree: str) -> list[str]:

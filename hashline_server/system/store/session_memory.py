@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import msgpack
 
 from hashline_server.core.planning.noop_guard import NoopGuard
+from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.clock import Clock
 from hashline_server.system.store.database import Database
 from hashline_server.system.store.values import UNDER, decoded
@@ -17,11 +18,13 @@ class SessionMemory:
 
     def turn_of(self, session: str) -> int | None:
         """A subagent has its conversation's."""
-        return self._turns.get(session.partition("/")[0])
+        return self._turns.get(conversation_of(session))
 
-    def begin_turn(self, conversation: str) -> None:
+    def begin_turn(self, conversation: str) -> int:
+        """Gives the new turn's number."""
         number = self._turns[conversation] = self._turns.get(conversation, 0) + 1
         self._database.queue("REPLACE INTO turns VALUES (?, ?, ?)", conversation, self._clock.now(), number)
+        return number
 
     def registers(self, session: str, names: Iterable[str]) -> dict[str, list[bytes]]:
         sql = "SELECT lines FROM registers WHERE session = ? AND name = ?"

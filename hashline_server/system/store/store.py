@@ -5,6 +5,7 @@ Writes are queued until `flush`, but for `History.record`. Reads raise Refusal i
 
 from collections.abc import Callable, Iterable
 
+from hashline_server.system.store.agents import Agents
 from hashline_server.system.store.clock import Clock
 from hashline_server.system.store.database import Database
 from hashline_server.system.store.history import History
@@ -22,6 +23,7 @@ class Store:
         self.journals = Journals(database, self._clock)
         self.history = History(database, self._clock)
         self.sessions = SessionMemory(database, self._clock)
+        self.agents = Agents(database, self._clock)
 
     @property
     def generation(self) -> int:
@@ -64,6 +66,7 @@ class Store:
         self.history.prune(cutoff)
         self.journals.prune(cutoff, in_use)
         self.sessions.prune(cutoff)
+        self.agents.prune(cutoff)
         self._clock.save()
 
     def close(self) -> None:

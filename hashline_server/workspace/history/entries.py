@@ -1,6 +1,9 @@
 """Finds entries of the history for a caller: by id, by session, and with what has happened since."""
 
+import heapq
 import os
+import re
+import time
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
@@ -9,7 +12,6 @@ from rapidfuzz import fuzz, process
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.history.past import Part, Past, Siblings
-from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored, other_spellings
 from hashline_server.system.store.history import Edit, Fate, Kind
@@ -21,6 +23,8 @@ from hashline_server.workspace.workers import paced
 
 NO_SESSION = "outside"
 NEAR_NAMES = 3
+SPAN = re.compile(r"([0-9]{1,6})([smhdw])")
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 MAX_COMPARED_IDS = 2000
 MAX_LATER_ENTRIES = 20_000
 
@@ -60,17 +64,19 @@ def entry_by_id(caller: Caller, public: str) -> Edit:
     return entry
 
 
-def selected(
-    caller: Caller, path: str, by: str | None, since: str | None, turn: int | None, unknown: Code = Code.E_NOT_FOUND
-) -> Iterator[Edit]:
-    """Newest first. Raises Refusal, with the code `unknown` for a session that there is not."""
-    workspace, first = caller.workspace, 0 if since is None else entry_by_id(caller, since).id
-    if by not in (None, NO_SESSION) and not workspace.sessions.get(by or ""):
-        known = {name for root in caller.roots.folders for name in workspace.store.history.sessions(root)}
-        if by not in known:
-            raise messages.unknown_session(unknown, by or "", _near(by or "", [*sorted(known), NO_SESSION], least=60))
-    entries = entries_of(caller, path, "" if by == NO_SESSION else by, first)
+def selected(caller: Caller, path: str, by: list[str] | None, since: str | None, turn: int | None) -> Iterator[Edit]:
+    """Gives the entries of these sessions, newest first. `by` has whole names."""
+    first = first_id_since(caller, since)
+    sessions = [None] if by is None else ["" if name == NO_SESSION else name for name in by]
+    entries = heapq.merge(*(entries_of(caller, path, session, first) for session in sessions), reverse=True)
     return (entry for entry in entries if turn is None or entry.turn == turn)
+
+
+def first_id_since(caller: Caller, since: str | None) -> int:
+    """Gives the lowest id that `since` takes in, whether that is an entry's id or a span such as `2h`."""
+    if span := SPAN.fullmatch(since or ""):
+        return int(1000 * (time.time() - int(span[1]) * SECONDS_IN[span[2]]))  # An id is a time in milliseconds.
+    return 0 if since is None else entry_by_id(caller, since).id
 
 
 async def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:

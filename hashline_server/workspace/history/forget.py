@@ -39,6 +39,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
         for spelling in spellings:
             store.journals.forget(spelling)
             store.sessions.forget_registers(spelling)
+            store.agents.forget_prompts(spelling)
         store.history.forget(edit_ids)
         for session in workspace.sessions:
             session.last_read = None

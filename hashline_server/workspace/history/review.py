@@ -21,7 +21,7 @@ MAX_LINE_BYTES = 1000
 
 async def review(caller: Caller, params: methods.Review) -> Result[results.ReviewDetails]:
     path = "/" if params.path is None else as_recorded(caller, params.path)
-    pieces = await unreviewed(caller, [path], lambda entry: params.by in (None, entry.session))
+    pieces = await unreviewed(caller, [path], lambda entry: params.by is None or entry.session in params.by)
     files = await reviews_of(caller, pieces)
     hunks = [hunk_details(file.path, hunk, pieces) for file in files async for hunk in paced(file.hunks)]
     reply = Reply(caller)

@@ -15,7 +15,6 @@ from hashline_server.core.history.undo import Leniency, Undoing
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Plan
 from hashline_server.protocol import methods, results
-from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored
@@ -111,7 +110,7 @@ async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit]
     if params.by is not None:
         path = "/" if params.path is None else as_recorded(caller, params.path)
         await catch_up(caller, path)
-        found = selected(caller, path, params.by, params.since, params.turn, Code.E_NOTHING_TO_UNDO)
+        found = selected(caller, path, params.by, params.since, params.turn)
         return taken_and_left(await work_in(caller, found), params.shell)
 
     def pick() -> list[Edit]:

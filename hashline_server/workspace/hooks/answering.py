@@ -10,13 +10,17 @@ from hashline_server.hosts.host import Host
 from hashline_server.hosts.rules import Place, Rules
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import real_path
+from hashline_server.system.store.agents import State
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.agents.presence import begin_turn, worktree_around
 from hashline_server.workspace.hooks import own_tools, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.instructions import KnownInstructions
 from hashline_server.workspace.state import Caller, Output, Workspace
+
+STATE_AFTER: dict[type[Event], State] = {events.Stop: State.WAITING, events.End: State.ENDED}
 
 
 class Hook:
@@ -26,11 +30,13 @@ class Hook:
         self._workspace, self._host, self._agent = workspace, host, agent
         self._place, self._environment = place, environment
         self._session = workspace.sessions.named(host.session_of(agent))
+        self._worktree = worktree_around(real_path(agent.folder or place.started_in))
         if not host.names_subagents:
             self._session.note_sharing()
 
     async def answer(self, event: Event, is_exclusive: bool) -> Answer:
         """Raises Refusal if our own settings are not valid."""
+        self._note_presence(event)
         match event:
             case events.Start():
                 self._session.instructions, self._session.last_read = KnownInstructions(), None
@@ -53,11 +59,11 @@ class Hook:
                 await shell.end(await self._caller(), event)
             case events.BackgroundEnd(call_id):
                 await shell.end_in_background(await self._caller(), call_id)
-            case events.Prompt() | events.Stop():
+            case events.Prompt() | events.Stop() | events.End():
                 self._session.before_own_edit.clear()
                 await self._close_claims()
                 if isinstance(event, events.Prompt) and not self._agent.subagent:
-                    self._workspace.store.sessions.begin_turn(self._session.name)
+                    begin_turn(self._workspace, self._session.name, self._worktree, event.text)
             case _:
                 assert_never(event)
         return Answer()
@@ -88,6 +94,10 @@ class Hook:
 
     def _rules(self) -> Rules:
         return self._host.binding_rules(self._place, self._workspace.settings.current().skipHostHooks)
+
+    def _note_presence(self, event: Event) -> None:
+        state = None if self._agent.subagent else STATE_AFTER.get(type(event))
+        self._workspace.store.agents.note_act(self._session.name, self._worktree, state)
 
     async def _close_claims(self) -> None:
         claims = self._workspace.chronicle.claims

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
+from hashline_server.workspace.agents.choosing import with_agents_found
 from hashline_server.workspace.history import blame, forget, listing, review, sums, undo
 from hashline_server.workspace.methods import diagnostics, edit, outline, read, search
 from hashline_server.workspace.state import Caller
@@ -26,13 +27,13 @@ HANDLERS = dict(
         _handles(methods.Edit, edit.edit),
         _handles(methods.Patch, edit.patch),
         _handles(methods.Write, edit.write),
-        _handles(methods.Undo, undo.undo),
-        _handles(methods.History, listing.history),
+        _handles(methods.Undo, with_agents_found(undo.undo)),
+        _handles(methods.History, with_agents_found(listing.history)),
         _handles(methods.Show, listing.show),
-        _handles(methods.Diff, sums.diff),
+        _handles(methods.Diff, with_agents_found(sums.diff)),
         _handles(methods.Blame, blame.blame),
-        _handles(methods.Stage, sums.stage),
-        _handles(methods.Review, review.review),
+        _handles(methods.Stage, with_agents_found(sums.stage)),
+        _handles(methods.Review, with_agents_found(review.review)),
         _handles(methods.Keep, review.keep),
         _handles(methods.Search, search.search),
         _handles(methods.Outline, outline.outline),

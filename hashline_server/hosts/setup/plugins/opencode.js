@@ -8,6 +8,7 @@ export const Hashline = async ({ client, directory }) => {
   const acts = () => copies.get(directory) === self;
   const sessions = new Map();
   const running = new Map();
+  const prompted = new Set();
   let sharedRules;
   let reported = Promise.resolve(); // opencode does not wait for `event`, so the next hook does.
 
@@ -47,9 +48,12 @@ export const Hashline = async ({ client, directory }) => {
         for (const tool of HASHLINE.changing) sharedRules[OURS + tool] = "ask";
       }
     },
-    "chat.message": async ({ sessionID }) => {
+    "chat.message": async ({ sessionID }, { parts = [] } = {}) => {
       await reported;
-      if ((await rootOf(sessionID)) === sessionID) await tell("UserPromptSubmit", sessionID);
+      if ((await rootOf(sessionID)) !== sessionID) return;
+      prompted.add(sessionID);
+      const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
+      await tell("UserPromptSubmit", sessionID, { prompt });
     },
     "chat.params": async ({ sessionID, message }) => {
       Object.assign(stateOf(sessionID), { agent: message.agent, response: randomUUID() });
@@ -80,6 +84,6 @@ export const Hashline = async ({ client, directory }) => {
       }
       if (type === "session.idle") reported = reported.then(() => tell("Stop", sessionID));
     },
-    dispose: () => reported,
+    dispose: () => reported.then(() => Promise.all([...prompted].map((id) => tell("SessionEnd", id)))),
   };
 };

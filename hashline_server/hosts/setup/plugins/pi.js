@@ -21,7 +21,7 @@ export default function (pi) {
   pi.on("before_agent_start", async (event, context) => {
     introduction ??= (await tell("SessionStart", context)).context ?? "";
     if (introduction && event.systemPromptOptions?.sections) event.systemPromptOptions.sections.hashline = introduction;
-    if (event.messageType !== "custom") await tell("UserPromptSubmit", context);
+    if (event.messageType !== "custom") await tell("UserPromptSubmit", context, { prompt: event.prompt });
   });
   pi.on("turn_start", () => {
     response = randomUUID();
@@ -41,5 +41,8 @@ export default function (pi) {
   });
   pi.on("agent_settled", async (_, context) => {
     await tell("Stop", context);
+  });
+  pi.on("session_shutdown", async (event, context) => {
+    if (event.reason !== "reload") await tell("SessionEnd", context);
   });
 }

@@ -27,7 +27,7 @@ MATCHERS = {
     "PreToolUse": any_of(*GUARDED, "mcp__hashline__.*"),
     "PostToolUse": any_of(*GUARDED, "Read"),
     "PostToolUseFailure": any_of(*GUARDED),
-    **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop")),
+    **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop", "SessionEnd")),
 }
 NO_HOOKS = "keeps hashline's hooks from running, so a subagent's limits do not bind its tools."
 

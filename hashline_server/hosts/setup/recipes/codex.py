@@ -18,7 +18,7 @@ MATCHERS = {
     "SessionStart": "startup|clear|compact",
     "PreToolUse": any_of("Bash", "apply_patch", "mcp__hashline__.*"),
     "PostToolUse": any_of("Bash", "apply_patch"),
-    **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "SubagentStop")),
+    **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")),
 }
 # Not `required`, with which Codex would not start once hashline is gone.
 OPTIONS = {"env_vars": ["HASHLINE_HOME", "CODEX_HOME"], "omit_tools_from": ["deferred", "code_mode"]}

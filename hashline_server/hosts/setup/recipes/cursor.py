@@ -16,7 +16,7 @@ GUARDED = ("Shell", "Write", "Delete")
 MATCHERS = {
     "preToolUse": any_of(*GUARDED, *(f"MCP:{tool}" for tool in READING_TOOLS + CHANGING_TOOLS)),
     **dict.fromkeys(("postToolUse", "postToolUseFailure"), any_of(*GUARDED)),
-    **dict.fromkeys(("sessionStart", "beforeSubmitPrompt", "beforeReadFile", "stop")),
+    **dict.fromkeys(("sessionStart", "beforeSubmitPrompt", "beforeReadFile", "stop", "sessionEnd")),
 }
 # Cursor is reported to take silence for a denial, and "allow" is not ours to say. It goes on after an exit code of 1.
 FAILING_IF_SILENT = "| grep ."

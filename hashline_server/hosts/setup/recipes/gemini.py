@@ -26,7 +26,7 @@ GUARDED = ("run_shell_command", *EDIT_TOOLS)
 MATCHERS = {
     "BeforeTool": any_of(*GUARDED, "mcp_hashline_.*"),
     "AfterTool": any_of(*GUARDED, "read_file"),
-    **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent")),
+    **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")),
 }
 POLICY = f"""# {SIGNATURE}.
 

@@ -1,15 +1,22 @@
 """Brings a store up to this release's format. A new store is made the same way, from nothing.
 
-`N.sql` leads from format N-1 to N. A released script never changes. Each runs in one transaction with the new
-number, so a crash leaves the store whole, in one format or the next.
+`N.sql`, or the files `N_*.sql` in the order of their names, lead from format N-1 to N. A released script never
+changes. A format's files run in one transaction with its number, so a crash leaves the store whole, in one format or
+the next.
 """
 
 import sqlite3
 from pathlib import Path
 
-FORMAT = 2
+FORMAT = 3
+
+
+def _script_for(number: int) -> str:
+    return "".join(file.read_text() for file in sorted(Path(__file__).parent.glob(f"{number}[._]*sql")))
+
+
 # Read now: an upgrade may replace the files while this daemon runs.
-SCRIPTS = [Path(__file__).with_name(f"{number}.sql").read_text() for number in range(1, FORMAT + 1)]
+SCRIPTS = [_script_for(number) for number in range(1, FORMAT + 1)]
 
 
 def migrate(connection: sqlite3.Connection, found: int) -> None:

@@ -1,0 +1,93 @@
+"""Finds the agents that `by` means: by any part of a name, with their subagents, in any worktree of the repository."""
+
+import os
+from collections.abc import Awaitable, Callable, Collection
+from copy import copy
+from typing import Any, TypeVar
+
+from rapidfuzz import fuzz, process
+
+from hashline_server.core import messages
+from hashline_server.protocol import methods
+from hashline_server.protocol.codes import Code
+from hashline_server.system.files.repositories import worktrees_of
+from hashline_server.system.store.agents import conversation_of
+from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.history.entries import NO_SESSION
+from hashline_server.workspace.state import Caller
+
+ME = "me"
+NEAR_NAMES = 3
+
+Outcome = TypeVar("Outcome")
+Handler = Callable[[Caller, Any], Awaitable[Outcome]]
+
+
+def with_agents_found(handler: Handler[Outcome]) -> Handler[Outcome]:
+    """Wraps a handler, which then finds the whole name of each session that is meant in `params.by`."""
+
+    async def handle(caller: Caller, params: Any) -> Outcome:
+        if params.by is not None:
+            unknown = Code.E_NOTHING_TO_UNDO if isinstance(params, methods.Undo) else Code.E_NOT_FOUND
+            params = copy(params)
+            caller, params.by = find_agents(caller, params.by, unknown)
+        return await handler(caller, params)
+
+    return handle
+
+
+def find_agents(caller: Caller, names: list[str], unknown: Code = Code.E_NOT_FOUND) -> tuple[Caller, list[str]]:
+    """Gives a caller that stands where these agents work, and their sessions. `unknown` is a refusal's code."""
+    history, others = caller.workspace.store.history, other_worktrees(caller)
+    elsewhere = {worktree: set(history.sessions(worktree)) for worktree in others}
+    known = {session for root in caller.roots.folders for session in history.sessions(root)}.union(*elsewhere.values())
+    chosen = [whole_name(caller, name, known, unknown) for name in names]
+    subagents = [session for session in sorted(known) if conversation_of(session) in chosen]
+    sessions = list(dict.fromkeys([*chosen, *subagents]))
+    agents = set(sessions) - {messages.PERSON}
+    theirs = [worktree for worktree in others if agents & elsewhere[worktree]]
+    return _reaching(caller, theirs, chosen) if theirs else caller, sessions
+
+
+def whole_name(caller: Caller, name: str, known: Collection[str], unknown: Code = Code.E_NOT_FOUND) -> str:
+    """Gives the one session whose name is or holds `name`. A subagent's name holds its parent's, which then wins."""
+    agents = {*known, *map(conversation_of, known)} - {messages.PERSON}
+    if name in agents or name in (NO_SESSION, messages.PERSON):
+        return name
+    if name == ME:
+        return messages.PERSON
+    if caller.workspace.sessions.get(name) or (caller.workspace.store.agents.presence_of(name) and "/" not in name):
+        return name  # It has changed nothing here.
+    holders = {agent for agent in agents if name and name in agent}
+    match sorted({conversation_of(agent) if conversation_of(agent) in holders else agent for agent in holders}):
+        case [only]:
+            return only
+        case []:
+            near = process.extract(name, [*sorted(agents), NO_SESSION], scorer=fuzz.WRatio, score_cutoff=60)
+            raise messages.unknown_session(unknown, name, [each for each, _, _ in near[:NEAR_NAMES]])
+        case several:
+            raise messages.several_sessions(name, several)
+
+
+def other_worktrees(caller: Caller) -> list[str]:
+    """Gives the repository's other worktrees, unless the caller is confined to a part of its own."""
+    own = caller.guard.worktree_of(caller.roots.cwd)
+    return [worktree for worktree in worktrees_of(own) if worktree != own] if own and own in caller.roots else []
+
+
+def standing_in(caller: Caller, folder: str, worktrees: list[str]) -> Caller:
+    """Gives the same caller with another working folder, and with these worktrees among its roots."""
+    roots = Roots([*worktrees, *caller.roots.folders], folder)
+    rules = caller.guard.host_rules
+    return Caller(caller.workspace, caller.call, caller.session, roots, caller.environment, caller.output, rules)
+
+
+def _reaching(caller: Caller, worktrees: list[str], chosen: list[str]) -> Caller:
+    """Moves the caller to the same folder of the worktree where the first of the agents last acted, if that is one."""
+    own, cwd = caller.guard.worktree_of(caller.roots.cwd) or "/", caller.roots.cwd
+    presence = caller.workspace.store.agents.presence_of(chosen[0])
+    is_at_work_here = presence and presence.worktree == own and chosen[0] == conversation_of(chosen[0])
+    if not is_at_work_here:
+        worktree = presence.worktree if presence and presence.worktree in worktrees else worktrees[0]
+        cwd = os.path.normpath(os.path.join(worktree, os.path.relpath(cwd, own)))
+    return standing_in(caller, cwd, worktrees)

@@ -1,0 +1,34 @@
+"""Keeps track of which agents are running, and of what they were asked."""
+
+from hashline_server.core import messages
+from hashline_server.system.files.repositories import Repositories
+from hashline_server.system.store.agents import State
+from hashline_server.workspace.state import Caller, Workspace
+
+MAX_PROMPT_CHARACTERS = 120
+
+
+def worktree_around(folder: str) -> str:
+    """Gives the worktree that a real path lies in or, outside a repository, the folder itself."""
+    return Repositories().worktree_of(folder) or folder
+
+
+def note_call(caller: Caller) -> None:
+    """Notes a call that has succeeded. A session with no host becomes an agent by its first change."""
+    agents, session = caller.workspace.store.agents, caller.session.name
+    if session != messages.PERSON and (caller.call.changes_files or agents.presence_of(session)):
+        agents.note_act(session, caller.guard.worktree_of(caller.roots.cwd) or caller.roots.cwd)
+
+
+def begin_turn(workspace: Workspace, conversation: str, worktree: str, prompt: str) -> None:
+    """Counts a turn, and keeps the first line of its prompt. Raises Refusal if the settings are not valid."""
+    store = workspace.store
+    turn = store.sessions.begin_turn(conversation)
+    store.agents.note_act(conversation, worktree, State.WORKING)
+    if workspace.settings.current().prompts and (line := _first_line(prompt)):
+        store.agents.note_prompt(conversation, turn, worktree, line)
+
+
+def _first_line(prompt: str) -> str:
+    line = next(iter(prompt.lstrip()[:MAX_PROMPT_CHARACTERS].splitlines()), "")
+    return "".join(character if character.isprintable() else " " for character in line).strip()
