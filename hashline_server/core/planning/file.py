@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum
 
 from msgspec import Struct
 
@@ -10,6 +11,14 @@ from hashline_server.core.identity.document import Document
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
+
+
+class Form(Enum):
+    """What has a path's name. A link's bytes are its target, and a folder has no bytes."""
+
+    FILE = "file"
+    LINK = "link"
+    FOLDER = "folder"
 
 
 class Attributes(Struct, array_like=True):
@@ -32,10 +41,12 @@ class File:
     raw: bytes | None
     encoding: Encoding = field(default_factory=Encoding)
     obstacle: Refusal | None = None
-    is_loaded: bool = True  # If not, as for a folder, nothing at all can be done with it.
+    is_loaded: bool = True  # If not, as for a folder, no edit can do anything with it.
     in_buffer: bool = False
     typed_until: int = -1  # Tells whether an editor has changed the file since.
     near_names: Callable[[], list[str]] = list
+    form: Form = Form.FILE
+    mode: int | None = None  # Its permissions on the disk. A link has none.
 
     @property
     def exists(self) -> bool:

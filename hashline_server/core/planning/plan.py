@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.planning.file import Attributes, File
+from hashline_server.core.planning.file import Attributes, File, Form
 from hashline_server.core.planning.hunks import Hunk
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import Text
@@ -47,6 +47,9 @@ class FileChange:
     gist: Gist = field(default_factory=Gist)
     attributes: Attributes | None = None  # For a file that comes back.
     spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
+    form: Form = Form.FILE
+    mode: int | None = None  # If it is to have other permissions, which may be all that changes.
+    replaces: bool = False  # As with `mv`, the old file's other names keep it, and it may be read-only.
 
     @property
     def action(self) -> Action:

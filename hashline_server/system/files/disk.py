@@ -39,8 +39,14 @@ class Disk:
             descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        with open(descriptor, "rb", buffering=0) as file:
-            return file.readall() or b""
+        try:
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall() or b""
+        finally:
+            os.close(descriptor)
+
+    def read_link(self, path: str) -> bytes:
+        return os.readlink(os.fsencode(path))
 
     def names_in(self, folder: str) -> list[str]:
         return os.listdir(folder)
@@ -98,6 +104,11 @@ class Disk:
             setxattr(descriptor, name, value)
         os.fchmod(descriptor, attributes.mode)  # Last, as a change of owner clears the set-id bits.
 
+    def set_mode(self, path: str, mode: int) -> None:
+        if os.path.islink(path):  # Linux has no chmod that leaves a link's target alone.
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+        os.chmod(path, mode)
+
     def sync(self, descriptor: int) -> None:
         try:
             os.fsync(descriptor)
@@ -121,6 +132,9 @@ class Disk:
 
     def remove(self, path: str) -> None:
         os.unlink(path)
+
+    def make_link(self, path: str, target: bytes) -> None:
+        os.symlink(target, os.fsencode(path))
 
     def make_folder(self, path: str, umask: int) -> None:
         with _masked(umask):

@@ -8,6 +8,9 @@
 Other programs ignore our lock, so one can write between the last look and the swap. What came out then is not
 `old`. If it only has more at its end, that is appended to the new file. Otherwise it is swapped back, and the
 edit is planned again. Bytes that neither way can place go to `keep`.
+
+A link takes the same way as a file. A folder is only ever made or removed while it is empty, so the files in it are
+writes of their own, in the order of `in_landing_order`.
 """
 
 import errno
@@ -17,12 +20,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from hashline_server.core.planning.file import Attributes
+from hashline_server.core.planning.file import Attributes, Form
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.files.file_write import FileWrite, Progress, content_at, progress_of, stamp_of
+from hashline_server.system.files.file_write import (
+    MARKS,
+    FileWrite,
+    Progress,
+    content_at,
+    content_for,
+    progress_of,
+    stamp_of,
+)
 from hashline_server.system.files.holders import has_writer_at_an_offset
 from hashline_server.system.files.renaming import Manner
+from hashline_server.system.files.symlinks import is_real_folder
 
 WRITER_WAIT_SECONDS = 0.1
 CHUNK_BYTES = 2**20
@@ -67,7 +79,7 @@ def stage(disk: Disk, writes: list[FileWrite]) -> None:
             disk.make_folder(write.new_folders[0], write.umask)
             _sync_folders(disk, {os.path.dirname(folder) for folder in write.new_folders})
         if write.new is not None and write.rewrites and not write.in_place:
-            _write_temp(disk, write, write.temp, write.new)
+            _write_temp(disk, write, write.temp, write.new, write.new_form, write.new_mode)
 
 
 @contextmanager
@@ -84,7 +96,7 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
             if write.rewrites and _is_swapped_out(write) and disk.is_open_for_writing(write.path):
                 raise OpenForWriting
             is_taken = write.destination and not write.respells and disk.status(write.destination)
-            if is_taken or disk.read(write.path) != write.old:
+            if is_taken or content_for(disk, write) != write.old:
                 raise FileMoved
             if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
                 raise FileMoved
@@ -94,38 +106,58 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
         yield folders
 
 
+def in_landing_order(writes: list[FileWrite]) -> list[FileWrite]:
+    """Sorts a batch so that a folder is made before what goes into it, and removed after what leaves it.
+
+    Deletions go last, so that no file's only copy is given up early, but for those that make way for a file.
+    """
+    giving_way = tuple(f"{write.path}/" for write in writes if write.old_form is Form.FOLDER and not write.deletes)
+
+    def turn_of(write: FileWrite) -> tuple[int, int]:
+        depth = write.final_path.count("/")
+        if not write.deletes:
+            return 1, depth
+        return 0 if write.path.startswith(giving_way) else 2, -depth
+
+    return sorted(writes, key=turn_of)
+
+
 def land(disk: Disk, writes: list[FileWrite], folders: list[int]) -> None:
     """Raises FileMoved if a file has come or gone in this very instant."""
     try:
-        # Deletions go last: until then, no file's only copy has been given up.
-        for write in sorted(writes, key=lambda write: write.new is None):
-            if write.new is None:
+        for write in in_landing_order(writes):
+            if write.has_folder:
+                _land_folder(disk, write)
+            elif write.new is None:
                 disk.rename(write.path, write.temp, Manner.REPLACE)
             elif write.old is None:
                 disk.rename(write.temp, write.path, Manner.NO_REPLACE)
-            elif write.in_place:
+            elif write.in_place and write.rewrites:
                 _overwrite(disk, write, write.path, len(write.old), write.new)
             elif write.rewrites:
                 disk.rename(write.temp, write.path, Manner.SWAP)
+            if write.new_mode is not None and (write.in_place or write.new_form is Form.FOLDER):
+                disk.set_mode(write.path, write.new_mode)
             if write.destination:
                 _move(disk, write, write.path, write.destination)
     except (FileExistsError, FileNotFoundError):
         raise FileMoved from None
     for folder in folders:
         disk.sync(folder)
+    _sync_folders(disk, {write.path for write in writes if write.new_form is Form.FOLDER})
 
 
 def release(disk: Disk, writes: list[FileWrite], keep: Keep) -> None:
     """Gives up the old files of a change that has landed. Raises FileMoved if it must be rolled back."""
     swapped = list(filter(_is_swapped_out, writes))
     # A program that opened the file just before the swap may not have written yet.
-    must_go_back = not _writers_finish(disk, [write.temp for write in swapped if write.new is not None])
+    must_go_back = not _writers_finish(disk, [write.temp for write in swapped if write.rewrites])
     foreign = []
     for write in swapped:
         if (came_out := content_at(disk, write.temp)) not in (None, write.old):
             assert came_out is not None and write.old is not None
             foreign.append((write, came_out))
-            must_go_back |= write.new is None or not came_out.startswith(write.old)
+            must_go_back |= not write.rewrites or not came_out.startswith(write.old)
     if must_go_back and all(progress_of(disk, write) is Progress.DONE for write in writes):
         raise FileMoved
     for write, came_out in foreign:
@@ -143,18 +175,20 @@ def roll_back(disk: Disk, write: FileWrite, progress: Progress, keep: Keep) -> N
         _move(disk, write, write.destination, write.path)
     elif write.respells and disk.status(write.stopover):
         disk.rename(write.stopover, write.path, Manner.NO_REPLACE)
-    if old is None:
+    if write.has_folder:
+        _roll_back_folder(disk, write)
+    elif old is None:
         disk.rename(write.path, write.temp, Manner.REPLACE)
-    elif old == new:
+    elif old == new and not disk.status(write.temp):
         pass
     elif write.in_place and write.old is not None:
         _overwrite(disk, write, write.path, len(content_at(disk, write.path) or b""), write.old)
     elif disk.status(write.temp):
         _swap_back(disk, write, keep)
     elif write.old is not None:
-        _remove(disk, write.second_temp)
-        _write_temp(disk, write, write.second_temp, write.old)
-        disk.rename(write.second_temp, write.path, Manner.REPLACE)
+        _write_again(disk, write, write.old)
+    if write.old_mode is not None:
+        disk.set_mode(write.path, write.old_mode)
     _sync_folders(disk, _folders_of([write]))
 
 
@@ -177,6 +211,41 @@ def remove_empty_folders(disk: Disk, folders: list[str]) -> None:
             disk.remove_folder(folder)
 
 
+def _land_folder(disk: Disk, write: FileWrite) -> None:
+    if write.old == write.new:
+        return
+    if write.old_form is Form.FOLDER:
+        disk.remove_folder(write.path)
+    elif write.old is not None:
+        disk.rename(write.path, write.temp, Manner.REPLACE)
+    if write.new_form is Form.FOLDER:
+        disk.make_folder(write.path, write.umask)
+    elif write.new is not None:
+        disk.rename(write.temp, write.path, Manner.NO_REPLACE)
+
+
+def _roll_back_folder(disk: Disk, write: FileWrite) -> None:
+    if write.old_form is write.new_form:
+        return
+    if write.new_form is Form.FOLDER:
+        remove_empty_folders(disk, [write.path])
+    elif content_at(disk, write.path) not in (None, MARKS[Form.FOLDER]):
+        disk.rename(write.path, write.temp, Manner.REPLACE)
+    if write.old_form is Form.FOLDER:
+        disk.make_folder(write.path, write.umask)
+    elif disk.status(write.temp):
+        disk.rename(write.temp, write.path, Manner.NO_REPLACE)
+    elif write.old is not None:
+        _write_again(disk, write, write.old)
+
+
+def _write_again(disk: Disk, write: FileWrite, old: bytes) -> None:
+    """Brings the old file back from its bytes, where the file itself has been given up."""
+    _remove(disk, write.second_temp)
+    _write_temp(disk, write, write.second_temp, old, write.old_form, write.old_mode)
+    disk.rename(write.second_temp, write.path, Manner.REPLACE)
+
+
 def _can_own(disk: Disk, folder: str, status: os.stat_result) -> bool:
     if (user := os.geteuid()) != status.st_uid:
         return user == 0
@@ -195,7 +264,8 @@ def _move(disk: Disk, write: FileWrite, source: str, destination: str) -> None:
 
 def _is_swapped_out(write: FileWrite) -> bool:
     """Whether landing leaves the old file under the temp file's name."""
-    return write.old is not None and write.new != write.old and not write.in_place
+    is_replaced = write.new != write.old or write.rewrites
+    return write.old is not None and write.old_form is not Form.FOLDER and is_replaced and not write.in_place
 
 
 def _is_foreign(disk: Disk, write: FileWrite, temp_content: bytes) -> bool:
@@ -246,9 +316,12 @@ def _carry_appended(
     return is_ours and came_out[len(expected) :] in (content_at(disk, path) or b"")
 
 
-def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes) -> None:
-    # Private until it has the old file's mode: the content may be a secret.
-    with _closing(disk.create(path, 0o600 if write.attributes else 0o666, write.umask)) as temp:
+def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes, form: Form, mode: int | None) -> None:
+    if form is Form.LINK:
+        disk.make_link(path, content.removeprefix(MARKS[form]))
+        return
+    # Private until it has its mode: the content may be a secret.
+    with _closing(disk.create(path, 0o600 if write.attributes or mode is not None else 0o666, write.umask)) as temp:
         disk.write(temp, content)
         if write.attributes:
             try:
@@ -258,6 +331,8 @@ def _write_temp(disk: Disk, write: FileWrite, path: str, content: bytes) -> None
                     raise
                 # A deleted file comes back as ours, rather than not at all.
                 disk.set_attributes(temp, Attributes(write.attributes.mode & 0o777, os.geteuid(), os.getegid(), {}))
+        if mode is not None:
+            disk.set_mode(path, mode)
         disk.sync(temp)
 
 
@@ -298,7 +373,10 @@ def _sync_folders(disk: Disk, folders: set[str]) -> None:
 
 
 def _folders_of(writes: list[FileWrite]) -> set[str]:
-    return {os.path.dirname(path) for write in writes for path in (write.path, write.final_path)}
+    """Gives the folders in which names change, less those that the batch has yet to make, or has removed."""
+    lasting = {os.path.dirname(write.temp) for write in writes}
+    others = {os.path.dirname(path) for write in writes for path in (write.path, write.final_path)} - lasting
+    return lasting | set(filter(is_real_folder, others))
 
 
 @contextmanager

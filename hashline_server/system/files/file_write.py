@@ -2,18 +2,26 @@
 
 import errno
 import os
+import stat
 from enum import Enum
 
 from msgspec import Struct, structs
 
-from hashline_server.core.planning.file import Attributes
+from hashline_server.core.planning.file import Attributes, Form
 from hashline_server.core.text.text import common_prefix, fingerprint_of
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.spelling import as_stored
+from hashline_server.system.files.symlinks import is_real_folder
+
+# A write compares and records a link or a folder as if it were a file with these bytes, and then the link's target.
+MARKS = {Form.FILE: b"", Form.LINK: b"\0a link to ", Form.FOLDER: b"\0a folder"}
 
 
 class FileWrite(Struct, array_like=True):
-    """One file's way from `old` to `new`, each None for no file, and then to its `destination`."""
+    """One file's way from `old` to `new`, each None for no file, and then to its `destination`.
+
+    `temp` is beside the file or, where the same batch makes or removes a folder above it, beside that folder.
+    """
 
     path: str
     destination: str | None
@@ -28,10 +36,24 @@ class FileWrite(Struct, array_like=True):
     umask: int = 0o022
     new_size: int | None = None  # Where `new` is left out.
     respells: bool = False  # The destination is the same name to this file system.
+    old_form: Form = Form.FILE
+    new_form: Form = Form.FILE
+    old_mode: int | None = None  # Each is set only where the write has to set it.
+    new_mode: int | None = None
 
     @property
     def rewrites(self) -> bool:
-        return self.new is not None and self.new != self.old
+        """Whether it writes a file or a link. A new mode alone takes a new file, unless it is set in place."""
+        is_new = self.new != self.old or (self.new_mode is not None and not self.in_place)
+        return self.new is not None and self.new_form is not Form.FOLDER and is_new
+
+    @property
+    def deletes(self) -> bool:
+        return self.new is None and (self.fingerprints is None or self.fingerprints[1] is None)
+
+    @property
+    def has_folder(self) -> bool:
+        return Form.FOLDER in (self.old_form, self.new_form)
 
     @property
     def final_path(self) -> str:
@@ -49,7 +71,7 @@ class FileWrite(Struct, array_like=True):
 
     def is_atomic(self, batch: list["FileWrite"]) -> bool:
         """Whether one rename does the whole batch, so that there can be nothing to roll back."""
-        return len(batch) == 1 and self.new is not None and not (self.in_place or self.destination)
+        return len(batch) == 1 and self.new is not None and not (self.in_place or self.destination or self.has_folder)
 
     def old_and_new(self) -> tuple[str | None, str | None]:
         return self.fingerprints or (fingerprint_of(self.old), fingerprint_of(self.new))
@@ -83,14 +105,17 @@ def progress_of(disk: Disk, write: FileWrite) -> Progress:
     old, new = write.old_and_new()
     if write.respells and disk.status(write.stopover):
         return Progress.CHANGED_BY_OTHERS if disk.status(write.path) else Progress.PARTLY_DONE
-    content = content_at(disk, write.path)
+    content = content_for(disk, write)
     if write.destination and (content is None or (write.respells and as_stored(write.path) != write.path)):
         arrived = fingerprint_of(content_at(disk, write.destination)) == new
         return Progress.DONE if arrived else Progress.CHANGED_BY_OTHERS
-    if fingerprint_of(content) == old:
+    if fingerprint_of(content) == old and (old != new or _has_mode(disk, write.path, write.old_mode)):
         return Progress.UNTOUCHED
     if fingerprint_of(content) == new:
-        return Progress.PARTLY_DONE if write.destination else Progress.DONE
+        is_done = not write.destination and _has_mode(disk, write.path, write.new_mode)
+        return Progress.DONE if is_done else Progress.PARTLY_DONE
+    if content is None and write.has_folder and old != new:
+        return Progress.PARTLY_DONE  # A file and a folder cannot change places in one step.
     if write.in_place and content is not None and _is_mixture(content, write.old or b"", write.new or b""):
         return Progress.PARTLY_DONE
     return Progress.CHANGED_BY_OTHERS
@@ -100,9 +125,22 @@ def content_at(disk: Disk, path: str) -> bytes | None:
     try:
         return disk.read(path)
     except OSError as error:
-        if error.errno in (errno.EISDIR, errno.ELOOP):
-            return b"\0something else took its place"
+        if error.errno == errno.EISDIR:
+            return MARKS[Form.FOLDER]
+        if error.errno == errno.ELOOP:
+            return MARKS[Form.LINK] + disk.read_link(path)
         raise
+
+
+def content_for(disk: Disk, write: FileWrite) -> bytes | None:
+    """Gives what the write's path holds now. It holds nothing while a link stands in for a folder above it."""
+    folder = os.path.dirname(write.path)
+    is_reachable = folder == os.path.dirname(write.temp) or is_real_folder(folder)
+    return content_at(disk, write.path) if is_reachable else None
+
+
+def _has_mode(disk: Disk, path: str, mode: int | None) -> bool:
+    return mode is None or ((status := disk.status(path)) is not None and stat.S_IMODE(status.st_mode) == mode)
 
 
 def _is_mixture(content: bytes, old: bytes, new: bytes) -> bool:

@@ -7,6 +7,11 @@ from functools import lru_cache
 from hashline_server.system.files.spelling import folded
 
 
+def is_real_folder(path: str) -> bool:
+    """Whether the path names a folder, with no symlink on the way to it."""
+    return os.path.isdir(path) and os.path.realpath(path) == path
+
+
 def names_through(links: Mapping[str, str], path: str) -> list[str]:
     """Gives the path, and its name through each link that leads to it or above it. `links` has each link's target."""
     inside = f"{path}/"

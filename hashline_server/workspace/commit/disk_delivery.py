@@ -2,16 +2,18 @@
 
 import asyncio
 import os
+import stat
 import time
 from contextlib import suppress
 
 from hashline_server.core import messages
-from hashline_server.core.planning.file import File
+from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import FileMoved, OpenForWriting
-from hashline_server.system.files.file_write import FileWrite, stamp_of
+from hashline_server.system.files.file_write import MARKS, FileWrite, stamp_of
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.spelling import as_stored, as_they_would_be_stored
 from hashline_server.workspace.files.disk_copies import refusal_for, signature_of
 from hashline_server.workspace.recovery.intents import Intent
@@ -42,24 +44,34 @@ async def writes_for(
             return []
     writes = []
     names_by_inode: dict[tuple[int, int], str] = {}
+    changing_folders = {change.file.path for change in changes if _makes_or_removes_a_folder(change)}
     async for index, change in paced(enumerate(changes)):
         file = change.file
-        temp = os.path.join(os.path.dirname(file.path), f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
+        folder = os.path.dirname(_first_to_change(file.path, changing_folders))
+        temp = os.path.join(folder, f".hashline-{edit_id:x}-{os.getpid()}-{index}.tmp")
         try:
             status = _status_of(workspace.disk, change)
             writes.append(_write_for(workspace.disk, change, status, temp, caller.environment.umask, in_place))
+            if change.destination or not status:
+                first = _first_to_change(change.final.path, changing_folders)
+                writes[-1].new_folders = durable_write.missing_folders(workspace.disk, first)
         except FileNotFoundError:
             raise FileMoved from None
         except OSError as error:
             raise refusal_for(error, file.name) from error
         if status:
             inode = status.st_dev, status.st_ino
-            if writes[-1].in_place and names_by_inode.setdefault(inode, file.name) != file.name:
+            if writes[-1].in_place and writes[-1].rewrites and names_by_inode.setdefault(inode, file.name) != file.name:
                 raise messages.same_file_twice([names_by_inode[inode], file.name])
             if _is_unsaved_under_another_name(workspace, file.path, status):
                 raise messages.buffer_conflict(file.name, messages.UNSAVED_UNDER_ANOTHER_NAME)
     _require_free_names(caller, writes)
     return writes
+
+
+def _makes_or_removes_a_folder(change: FileChange) -> bool:
+    is_folder = change.file.exists and change.file.form is Form.FOLDER
+    return is_folder != (change.raw is not None and change.form is Form.FOLDER)
 
 
 def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
@@ -84,7 +96,8 @@ def _status_of(disk: Disk, change: FileChange) -> os.stat_result | None:
     if (status := disk.status(file.path)) is None:
         raise FileMoved
     # The mode is checked too, since root may write anything.
-    if change.raw != file.raw and not (status.st_mode & 0o222 and disk.may_write(file.path)):
+    needs_leave = change.raw != file.raw and file.form is Form.FILE and not change.replaces
+    if needs_leave and not (status.st_mode & 0o222 and disk.may_write(file.path)):
         again = disk.status(file.path)  # A file that was away for that instant is not read-only.
         if again is None or signature_of(again) != signature_of(status):
             raise FileMoved
@@ -92,23 +105,36 @@ def _status_of(disk: Disk, change: FileChange) -> os.stat_result | None:
     return status
 
 
+def _first_to_change(path: str, changing_folders: set[str]) -> str:
+    """Gives the outermost folder above the path that the same change makes or removes, or else the path itself."""
+    above = folders_above(path) if changing_folders else []
+    return next((folder for folder in reversed(above) if folder in changing_folders), path)
+
+
 def _write_for(
     disk: Disk, change: FileChange, status: os.stat_result | None, temp: str, umask: int, in_place: bool
 ) -> FileWrite:
     file, destination = change.file, change.destination.path if change.destination else None
-    new_folders = durable_write.missing_folders(disk, change.final.path) if destination or not status else []
-    if status is None:
-        return FileWrite(
-            file.path, destination, temp, None, change.raw, change.attributes, False, new_folders, umask=umask
-        )
-    rewrites = change.raw not in (None, file.raw)
-    in_place = rewrites and (in_place or durable_write.needs_write_in_place(disk, file.path, status))
-    attributes, stamp = disk.attributes(file.path, status), stamp_of(status)
-    write = FileWrite(
-        file.path, destination, temp, file.raw, change.raw, attributes, in_place, new_folders, stamp, umask=umask
-    )
+    write = FileWrite(file.path, destination, temp, None, None, change.attributes, umask=umask, new_mode=change.mode)
+    if change.raw is not None:
+        write.new_form, write.new = change.form, _marked(change.form, change.raw)
+    if status is None or file.raw is None:
+        return write
+    write.old_form, write.old = file.form, _marked(file.form, file.raw)
     write.respells = destination is not None and as_stored(destination) == file.path
+    if file.form is Form.FOLDER or (file.form is Form.FILE and change.mode is not None):
+        write.old_mode = stat.S_IMODE(status.st_mode)
+    if file.form is Form.FILE:
+        write.attributes, write.stamp = disk.attributes(file.path, status), stamp_of(status)
+    if file.form is Form.FILE and change.form is Form.FILE and write.rewrites:
+        leaves_other_names = change.replaces and status.st_nlink > 1
+        is_preferred = change.raw == file.raw or durable_write.needs_write_in_place(disk, file.path, status)
+        write.in_place = in_place or (is_preferred and not leaves_other_names)
     return write
+
+
+def _marked(form: Form, raw: bytes) -> bytes:
+    return raw if form is Form.FILE else MARKS[form] + raw
 
 
 def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.stat_result) -> bool:

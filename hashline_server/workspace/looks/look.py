@@ -18,6 +18,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored
+from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.editors import bases, catching_up
@@ -106,8 +107,8 @@ async def _disk_copy(
             return None
         if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
             return known
-        if as_stored(path) != path:
-            return None  # A file has one document, so under any spelling but its own it is missing.
+        if as_stored(path) != path or not is_real_folder(os.path.dirname(path)):
+            return None  # A file has one document, so under any other spelling, or through a link, it is missing.
         return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error
@@ -149,7 +150,7 @@ async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy |
 
     file = File(path, name, document, raw, obstacle=obstacle, in_buffer=truth is not None, typed_until=typed_until)
     if copy and not truth:
-        file.encoding = copy.encoding
+        file.encoding, file.mode = copy.encoding, copy.mode
     return file
 
 

@@ -140,8 +140,9 @@ class Recovery:
                     entry.document.record(event)
 
     def _roll_back(self, intent: Intent, progress: list[Progress]) -> None:
-        for write, how_far in zip(intent.writes, progress, strict=True):
-            durable_write.roll_back(self._disk, write, how_far, self.keeper_for(intent))
+        how_far = {write.path: each for write, each in zip(intent.writes, progress, strict=True)}
+        for write in reversed(durable_write.in_landing_order(intent.writes)):
+            durable_write.roll_back(self._disk, write, how_far[write.path], self.keeper_for(intent))
 
     def _discard(self, intent: Intent, began: bool) -> None:
         durable_write.clean_up(self._disk, intent.writes, self.keeper_for(intent) if began else None)

@@ -1,13 +1,16 @@
 """Opens files for a call, and turns the rows that its reply shows of them into offers."""
 
+import stat
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from hashline_server.core import messages
-from hashline_server.core.planning.file import File
+from hashline_server.core.planning.file import File, Form
 from hashline_server.core.render.page import Page
 from hashline_server.core.text.text import Text
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.disk import Disk
 from hashline_server.workspace.files.documents import new_document
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.replies.reply import refusal_budget
@@ -42,7 +45,19 @@ async def _look_or_explain(caller: Caller, path: str, encoding: str | None) -> F
         return await look(caller.workspace, path, caller.guard, caller.roots, encoding)
     except Refusal as obstacle:
         name = caller.roots.name_of(path)
-        return File(path, name, new_document(Text(b"")), b"", obstacle=obstacle, is_loaded=False)
+        file = File(path, name, new_document(Text(b"")), b"", obstacle=obstacle, is_loaded=False)
+        if obstacle.code == Code.E_NOT_TEXT:
+            _note_form(caller.workspace.disk, file)
+        return file
+
+
+def _note_form(disk: Disk, file: File) -> None:
+    """Fills in what an undo needs to know of a link or a folder."""
+    with suppress(OSError):
+        if (status := disk.status(file.path)) and stat.S_ISLNK(status.st_mode):
+            file.form, file.raw = Form.LINK, disk.read_link(file.path)
+        elif status and stat.S_ISDIR(status.st_mode):
+            file.form, file.mode = Form.FOLDER, stat.S_IMODE(status.st_mode)
 
 
 def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbered: bool) -> Refusal:
