@@ -33,8 +33,8 @@ class Daemon:
         self.process = None
         self._connections = []
 
-    def start(self):
-        self.process = subprocess.Popen([*HASHLINE, "daemon"], env=self.env, stdin=subprocess.DEVNULL)
+    def start(self, *launcher):
+        self.process = subprocess.Popen([*launcher, *HASHLINE, "daemon"], env=self.env, stdin=subprocess.DEVNULL)
         wait_for(lambda: self.process.poll() is not None or self.is_listening())
         assert self.process.poll() is None, "the daemon did not start"
         return self

@@ -17,6 +17,8 @@ from pathlib import Path
 from tests.bridges.real_hosts.hosts import RealHost
 from tests.bridges.real_hosts.scripted_model import PATIENCE_SECONDS, ScriptedModel, Use
 
+BOTH, NEITHER = (True, True), (False, False)  # Of the host's own tool and ours.
+
 
 class Agent:
     """Each call gives what the host then shows the model. Relative names of the host's tools start at the project."""
@@ -53,6 +55,19 @@ class Agent:
     def shell(self, command: str) -> str:
         return self.use(self._host.shell(command))
 
+    def who_reads(self, file: Path) -> tuple[bool, bool]:
+        """Tells whether the host's tool shows this file of one line, and whether ours does."""
+        line = file.read_text().strip()
+        return line in self.read(str(file)), f"│{line}" in self.ours("read", path=str(file))
+
+    def who_creates(self, file: Path) -> tuple[bool, bool]:
+        """Tells whether the host's tool creates this file, and whether ours does."""
+        self.write(str(file), "{}\n")
+        by_the_host = file.exists()
+        file.unlink(missing_ok=True)
+        self.ours("write", path=str(file), content="{}\n")
+        return by_the_host, file.exists()
+
     @contextmanager
     def subagents(self, *spawners: Callable[[str], Use]) -> Iterator[list["Agent"]]:
         """They run side by side, and end with the block."""
@@ -77,7 +92,9 @@ def running(
     # Gemini CLI's `-p` takes the prompt.
     words = [*command, *flags, last] if last == "-p" else [*command, last, *flags]
     options = {"cwd": folder or machine.project, "env": machine.env, "stdin": subprocess.DEVNULL}
-    process = subprocess.Popen([*words, agent.conversation.prompt], start_new_session=True, **options)
+    process = subprocess.Popen(
+        [*machine.launcher, *words, agent.conversation.prompt], start_new_session=True, **options
+    )
     watcher = threading.Thread(target=lambda: (process.wait(), model.break_off()))
     watcher.start()
     try:

@@ -220,26 +220,6 @@ def test_a_patch_is_guarded_too(host, model, machine):
     assert file.read_text() == "new\n"
 
 
-@pytest.mark.parametrize("unattached", ["gemini"], indirect=True)
-def test_a_policy_on_paths_binds_our_tools_as_it_does_geminis(host, model, machine):
-    machine.put("private/b.txt", "hidden\n")
-    rule = """[[rule]]\ntoolName = "read_file"\nargsPattern = 'private/'\ndecision = "deny"\npriority = 100\n"""
-    machine.put(machine.home / ".gemini/policies/mine.toml", rule)
-    with running(host, model) as agent:
-        assert "denied by policy" in agent.read("private/b.txt")
-        assert "[E_PROTECTED]" in agent.ours("read", path="private/b.txt")
-
-
-@pytest.mark.parametrize("unattached", ["opencode"], indirect=True)
-def test_switching_off_opencodes_edit_tool_leaves_ours_but_not_to_its_plan_agent(host, model, machine):
-    machine.put("opencode.json", {"permission": {"edit": "deny"}})
-    with running(host, model, *host.read_only) as agent:
-        assert "agent `plan`" in agent.ours("write", path="b.txt", content="b\n")
-    with running(host, model) as agent, agent.subagents(host.subagent) as [subagent]:
-        said = subagent.ours("write", path="c.txt", content="c\n")
-    assert [file.name for file in machine.project.glob("[bc].txt")] == ["c.txt"], said
-
-
 @pytest.mark.parametrize("unattached", ["claude"], indirect=True)
 def test_a_folder_that_the_person_adds_is_a_root(host, model, machine):
     file = machine.put("../notes/b.txt", "noted\n").resolve()

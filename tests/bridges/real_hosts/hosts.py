@@ -28,6 +28,11 @@ class RealHost:
     def __init__(self, machine: Machine) -> None:
         self.machine, self.home = machine, machine.home
 
+    def add_settings(self, more: dict[str, object]) -> None:
+        """Adds to the person's own settings."""
+        file = self.home / f".{self.name}/settings.json"
+        self.machine.put(file, (json.loads(file.read_text()) if file.exists() else {}) | more)
+
     def approve_hooks(self) -> None:
         """As the person would."""
 

@@ -8,10 +8,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.daemons import Daemon
 from tests.support.git import git
 
 TIMEOUT_SECONDS = 150
+# Runs a command that sees a folder laid over /etc. No other process sees that, and it needs no privileges.
+WITH_OWN_ETC = ("unshare", "--map-root-user", "--mount", "sh", "-c")
+WITH_OWN_ETC += ('mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"',)
 
 
 class Machine:
@@ -29,6 +34,7 @@ class Machine:
         self.env = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), model_url)
         self.env |= {"NO_PROXY": "127.0.0.1", "DO_NOT_TRACK": "1"}
         self.env |= {"HOME": str(self.home), "PATH": os.pathsep.join(folders)}
+        self.launcher: list[str] = []  # The words that go before each command.
         self.put("a.txt", "one\ntwo\n")
         for words in (["init"], ["add", "."], ["commit", "-m", "one"]):
             git(self.project, *words)
@@ -40,6 +46,15 @@ class Machine:
         file.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
         return file
 
+    def put_in_etc(self, name: str, content: object) -> None:
+        """Gives this machine a file of an administrator's. The real /etc stays as it is."""
+        self.put(self.folder / "etc" / name, content)
+        self.launcher = [*WITH_OWN_ETC, str(self.folder / "etc")]
+        if not shutil.which("unshare") or subprocess.run([*self.launcher, "true"]).returncode:
+            pytest.skip("this system gives a process no mounts of its own")
+        self.daemon.stop()
+        self.daemon.start(*self.launcher)
+
     def run(self, *command: str) -> None:
         subprocess.check_call(
             command, cwd=self.project, env=self.env, stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS
@@ -48,7 +63,7 @@ class Machine:
     def hashline(self, *words: str, check: bool = True) -> str:
         env = self.env | {"HASHLINE_HOME": str(self.daemon.home)}
         options = {"cwd": self.project, "env": env, "timeout": TIMEOUT_SECONDS}
-        done = subprocess.run([self.program, *words], capture_output=True, text=True, **options)
+        done = subprocess.run([*self.launcher, self.program, *words], capture_output=True, text=True, **options)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done.stdout
 

@@ -3,9 +3,11 @@
 import json
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
+from hashline_server.hosts.setup.recipes import RECIPES
 from tests.client.rigs import Shell
 
 PLUGIN = "hashline-server@skills-dir"
@@ -120,3 +122,10 @@ def test_setup_and_doctor_name_the_persons_hooks_that_our_tools_skip(person, own
 def test_the_rules_that_cannot_be_read_are_named(person):
     person("setup", "claude")
     assert "admin console or a macOS profile" in person("doctor")
+
+
+def test_the_manual_lists_the_same_rules_that_cannot_be_read():
+    page = (Path(__file__).parents[3] / "docs/agents.md").read_text()
+    table = page.partition("### Rules that cannot bind hashline")[2].partition("\n#")[0]
+    listed = dict(re.findall(r"^\| (.+) \| (.+) \|$", table.lower(), re.MULTILINE)[1:])
+    assert listed == {recipe.title.lower(): recipe.unreadable_rules.lower() for recipe in RECIPES.values()}

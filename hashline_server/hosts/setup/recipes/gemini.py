@@ -52,7 +52,10 @@ class Gemini(Recipe):
     commands = ("gemini",)
     runs_hooks_twice = True
     our_matcher = "mcp_hashline_.*"
-    unreadable_rules = "policies given on its command line; the tools that a subagent lacks"
+    unreadable_rules = (
+        "policies given on its command line; the tools that a subagent lacks; "
+        "plan mode, if you approve hashline's tools and have set up only with `--project`"
+    )
 
     def own_folder(self, place: Place) -> str:
         return own_folder(place)
