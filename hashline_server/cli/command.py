@@ -45,6 +45,7 @@ class Argument:
         default: Any = None,
         optional: bool = False,
         repeats: bool = False,
+        short: str = "",
     ) -> None:
         self.name = name
         self.help = help
@@ -54,11 +55,14 @@ class Argument:
         self.default = () if repeats else default
         self.optional = optional
         self.repeats = repeats
+        self.short = short
         self.is_option = name.startswith("--")
         self.field = name.removeprefix("--").replace("-", "_")
         self.label = f"{name} {self.placeholder}".strip() if self.is_option else self.placeholder
         if repeats and not self.is_option:
             self.label += "..."
+        if short:
+            self.label = f"{short}, {self.label}"
 
 
 class Command:

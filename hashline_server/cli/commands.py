@@ -5,6 +5,7 @@ import sys
 from types import SimpleNamespace
 
 from hashline_server.cli import terminal
+from hashline_server.cli.agent_commands import AGENT_COMMANDS
 from hashline_server.cli.bridge_commands import BRIDGE_COMMANDS
 from hashline_server.cli.command import DONE, NO_DAEMON, REFUSED, WRONG_CALL, Argument, Command, WrongCall
 from hashline_server.cli.daemon_commands import DAEMON_COMMANDS
@@ -92,4 +93,7 @@ COMPLETION = Command(
     example='eval "$(hashline completion bash)"',
     run=_completion,
 )
-COMMANDS = {command.name: command for command in (*FILE_COMMANDS, *BRIDGE_COMMANDS, *DAEMON_COMMANDS, COMPLETION)}
+COMMANDS = {
+    command.name: command
+    for command in (*FILE_COMMANDS, *AGENT_COMMANDS, *BRIDGE_COMMANDS, *DAEMON_COMMANDS, COMPLETION)
+}

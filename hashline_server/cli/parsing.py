@@ -10,8 +10,11 @@ def parse(command: Command, words: list[str]) -> SimpleNamespace | None:
     """Each argument's value under its field's name, or None if help was asked for. Raises WrongCall."""
     options = {option.name: option for option in command.options}
     long_names = [f"{name[2:]}=" if option.placeholder else name[2:] for name, option in options.items()]
+    short = {option.short: option for option in command.options if option.short}
+    letters = "".join(f"{name[1]}:" if option.placeholder else name[1] for name, option in short.items())
+    options |= short
     try:
-        given, plain_words = getopt.gnu_getopt(words, "h", ["help", *long_names])
+        given, plain_words = getopt.gnu_getopt(words, f"h{letters}", ["help", *long_names])
     except getopt.GetoptError as error:
         name = f"--{error.opt}" if len(error.opt) > 1 else f"-{error.opt}"
         if name in options:

@@ -104,6 +104,8 @@ class Client:
     diff = _calling(methods.Diff)
     blame = _calling(methods.Blame)
     stage = _calling(methods.Stage)
+    prepare_commit = _calling(methods.PrepareCommit)
+    merge_rewrites = _calling(methods.MergeRewrites)
     review = _calling(methods.Review)
     keep = _calling(methods.Keep)
     search = _calling(methods.Search)

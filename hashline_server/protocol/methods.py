@@ -60,7 +60,7 @@ class Method(Record, Generic[Details]):
 
     def __init_subclass__(cls, changes_files: bool, is_slow: bool = False) -> None:
         super().__init_subclass__()
-        cls.name, cls.changes_files, cls.is_slow = cls.__name__.lower(), changes_files, is_slow
+        cls.name, cls.changes_files, cls.is_slow = cls.__name__[0].lower() + cls.__name__[1:], changes_files, is_slow
         METHODS[cls.name] = cls
 
 
@@ -191,6 +191,19 @@ class Stage(Method["results.StageDetails"], changes_files=False, is_slow=True):
     since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
     shell: bool = field(SHELL, default=False)
+
+
+class PrepareCommit(Method["results.PreparedCommit"], changes_files=False, is_slow=True):
+    """Store some agents' work on top of HEAD as git's blobs, for `hashline commit`"""
+
+    by: Names = field(BY, placeholder="NAME")
+
+
+class MergeRewrites(Method["results.RewriteDetails"], changes_files=True):
+    """Bring what git's hooks rewrote during `hashline commit` into the working files"""
+
+    by: Names = field(BY, placeholder="NAME")
+    changes: list[str] = field("for each file its old blob, its new blob and its path in git, with spaces between")
 
 
 class Review(Method["results.ReviewDetails"], changes_files=False, is_slow=True):

@@ -220,6 +220,26 @@ class StageDetails(Details):
     shell: list[str]
 
 
+class CommittedFile(TypedDict):
+    name: str
+    committed: str | None
+    indexed: str | None
+    staged: str | None
+
+
+class PreparedCommit(Details):
+    worktree: str
+    head: str | None
+    sessions: list[str]
+    files: list[CommittedFile]
+    notes: list[str]
+
+
+class RewriteDetails(Details):
+    paths: list[str]
+    left: list[str]
+
+
 class Hunk(TypedDict):
     id: str
     path: str

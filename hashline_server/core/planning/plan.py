@@ -69,6 +69,13 @@ class FileChange:
         return self.destination or self.file
 
 
+class Credit(NamedTuple):
+    """Makes a change a `shell` entry of this session, though another session's call brings it in."""
+
+    session: str
+    program: str
+
+
 @dataclass(slots=True)
 class Plan:
     """The files that change, and those that were addressed but already have the text."""
@@ -82,3 +89,4 @@ class Plan:
     is_undo: bool = False
     undoes: list[int] = field(default_factory=list)  # The entries that it takes back, newest first.
     notes: list[str] = field(default_factory=list)  # For its result.
+    credit: Credit | None = None

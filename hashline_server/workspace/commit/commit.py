@@ -17,7 +17,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.system.files.file_write import FileWrite, for_the_record
-from hashline_server.system.store.history import UNDO_IN_PART, Edit, Fate
+from hashline_server.system.store.history import UNDO_IN_PART, Edit, Fate, Kind
 from hashline_server.workspace.commit import disk_delivery
 from hashline_server.workspace.editors import delivery
 from hashline_server.workspace.editors.notices import Announcement
@@ -94,6 +94,9 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
     record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored, signs)
     program = UNDO_IN_PART if planned.plan.is_undo and not undoes else ""
     record = record._replace(edit=record.edit._replace(turn=workspace.store.sessions.turn_of(session), program=program))
+    if credit := planned.plan.credit:
+        turn = workspace.store.sessions.turn_of(credit.session)
+        record = record._replace(edit=record.edit._replace(kind=Kind.SHELL, turn=turn, **credit._asdict()))
     workspace.chronicle.note_edit(record.edit.paths, undoes)
     workspace.store.history.record(*record)
     if writes:

@@ -57,7 +57,7 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
     return Result(reply.text(), {"patch": patch, "files": files, "notes": notes, "warnings": reply.warnings})
 
 
-async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
+async def stage(caller: Caller, params: methods.Stage, git: Git | None = None) -> Result[results.StageDetails]:
     worktree, program = caller.guard.worktree_of(caller.roots.cwd), caller.environment.program("git")
     if not worktree or not program:
         raise Refusal(Code.E_NOT_FOUND, "Staging needs git, and a repository around the working folder.")
@@ -72,7 +72,7 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
         raise messages.cannot_stage(unsaved[0], "has unsaved text in an editor. Save it first")
     nets = [net for net in nets if caller.guard.worktree_of(os.path.dirname(net.path)) == worktree]
     try:
-        staged = await _stage(caller, Git(program, worktree, caller.environment.umask), nets)
+        staged = await _stage(caller, git or Git(program, worktree, caller.environment.umask), nets)
     except (Failed, TimeoutError, OSError) as error:
         raise messages.git_failed(error) from error
     reply = Reply(caller)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
+from hashline_server.workspace.agents import committing, rewrites
 from hashline_server.workspace.agents.choosing import with_agents_found
 from hashline_server.workspace.history import blame, forget, listing, review, sums, undo
 from hashline_server.workspace.methods import diagnostics, edit, outline, read, search
@@ -33,6 +34,8 @@ HANDLERS = dict(
         _handles(methods.Diff, with_agents_found(sums.diff)),
         _handles(methods.Blame, blame.blame),
         _handles(methods.Stage, with_agents_found(sums.stage)),
+        _handles(methods.PrepareCommit, with_agents_found(committing.prepare_commit)),
+        _handles(methods.MergeRewrites, rewrites.merge_rewrites),
         _handles(methods.Review, with_agents_found(review.review)),
         _handles(methods.Keep, review.keep),
         _handles(methods.Search, search.search),

@@ -1,0 +1,57 @@
+"""Brings the real index up to a new commit, and keeps all else that is staged."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hashline_server.cli import terminal
+from hashline_server.cli.committing.git_process import Change, Entry, Git
+from hashline_server.cli.committing.scratch import is_file
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
+
+PATHS_PER_COMMAND = 500
+
+
+class IndexUpdate(NamedTuple):
+    """`staged` has each file of the work as the index had it, and with the work on top of that."""
+
+    staged: Mapping[str, Change]
+    by_hooks: Mapping[str, Change]  # From what was to be committed to what was.
+    no_object: str
+    folder: str  # For files of its own.
+
+    def apply(self, git: Git) -> None:
+        """Raises Refusal if someone has staged one of the files meanwhile."""
+        entries = _entries_of(git, list({*self.staged, *self.by_hooks}))
+        for path, change in self.staged.items():
+            if entries[path] not in change:
+                raise Refusal(Code.E_RANGE_STALE, f"{path} has been staged meanwhile. Run the command again.")
+            entries[path] = change.new
+        for path, change in self.by_hooks.items():
+            entries[path] = change.new if entries[path] in change else self._merged(git, path, entries[path], change)
+        git.set_entries(entries, self.no_object)
+
+    def _merged(self, git: Git, path: str, staged: Entry, change: Change) -> Entry:
+        """Gives a staged file with what a hook made of it. Where the two clash, what is staged stays."""
+        versions = [entry.split() for entry in (staged, *change) if entry and is_file(entry)]
+        if len(versions) == 3:
+            files = [f"{self.folder}/.{side}" for side in ("staged", "old", "new")]
+            for file, (_, name) in zip(files, versions, strict=True):
+                with open(file, "wb") as output:
+                    output.write(git.run("cat-file", "blob", name))
+            if not (merge := git.attempt("merge-file", "--stdout", *files)).returncode:
+                name = git.run("hash-object", "-w", "--stdin", stdin=merge.stdout).decode().strip()
+                return f"{versions[0][0]} {name}"
+        terminal.note(f"What you had staged of {path} is as it was, and lacks what a hook changed there.")
+        return staged
+
+
+def _entries_of(git: Git, paths: list[str]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = dict.fromkeys(paths)
+    for start in range(0, len(paths), PATHS_PER_COMMAND):
+        some = paths[start : start + PATHS_PER_COMMAND]
+        for item in git.items("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *some):
+            fields, _, path = item.partition("\t")
+            if path in entries:
+                entries[path] = fields.rpartition(" ")[0]
+    return entries

@@ -1,0 +1,1 @@
+"""What a command line of git means. Nothing here runs git."""

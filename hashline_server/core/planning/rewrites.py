@@ -1,0 +1,45 @@
+"""Brings what a program made of one version of a file into the file as it is, which may hold others' work too."""
+
+from xxhash import xxh3_64_hexdigest
+
+from hashline_server.core.identity.merging import transfers
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.plan import FileChange
+from hashline_server.core.text.encoding import decode
+from hashline_server.core.text.text import Text
+from hashline_server.protocol.refusal import Refusal
+
+
+def rewritten(file: File, old: bytes | None, new: bytes | None) -> FileChange | None:
+    """Gives the change that does to `file` what turned `old` into `new`. None if the file differs just there."""
+    texts = [_text_of(file, version) for version in (old, new)]
+    if file.has_rows and texts[0] and texts[1]:
+        return _line_by_line(file, texts[0], texts[1])
+    return FileChange(file, new) if file.raw in (old, new) else None
+
+
+def _line_by_line(file: File, old: Text, new: Text) -> FileChange | None:
+    now = file.document.text
+    if (found := transfers(*map(_exact_digest, (old, now, new)))) is None:
+        return None
+    hunks = [Hunk(at.start, at.stop, list(map(NewLine, new.lines(run.start, run.stop)))) for at, run in found]
+    text = now.splice(hunks)
+    # A last line without an ending runs into any line that comes to follow it.
+    is_whole = text.line_count == now.line_count + sum(len(run) - len(at) for at, run in found)
+    raw = file.encoding.to_bytes(text.data)
+    return FileChange(file, raw, text, hunks) if is_whole and raw is not None else None
+
+
+def _text_of(file: File, raw: bytes | None) -> Text | None:
+    """Gives None for what cannot be compared with the file line by line."""
+    try:
+        text, encoding = decode(file.name, raw or b"", None if file.encoding.bom else file.encoding.name)
+    except Refusal:
+        return None
+    return text if text.data and file.document.text.data and encoding == file.encoding else None
+
+
+def _exact_digest(text: Text) -> Text:
+    """Gives a hash for each line, so that white space and endings count, which are what hooks most often mend."""
+    return Text("".join([f"{xxh3_64_hexdigest(line)}\n" for line in text.lines()]).encode())

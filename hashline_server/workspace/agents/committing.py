@@ -1,0 +1,77 @@
+"""`prepareCommit`: some agents' work as blobs, on top of HEAD and on top of the index. It changes neither."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from hashline_server.core import messages
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Result
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.git import REGULAR_MODES, Blob, Git
+from hashline_server.system.programs import Failed
+from hashline_server.workspace.history import sums
+from hashline_server.workspace.state import Caller
+
+
+class _Draft(Git):
+    """Stands in for the index, or for a commit as one, and only notes what would be staged."""
+
+    def __init__(self, program: str, worktree: str, commit: str | None = None) -> None:
+        super().__init__(program, worktree)
+        self._commit = commit
+        self.staged: dict[str, Blob | None] = {}
+
+    async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
+        if self._commit is None:
+            return await super().blobs_in_index(paths)
+        return dict(await self.blobs_in(self._commit, paths)) if self._commit else {}
+
+    async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
+        names = await self._stored({path: content for path, content in contents.items() if content is not None})
+        self.staged = {path: Blob(path in executables, names[path], 0) if path in names else None for path in contents}
+
+
+async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Result[results.PreparedCommit]:
+    git = git_around(caller)
+    program = caller.environment.program("git") or ""
+    try:
+        head = await head_of(git)
+        on_head, on_index = _Draft(program, git.worktree, head or ""), _Draft(program, git.worktree)
+        stage = methods.Stage(params.by, shell=True)
+        notes = (await sums.stage(caller, stage, on_head)).text.split("\n")[1:]
+        if not on_head.staged:
+            raise messages.nothing_to_commit(notes)
+        await sums.stage(caller, stage, on_index)
+        indexed = await git.blobs_in_index(list(on_head.staged))
+    except (Failed, TimeoutError, OSError) as error:
+        raise messages.git_failed(error) from error
+    files = [
+        results.CommittedFile(
+            name=path.removeprefix(f"{git.worktree}/"),
+            committed=_entry(blob),
+            indexed=_entry(indexed.get(path)),
+            staged=_entry(on_index.staged.get(path, indexed.get(path))),
+        )
+        for path, blob in on_head.staged.items()
+    ]
+    details = results.PreparedCommit(
+        worktree=git.worktree, head=head, sessions=params.by, files=files, notes=notes, warnings=[]
+    )
+    return Result(f"{messages.counted(len(files), 'file')} would be committed.", details)
+
+
+def git_around(caller: Caller) -> Git:
+    """Gives git for the worktree around the working folder. Raises Refusal if there is none."""
+    worktree, program = caller.guard.worktree_of(caller.roots.cwd), caller.environment.program("git")
+    if not worktree or not program:
+        raise Refusal(Code.E_NOT_FOUND, "A commit needs git, and a repository around the working folder.")
+    return Git(program, worktree, caller.environment.umask)
+
+
+async def head_of(git: Git) -> str | None:
+    """Gives None before the first commit."""
+    return (await git.run("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")).decode().strip() or None
+
+
+def _entry(blob: Blob | None) -> str | None:
+    return f"{REGULAR_MODES[blob.is_executable]} {blob.name}" if blob else None

@@ -1,0 +1,95 @@
+"""`mergeRewrites`: brings what git's hooks rewrote in a scratch checkout back into the working files.
+
+It is an entry of the agent whose work the hooks checked, so that the next try commits it with that work.
+"""
+
+import os
+import re
+from functools import partial
+
+from hashline_server.core import messages
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.plan import Credit, Plan
+from hashline_server.core.planning.rewrites import rewritten
+from hashline_server.core.render.page import printable
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.codes import Code
+from hashline_server.protocol.methods import Result
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.git import Blob, Git
+from hashline_server.system.programs import Failed
+from hashline_server.workspace.agents.choosing import find_agents
+from hashline_server.workspace.agents.committing import git_around
+from hashline_server.workspace.commit import route
+from hashline_server.workspace.history.entries import NO_SESSION
+from hashline_server.workspace.replies.edit_report import Style
+from hashline_server.workspace.state import Caller
+
+CHANGE = re.compile(r"(-|[0-9a-f]{40,64}) (-|[0-9a-f]{40,64}) (.+)", re.DOTALL)
+PROGRAM = "git commit"
+
+Versions = tuple[bytes | None, bytes | None]
+
+
+async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Result[results.RewriteDetails]:
+    caller, sessions = find_agents(caller, params.by)
+    versions = await _versions_of(git_around(caller), params.changes)
+    credit = Credit("" if sessions[0] == NO_SESSION else sessions[0], PROGRAM)
+    merged, left = list[str](), dict[str, str]()
+    # A file with unsaved text cannot change together with others.
+    unsaved = [path for path in versions if caller.workspace.buffers.unsaved(path)]
+    for paths in [[path for path in versions if path not in unsaved], *([path] for path in unsaved)]:
+        merged += await _merge(caller, {path: versions[path] for path in paths}, credit, left)
+
+    def name_of(path: str) -> str:
+        return printable(caller.roots.name_of(path))
+
+    text = messages.rewrites_merged(list(map(name_of, merged)), {name_of(path): why for path, why in left.items()})
+    return Result(text, {"paths": merged, "left": list(left), "warnings": []})
+
+
+async def _merge(caller: Caller, versions: dict[str, Versions], credit: Credit, left: dict[str, str]) -> list[str]:
+    """Changes these files as one entry, and gives those that changed. Adds the others to `left`, each with why."""
+    writable = []
+    for path in versions:
+        try:
+            if caller.access.to_write(path) != path:
+                raise messages.no_access(caller.roots.name_of(path), "is a link here")
+            writable.append(path)
+        except Refusal as refusal:
+            left[path] = messages.reason_for_person(refusal)
+    size = sum(len(side or b"") for path in writable for side in versions[path])
+    try:
+        request = route.Request(writable, partial(_plan, versions, credit, left), Style(), size)
+        files = (await route.run(caller, request)).files if writable else []
+    except Refusal as refusal:
+        left |= dict.fromkeys(writable, messages.reason_for_person(refusal))
+        return []
+    return [file["path"] for file in files if file["classification"] == "applied"]
+
+
+def _plan(versions: dict[str, Versions], credit: Credit, left: dict[str, str], files: dict[str, File]) -> Plan:
+    plan = Plan([], credit=credit)
+    for path, file in files.items():
+        left.pop(path, None)
+        if not file.is_loaded or not (change := rewritten(file, *versions[path])):
+            left[path] = messages.OTHERS_WORK_IN_THE_WAY
+        elif change.raw != file.raw:
+            plan.changes.append(change)
+    return plan
+
+
+async def _versions_of(git: Git, changes: list[str]) -> dict[str, Versions]:
+    """Gives each file's bytes before and after, as a checkout would write them."""
+    old, new = dict[str, Blob](), dict[str, Blob]()
+    for change in changes:
+        if not (fields := CHANGE.fullmatch(change)) or os.path.normpath(f"/{fields[3]}") != f"/{fields[3]}":
+            raise Refusal(Code.E_BAD_SHAPE, "Each of `changes` is two blobs, or `-` for none, and a path in git.")
+        for blobs, name in ((old, fields[1]), (new, fields[2])):
+            if name != "-":
+                blobs[f"{git.worktree}/{fields[3]}"] = Blob(False, name, 0)
+    try:
+        before, after = await git.contents(old), await git.contents(new)
+    except (Failed, TimeoutError, OSError) as error:
+        raise Refusal(Code.E_IO, f"git failed: {error}") from error
+    return {path: (before.get(path), after.get(path)) for path in old | new}

@@ -1,0 +1,211 @@
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.claude import Claude
+from tests.support.daemons import wait_for
+from tests.support.git import git, in_index
+from tests.workspace.texts import numbered_lines
+
+START = numbered_lines(20)
+ALICES = START.replace("line 2\n", "alice\n")
+BOTH = ALICES.replace("line 12\n", "bob\n")
+
+
+@pytest.fixture
+def hook(put):
+    return lambda script, name="pre-commit", folder=".git/hooks": put(
+        f"{folder}/{name}", f"#!/bin/sh\n{script}\n"
+    ).chmod(0o755)
+
+
+def state_of(root):
+    return git(root, "log", "--all", "--format=%H %D"), git(root, "ls-files", "--stage"), (root / "a.txt").read_text()
+
+
+def test_each_agent_gets_a_commit_of_its_own_under_the_persons_name(root, alice, bob, commit):
+    done = commit(alice, "-m", "First", "-m", "Why", "--", "--signoff")
+    assert done.code == 0 and done.text.startswith("[main ") and "1 file changed" in done.text
+    assert git(root, "show", "HEAD:a.txt") == ALICES and (root / "a.txt").read_text() == BOTH
+    assert git(root, "log", "-1", "--format=%an%n%B") == "Ann\nFirst\n\nWhy\n\nSigned-off-by: Ann <ann@example.com>\n\n"
+    assert git(root, "status", "--short") == " M a.txt\n?? bob.txt\n"
+    assert commit(bob).code == 0 and not git(root, "status", "--short")
+    assert git(root, "reflog", "-1", "--format=%gs") == "commit: Work\n" and not git(root, "fsck", "--no-dangling")
+    assert "Nothing of that work is left to commit" in commit(bob).text
+
+
+@pytest.mark.parametrize("has_hook", [False, True])
+def test_what_the_person_had_staged_stays_staged_and_out_of_the_commit(
+    root, put, request, hook, commit, repository, has_hook
+):
+    put("a.txt", START.replace("line 19", "mine")), put("new.txt", "mine\n"), put("later.txt", "mine\n")
+    git(root, "add", "a.txt", "new.txt"), git(root, "add", "-N", "later.txt"), git(root, "rm", "-q", "b.txt")
+    git(root, "update-index", "--split-index")
+    if has_hook:
+        hook("sed -i.old s/alice/Alice/ a.txt; rm a.txt.old; git add a.txt")
+    assert commit(request.getfixturevalue("alice")).code == 0
+    committed = ALICES.replace("alice", "Alice") if has_hook else ALICES
+    assert git(root, "show", "--name-only", "--format=") == "a.txt\n" and git(root, "show", "HEAD:a.txt") == committed
+    assert in_index(root, "a.txt") == committed.replace("line 19", "mine") == (root / "a.txt").read_text()
+    assert git(root, "status", "--short") == "M  a.txt\nD  b.txt\n A later.txt\nA  new.txt\n"
+
+
+def test_a_hook_sees_one_agents_work_on_the_same_branch_and_cannot_touch_the_shared_tree(
+    root, tmp_path, alice, bob, hook, commit
+):
+    seen = tmp_path / "seen"
+    hook(f"(cat a.txt; ls; git branch --show-current) >{seen}; git stash -qu; git stash pop -q --index; git clean -fdx")
+    hook(f"echo checked out >>{seen}", "post-checkout")
+    assert commit(alice).code == 0
+    assert seen.read_text() == f"{ALICES}a.txt\nb.txt\nmain\n"
+    assert ((root / "a.txt").read_text(), (root / "bob.txt").read_text()) == (BOTH, "bob\n")
+
+
+def test_post_commit_runs_once_after_the_move_with_the_real_refs_and_the_scratch_files(
+    root, tmp_path, alice, bob, hook, commit
+):
+    hook(
+        f"git -C {root} log -1 --format=%s >>{tmp_path}/seen; git tag done; git checkout -- .; rm -f bob.txt",
+        "post-commit",
+    )
+    assert commit(alice).code == 0
+    assert (tmp_path / "seen").read_text() == git(root, "log", "-1", "--format=%s", "done") == "Work\n"
+    assert ((root / "a.txt").read_text(), (root / "bob.txt").read_text()) == (BOTH, "bob\n")
+
+
+def test_hooks_in_an_ignored_folder_run_and_find_what_else_is_ignored(root, put, alice, hook, commit):
+    put("node_modules/say", "Said"), put(".hooks/.gitignore", "*\n"), put(".hooks/neighbour", "cat node_modules/say")
+    (
+        hook("git add -A"),
+        hook("git add -A", folder=".hooks"),
+        hook('. "$(dirname "$0")/neighbour" >"$1"', "commit-msg", ".hooks"),
+    )
+    git(root, "config", "core.hooksPath", ".hooks")
+    assert commit(alice).code == 0
+    assert git(root, "show", "--name-only", "--format=%s") == "Said\n\na.txt\n"
+    assert (root / "node_modules/say").read_text() == "Said"
+
+
+def test_a_link_to_what_is_ignored_is_never_committed(root, put, alice, hook, commit):
+    put("node_modules/x", "x"), hook("git add --force node_modules")
+    before, done = state_of(root), commit(alice)
+    assert done.code == 1 and "node_modules" in done.text and state_of(root) == before
+
+
+def test_what_a_failing_hook_rewrote_comes_back_as_an_entry_and_the_next_try_passes(
+    root, alice, bob, hook, commit, hashline
+):
+    hook("grep -q Alice a.txt && exit; sed -i.old s/alice/Alice/ a.txt; rm a.txt.old; echo made >made.txt; exit 1")
+    head, done = git(root, "rev-parse", "HEAD"), commit(alice)
+    assert done.code == 1 and "A hook rewrote a.txt, made.txt" in done.stderr and git(root, "rev-parse", "HEAD") == head
+    assert (root / "a.txt").read_text() == BOTH.replace("alice", "Alice")
+    assert "shell: git commit" in hashline("history", "--by", alice.session).text
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:a.txt") == ALICES.replace("alice", "Alice")
+    assert git(root, "status", "--short") == " M a.txt\n?? bob.txt\n"
+
+
+def test_a_hook_that_mends_only_endings_leaves_no_reversal(root, alice, hook, commit):
+    alice.write("c.txt", "é \r\nlast")
+    hook(r"printf 'é\nlast\n' >c.txt; git add c.txt")
+    assert commit(alice).code == 0 and not git(root, "status", "--short")
+    assert (root / "c.txt").read_bytes() == "é\nlast\n".encode()
+
+
+def test_a_rewrite_of_a_line_that_another_agent_has_changed_is_named_and_left(root, alice, bob, hook, commit):
+    hook("sed -i.old 's/line 12/twelve/' a.txt; rm a.txt.old; exit 1")
+    assert "What a hook rewrote in a.txt is not in your working file" in commit(alice).stderr
+    assert (root / "a.txt").read_text() == BOTH
+
+
+@pytest.mark.parametrize("word", ["-a", "-sam", "--amend", "--amen", "a.txt", "--include", "--pathspec-from-file=x"])
+def test_an_option_that_picks_other_work_is_refused(root, alice, commit, word):
+    before, done = state_of(root), commit(alice, "-m", "Work", "--", word)
+    assert done.code == 1 and "does not pass on" in done.text and state_of(root) == before
+
+
+def test_it_is_refused_during_a_merge(root, alice, commit):
+    (root / ".git/MERGE_HEAD").write_text(git(root, "rev-parse", "HEAD"))
+    assert "in the middle of a merge" in commit(alice).text
+
+
+@pytest.mark.parametrize("move", ["commit --allow-empty --no-verify -m Other", "switch -c other", "add a.txt"])
+def test_it_is_refused_if_head_or_the_index_has_moved_meanwhile(root, alice, bob, hook, commit, move):
+    hook(f"unset GIT_INDEX_FILE; git -C {root} {move}; git -C {root} ls-files --stage >{root}/.git/then")
+    done = commit(alice)
+    assert done.code == 1 and "meanwhile" in done.text and "Work" not in git(root, "log", "--all", "--format=%s")
+    assert git(root, "ls-files", "--stage") == (root / ".git/then").read_text()
+    assert (root / ".git/COMMIT_EDITMSG").read_text() == "Work\n" and not list(root.glob(".git/index.*"))
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_commit_leaves_nothing_and_follows_no_link(
+    root, tmp_path, put, alice, hook, hashline, env, scratch, interrupt
+):
+    kept = put("node_modules/deep/kept", "kept")
+    hook(f"echo >>a.txt; mkdir fixed; touch fixed/x; chmod 500 fixed; touch {tmp_path}/begun; exec sleep 60")
+    before = state_of(root)
+    process = hashline.start(
+        "commit", "--by", alice.session, "-m", "Work", env=hashline.env | env, start_new_session=True
+    )
+    wait_for((tmp_path / "begun").exists)
+    os.killpg(process.pid, interrupt)
+    assert b"Traceback" not in process.communicate()[1] and process.returncode
+    wait_for(lambda: not list(scratch.iterdir()))
+    assert state_of(root) == before and kept.read_text() == "kept"
+
+
+def test_the_editor_and_a_message_file_work_from_a_subfolder(root, put, alice, bob, hook, commit, env):
+    put("sub/message", "From a file\n"), hook("true")
+    assert commit(alice, "--", "-F", "message", cwd=root / "sub").code == 0
+    env["GIT_EDITOR"] = "echo Typed >"
+    assert commit(bob, "--", "-q").text == ""
+    assert git(root, "log", "--format=%s") == "Typed\nFrom a file\nStart\n"
+
+
+def test_an_identity_that_holds_only_for_this_folder_is_used(root, tmp_path, alice, commit, env):
+    (tmp_path / "work.config").write_text('[user]\nname = "Ann \\"at\\" work"\n')
+    (tmp_path / "config").write_text(f'[includeIf "gitdir:{root}/.git"]\npath = work.config\n')
+    env["GIT_CONFIG_GLOBAL"] = str(tmp_path / "config")
+    git(root, "config", "--unset", "user.name")
+    assert commit(alice).code == 0 and git(root, "log", "-1", "--format=%an") == 'Ann "at" work\n'
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_the_commit_is_signed_with_the_persons_key(root, tmp_path, alice, commit):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    (tmp_path / "signers").write_text(f"ann@example.com {(tmp_path / 'key.pub').read_text()}")
+    settings = {"gpg.format": "ssh", "user.signingKey": tmp_path / "key", "commit.gpgSign": "true"}
+    for setting in {**settings, "gpg.ssh.allowedSignersFile": tmp_path / "signers"}.items():
+        git(root, "config", *setting)
+    assert commit(alice).code == 0 and git(root, "log", "-1", "--format=%G?") == "G\n"
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_a_repositorys_first_commit_can_be_an_agents(daemon, root, put, hook, commit, env, object_format):
+    git(root, "init", "-b", "main", f"--object-format={object_format}")
+    env |= {f"GIT_{role}_{part}": "ann" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    put("mine.txt", "mine\n"), git(root, "add", "."), hook("true")
+    (agent := Claude(daemon, root, is_direct=True)).write("ä b.txt", "one\n")
+    assert commit(agent).code == 0 and git(root, "show", "HEAD:ä b.txt") == "one\n"
+    assert git(root, "status", "--short") == "A  mine.txt\n"
+
+
+def test_an_agent_in_another_worktree_is_committed_there_even_on_a_detached_head(
+    daemon, root, tmp_path, repository, hook, commit
+):
+    git(root, "worktree", "add", "--detach", other := tmp_path.resolve() / "other")
+    hook("sed -i.old s/there/There/ b.txt; rm b.txt.old; git add b.txt")
+    (agent := Claude(daemon, other, is_direct=True)).edit("b.txt", "b", "there")
+    assert commit(agent).text.startswith("[detached HEAD ")
+    assert git(other, "show", "HEAD:b.txt") == "There\n" and not git(other, "status", "--short")
+    assert git(root, "log", "--format=%s") == "Start\n" and not git(root, "status", "--short")
+
+
+def test_a_sparse_checkout_stays_sparse_and_loses_no_file(root, put, request, repository, hook, commit):
+    put("far/away.txt", "away\n"), git(root, "add", "."), git(root, "commit", "-m", "Far")
+    git(root, "sparse-checkout", "set", "--cone", "--sparse-index", "near"), hook("test ! -e far && git add -A")
+    assert commit(request.getfixturevalue("alice")).code == 0
+    assert git(root, "show", "--name-only", "--format=") == "a.txt\n" and not git(root, "status", "--short")
