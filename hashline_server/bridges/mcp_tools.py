@@ -98,7 +98,7 @@ _RETRY = "A refusal writes nothing and shows the current rows: retry from them, 
 
 _WRITE = "Create a file and its folders, or replace one whole."
 _UNDO = "Take back your latest edit of `path` (a batch as a whole), or the edit `id`."
-_DIAGNOSTICS = "List a file's syntax errors, and what the user's editor found. Edits report new ones unasked."
+_DIAGNOSTICS = "List all of a file's problems, old ones too. Edits report new ones unasked."
 
 ANCHORS = Dialect(
     {
@@ -121,7 +121,7 @@ ANCHORS = Dialect(
             "move, copy: SPAN, GAP, dest_path, by. Like indent, it needs only the span's ends seen\n"
             "create: content (moves and copies to its `$` may then fill it)\n"
             "delete, rename (dest_path): the file\n"
-            f"{_RETRY} A result is exact, and reports any new syntax error: do not read or search to check it. "
+            f"{_RETRY} A result is exact, and reports new problems, or what went unchecked: do not read or search to check it. "
             'Example: {"edits":[{"path":"a.py","first":"Zt7","last":"k9Q","lines":["    return 0"]},'
             '{"after":"aB3","lines":["import os"]},{"first":"m2X","old":"vat","new":"tax"}]}'
         ),

@@ -65,6 +65,12 @@ def config(args: SimpleNamespace) -> int:
     return DONE
 
 
+def servers(args: SimpleNamespace) -> int:
+    from hashline_server.cli.servers import run
+
+    return run(args.action, args.json)
+
+
 def _print_status(locations: Locations, channel: Channel, as_json: bool) -> int:
     try:
         state = channel.request("hashline/status", {})
@@ -117,9 +123,17 @@ DAEMON_COMMANDS = [
         run=daemon,
     ),
     Command(
+        "servers",
+        "List the language servers that check edits here, or allow them",
+        Argument("action", "allow or deny them in this repository", "ACTION", choices=("allow", "deny"), optional=True),
+        JSON,
+        example="hashline servers allow",
+        run=servers,
+    ),
+    Command(
         "config",
         "Show or change the settings",
-        Argument("key", "autoRead, maxOutputBytes, idleExitSeconds, protect or allow", "KEY", optional=True),
+        Argument("key", "a setting, such as `checks`; without it, all are listed", "KEY", optional=True),
         Argument("value", "its new value", "VALUE", optional=True),
         JSON,
         example="hashline config maxOutputBytes 20000",

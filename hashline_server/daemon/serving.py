@@ -94,6 +94,7 @@ class Daemon:
 
         self._lock.announce("stopping", QUIET_EXIT_SECONDS)
         self._exit_within(EXIT_SECONDS)
+        await workspace.servers.close()
         await upkeep.close()
         workspace.grammars.close()
         workspace.store.close()

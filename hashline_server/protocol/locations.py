@@ -20,6 +20,7 @@ class Locations:
         self.log = os.path.join(self.home, "daemon.log")
         self.store = os.path.join(self.home, "store.sqlite3")
         self.settings = os.path.join(self.home, "config.json")
+        self.consent = os.path.join(self.home, "servers.json")  # Where language servers may run.
         self.recovered = os.path.join(self.home, "recovered")
         self.hook_failure = os.path.join(self.home, "hook-failure.txt")  # The latest, for `doctor`.
         self.set_up = os.path.join(self.home, "setup.json")  # How to take back what `setup` did.

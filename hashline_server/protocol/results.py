@@ -280,6 +280,17 @@ class Status(TypedDict):
     warnings: list[WarningDetails]
 
 
+class RunningServer(TypedDict):
+    name: str
+    project: str | None
+    pid: int
+
+
+class Servers(TypedDict):
+    running: list[RunningServer]
+    commandsOf: list[str]
+
+
 class Invalidated(TypedDict):
     path: str
     anchors: list[str]

@@ -8,6 +8,7 @@ from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.agents.presence import note_call
+from hashline_server.workspace.checks.telling import with_news
 from hashline_server.workspace.methods.handlers import HANDLERS
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.replies.reply import refusal_text
@@ -27,7 +28,8 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
         call.is_changing = call.changes_files
         caller.guard.require_call_allowed(method.changes_files)
         await accept_before(workspace, session, call)
-        result = await HANDLERS[method.name](caller, check(method, params))
+        record = check(method, params)
+        result = await with_news(caller, record, await HANDLERS[method.name](caller, record))
     except Refusal as refusal:
         call.is_refused = True
         raise Refusal(refusal.code, refusal_text(refusal, caller, (method.name, params))) from None

@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import OUTPUT_BYTES
@@ -19,6 +19,8 @@ class Settings(NamedTuple):
     idleExitSeconds: int = 600
     protect: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    checks: bool = True
+    servers: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (never changed)
     skipHostHooks: bool = False
     prompts: bool = True
 
@@ -92,6 +94,21 @@ def checked(key: str, value: object) -> object:
             if isinstance(value, list) and all(isinstance(pattern, str) and is_valid(pattern) for pattern in value):
                 return tuple(value)
             expected = 'a JSON list of gitignore patterns, such as ["*.sqlite", "private/"]'
+        case dict():
+            if isinstance(value, dict) and "ruff" not in value and all(map(_is_server, value.values())):
+                return value
+            expected = (
+                'language servers other than ruff, such as {"clangd": {"command": ["clangd"], "extensions": [".c"]}}'
+            )
         case _:
             raise Refusal(Code.E_BAD_SHAPE, f"There is no setting `{key}`. Use one of: {', '.join(Settings._fields)}.")
     raise Refusal(Code.E_BAD_SHAPE, f"`{key}` takes {expected}.")
+
+
+def _is_server(given: object) -> bool:
+    match given:
+        case {"command": [_, *_] as command, "extensions": [_, *_] as extensions, **rest}:
+            words = [*command, *extensions, rest.pop("language", "x")]
+            are_words = all(isinstance(word, str) and word and "\0" not in word for word in words)
+            return are_words and not rest and all(extension.startswith(".") for extension in extensions)
+    return False

@@ -8,6 +8,7 @@ from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.locations import Locations
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.servers.consent import Consent
 from hashline_server.system.settings import SettingsFile
 from hashline_server.system.store.store import Store
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
@@ -24,6 +25,7 @@ from hashline_server.workspace.files.documents import Documents
 from hashline_server.workspace.files.locks import Locks
 from hashline_server.workspace.recovery.kept_copies import KeptCopies
 from hashline_server.workspace.recovery.recovery import Recovery
+from hashline_server.workspace.servers.pool import Pool
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session, Sessions
 from hashline_server.workspace.sessions.tickets import Tickets
@@ -47,6 +49,7 @@ class Workspace:
         self.recovery.recover()
         self.fates = Fates(store.history, self.tell_editors_of)
         self.chronicle = Chronicle(store, self.tell_editors_of)
+        self.servers = Pool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.surveys: dict[str, Survey] = {}  # By worktree.
 
     def new_guard(self) -> Guard:

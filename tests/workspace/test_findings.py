@@ -7,7 +7,7 @@ def test_a_syntax_error_comes_with_a_row_that_can_mend_it(agent, put):
 
     agent.replace("a.py", finding["anchor"], finding["anchor"], ["y = 2"])
     assert file.read_bytes() == b"x = 1\ny = 2\n"
-    assert agent.call("diagnostics", path="a.py").text == "No problems in a.py."
+    assert agent.call("diagnostics", path="a.py").details["diagnostics"] == []
 
 
 def test_an_unknown_language_is_not_called_sound(agent, put):

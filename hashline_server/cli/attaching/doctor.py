@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from hashline_server.cli import terminal
+from hashline_server.cli import servers, terminal
 from hashline_server.cli.attaching.skipped_hooks import remarks_on_hooks
 from hashline_server.cli.attaching.targets import PATIENCE_SECONDS, path_faults, shortened, target_for, this_project
 from hashline_server.cli.command import DONE, REFUSED
@@ -39,6 +39,8 @@ def run() -> int:
     hosts = [finding for name in RECIPES for finding in _host(name)]
     none = Finding(REMARK, "Hosts", "None is attached by `hashline setup`. Run that to attach those that you have.")
     findings = [*_daemon(locations), _ripgrep(), *(hosts or [none]), *_hook_failure(locations)]
+    if advice := servers.advice():
+        findings.append(Finding(REMARK, "Language servers", advice))
     terminal.show(shortened("\n".join(f"{level:5}  {subject}: {text}" for level, subject, text in findings)))
     return REFUSED if any(finding.level == FAULT for finding in findings) else DONE
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from types import SimpleNamespace
 
-from hashline_server.cli import terminal
+from hashline_server.cli import servers, terminal
 from hashline_server.cli.attaching.skipped_hooks import remarks_on_hooks
 from hashline_server.cli.attaching.targets import path_faults, shortened, target_for, this_project
 from hashline_server.cli.command import DONE, REFUSED, WrongCall
@@ -40,6 +40,8 @@ def run(args: SimpleNamespace) -> int:
         except Obstacle as obstacle:
             code = REFUSED
             said.append(f"{recipe.title}: nothing was changed. {obstacle}, and run this again.")
+    if not args.remove and (advice := servers.advice()):
+        said.append(advice)
     terminal.show(shortened("\n".join(said)) or f"No host is attached {_scope(targets[0])}.")
     return code
 

@@ -4,6 +4,7 @@
 from hashline_server.core.messages.addresses import *
 from hashline_server.core.messages.agents import *
 from hashline_server.core.messages.batches import *
+from hashline_server.core.messages.checks import *
 from hashline_server.core.messages.editors import *
 from hashline_server.core.messages.files import *
 from hashline_server.core.messages.history import *

@@ -72,6 +72,13 @@ def status(server: Server, _: object) -> results.Status:
     return server.connection.host.status()
 
 
+@feature("hashline/servers")
+def servers(server: Server, _: object) -> results.Servers:
+    workspace = server.peer.workspace
+    workspace.servers.end_disallowed(workspace.settings.last_valid(), workspace.new_guard())
+    return {"running": workspace.servers.running(), "commandsOf": workspace.chronicle.claims.sessions_in_a_command()}
+
+
 @feature("hashline/stop")
 def stop(server: Server, params: object) -> dict[str, bool]:
     return {"stopping": server.connection.host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))}

@@ -15,7 +15,10 @@ class Environment(NamedTuple):
     home: str = os.path.expanduser("~")
 
     def program(self, name: str) -> str | None:
+        return shutil.which(name, path=self.absolute_search_path())
+
+    def absolute_search_path(self) -> str:
         folders = [folder for folder in self.search_path.split(os.pathsep) if os.path.isabs(folder)]
         if sys.platform == "darwin":
             folders += MAC_FOLDERS
-        return shutil.which(name, path=os.pathsep.join(folders))
+        return os.pathsep.join(folders)

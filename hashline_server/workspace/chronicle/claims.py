@@ -57,6 +57,11 @@ class Claims:
     def commands_of(self, session: str) -> list[Claim]:
         return [claim for claim in self._open if claim.session == session and claim.kind is Kind.SHELL]
 
+    def sessions_in_a_command(self) -> list[str]:
+        return sorted(
+            {claim.session for claim in self._open if claim.kind is Kind.SHELL and not claim.is_in_background}
+        )
+
     def close_all_of(self, session: str) -> None:
         for claim in [claim for claim in self._open if claim.session == session]:
             self.close(claim)

@@ -12,7 +12,7 @@ from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import Observed
 
 
-def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> None:
+def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> Run | None:
     """All that changed while no other session's call could have, and that no editor has reported."""
     runs = [run for run in chronicle.under_suspicion(claim) if _is_only_suspect(claim, run)]
     taken = [change for run in runs for change in run.changes if not was_saved(change)]
@@ -22,9 +22,11 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
         for run in runs:
             entry.uncounted += run.uncounted
             run.uncounted.clear()
+        return entry
+    return None
 
 
-def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change]) -> None:
+def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change]) -> list[Observed]:
     """What the call's own text explains, whoever else was at work."""
     runs, own = chronicle.under_suspicion(claim), []
     for path, call in calls.items():
@@ -37,6 +39,7 @@ def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change])
                 break
     if changes := _joined(own):
         chronicle.credit(changes, Kind.HOST, runs[0].circumstances.top, claim.session, "")
+    return changes
 
 
 def _is_only_suspect(claim: Claim, run: Run) -> bool:

@@ -11,7 +11,9 @@ from hashline_server.core.history.outcome import Outcome, outcome_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.render.unified_diff import unified_diff
+from hashline_server.protocol.codes import Code
 from hashline_server.system.files.durable_write import FileMoved
+from hashline_server.workspace.checks import asking
 from hashline_server.workspace.commit.commit import Planned, commit
 from hashline_server.workspace.looks.look import buffer_conflict
 from hashline_server.workspace.replies.edit_report import Report, Reporter, Style
@@ -64,7 +66,10 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
             edit_id = await commit(caller, planned, request.style.dry_run)
         elif request.on_noop and not request.style.dry_run:
             request.on_noop(planned.plan, files)
-        return await reporter.report(edit_id, size)
+        changes = asking.changes_planned(planned.outcomes) if edit_id else {}
+        report = await reporter.report(edit_id, size, spare_bytes=asking.room_for_answers(caller, changes))
+        asking.check(caller, changes, tells_syntax=all(each["code"] != Code.W_SYNTAX for each in report.warnings))
+        return report
     finally:
         reporter.stop_checking()
 

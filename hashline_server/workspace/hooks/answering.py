@@ -14,6 +14,9 @@ from hashline_server.system.store.agents import State
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.agents.presence import begin_turn, worktree_around
+from hashline_server.workspace.checks import asking
+from hashline_server.workspace.checks.telling import news_for
+from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.hooks import own_tools, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
@@ -46,17 +49,19 @@ class Hook:
             case events.Shown():
                 await own_tools.take_shown(await self._caller(), event)
                 self._note_loaded_instructions([event.path])
+                return await self._checked([])
             case events.Editing(Moment.BEFORE):
                 return await self._guard(event, is_exclusive)
             case events.Editing(has_failed=True):
                 await own_tools.take_failure(await self._caller(), event)
             case events.Editing():
-                await own_tools.take_edit(await self._caller(), event)
+                made = await own_tools.take_edit(await self._caller(), event)
                 self._note_loaded_instructions([change.path for change in event.changes])
+                return await self._checked(made)
             case events.Running(Moment.BEFORE):
                 await shell.begin(await self._caller(), event)
             case events.Running():
-                await shell.end(await self._caller(), event)
+                return await self._checked(await shell.end(await self._caller(), event))
             case events.BackgroundEnd(call_id):
                 await shell.end_in_background(await self._caller(), call_id)
             case events.Prompt() | events.Stop() | events.End():
@@ -67,6 +72,19 @@ class Hook:
             case _:
                 assert_never(event)
         return Answer()
+
+    async def _checked(self, made: list[Observed]) -> Answer:
+        """Tells the model what its changes broke, within the rules that would bind it through our tools."""
+        changes, settings = asking.changes_observed(made), self._workspace.settings.current()
+        if not (self._session.inbox or any(self._workspace.servers.has_one_for(path, settings) for path in changes)):
+            return Answer()
+        caller = self._caller_of_our_tools()
+        if caller.guard.host_rules.no_reads:
+            return Answer()
+        asking.check(caller, changes)
+        news = await news_for(caller)
+        caller.call.note_delivery()
+        return Answer(context=news.text and f"hashline: {news.text}")
 
     def _introduction(self, is_exclusive: bool) -> str:
         """Tells the model of our tools, and recommends none that would be refused."""

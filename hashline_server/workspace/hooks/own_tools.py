@@ -21,6 +21,7 @@ from hashline_server.protocol.refusal import Excerpt, Refusal
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
+from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.looks.findings import blame_for_new_faults
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
@@ -78,7 +79,8 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
     caller.workspace.chronicle.claims.open(Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes)))
 
 
-async def take_edit(caller: Caller, editing: Editing) -> None:
+async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
+    """Returns the changes that the call has made."""
     changes = _by_real_path(caller, editing)
     async with opened(caller, changes) as files:
         for path, change in changes.items():
@@ -94,8 +96,10 @@ async def take_edit(caller: Caller, editing: Editing) -> None:
     chronicle = caller.workspace.chronicle
     if claim := chronicle.claims.find(caller.session.name, _id_of(editing), Kind.HOST):
         chronicle.claims.close(claim)
-        credit_edit(chronicle, claim, changes)
+        made = credit_edit(chronicle, claim, changes)
         chronicle.flush()
+        return made
+    return []
 
 
 async def take_failure(caller: Caller, editing: Editing) -> None:

@@ -35,7 +35,8 @@ async def begin(caller: Caller, running: Running) -> None:
     caller.workspace.chronicle.claims.open(claim)
 
 
-async def end(caller: Caller, running: Running) -> None:
+async def end(caller: Caller, running: Running) -> list[Observed]:
+    """Returns the changes that the command has made, less those of git."""
     workspace, chronicle = caller.workspace, caller.workspace.chronicle
 
     def was_saved(change: Observed) -> bool:
@@ -44,10 +45,12 @@ async def end(caller: Caller, running: Running) -> None:
     if claim := chronicle.claims.find(caller.session.name, _id_of(running), Kind.SHELL):
         await _find_changes(caller, claim)
         chronicle.claims.close(claim)
-        credit_command(chronicle, claim, was_saved)
+        entry = credit_command(chronicle, claim, was_saved)
         await sort_out_moves(workspace, caller.environment, [claim.folder or "/"])
         if running.goes_on:
             chronicle.claims.open(replace(claim, is_open=True, is_in_background=True))
+        return entry.changes if entry else []
+    return []
 
 
 async def end_in_background(caller: Caller, call_id: str) -> None:

@@ -83,7 +83,7 @@ class Reporter:
                 authors = changers(caller, change.file.path, seen_at)
                 self._changed_by_others[change.file.path] = places, document.lineage.clock, authors
 
-    async def report(self, edit_id: int | None, size: int) -> Report:
+    async def report(self, edit_id: int | None, size: int, spare_bytes: int) -> Report:
         self.edit_id = edit_id
         self._faults = await self._checks.faults()
         nestings = await self._nestings()
@@ -96,6 +96,7 @@ class Reporter:
             reply.say(note, share=0.4)
         reply.warn(self._cautions())
         reply.name_instructions([change.final.path for change in self.plan.changes])
+        reply.room -= spare_bytes
         files = await work(size, self._show, reply, auto_read)
         files += [self._details(file, None, "", reply) for file in self.plan.unchanged]
         return Report(reply.text(), self._public_id, files, reply.warnings)

@@ -14,6 +14,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Excerpt
 from hashline_server.protocol.results import Invalidated, ReadDetails
 from hashline_server.system.store.store import Store
+from hashline_server.workspace.servers.inbox import Inbox
 from hashline_server.workspace.sessions.deliveries import Deliveries
 from hashline_server.workspace.sessions.instructions import KnownInstructions
 
@@ -31,6 +32,7 @@ class Session:
     deliveries: Deliveries = field(default_factory=Deliveries)
     listeners: list[Listener] = field(default_factory=list)
     changed_paths: dict[str, int] = field(default_factory=dict)  # For its next result, with the clock before.
+    inbox: Inbox = field(default_factory=Inbox)
     undo_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     last_refusal: tuple[int, int] = (0, 0)  # Its hash, and how often it came in a row.
     # For one that may be several agents: by path, the clock at which it last saw all of its own edits.

@@ -75,7 +75,8 @@ export const Hashline = async ({ client, directory }) => {
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, output) => {
       if (tool.startsWith(OURS)) delete args?.ticket;
-      await end("PostToolUse", callID, sessionID, { tool_response: output?.metadata?.display });
+      const answer = await end("PostToolUse", callID, sessionID, { tool_response: output?.metadata?.display });
+      if (answer?.context && output) output.output += `\n\n${answer.context}`;
     },
     event: async ({ event: { type, properties } }) => {
       const { part, sessionID } = properties ?? {};

@@ -37,7 +37,8 @@ export default function (pi) {
     const hasShown = event.toolName === "read" && !event.isError && event.content.length === 1;
     if (!hasShown && !GUARDED.includes(event.toolName)) return;
     const name = event.isError ? "PostToolUseFailure" : "PostToolUse";
-    await tell(name, context, { ...use(event), tool_response: hasShown ? event.content : undefined });
+    const answer = await tell(name, context, { ...use(event), tool_response: hasShown ? event.content : undefined });
+    if (answer.context) return { content: [...event.content, { type: "text", text: answer.context }] };
   });
   pi.on("agent_settled", async (_, context) => {
     await tell("Stop", context);

@@ -1,0 +1,1 @@
+"""Language servers as programs: which there are, who may run them, and how to speak to one."""

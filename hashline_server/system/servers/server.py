@@ -1,0 +1,241 @@
+"""One running language server, in hashline's terms: texts in, and problems, uses and renames out."""
+
+import asyncio
+import os
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from hashline_server.core.problems.problem import Problem
+from hashline_server.core.text.text import Text
+from hashline_server.protocol.uris import path_of
+from hashline_server.system.servers import answers
+from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerFailed, ServerRefused
+from hashline_server.system.servers.kinds import ERROR, ServerKind
+
+# A server that only pushes its findings does not say when it has done. It counts as done once it is quiet this long.
+QUIET_SECONDS = 0.3
+PUSH_PATIENCE_SECONDS = 10
+CAPABILITIES = {
+    "workspace": {
+        "configuration": True,
+        "workspaceFolders": True,
+        "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
+    },
+    "textDocument": {"diagnostic": {}, "publishDiagnostics": {"versionSupport": True}, "references": {}, "rename": {}},
+    "window": {"workDoneProgress": True},
+}
+NEED_ONLY_AN_ANSWER = (
+    "client/registerCapability",
+    "client/unregisterCapability",
+    "window/workDoneProgress/create",
+    "window/showMessageRequest",
+    "workspace/diagnostic/refresh",
+)
+
+Answer = TypeVar("Answer")
+
+
+class Place(NamedTuple):
+    """`column` counts UTF-16 units, as LSP does."""
+
+    path: str
+    line: int
+    column: int
+
+
+class LanguageServer:
+    """Every coroutine but `end` raises ServerFailed. They must be called one at a time."""
+
+    def __init__(self, kind: ServerKind, project: str | None) -> None:
+        self._kind, self._project = kind, project
+        self._connection = Connection()
+        self._open: dict[str, Text] = {}
+        self._version = 0
+        self._can_pull = self._has_complained = False
+        self._pushed: dict[str, object] = {}  # By path, since `_asked_at`.
+        self._asked_at = 0
+        self._busy_with: set[object] = set()
+        self._has_spoken = asyncio.Event()
+
+    @property
+    def pid(self) -> int | None:
+        return self._connection.pid
+
+    async def start(self, program: str, search_path: str) -> None:
+        kind, project, connection = self._kind, self._project, self._connection
+        handlers: dict[str, Callable[[Any], object]] = {
+            "workspace/configuration": lambda asked: [
+                kind.configuration.get(each.get("section")) for each in asked["items"]
+            ],
+            "textDocument/publishDiagnostics": self._take_push,
+            "window/showMessage": self._take_message,
+            "$/progress": self._take_progress,
+        }
+        for method in [*handlers, *NEED_ONLY_AN_ANSWER]:
+            connection.feature(method)(_as_function(handlers.get(method)))
+        environment = {**os.environ, "PATH": search_path, **kind.environment}
+        await connection.start([program, *kind.command[1:]], project or "/", environment)
+        # With no folder at all, ruff would search its working folder for settings.
+        folder = project or os.path.dirname(__file__)
+        greeting = {
+            "processId": os.getpid(),
+            "clientInfo": {"name": "hashline"},
+            "rootUri": _uri(folder),
+            "workspaceFolders": [{"uri": _uri(folder), "name": os.path.basename(folder)}],
+            "capabilities": CAPABILITIES,
+            "initializationOptions": kind.options or {},
+        }
+        started: answers.Started = await self._ask("initialize", greeting, answers.Started)
+        self._can_pull = started.capabilities.get("diagnosticProvider") not in (None, False)
+        connection.notify("initialized", {})
+
+    async def end(self) -> None:
+        await self._connection.end()
+
+    def show(self, texts: Mapping[str, Text]) -> None:
+        """Has the server take these texts for their files, and read all other files from the disk."""
+        for path in self._open.keys() - texts.keys():
+            self._connection.notify("textDocument/didClose", {"textDocument": {"uri": _uri(path)}})
+            del self._open[path]
+        for path, text in texts.items():
+            if path not in self._open or self._open[path].data != text.data:
+                self._send(path, text)
+
+    def tell_of_disk(self, changes: Mapping[str, int]) -> None:
+        events = [{"uri": _uri(path), "type": change} for path, change in changes.items()]
+        self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    async def problems(self, paths: Collection[str]) -> dict[str, list[Problem]]:
+        """Returns what is wrong in files that were shown."""
+        if self._can_pull:
+            reports = await asyncio.gather(*map(self._pull, paths), return_exceptions=True)
+        else:
+            reports = [*await self._pushed_for(paths)]
+        found = {}
+        for path, report in zip(paths, reports, strict=True):
+            if isinstance(report, BaseException):
+                raise report
+            found[path] = [
+                self._problem(path, each) for each in report if (each.severity or ERROR) <= self._kind.mildest
+            ]
+        if self._has_complained and not self._kind.reads_project:
+            # ruff then falls back on rules that nobody chose.
+            raise ServerFailed("cannot use the project's settings (`ruff check` says why)")
+        return found
+
+    async def uses(self, place: Place) -> list[Place]:
+        params = _at(place) | {"context": {"includeDeclaration": False}}
+        found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
+        return [Place(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []]
+
+    async def rename(self, place: Place, name: str) -> dict[str, list[answers.TextEdit]]:
+        """Returns the edits by path, and changes nothing."""
+        params = _at(place) | {"newName": name}
+        edit: answers.WorkspaceEdit | None = await self._ask("textDocument/rename", params, answers.Renamed)
+        edit, found = edit or answers.WorkspaceEdit(), dict[str, list[answers.TextEdit]]()
+        for change in edit.document_changes or []:
+            if not change.text_document:
+                raise ServerRefused("it would have to move or make files")
+            found.setdefault(_path(change.text_document.uri), []).extend(change.edits)
+        return found or {_path(uri): edits for uri, edits in (edit.changes or {}).items()}
+
+    async def settle(self) -> None:
+        """Waits until the server has ended the work that it has announced, such as indexing."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while self._busy_with and self.pid:
+                    await self._speaks_within(QUIET_SECONDS)
+        except TimeoutError:
+            raise ServerFailed(f"was still loading after {PATIENCE_SECONDS} seconds") from None
+
+    def _send(self, path: str, text: Text) -> None:
+        self._version += 1
+        document, content = {"uri": _uri(path), "version": self._version}, text.data.decode(errors="replace")
+        if path in self._open:
+            params = {"textDocument": document, "contentChanges": [{"text": content}]}
+            self._connection.notify("textDocument/didChange", params)
+        else:
+            document |= {"languageId": self._kind.languages[os.path.splitext(path)[1]], "text": content}
+            self._connection.notify("textDocument/didOpen", {"textDocument": document})
+        self._open[path] = text
+
+    async def _pull(self, path: str) -> list[answers.Diagnostic]:
+        params = {"textDocument": {"uri": _uri(path)}}
+        return (await self._ask("textDocument/diagnostic", params, answers.Report)).items or []
+
+    async def _pushed_for(self, paths: Collection[str]) -> list[list[answers.Diagnostic]]:
+        """Sends each file again, so that what the server then says of it is about the present texts."""
+        self._pushed, self._asked_at = {}, self._version
+        for path in paths:
+            self._send(path, self._open[path])
+        while True:
+            is_whole = self._pushed.keys() >= set(paths)
+            if not await self._speaks_within(QUIET_SECONDS if is_whole else PUSH_PATIENCE_SECONDS):
+                if self._busy_with and self.pid:
+                    await self.settle()
+                elif is_whole:
+                    return [_parsed(self._pushed[path], list[answers.Diagnostic]) for path in paths]
+                else:
+                    raise ServerFailed("gave no findings for a file" if self.pid else "has stopped")
+
+    async def _speaks_within(self, seconds: float) -> bool:
+        self._has_spoken.clear()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_spoken.wait(), seconds)
+        return self._has_spoken.is_set()
+
+    def _take_push(self, params: Any) -> None:
+        is_outdated = params.get("version") is not None and params["version"] <= self._asked_at
+        if not self._can_pull and not is_outdated and (path := _path(params["uri"])) in self._open:
+            self._pushed[path] = params["diagnostics"]
+            self._has_spoken.set()
+
+    def _take_message(self, params: Any) -> None:
+        self._has_complained |= params["type"] == ERROR
+
+    def _take_progress(self, params: Any) -> None:
+        if params["value"]["kind"] == "begin":
+            self._busy_with.add(params["token"])
+        elif params["value"]["kind"] == "end":
+            self._busy_with.discard(params["token"])
+            self._has_spoken.set()
+
+    def _problem(self, path: str, found: answers.Diagnostic) -> Problem:
+        start, code = found.range.start, "" if found.code is None else str(found.code)
+        line = min(max(start.line, 0), self._open[path].line_count - 1)
+        is_syntax = self._kind.syntax.fullmatch(f"{found.source}:{code}") is not None
+        # What follows a blank line is advice, such as ruff's "help: Remove unused import".
+        message = found.message.partition("\n\n")[0]
+        return Problem(line, start.character, code, message, (found.severity or ERROR) == ERROR, is_syntax)
+
+    async def _ask(self, method: str, params: object, shape: type[Answer] | Any) -> Answer:
+        return _parsed(await self._connection.request(method, params), shape)
+
+
+def _parsed(given: object, shape: type[Answer]) -> Answer:
+    try:
+        return msgspec.convert(given, shape)
+    except msgspec.ValidationError:
+        raise ServerFailed("gave an answer that is not LSP") from None
+
+
+def _as_function(handler: Callable[[Any], object] | None) -> Callable[[Any], object]:
+    """pygls sets attributes on a handler, which a method does not allow."""
+    return lambda params: handler(params) if handler else None
+
+
+def _at(place: Place) -> dict[str, object]:
+    return {"textDocument": {"uri": _uri(place.path)}, "position": {"line": place.line, "character": place.column}}
+
+
+def _uri(path: str) -> str:
+    return PurePath(path).as_uri()
+
+
+def _path(uri: str) -> str:
+    """What names no file stays as it is, and so lies outside every root."""
+    return path_of(uri) or uri

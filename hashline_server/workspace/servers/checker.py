@@ -1,0 +1,102 @@
+"""Asks a server what one change broke, by showing it the project with and without that change.
+
+    on the disk         alice's change of a.py, then bob's of b.py, whose check still waits
+    with alice's        a.py after,  b.py before
+    without alice's     a.py before, b.py before
+
+All else is the same both times. So an old problem, or another agent's, is in both answers, and is not told.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hashline_server.core.problems.newness import new_problems, still_standing
+from hashline_server.core.problems.problem import Change, Found
+from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.workspace.servers.runner import Asker, Runner
+from hashline_server.workspace.servers.turn import Turn
+from hashline_server.workspace.servers.users import users_of
+
+MAX_SESSIONS_HELD = 20
+
+Changes = Mapping[str, Change]
+
+
+class Verdict(NamedTuple):
+    """`left_out` counts the files that may use what changed, but were not checked."""
+
+    found: list[Found]
+    left_out: int = 0
+
+
+class _Held(NamedTuple):
+    """A change that left files with syntax errors. It is judged together with the change that mends them."""
+
+    changes: Changes
+    broken: set[str]
+
+
+class Checker:
+    """Its coroutines raise ServerFailed."""
+
+    def __init__(self, runner: Runner, grammars: TreeSitterGrammars) -> None:
+        self.runner, self._grammars = runner, grammars
+        self._unchecked: dict[object, Changes] = {}  # Oldest first.
+        self._held: dict[str, _Held] = {}  # By session.
+
+    async def broken_by(self, asker: Asker, changes: Changes, tells_syntax: bool) -> Verdict:
+        self._unchecked[ticket := object()] = changes
+        try:
+            async with self.runner.turn(asker) as turn:
+                del self._unchecked[ticket]
+                return await self._judge(turn, asker, changes, tells_syntax)
+        finally:
+            self._unchecked.pop(ticket, None)
+
+    async def confirm(self, asker: Asker, found: list[Found]) -> Verdict:
+        """Returns those of the problems that nobody has mended since they were found."""
+        async with self.runner.turn(asker) as turn:
+            return Verdict(still_standing(found, await turn.check({each.path for each in found})))
+
+    async def problems_in(self, asker: Asker, path: str) -> Verdict:
+        """Returns all of a file's problems, old or new."""
+        async with self.runner.turn(asker) as turn:
+            checked = (await turn.check([path])).get(path)
+        return Verdict([Found(path, checked, each) for each in checked.problems]) if checked else Verdict([], 1)
+
+    async def _judge(self, turn: Turn, asker: Asker, latest: Changes, tells_syntax: bool) -> Verdict:
+        earlier = self._take_held(turn, asker.session, latest)
+        changes = {**earlier, **latest}
+        changes |= {path: Change(change.before, changes[path].after) for path, change in earlier.items()}
+        users = await users_of(self.runner, asker, self._grammars, changes)
+
+        later = {path: change.before for each in reversed(self._unchecked.values()) for path, change in each.items()}
+        with_it = later | {path: change.after for path, change in changes.items()}
+        without_it = later | {path: change.before for path, change in changes.items()}
+        # The search for users saw only the disk.
+        off_disk = [*turn.unsaved, *later] if self.runner.kind.reads_project else []
+        after = await turn.check(dict.fromkeys([*changes, *users.paths, *off_disk]), with_it)
+        if not (faulty := [path for path, checked in after.items() if checked.problems]):
+            return Verdict([], users.left_out)
+        found = new_problems(await turn.check(dict.fromkeys([*changes, *faulty]), without_it), after)
+
+        # Whatever else a server finds around a syntax error is mostly its echo.
+        if first_errors := {
+            each.path: each for each in reversed(found) if each.problem.is_syntax and each.path in changes
+        }:
+            self._held[asker.session] = _Held(changes, set(first_errors))
+            if len(self._held) > MAX_SESSIONS_HELD:
+                del self._held[next(iter(self._held))]
+            return Verdict([each for path, each in first_errors.items() if tells_syntax and path not in earlier])
+        return Verdict(found, users.left_out)
+
+    def _take_held(self, turn: Turn, session: str, latest: Changes) -> Changes:
+        """Returns the held change that `latest` goes on from, less the files that someone else has changed since."""
+        if session not in self._held or self._held[session].broken.isdisjoint(latest):
+            return {}
+        kept = {}
+        for path, change in self._held.pop(session).changes.items():
+            now = latest[path].before if path in latest else turn.text_of(path)
+            if (now and now.data) == (change.after and change.after.data):
+                kept[path] = change
+        return kept

@@ -1,0 +1,49 @@
+"""What servers have yet to tell one session, and what they have told it."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hashline_server.core.problems.problem import Found
+from hashline_server.workspace.servers.checker import Checker, Verdict
+
+MAX_CHECKS = 200
+MAX_TOLD_PLACES = 200
+
+
+class Check(NamedTuple):
+    """A question to a server. Its answer is current only for the call that put it, which arrived at `asked_in`."""
+
+    checker: Checker
+    answer: asyncio.Future[Verdict]
+    asked_in: int
+
+
+@dataclass
+class Inbox:
+    checks: list[Check] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Of what was not checked, for its next result.
+    warmed: set[str] = field(default_factory=set)  # Each a folder and an extension, whose server it has had started.
+    _noted: set[object] = field(default_factory=set)
+    _told: deque[tuple[object, str]] = field(default_factory=lambda: deque(maxlen=MAX_TOLD_PLACES))
+
+    def __bool__(self) -> bool:
+        return bool(self.checks or self.notes)
+
+    def add(self, check: Check) -> None:
+        self.checks = [*self.checks[-MAX_CHECKS:], check]
+
+    def note_once(self, note: str, topic: object = None) -> None:
+        """Notes on one topic count as the same, whatever numbers they have."""
+        if (topic or note) not in self._noted:
+            self._noted.add(topic or note)
+            self.notes.append(note)
+
+    def is_news(self, server: str, found: Found) -> bool:
+        """Tells whether no other server has told of this very place, as ruff and ty both would of an undefined name."""
+        place = found.path, found.source_line, found.problem.column
+        if any(told == place and teller != server for told, teller in self._told):
+            return False
+        self._told.append((place, server))
+        return True

@@ -1,0 +1,91 @@
+"""Finds the files that may use what a change touched. It goes by their words, which works alike for every server."""
+
+import asyncio
+import os
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from hashline_server.core.identity.diff import gaps_between
+from hashline_server.core.problems.names import WORD, Names, names_at
+from hashline_server.core.problems.problem import Change
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.ripgrep import Query, Ripgrep, Walk, escaped
+from hashline_server.system.servers.connection import ServerRefused
+from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.workspace.servers.runner import Asker, Runner
+
+MAX_USERS = 40
+MAX_WORDS = 500
+# Such a file is imported by the name of its folder.
+FOLDER_MODULES = ("__init__", "index", "mod")
+
+
+class Users(NamedTuple):
+    """`left_out` counts the files that have a changed name, but are beyond the limit."""
+
+    paths: list[str]
+    left_out: int = 0
+
+
+async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, changes: Mapping[str, Change]) -> Users:
+    """Returns the likeliest first: those that have both a changed name and that of its class or module."""
+    if not runner.kind.reads_project:
+        return Users([])
+    own, owners = set[str](), set[str]()
+    for path, change in changes.items():
+        for names in await grammars.in_thread(_names_in, grammars, path, change):
+            own |= names.own
+            owners |= names.owners
+        (owners if change.before and change.after else own).add(_module_of(path))
+    with_own, with_owner = await asyncio.gather(files_with(runner, asker, own), files_with(runner, asker, owners))
+    folders = set(map(os.path.dirname, changes))
+
+    def remoteness(path: str) -> tuple[bool, bool, bool, str]:
+        return path not in with_own, path not in with_owner, os.path.dirname(path) not in folders, path
+
+    found = sorted((with_own | with_owner) - changes.keys(), key=remoteness)
+    return Users(found[:MAX_USERS], len(with_own.intersection(found[MAX_USERS:])))
+
+
+async def files_with(runner: Runner, asker: Asker, words: Collection[str]) -> set[str]:
+    """Returns the project's files in the server's language that have one of the words. Raises ServerFailed."""
+    if not (words and runner.project):
+        return set()
+    choices = "|".join(map(escaped, sorted(words)[:MAX_WORDS]))
+    names = [f"*{extension}" for extension in runner.kind.languages]
+    walk = Walk([runner.project], asker.guard.worktree_of(runner.project) is not None, names)
+    query = Query(rf"(?-u:^|\W)(?:{choices})(?-u:$|\W)")
+    try:
+        found = await Ripgrep(asker.environment.program("rg")).files(walk, query)
+    except Refusal as refusal:
+        raise ServerRefused(refusal.message, "needs ripgrep to find a change's users, and that failed") from None
+    return {path for path in found if not asker.guard.secret_rule(path)}
+
+
+def _names_in(grammars: TreeSitterGrammars, path: str, change: Change) -> list[Names]:
+    """Returns those of each side. It blocks."""
+    before, after = change
+    if not (before and after):
+        return [
+            Names(
+                {
+                    each.name
+                    for each in grammars.outline(path, text) or []
+                    if not each.depth and WORD.fullmatch(each.name)
+                },
+                set(),
+            )
+            for text in change
+            if text
+        ]
+    gaps, found = gaps_between(before, after), []
+    old_lines, new_lines = [line for gap in gaps for line in gap.old], [line for gap in gaps for line in gap.new]
+    for text, lines, other_side in ((before, old_lines, after), (after, new_lines, None)):
+        if lines:
+            found.append(names_at(text, lines, grammars.outline(path, text, lines) or [], other_side))
+    return found
+
+
+def _module_of(path: str) -> str:
+    stem = os.path.basename(path).partition(".")[0]
+    return os.path.basename(os.path.dirname(path)) if stem in FOLDER_MODULES or not stem else stem
