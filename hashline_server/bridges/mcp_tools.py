@@ -121,7 +121,8 @@ ANCHORS = Dialect(
             "move, copy: SPAN, GAP, dest_path, by. Like indent, it needs only the span's ends seen\n"
             "create: content (moves and copies to its `$` may then fill it)\n"
             "delete, rename (dest_path): the file\n"
-            f"{_RETRY} A result is exact, and reports new problems, or what went unchecked: do not read or search to check it. "
+            f"{_RETRY} A result is exact, and reports new problems, or what went unchecked: "
+            "do not read or search to check it. "
             'Example: {"edits":[{"path":"a.py","first":"Zt7","last":"k9Q","lines":["    return 0"]},'
             '{"after":"aB3","lines":["import os"]},{"first":"m2X","old":"vat","new":"tax"}]}'
         ),

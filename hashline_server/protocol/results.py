@@ -289,6 +289,7 @@ class RunningServer(TypedDict):
 class Servers(TypedDict):
     running: list[RunningServer]
     commandsOf: list[str]
+    untold: list[str]
 
 
 class Invalidated(TypedDict):

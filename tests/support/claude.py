@@ -32,16 +32,16 @@ class Claude:
 
     def __init__(self, daemon, root, *flags, is_direct=False, **about):
         """A direct one talks to the daemon as the hook would, which is quicker."""
-        self._wire = daemon.connect(root) if is_direct else None
+        self.wire = daemon.connect(root) if is_direct else None
         self.root, self._shell, self._flags = root, Shell(daemon, root), flags
         self.about = {"session_id": secrets.token_hex(8), "cwd": str(root), "permission_mode": "default", **about}
 
     def hook(self, event, **fields):
         payload = json.dumps({"hook_event_name": event, **self.about, **fields})
         env = {"CLAUDE_PROJECT_DIR": str(self.root), "HOME": str(self.root.parent / "person")}
-        if self._wire:
+        if self.wire:
             about = {"host": "claude", "exclusive": False, "home": env["HOME"], "searchPath": GIT_ENV["PATH"]}
-            output = self._wire.request("hashline/hook", about | {"event": payload, "variables": env})["output"]
+            output = self.wire.request("hashline/hook", about | {"event": payload, "variables": env})["output"]
         else:
             done = self._shell("hook", "claude", *self._flags, stdin=payload, env=env)
             assert done.code == 0

@@ -142,6 +142,7 @@ class Agent(Wire):
 
     def __init__(self, address, root, capabilities=None, **options):
         super().__init__(address)
+        self.session = options.get("session")
         hello = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities or {}}
         self.request("initialize", hello | {"initializationOptions": options})
 

@@ -76,7 +76,11 @@ def status(server: Server, _: object) -> results.Status:
 def servers(server: Server, _: object) -> results.Servers:
     workspace = server.peer.workspace
     workspace.servers.end_disallowed(workspace.settings.last_valid(), workspace.new_guard())
-    return {"running": workspace.servers.running(), "commandsOf": workspace.chronicle.claims.sessions_in_a_command()}
+    return {
+        "running": workspace.servers.running(),
+        "commandsOf": workspace.chronicle.claims.sessions_in_a_command(),
+        "untold": [session.name for session in workspace.sessions if session.inbox],
+    }
 
 
 @feature("hashline/stop")

@@ -175,12 +175,12 @@ def test_substitutions_in_one_line_compose_unless_they_overlap(agent, seen):
 
 
 def test_over_five_lines_give_counts_by_file_and_can_be_substituted_again(agent, seen):
-    file, _ = seen("a.py", "old()\n" * 4)
-    seen("b.py", "old()\nx\n" * 3)
-    result = agent.edit(swap("old", "new", glob="*.py", all=True))
-    assert (result.rows, "a.py (+4 -4), edited b.py (+3 -3)" in result.text) == ([], True)
+    file, _ = seen("a.txt", "old()\n" * 4)
+    seen("b.txt", "old()\nx\n" * 3)
+    result = agent.edit(swap("old", "new", glob="*.txt", all=True))
+    assert (result.rows, "a.txt (+4 -4), edited b.txt (+3 -3)" in result.text) == ([], True)
     assert all("│new()" in each["diff"] for each in result.details["files"])
-    agent.edit(swap("new", "newer", all=True))
+    agent.edit(swap("new", "newer", path="a.txt", all=True))
     assert file.read_text() == "newer()\n" * 4
 
 
