@@ -17,7 +17,7 @@ from hashline_server.cli.command import (
     flag,
     number,
 )
-from hashline_server.cli.shell_session import shell_session
+from hashline_server.cli.shell_session import is_at_persons_terminal, shell_session
 from hashline_server.client.connection import Client
 from hashline_server.protocol import methods
 from hashline_server.protocol.limits import OUTPUT_BYTES
@@ -68,16 +68,26 @@ def file_command(
             stdin.fill(params)
         if prepare:
             prepare(params)
-        named = args.session or os.environ.get("HASHLINE_SESSION")
-        session = named or shell_session()
-        exit_code = _call_and_print(method.name, params, session, args, in_full)
-        if not named and not (in_full or params.get("by")):
+        session, is_given = session_for(args)
+        exit_code = call_and_print(method.name, params, session, args, in_full)
+        if session and not is_given and not (in_full or params.get("by")):
             terminal.note(f"if your next command runs in a new shell, go on with --session {session}")
         return exit_code
 
     summary = f"{method.__doc__} ({stdin.holds} on stdin)" if stdin else str(method.__doc__)
     common = [FULL, SESSION] if method.changes_files else [SESSION]
     return Command(method.name, summary, *arguments, *common, ROOT, MAX_OUTPUT_BYTES, JSON, example=example, run=run)
+
+
+def session_for(args: SimpleNamespace) -> tuple[str | None, bool]:
+    """Gives the command's session, or None for the person's own, and whether it was named."""
+    if named := args.session or os.environ.get("HASHLINE_SESSION"):
+        return named, True
+    return None if is_at_persons_terminal() else shell_session(), False
+
+
+def client_for(session: str | None, args: SimpleNamespace, budget: int | None = None, brief: bool = True) -> Client:
+    return Client(session=session, is_person=not session, extra_roots=args.root, max_output_bytes=budget, brief=brief)
 
 
 def _positional(name: str, field: Field, repeats: bool) -> Argument:
@@ -102,10 +112,12 @@ def _option(name: str, field: Field) -> Argument:
     )
 
 
-def _call_and_print(method: str, params: Params, session: str, args: SimpleNamespace, in_full: InFull | None) -> int:
+def call_and_print(
+    method: str, params: Params, session: str | None, args: SimpleNamespace, in_full: InFull | None
+) -> int:
     brief = not (getattr(args, "full", False) or terminal.is_attached())
     budget = args.max_output_bytes or (OUTPUT_BYTES[-1] if in_full else None)
-    with Client(session=session, extra_roots=args.root, max_output_bytes=budget, brief=brief) as client:
+    with client_for(session, args, budget, brief) as client:
         try:
             result = client.call(method, params)
             text = (
@@ -154,6 +166,11 @@ def _require_paths(params: Params) -> None:
 def _require_something_to_undo(params: Params) -> None:
     if not (params["path"] or params["id"] or params["ids"] or params["hunks"] or params["by"]):
         raise WrongCall("undo takes a PATH, or --id or --by with an id or a session from `hashline history`.")
+
+
+def _require_something_to_keep(params: Params) -> None:
+    if not any(params.values()):
+        raise WrongCall("keep takes a PATH, --by with an agent, --hunks with ids from `hashline review`, or --all.")
 
 
 def _require_a_session(params: Params) -> None:
@@ -214,8 +231,14 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         prepare=_require_a_session,
         in_full=_as_it_is,
     ),
-    file_command(methods.Review, "path", example="hashline review shop", in_full=_as_it_is),
-    file_command(methods.Keep, example="hashline keep --hunks e1a2d4649f0b.0.0", in_full=_as_it_is),
+    file_command(methods.Agents, example="hashline agents", in_full=_as_it_is),
+    file_command(
+        methods.Keep,
+        "path",
+        example="hashline keep --by 3f2a\nhashline keep shop/cart.py",
+        prepare=_require_something_to_keep,
+        in_full=_as_it_is,
+    ),
     file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", in_full=_every_patch),
     file_command(
         methods.Search, "pattern", "path", example="hashline search 'def total' shop --glob '*.py' --context 2"

@@ -3,8 +3,14 @@
 import os
 import zlib
 
+from hashline_server.protocol.hosts import SHELL_MARKS, UNNAMED_SHELL
+
 # Counted from the field after the command's name in /proc/PID/stat.
 START_TIME_FIELD = 19
+
+
+def is_at_persons_terminal() -> bool:
+    return any(map(os.isatty, range(3))) and not any(map(os.environ.get, SHELL_MARKS))
 
 
 def shell_session() -> str:
@@ -15,7 +21,7 @@ def shell_session() -> str:
     """
     session_id = os.getsid(0)
     birth = _birth(session_id) or _birth(os.getppid()) or os.urandom(8)
-    return f"sh-{session_id}-{zlib.crc32(birth):08x}"
+    return f"{UNNAMED_SHELL}{session_id}-{zlib.crc32(birth):08x}"
 
 
 def _birth(pid: int) -> bytes | None:

@@ -11,9 +11,12 @@ from hashline_server.protocol import rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import TextIO
 
-BOLD, DIM, RED, GREEN, YELLOW, CYAN = 1, 2, 31, 32, 33, 36
+    Line = tuple[str, int | None]  # Its text and its colour.
+
+BOLD, DIM, RED, GREEN, YELLOW, BLUE, CYAN = 1, 2, 31, 32, 33, 34, 36
 
 # The first pattern that matches the start of a line colours what it matched.
 STYLES = [
@@ -38,6 +41,19 @@ def show(text: str) -> None:
     _write(sys.stdout, text)
 
 
+def show_lines(lines: Iterable[Line]) -> None:
+    """Shows each in the colour that comes with it, whatever its text looks like."""
+    if sys.stdout:
+        _send(sys.stdout, "".join(f"{_styled(text, colour)}\n" for text, colour in lines))
+
+
+def ask(question: str, colour: int) -> str | None:
+    """Gives the line that is typed in answer, or None at the end of the input."""
+    _send(sys.stdout, _styled(question, colour))
+    line = sys.stdin.buffer.readline() if sys.stdin else b""
+    return line.decode(errors="replace").strip() if line else None
+
+
 def show_json(value: object) -> None:
     _write(sys.stdout, json.dumps(value, ensure_ascii=False))
 
@@ -51,12 +67,29 @@ def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:
         return
     if stream.isatty():
-        # Spelled as in JSON, so that `--json` stays valid.
-        text = re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
-        if not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        text = _harmless(text)
+        if _wants_colour():
             text = "\n".join(map(_coloured, text.split("\n")))
-    if text and not text.endswith("\n"):
-        text += "\n"
+    _send(stream, text if text.endswith("\n") or not text else f"{text}\n")
+
+
+def _styled(text: str, colour: int | None) -> str:
+    text = text.replace("\n", "\\n")
+    if not is_attached():
+        return text
+    return f"\x1b[{colour}m{_harmless(text)}\x1b[0m" if colour and _wants_colour() else _harmless(text)
+
+
+def _harmless(text: str) -> str:
+    """Spells what could steer a terminal as JSON would, so that `--json` stays valid."""
+    return re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _send(stream: TextIO, text: str) -> None:
     # Not `stream.buffer`: with PYTHONUNBUFFERED, that may take only a part and say nothing.
     with open(stream.fileno(), "wb", closefd=False) as output:
         output.write(text.encode(errors="backslashreplace"))

@@ -68,6 +68,7 @@ class Client:
         cwd: Where relative paths start. By default `root` if that is given, else the working folder.
         extra_roots: Further folders that calls may reach.
         session: Names the agent's memory, which then outlives this client and the daemon.
+        is_person: Makes the changes the person's own, as an editor's are, in place of a `session`.
         max_output_bytes: The most that a result's text may hold, in place of the setting.
         brief: Whether an edit's text leaves out the inside of long runs, which its author knows.
         home: The daemon's folder, in place of `HASHLINE_HOME`.
@@ -81,6 +82,7 @@ class Client:
         cwd: Path | None = None,
         extra_roots: Iterable[Path] = (),
         session: str | None = None,
+        is_person: bool = False,
         max_output_bytes: int | None = None,
         brief: bool = True,
         home: Path | None = None,
@@ -89,6 +91,7 @@ class Client:
         folder = os.path.realpath(cwd or root or os.curdir)
         roots = [os.path.realpath(path) for path in (root or project_root(folder), *extra_roots)]
         options = {"session": session, "cwd": folder, "maxOutputBytes": max_output_bytes, "brief": brief}
+        options |= {"isPerson": True} if is_person else {}
         self._greeting = Greeting(roots, options, timeout)
         self._locations = Locations(os.fspath(home) if home else None)
         self._channel: Channel | None = None
@@ -108,6 +111,7 @@ class Client:
     merge_rewrites = _calling(methods.MergeRewrites)
     review = _calling(methods.Review)
     keep = _calling(methods.Keep)
+    agents = _calling(methods.Agents)
     search = _calling(methods.Search)
     outline = _calling(methods.Outline)
     diagnostics = _calling(methods.Diagnostics)

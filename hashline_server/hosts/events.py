@@ -95,6 +95,7 @@ class Running:
     call_id: str
     command: str
     goes_on: bool = False  # The call has ended, and has left the command running in the background.
+    folder: str = "."  # Where it runs, from the agent's own folder.
 
 
 @dataclass

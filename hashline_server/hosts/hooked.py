@@ -24,6 +24,7 @@ from hashline_server.hosts.events import (
 from hashline_server.hosts.host import Host, Json
 
 PATCH_HEADER = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
+FOLDER_FIELDS = ("workdir", "dir_path", "working_directory")  # What shell tools call the folder of one command.
 
 Meaning = Moment | type[Start | Prompt | Stop | End]
 
@@ -40,7 +41,8 @@ class ToolUse(NamedTuple):
         return Editing(self.moment, self.call_id, list(changes), self.has_failed)
 
     def running(self, goes_on: bool = False) -> Running:
-        return Running(self.moment, self.call_id, self.given["command"], goes_on)
+        folder = next(filter(None, map(self.given.get, FOLDER_FIELDS)), ".")
+        return Running(self.moment, self.call_id, self.given["command"], goes_on, str(folder).replace("\0", ""))
 
 
 class HookedHost(Host):

@@ -211,12 +211,26 @@ class Review(Method["results.ReviewDetails"], changes_files=False, is_slow=True)
 
     path: OptionalPath = field(ONLY_PATH, default=None)
     by: OptionalNames = field(BY, default=None, placeholder="NAME")
+    code: bool = field("give each hunk its code and its agent's title", default=False)
 
 
 class Keep(Method["results.Details"], changes_files=False):
     """Mark hunks as reviewed"""
 
-    hunks: list[str] = field(HUNKS, placeholder="ID")
+    hunks: list[str] | None = field(HUNKS, default=None, placeholder="ID")
+    path: OptionalPath = field("all that is left to review in this file or folder", default=None)
+    by: OptionalNames = field("all that is left to review of an agent (repeatable)", default=None, placeholder="NAME")
+    all: bool = field("all that is left to review", default=False)
+
+    def faults(self) -> Iterator[str]:
+        if self.hunks is None and not (self.path or self.by or self.all):
+            yield "`hunks`, `path`, `by` or `all` is missing"
+        for other in ("path", "by", "all"):
+            yield from self._at_most_one("hunks", other)
+
+
+class Agents(Method["results.AgentsDetails"], changes_files=False, is_slow=True):
+    """List the agents that are running or have uncommitted work, with what they were asked"""
 
 
 class Show(Method["results.ShowDetails"], changes_files=False):

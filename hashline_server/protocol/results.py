@@ -255,11 +255,37 @@ class Hunk(TypedDict):
     removed: int
     removedLines: list[str]
     isBlocked: bool
+    title: NotRequired[str | None]
+    code: NotRequired[list[str]]
 
 
 class ReviewDetails(Details):
     hunks: list[Hunk]
     truncated: bool
+
+
+class Turn(TypedDict):
+    turn: int
+    prompt: str
+    time: str
+
+
+class Agent(TypedDict):
+    session: str
+    title: str | None
+    turns: list[Turn]
+    worktree: str
+    isRunning: bool
+    subagents: list[str]
+    files: list[str]
+    added: int
+    removed: int
+    restsOn: list[str]
+    commitWith: list[str]
+
+
+class AgentsDetails(Details):
+    agents: list[Agent]
 
 
 class ForgetDetails(Details):

@@ -44,6 +44,8 @@ class Peer:
     def introduce(self, folders: list[str], options: Mapping[str, object]) -> None:
         """Takes what `initialize` said. Raises Refusal for an option that is not valid."""
         name, own = _session_name(options.get("session")), self.environment
+        if options.get("isPerson") is True:
+            name = PERSON
         self._cwd = _absolute_path(options, "cwd")
         if not isinstance(is_brief := options.get("brief", True), bool):
             raise Refusal(Code.E_BAD_SHAPE, "`brief` takes true or false.")

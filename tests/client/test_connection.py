@@ -33,7 +33,8 @@ def code_of(call, *args):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_has_a_typed_call_with_its_fields(method):
-    assert {*inspect.signature(getattr(Client, method)).parameters} == {"self", *METHODS[method].fields}
+    call = getattr(Client, re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", method))
+    assert {*inspect.signature(call).parameters} == {"self", *METHODS[method].fields}
 
 
 def test_every_typed_call_works(client, root):

@@ -1,9 +1,15 @@
 """What is said of agents and their work. A title is never part of it: prompts are for the person alone."""
 
+import shlex
+from typing import NamedTuple
+
 from hashline_server.core.messages.words import listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
+MAX_PATHS_IN_ADVICE = 12
+NOT_RUN = "The command was not run."
+SEND_AGAIN = "If the user has asked for just this, send the same command again, and it will run."
 OTHERS_WORK_IN_THE_WAY = "other work has changed the same lines. Run that hook's tool on the file yourself"
 
 
@@ -20,3 +26,48 @@ def rewrites_merged(merged: list[str], left: dict[str, str]) -> str:
     lines = [f"A hook rewrote {listed(merged)}, and that is now in your working files."] if merged else []
     lines += [f"What a hook rewrote in {name} is not in your working file: {why}." for name, why in left.items()]
     return "\n".join(lines) or "Your working files already have what the hooks rewrote."
+
+
+class OwnWork(NamedTuple):
+    """The pending work of the agent that is being stopped."""
+
+    session: str
+    files: list[str]
+    untracked: list[str]
+    shares_files: bool  # With another agent, so that git cannot tell their work apart.
+
+
+def would_take_work(harm: str, files_by_agent: dict[str, list[str]], own: OwnWork) -> str:
+    """`harm` is `commit`, `stash` or `wipe`."""
+    what = f"This would {harm} the uncommitted work of {_running_agents(files_by_agent)}."
+    return f"{NOT_RUN} {what} {_way_to(harm, own)} {SEND_AGAIN}"
+
+
+def would_switch_branch(files_by_agent: dict[str, list[str]]) -> str:
+    what = f"This would switch the branch under {_running_agents(files_by_agent)}."
+    return f"{NOT_RUN} {what} For a branch of your own, use `git worktree add`. {SEND_AGAIN}"
+
+
+def _running_agents(files_by_agent: dict[str, list[str]]) -> str:
+    named = [f"{agent} ({listed(files)})" if files else agent for agent, files in files_by_agent.items()]
+    return f"{'other agents that are' if named[1:] else 'another agent that is'} running here: {listed(named)}"
+
+
+def _way_to(harm: str, own: OwnWork) -> str:
+    if not own.files:
+        return "You have no uncommitted work of your own here."
+    if own.shares_files or len(own.files) > MAX_PATHS_IN_ADVICE:
+        agent = shlex.quote(own.session)
+        return {
+            "commit": f"To commit only your own lines: `hashline commit --by {agent} -m MESSAGE`.",
+            "stash": f"To set only your own lines aside: `hashline undo --by {agent} --shell`, and later undo that.",
+            "wipe": f"To take back only your own lines: `hashline undo --by {agent} --shell`.",
+        }[harm]
+    files, tracked = shlex.join(own.files), shlex.join(name for name in own.files if name not in own.untracked)
+    new = shlex.join(own.untracked)
+    steps = {
+        "commit": [new and f"git add -- {new}", f"git commit -m MESSAGE -- {files}"],
+        "stash": [f"git stash push -u -- {files}"],
+        "wipe": [tracked and f"git restore -SW -- {tracked}", new and f"git clean -f -- {new}"],
+    }[harm]
+    return f"To {harm} only your own files: `{' && '.join(filter(None, steps))}`."

@@ -34,9 +34,9 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
 
 
 async def keep(caller: Caller, params: methods.Keep) -> Result[results.Details]:
-    _, past, pieces = await pieces_in(caller, params.hunks)
+    _, past, pieces = await pieces_in(caller, params.hunks or [])
     mark_kept(caller, past, pieces)
-    return Result(f"Kept {messages.counted(len(params.hunks), 'change')}.", {"warnings": []})
+    return Result(f"Kept {messages.counted(len(params.hunks or []), 'change')}.", {"warnings": []})
 
 
 def mark_kept(caller: Caller, past: Past, pieces: list[Piece]) -> None:

@@ -17,7 +17,7 @@ from hashline_server.workspace.agents.presence import begin_turn, worktree_aroun
 from hashline_server.workspace.checks import asking
 from hashline_server.workspace.checks.telling import news_for
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.hooks import own_tools, shell
+from hashline_server.workspace.hooks import own_tools, shared_tree, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.instructions import KnownInstructions
@@ -59,7 +59,11 @@ class Hook:
                 self._note_loaded_instructions([change.path for change in event.changes])
                 return await self._checked(made)
             case events.Running(Moment.BEFORE):
-                await shell.begin(await self._caller(), event)
+                caller = await self._caller()
+                folder = real_path(os.path.join(caller.roots.cwd, event.folder))
+                if objection := await shared_tree.objection_to(caller, event.command, folder):
+                    return Answer(denial=f"hashline: {objection}")
+                await shell.begin(caller, event)
             case events.Running():
                 return await self._checked(await shell.end(await self._caller(), event))
             case events.BackgroundEnd(call_id):

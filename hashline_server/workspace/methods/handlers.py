@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.workspace.agents import committing, rewrites
+from hashline_server.workspace.agents import committing, reviewing, rewrites
 from hashline_server.workspace.agents.choosing import with_agents_found
-from hashline_server.workspace.history import blame, forget, listing, review, sums, undo
+from hashline_server.workspace.agents.listing import agents
+from hashline_server.workspace.history import blame, forget, listing, sums, undo
 from hashline_server.workspace.methods import diagnostics, edit, outline, read, search
 from hashline_server.workspace.state import Caller
 
@@ -36,8 +37,9 @@ HANDLERS = dict(
         _handles(methods.Stage, with_agents_found(sums.stage)),
         _handles(methods.PrepareCommit, with_agents_found(committing.prepare_commit)),
         _handles(methods.MergeRewrites, rewrites.merge_rewrites),
-        _handles(methods.Review, with_agents_found(review.review)),
-        _handles(methods.Keep, review.keep),
+        _handles(methods.Review, with_agents_found(reviewing.review)),
+        _handles(methods.Keep, with_agents_found(reviewing.keep)),
+        _handles(methods.Agents, agents),
         _handles(methods.Search, search.search),
         _handles(methods.Outline, outline.outline),
         _handles(methods.Diagnostics, diagnostics.diagnostics),

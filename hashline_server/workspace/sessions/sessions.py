@@ -40,6 +40,7 @@ class Session:
     # By path, while its host's own tool is at work: the text, and the lines of it that the session had not seen.
     before_own_edit: dict[str, tuple[Text, list[range]]] = field(default_factory=dict)
     turned_away: int = 0  # The hash of the last call of its host's own tool that it was told to make with ours.
+    stopped_commands: dict[int, float] = field(default_factory=dict)  # By hash, when the guard stopped each.
     last_read: tuple[object, Result[ReadDetails]] | None = None  # What it depended on, and the result.
     instructions: KnownInstructions = field(default_factory=KnownInstructions)
 
@@ -81,7 +82,7 @@ class Sessions:
         return self._sessions.get(name)
 
     def connected(self) -> list[str]:
-        return sorted(session.name for session in self if session.listeners)
+        return sorted(session.name for session in self if session.listeners and session.name != messages.PERSON)
 
     def named(self, name: str) -> Session:
         session = self._sessions.pop(name, None) or Session(name, self._store.sessions.noop_guard(name))

@@ -1,0 +1,1 @@
+"""`hashline review`: what agents have changed, for a person at a terminal."""

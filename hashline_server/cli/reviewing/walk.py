@@ -1,0 +1,125 @@
+"""`review -p`: goes through the hunks one by one, as `git add -p` does. Each answer takes effect at once."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from hashline_server.cli import terminal
+from hashline_server.cli.reviewing import showing
+from hashline_server.cli.terminal import BLUE, RED
+from hashline_server.protocol.refusal import Refusal
+
+if TYPE_CHECKING:
+    from hashline_server.client.connection import Client
+    from hashline_server.protocol.results import Hunk
+
+KEYS = {
+    "y": "keep this change",
+    "u": "undo this change",
+    "n": "skip it, and leave it to review",
+    "a": "keep this and the agent's later changes in the file",
+    "d": "skip this and the agent's later changes in the file",
+    "k": "go back, and take back your last answer",
+    "q": "quit; your answers so far stand",
+    "?": "print this help",
+}
+SAME_AS = {"j": "n", "s": "n", "b": "k"}
+KEPT, UNDONE, SKIPPED = "kept", "undone", "skipped"
+
+
+class Answer(NamedTuple):
+    verdict: str
+    hunks: list[Hunk]
+    entry: str | None = None  # An undo's own, by which it is taken back.
+
+
+class Walk:
+    def __init__(self, client: Client, path: str | None, by: list[str] | None) -> None:
+        self._client, self._by = client, by
+        review = client.review(path, by, code=True).details
+        self._is_truncated = review["truncated"]
+        self._left = showing.by_agent(review["hunks"])
+        self._answers: list[Answer] = []
+
+    def run(self) -> None:
+        if not self._left:
+            return terminal.show(showing.NOTHING_LEFT)
+        try:
+            while self._refresh() and self._ask():
+                pass
+        finally:
+            counts = Counter(answer.verdict for answer in self._answers for _ in answer.hunks)
+            left = counts[SKIPPED] + len(self._left)
+            terminal.show(f"\n{counts[KEPT]} kept, {counts[UNDONE]} undone, {left} left to review.")
+        if self._is_truncated:
+            terminal.note(showing.THERE_ARE_MORE)
+        return None
+
+    def _refresh(self) -> bool:
+        """Brings the next hunks up to their file, which an undo or an agent may have changed. False if none is left."""
+        while self._left:
+            stale = self._alike(self._left)
+            skipped = {hunk["id"] for answer in self._answers if answer.verdict == SKIPPED for hunk in answer.hunks}
+            fresh = self._client.review(stale[0]["path"], self._by, code=True).details["hunks"]
+            fresh = [hunk for hunk in self._alike(fresh) if hunk["id"] not in skipped]
+            self._left = [*fresh, *(hunk for hunk in self._left if hunk not in stale)]
+            if fresh:
+                return True
+        return False
+
+    def _alike(self, hunks: list[Hunk]) -> list[Hunk]:
+        """Gives those that have the agent and the file of the next hunk."""
+        first = self._left[0]
+        return [hunk for hunk in hunks if (hunk["session"], hunk["path"]) == (first["session"], first["path"])]
+
+    def _ask(self) -> bool:
+        """Shows the next hunk, and acts on the answer. False if that is to quit."""
+        hunk, answered = self._left[0], sum(len(answer.hunks) for answer in self._answers)
+        terminal.show_lines([("", None), showing.heading(hunk), *showing.lines_of(hunk)])
+        question = f"({answered + 1}/{answered + len(self._left)}) Keep, undo or skip [{','.join(KEYS)}]? "
+        while (typed := terminal.ask(question, BLUE)) is not None:
+            key = SAME_AS.get(typed.lower(), typed.lower())
+            if key == "q":
+                break
+            if complaint := self._act_on(key):
+                terminal.show_lines([(line, RED) for line in complaint.split("\n")])
+            elif key:
+                return True
+        return False
+
+    def _act_on(self, key: str) -> str | None:
+        """Gives what to say if nothing could be done."""
+        hunks = self._alike(self._left) if key in ("a", "d") else self._left[:1]
+        ids = [hunk["id"] for hunk in hunks]
+        try:
+            match key:
+                case "y" | "a":
+                    self._client.keep(ids)
+                    self._note(Answer(KEPT, hunks))
+                case "u":
+                    self._note(Answer(UNDONE, hunks, self._client.undo(hunks=ids).details["editId"]))
+                case "n" | "d":
+                    self._note(Answer(SKIPPED, hunks))
+                case "k":
+                    return self._go_back()
+                case _ if key:
+                    return "\n".join(f"{each} - {meaning}" for each, meaning in KEYS.items())
+        except Refusal as refusal:
+            return refusal.message.partition("\n")[0].partition("] ")[2]  # Rows for a model may follow.
+        return None
+
+    def _note(self, answer: Answer) -> None:
+        self._answers.append(answer)
+        del self._left[: len(answer.hunks)]
+
+    def _go_back(self) -> str | None:
+        if not self._answers:
+            return "This is the first change."
+        last = self._answers[-1]
+        if last.verdict == KEPT:
+            self._client.call("unkeep", {"hunks": [hunk["id"] for hunk in last.hunks]})
+        elif last.entry:
+            self._client.undo(id=last.entry)
+        self._left[:0] = self._answers.pop().hunks
+        return None

@@ -1,0 +1,81 @@
+"""Finds the calls of git in a shell script, each with the folder that it runs in.
+
+    cd src && sh -c 'env git -C .. add .'
+
+has one call: `add .`, in the folder `src/..`.
+"""
+
+import posixpath
+from collections.abc import Iterator
+from itertools import dropwhile
+from typing import NamedTuple
+
+from hashline_server.core.shell_commands import ASSIGNMENT, Word, parse
+
+WRAPPERS = ("sudo", "env", "time", "nice", "nohup", "exec", "command", "xargs")
+SHELLS = ("sh", "bash", "zsh", "dash")
+# With one of these, git works on an index or files that are not those of the folder.
+ELSEWHERE = ("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "--git-dir", "--work-tree")
+ANY_PATH = ":/"  # Stands for a word that only the shell will know, such as `$files`.
+
+
+class GitCall(NamedTuple):
+    folder: str  # From the script's own, unless it is absolute or begins with `~`.
+    subcommand: str
+    words: list[str]
+
+
+def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
+    """Gives them in order. One whose folder cannot be known, as after `cd "$dir"`, is left out."""
+    folders: dict[tuple[int, ...], str | None] = {(): folder}  # By subshell.
+    for command in parse(script).commands:
+        shells = command.subshells
+        here = next(folders[shells[:depth]] for depth in range(len(shells), -1, -1) if shells[:depth] in folders)
+        words = list(dropwhile(_precedes_program, command.words))
+        before = [word.text for word in [*command.assignments, *command.words[: len(command.words) - len(words)]]]
+        program = posixpath.basename(words[0].text) if words else ""
+        if program in ("cd", "pushd", "popd"):
+            folders[shells] = _entered(here, words[-1]) if words[1:] else None
+        elif here is None or any(word.startswith(ELSEWHERE) for word in before):
+            continue
+        elif program in SHELLS and len(words) > 2 and words[1].text.startswith("-") and words[1].text.endswith("c"):
+            yield from git_calls_in(words[2].text, here)
+        elif program == "git":
+            yield from _call(here, [*words[1:], Word("$@", is_literal=False)] if "xargs" in before else words[1:])
+
+
+def _precedes_program(word: Word) -> bool:
+    return word.text in WRAPPERS or word.text.startswith("-") or ASSIGNMENT.match(word.text) is not None
+
+
+def _entered(folder: str | None, word: Word) -> str | None:
+    if word.text == "-" or _is_unknown(word):
+        return None
+    if word.text.startswith(("/", "~")):
+        return word.text
+    return folder and posixpath.join(folder, word.text)
+
+
+def _call(start: str, words: list[Word]) -> Iterator[GitCall]:
+    """Reads the options that come before the subcommand."""
+    folder: str | None = start
+    rest = iter(words)
+    for word in rest:
+        if word.text.startswith(ELSEWHERE) or word.text in ("--help", "-h"):
+            return
+        if word.text == "-C":
+            folder = _entered(folder, next(rest, Word("-")))
+        elif word.text == "-c":
+            next(rest, None)
+        elif not word.text.startswith("-") and folder:
+            yield GitCall(folder, word.text, [_as_argument(each) for each in rest])
+
+
+def _as_argument(word: Word) -> str:
+    """A glob stays, since git reads one much as the shell does."""
+    is_operand = not word.text.startswith("-")
+    return ANY_PATH if is_operand and _is_unknown(word) else word.text
+
+
+def _is_unknown(word: Word) -> bool:
+    return not word.is_literal and any(sign in word.text for sign in "$`{")

@@ -1,0 +1,158 @@
+"""What a call of git would do to the uncommitted work in its worktree.
+
+| Call                   | Would   | Which changes        | Of the paths |
+|------------------------|---------|----------------------|--------------|
+| `git add src`          | commit  | unstaged, untracked  | `src`        |
+| `git commit -am Fix`   | commit  | staged, unstaged     | all          |
+| `git restore a.py`     | wipe    | unstaged             | `a.py`       |
+| `git stash list`       | nothing |                      |              |
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import Flag, StrEnum, auto
+from typing import NamedTuple
+
+from hashline_server.core.git_commands.calls import ANY_PATH, GitCall
+from hashline_server.core.git_commands.options import COMMIT_OPTIONAL_VALUES, COMMIT_VALUES, Arguments, split
+
+NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
+VALUES = {
+    "commit": COMMIT_VALUES,
+    "stash": ("-m", "--message"),
+    "restore": ("-s", "--source"),
+    "clean": ("-e", "--exclude"),
+    "checkout": NEW_BRANCH,
+    "switch": NEW_BRANCH,
+}
+# Whoever picks hunks has looked at them.
+HARMLESS = ("-h", "--help", "--dry-run", "-p", "--patch", "--interactive")
+
+
+class Harm(StrEnum):
+    COMMIT = "commit"
+    STASH = "stash"
+    WIPE = "wipe"
+
+
+class Changes(Flag):
+    NONE = 0
+    STAGED = auto()
+    UNSTAGED = auto()
+    UNTRACKED = auto()
+    TRACKED = STAGED | UNSTAGED
+
+
+class Taking(NamedTuple):
+    """The call takes these changes of the files that git's `pathspecs` match."""
+
+    harm: Harm
+    changes: Changes
+    pathspecs: list[str]
+
+
+class Switching(NamedTuple):
+    """The call leaves the branch for `target`, unless that is the same branch or, if it `may_be_path`, a file."""
+
+    target: str
+    may_be_path: bool = False
+
+
+Effect = Taking | Switching
+
+
+def effects_of(calls: Iterable[GitCall]) -> Iterator[tuple[GitCall, Effect]]:
+    was_unstaged = False  # Then a later commit takes only what the script itself has staged since.
+    for call in calls:
+        arguments = split(
+            call.words, VALUES.get(call.subcommand, ()), COMMIT_OPTIONAL_VALUES if call.subcommand == "commit" else ()
+        )
+        if call.subcommand in JUDGES and not arguments.has(*HARMLESS):
+            for effect in JUDGES[call.subcommand](arguments):
+                if not (was_unstaged and effect == Taking(Harm.COMMIT, Changes.STAGED, [ANY_PATH])):
+                    yield call, effect
+        is_reset = call.subcommand == "reset" and not arguments.has("--soft")
+        was_unstaged |= is_reset or (call.subcommand == "restore" and arguments.has("-S", "--staged"))
+
+
+def _paths(arguments: Arguments) -> list[str]:
+    from_file = [ANY_PATH] if arguments.has("--pathspec-from-file") else []
+    return [*arguments.operands, *arguments.paths, *from_file]
+
+
+def _add(arguments: Arguments) -> Iterator[Effect]:
+    paths = _paths(arguments) or [ANY_PATH] * arguments.has("-A", "--all", "-u", "--update")
+    if paths and not arguments.has("-n", "-N", "--intent-to-add", "-i", "-e", "--edit", "--refresh"):
+        new = Changes.NONE if arguments.has("-u", "--update") else Changes.UNTRACKED
+        yield Taking(Harm.COMMIT, Changes.UNSTAGED | new, paths)
+
+
+def _commit(arguments: Arguments) -> Iterator[Effect]:
+    if paths := _paths(arguments) or [ANY_PATH] * arguments.has("-a", "--all"):
+        yield Taking(Harm.COMMIT, Changes.TRACKED, paths)
+    if arguments.has("-i", "--include") or not (paths or arguments.has("-o", "--only")):
+        yield Taking(Harm.COMMIT, Changes.STAGED, [ANY_PATH])
+
+
+def _stash(arguments: Arguments) -> Iterator[Effect]:
+    action, *operands = arguments.operands or ["push"]
+    if action in ("push", "save"):
+        paths = [*operands, *arguments.paths] if action == "push" else []
+        changes = Changes.STAGED if arguments.has("-S", "--staged") else Changes.TRACKED
+        new = Changes.UNTRACKED if arguments.has("-u", "--include-untracked", "-a", "--all") else Changes.NONE
+        yield Taking(Harm.STASH, changes | new, paths or [ANY_PATH])
+
+
+def _switch(arguments: Arguments) -> Iterator[Effect]:
+    if arguments.has("-f", "--force", "--discard-changes"):
+        yield Taking(Harm.WIPE, Changes.TRACKED, [ANY_PATH])
+    if target := arguments.value_of(*NEW_BRANCH) or next(iter(arguments.operands), None):
+        yield Switching(target)
+
+
+def _checkout(arguments: Arguments) -> Iterator[Effect]:
+    operands = arguments.operands
+    if arguments.paths:
+        yield Taking(Harm.WIPE, Changes.TRACKED if operands else Changes.UNSTAGED, arguments.paths)
+    elif arguments.has(*NEW_BRANCH) or not operands:
+        yield from _switch(arguments)
+    elif operands[1:]:
+        yield Taking(Harm.WIPE, Changes.TRACKED, operands)  # The first may be a commit, which matches no file.
+    else:
+        yield Taking(Harm.WIPE, Changes.UNSTAGED, operands)
+        yield Switching(operands[0], may_be_path=True)
+
+
+def _restore(arguments: Arguments) -> Iterator[Effect]:
+    if _paths(arguments) and (arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")):
+        is_from_index = not arguments.has("-S", "--staged", "-s", "--source")
+        yield Taking(Harm.WIPE, Changes.UNSTAGED if is_from_index else Changes.TRACKED, _paths(arguments))
+
+
+def _reset(arguments: Arguments) -> Iterator[Effect]:
+    if arguments.has("--hard"):
+        yield Taking(Harm.WIPE, Changes.TRACKED, [ANY_PATH])
+
+
+def _clean(arguments: Arguments) -> Iterator[Effect]:
+    if not arguments.has("-n", "-X", "-i"):
+        yield Taking(Harm.WIPE, Changes.UNTRACKED, _paths(arguments) or ["."])
+
+
+def _rm(arguments: Arguments) -> Iterator[Effect]:
+    """Unless it is forced, git itself keeps a file that has changes."""
+    if _paths(arguments) and arguments.has("-f", "--force") and not arguments.has("-n", "--cached"):
+        yield Taking(Harm.WIPE, Changes.TRACKED, _paths(arguments))
+
+
+JUDGES: dict[str, Callable[[Arguments], Iterator[Effect]]] = {
+    "add": _add,
+    "stage": _add,
+    "commit": _commit,
+    "stash": _stash,
+    "switch": _switch,
+    "checkout": _checkout,
+    "restore": _restore,
+    "reset": _reset,
+    "clean": _clean,
+    "rm": _rm,
+}

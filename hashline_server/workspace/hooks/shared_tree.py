@@ -1,0 +1,149 @@
+"""The guard of a shared tree: stops a shell command that would take or wipe the work of another running agent.
+
+It is a courtesy and no sandbox. The same command sent again passes, and what slips past is still recorded.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Collection
+
+from hashline_server.core import messages
+from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in
+from hashline_server.core.git_commands.effects import JUDGES, Changes, Effect, Switching, Taking, effects_of
+from hashline_server.core.render.page import printable
+from hashline_server.protocol.hosts import UNNAMED_SHELL
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files.spelling import real_path
+from hashline_server.system.git import Git
+from hashline_server.system.programs import Failed
+from hashline_server.system.store.agents import Presence, State, conversation_of
+from hashline_server.workspace.agents.choosing import standing_in
+from hashline_server.workspace.agents.pending import Work, changes_holding, pending_work
+from hashline_server.workspace.state import Caller
+
+PASSES_FOR_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+async def objection_to(caller: Caller, script: str, folder: str) -> str | None:
+    """Gives the reason to stop a command that is to run in `folder`, or None to let it run."""
+    if "git" not in script or not (others := _other_running_agents(caller)):
+        return None
+    stopped, now = caller.session.stopped_commands, time.monotonic()
+    for command in [command for command, when in stopped.items() if now - when > PASSES_FOR_SECONDS]:
+        del stopped[command]
+    if hash(script) in stopped:
+        return None
+    try:
+        objection = await _first_objection(caller, script, folder, others)
+    except (Failed, TimeoutError, OSError, Refusal) as error:
+        log.warning("A command was let through, since it could not be judged: %s", type(error).__name__)
+        return None
+    if objection:
+        stopped[hash(script)] = now
+    return objection
+
+
+def _other_running_agents(caller: Caller) -> dict[str, Presence]:
+    """An unnamed session of the command line is left out, since it may be this agent's own shell."""
+    own, running = conversation_of(caller.session.name), caller.workspace.store.agents.running()
+    return {name: each for name, each in running.items() if name != own and not name.startswith(UNNAMED_SHELL)}
+
+
+async def _first_objection(caller: Caller, script: str, folder: str, others: dict[str, Presence]) -> str | None:
+    calls = [call._replace(folder=_absolute(caller, folder, call.folder)) for call in git_calls_in(script)]
+    trees: dict[str, _Tree] = {}
+    for call, effect in effects_of([await _without_alias(caller, call) for call in calls]):
+        if git := _git_for(caller, call):
+            if git.worktree not in trees:
+                there = standing_in(caller, git.worktree, [git.worktree])
+                trees[git.worktree] = _Tree(there, git, folder, others, await pending_work(there, git.worktree))
+            if objection := await trees[git.worktree].objection_to(call, effect):
+                return objection
+    return None
+
+
+def _absolute(caller: Caller, start: str, folder: str) -> str:
+    is_from_home = folder.partition("/")[0] == "~"
+    return real_path(os.path.join(start, caller.environment.home + folder[1:] if is_from_home else folder))
+
+
+def _git_for(caller: Caller, call: GitCall) -> Git | None:
+    worktree, program = caller.guard.worktree_of(call.folder), caller.environment.program("git")
+    return Git(program, worktree) if worktree and program and os.path.isdir(call.folder) else None
+
+
+async def _without_alias(caller: Caller, call: GitCall) -> GitCall:
+    if call.subcommand in JUDGES or not call.subcommand.isalnum() or not (git := _git_for(caller, call)):
+        return call
+    meaning = os.fsdecode(await git.run("config", "--default=", f"alias.{call.subcommand}")).strip()
+    meant = next(git_calls_in(f"git {meaning}"), None)
+    return GitCall(call.folder, meant.subcommand, [*meant.words, *call.words]) if meant else call
+
+
+class _Tree:
+    """One worktree with its pending work. Paths are named from `folder`, where the agent stands."""
+
+    def __init__(self, caller: Caller, git: Git, folder: str, others: dict[str, Presence], work: list[Work]) -> None:
+        self._caller, self._git, self._folder, self._others, self._work = caller, git, folder, others, work
+        self._theirs = [each for each in work if conversation_of(each.session) in others]
+
+    async def objection_to(self, call: GitCall, effect: Effect) -> str | None:
+        if isinstance(effect, Switching):
+            return await self._objection_to_switch(call, effect)
+        if not (harmed := await self._taken(call, effect)):
+            return None
+        session = conversation_of(self._caller.session.name)
+        own = {each.path for each in self._work if conversation_of(each.session) == session}
+        are_shared = any(each.path in own for each in self._work if conversation_of(each.session) != session)
+        new = [
+            path for path, changes in (await self._changed(call, [ANY_PATH])).items() if Changes.UNTRACKED in changes
+        ]
+        advice = messages.OwnWork(session, self._names(own), self._names(own.intersection(new)), are_shared)
+        return messages.would_take_work(effect.harm, self._files_by_agent(harmed), advice)
+
+    async def _taken(self, call: GitCall, taking: Taking) -> list[Work]:
+        changed = await self._changed(call, taking.pathspecs) if self._theirs else {}
+        reached = [each for each in self._theirs if changed.get(each.path, Changes.NONE) & taking.changes]
+        held = await changes_holding(self._caller, self._git, reached, changed)
+        return [each for each, changes in zip(reached, held, strict=True) if changes & taking.changes]
+
+    async def _objection_to_switch(self, call: GitCall, switching: Switching) -> str | None:
+        """An agent that waits for its next prompt, and has nothing pending, is none the worse for a switch."""
+        here = (State.WORKING, self._git.worktree)
+        at_work = {name: list[str]() for name, each in self._others.items() if (each.state, each.worktree) == here}
+        if not (agents := at_work | self._files_by_agent(self._theirs)):
+            return None
+        branch = os.fsdecode(await self._git.run("branch", "--show-current")).strip()
+        if switching.target in (branch, "HEAD", "@"):
+            return None
+        if switching.may_be_path and await self._in(call, "ls-files", "--", switching.target):
+            return None
+        return messages.would_switch_branch(agents)
+
+    async def _changed(self, call: GitCall, pathspecs: list[str]) -> dict[str, Changes]:
+        """Gives the files that these pathspecs match, each with the kinds of change that it has."""
+        flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        changed: dict[str, Changes] = {}
+        for row in (await self._in(call, "status", *flags, "--", *pathspecs)).split("\0")[:-1]:
+            path = f"{self._git.worktree}/{row[3:]}"
+            changed[path] = changed.get(path, Changes.NONE) | _changes_in(row)
+        return changed
+
+    async def _in(self, call: GitCall, *words: str) -> str:
+        return os.fsdecode(await self._git.run("-C", call.folder, "--no-literal-pathspecs", *words))
+
+    def _files_by_agent(self, work: list[Work]) -> dict[str, list[str]]:
+        agents = dict.fromkeys(conversation_of(each.session) for each in work)
+        return {name: self._names({w.path for w in work if conversation_of(w.session) == name}) for name in agents}
+
+    def _names(self, paths: Collection[str]) -> list[str]:
+        return sorted(printable(os.path.relpath(path, self._folder)) for path in paths)
+
+
+def _changes_in(row: str) -> Changes:
+    if row.startswith("??"):
+        return Changes.UNTRACKED
+    return (Changes.NONE if row[0] == " " else Changes.STAGED) | (Changes.NONE if row[1] == " " else Changes.UNSTAGED)

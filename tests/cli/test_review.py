@@ -1,0 +1,55 @@
+"""The review in a terminal."""
+
+import pytest
+
+from tests.support.claude import Claude
+from tests.support.git import git
+from tests.workspace.texts import numbered_lines
+
+START = numbered_lines(20)
+
+
+@pytest.fixture
+def agents(daemon, root, put):
+    """The first has changed lines 2 and 10 of a.txt. The second has removed line 18, and made b.txt."""
+    put("a.txt", START)
+    git(root, "init", "-b", "main"), git(root, "add", "."), git(root, "commit", "-m", "Start")
+    first, second = Claude(daemon, root, is_direct=True), Claude(daemon, root, is_direct=True)
+    first.hook("UserPromptSubmit", prompt="Spell the numbers")
+    first.edit("a.txt", "line 2\n", "two\n2\n"), first.edit("a.txt", "line 10\n", "ten\n")
+    second.edit("a.txt", "line 18\n", ""), second.write("b.txt", "new\n")
+    return first, second
+
+
+def changed_rows(text):
+    return [row for row in text.splitlines() if row.startswith(("+", "-"))]
+
+
+def test_each_hunks_code_stands_under_its_agents_title(hashline, agents):
+    first, second = agents
+    text = hashline("review").text
+    assert text.startswith(f"Spell the numbers  ({first.session})\n\na.txt:2  edited in turn 1  +2 -1  ")
+    assert "\n line 1\n-line 2\n+two\n+2\n line 3\n line 4\n line 5\n\n" in text
+    assert "\n line 17\n-line 18\n line 19\n line 20\n" in text
+    assert changed_rows(text.partition(f"\n{second.session}\n")[2]) == ["-line 18", "+new"]
+
+
+def test_the_walk_keeps_undoes_and_skips_and_shows_each_hunk_as_it_is_by_then(hashline, root, agents):
+    text = hashline("review", "-p", stdin="what\nu\ny\nn\nq\n").text
+    assert "y - keep this change" in text and "a.txt:10  edited" in text and "(4/4)" in text
+    assert text.endswith("1 kept, 1 undone, 2 left to review.\n")
+    assert (root / "a.txt").read_text() == START.replace("line 10\n", "ten\n").replace("line 18\n", "")
+    assert changed_rows(hashline("review").text) == ["-line 18", "+new"]
+
+
+def test_one_key_keeps_or_skips_an_agents_changes_in_a_file(hashline, agents):
+    assert hashline("review", "-p", stdin="d\na\n").text.endswith("1 kept, 0 undone, 3 left to review.\n")
+    assert changed_rows(hashline("review", "a.txt").text) == ["-line 2", "+two", "+2", "-line 10", "+ten"]
+
+
+def test_keep_takes_an_agent_a_path_or_all(hashline, agents):
+    assert hashline("keep").code == 2
+    assert hashline("keep", "a.txt", "--by", agents[1].session).text == "Kept 1 change.\n"
+    assert hashline("keep", "b.txt").text == "Kept 1 change.\n"
+    assert hashline("keep", "--all").text == "Kept 2 changes.\n"
+    assert hashline("review", "-p").text == "Nothing is left to review.\n"
