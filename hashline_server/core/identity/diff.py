@@ -72,7 +72,7 @@ def gaps_within(
     unique = unique_among(old) & unique_among(new)
     unique -= found_elsewhere(unique)
     new_places = {line: index for index, line in enumerate(new) if line in unique}
-    seeds = _longest_chain([(index, new_places[line]) for index, line in enumerate(old) if line in unique])
+    seeds = longest_chain([(index, new_places[line]) for index, line in enumerate(old) if line in unique])
 
     gaps = []
     for (old_above, new_above), (old_below, new_below) in pairwise([(-1, -1), *seeds, (len(old), len(new))]):
@@ -127,7 +127,7 @@ def unique_among(lines: Iterable[bytes]) -> set[bytes]:
     return {line for line, count in Counter(lines).items() if count == 1}
 
 
-def _longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest run of pairs whose second halves ascend too, by patience sorting."""
     tops: list[int] = []
     ends: list[int] = []

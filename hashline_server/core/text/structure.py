@@ -80,3 +80,11 @@ class Grammars(Protocol):
 
         A text of no known language has no literals.
         """
+
+    def same_runs(
+        self, path: str, old: Text, new: Text, gaps: Sequence[tuple[range, range]]
+    ) -> Sequence[tuple[range, range]] | None:
+        """The runs of old and new lines, at and between the `gaps`, that are the same code however they are laid out.
+
+        In a text of no known language, only white space makes no difference.
+        """

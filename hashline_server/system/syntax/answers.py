@@ -4,13 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.structure import Fault, Findings, NoBlock
-from hashline_server.core.text.text import Text
+from hashline_server.core.text.text import Text, with_lf
 from hashline_server.system.syntax.change import Change
 from hashline_server.system.syntax.checks import judging
 from hashline_server.system.syntax.checks.exact import CannotTell
 from hashline_server.system.syntax.excerpts import Excerpt
+from hashline_server.system.syntax.formatting.comparing import same_runs_by_tree
 from hashline_server.system.syntax.languages.lookup import BY_NAME
 from hashline_server.system.syntax.structure.blocks import block_at
 from hashline_server.system.syntax.structure.conflicted import Conflicted
@@ -105,6 +107,10 @@ class Answers:
         with suppress(CannotTell):
             return all(judging.is_valid_excerpt(BY_NAME[language], data) for pair in excerpts for data in pair[::-1])
         return False
+
+    def same_runs(self, language: str, old: bytes, new: bytes, lines: Gap) -> list[Gap]:
+        before, after = (Version(BY_NAME[language], Text(with_lf(data))) for data in (old, new))
+        return same_runs_by_tree(before, after, lines)
 
     def about(
         self, path: str, language: str, data: bytes | None, changes: list[Change], method: str, *args: Any

@@ -6,10 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
+from hashline_server.core.identity.diff import Gap
+from hashline_server.core.layout.matching import same_runs
+from hashline_server.core.layout.reading import by_words
 from hashline_server.core.text.structure import Fault, Findings, NoBlock, Symbol
-from hashline_server.core.text.text import Splice, Text
+from hashline_server.core.text.text import Splice, Text, with_lf
 from hashline_server.system.syntax.change import change_between
 from hashline_server.system.syntax.excerpts import excerpts_of
+from hashline_server.system.syntax.formatting.candidates import lines_to_read, may_hold_layout
 from hashline_server.system.syntax.languages.language import Check, Language
 from hashline_server.system.syntax.languages.lookup import language_of
 from hashline_server.system.syntax.workers.asking import Asker
@@ -83,6 +87,17 @@ class TreeSitterGrammars:
         if found is Failure.NO_GRAMMAR:
             return set()
         return found if isinstance(found, set) else None
+
+    def same_runs(self, path: str, old: Text, new: Text, gaps: Sequence[tuple[range, range]]) -> list[Gap] | None:
+        if not gaps or max(len(old.data), len(new.data)) > CHECKED_BYTES:
+            return None
+        language, lines = language_of(path, new.data), lines_to_read(old, new, gaps)
+        if language is None:
+            return same_runs(by_words(with_lf(old.data), lines.old), by_words(with_lf(new.data), lines.new))
+        if not may_hold_layout(language, old, new, gaps):
+            return []
+        found = self._asker.about_layout(path, language, old, new, lines)
+        return found if isinstance(found, list) else None
 
     def warm(self, path: str, text: Text | None = None) -> None:
         """Has a worker started and this file's grammar loaded, without waiting. The text tells a script's language."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Any
 
+from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.change import Change, change_between
 from hashline_server.system.syntax.excerpts import Excerpt
@@ -19,6 +20,8 @@ REMEMBERED_FAILURES = 1024
 MAX_UNSENT_CHANGES = 32
 # Any worker parses this much in less time than it may take to wait for the one that holds it.
 SOON_PARSED_BYTES = 32_000
+# To read each token of a text takes several times as long as to parse it.
+READING_COST = 4
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +64,15 @@ class Asker:
                     self._let_go(lease)
 
         return self._ask(path, language, [new, old], request, note_change)
+
+    def about_layout(self, path: str, language: Language, old: Text, new: Text, lines: Gap) -> Any:
+        """The worker keeps neither text, and goes on holding what it held of the file."""
+
+        def request(_: Lease) -> Request:
+            seconds = self._limits.seconds_for(READING_COST * (len(old.data) + len(new.data)))
+            return Request("same_runs", (language.name, old.data, new.data, lines), seconds)
+
+        return self._ask(path, language, [new, old], request, lambda *_: None)
 
     def _about(self, lease: Lease, language: Language, text: Text, left: Text, question: tuple[object, ...]) -> Request:
         """A question about `text`, after which the worker has `left`."""

@@ -1,0 +1,116 @@
+"""Cuts an observed change as fine as it can be, and says which of its parts are only layout."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from hashline_server.core.authorship.snapshots import ALIKE, Snapshot, gaps_of
+from hashline_server.core.identity.diff import Gap, equal_count
+from hashline_server.core.identity.look_alikes import has_word
+from hashline_server.core.text.structure import Grammars
+from hashline_server.core.text.text import Text, identity_of
+
+MAX_COMPARED_BYTES = 500
+
+
+class JudgedGap(NamedTuple):
+    """The `old` lines gave way to the `new`. If it `is_layout`, the code is the same with either."""
+
+    old: range
+    new: range
+    is_layout: bool = False
+
+
+def judged(path: str, old: Text, new: Text, gaps: list[Gap], grammars: Grammars) -> list[JudgedGap]:
+    """Returns the change that `gaps` make, in parts. Outside those, every byte is the same."""
+    if not old.data or not new.data:
+        return [JudgedGap(*gap) for gap in gaps]
+    runs = grammars.same_runs(path, old, new, gaps)
+    layout = list(_layout_among([Gap(*run) for run in runs or []], old, new))
+    parts = _with_the_rest(layout, old, new) if layout else (JudgedGap(*gap) for gap in gaps)
+    return [line for part in parts for line in _line_by_line(part, old, new, is_judged=runs is not None)]
+
+
+def _layout_among(runs: list[Gap], old: Text, new: Text) -> Iterator[Gap]:
+    """The changed lines of runs that have the same tokens.
+
+    Blank lines and brackets that touch a real change are left to it, or they would only cut it into many.
+    """
+
+    def is_slight(run: Gap) -> bool:
+        before, after = old.span(run.old.start, run.old.stop), new.span(run.new.start, run.new.stop)
+        return before != after and not has_word(before)
+
+    for stretch in _stretches(runs):
+        (top, _), (_, bottom) = _ends_of(stretch[0]), _ends_of(stretch[-1])
+        firm = [at for at, run in enumerate(stretch) if not is_slight(run)]
+        first = 0 if top == (0, 0) else min(firm, default=len(stretch))
+        last = len(stretch) if bottom == (old.line_count, new.line_count) else max(firm, default=-1) + 1
+        for run in stretch[first:last]:
+            before, after = old.lines(run.old.start, run.old.stop), new.lines(run.new.start, run.new.stop)
+            if before != after:
+                head = equal_count(before, after)
+                tail = equal_count(reversed(before[head:]), reversed(after[head:]))
+                yield Gap(
+                    range(run.old.start + head, run.old.stop - tail), range(run.new.start + head, run.new.stop - tail)
+                )
+
+
+def _stretches(runs: list[Gap]) -> list[list[Gap]]:
+    """The runs, grouped where nothing lies between them."""
+    found: list[list[Gap]] = []
+    for run in runs:
+        if not found or _ends_of(found[-1][-1])[1] != _ends_of(run)[0]:
+            found.append([])
+        found[-1].append(run)
+    return found
+
+
+def _ends_of(gap: Gap) -> tuple[tuple[int, int], tuple[int, int]]:
+    return (gap.old.start, gap.new.start), (gap.old.stop, gap.new.stop)
+
+
+def _with_the_rest(layout: list[Gap], old: Text, new: Text) -> Iterator[JudgedGap]:
+    """The layout, and the real changes around it. Those are found anew, as moved indentation can mislead a diff."""
+    was = now = 0
+    for gap in layout:
+        yield from _changes_within(range(was, gap.old.start), range(now, gap.new.start), old, new)
+        yield JudgedGap(*gap, is_layout=True)
+        was, now = gap.old.stop, gap.new.stop
+    yield from _changes_within(range(was, old.line_count), range(now, new.line_count), old, new)
+
+
+def _changes_within(was: range, now: range, old: Text, new: Text) -> list[JudgedGap]:
+    before, after = old.span(was.start, was.stop), new.span(now.start, now.stop)
+    if before == after:
+        return []
+    if not before or not after:
+        return [JudgedGap(was, now)]
+    gaps = gaps_of(Snapshot(before, Text(before)), Snapshot(after, Text(after))) or []
+    return [JudgedGap(_moved(gap.old, was.start), _moved(gap.new, now.start)) for gap in gaps]
+
+
+def _moved(lines: range, by: int) -> range:
+    return range(lines.start + by, lines.stop + by)
+
+
+def _line_by_line(gap: JudgedGap, old: Text, new: Text, is_judged: bool) -> list[JudgedGap]:
+    """Cuts a real change into single lines, if each new one is like the old one in its place.
+
+    Where no parser has judged the change, a line's ending and trailing white space are still layout.
+    """
+    if gap.is_layout or len(gap.old) != len(gap.new):
+        return [gap]
+    pairs = list(zip(old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop), strict=True))
+    if not all(_are_alike(*pair) for pair in pairs):
+        return [gap]
+    return [
+        JudgedGap(range(was, was + 1), range(now, now + 1), not is_judged and identity_of(one) == identity_of(other))
+        for was, now, (one, other) in zip(gap.old, gap.new, pairs, strict=True)
+        if one != other
+    ]
+
+
+def _are_alike(one: bytes, other: bytes) -> bool:
+    return fuzz.ratio(one.strip()[:MAX_COMPARED_BYTES], other.strip()[:MAX_COMPARED_BYTES]) >= ALIKE
