@@ -25,6 +25,7 @@ class Locations:
         self.hook_failure = os.path.join(self.home, "hook-failure.txt")  # The latest, for `doctor`.
         self.set_up = os.path.join(self.home, "setup.json")  # How to take back what `setup` did.
         self.announcing = os.path.join(self.home, "announcing.txt")  # The conversations whose hooks name each caller.
+        self.secret_copies = os.path.join(self.home, "secret-copies.json")
         self.socket = _socket_path(self.home)
 
     def create(self) -> None:

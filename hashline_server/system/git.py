@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from hashline_server.system.files.repositories import git_folder_of, git_ignores_case
+from hashline_server.system.files.repositories import folders_above, git_folder_of, git_ignores_case
 from hashline_server.system.files.spelling import folded
 from hashline_server.system.programs import Command, Failed, output_of
 
@@ -18,9 +18,9 @@ INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
 EXECUTABLE = "100755"
 REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
-SIZED = re.compile(r"\d{6} (\w+) 0\t([^\0]*)\0[^\0]*? size: (\d+)")
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
 WITH_CRS = ("i/crlf", "i/mixed")
+GIT_ERRORS = (Failed, TimeoutError, OSError)
 PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
 MAX_REMEMBERED = 64
@@ -35,6 +35,13 @@ class Status(NamedTuple):
     changed: list[str]
     untracked: list[str]
     ignored: list[str]
+
+
+class Index(NamedTuple):
+    """`unwatched` are the files that git does not compare with the disk, as under `assume-unchanged`."""
+
+    folders: set[str]
+    unwatched: list[str]
 
 
 class Blob(NamedTuple):
@@ -52,11 +59,11 @@ class Move(NamedTuple):
 
 
 class Git:
-    """Its methods raise Failed, TimeoutError or OSError."""
+    """Its methods raise GIT_ERRORS, and fetch nothing. Given its `git_folder`, it reads objects with no worktree."""
 
-    def __init__(self, program: str, worktree: str, umask: int = -1) -> None:
+    def __init__(self, program: str, worktree: str, umask: int = -1, git_folder: str | None = None) -> None:
         self._program, self.worktree, self._umask = program, worktree, umask
-        self._zeros = ""
+        self._git_folder, self._zeros = git_folder, ""
 
     async def status(self) -> Status:
         flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
@@ -73,12 +80,20 @@ class Git:
                 head = row.rpartition(" ")[2]
         return Status(head, changed, untracked, ignored)
 
-    async def changed_between(self, old: str | None, new: str | None) -> list[str]:
-        if old == new:
-            return []
-        if old and new:
-            return self._paths(await self.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
-        return self._paths(await self.run("ls-tree", "-r", "-z", "--name-only", old or new or ""))
+    async def index(self) -> Index:
+        listing = await self.run("ls-files", "-z", "-v")
+        return await asyncio.to_thread(self._index_in, os.fsdecode(listing))
+
+    def _index_in(self, listing: str) -> Index:
+        rows = listing.split("\0")[:-1]
+        inner = {f"{self.worktree}/{folder[2:]}" for folder in {row.rpartition("/")[0] for row in rows} if folder}
+        folders = inner.union(*(folders_above(folder, self.worktree) for folder in inner))
+        return Index(folders, [f"{self.worktree}/{row[2:]}" for row in rows if row[0] != "H"])
+
+    async def filtered(self) -> list[str]:
+        """Gives the tracked files of which git changes more than the line endings, as under Git LFS."""
+        plain = ":(exclude,attr:!filter !ident !working-tree-encoding)"
+        return self._paths(await self.run("--no-literal-pathspecs", "ls-files", "-z", "--", ".", plain))
 
     async def blobs_in(self, commit: str, paths: Sequence[str]) -> dict[str, Blob]:
         found = {}
@@ -113,18 +128,29 @@ class Git:
             files = {path: Path(folder, "files", self._relative(path)) for path in blobs}
             return await asyncio.to_thread(lambda: {path: file.read_bytes() for path, file in files.items()})
 
-    async def as_last_seen(self, blobs: Mapping[str, Blob]) -> dict[str, bytes]:
-        """As they were on the disk. Where git evens out line endings, only the index's note of the size tells which."""
-        contents = await self.contents(blobs)
-        for some in _in_commands(list(blobs)):
-            listing = await self.run("ls-files", "-z", "--stage", "--debug", "--", *map(self._relative, some))
-            for name, relative, size in SIZED.findall(os.fsdecode(listing)):
-                path = f"{self.worktree}/{relative}"
-                if path in blobs and blobs[path].name == name and len(contents[path]) != int(size):
-                    with_lf = contents[path].replace(b"\r\n", b"\n")
-                    forms = (with_lf, with_lf.replace(b"\n", b"\r\n"))
-                    contents[path] = next((form for form in forms if len(form) == int(size)), contents[path])
-        return contents
+    async def texts_in(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
+        """Gives the regular files of a commit as git stores them. No filter runs, and what is missing is left out."""
+        listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)
+        names = {path: fields[2] for fields, path in listed if fields[0] in REGULAR_MODES}
+        blobs = await self.objects(list(names.values()))
+        return {path: blobs[name] for path, name in names.items() if name in blobs}
+
+    async def objects(self, names: Sequence[str]) -> dict[str, bytes]:
+        if not names:
+            return {}
+        try:
+            output = await self.run("cat-file", "--batch", stdin="".join([f"{name}\n" for name in names]).encode())
+        except Failed:
+            # In a partial clone, git gives up at the first object that it lacks.
+            half = len(names) // 2
+            return await self.objects(names[:half]) | await self.objects(names[half:]) if half else {}
+        found, start = {}, 0
+        for name in names:
+            header = output[start : (start := output.index(b"\n", start) + 1)].split()
+            if header[-1].isdigit():
+                found[name] = output[start : start + int(header[-1])]
+                start += int(header[-1]) + 1
+        return found
 
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
         """All of them at once. None takes a file out of the index."""
@@ -158,8 +184,11 @@ class Git:
         # Whoever started the daemon may have had these set, as in one of git's own hooks.
         env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
         env |= {"GIT_INDEX_FILE": index} if index else {}
+        env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_CEILING_DIRECTORIES": os.path.dirname(self.worktree)}
+        env |= {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": self._git_folder} if self._git_folder else {}
+        folder = self._git_folder or self.worktree
         # A host's command waits for git, and on a busy machine would wait several times as long.
-        command = Command([self._program, *QUIET, *words], self.worktree, stdin, env, self._umask, gives_way=False)
+        command = Command([self._program, *QUIET, *words], folder, stdin, env, self._umask, gives_way=False)
         return await output_of(command)
 
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:

@@ -16,6 +16,7 @@ from hashline_server.workspace.access.access import Access
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.access.secret_copies import SecretCopies
 from hashline_server.workspace.chronicle.chronicle import Chronicle
 from hashline_server.workspace.chronicle.survey import Survey
 from hashline_server.workspace.editors.buffers import Buffers
@@ -38,6 +39,7 @@ class Workspace:
     def __init__(self, locations: Locations, disk: Disk, store: Store) -> None:
         self.locations, self.disk, self.store = locations, disk, store
         self.settings = SettingsFile(locations.settings)
+        self.secret_copies = SecretCopies(locations.secret_copies)
         self.activity = Activity()
         self.locks = Locks()
         self.sessions = Sessions(store)
@@ -52,9 +54,9 @@ class Workspace:
         self.servers = Pool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.surveys: dict[str, Survey] = {}  # By worktree.
 
-    def new_guard(self) -> Guard:
+    def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:
         """For work that has no caller."""
-        return Guard(self.settings.last_valid(), [])
+        return Guard(self.settings.last_valid(), [], host_rules, self.secret_copies)
 
     @asynccontextmanager
     async def locked(
@@ -123,6 +125,6 @@ class Caller:
         self.settings = workspace.settings.current()
         host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
         self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes
-        self.guard = Guard(self.settings, roots.folders, host_rules)
+        self.guard = Guard(self.settings, roots.folders, host_rules, workspace.secret_copies)
         workspace.chronicle.note_roots(roots.folders)
         self.access = Access(roots, self.guard, environment, workspace.locations)

@@ -150,7 +150,7 @@ class Upkeep:
     async def _release_memory(self) -> None:
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
         chronicle.close(lambda run: not run.is_claimed)
-        for worktree in [worktree for worktree in surveys if not chronicle.claims.has_command_in(worktree)]:
+        for worktree in [worktree for worktree in surveys if not chronicle.claims.commands_in(worktree)]:
             del surveys[worktree]
         if not chronicle.claims:
             chronicle.first_sights.clear()

@@ -108,7 +108,11 @@ def is_valid(pattern: str) -> bool:
 def patterns_in(path: str, fold_case: bool = False) -> Patterns:
     """A file's patterns, read again only when it has changed."""
     # By the bytes, since timestamps would miss a change within their tick.
-    return _parsed(content, fold_case) if (content := start_of(path)) else NO_PATTERNS
+    return patterns_of(start_of(path), fold_case)
+
+
+def patterns_of(content: bytes, fold_case: bool) -> Patterns:
+    return _parsed(content, fold_case) if content else NO_PATTERNS
 
 
 def start_of(path: str) -> bytes:

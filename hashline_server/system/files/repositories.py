@@ -4,9 +4,10 @@ import glob
 import os
 import re
 import subprocess
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
-from hashline_server.system.files.patterns import Patterns, patterns_in
+from hashline_server.system.files.patterns import Patterns, patterns_of, start_of
 from hashline_server.system.files.spelling import folded, real_path
 
 GIT_SECONDS = 5
@@ -24,6 +25,8 @@ class Repositories:
     def __init__(self) -> None:
         self._worktrees: dict[str, str | None] = {"/": None}
         self._patterns: dict[str, Patterns] = {}
+        self._pinned_folders: Collection[str] = ()
+        self._pinned_files: dict[str, bytes] = {}
         self._conventions: dict[str, tuple[list[str], bool]] = {}
 
     def worktree_of(self, folder: str) -> str | None:
@@ -35,10 +38,19 @@ class Repositories:
 
     def patterns(self, path: str, fold_case: bool = False) -> Patterns:
         if path not in self._patterns:
-            self._patterns[path] = patterns_in(path, fold_case)
+            is_pinned = path in self._pinned_files or path.rpartition("/")[0] in self._pinned_folders
+            content = self._pinned_files.get(path, b"") if is_pinned else start_of(path)
+            self._patterns[path] = patterns_of(content, fold_case)
         return self._patterns[path]
 
-    def is_ignored(self, path: str) -> bool:
+    def pin(self, worktree: str, folders: Collection[str], pattern_files: list[str]) -> Mapping[str, bytes]:
+        """Reads and gives all the files of patterns that these folders have, so that later answers are as of now."""
+        self._worktrees |= dict.fromkeys(folders, worktree)
+        self._pinned_folders = folders
+        self._pinned_files = {path: start_of(path) for path in [*self._conventions_of(worktree)[0], *pattern_files]}
+        return self._pinned_files
+
+    def is_ignored(self, path: str, is_folder: bool = False) -> bool:
         """By the patterns alone, tracked or not. Outside a repository, every `.gitignore` above counts."""
         worktree = self.worktree_of(os.path.dirname(path))
         lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
@@ -47,7 +59,10 @@ class Repositories:
         if not (found := [(folder, each) for folder, file in lists if (each := self.patterns(file, fold_case))]):
             return False
         # Nothing can be taken back in below a folder that is ignored.
-        for candidate in [path, *(f"{folder}/" for folder in folders_above(path, worktree or ""))]:
+        for candidate in [
+            f"{path}/" if is_folder else path,
+            *(f"{folder}/" for folder in folders_above(path, worktree or "")),
+        ]:
             inside = [(folder, patterns) for folder, patterns in found if len(folder) + 1 < len(candidate)]
             verdicts = (patterns.ignores(candidate[len(folder) + 1 :]) for folder, patterns in inside)
             if next((verdict for verdict in verdicts if verdict is not None), False):

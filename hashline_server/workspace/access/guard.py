@@ -11,7 +11,7 @@ A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 
 from hashline_server.core import messages
@@ -25,6 +25,7 @@ from hashline_server.system.files.repositories import (
 )
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.files.symlinks import names_through
+from hashline_server.system.files.tree import Tree
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, originals_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
@@ -32,6 +33,7 @@ from hashline_server.workspace.access.roots import is_under
 
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
+COPY_RULE = "the rule for a secret that a command has copied or moved"
 
 _HOME = real_path(os.path.expanduser("~"))
 
@@ -39,10 +41,12 @@ _HOME = real_path(os.path.expanduser("~"))
 class Guard:
     """Remembers what it finds, so it serves one call. `roots` stand in for a worktree where there is none."""
 
-    def __init__(self, settings: Settings, roots: list[str], host_rules: Rules = NO_RULES) -> None:
+    def __init__(
+        self, settings: Settings, roots: list[str], host_rules: Rules = NO_RULES, copies: Container[str] = ()
+    ) -> None:
         self._protected, self._allowed = _compiled(settings.protect), _compiled(settings.allow)
         self._roots, self.host_rules = roots, host_rules
-        self._repositories = Repositories()
+        self._repositories, self._copies = Repositories(), copies
         self._symlinks: dict[str, dict[str, str]] = {}
         self._secrets: dict[str, str | None] = {}
 
@@ -89,8 +93,20 @@ class Guard:
     def worktree_of(self, folder: str) -> str | None:
         return self._repositories.worktree_of(folder)
 
-    def is_ignored(self, path: str) -> bool:
-        return self._repositories.is_ignored(path)
+    def is_ignored(self, path: str, is_folder: bool = False) -> bool:
+        return self._repositories.is_ignored(path, is_folder)
+
+    def pin(self, tree: Tree) -> Mapping[str, bytes]:
+        """Keeps to the rules that hold in a tree now. Gives its files of patterns."""
+        files = [
+            f"{folder}/{name}"
+            for folder, listing in tree.listings.items()
+            for name in (".gitignore", IGNORE_FILE)
+            if name in listing.names
+        ]
+        rules = self._repositories.pin(tree.top, tree.listings.keys(), files)
+        self.secret_rule(f"{tree.top}/{IGNORE_FILE}")  # Reads the files above the tree, and the links in it.
+        return rules
 
     def _under_any_name(self, path: str, rule_for: Rule) -> str | None:
         for name in self._names_of(path):
@@ -110,6 +126,8 @@ class Guard:
         return [*names_through(self._symlinks[top], path), *hard_links_of(path, top)]
 
     def _secret_rule(self, path: str) -> str | None:
+        if path in self._copies:
+            return COPY_RULE
         if pattern := self._built_in_secret(path):
             return f"the built-in rule `{pattern}`"
         if pattern := self._match(self._protected, path):

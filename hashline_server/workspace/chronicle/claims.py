@@ -1,9 +1,10 @@
 """The calls of hosts' own tools that have begun and not yet ended. Each may be the author of what is observed."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from hashline_server.hosts.rules import Rule
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.roots import is_under
 
@@ -13,7 +14,7 @@ MAX_CLAIMS = 1000
 
 @dataclass(eq=False)
 class Claim:
-    """An edit tool's covers its `paths`. A shell command's covers all in its `folder`, but no other worktree there."""
+    """An edit tool's covers its `paths`. A shell command's covers all in its `folder` but linked worktrees."""
 
     session: str
     call_id: str
@@ -24,11 +25,16 @@ class Claim:
     worktree: str | None = None
     opened_at: float = field(default_factory=time.monotonic)
     is_open: bool = True
-    is_surveyed: bool = False  # Whether git is asked about all in its worktree.
+    began_at: float = field(default_factory=time.time)
+    repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
+    unreadable: Sequence[Rule] = ()  # What its host denies.
+    named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
+    secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.
     is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.
 
     def covers(self, path: str, worktree: str | None) -> bool:
-        return path in self.paths or bool(self.folder and is_under(path, self.folder) and worktree == self.worktree)
+        is_its_worktree = worktree == self.worktree or worktree in self.repositories
+        return path in self.paths or bool(self.folder and is_under(path, self.folder) and is_its_worktree)
 
 
 class Claims:
@@ -71,6 +77,6 @@ class Claims:
             self.close(claim)
         return frozenset(claim for claim in self._open if claim.covers(path, worktree) and not claim.is_in_background)
 
-    def has_command_in(self, worktree: str) -> bool:
+    def commands_in(self, worktree: str) -> list[Claim]:
         in_background = [claim for claim in self._open if claim.is_in_background and claim.covers(worktree, worktree)]
-        return any(claim.kind is Kind.SHELL for claim in [*self.covering(worktree, worktree), *in_background])
+        return [claim for claim in [*self.covering(worktree, worktree), *in_background] if claim.kind is Kind.SHELL]

@@ -8,11 +8,10 @@ from msgspec import structs
 from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, patch_between, reversal_between
 from hashline_server.core.history.reversal import MAX_KEPT_PATCH, Reversal
 from hashline_server.core.identity.diff import Gap
+from hashline_server.workspace.chronicle.states import TOO_LARGE, UNKNOWN_BEFORE
 from hashline_server.workspace.files.documents import Credit
 
 MAX_KEPT_BYTES = 16 * 2**20
-TOO_LARGE, UNKNOWN_BEFORE, TOO_MANY = "too large", "its text before was not known", "too many"
-IGNORED, PROTECTED = "git ignores it", "protected"
 
 
 class Sight(NamedTuple):

@@ -1,90 +1,205 @@
-"""A repository at one moment, as far as git cannot give it back later: the files that differ from HEAD."""
+"""A repository at one moment: the status of every path, and the bytes that git could not give back later.
+
+The disk says what is there. git is asked only which files a commit has byte for byte, and a file stays among those
+until its status changes. So while HEAD stays, a new survey is one walk of the tree, and reads only what has changed.
+"""
 
 import os
 import stat
-import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.git import Status
+from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS, Repositories
+from hashline_server.system.files.tree import MAX_NAMES, Difference, Status, Tree
+from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.secret_copies import sample_of
+from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
-from hashline_server.workspace.files.disk_copies import Signature, is_fresh, signature_of
+from hashline_server.workspace.chronicle.states import Absent, Folder, Link, Regular, State, Unknown
 
 MAX_KEPT_FILES = 5000
 MAX_TOTAL_BYTES = 64 * 2**20
-MAX_FOLLOWED_FILES = 10_000  # Of any more, only the name is known.
+MAX_NAMES_IF_IGNORED = 200
+MAX_IGNORED_FOLDERS = 100
+CACHES = ("node_modules", "__pycache__", *VERSION_CONTROL_FOLDERS)
+SIGNS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
+
+TOO_MANY = Unknown(states.TOO_MANY)
 
 
-class Found(NamedTuple):
-    """One path. A regular file has a `status`, and its `raw` unless that is too much to keep."""
+class Base(NamedTuple):
+    """What git said of a worktree. `commit` has the bytes of each file that is not `uncommitted`, if there is one."""
 
-    exists: bool
-    status: os.stat_result | None = None
-    raw: bytes | None = None
-    is_fresh: bool = False
-    mode: int | None = None
-    size: int = 0
+    commit: str | None
+    uncommitted: list[str]  # The most precious first.
+    ignored: list[str]
+
+
+class Limits:
+    """Says how large a folder may be and still be entered. Of what git ignores, only a little is looked at."""
+
+    def __init__(self, top: str, tracked_folders: set[str]) -> None:
+        self._tracked_folders = tracked_folders
+        self._repositories = Repositories()
+        self._limits = {top: MAX_NAMES}
+        self.ignored: set[str] = set()  # Those that may be entered.
+
+    def __call__(self, folder: str) -> int:
+        if folder not in self._limits:
+            self._limits[folder] = self._limit_of(folder)
+        return self._limits[folder]
+
+    def _limit_of(self, folder: str) -> int:
+        if folder in self._tracked_folders:
+            return MAX_NAMES
+        if os.path.basename(folder) in VERSION_CONTROL_FOLDERS:
+            return 0
+        if not self._repositories.is_ignored(folder, is_folder=True):
+            return MAX_NAMES
+        if len(self.ignored) >= MAX_IGNORED_FOLDERS or is_a_cache(folder):
+            return 0
+        self.ignored.add(folder)
+        return MAX_NAMES_IF_IGNORED
+
+
+def is_a_cache(folder: str) -> bool:
+    return os.path.basename(folder) in CACHES or any(os.path.exists(f"{folder}/{sign}") for sign in SIGNS_OF_A_CACHE)
+
+
+@dataclass
+class Survey:
+    """`guard` has the rules as they were. `held` has each file whose bytes `commit` may lack."""
+
+    tree: Tree
+    limits: Limits
+    guard: Guard
+    rules: Mapping[str, bytes]  # Its files of patterns.
+    git_folder: str
+    head_moved_at: float
+    commit: str | None = None
+    held: dict[str, Regular | Unknown] = field(default_factory=dict)
+    secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each. These never leave the memory.
+    fresh: set[str] = field(default_factory=set)  # Files that could change again and keep their status.
 
     @property
-    def signature(self) -> Signature | None:
-        return signature_of(self.status) if self.status else None
+    def taken_at(self) -> float:
+        return self.tree.listed_at_ns / 1e9
 
-    def differs_from(self, other: "Found") -> bool:
-        if self.raw is not None and other.raw is not None:
-            return self.raw != other.raw
-        return (self.exists, self.signature) != (other.exists, other.signature)
+    def state_of(self, path: str, status: Status | None) -> State | None:
+        """Gives None for a file whose bytes are in `commit`."""
+        if status is None:
+            return Absent()
+        if status.is_file:
+            return self.held.get(path)
+        if stat.S_ISLNK(status.mode):
+            return Link(self.tree.target_of(path))
+        if not status.is_folder:
+            return Unknown(states.SPECIAL)
+        if path in self.tree.listings:
+            return Folder(stat.S_IMODE(status.mode))
+        if path in self.tree.nested or os.path.basename(path) in VERSION_CONTROL_FOLDERS:
+            return Unknown(states.REPOSITORY)
+        return Unknown(states.IGNORED if self.limits(path) < MAX_NAMES else states.UNREADABLE)
 
+    def hold_all(
+        self, disk: Disk, base: Base, asked_at_ns: int, earlier: "Survey | None", differences: list[Difference]
+    ) -> None:
+        """Holds the files that git lacks."""
+        listings, small_and_ignored = self.tree.listings, self.limits.ignored & self.tree.listings.keys()
+        reader = Reader(disk, self.guard, known=earlier.still_held(differences) if earlier else {})
+        uncommitted = [path for path in base.uncommitted if path.rpartition("/")[0] in listings]
+        if not base.commit:
+            uncommitted = lonely_first(path for path, _ in self.tree.files_in(listings.keys() - small_and_ignored))
+        ignored = [*base.ignored, *(path for path, _ in self.tree.files_in(small_and_ignored))]
+        self.commit, self.held, self.secrets = base.commit, dict.fromkeys(ignored, Unknown(states.IGNORED)), {}
+        for path in filter(self.guard.secret_rule, ignored[:MAX_KEPT_FILES]):
+            self._hold(path, Unknown(states.PROTECTED))
+        for path in uncommitted:
+            self._hold(path, reader.read(path))
+        # git may have called these clean just before they changed. If there is no room for them, it is believed.
+        for path in self.tree.files_fresh_at(asked_at_ns):
+            if path not in self.held and (state := reader.read(path)) != TOO_MANY:
+                self._hold(path, state)
 
-ONLY_NAMED = Found(exists=True)
+    def hold_changed(self, disk: Disk, earlier: "Survey", differences: list[Difference]) -> bool:
+        """Takes over what an earlier survey holds, and reads what has changed since. Tells whether there was room."""
+        self.commit, self.held = earlier.commit, earlier.still_held(differences)
+        self.secrets = {path: sample for path, sample in earlier.secrets.items() if path in self.held}
+        files = {each.path for each in differences if each.after and not each.after.is_folder}
+        files |= (earlier.fresh & earlier.held.keys()).difference(each.path for each in differences)
+        reader = Reader(disk, self.guard, spent_on=self.held.values() if files else ())
+        for path in files:
+            self._hold(path, reader.read(path))
+        return all(self.held[path] != TOO_MANY for path in files)
 
+    def still_held(self, differences: list[Difference]) -> dict[str, Regular | Unknown]:
+        held = dict(self.held)
+        for path in (*self.fresh, *(each.path for each in differences)):
+            held.pop(path, None)
+        return held
 
-class Survey(NamedTuple):
-    head: str | None
-    dirty: dict[str, Found]
-    untracked: set[str]
-    ignored: set[str]  # Files and folders.
-    taken_at: float
+    def forget(self, paths: Collection[str]) -> None:
+        self.held.update(dict.fromkeys(paths, Unknown(states.FORGOTTEN)))
+        self.fresh.update(paths)  # The next survey reads them again.
+
+    def _hold(self, path: str, state: State) -> None:
+        self.held[path] = state if isinstance(state, Regular | Unknown) else Unknown(states.UNREADABLE)
+        if state == Unknown(states.PROTECTED):
+            self.secrets[path] = sample_of(path)
 
 
 class Reader:
-    """Reads files until its allowance is spent."""
+    """Reads regular files until its allowance is spent. It reads none that the store may not have.
 
-    def __init__(self, disk: Disk, is_secret: Callable[[str], object]) -> None:
-        self._disk, self._is_secret = disk, is_secret
-        self._files, self._bytes = MAX_KEPT_FILES, MAX_TOTAL_BYTES
+    `known` has files that need not be read again.
+    """
 
-    def status(self, path: str) -> os.stat_result | None:
+    def __init__(
+        self, disk: Disk, guard: Guard, spent_on: Iterable[State] = (), known: Mapping[str, State] | None = None
+    ) -> None:
+        self._disk, self._guard, self._known = disk, guard, known or {}
+        sizes = [len(state.raw) for state in spent_on if isinstance(state, Regular)]
+        self._files, self._bytes = MAX_KEPT_FILES - len(sizes), MAX_TOTAL_BYTES - sum(sizes)
+        self._looks = 2 * MAX_KEPT_FILES
+
+    def read(self, path: str) -> State:
+        if self._files <= 0 or not self._looks:
+            return TOO_MANY
+        self._looks -= 1
+        if isinstance(known := self._known.get(path), Regular) and len(known.raw) <= self._bytes:
+            return self._paid_for(known)
+        if self._guard.secret_rule(path):
+            return Unknown(states.PROTECTED)
+        if self._guard.is_ignored(path):
+            return Unknown(states.IGNORED)
         try:
-            return self._disk.status(path)
+            return self._read(path)
         except OSError:
-            return None
+            return Unknown(states.UNREADABLE)
 
-    def read(self, path: str, known: Found | None = None) -> Found:
-        try:
-            if (status := self._disk.status(path)) is None or not stat.S_ISREG(status.st_mode):
-                return Found(exists=status is not None)
-            if not self._files or status.st_size > min(MAX_KEPT_BYTES, self._bytes):
-                return Found(True, status, size=status.st_size)
-            self._files, self._bytes = self._files - 1, self._bytes - status.st_size
-            if known and known.raw is not None and not known.is_fresh and known.signature == signature_of(status):
-                return known
-            was_fresh = is_fresh(status, time.time_ns())
-            raw = None if self._is_secret(path) else self._disk.read(path)
-            return Found(True, status, raw, was_fresh, stat.S_IMODE(status.st_mode), status.st_size)
-        except OSError:
-            return ONLY_NAMED
+    def _read(self, path: str) -> State:
+        if (status := self._disk.status(path)) is None:
+            return Absent()
+        if not stat.S_ISREG(status.st_mode):
+            return Unknown(states.SPECIAL)
+        if status.st_size > min(MAX_KEPT_BYTES, self._bytes):
+            return Unknown(states.TOO_LARGE) if status.st_size > MAX_KEPT_BYTES else TOO_MANY
+        if (raw := self._disk.read(path)) is None:
+            return Absent()
+        if self._guard.is_key(path, raw):
+            return Unknown(states.PROTECTED)
+        return self._paid_for(Regular(raw, stat.S_IMODE(status.st_mode)))
+
+    def _paid_for(self, file: Regular) -> Regular:
+        self._files, self._bytes = self._files - 1, self._bytes - len(file.raw)
+        return file
 
 
-def survey_of(status: Status, began: float, earlier: Survey | None, reader: Reader) -> Survey:
-    """If there are too many files, a person's work is in those that are tracked, were kept, or have few neighbours."""
-    known, untracked = earlier.dirty if earlier else {}, status.untracked
-    if len(untracked) > MAX_KEPT_FILES // 2:
-        crowds = Counter(path.rpartition("/")[0] for path in untracked)
-        kept = {path for path, found in known.items() if found.raw is not None}
-        untracked = sorted(untracked, key=lambda path: (crowds[path.rpartition("/")[0]], path not in kept))
-    paths = status.changed + untracked
-    dirty = dict.fromkeys(paths, ONLY_NAMED)
-    dirty.update({path: reader.read(path, known.get(path)) for path in paths[:MAX_FOLLOWED_FILES]})
-    return Survey(status.head, dirty, set(untracked), set(status.ignored), began)
+def lonely_first(paths: Iterable[str]) -> list[str]:
+    """If there are too many files, a person's work is in those that have few neighbours."""
+    paths = sorted(paths)
+    crowds = Counter(path.rpartition("/")[0] for path in paths)
+    return sorted(paths, key=lambda path: crowds[path.rpartition("/")[0]])

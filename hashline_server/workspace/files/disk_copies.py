@@ -17,11 +17,9 @@ from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import missing_folders
+from hashline_server.system.files.tree import is_fresh_at
 from hashline_server.workspace.access.roots import Roots
 
-# A file can change again within the tick of its timestamps, so until then they prove nothing.
-FRESH_NS = 100_000_000
-FRESH_NS_IF_WHOLE_SECONDS = 2_100_000_000
 NEAR_NAMES = 3
 
 Signature = tuple[int, int, int, int, int]
@@ -72,11 +70,6 @@ def signature_of(status: os.stat_result) -> Signature:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def is_fresh(status: os.stat_result, at_ns: int) -> bool:
-    margin = FRESH_NS if status.st_ctime_ns % 1_000_000_000 else FRESH_NS_IF_WHOLE_SECONDS
-    return at_ns - status.st_ctime_ns < margin
-
-
 def read_copy(
     disk: Disk, path: str, name: str, status: os.stat_result, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
@@ -85,7 +78,7 @@ def read_copy(
         raise messages.not_text(name, "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file")
     if status.st_size > MAX_BYTES:
         raise messages.too_large(name, "bytes")
-    signature = None if is_fresh(status, time.time_ns()) else signature_of(status)
+    signature = None if is_fresh_at(status.st_ctime_ns, time.time_ns()) else signature_of(status)
     raw = disk.read(path)
     if raw is None:
         return None

@@ -13,8 +13,8 @@ from hashline_server.core.text.text import has_lone_cr, is_utf8, with_lf
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import MAX_LINES
+from hashline_server.system.files.tree import is_fresh_at
 from hashline_server.system.ripgrep import Hit, Query
-from hashline_server.workspace.files.disk_copies import is_fresh
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
@@ -124,4 +124,4 @@ class Search:
         except OSError:
             return False
         is_plain = not file.in_buffer and not file.document.state.encoding and not has_lone_cr(file.document.text.data)
-        return is_plain and status is not None and not is_fresh(status, self._began)
+        return is_plain and status is not None and not is_fresh_at(status.st_ctime_ns, self._began)

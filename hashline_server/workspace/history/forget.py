@@ -13,7 +13,6 @@ from hashline_server.protocol.methods import Result
 from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.history import History
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.chronicle.survey import ONLY_NAMED
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller, Workspace
 
@@ -60,7 +59,7 @@ def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant:
     for path in list(filter(is_meant, chronicle.first_sights)):
         del chronicle.first_sights[path]
     for survey in workspace.surveys.values():
-        survey.dirty.update(dict.fromkeys(filter(is_meant, survey.dirty), ONLY_NAMED))
+        survey.forget(list(filter(is_meant, survey.held)))
 
 
 def _edits_of_files_at(history: History, path: str) -> set[int]:

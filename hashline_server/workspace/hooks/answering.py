@@ -63,7 +63,7 @@ class Hook:
                 folder = real_path(os.path.join(caller.roots.cwd, event.folder))
                 if objection := await shared_tree.objection_to(caller, event.command, folder):
                     return Answer(denial=f"hashline: {objection}")
-                await shell.begin(caller, event)
+                await shell.begin(caller, event, self._host.rules(self._place))
             case events.Running():
                 return await self._checked(await shell.end(await self._caller(), event))
             case events.BackgroundEnd(call_id):

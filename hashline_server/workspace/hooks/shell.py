@@ -1,13 +1,13 @@
 """Around a host's shell command: finds what has changed while it ran, and gives that an author."""
 
-import logging
+import asyncio
+import time
 from dataclasses import replace
 
 from hashline_server.core.authorship.programs import programs_in
 from hashline_server.hosts.events import Running
+from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.spelling import real_path
-from hashline_server.system.git import Git
-from hashline_server.system.programs import Failed
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.claims import Claim
@@ -16,13 +16,12 @@ from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import notice_changes_under
-from hashline_server.workspace.watching.repository import survey
+from hashline_server.workspace.watching.repository import repositories_below, survey_all
+from hashline_server.workspace.watching.secret_moves import named_copies, paths_named_in, secrets_among
 
-log = logging.getLogger(__name__)
 
-
-async def begin(caller: Caller, running: Running) -> None:
-    """What has changed before is none of this command's."""
+async def begin(caller: Caller, running: Running, rules: Rules) -> None:
+    """What has changed before is none of this command's. Nothing is stored that its host's `rules` deny."""
     worktree = caller.guard.worktree_of(caller.roots.cwd)
     if worktree in ("/", real_path(caller.environment.home)):
         worktree = None  # A repository of dotfiles, in which all else is untracked.
@@ -30,8 +29,12 @@ async def begin(caller: Caller, running: Running) -> None:
     folder = caller.roots.cwd if folder == "/" else folder
     claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
     claim.worktree = caller.guard.worktree_of(folder)
-    claim.is_surveyed = worktree is not None
-    await _find_changes(caller, claim)
+    claim.repositories = [worktree] if worktree else await asyncio.to_thread(repositories_below, caller.roots.cwd)
+    claim.unreadable = rules.unreadable
+    claim.named_paths = paths_named_in(running.command, caller.roots.cwd, caller.environment.home)
+    await _find_changes(caller, claim, is_start=True)
+    claim.secrets |= secrets_among(claim.named_paths, caller.workspace.new_guard(rules))
+    claim.began_at = time.time()
     caller.workspace.chronicle.claims.open(claim)
 
 
@@ -66,14 +69,12 @@ async def give_up_on(caller: Caller, claim: Claim) -> None:
     await sort_out_moves(caller.workspace, caller.environment, [claim.folder or "/"])
 
 
-async def _find_changes(caller: Caller, claim: Claim) -> None:
-    workspace, git = caller.workspace, caller.environment.program("git")
+async def _find_changes(caller: Caller, claim: Claim, is_start: bool = False) -> None:
+    workspace = caller.workspace
+    await survey_all(workspace, claim, caller.environment.program("git"), adds_nested=is_start)
+    if claim.secrets:
+        workspace.secret_copies.add(await asyncio.to_thread(named_copies, claim, workspace.new_guard()))
     await notice_changes_under(workspace, [claim.folder or "/"])
-    try:
-        if claim.is_surveyed and claim.worktree and git:
-            await survey(workspace, Git(git, claim.worktree))
-    except (Failed, TimeoutError, OSError) as error:
-        log.warning("git failed in %s, so only known files are followed there: %s", claim.worktree, error)
 
 
 def _id_of(running: Running) -> str:

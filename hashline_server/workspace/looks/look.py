@@ -25,6 +25,7 @@ from hashline_server.workspace.editors import bases, catching_up
 from hashline_server.workspace.editors.buffer import Base, Buffer
 from hashline_server.workspace.files.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
 from hashline_server.workspace.files.documents import new_document
+from hashline_server.workspace.looks.fresh_secrets import refuse_fresh_secret
 from hashline_server.workspace.looks.noticing import Notice
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
@@ -60,6 +61,8 @@ async def look(
         raise
     if copy:
         guard.require_no_key(path, name, copy.raw)
+        if workspace.chronicle.claims and not (entry and entry.copy is copy):
+            await refuse_fresh_secret(workspace, guard, path, name, copy)
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
 

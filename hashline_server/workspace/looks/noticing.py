@@ -22,7 +22,7 @@ from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.git import head_moved_at
 from hashline_server.system.store.history import Kind
 from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.chronicle import observed
+from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Circumstances
 from hashline_server.workspace.chronicle.observed import Observed, Sight
 from hashline_server.workspace.files.disk_copies import DiskCopy
@@ -115,7 +115,7 @@ async def observe(workspace: Workspace, guard: Guard, path: str, before: Snapsho
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):
         circumstances = circumstances._replace(suspects=frozenset(), program=EDITOR)
-    name, not_kept = path[len(circumstances.top) :].lstrip("/"), private or ("" if before else observed.UNKNOWN_BEFORE)
+    name, not_kept = path[len(circumstances.top) :].lstrip("/"), private or ("" if before else states.UNKNOWN_BEFORE)
     order, before = sight.order or workspace.store.history.new_id(), before or Snapshot(None)
     alone = Observed(path, name, before, after, when, order, not_kept, sight.generation, sight.clock)
 
@@ -149,8 +149,8 @@ def attributes_with(mode: int | None) -> Attributes | None:
 
 def _why_private(guard: Guard, path: str) -> str:
     if guard.is_ignored(path):
-        return observed.IGNORED
-    return observed.PROTECTED if guard.is_control(path) else ""
+        return states.IGNORED
+    return states.PROTECTED if guard.is_control(path) else ""
 
 
 def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) -> bool:

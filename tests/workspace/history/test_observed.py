@@ -279,6 +279,7 @@ def test_a_command_that_ends_while_git_is_asked_about_another_keeps_its_change(h
     alice, bob = Claude(daemon, root, is_direct=True), Claude(daemon, root, is_direct=True)
     notes = put("notes.txt", "the only copy\n")
     _, end = alice.begin("Bash", command="rm notes.txt")
+    git(root, "commit", "--allow-empty", "-m", "git is asked again once HEAD has moved")
     with ThreadPoolExecutor() as threads:
         with hold("status") as wait_until_held:
             beginning = threads.submit(bob.begin, "Bash", command="ls")
@@ -314,7 +315,7 @@ def test_no_undo_deletes_a_file_that_was_ignored_until_a_command_changed_it(file
     put(".gitignore", "built/\n/local.cfg\n")
     mine = put(name, "port = 1\n")
     claude.run(f": > .gitignore; sed -i s/1/2/ {name}")
-    assert "its text before was not known" in person.call("undo", by=claude.session, shell=True).text
+    assert f"{name} (git ignores it)" in person.call("undo", by=claude.session, shell=True).text
     assert mine.read_text() == "port = 2\n"
 
 
@@ -352,7 +353,7 @@ def test_nothing_is_kept_of_secrets_ignored_files_or_arguments(own_daemon, root,
     claude.run("sed -i s/hunter/hunter4/ .env built/log key.txt; echo hunter5; echo x > new.txt")
     claude.edit("built/log", "hunter42", "hunter6")
     listed = own_daemon.connect(root).call("history").details["edits"]
-    assert [bool(entry["notKept"]) for entry in listed] == [True, False, True]
+    assert [bool(entry["notKept"]) for entry in listed] == [True, True, True]
     own_daemon.stop()
     assert not [file for file in own_daemon.home.iterdir() if file.is_file() and b"hunter" in file.read_bytes()]
 

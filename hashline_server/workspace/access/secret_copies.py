@@ -1,0 +1,114 @@
+"""The files into which a shell command has copied or moved a secret. Each is a secret while it has those bytes.
+
+No pattern takes in `env.bak`, so after `mv .env env.bak` only this list does. It holds a hash of each, and no bytes.
+"""
+
+import bz2
+import gzip
+import io
+import json
+import logging
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from xxhash import xxh3_64_hexdigest
+
+from hashline_server.system.files.patterns import MAX_FILE_BYTES, start_of
+
+MAX_COPIES = 1000
+SAMPLE_BYTES = 4096
+MIN_QUOTED_BYTES = 32  # A text may well hold a shorter one by chance, such as `save-exact=true`.
+MAX_UNPACKED_BYTES = 32 * 2**20
+ZIP = b"PK\x03\x04"
+COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+log = logging.getLogger(__name__)
+
+
+class SecretCopies:
+    """`file` keeps the list across restarts."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._marks: dict[str, str] = {}
+        with suppress(OSError, ValueError, TypeError), open(file) as listed:
+            self._marks = dict(json.load(listed))
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._marks and self._marks[path] == _mark_of(path)
+
+    def add(self, paths: Collection[str]) -> None:
+        if paths:
+            marks = self._marks | {path: mark for path in paths if (mark := _mark_of(path))}
+            self._marks = dict(list(marks.items())[-max(MAX_COPIES, len(paths)) :])
+            self._save()
+
+    def _save(self) -> None:
+        try:
+            with open(draft := f"{self._file}.new", "w") as listed:
+                json.dump(self._marks, listed)
+            os.replace(draft, self._file)
+        except OSError as error:
+            log.warning("The copies of secrets are known only until the daemon stops: %s", error)
+
+
+def sample_of(path: str) -> bytes:
+    """Gives the start of a secret, by which its copies are known."""
+    return start_of(path)[:SAMPLE_BYTES]
+
+
+def brings_a_secret(before: bytes, after: bytes, samples: Collection[bytes]) -> bool:
+    """Whether a file has come to be one of these secrets, or to hold one, as an archive does."""
+    if not samples:
+        return False
+    is_archive, contents = is_an_archive(after), _unpacked(after)
+
+    def has_come(sample: bytes) -> bool:
+        if after == sample:
+            return before != after
+        if is_archive:
+            return sample in contents
+        return len(sample) >= MIN_QUOTED_BYTES and sample in after and sample not in before
+
+    return any(has_come(sample) for sample in samples if sample.strip())
+
+
+def is_an_archive(content: bytes) -> bool:
+    return content.startswith((ZIP, *COMPRESSIONS)) or content[257:262] == b"ustar"
+
+
+def _unpacked(content: bytes) -> bytes:
+    with suppress(*DAMAGED):
+        if content.startswith(ZIP):
+            return _unzipped(io.BytesIO(content))
+        for magic, opener in COMPRESSIONS.items():
+            if content.startswith(magic):
+                with opener(io.BytesIO(content)) as file:
+                    return file.read(MAX_UNPACKED_BYTES)
+    return content
+
+
+def _unzipped(archive: io.BytesIO) -> bytes:
+    starts, room = [], MAX_UNPACKED_BYTES
+    with zipfile.ZipFile(archive) as members:
+        for member in members.infolist():
+            with members.open(member) as file:
+                starts.append(file.read(min(room, MAX_FILE_BYTES)))
+            room -= len(starts[-1])
+    return b"".join(starts)
+
+
+def _mark_of(path: str) -> str | None:
+    try:
+        return f"{os.lstat(path).st_size} {xxh3_64_hexdigest(start_of(path))}"
+    except OSError:
+        return None

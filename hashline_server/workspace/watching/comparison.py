@@ -1,0 +1,162 @@
+"""What has changed between two surveys. Each change is kept, with both its states, or else named with the reason.
+
+the path was                  its bytes come from
+held by the earlier survey    that survey
+any other file                that survey's commit, if a checkout can have given a file of that size
+"""
+
+import asyncio
+import os
+import stat
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+
+from hashline_server.protocol.uris import UNDECODABLE
+from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.tree import Difference, Status
+from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.chronicle import states
+from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
+from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
+from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
+
+MAX_CHANGED_FILES = 5000
+MAX_NEW_FILES = 500
+MAX_FILES_OF_A_MOVE = 500  # git has the rest.
+
+
+class Change(NamedTuple):
+    """`loses` says that the path has gone or shrunk, so that another file may be all that is left of it."""
+
+    path: str
+    before: State
+    after: State
+    time: float
+    loses: bool
+
+    @property
+    def not_kept(self) -> str:
+        return next((side.reason for side in (self.before, self.after) if isinstance(side, Unknown)), "")
+
+
+class Comparison:
+    """`guard` has the rules that hold now. `git` reads the earlier survey's objects."""
+
+    def __init__(self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey) -> None:
+        self._guard, self._git, self._earlier, self._latest = guard, git, earlier, latest
+        self._reader = Reader(disk, guard)
+        self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
+
+    async def changes(self, differences: list[Difference]) -> list[Change]:
+        chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
+        committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
+
+        def compared() -> list[Change]:
+            found = [change for each in chosen if (change := self._change_of(each, committed.get(each.path)))]
+            # One of the surplus is named, so that an entry tells of them, and of a loss among them.
+            for each in sorted(surplus, key=_loses)[-1:]:
+                found.append(Change(each.path, TOO_MANY, TOO_MANY, self._time_of(each), _loses(each)))
+                self.left_out[states.TOO_MANY] += len(surplus) - 1
+            return found
+
+        return await asyncio.to_thread(compared)
+
+    def _within_limits(self, differences: list[Difference]) -> tuple[list[Difference], list[Difference]]:
+        earlier, latest = self._earlier, self._latest
+        unmoved = earlier.fresh.difference(each.path for each in differences)
+        groups: dict[str, list[Difference]] = {"new": [], "committed": [], "other": []}
+        for each in filter(self._matters, differences):
+            groups["new" if not each.before else "committed" if self._was_committed(each) else "other"].append(each)
+        groups["other"].sort(key=lambda each: not isinstance(earlier.held.get(each.path), Regular))
+        groups["new"].sort(key=lambda each: each.path.count("/"))
+        most_committed = MAX_CHANGED_FILES if earlier.commit == latest.commit else MAX_FILES_OF_A_MOVE
+        limits = {"new": MAX_NEW_FILES, "committed": most_committed, "other": MAX_CHANGED_FILES}
+        chosen = [each for name, group in groups.items() for each in group[: limits[name]]]
+        surplus = [each for name, group in groups.items() for each in group[limits[name] :]]
+        for path in filter(self._has_other_bytes, sorted(unmoved)):
+            chosen.append(Difference(path, earlier.tree.status(path), latest.tree.status(path)))
+        return chosen, surplus
+
+    def _has_other_bytes(self, path: str) -> bool:
+        before, after = self._earlier.held.get(path), self._latest.held.get(path)
+        return isinstance(before, Regular) and isinstance(after, Regular) and before != after
+
+    def _matters(self, difference: Difference) -> bool:
+        """A folder's status changes with the names in it, which count only where nobody else follows them."""
+        path, before, after, _ = difference
+        if not (after and after.is_folder) or (before and not before.is_folder):
+            return True
+        trees = self._earlier.tree, self._latest.tree
+        if before and all(path in tree.listings for tree in trees):
+            return before.mode != after.mode
+        if before and all(path in tree.nested for tree in trees):
+            return False
+        return path in self._latest.tree.listings or not is_a_cache(path)
+
+    def _was_committed(self, difference: Difference) -> bool:
+        return self._earlier.state_of(difference.path, difference.before) is None
+
+    async def _as_committed(self, differences: list[Difference]) -> dict[str, State]:
+        found: dict[str, State] = {}
+        room, wanted = MAX_TOTAL_BYTES, dict[str, Status]()
+        for path, status, _, _ in differences:
+            assert status
+            if status.size > min(room, MAX_KEPT_BYTES):
+                found[path] = Unknown(states.TOO_LARGE) if status.size > MAX_KEPT_BYTES else TOO_MANY
+            else:
+                room, wanted[path] = room - status.size, status
+        if wanted and self._git and self._earlier.commit:
+            with suppress(*GIT_ERRORS):
+                for path, blob in (await self._git.texts_in(self._earlier.commit, list(wanted))).items():
+                    if (raw := _as_checked_out(blob, wanted[path].size)) is not None:
+                        found[path] = Regular(raw, stat.S_IMODE(wanted[path].mode))
+        return found
+
+    def _change_of(self, difference: Difference, committed: State | None) -> Change | None:
+        path, was, now, was_listed = difference
+        known = self._earlier.state_of(path, was) if was_listed else None
+        before = known or committed or Unknown(states.UNKNOWN_BEFORE)
+        after = self._latest.state_of(path, now)
+        if after is None or after == TOO_MANY:
+            after = self._reader.read(path)
+        if before == after and not isinstance(before, Unknown):
+            return None
+        is_folder = any(status and status.is_folder for status in (was, now))
+        if reason := self._why_private_before(path, before, is_folder) or self._why_barred(path, before):
+            before, after = (side if isinstance(side, Absent) else Unknown(reason) for side in (before, after))
+        elif not isinstance(after, Absent) and self._guard.is_ignored(path, is_folder):
+            after = Unknown(states.IGNORED)  # What it was before the command ignored it can still come back.
+        return Change(path, before, after, self._time_of(difference), _loses(difference))
+
+    def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:
+        guard = self._earlier.guard
+        if guard.secret_rule(path):
+            return states.PROTECTED
+        return states.IGNORED if not isinstance(before, Absent) and guard.is_ignored(path, is_folder) else ""
+
+    def _why_barred(self, path: str, before: State) -> str:
+        if UNDECODABLE.search(path):
+            return states.ODD_NAME
+        is_key = isinstance(before, Regular) and self._guard.is_key(path, before.raw)
+        is_protected = is_key or self._guard.secret_rule(path) or self._guard.is_control(path)
+        return states.PROTECTED if is_protected and os.path.basename(path) != ".git" else ""
+
+    def _time_of(self, difference: Difference) -> float:
+        now = self._latest.taken_at
+        return min(difference.after.changed_at_ns / 1e9, now) if difference.after else now
+
+
+def _loses(difference: Difference) -> bool:
+    _, before, after, _ = difference
+    if not before or not after:
+        return before is not None
+    return stat.S_IFMT(before.mode) != stat.S_IFMT(after.mode) or (before.is_file and after.size < before.size)
+
+
+def _as_checked_out(blob: bytes, size: int) -> bytes | None:
+    """With no filter, git changes only line endings, so the size tells how. It cannot tell where they were mixed."""
+    if len(blob) == size:
+        return blob
+    return blob.replace(b"\n", b"\r\n") if len(blob) + blob.count(b"\n") == size and b"\r\n" not in blob else None

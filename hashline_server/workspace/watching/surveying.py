@@ -1,0 +1,79 @@
+"""Takes a survey of a repository, with as little of git's help as will do."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.repositories import git_folder_of
+from hashline_server.system.files.spelling import as_stored
+from hashline_server.system.files.tree import Difference, Tree
+from hashline_server.system.git import GIT_ERRORS, Git, Index, head_moved_at
+from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Base, Limits, Survey, lonely_first
+
+MAX_CHANGES_WITHOUT_GIT = 200  # After more, many of the changed files are likely to be clean again.
+NO_BASE = Base(None, [], [])
+
+log = logging.getLogger(__name__)
+
+
+async def take_survey(
+    disk: Disk, guard: Guard, top: str, git: Git | None, earlier: Survey | None
+) -> tuple[Survey, list[Difference]]:
+    """Gives the survey, and how it differs from the earlier one. `guard` becomes the survey's. Raises OSError."""
+    began, moved_at = time.time_ns(), head_moved_at(top)
+
+    def walk(limits: Limits) -> tuple[Survey, list[Difference]]:
+        tree = Tree(top, limits, earlier.tree if earlier else None)
+        survey = Survey(tree, limits, guard, guard.pin(tree), git_folder_of(top), moved_at)
+        survey.fresh = set(tree.files_fresh_at(tree.listed_at_ns))
+        return survey, list(tree.differences_from(earlier.tree)) if earlier else []
+
+    walked = None
+    if earlier and earlier.head_moved_at == moved_at:
+        survey, differences = walked = await asyncio.to_thread(walk, earlier.limits)
+        are_few = len(differences) <= MAX_CHANGES_WITHOUT_GIT
+        if survey.rules != earlier.rules:
+            walked = None  # Other folders may have to be entered.
+        elif are_few and await asyncio.to_thread(survey.hold_changed, disk, earlier, differences):
+            return survey, differences
+
+    index = await _index_of(git)
+    asking = asyncio.ensure_future(_base_of(git, index))
+    try:
+        survey, differences = walked or await asyncio.to_thread(walk, Limits(top, index.folders if index else set()))
+        base = await asking
+    finally:
+        asking.cancel()
+    await asyncio.to_thread(survey.hold_all, disk, base, began, earlier, differences)
+    return survey, differences
+
+
+async def _index_of(git: Git | None) -> Index | None:
+    try:
+        return await git.index() if git else None
+    except GIT_ERRORS as error:
+        log.warning("git failed, so each file counts as uncommitted: %s", error)
+        return None
+
+
+async def _base_of(git: Git | None, index: Index | None) -> Base:
+    """A file is as the commit has it only if git has looked at it, and no filter stands between the two."""
+    if git and index:
+        with suppress(*GIT_ERRORS):
+            status, filtered = await git.status(), await git.filtered()
+            return await asyncio.to_thread(
+                lambda: Base(
+                    status.head,
+                    _as_stored([*status.changed, *lonely_first(status.untracked), *index.unwatched, *filtered]),
+                    status.ignored,
+                )
+            )
+    return NO_BASE
+
+
+def _as_stored(paths: list[str]) -> list[str]:
+    """git may spell a path otherwise than the disk does. Only those that can be kept need the disk's spelling."""
+    return list(dict.fromkeys([*map(as_stored, paths[:MAX_KEPT_FILES]), *paths[MAX_KEPT_FILES:]]))
