@@ -94,6 +94,14 @@ class Tree:
             return None
         return Status(*ROW.unpack_from(listing.rows, listing.names.index(name) * ROW.size))
 
+    def is_outdated_at(self, path: str) -> bool:
+        """Whether a file has changed or gone since it was listed."""
+        try:
+            now = Status(*_fields_of(os.lstat(path)))
+        except OSError:
+            return True
+        return is_fresh_at(now.changed_at_ns, self.listed_at_ns) and now != self.status(path)
+
     def target_of(self, link: str) -> bytes:
         folder, _, name = link.rpartition("/")
         return self.listings[folder].links[name]

@@ -43,8 +43,8 @@ class SecretCopies:
         with suppress(OSError, ValueError, TypeError), open(file) as listed:
             self._marks = dict(json.load(listed))
 
-    def __contains__(self, path: str) -> bool:
-        return path in self._marks and self._marks[path] == _mark_of(path)
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and path in self._marks and self._marks[path] == _mark_of(path)
 
     def add(self, paths: Collection[str]) -> None:
         if paths:

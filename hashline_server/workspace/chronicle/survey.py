@@ -109,7 +109,8 @@ class Survey:
     ) -> None:
         """Holds the files that git lacks."""
         listings, small_and_ignored = self.tree.listings, self.limits.ignored & self.tree.listings.keys()
-        reader = Reader(disk, self.guard, known=earlier.still_held(differences) if earlier else {})
+        known = earlier.still_held(differences) if earlier else {}
+        reader = Reader(disk, self.guard, known=known)
         uncommitted = [path for path in base.uncommitted if path.rpartition("/")[0] in listings]
         if not base.commit:
             uncommitted = lonely_first(path for path, _ in self.tree.files_in(listings.keys() - small_and_ignored))
@@ -123,6 +124,8 @@ class Survey:
         for path in self.tree.files_fresh_at(asked_at_ns):
             if path not in self.held and (state := reader.read(path)) != TOO_MANY:
                 self._hold(path, state)
+        if earlier:
+            self._keep_to_the_listing(self.held.keys() - known.keys(), earlier, differences)
 
     def hold_changed(self, disk: Disk, earlier: "Survey", differences: list[Difference]) -> bool:
         """Takes over what an earlier survey holds, and reads what has changed since. Tells whether there was room."""
@@ -133,7 +136,16 @@ class Survey:
         reader = Reader(disk, self.guard, spent_on=self.held.values() if files else ())
         for path in files:
             self._hold(path, reader.read(path))
-        return all(self.held[path] != TOO_MANY for path in files)
+        self._keep_to_the_listing(files, earlier, differences)
+        return all(self.held.get(path) != TOO_MANY for path in files)
+
+    def _keep_to_the_listing(self, read: set[str], earlier: "Survey", differences: list[Difference]) -> None:
+        """Takes back what was read of files that changed only after the walk. The next survey will find that change."""
+        for path in filter(self.tree.is_outdated_at, read.difference(each.path for each in differences)):
+            if path in earlier.held:
+                self.held[path] = earlier.held[path]
+            elif earlier.commit == self.commit:
+                del self.held[path]
 
     def still_held(self, differences: list[Difference]) -> dict[str, Regular | Unknown]:
         held = dict(self.held)
