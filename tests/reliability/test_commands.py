@@ -1,0 +1,94 @@
+"""Random real commands run in random trees, and are undone. What does not come back must have been announced."""
+
+import random
+import re
+import shutil
+import subprocess
+import time
+from collections import Counter
+from contextlib import suppress
+
+import pytest
+
+from hashline_server.system.files.tree import FRESH_NS
+from tests.reliability import commands
+from tests.reliability.forms import IS_LONG, SEED, sized
+from tests.support.claude import Claude
+from tests.support.stores import files_holding
+from tests.support.wire import Refused
+
+pytestmark = pytest.mark.skip("the history does not keep links and modes yet")
+
+PARTS, RUNS_IN_A_PART = sized(2, 20), sized(12, 100)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    commands.plant_repository(root := tmp_path_factory.mktemp("commands") / "repository")
+    return root
+
+
+def take_back(person):
+    """Undoes every entry, newest first. Gives the entries, and all that was said."""
+    entries, said = person.call("history", limit=100).details["edits"], []
+    for entry in entries:
+        said.append(entry["notKept"] or "")
+        try:
+            said.append(person.undo(id=entry["id"]).text.partition("Edit id:")[2])
+        except Refused as refusal:
+            assert entry["notKept"] or any(each["notKept"] for each in entries), refusal
+            said.append(str(refusal))
+    return entries, "\n".join(said)
+
+
+def is_announced(name, root, entries, said):
+    """By its own name or its folder's. Where a list is cut short, the entry's paths have the rest."""
+    parts = name.split("/")
+    for each in ("/".join(parts[: at + 1]) for at in range(len(parts))):
+        if re.search(rf"(^|[\s,]){re.escape(each)}($|[\s,.])", said):
+            return True
+    return "more file" in said and any(str(root / name) in entry["paths"] for entry in entries)
+
+
+def one_run(daemon, repository, root, chance):
+    """Tells whether the tree came back whole."""
+    subprocess.run(["cp", "-a", repository, root], check=True)
+    commands.disarrange(root, chance)
+    claude, person, before = Claude(daemon, root, is_direct=True), daemon.connect(root), commands.picture_of(root)
+    for name in chance.sample(sorted(before), chance.choice([0, 3, len(before)])):
+        with suppress(Refused):
+            person.read(name)
+    if chance.random() < 0.7:
+        time.sleep(FRESH_NS / 1e9)  # The daemon holds younger files itself, and takes older ones from git.
+    ran = []
+    for _ in range(chance.choice([1, 1, 1, 2])):
+        ran.append(commands.random_command(root, chance))
+        _, end = claude.begin("Bash", command=ran[-1])
+        commands.run(root, ran[-1])
+        end()
+    print(root.name, ran)
+    after = commands.picture_of(root)
+
+    entries, said = take_back(person)
+
+    now = commands.picture_of(root)
+    different = [name for name in before.keys() | now.keys() if before.get(name) != now.get(name)]
+    assert [name for name in different if not is_announced(name, root, entries, said)] == [], said
+    assert not files_holding(daemon, commands.SECRET.encode())
+    if different:
+        print("  not whole:", sorted(different))
+    return "whole" if not different and after != before else "changed nothing" if not different else "announced"
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_what_an_undo_of_a_command_leaves_different_is_announced(own_daemon, repository, root, part, record_property):
+    outcomes = Counter()
+    for number in range(part * RUNS_IN_A_PART, (part + 1) * RUNS_IN_A_PART):
+        outcomes[one_run(own_daemon, repository, root / str(number), random.Random(f"{SEED} {number}"))] += 1
+        own_daemon.disconnect_all()
+        shutil.rmtree(root / str(number))
+    own_daemon.stop()
+    assert not files_holding(own_daemon, commands.SECRET.encode())
+    assert outcomes["whole"] > outcomes["announced"] * (5 if IS_LONG else 1)
+    for outcome, count in outcomes.items():
+        record_property(outcome, count)
