@@ -6,6 +6,7 @@ from benchmarks.options import Options
 from benchmarks.results import Findings
 from benchmarks.suites import (
     batches,
+    commit,
     contention,
     features,
     hooks,
@@ -27,6 +28,7 @@ SUITES: dict[str, Callable[[Options], Findings]] = {
     "features": features.measure,
     "start-up": start_up.measure,
     "hooks": hooks.measure,
+    "commit": commit.measure,
     "batches": batches.measure,
     "search": search.measure,
     "keystrokes": keystrokes.measure,

@@ -24,6 +24,8 @@ from hashline_server.hosts.events import (
 from hashline_server.hosts.host import Host, Json
 
 PATCH_HEADER = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
+# What a host puts before the person's words, such as `<hook_context>` or `<ide_selection>`.
+HOSTS_PREAMBLE = re.compile(r"\A(?:\s*<([a-z]+[_-][\w-]+)>.*?</\1>)+", re.DOTALL)
 FOLDER_FIELDS = ("workdir", "dir_path", "working_directory")  # What shell tools call the folder of one command.
 
 Meaning = Moment | type[Start | Prompt | Stop | End]
@@ -64,7 +66,7 @@ class HookedHost(Host):
             return None
         agent = self.agent_of(payload)
         if meaning is Prompt:
-            return agent, Prompt(str(payload.get("prompt") or ""))
+            return agent, Prompt(HOSTS_PREAMBLE.sub("", str(payload.get("prompt") or "")))
         if not isinstance(meaning, Moment):
             return agent, meaning()
         call_id, response = payload.get("tool_use_id", ""), payload.get("tool_response")

@@ -23,7 +23,7 @@ def test_its_prompt_is_its_title_and_it_runs_until_the_host_exits(host, model, m
 
 def test_its_command_is_stopped_once_if_it_would_wipe_another_agents_work(host, model, machine, own_daemon):
     git(machine.project, "add", ".")
-    git(machine.project, "commit", "-m", "Start")
+    git(machine.project, "commit", "--allow-empty", "-m", "Start")
     own_daemon.connect(machine.project, session="colleague").call("write", path="theirs.txt", content="theirs\n")
     with running(host, model) as agent:
         assert "colleague (theirs.txt)" in agent.shell("git clean -fd")

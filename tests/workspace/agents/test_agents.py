@@ -33,7 +33,9 @@ def listed(connection):
 
 def test_an_agent_is_listed_with_the_first_line_of_each_prompt(daemon, root, file, person):
     agent = Claude(daemon, root, is_direct=True)
-    assert not agent.hook("UserPromptSubmit", prompt="\n Tidy\x1b the imports\nand say why")
+    assert not agent.hook(
+        "UserPromptSubmit", prompt="<ide_selection>a\nb</ide_selection>\n Tidy\x1b the imports\nand say why"
+    )
     agent.edit("a.txt", "line 2\n", "two\n2\n")
     agent.hook("UserPromptSubmit", prompt="é" * 500)
     [found] = listed(person).values()
