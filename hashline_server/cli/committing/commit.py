@@ -43,8 +43,13 @@ def commit(client: Client, by: list[str], git_words: list[str]) -> int:
     real = Repository(prepared.details["worktree"], prepared.details["head"])
     for note in prepared.details["notes"]:
         terminal.note(note)
-    with scratch_folder() as folder:
-        return _Commit(client, prepared.details, arguments, real, folder).make()
+    try:
+        with scratch_folder() as folder:
+            return _Commit(client, prepared.details, arguments, real, folder).make()
+    except ConnectionError:  # The daemon or stdout has gone, which every command reports alike.
+        raise
+    except OSError as error:
+        raise Refusal(Code.E_IO, f"The commit could not be finished: {error}") from error
 
 
 class _Commit:

@@ -129,7 +129,9 @@ class Scratch:
 
     def _check_out(self) -> str:
         """Writes the files, links what is ignored, and gives the tree that is to be committed."""
-        self.git.run(*NO_HOOKS, "checkout-index", "--all", "--index")
+        # Git LFS brings a `post-commit` hook, and would copy or download every large file for each commit.
+        with_pointers = Git(self._checkout, {**self.git.variables, "GIT_LFS_SKIP_SMUDGE": "1"})
+        with_pointers.run(*NO_HOOKS, "checkout-index", "--all", "--index")
         tree = self.git.text(*NO_HOOKS, "write-tree")
         shutil.copy2(f"{self.git_folder}/index", f"{self._folder}/.index")
         ignored = self._real.git.items("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
