@@ -30,8 +30,13 @@ def under_prettier(count: int, rng: random.Random) -> list[Reformatted]:
     return list(_formatted(command, files, count, rng))
 
 
+def python_packages() -> Path:
+    """The folder that holds the packages, and ruff as `bin/ruff`."""
+    return fetched([*PIP, "install", "--no-deps", "--only-binary", ":all:", "--target", ".", RUFF, *PYTHON])
+
+
 def under_ruff(count: int, rng: random.Random) -> list[Reformatted]:
-    site = fetched([*PIP, "install", "--no-deps", "--only-binary", ":all:", "--target", ".", RUFF, *PYTHON])
+    site = python_packages()
     command = [site / "bin/ruff", "format", "--isolated", "--no-cache", "."]
     return list(_formatted(command, list(site.rglob("*.py")), count, rng))
 
