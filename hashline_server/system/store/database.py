@@ -1,14 +1,18 @@
 """The SQLite file: opening it, rebuilding it, and writing to it in order."""
 
+import asyncio
 import logging
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from hashline_server.core import messages
+from hashline_server.system.store.background import Background, Job, checkpoint
+from hashline_server.system.store.clean_copy import CleanCopy
+from hashline_server.system.store.clean_copy import Statement as Statement
 from hashline_server.system.store.migrations import FORMAT, migrate
 
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -16,8 +20,10 @@ DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
 BAD_ARGUMENTS = (sqlite3.ProgrammingError, OverflowError, UnicodeEncodeError)
 SIDE_FILES = ("-wal", "-shm")
+NO_INODE = -1
+MAX_LOG_BYTES = 4 * 2**20
+SHORT_LOG_BYTES = 2**19  # So little is copied from the log to the store's file in about the time of an edit.
 
-Statement = tuple[str, Sequence[object]]
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +37,9 @@ class Database:
     If that fails, as on a full disk, they stay queued, so the store never has a gap. Only a write that can
     never succeed is dropped and logged, since it would block all later ones.
     `generation` rises each time that the store was lost and begun again.
+
+    A commit only appends to SQLite's log. Copying the log to the store's file takes several times as long, so a
+    thread does that.
     """
 
     def __init__(self, path: str, connect: Callable[..., sqlite3.Connection] = sqlite3.connect) -> None:
@@ -41,6 +50,11 @@ class Database:
         self._connect = connect
         self._is_durable = True
         self._queue: list[Statement] = []
+        self._background: Background | None = None
+        self._copied_log_bytes = 0
+        self._clean_copy: CleanCopy | None = None
+        self._scrubbing = asyncio.Lock()
+        CleanCopy(path).remove()  # A crash may have left one, with rows that are later forgotten.
         try:
             self._open()
         except sqlite3.DatabaseError as error:
@@ -77,6 +91,8 @@ class Database:
             self._rebuild()
             self._transact(statements, durable)
         self._queue.clear()
+        with suppress(sqlite3.Error, OSError):  # The commit stands, and the next one tries this again.
+            self._shorten_log()
 
     def rows(self, sql: str, *arguments: object) -> Iterator[Any]:
         """Raises Refusal if the store cannot be read."""
@@ -92,27 +108,104 @@ class Database:
             raise messages.io_failed(self.path, str(error)) from error
 
     def scrub(self) -> None:
-        """Leaves no trace of deleted rows, in free pages or in the log."""
+        """Leaves no trace of deleted rows, in free pages or in the log. It is for before any client is served."""
         try:
             self.commit([], durable=True)
             self._connection.execute("VACUUM")
-            if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("another program is reading it")
+            self._empty_log()
         except (sqlite3.Error, OSError) as error:
             raise messages.io_failed(self.path, str(error)) from error
 
+    async def scrub_in_thread(self) -> None:
+        """Does the same while other calls go on using the store. Raises Refusal."""
+        async with self._scrubbing:
+            self._clean_copy = copy = CleanCopy(self.path)
+            try:
+                self.commit([], durable=True)
+                await self._in_background(copy.take)
+                await self._in_background(lambda _: copy.catch_up())
+                await self._in_background(checkpoint)
+                self._follow_files()
+                if self._clean_copy is copy:  # Or else the store was lost meanwhile, and the new one has no traces.
+                    self._change_to(copy)
+            except (sqlite3.Error, OSError) as error:
+                raise messages.io_failed(self.path, str(error)) from error
+            finally:
+                if self._clean_copy:
+                    self._stop_background()
+                self._clean_copy = None
+                copy.remove()
+
     def clear_log(self) -> None:
-        """Deleted rows stay in the log until it is written over."""
-        if self.flush():
+        """Deleted rows stay in the log until it is written over. A scrub that is under way will end by doing this."""
+        if self.flush() and not self._clean_copy:
             with suppress(sqlite3.Error):
-                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._empty_log()
 
     def close(self) -> None:
         self.flush()
+        self._disconnect()
+
+    def _shorten_log(self) -> None:
+        """SQLite begins the log anew at the first write after all of it has been copied, and cuts it to size."""
+        size = self._log_bytes()
+        if size <= MAX_LOG_BYTES or self._clean_copy or (self._background and self._background.is_busy):
+            return
+        if size - self._copied_log_bytes < SHORT_LOG_BYTES:
+            checkpoint(self._connection)  # What was committed while the thread ran.
+        # After this write the log has a page to copy, so it cannot begin anew while the thread starts. Many versions
+        # of SQLite would not notice that, and lose pages.
+        self._connection.execute(f"PRAGMA user_version = {FORMAT}")
+        self._copied_log_bytes = 0
+        if (size := self._log_bytes()) > MAX_LOG_BYTES:
+            self._copied_log_bytes = size
+            self._started_background().start(checkpoint)
+
+    def _log_bytes(self) -> int:
+        return os.path.getsize(self.path + "-wal")
+
+    def _empty_log(self) -> None:
+        self._stop_background()
+        if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise sqlite3.OperationalError("another program is reading it")
+
+    def _change_to(self, copy: CleanCopy) -> None:
+        """Puts the copy in the store's place. Both have every commit, so a crash at any step loses nothing."""
+        copy.catch_up()
+        self._clean_copy = None
+        self._empty_log()
+        self._disconnect()
+        old_file = os.open(self.path, os.O_RDONLY)  # Freeing a large file is slow, so the thread will let go of it.
+        try:
+            self._set_aside(None, SIDE_FILES)
+            os.rename(copy.path, self.path)  # SQLite syncs the folder when it makes the new log.
+        except OSError:
+            os.close(old_file)
+            raise
+        finally:
+            self._open()
+        self._started_background().start(lambda _: os.close(old_file))
+
+    async def _in_background(self, job: Job) -> None:
+        await asyncio.wrap_future(self._started_background().start(job))
+
+    def _started_background(self) -> Background:
+        self._background = self._background or Background(self.path)
+        return self._background
+
+    def _stop_background(self) -> None:
+        if self._background:
+            self._background.close()
+        self._background = None
+
+    def _disconnect(self) -> None:
+        self._stop_background()
         self._connection.close()
 
     def _transact(self, statements: list[Statement], durable: bool) -> None:
         execute = self._connection.execute
+        if self._clean_copy:
+            statements = [*statements, self._clean_copy.numbering()]
         if durable != self._is_durable:
             execute("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             self._is_durable = durable
@@ -126,6 +219,8 @@ class Database:
         except BaseException:
             self._connection.rollback()
             raise
+        if self._clean_copy:
+            self._clean_copy.note_commit([*self._queue, *statements])
 
     def _execute_queued(self, statement: Statement) -> None:
         try:
@@ -141,7 +236,7 @@ class Database:
         if not os.path.exists(self.path):
             self._set_aside(None)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-        self._inodes: list[int | None] = [None, None]  # Until it is whole, each use tries again.
+        self._inodes = [self._identify_files()[0], NO_INODE]  # Until it is whole, each use opens it again.
         self._connection = connection = self._connect(self.path, isolation_level=None, timeout=1)
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > FORMAT:
@@ -153,7 +248,9 @@ class Database:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # On macOS, nothing less reaches the disk.
-        connection.execute("PRAGMA journal_size_limit = 8000000")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
+        connection.execute(f"PRAGMA journal_size_limit = {MAX_LOG_BYTES}")
+        connection.execute("PRAGMA cache_spill = OFF")  # Or a large value's pages are written twice: zeroed, then new.
         connection.execute("PRAGMA secure_delete = ON")  # What is dropped may be a secret.
         self._is_durable = True
         try:
@@ -172,7 +269,9 @@ class Database:
         if store != self._inodes[0]:
             self._rebuild()
         elif log_file != self._inodes[1]:
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._stop_background()
+            with suppress(sqlite3.ProgrammingError):  # It is closed, as it could not be opened.
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             self._connection.close()
             self._open()
 
@@ -191,13 +290,13 @@ class Database:
         log.warning("The store is damaged or gone, and is begun again.")
         # Before closing, which would fold the log into the damaged file.
         self._set_aside(f"{self.path}.corrupt-{time.strftime('%Y%m%dT%H%M%S')}")
-        self._connection.close()
-        self.generation += 1
+        self._disconnect()
+        self.generation, self._clean_copy = self.generation + 1, None
         self._open()
 
-    def _set_aside(self, name: str | None) -> None:
+    def _set_aside(self, name: str | None, suffixes: tuple[str, ...] = ("", *SIDE_FILES)) -> None:
         keep = name if os.path.exists(self.path) else None
-        for suffix in ("", *SIDE_FILES):
+        for suffix in suffixes:
             with suppress(FileNotFoundError):
                 if keep and suffix != "-shm":
                     os.rename(self.path + suffix, keep + suffix)

@@ -56,6 +56,10 @@ class Store:
         self._database.scrub()
         self._database.queue("DELETE FROM facts WHERE name = ?", PRIVATE_TEXT)
 
+    async def scrub_in_thread(self) -> None:
+        """Does the same while other calls go on. Raises Refusal."""
+        await self._database.scrub_in_thread()
+
     def clear_log(self) -> None:
         """Leaves no trace of what was just deleted, if it can. It is much quicker than `scrub`."""
         self._database.clear_log()

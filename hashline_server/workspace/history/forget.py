@@ -42,7 +42,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
         store.history.forget(edit_ids)
         for session in workspace.sessions:
             session.last_read = None
-        store.scrub()
+    await store.scrub_in_thread()
     reply = Reply(caller)
     reply.warn()
     reply.say(f"Forgot {printable(caller.roots.name_of(path))}, and {messages.counted(len(edit_ids), 'edit')} of it.")
