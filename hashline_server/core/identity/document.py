@@ -229,6 +229,8 @@ class Document:
                 self._change(event)
             case events.OnDisk(likeness, by_edit):
                 self.state.on_disk = [*self.state.on_disk[1 - MAX_DISK_TEXTS :], (likeness, by_edit)]
+            case events.MadeByAgent(before, after):
+                self.state.on_disk = _with_agents_work(self.state.on_disk, before, after)
             case events.Accounted(fingerprint, held):
                 self.state.accounted = fingerprint
                 self.state.held.update(dict.fromkeys(held, True))
@@ -381,3 +383,14 @@ class Document:
             del self.state.held[anchor]
             if self._pool:
                 self._pool.release(anchor)
+
+
+def _with_agents_work(on_disk: list[tuple[str, bool]], before: str, after: str) -> list[tuple[str, bool]]:
+    """Marks the disk's texts from after `before` up to `after` as an agent's.
+
+    If the disk was never seen with `before`, someone else's change is mixed in, and nothing is marked.
+    """
+    texts = [text for text, _ in on_disk]
+    last = max((at for at, text in enumerate(texts) if text == after), default=0)
+    start = max((at for at, text in enumerate(texts[:last]) if text == before), default=last)
+    return [(text, by_agent or start < at <= last) for at, (text, by_agent) in enumerate(on_disk)]

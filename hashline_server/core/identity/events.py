@@ -31,7 +31,7 @@ class State(_Event, tag="State"):
     records: dict[str, Served] = {}
     tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the clock when the tag was last shown.
     offers: dict[str, list[Offer]] = {}  # By session, oldest first.
-    on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an edit made each.
+    on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an agent made each.
     accounted: str = ""  # The fingerprint of the disk's bytes as the history last had them, or MISSING.
     aged: tuple[float, int] | None = None  # The store's time and the document's clock at the last `Aged`.
 
@@ -89,6 +89,13 @@ class OnDisk(_Event, tag="OnDisk"):
     by_edit: bool
 
 
+class MadeByAgent(_Event, tag="MadeByAgent"):
+    """The disk's way from one likeness to another, found earlier, has turned out to be an agent's work."""
+
+    before: str
+    after: str
+
+
 class Accounted(_Event, tag="Accounted"):
     """The history has caught up with the disk. It finds the change's place by the `held` lines."""
 
@@ -134,6 +141,7 @@ Event = (
     | Tagged
     | Changed
     | OnDisk
+    | MadeByAgent
     | Accounted
     | Recycled
     | Aged

@@ -81,6 +81,13 @@ class Buffers:
             buffer.note_disk(disk_likeness)
             buffer.must_reach = disk_likeness
 
+    def note_agents_change(self, path: str, disk_likeness: str) -> None:
+        """For a text that the disk was seen with before its author was known. The next look brings it in."""
+        for buffer in self._by_path.get(path, ()):
+            if disk_likeness in buffer.disk_versions[1:]:
+                buffer.must_reach = disk_likeness
+                self._activity.suspect(path)
+
     def refresh_anchors(self, path: str) -> None:
         for buffer in self.of(path):
             buffer.editor.refresh_anchors()

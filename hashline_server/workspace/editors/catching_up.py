@@ -1,5 +1,6 @@
-"""Brings agents' edits that landed on the disk under someone's typing into their buffer, so that saving loses neither.
+"""Brings what agents have changed on the disk under someone's typing into their buffer, so that saving loses neither.
 
+That is our own edits, and what a host's tool or a command has changed, once its hook has given it an author.
 What a person or another program did on the disk is not brought in: a switch of branch has no place in a buffer.
 """
 
@@ -22,10 +23,10 @@ def can_catch_up(buffer: Buffer, disk: Base, document: Document) -> bool:
         return False
     if buffer.base.likeness != buffer.disk_versions[0] or not buffer.editor.takes_edits(buffer):
         return False
-    for version, by_edit in reversed(document.state.on_disk):
+    for version, by_agent in reversed(document.state.on_disk):
         if version == buffer.base.likeness:
             return True
-        if not by_edit:
+        if not by_agent:
             break
     return False
 

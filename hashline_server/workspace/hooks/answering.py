@@ -17,7 +17,7 @@ from hashline_server.workspace.agents.presence import begin_turn, worktree_aroun
 from hashline_server.workspace.checks import asking
 from hashline_server.workspace.checks.telling import news_for
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.hooks import own_tools, shared_tree, shell
+from hashline_server.workspace.hooks import for_editors, own_tools, shared_tree, shell
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.instructions import KnownInstructions
@@ -78,7 +78,8 @@ class Hook:
         return Answer()
 
     async def _checked(self, made: list[Observed]) -> Answer:
-        """Tells the model what its changes broke, within the rules that would bind it through our tools."""
+        """Tells editors of its changes, and the model what they broke, within the rules that bind our tools."""
+        await for_editors.take_agents_changes(self._workspace, self._session.name, made)
         changes, settings = asking.changes_observed(made), self._workspace.settings.current()
         if not (self._session.inbox or any(self._workspace.servers.has_one_for(path, settings) for path in changes)):
             return Answer()

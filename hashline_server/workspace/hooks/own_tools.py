@@ -22,7 +22,6 @@ from hashline_server.system.store.history import Kind
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.looks.findings import blame_for_new_faults
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -87,8 +86,6 @@ async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
             before, document = caller.session.before_own_edit.pop(path, None), files[path].document
             if not files[path].has_rows:
                 continue
-            if before:
-                blame_for_new_faults(caller.workspace, caller.session.name, files[path], before[0])
             if change.content is not None and likeness(_encoded(change.content)) == likeness(document.text.data):
                 _count_as_seen(caller, document, [True] * document.text.line_count)
             elif before:

@@ -1,8 +1,10 @@
 """What is wrong in a file, for the person at an editor."""
 
 import asyncio
+from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.identity.diff import Gap, gaps_between
 from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
@@ -11,6 +13,16 @@ from hashline_server.system.store.journals import Blame
 from hashline_server.workspace.editors.notices import Finding
 from hashline_server.workspace.files.documents import Entry
 from hashline_server.workspace.state import Workspace
+
+
+class UncheckedChange(NamedTuple):
+    """A change by a host's tool or a command. `with_typing` is the document's text at `moment`, its seed and clock."""
+
+    path: str
+    before: Text
+    after: Text
+    with_typing: Text
+    moment: tuple[int, int]
 
 
 async def publish(workspace: Workspace, file: File) -> None:
@@ -40,16 +52,26 @@ def blame(workspace: Workspace, session: str, path: str, moment: tuple[int, int]
     workspace.activity.suspect(path)
 
 
-def blame_for_new_faults(workspace: Workspace, session: str, file: File, before: Text) -> None:
-    """For a change by a host's own tool. Its hook does not wait for the parser."""
-    moment = file.document.state.seed, file.document.lineage.clock
+def blame_for_new_faults(workspace: Workspace, session: str, changes: list[UncheckedChange]) -> None:
+    """Checks them without waiting, and one after another, which leaves a parser for other calls."""
 
-    def take(check: asyncio.Future[list[Fault] | None]) -> None:
-        if faults := check.result():
-            blame(workspace, session, file.path, moment, faults)
+    def new_faults(change: UncheckedChange) -> list[Fault]:
+        faults = workspace.grammars.new_faults(change.path, change.before, change.after) or []
+        gaps = gaps_between(change.after, change.with_typing) if faults else []
+        return [fault._replace(lines=_moved_by(gaps, fault.lines)) for fault in faults]
 
-    grammars = workspace.grammars
-    grammars.in_thread(grammars.new_faults, file.path, before, file.document.text).add_done_callback(take)
+    def take(check: asyncio.Future[list[list[Fault]]]) -> None:
+        for change, faults in zip(changes, check.result(), strict=True):
+            if faults:
+                blame(workspace, session, change.path, change.moment, faults)
+
+    if changes:
+        workspace.grammars.in_thread(lambda: list(map(new_faults, changes))).add_done_callback(take)
+
+
+def _moved_by(gaps: list[Gap], lines: range) -> range:
+    growth = sum(len(gap.new) - len(gap.old) for gap in gaps if gap.old.stop <= lines.start)
+    return range(lines.start + growth, lines.stop + growth)
 
 
 async def faults_in(workspace: Workspace, file: File) -> list[Fault] | None:

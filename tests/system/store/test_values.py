@@ -42,6 +42,7 @@ STORED = {
         "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held? doubted?",
     ),
     "OnDisk": ("array", "OnDisk", "likeness by_edit"),
+    "MadeByAgent": ("array", "MadeByAgent", "before after"),
     "Accounted": ("array", "Accounted", "fingerprint held?"),
     "Recycled": ("array", "Recycled", "anchors"),
     "Aged": ("array", "Aged", "time"),

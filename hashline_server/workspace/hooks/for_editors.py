@@ -1,0 +1,29 @@
+"""Has editors treat what a host's tool or a command has changed as they treat our own edits.
+
+It is brought into unsaved typing, and a syntax error that it made is shown under its agent's name.
+"""
+
+from hashline_server.core.identity import events
+from hashline_server.core.text.likeness import NO_FILE, likeness
+from hashline_server.core.text.text import Text
+from hashline_server.workspace.chronicle.observed import Observed
+from hashline_server.workspace.looks.findings import UncheckedChange, blame_for_new_faults
+from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.workers import paced
+
+
+async def take_agents_changes(workspace: Workspace, session: str, made: list[Observed]) -> None:
+    """Does not wait for an editor or a parser, since the host is waiting for its hook."""
+    unchecked = []
+    async for change in paced(made):
+        path, before, after = change.path, change.before.text, change.after.text
+        if after is None or not workspace.documents.peek(path):
+            continue
+        async with workspace.locked([path], session, is_use=False):
+            if entry := workspace.documents.peek(path):
+                document, reached = entry.document, likeness(after.data)
+                document.record(events.MadeByAgent(likeness(before.data) if before else NO_FILE, reached))
+                workspace.buffers.note_agents_change(path, reached)
+                moment = document.state.seed, document.lineage.clock
+                unchecked.append(UncheckedChange(path, before or Text(b""), after, document.text, moment))
+    blame_for_new_faults(workspace, session, unchecked)
