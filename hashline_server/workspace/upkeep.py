@@ -151,7 +151,8 @@ class Upkeep:
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
         chronicle.close(lambda run: not run.is_claimed)
         for worktree in [worktree for worktree in surveys if not chronicle.claims.commands_in(worktree)]:
-            del surveys[worktree]
+            if not surveys[worktree].is_worth_keeping:
+                del surveys[worktree]
         if not chronicle.claims:
             chronicle.first_sights.clear()
             chronicle.forgotten_at.clear()

@@ -1,7 +1,7 @@
 """What `lstat` says of every name in a folder and below it, at one moment, and how two such moments differ.
 
 A tree may have 100,000 files and is listed twice for each shell command. So a folder's statuses are packed into one
-`bytes`, and a folder whose bytes are the same as last time costs nothing more.
+`bytes`, and are taken over from the last listing while the sum of their times of change stays the same.
 """
 
 import os
@@ -43,12 +43,13 @@ class Status(NamedTuple):
 class Listing(NamedTuple):
     """One folder. `rows` has the packed status of each of its `names`."""
 
-    stamp: tuple[int, int] | None  # The folder's own inode and time, once those vouch for its names.
+    stamp: tuple[int, int] | None  # The folder's own inode and time, once timestamps can vouch for all in it.
     names: tuple[str, ...]
     rows: bytes
     folders: tuple[str, ...]
     links: dict[str, bytes]  # Their targets.
     changed_at_ns: int  # The latest of any name's.
+    sum_of_times: int
 
     def statuses(self) -> dict[str, Status]:
         return dict(zip(self.names, starmap(Status, ROW.iter_unpack(self.rows)), strict=True))
@@ -158,19 +159,29 @@ def _listing_of(folder: str, most_names: int, known: Listing | None, now_ns: int
     try:
         own = os.fstat(descriptor)
         stamp = None if is_fresh_at(own.st_ctime_ns, now_ns) else (own.st_ino, own.st_ctime_ns)
-        names = known.names if known and stamp and known.stamp == stamp else _names_in(descriptor, most_names + 1)
-        if len(names) > most_names:
+        if known and stamp and known.stamp == stamp and len(known.names) <= most_names and _is_true(known, descriptor):
+            return known
+        if len(names := _names_in(descriptor, most_names + 1)) > most_names:
             return None
         names, statuses = _statuses_in(descriptor, names)
         rows = b"".join(starmap(ROW.pack, map(_fields_of, statuses)))
-        if known and (known.names, known.rows) == (names, rows):
-            return known._replace(stamp=stamp)
         others = [pair for pair in zip(names, statuses, strict=True) if not stat.S_ISREG(pair[1].st_mode)]
         folders = tuple(name for name, status in others if stat.S_ISDIR(status.st_mode))
         links = {name: _target_in(descriptor, name) for name, status in others if stat.S_ISLNK(status.st_mode)}
-        return Listing(stamp, names, rows, folders, links, max(map(attrgetter("st_ctime_ns"), statuses), default=0))
+        times = [status.st_ctime_ns for status in statuses]
+        latest = max(times, default=0)
+        return Listing(None if is_fresh_at(latest, now_ns) else stamp, names, rows, folders, links, latest, sum(times))
     finally:
         os.close(descriptor)
+
+
+def _is_true(listing: Listing, descriptor: int) -> bool:
+    """Whatever happens to a file renews its time of change. This loop is nearly all that a command's hooks cost."""
+    names, lstat = os.fsencode("/".join(listing.names)).split(b"/") if listing.names else [], os.lstat
+    try:
+        return sum([lstat(name, dir_fd=descriptor).st_ctime_ns for name in names]) == listing.sum_of_times
+    except FileNotFoundError:
+        return False
 
 
 def _names_in(descriptor: int, most: int) -> tuple[str, ...]:

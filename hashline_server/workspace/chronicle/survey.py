@@ -6,6 +6,7 @@ until its status changes. So while HEAD stays, a new survey is one walk of the t
 
 import os
 import stat
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from hashline_server.workspace.chronicle.states import Absent, Folder, Link, Reg
 
 MAX_KEPT_FILES = 5000
 MAX_TOTAL_BYTES = 64 * 2**20
+MAX_IDLE_BYTES = 2**20
+MAX_IDLE_SECONDS = 900
 MAX_NAMES_IF_IGNORED = 200
 MAX_IGNORED_FOLDERS = 100
 CACHES = ("node_modules", "__pycache__", *VERSION_CONTROL_FOLDERS)
@@ -87,6 +90,12 @@ class Survey:
     @property
     def taken_at(self) -> float:
         return self.tree.listed_at_ns / 1e9
+
+    @property
+    def is_worth_keeping(self) -> bool:
+        """Whether an idle daemon should keep it, since a first survey of a large tree costs twice a later one."""
+        held_bytes = sum(len(state.raw) for state in self.held.values() if isinstance(state, Regular))
+        return held_bytes <= MAX_IDLE_BYTES and time.time() - self.taken_at < MAX_IDLE_SECONDS
 
     def state_of(self, path: str, status: Status | None) -> State | None:
         """Gives None for a file whose bytes are in `commit`."""
