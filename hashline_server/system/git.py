@@ -20,6 +20,7 @@ REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
 WITH_CRS = ("i/crlf", "i/mixed")
+UNFINISHED = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 GIT_ERRORS = (Failed, TimeoutError, OSError)
 PATHS_PER_COMMAND = 500
 REMEMBERED_SECONDS = 10
@@ -50,6 +51,13 @@ class Blob(NamedTuple):
     is_executable: bool
     name: str
     size: int
+
+
+class Entry(NamedTuple):
+    """Anything but a folder in a commit: git's mode, such as `100644`, and the name of its object."""
+
+    mode: str
+    name: str
 
 
 class Move(NamedTuple):
@@ -130,8 +138,8 @@ class Git:
 
     async def texts_in(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
         """Gives the regular files of a commit as git stores them. No filter runs, and what is missing is left out."""
-        listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)
-        names = {path: fields[2] for fields, path in listed if fields[0] in REGULAR_MODES}
+        entries = await self.entries_in(commit, paths)
+        names = {path: entry.name for path, entry in entries.items() if entry.mode in REGULAR_MODES}
         blobs = await self.objects(list(names.values()))
         return {path: blobs[name] for path, name in names.items() if name in blobs}
 
@@ -154,17 +162,32 @@ class Git:
 
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
         """All of them at once. None takes a file out of the index."""
-        blobs: dict[str, Blob | None] = dict.fromkeys(contents)
-        kept = {path: content for path, content in contents.items() if content is not None}
-        for path, name in (await self._stored(kept)).items():
-            blobs[path] = Blob(path in executables, name, len(kept[path]))
-        await self._update_index(blobs, index=None)
+        staying = [path for path, content in contents.items() if content is not None]
+        rows = await self._listed(("ls-files", "-z", "-v", "--stage"), staying)
+        await self._update_index(await self._blobs_for(contents, executables), index=None)
+        # A new entry has neither of these marks.
+        for option, tags in (("--skip-worktree", "Ss"), ("--assume-unchanged", "hs")):
+            if marked := [f"{self._relative(path)}\0" for fields, path in rows if fields[0] in tags]:
+                await self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode("".join(marked)))
 
     async def moves(self, most: int) -> list[Move]:
         """Where HEAD has been, latest first."""
         words = ("reflog", f"--max-count={most}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
         rows = MOVE.findall((await self.run(*words)).decode(errors="replace"))
         return [Move(commit, int(when), what == "commit") for commit, when, what in rows]
+
+    async def unfinished_moves(self, since: float) -> list[tuple[str, str]]:
+        """Gives the two commits whose difference a merge, pick or revert applied before it met a conflict."""
+        for name in UNFINISHED:
+            if _written_at(self.worktree, name) >= since:
+                if name == "MERGE_HEAD":
+                    return [((await self.run("merge-base", "HEAD", name)).decode().strip(), name)]
+                return [(name, f"{name}^") if name == "REVERT_HEAD" else (f"{name}^", name)]
+        return []
+
+    async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, Entry]:
+        listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)
+        return {path: Entry(mode, name) for (mode, _, name), path in listed}
 
     async def tracked_though_ignored(self) -> list[str]:
         """Their absolute paths. The answer is kept for a moment, while the index and the top .gitignore stay."""
@@ -191,6 +214,19 @@ class Git:
         command = Command([self._program, *QUIET, *words], folder, stdin, env, self._umask, gives_way=False)
         return await output_of(command)
 
+    async def _blobs_for(
+        self, contents: Mapping[str, bytes | None], executables: Collection[str]
+    ) -> dict[str, Blob | None]:
+        kept = {path: content for path, content in contents.items() if content is not None}
+        if (await self.run("config", "--type=bool", "--default=true", "core.fileMode")).strip() == b"false":
+            # The disk's modes mean nothing, so each file keeps the one that git has.
+            known = await self.blobs_in_index(list(contents))
+            were_executable = {path for path, blob in known.items() if blob and blob.is_executable}
+            is_renamed = not were_executable <= kept.keys()
+            executables = were_executable.union(set(executables) - known.keys() if is_renamed else ())
+        names = await self.names_for(kept, stores=True)
+        return {path: Blob(path in executables, names[path], 0) if path in kept else None for path in contents}
+
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
         rows, wanted = [], set(paths)
         for some in _in_commands(paths):
@@ -200,15 +236,15 @@ class Git:
                 rows.append((fields.split(), f"{self.worktree}/{name}"))
         return [row for row in rows if row[1] in wanted]
 
-    async def _stored(self, contents: Mapping[str, bytes]) -> dict[str, str]:
-        """Makes a blob of each, through the filters of its path, and gives their names."""
+    async def names_for(self, contents: Mapping[str, bytes], stores: bool) -> dict[str, str]:
+        """Gives the name of the blob that each makes, through the filters of its path."""
         names: dict[str, str] = {}
         with TemporaryDirectory(prefix="hashline-") as folder:
             files = {path: f"{folder}/{number}" for number, path in enumerate(contents)}
             await asyncio.to_thread(lambda: [Path(file).write_bytes(contents[path]) for path, file in files.items()])
             for option, alike in await self._filtered_alike(list(contents)):
                 for paths in _in_commands(alike):
-                    words = ("hash-object", "-w", option, *map(files.__getitem__, paths))
+                    words = ("hash-object", *(["-w"] if stores else []), option, *map(files.__getitem__, paths))
                     names.update(zip(paths, (await self.run(*words)).decode().split(), strict=True))
         return names
 
@@ -252,8 +288,17 @@ class Git:
 
 def head_moved_at(worktree: str) -> float:
     """In seconds, or 0 if that is not known."""
+    return _written_at(worktree, "logs/HEAD", "reftable/tables.list")
+
+
+def brought_changes_at(worktree: str) -> float:
+    """Gives when HEAD last moved, or a merge or the like stopped at a conflict."""
+    return max(head_moved_at(worktree), _written_at(worktree, *UNFINISHED))
+
+
+def _written_at(worktree: str, *names: str) -> float:
     folder = git_folder_of(worktree)
-    return max((_stamp(f"{folder}/{log}") or (0, 0, 0))[2] for log in ("logs/HEAD", "reftable/tables.list")) / 1e9
+    return max((_stamp(f"{folder}/{name}") or (0, 0, 0))[2] for name in names) / 1e9
 
 
 def _in_commands(paths: Sequence[str]) -> list[Sequence[str]]:

@@ -27,8 +27,7 @@ class _Draft(Git):
         return dict(await self.blobs_in(self._commit, paths)) if self._commit else {}
 
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
-        names = await self._stored({path: content for path, content in contents.items() if content is not None})
-        self.staged = {path: Blob(path in executables, names[path], 0) if path in names else None for path in contents}
+        self.staged = await self._blobs_for(contents, executables)
 
 
 async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Result[results.PreparedCommit]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from contextlib import suppress
 
@@ -27,7 +28,7 @@ async def take_survey(
 
     def walk(limits: Limits) -> tuple[Survey, list[Difference]]:
         tree = Tree(top, limits, earlier.tree if earlier else None)
-        survey = Survey(tree, limits, guard, guard.pin(tree), git_folder_of(top), moved_at)
+        survey = Survey(tree, limits, guard, guard.pin(tree), os.path.realpath(git_folder_of(top)), moved_at)
         survey.fresh = set(tree.files_fresh_at(tree.listed_at_ns))
         return survey, list(tree.differences_from(earlier.tree)) if earlier else []
 

@@ -53,3 +53,19 @@ def test_a_rename_is_staged_with_a_new_file_under_the_old_name(file, root, alice
     for _ in range(2):
         person.call("stage", by=alice.name)
         assert (in_index(root, "a.txt"), in_index(root, "b.txt")) == ("shim\n", TEXT)
+
+
+@pytest.mark.parametrize(("mark", "tag"), [("--skip-worktree", "S"), ("--assume-unchanged", "h")])
+def test_a_staged_file_keeps_its_mark_in_the_index(file, root, alice, person, mark, tag):
+    git(root, "update-index", mark, "a.txt")
+    alice.change("line 3", "three")
+    person.call("stage", by=alice.name)
+    assert ("three\n" in in_index(root, "a.txt"), git(root, "ls-files", "-v", "a.txt")) == (True, f"{tag} a.txt\n")
+
+
+def test_no_file_is_staged_as_executable_where_git_distrusts_modes(file, root, alice, person):
+    git(root, "config", "core.fileMode", "false")
+    alice.write("new.txt", "new\n")
+    (root / "new.txt").chmod(0o777)
+    person.call("stage", by=alice.name)
+    assert git(root, "ls-files", "--stage", "new.txt").startswith("100644")

@@ -1,0 +1,295 @@
+"""Around a shell command, each change is kept or named, no secret is stored, and what git brought is git's."""
+
+import gzip
+import json
+import os
+import shutil
+import time
+from contextlib import suppress
+
+import pytest
+
+from hashline_server.system.files.tree import FRESH_NS
+from tests.reliability.commands import picture_of, run
+from tests.support.claude import Claude
+from tests.support.git import git, in_index
+from tests.support.stores import files_holding
+from tests.support.wire import Refused, refused
+from tests.workspace.texts import numbered_lines
+
+pytestmark = pytest.mark.skip("the history does not keep links and modes yet")
+
+TEXT = numbered_lines(20)
+SECRET = "sk_live_51Hx"
+
+
+def commit(root):
+    git(root, "add", "."), git(root, "commit", "--allow-empty", "-m", "more")
+
+
+def command(claude, script):
+    """It may fail. The files are first left to age, so that their old bytes must come from git."""
+    time.sleep(FRESH_NS / 1e9)
+    _, end = claude.begin("Bash", command=script)
+    run(claude.root, script)
+    end()
+
+
+def undo_all(person):
+    return person.call("undo", ids=[entry["id"] for entry in person.call("history").details["edits"]])
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize(
+    ("preparation", "script"),
+    [
+        ("", "mv notes.md AGENTS.md && ln -s AGENTS.md notes.md"),
+        ("", "ln -sf a.txt notes.md"),
+        ("ln -s a.txt link", "perl -pi -e s/line/row/ link"),
+        ("ln -s a.txt link", "ln -sfn notes.md link"),
+        ("", "ln -f notes.md a.txt"),
+        ("chmod 600 a.txt", "rm a.txt"),
+        ("", "chmod +x a.txt; chmod 400 notes.md; chmod 700 deep"),
+        ("", "echo more >> a.txt; chmod 444 a.txt"),
+        ("", "mkdir -p pkg/sub hollow && echo x > pkg/sub/f.txt"),
+        ("mkdir -m 700 hollow", "git clean -fd"),
+        ("", "rm notes.md; mkdir notes.md; echo x > notes.md/x"),
+        ("", "rm -r deep; echo x > deep"),
+        ("", "mv deep moved; ln -s moved deep"),
+        ("ln -s deep link", "rm link; cp -r deep link"),
+        ("", "echo deep/ >> .gitignore && rm -r deep"),
+        ("", "rm -rf .git notes.md && git init"),
+        ("git update-index --assume-unchanged a.txt; echo mine > a.txt", "echo other > a.txt"),
+        ("git update-index --skip-worktree a.txt; echo mine > a.txt", "rm a.txt"),
+        ("git init -q deep; cd deep; git add .; git commit -m one; echo x >> only.txt", "git -C deep checkout ."),
+        ("echo broken > .git/index", "sed -i s/line/row/ a.txt; rm notes.md"),
+    ],
+)
+def test_the_whole_tree_comes_back_and_goes_again(file, root, put, claude, person, preparation, script, is_read):
+    put("notes.md", "the only copy\n"), put("deep/only.txt", "another\n")
+    run(root, preparation)
+    before = picture_of(root)
+    if is_read:
+        person.call("read", paths=["a.txt", "notes.md", "deep/only.txt"])
+    command(claude, script)
+    after = picture_of(root)
+
+    undo = person.call("undo", by=claude.session, shell=True)
+    assert picture_of(root) == before != after
+    person.undo(id=undo.details["editId"])
+    assert picture_of(root) == after
+
+
+def test_a_command_is_followed_in_a_folder_of_repositories(root, put, claude, person):
+    mine = put("api/a.txt", TEXT)
+    git(root / "api", "init"), commit(root / "api")
+    mine.write_text(TEXT + "not committed\n")
+    command(claude, "cd api && git checkout .")
+    person.call("undo", by=claude.session, shell=True)
+    assert mine.read_text() == TEXT + "not committed\n"
+
+
+def test_a_patch_has_modes_and_links(file, root, claude, person, tmp_path):
+    git(root, "clone", ".", str(copy := tmp_path / "copy"))
+    command(claude, "echo true > run.sh; chmod +x run.sh a.txt; mkdir in; ln -s ../a.txt in/link")
+    (tmp_path / "patch").write_text(person.call("diff").details["patch"])
+    git(copy, "apply", str(tmp_path / "patch"))
+    assert picture_of(copy) == picture_of(root)
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "left"),
+    [("data.csv", "gzip -1 data.csv", "data.csv.gz"), ("built/data.csv", "mv built/data.csv out.csv", "out.csv")],
+)
+def test_no_undo_deletes_what_may_be_all_that_is_left(file, root, put, claude, person, entries, name, script, left):
+    put(name, "a,b,c,1234567\n" * (1_300_000 if name == "data.csv" else 1))
+    command(claude, f"{script}; echo more >> a.txt")
+    [entry] = entries()
+    reply = person.undo(id=entry["id"]).text
+    assert name in entry["notKept"] and left in reply
+    assert ((root / left).exists(), file.read_text()) == (True, TEXT)
+
+
+def test_a_folder_that_holds_other_files_stays_and_is_named(file, root, put, claude, person):
+    command(claude, "mkdir made; echo x > made/x")
+    put("made/mine", "mine\n")
+    assert "made" in person.call("undo", by=claude.session, shell=True).text.partition("Edit id")[2]
+    assert os.listdir(root / "made") == ["mine"]
+
+
+def test_what_cannot_be_kept_is_named(file, root, put, claude, entries):
+    names = ["lib/util.js", ".vscode/settings.json", ".env"]
+    for name in names:
+        put(name, "committed\n")
+    commit(root), put(".gitignore", "lib/\n"), commit(root)
+    for name in names:
+        put(name, "not committed\n")
+    command(claude, "git reset --hard; mkfifo pipe; touch \"$(printf 'caf\\351')\"; git init inner")
+    [entry] = entries()
+    assert [name for name in [*names, "pipe", "caf\ufffd", "inner"] if name not in entry["notKept"]] == []
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["mv .env env.bak", "mv env.bak .env"],
+        ["cp .env one", "rm .env; mv one two", "rm two"],
+        ["cp .env a.txt; sleep 0.3", "git checkout a.txt"],
+        ["cp .env ../away", "cp ../away back"],
+        ["cp -r customers copied", "mv customers moved"],
+        ["tar cf all.tar .", "rm all.tar"],
+        ["git checkout older", "git checkout main"],
+        ["git stash -u", "git stash pop"],
+    ],
+)
+def test_no_secret_is_stored_wherever_a_command_puts_it(own_daemon, file, root, put, scripts):
+    claude, person = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root)
+    put(".gitignore", ".env\n"), commit(root), git(root, "branch", "older")
+    put(".hashlineignore", "customers/\n"), put("customers/all.csv", f"alice,{SECRET}\n")
+    put(".claude/settings.json", json.dumps({"permissions": {"deny": ["Read(./private/**)"]}})), commit(root)
+    put(".env", f"KEY={SECRET}\n"), put("private/keys.txt", f"{SECRET} of the host\n")
+    person.read("a.txt")
+    for script in scripts:
+        command(claude, script)
+        assert SECRET not in person.call("diff").text
+    own_daemon.stop()
+    assert not files_holding(own_daemon, SECRET.encode())
+
+
+def test_a_moved_secret_stays_one_while_it_has_those_bytes(own_daemon, file, root, put):
+    put(".env", f"KEY={SECRET}\n")
+    command(Claude(own_daemon, root, is_direct=True), "tar czf all.tgz .env; mv .env moved")
+    own_daemon.restart()
+    person = own_daemon.connect(root)
+    with refused("E_PROTECTED", "copied or moved"):
+        person.read("moved")
+    with suppress(Refused):
+        undo_all(person)
+    assert SECRET.encode() in gzip.decompress((root / "all.tgz").read_bytes())
+    assert SECRET in (root / "moved").read_text() and SECRET not in person.call("search", pattern="KEY").text
+    put("moved", "harmless\n")
+    assert "harmless" in person.read("moved").text
+
+
+@pytest.mark.parametrize("script", ["cp example .env", "git checkout example", "cp .env.local new"])
+def test_an_example_and_an_empty_file_are_no_copies(file, root, put, claude, person, script):
+    put("example", "KEY=yours\n"), commit(root)
+    put(".env", "KEY=yours\n"), put(".env.local", ""), put("new", "x"), run(root, "rm example" * ("git" in script))
+    command(claude, script)
+    assert "yours" in person.read("example").text and person.read("new")
+
+
+@pytest.fixture
+def upstream(file, root, put):
+    """A teammate's branch, which changes two lines of a.txt and adds a folder."""
+    git(root, "checkout", "-b", "upstream")
+    (
+        file.write_text(TEXT.replace("line 2\n", "teammate\n").replace("line 10\n", "ten\n")),
+        put("theirs/new.txt", "new\n"),
+    )
+    commit(root), git(root, "checkout", "main")
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize(
+    ("preparation", "script"),
+    [
+        ("echo person >> a.txt", "git stash && git merge upstream && git stash pop"),
+        ("echo person >> a.txt", "git rebase --autostash upstream"),
+        ("sed -i s/^line.2$/ours/ a.txt; git commit -am ours", "git merge upstream"),
+        ("sed -i s/^line.2$/ours/ a.txt; git commit -am ours", "git cherry-pick upstream"),
+        ("sed -i s/^line.2$/ours/ a.txt; git commit -am ours", "git rebase upstream"),
+        ("sed -i s/^line.2$/person/ a.txt", "git stash && git merge upstream && git stash pop"),
+    ],
+)
+def test_undo_by_leaves_what_git_brought(upstream, file, root, claude, person, preparation, script, is_read):
+    run(root, preparation)
+    if is_read:
+        person.read("a.txt")
+    command(claude, f"{script}; cp a.txt ../left; sed -i s/^line.11$/agent/ a.txt")
+    person.call("undo", by=claude.session, shell=True)
+    assert file.read_text() == (root.parent / "left").read_text()
+    assert "ten\n" in file.read_text() and (root / "theirs/new.txt").exists()
+
+
+def test_what_a_pop_brings_back_has_the_authors_that_it_had(upstream, file, root, claude, alice, person):
+    alice.change("line 15", "alice")
+    file.write_text(file.read_text() + "the person's draft\n")
+    for script in ("git stash && git merge upstream", "git stash pop", "echo x > own.txt"):
+        command(claude, script)
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == git(root, "show", "upstream:a.txt")
+    lines = person.call("blame", path="a.txt").details["lines"]
+    assert (lines[14]["session"], lines[20]["session"]) == (alice.name, None)
+
+
+def test_a_clean_filter_hides_nothing_and_a_failing_one_costs_nothing(file, root, put, claude, person):
+    git(root, "config", "filter.strip.clean", "grep -v ^OUTPUT"), git(root, "config", "filter.strip.smudge", "false")
+    git(root, "config", "filter.strip.required", "true")
+    put(".gitattributes", "*.nb filter=strip\n"), put("a.nb", "code\nOUTPUT of a long run\n"), commit(root)
+    before = picture_of(root)
+    command(claude, "sed -i s/code/CODE/ a.nb; rm a.txt")
+    undo_all(person)
+    assert picture_of(root) == before
+
+
+@pytest.mark.skipif(not shutil.which("nbstripout"), reason="needs nbstripout")
+@pytest.mark.parametrize("script", ["rm a.ipynb", "nbstripout a.ipynb", "sed -i s/1/2/ a.ipynb; git stash"])
+def test_a_notebook_gets_back_the_outputs_that_nbstripout_keeps_from_git(file, root, put, claude, person, script):
+    outputs = [{"name": "stdout", "output_type": "stream", "text": ["of a long run"]}]
+    cell = {"cell_type": "code", "execution_count": 1, "metadata": {}, "outputs": outputs, "source": ["x = 1"]}
+    notebook = put("a.ipynb", json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}))
+    run(root, "nbstripout --install"), commit(root)
+    assert "long run" not in in_index(root, "a.ipynb")
+    before = notebook.read_bytes()
+    command(claude, script)
+    undo_all(person)
+    assert notebook.read_bytes() == before
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+@pytest.mark.parametrize("script", ["rm *.bin", "echo more >> here.bin; git add here.bin", "git checkout HEAD~1"])
+def test_files_in_git_lfs_come_back_as_they_were_with_no_download(file, root, put, claude, person, entries, script):
+    run(root, "git lfs install --local; git lfs track '*.bin'")
+    put("here.bin", b"\0old"), put("never fetched.bin", b"\0far away"), commit(root)
+    put("here.bin", os.urandom(2**16)), commit(root)
+    put("never fetched.bin", in_index(root, "never fetched.bin"))
+    for stored in [path for path in (root / ".git/lfs/objects").glob("*/*/*") if b"far away" in path.read_bytes()]:
+        stored.unlink()
+    before = picture_of(root)
+    command(claude, script)
+    assert [entry["kind"] for entry in entries()] == ["git" if "checkout" in script else "shell"]
+    undo_all(person)
+    assert picture_of(root) == before
+
+
+@pytest.mark.parametrize("script", ["git submodule update --force", "rm -r lib", "git submodule deinit -f lib"])
+def test_work_in_a_submodule_comes_back(file, root, put, claude, person, tmp_path, script):
+    git(root, "clone", ".", str(tmp_path / "lib"))
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "lib"), "lib"), commit(root)
+    put("lib/a.txt", "not committed\n")
+    before = picture_of(root)
+    command(claude, script)
+    undo_all(person)
+    assert picture_of(root) == before
+
+
+def test_a_sparse_partial_clone_has_nothing_fetched_or_made_up(daemon, root, tmp_path):
+    (origin := tmp_path / "origin").mkdir()
+    run(origin, "git init; git config uploadpack.allowFilter true; mkdir in out")
+    for text in ("old", "new"):
+        run(origin, f"echo {text} > in/a.txt; echo {text} outside > out/b.txt"), commit(origin)
+    (
+        git(root, "clone", "--filter=blob:none", "--sparse", origin.as_uri(), "."),
+        git(root, "sparse-checkout", "set", "in"),
+    )
+    claude, person, before = Claude(daemon, root, is_direct=True), daemon.connect(root), picture_of(root)
+
+    command(claude, "git checkout HEAD~1")
+
+    assert [(entry["kind"], entry["paths"]) for entry in person.call("history").details["edits"]] == [
+        ("git", [str(root / "in/a.txt")])
+    ]
+    undo_all(person)
+    assert picture_of(root) == before
+    assert git(root, "rev-list", "--objects", "--all", "--missing=print").count("?") == 2
