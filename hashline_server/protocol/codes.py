@@ -19,6 +19,7 @@ class Code(StrEnum):
     E_NO_MATCH = "E_NO_MATCH"
     E_NO_BLOCK = "E_NO_BLOCK"
     E_NO_DEDENT = "E_NO_DEDENT"
+    E_NO_SERVER = "E_NO_SERVER"
     E_EXISTS = "E_EXISTS"
     E_NOT_FOUND = "E_NOT_FOUND"
     E_ACCESS = "E_ACCESS"

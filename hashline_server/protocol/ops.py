@@ -62,6 +62,18 @@ class SubstituteOp(Record):
             yield "`{}old` is empty"
 
 
+class RenameSymbolOp(Record):
+    path: Path = field("a file that defines or uses it")
+    first: str = field("the anchor of a line that has its name")
+    old: str = field("that name")
+    new: str = field("its new name")
+
+    def faults(self) -> Iterator[str]:
+        for side, name in (("old", self.old), ("new", self.new)):
+            if not name.removeprefix("#").replace("$", "_").isidentifier():
+                yield f"`{{}}{side}` must be one name, without its class or module"
+
+
 class IndentOp(_OnSpan):
     by: int = field("how many levels; negative to dedent", allowed=LEVELS, kw_only=True)
 
@@ -101,5 +113,9 @@ class RenameOp(Record):
     dest_path: Path = field("its new path")
 
 
-EditOp = ReplaceOp | InsertOp | SubstituteOp | IndentOp | MoveOp | CopyOp | CreateOp | DeleteOp | RenameOp
-OPS: dict[str, type[EditOp]] = {op.__name__.removesuffix("Op").lower(): op for op in EditOp.__args__}
+EditOp = (
+    ReplaceOp | InsertOp | SubstituteOp | IndentOp | MoveOp | CopyOp | CreateOp | DeleteOp | RenameOp | RenameSymbolOp
+)
+OPS: dict[str, type[EditOp]] = {
+    op.__name__.removesuffix("Op").replace("Symbol", "_symbol").lower(): op for op in EditOp.__args__
+}

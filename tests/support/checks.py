@@ -17,7 +17,7 @@ def told(agent, result):
     def has_had_all():
         if (agent if is_ours else agent.wire).request("hashline/servers")["untold"].count(agent.session):
             if is_ours:
-                later = agent.call("search", pattern=r"\x00\x01")
+                later = agent.call("search", pattern="no line has this")
                 warnings.extend(later.details["warnings"])
                 texts.append(later.text)
             else:
@@ -34,3 +34,7 @@ def told(agent, result):
 def problems(result):
     """Returns the place and code of each problem that is shown, as in `a.py:2 F821`."""
     return [" ".join(found) for found in PROBLEM.findall(result.text)]
+
+
+def swap(old, new, path="a.py"):
+    return {"path": path, "old": old, "new": new}

@@ -1,12 +1,15 @@
 """What language servers have found, and what they could not look at."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from hashline_server.core.messages.words import Caution, counted, listed
+from hashline_server.core.messages.words import Caution, counted, listed, quoted
 from hashline_server.protocol.codes import Code
+from hashline_server.protocol.refusal import Refusal
 
 NEEDS_CONSENT = "runs only once the user has run `hashline servers allow` in this repository"
+CHECK_FAILED = "Not checked: names and types, as hashline failed. Its log says where."
+RENAME_BY_TEXT = "To rename by text, search for the word, then substitute with glob, word and all."
 
 
 def new_problems(count: int) -> Caution:
@@ -17,14 +20,14 @@ def problem_said(server: str, code: str, message: str) -> str:
     return f"{message} ({f'{server} {code}'.strip()})"
 
 
-def problems_at(name: str, line: int, problems: Sequence[str]) -> str:
-    return f"{name}:{line + 1} {'; '.join(problems)}"
+def problems_at(name: str, line: int, problems: Sequence[str], most: int) -> str:
+    more = f"; and {len(problems) - most} more" if problems[most:] else ""
+    return f"{name}:{line + 1} {'; '.join(problems[:most])}{more}"
 
 
 def more_problems(names: Sequence[str]) -> str:
     """`names` has a file's name for each problem."""
-    files = [f"{name} ({count})" for name, count in Counter(names).items()]
-    return f"{len(names):,} more, which `diagnostics` shows: {listed(files)}"
+    return f"{len(names):,} more, which `diagnostics` shows: {_by_file(Counter(names))}"
 
 
 def not_checked(server: str, checks: str, why: str) -> str:
@@ -45,3 +48,59 @@ def users_not_checked(server: str, count: int) -> str:
 
 def changes_not_checked(count: int) -> str:
     return f"Not checked for names and types: {counted(count, 'changed file')}, too large or too many."
+
+
+def no_server(why: str, by_text: str) -> Refusal:
+    return Refusal(Code.E_NO_SERVER, f"That needs a language server's whole answer, and {why}. {by_text}")
+
+
+def uses_by_text(word: str) -> str:
+    return f"Search for the word instead, with the item `=~ \\b{word}\\b`."
+
+
+def several_definitions(name: str, places: Sequence[str]) -> Refusal:
+    return Refusal(
+        Code.E_NO_MATCH, f"{quoted(name)} names several definitions. Ask for the uses of one: {listed(places)}."
+    )
+
+
+def uses_found(item: str, lines: int, files: int, unshown: int) -> str:
+    beyond = f", and {unshown:,} more in files that cannot be shown" if unshown else ""
+    return f"{item}: {counted(lines, 'line')} in {counted(files, 'file')}, with the definition{beyond}."
+
+
+def uses_not_shown(lines: Mapping[str, int]) -> str:
+    return f"[Not shown, for lack of room or as the file has just changed: {_by_file(lines)}.]"
+
+
+def not_one_symbol(old: str, count: int) -> Refusal:
+    if count:
+        step = "Cite a line in which it means only one."
+        return Refusal(Code.E_NO_MATCH, f"{quoted(old)} means {count} different things in that line. {step}")
+    return Refusal(
+        Code.E_NO_MATCH,
+        f"The server cannot rename {quoted(old)} there. Cite its definition, if that is yours. {RENAME_BY_TEXT}",
+    )
+
+
+def rename_out_of_reach() -> Refusal:
+    cause = (
+        "It is also used in a file that is protected, too large or outside the roots, so the rename would be half done."
+    )
+    return Refusal(Code.E_ACCESS, f"{cause} Ask the user to rename it.")
+
+
+def rename_in_a_dependency(name: str) -> Refusal:
+    return Refusal(Code.E_ACCESS, f"That would also rename it in {name}, which is an installed package. Keep the name.")
+
+
+def changed_under_rename(name: str) -> Refusal:
+    return Refusal(Code.E_RANGE_STALE, f"{name} changed while the server was looking for the uses. Send it again.")
+
+
+def word_stays(old: str, lines: Mapping[str, int]) -> str:
+    return f"The server did not take these lines with {quoted(old)} for uses, so they stay: {_by_file(lines)}."
+
+
+def _by_file(counts: Mapping[str, int]) -> str:
+    return listed([f"{name} ({count})" for name, count in counts.items()])

@@ -70,6 +70,11 @@ class Substitute(_Op):
 
 
 @dataclass(slots=True)
+class RenameSymbol(Substitute):
+    """Its span is one line that has the name. Before it is planned, a language server finds its real places."""
+
+
+@dataclass(slots=True)
 class Indent(_Op):
     span: Span
     levels: int

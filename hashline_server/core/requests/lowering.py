@@ -12,6 +12,7 @@ from hashline_server.core.requests.batch import (
     Paste,
     Put,
     Rename,
+    RenameSymbol,
     Span,
     Substitute,
     Take,
@@ -55,6 +56,9 @@ def _lowered(origin: str, edit: ops.EditOp, verbatim: bool) -> list[Op]:
             pattern = Pattern(edit.old, edit.new, edit.word, edit.regex, verbatim)
             within = None if edit.first is None else Span(edit.first, edit.last, edit.block)
             return [Substitute(origin, edit.path or "", within, pattern, edit.all, edit.glob)]
+        case ops.RenameSymbolOp():
+            pattern = Pattern(edit.old, edit.new, is_word=True, is_regex=False, verbatim=True)
+            return [RenameSymbol(origin, edit.path, Span(edit.first), pattern, all=True)]
         case ops.IndentOp():
             return [Indent(origin, edit.path, Span(edit.first, edit.last, edit.block), edit.by)]
         case ops.MoveOp() | ops.CopyOp():

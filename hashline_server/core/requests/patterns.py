@@ -15,7 +15,7 @@ from hashline_server.core.text.text import with_lf
 class Match(NamedTuple):
     start: int
     stop: int
-    groups: Any = None  # RE2's own match, if the pattern is a regex.
+    groups: Any = None  # RE2's own match, if the pattern is a regex. For `Places`, the new text.
 
 
 class Pattern:
@@ -80,6 +80,26 @@ class Pattern:
         if not (found := self._regex.search(data, position, reach)):
             return None
         return Match(found.start(), found.end(), found)
+
+
+class Places(Pattern):
+    """The very places at which a language server renames, each with its offsets in `data` and its new text."""
+
+    def __init__(self, old: str, new: str, name: str, data: bytes, places: list[tuple[int, int, bytes]]) -> None:
+        super().__init__(old, new, is_word=True, is_regex=False, verbatim=True)
+        self._name, self._data, self._places = name, data, places
+
+    def size_for(self, match: Match) -> int:
+        return len(match.groups)
+
+    def text_for(self, match: Match) -> bytes:
+        return bytes(match.groups)
+
+    def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
+        """Raises Refusal for any text but the one that the server saw."""
+        if data != self._data:
+            raise messages.changed_under_rename(self._name)
+        return (Match(*place) for place in self._places)
 
 
 def _compiled(pattern: bytes) -> Any:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -34,7 +35,9 @@ class ServerKind(NamedTuple):
     watched: tuple[str, ...] = ()
     # Globs in the project. It is started again when one of their files or folders has changed.
     restarts_on: tuple[str, ...] = ()
-    options: Mapping[str, Any] | None = None
+    options: Mapping[str, Any] = {}
+    # Gives further options by asking the program. It blocks.
+    tuning: Callable[[str], Mapping[str, Any]] = lambda _: {}
     # Its answers to `workspace/configuration`, by section.
     configuration: Mapping[str, Any] = {}
     environment: Mapping[str, str] = {}
@@ -43,6 +46,9 @@ class ServerKind(NamedTuple):
     syntax: re.Pattern[str] = re.compile(r"(?i).*syntax.*")
     # Stands in for a file that did not exist yet.
     blank: bytes = b""
+    # Its codes for importing a file that it was shown, but cannot find on the disk.
+    not_on_disk: tuple[str, ...] = ()
+    pulls_at_once: int = 8
 
     def takes(self, path: str) -> bool:
         return os.path.splitext(path)[1] in self.languages
@@ -53,6 +59,14 @@ def _is_native_typescript(program: str) -> bool:
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), open(manifest, "rb") as file:
         return int(json.load(file)["version"].split(".")[0]) >= FIRST_NATIVE_TYPESCRIPT
     return True
+
+
+def _without_analyzers(gopls: str) -> Mapping[str, Any]:
+    """They take most of its time. And they skip code that does not compile, so a mend would bare old warnings."""
+    with suppress(OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
+        described = subprocess.run([gopls, "api-json"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        return {"analyses": {analyzer["Name"]: False for analyzer in json.loads(described.stdout)["Analyzers"]}}
+    return {}
 
 
 _PYTHON = {".py": "python", ".pyi": "python"}
@@ -72,6 +86,7 @@ TY = ServerKind(
     folders=(".venv/bin", "venv/bin", "~/.local/bin"),
     watched=("pyproject.toml", "ty.toml"),
     restarts_on=(".venv/lib/*/site-packages",),
+    not_on_disk=("import-not-found", "unresolved-import"),
 )
 TYPESCRIPT = ServerKind(
     "typescript",
@@ -100,9 +115,10 @@ GOPLS = ServerKind(
     markers=("go.work", "go.mod"),
     folders=("~/go/bin",),
     watched=("go.mod", "go.sum", "go.work"),
-    options={"pullDiagnostics": True},
+    options={"pullDiagnostics": True, "diagnosticsTrigger": "Save", "diagnosticsDelay": "1h"},
+    tuning=_without_analyzers,
+    pulls_at_once=1,  # Each would run its own `go list` for a package that is not loaded yet.
     environment={"GOPROXY": "off", "GOTOOLCHAIN": "local"},
-    # Its analyzers run only on code that compiles, so their old warnings would look new after each mend.
     mildest=ERROR,
     blank=b"//go:build ignore\n\npackage ignored\n",
 )

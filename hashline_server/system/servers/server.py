@@ -15,6 +15,7 @@ from hashline_server.protocol.uris import path_of
 from hashline_server.system.servers import answers
 from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerFailed, ServerRefused
 from hashline_server.system.servers.kinds import ERROR, ServerKind
+from hashline_server.system.servers.projects import DELETED
 
 # A server that only pushes its findings does not say when it has done. It counts as done once it is quiet this long.
 QUIET_SECONDS = 0.3
@@ -28,6 +29,8 @@ CAPABILITIES = {
     "textDocument": {"diagnostic": {}, "publishDiagnostics": {"versionSupport": True}, "references": {}, "rename": {}},
     "window": {"workDoneProgress": True},
 }
+# The daemon has these from whichever client started it.
+OF_ANOTHER_PROJECT = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH")
 NEED_ONLY_AN_ANSWER = (
     "client/registerCapability",
     "client/unregisterCapability",
@@ -55,6 +58,7 @@ class LanguageServer:
         self._connection = Connection()
         self._open: dict[str, Text] = {}
         self._version = 0
+        self._pulls = asyncio.Semaphore(kind.pulls_at_once)
         self._can_pull = self._has_complained = False
         self._pushed: dict[str, object] = {}  # By path, since `_asked_at`.
         self._asked_at = 0
@@ -64,6 +68,11 @@ class LanguageServer:
     @property
     def pid(self) -> int | None:
         return self._connection.pid
+
+    @property
+    def open_paths(self) -> list[str]:
+        """The one that was opened first comes first."""
+        return list(self._open)
 
     async def start(self, program: str, search_path: str) -> None:
         kind, project, connection = self._kind, self._project, self._connection
@@ -77,7 +86,8 @@ class LanguageServer:
         }
         for method in [*handlers, *NEED_ONLY_AN_ANSWER]:
             connection.feature(method)(_as_function(handlers.get(method)))
-        environment = {**os.environ, "PATH": search_path, **kind.environment}
+        inherited = {name: value for name, value in os.environ.items() if name not in OF_ANOTHER_PROJECT}
+        environment = {**inherited, "PATH": search_path, **kind.environment}
         await connection.start([program, *kind.command[1:]], project or "/", environment)
         # With no folder at all, ruff would search its working folder for settings.
         folder = project or os.path.dirname(__file__)
@@ -87,7 +97,7 @@ class LanguageServer:
             "rootUri": _uri(folder),
             "workspaceFolders": [{"uri": _uri(folder), "name": os.path.basename(folder)}],
             "capabilities": CAPABILITIES,
-            "initializationOptions": kind.options or {},
+            "initializationOptions": {**kind.options, **await asyncio.to_thread(kind.tuning, program)},
         }
         started: answers.Started = await self._ask("initialize", greeting, answers.Started)
         self._can_pull = started.capabilities.get("diagnosticProvider") not in (None, False)
@@ -106,6 +116,8 @@ class LanguageServer:
                 self._send(path, text)
 
     def tell_of_disk(self, changes: Mapping[str, int]) -> None:
+        # ty ignores the deletion of a file that is open.
+        self.show({path: text for path, text in self._open.items() if changes.get(path) != DELETED})
         events = [{"uri": _uri(path), "type": change} for path, change in changes.items()]
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
 
@@ -131,6 +143,11 @@ class LanguageServer:
         params = _at(place) | {"context": {"includeDeclaration": False}}
         found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
         return [Place(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []]
+
+    async def defining_files(self, place: Place) -> set[str]:
+        found: list[answers.Location] | answers.Location | None
+        found = await self._ask("textDocument/definition", _at(place), answers.Locations | answers.Location)
+        return {_path(each.uri) for each in ([found] if isinstance(found, answers.Location) else found or [])}
 
     async def rename(self, place: Place, name: str) -> dict[str, list[answers.TextEdit]]:
         """Returns the edits by path, and changes nothing."""
@@ -165,7 +182,9 @@ class LanguageServer:
 
     async def _pull(self, path: str) -> list[answers.Diagnostic]:
         params = {"textDocument": {"uri": _uri(path)}}
-        return (await self._ask("textDocument/diagnostic", params, answers.Report)).items or []
+        async with self._pulls:
+            report: answers.Report = await self._ask("textDocument/diagnostic", params, answers.Report)
+        return report.items or []
 
     async def _pushed_for(self, paths: Collection[str]) -> list[list[answers.Diagnostic]]:
         """Sends each file again, so that what the server then says of it is about the present texts."""

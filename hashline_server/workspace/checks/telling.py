@@ -9,27 +9,22 @@ import time
 from typing import Any, NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.planning.file import File
-from hashline_server.core.problems.newness import line_now
 from hashline_server.core.problems.problem import Found
-from hashline_server.core.problems.quoting import fit_to_show
-from hashline_server.core.render.page import CLOSING_BYTES, MAX_PAGE_LINES, Page, printable
+from hashline_server.core.render.page import CLOSING_BYTES, MAX_PAGE_LINES, Page
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.results import WarningDetails
 from hashline_server.system.bugs import log_bug
 from hashline_server.system.servers.connection import ServerFailed
 from hashline_server.workspace.checks.asking import asker_of, warm_up
-from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.checks.showing import Told, show
 from hashline_server.workspace.servers.checker import Checker, Verdict
 from hashline_server.workspace.servers.inbox import Check
 from hashline_server.workspace.state import Caller
 
 WAIT_SECONDS = 0.95  # Which leaves time to send the reply within a second.
-MAX_SHOWN = 5
-MAX_BYTES, MIN_BYTES = 3000, 700
+MAX_BYTES, MIN_BYTES = 3000, 800
 MAX_LINES = 30
-MAX_ROW_BYTES = 400
 # The text of the other calls that only read, such as a patch, is for programs.
 READING = (methods.Read, methods.Search, methods.Outline, methods.Diagnostics)
 
@@ -39,24 +34,15 @@ class News(NamedTuple):
     warnings: list[WarningDetails]
 
 
-class _Told(NamedTuple):
-    checker: Checker
-    found: Found
-
-
 async def with_news(caller: Caller, params: Method[Any], result: Result[Any]) -> Result[Any]:
     """Returns the result with what servers have to say. What does not fit waits for the next."""
     if not (params.changes_files or isinstance(params, READING)):
         return result
     numbered = isinstance(params, methods.Patch) or getattr(params, "format", None) == "numbered"
-    try:
-        warm_up(caller, caller.call.offered_paths[:1])
-        if not caller.session.inbox or result.text.count("\n") > MAX_PAGE_LINES - MAX_LINES:
-            return result
-        news = await news_for(caller, caller.budget - len(result.text.encode()) - 1, numbered)
-    except Exception as error:  # An edit that has landed must not be reported as failed.
-        log_bug(error)
+    warm_up(caller, caller.call.offered_paths[:1])
+    if not caller.session.inbox or result.text.count("\n") > MAX_PAGE_LINES - MAX_LINES:
         return result
+    news = await news_for(caller, caller.budget - len(result.text.encode()) - 1, numbered)
     if not news.text:
         return result
     return Result(
@@ -66,30 +52,33 @@ async def with_news(caller: Caller, params: Method[Any], result: Result[Any]) ->
 
 async def news_for(caller: Caller, room: int = MAX_BYTES, numbered: bool = False) -> News:
     """Waits a little for the servers' answers. No file's lock may be held."""
-    inbox = caller.session.inbox
     if room < MIN_BYTES:
         return News("", [])
-    told = await _answers(caller)
-    page, warnings = Page(caller.session.name, min(room, MAX_BYTES) + CLOSING_BYTES, numbered), []
-    if told:
-        async with opened(caller, [each.found.path for each in told[:MAX_SHOWN]], numbered) as files:
-            warnings = _show(caller, page, told, files)
+    inbox, warnings = caller.session.inbox, list[WarningDetails]()
+    page = Page(caller.session.name, min(room, MAX_BYTES) + CLOSING_BYTES, numbered)
+    try:
+        if told := await _answers(caller):
+            warnings, moved_on = await show(caller, page, told)
+            _put_back(caller, moved_on)
+    except Exception as error:  # An edit that has landed must not be reported as failed.
+        log_bug(error)
+        inbox.note_once(messages.CHECK_FAILED)
     while inbox.notes and len(inbox.notes[0].encode()) < page.room:
         page.say(inbox.notes.pop(0))
     return News(page.text(), warnings)
 
 
-async def _answers(caller: Caller) -> list[_Told]:
+async def _answers(caller: Caller) -> list[Told]:
     """Returns the problems that are known to stand by the time that the wait is over."""
     inbox, this_call = caller.session.inbox, caller.call.arrived_at
-    deadline, told = time.monotonic() + WAIT_SECONDS, list[_Told]()
+    deadline, told = time.monotonic() + WAIT_SECONDS, list[Told]()
     while True:
         late: dict[Checker, list[Found]] = {}
         for check in [check for check in inbox.checks if check.answer.done()]:
             inbox.checks.remove(check)
             if found := _found_by(caller, check):
                 if check.asked_in == this_call:
-                    told += [_Told(check.checker, each) for each in found]
+                    told += [Told(check.checker, each) for each in found]
                 else:
                     late.setdefault(check.checker, []).extend(found)
         for checker, found in late.items():
@@ -107,11 +96,10 @@ async def _answers(caller: Caller) -> list[_Told]:
             raise
     for kind in (check.checker.runner.kind for check in own):
         inbox.note_once(messages.not_yet_checked(kind.name, kind.checks))
-    # Errors first, and of one place, ruff's word before a type checker's.
+    # Of one place, ruff's word before a type checker's.
     told.sort(key=lambda each: each.checker.runner.kind.reads_project)
     told = [each for each in told if _may_show(caller, each.found.path)]
-    told = [each for each in told if inbox.is_news(each.checker.runner.kind.name, each.found)]
-    return sorted(told, key=lambda each: not each.found.problem.is_error)
+    return [each for each in told if inbox.is_news(each.checker.runner.kind.name, each.found)]
 
 
 def _found_by(caller: Caller, check: Check) -> list[Found]:
@@ -131,47 +119,9 @@ def _may_show(caller: Caller, path: str) -> bool:
     return path in caller.roots and not caller.guard.secret_rule(path)
 
 
-def _put_back(caller: Caller, told: list[_Told]) -> None:
+def _put_back(caller: Caller, told: list[Told]) -> None:
     """Leaves problems for the next call, which will ask whether they still stand."""
     for checker in {each.checker for each in told}:
         answer: asyncio.Future[Verdict] = asyncio.Future()
         answer.set_result(Verdict([each.found for each in told if each.checker is checker]))
         caller.session.inbox.add(Check(checker, answer, asked_in=0))
-
-
-def _show(caller: Caller, page: Page, told: list[_Told], files: dict[str, File]) -> list[WarningDetails]:
-    """Shows the first few with their rows, and counts the rest."""
-    rows: dict[str, dict[int, list[str]]] = {}
-    placed, moved_on = [], []
-    for each in told[:MAX_SHOWN]:
-        file, problem = files[each.found.path], each.found.problem
-        if (line := line_now(each.found, file.document.text) if file.has_rows else None) is None:
-            moved_on.append(each)  # Someone has just changed its line.
-            continue
-        message = fit_to_show(problem.message, file.document.text)
-        placed.append((file, line, messages.problem_said(each.checker.runner.kind.name, problem.code, message)))
-    _put_back(caller, moved_on)
-    for file, line, said in sorted(placed, key=lambda each: each[1]):
-        rows.setdefault(file.path, {}).setdefault(line, []).append(said)
-    if not placed:
-        _put_back(caller, told[MAX_SHOWN:])
-        return []
-
-    caution = messages.new_problems(len(told) - len(moved_on))
-    page.say(f"[{caution.code}] {caution.message}")
-    unshown = [printable(caller.roots.name_of(each.found.path)) for each in told[MAX_SHOWN:]]
-    lines = [caution.message]
-    for file in [file for path, file in files.items() if path in rows]:
-        for line, sayings in rows[file.path].items():
-            said = messages.problems_at(printable(file.name), line, list(dict.fromkeys(sayings)))
-            if page.room < len(said.encode()) + CLOSING_BYTES:
-                unshown += [printable(file.name)] * len(sayings)
-                continue
-            page.say(said)
-            lines.append(said)
-            with page.within(page.room - CLOSING_BYTES):
-                if len(file.document.text.line(line)) <= MAX_ROW_BYTES and page.heading(file):
-                    page.rows(file.document, range(line, line + 1))
-    if unshown:
-        page.close(messages.more_problems(unshown))
-    return [caution._replace(message="\n".join(lines)).details()]

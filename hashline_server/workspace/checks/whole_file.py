@@ -23,13 +23,14 @@ class Examined(NamedTuple):
     gaps: list[str]
 
     def findings(self, text: Text, with_syntax: bool) -> list[Finding]:
-        """Returns them as they stand in the file's present text, each place in the words of one server."""
+        """Returns them as they stand in the file's present text, each error in the words of one server."""
         findings, tellers = [], dict[tuple[int, int], str]()
         for server, found in self.by_server.items():
             for each in found:
                 problem, line = each.problem, line_now(each, text)
                 is_wanted = with_syntax or not problem.is_syntax
-                if line is not None and is_wanted and tellers.setdefault((line, problem.column), server) == server:
+                is_echo = problem.is_error and tellers.setdefault((problem.line, problem.column), server) != server
+                if line is not None and is_wanted and not is_echo:
                     severity, message = "error" if problem.is_error else "warning", fit_to_show(problem.message, text)
                     findings.append(Finding(range(line, line + 1), severity, message, server, problem.code or None))
         return findings

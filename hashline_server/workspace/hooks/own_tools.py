@@ -19,6 +19,7 @@ from hashline_server.hosts.events import Change, Editing, Shown
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
 from hashline_server.system.store.history import Kind
+from hashline_server.workspace.checks.asking import warm_up
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.chronicle.observed import Observed
@@ -32,6 +33,7 @@ async def take_shown(caller: Caller, shown: Shown) -> None:
     """Only the lines that still are as they were shown count."""
     if not (path := _real_path(caller, shown.path)) or _is_huge(path):
         return
+    warm_up(caller, [path])
     async with opened(caller, [path]) as files:
         if files[path].has_rows:
             document = files[path].document

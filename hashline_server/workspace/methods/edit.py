@@ -23,6 +23,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_they_would_be_stored
+from hashline_server.workspace.checks.renaming import with_symbols_resolved
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.finding.globbed_edits import with_globs_expanded
 from hashline_server.workspace.replies.edit_report import Report, Style
@@ -50,9 +51,10 @@ async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeD
 
 async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
     batch, notes = await with_globs_expanded(caller, edit_batch(params))
+    batch, notes_on_renames = await with_symbols_resolved(caller, batch)
     has_glob = any(isinstance(op, Substitute) and op.glob for op in batch.ops)
     style = Style(dry_run=params.dry_run, names_renamings=has_glob)
-    return (await _run_batch(caller, batch, style, notes=notes)).of_batch()
+    return (await _run_batch(caller, batch, style, notes=notes + notes_on_renames)).of_batch()
 
 
 async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDetails]:

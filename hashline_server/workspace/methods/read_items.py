@@ -14,14 +14,17 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.syntax.languages.lookup import language_of
 from hashline_server.workspace.finding.definitions import InFile, Lookup, near_names
 from hashline_server.workspace.finding.globs import folder_of, is_glob
 from hashline_server.workspace.finding.listed import Listed, listed
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.finding.searching import Search
 from hashline_server.workspace.methods.images import ShownImage, image_of, is_image
+from hashline_server.workspace.methods.read_uses import USES, find_uses, show_uses
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.servers.symbols import Uses
 from hashline_server.workspace.state import Caller
 
 RANGE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:(-)L?(\d{1,9})?)?", re.DOTALL)
@@ -72,6 +75,12 @@ class _Search:
 
 
 @dataclass
+class _Uses:
+    item: str
+    uses: Uses
+
+
+@dataclass
 class _Failure:
     item: str
     refusal: Refusal
@@ -102,14 +111,17 @@ async def read_items(
     items: list[_Item] = []
     details: list[results.ReadItem] = []
     for index, item in enumerate(resolved):
-        if not isinstance(item, _Search):
+        if not isinstance(item, _Search | _Uses):
             items.append(item)
             continue
         try:
             with reply.within(
                 max(reply.room // (len(resolved) - index + len(items)), min(reply.room // 2, SEARCH_BYTES))
             ):
-                details.append(await _show_search(caller, reply, item))
+                if isinstance(item, _Uses):
+                    details.append(await show_uses(caller, reply, item.item, item.uses))
+                else:
+                    details.append(await _show_search(caller, reply, item))
         except Refusal as refusal:
             items.append(_Failure(item.item, refusal))
 
@@ -147,7 +159,7 @@ async def _show_search(caller: Caller, reply: Reply, search: _Search) -> results
     return {"item": search.item, "matches": found["matches"], "truncated": found["truncated"]}
 
 
-async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item | _Search]:
+async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item | _Search | _Uses]:
     try:
         if is_plain_file(caller, item):
             return [_Part(item, caller.access.to_read(item))]
@@ -159,6 +171,8 @@ async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item |
             path, first, dash, last = cited.groups()
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
             return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
+        if (asked := USES.fullmatch(item)) and (uses := await _uses(caller, asked[1], notes)):
+            return [_Uses(item, uses)]
         if cuts := _signs_before_a_name(caller, item):
             return list(await _parts_named(caller, item, cuts, notes))
         if (found := await listed(caller, await Scope.of(caller, [], item))).is_empty:
@@ -186,6 +200,26 @@ async def _parts_named(caller: Caller, item: str, cuts: list[int], notes: list[s
         raise messages.no_definition(name, "any file" if place == "." else place, [], lookup.notes())
     notes += lookup.notes()
     return [_Part(item, path, name=name, found=in_file) for path, in_file in found.items()]
+
+
+async def _uses(caller: Caller, definition: str, notes: list[str]) -> Uses | None:
+    """Returns None if no code has that definition, since the item may then be a heading that ends in "uses"."""
+    if not (cuts := _signs_before_a_name(caller, definition)):
+        return None
+    try:
+        parts = await _parts_named(caller, definition, cuts, notes)
+    except Refusal:
+        return None
+    found, name = {}, parts[0].name or ""
+    for part in [part for part in parts if not _has_sections(part.path)]:
+        async with opened(caller, [part.path]) as files:
+            text = files[part.path].require_text().text
+            found[part.path] = InFile(text, await _definitions_in(caller, files[part.path], name, part.found, notes))
+    return await find_uses(caller, name, found) if found else None
+
+
+def _has_sections(path: str) -> bool:
+    return (language := language_of(path)) is not None and language.has_sections
 
 
 async def _scope_of(caller: Caller, place: str) -> Scope:

@@ -10,12 +10,13 @@ All else is the same both times. So an old problem, or another agent's, is in bo
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hashline_server.core.problems.names import WORD
 from hashline_server.core.problems.newness import new_problems, still_standing
-from hashline_server.core.problems.problem import Change, Found
+from hashline_server.core.problems.problem import Change, Checked, Found, Problem
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.servers.runner import Asker, Runner
 from hashline_server.workspace.servers.turn import Turn
-from hashline_server.workspace.servers.users import users_of
+from hashline_server.workspace.servers.users import module_of, users_of
 
 MAX_SESSIONS_HELD = 20
 
@@ -78,7 +79,8 @@ class Checker:
         after = await turn.check(dict.fromkeys([*changes, *users.paths, *off_disk]), with_it)
         if not (faulty := [path for path, checked in after.items() if checked.problems]):
             return Verdict([], users.left_out)
-        found = new_problems(await turn.check(dict.fromkeys([*changes, *faulty]), without_it), after)
+        before = await turn.check(dict.fromkeys([*changes, *faulty]), without_it)
+        found = new_problems(self._as_if_undeleted(before, changes), after)
 
         # Whatever else a server finds around a syntax error is mostly its echo.
         if first_errors := {
@@ -89,6 +91,15 @@ class Checker:
                 del self._held[next(iter(self._held))]
             return Verdict([each for path, each in first_errors.items() if tells_syntax and path not in earlier])
         return Verdict(found, users.left_out)
+
+    def _as_if_undeleted(self, before: dict[str, Checked], changes: Changes) -> dict[str, Checked]:
+        """Drops the failed imports of files that the change has deleted, which a server may miss though it is shown."""
+        gone = {module_of(path) for path, change in changes.items() if not change.after}
+
+        def is_real(problem: Problem) -> bool:
+            return problem.code not in self.runner.kind.not_on_disk or gone.isdisjoint(WORD.findall(problem.message))
+
+        return {path: Checked(text, list(filter(is_real, problems))) for path, (text, problems) in before.items()}
 
     def _take_held(self, turn: Turn, session: str, latest: Changes) -> Changes:
         """Returns the held change that `latest` goes on from, less the files that someone else has changed since."""

@@ -41,8 +41,10 @@ class Inbox:
             self.notes.append(note)
 
     def is_news(self, server: str, found: Found) -> bool:
-        """Tells whether no other server has told of this very place, as ruff and ty both would of an undefined name."""
-        place = found.path, found.source_line, found.problem.column
+        """Tells whether no other server has told of an error at this very place, as ruff and ty both may."""
+        if not found.problem.is_error:
+            return True
+        place = found.path, found.checked.text.fingerprint, found.problem.line, found.problem.column
         if any(told == place and teller != server for told, teller in self._told):
             return False
         self._told.append((place, server))

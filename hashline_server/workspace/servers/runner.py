@@ -113,14 +113,14 @@ class Runner:
 
     async def _current_server(self, asker: Asker) -> LanguageServer:
         stamps = restart_stamps(self.kind, self.project or "/")
-        if not (self._server and self._server.pid and stamps == self._stamps):
+        if not ((server := self._server) and server.pid and stamps == self._stamps):
             await self._end_server()
             self._stamps = stamps
             return await self._start(asker.environment)
         if self._sources and (changes := await asyncio.to_thread(self._sources.changes)):
             self._remembered.clear()
-            self._server.tell_of_disk(changes)
-        return self._server
+            server.tell_of_disk(changes)
+        return server
 
     async def _start(self, environment: Environment) -> LanguageServer:
         search_path = environment.absolute_search_path()
@@ -136,6 +136,9 @@ class Runner:
             await server.start(program, search_path)
         except ServerRefused:
             raise ServerFailed("refused to start") from None
+        finally:
+            if self._is_closed:
+                await server.end()
         return server
 
     def _unsaved(self) -> dict[str, Text]:

@@ -12,6 +12,7 @@ from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.files.disk_copies import DiskCopy
 
 MAX_FILE_BYTES = 2**20
+MAX_KEPT_OPEN = 100
 MAX_REMEMBERED_BYTES, BYTES_PER_ANSWER = 3 * 2**20, 10_000
 
 # By path, the text to take in place of the file's own. None means that there is no such file.
@@ -54,7 +55,8 @@ class Turn:
     ) -> None:
         self.server, self.unsaved = server, unsaved
         self._kind, self._reader, self._remembered = kind, reader, remembered
-        self._shown: set[str] = set()
+        # To open a file can cost a server seconds, as when it belongs to another project or build.
+        self._shown = set(server.open_paths[-MAX_KEPT_OPEN:] if kind.reads_project else [])
 
     def text_of(self, path: str, overlay: Overlay = NO_OVERLAY) -> Text | None:
         """Returns the overlay's text, else an editor's unsaved one, else the disk's. None if there is none to send."""

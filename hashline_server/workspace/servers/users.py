@@ -36,7 +36,7 @@ async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, c
         for names in await grammars.in_thread(_names_in, grammars, path, change):
             own |= names.own
             owners |= names.owners
-        (owners if change.before and change.after else own).add(_module_of(path))
+        (owners if change.before and change.after else own).add(module_of(path))
     with_own, with_owner = await asyncio.gather(files_with(runner, asker, own), files_with(runner, asker, owners))
     folders = set(map(os.path.dirname, changes))
 
@@ -86,6 +86,6 @@ def _names_in(grammars: TreeSitterGrammars, path: str, change: Change) -> list[N
     return found
 
 
-def _module_of(path: str) -> str:
+def module_of(path: str) -> str:
     stem = os.path.basename(path).partition(".")[0]
     return os.path.basename(os.path.dirname(path)) if stem in FOLDER_MODULES or not stem else stem

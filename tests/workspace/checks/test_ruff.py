@@ -2,26 +2,11 @@
 
 import pytest
 
-from tests.support.checks import problems, told
+from tests.support.checks import problems, swap, told
 from tests.support.claude import Claude
 from tests.support.git import git
 
 OLD = "def f():\n    return old\n\n\ndef g():\n    return 0\n"
-
-
-def swap(old, new, path="a.py"):
-    return {"path": path, "old": old, "new": new}
-
-
-@pytest.fixture
-def change(agent):
-    """Makes an edit, and gives the places and codes that the agent is then told of."""
-
-    def change(*edits):
-        agent.call("read", paths=[edit["path"] for edit in edits])
-        return problems(told(agent, agent.edit(*edits)))
-
-    return change
 
 
 def test_a_new_problem_comes_once_with_a_row_that_mends_it(agent, put):

@@ -1,0 +1,1 @@
+"""How soon, and how truly, a change is told what it broke."""
