@@ -24,7 +24,15 @@ from hashline_server.system.settings import SettingsFile
 from hashline_server.workspace.access.environment import Environment
 
 # Hosts set these for their agents' commands.
-AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT")
+AGENT_VARIABLES: tuple[str, ...] = (
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "CURSOR_AGENT",
+)
+AGENT_VARIABLES += ("COPILOT_AGENT_SESSION_ID", "QWEN_CODE_SESSION_ID")
 WHY_CONSENT = "A language server may run this project's code, outside any agent's sandbox"
 
 

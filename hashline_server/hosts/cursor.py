@@ -17,7 +17,7 @@ HOOKS = HookDialect(
     before=["preToolUse", "beforeReadFile"],
     after=["postToolUse", "afterFileEdit"],
     edit_tools=["Write", "Delete"],
-    read_tool="Read",
+    read_tools=["Read"],
     our_prefix="MCP:",
     only_tools={"beforeReadFile": "Read", "afterFileEdit": "Write"},
 )

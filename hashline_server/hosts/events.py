@@ -23,6 +23,7 @@ class Agent(NamedTuple):
     read_only: str = ""  # The mode in which it may change no file, such as "plan mode".
     response: str = ""  # The same for the calls that the model wrote together.
     permissions: tuple[Permission, ...] | None = None  # If the host says which rules hold for this agent.
+    is_in_unnamed_worktree: bool = False  # It may have a worktree of its own, and the host has not said which.
 
 
 class Change(NamedTuple):

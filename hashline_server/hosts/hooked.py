@@ -26,7 +26,7 @@ from hashline_server.hosts.host import Host, Json
 PATCH_HEADER = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
 # What a host puts before the person's words, such as `<hook_context>` or `<ide_selection>`.
 HOSTS_PREAMBLE = re.compile(r"\A(?:\s*<([a-z]+[_-][\w-]+)>.*?</\1>)+", re.DOTALL)
-FOLDER_FIELDS = ("workdir", "dir_path", "working_directory")  # What shell tools call the folder of one command.
+FOLDER_FIELDS = ("workdir", "dir_path", "working_directory", "directory")  # Shell tools' names for a command's folder.
 
 Meaning = Moment | type[Start | Prompt | Stop | End]
 

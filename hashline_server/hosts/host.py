@@ -48,6 +48,8 @@ class Host:
         rules = self.rules(place)
         if place.agent and place.agent.read_only:
             rules = rules._replace(no_changes=messages.read_only(place.agent.read_only))
+        if place.agent and place.agent.is_in_unnamed_worktree:
+            rules = rules._replace(no_reads=messages.unnamed_worktree())
         for hook in rules.skipped_hooks:
             if may_skip_hooks or not hook.is_guard:
                 continue

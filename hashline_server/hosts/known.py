@@ -2,11 +2,13 @@
 
 from hashline_server.hosts.claude.host import Claude
 from hashline_server.hosts.codex.host import Codex
+from hashline_server.hosts.copilot.host import Copilot
 from hashline_server.hosts.cursor import Cursor
 from hashline_server.hosts.gemini.host import Gemini
 from hashline_server.hosts.host import Host
 from hashline_server.hosts.opencode import Opencode
 from hashline_server.hosts.pi import Pi
+from hashline_server.hosts.qwen.host import Qwen
 
 HOSTS: dict[str, Host] = {
     "claude": Claude(),
@@ -14,6 +16,8 @@ HOSTS: dict[str, Host] = {
     "gemini": Gemini(),
     "opencode": Opencode(),
     "pi": Pi(),
+    "copilot": Copilot(),
+    "qwen": Qwen(),
     "cursor": Cursor(),
 }
 ANY_OTHER = Host()

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -17,12 +17,27 @@ FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 # A key at the start of a line, with the lines below it that are indented, blank, comments or items of a list.
 FRONT_MATTER_ENTRY = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?!\w).*)*)", re.MULTILINE)
 
+Layers = Mapping[str, Mapping[str, Any]]  # The settings in each file. The last has the last word.
 Value = TypeVar("Value")
 
 
 def settings_in(path: str) -> Mapping[str, Any]:
     """Gives the settings in a file of TOML, or of JSON with or without comments."""
     return parsed_settings(content, path.endswith(".toml")) if (content := start_of(path)) else {}
+
+
+def layers_with_system(files: list[str], folders: Sequence[str], variables: Mapping[str, str], prefix: str) -> Layers:
+    """Reads the files between the system's defaults and the system's settings, as Gemini CLI and its forks do.
+
+    The system's files lie in the `folders`, unless a variable that starts with `prefix` names others.
+    """
+    system = [f"{folder}/settings.json" for folder in folders]
+    if chosen := variables.get(f"{prefix}_SYSTEM_SETTINGS_PATH"):
+        system = [chosen]
+    defaults = [f"{os.path.dirname(file)}/system-defaults.json" for file in system]
+    if chosen := variables.get(f"{prefix}_SYSTEM_DEFAULTS_PATH"):
+        defaults = [chosen]
+    return {file: settings_in(file) for file in [*defaults, *files, *system]}
 
 
 @lru_cache(64)
@@ -85,6 +100,11 @@ def strings_at(settings: object, *keys: str) -> list[str]:
 
 def table_at(settings: object, *keys: str) -> dict[str, Any]:
     return value_at(settings, *keys, like=dict[str, Any]())
+
+
+def listed_patterns(entries: list[str], tool: str) -> list[str]:
+    """Gives the patterns that a list of permissions has for this tool: `src/**` for the entry `Edit(src/**)`."""
+    return [entry[len(tool) + 1 :].removesuffix(")") for entry in entries if entry.startswith(f"{tool}(")]
 
 
 def paths_in(folder: str, ending: str = "") -> list[str]:

@@ -40,7 +40,7 @@ class HookDialect(NamedTuple):
     before: Sequence[str]
     after: Sequence[str]
     edit_tools: Sequence[str]
-    read_tool: str | None
+    read_tools: Sequence[str]
     our_prefix: str
     only_tools: Mapping[str, str] = {}  # The tool for each event that runs for no other.
 
@@ -66,7 +66,7 @@ class HookDialect(NamedTuple):
         is_guard = event in self.before
         if takes_one_of(self.edit_tools) and not takes_all_of_our(CHANGING_TOOLS):
             yield SkippedHook(file, event, condition or matcher, is_for_reads=False, is_guard=is_guard)
-        if is_guard and self.read_tool and takes_one_of([self.read_tool]) and not takes_all_of_our(READING_TOOLS):
+        if is_guard and takes_one_of(self.read_tools) and not takes_all_of_our(READING_TOOLS):
             yield SkippedHook(file, event, condition or matcher, is_for_reads=True, is_guard=True)
 
 

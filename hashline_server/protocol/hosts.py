@@ -2,18 +2,19 @@
 
 import os
 
-HOST_NAMES = ("claude", "codex", "gemini", "opencode", "pi", "cursor")
+HOST_NAMES = ("claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", "cursor")
 EXCLUSIVE = "--exclusive"
 UNNAMED_SHELL = "sh-"  # How the session of a command begins, if it names none.
 # A host sets one of these for its shell, which may have a terminal all the same.
 SHELL_MARKS = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "PI_SESSION_ID", "CURSOR_AGENT")
 
 # Those that say where a host keeps its rules, or who is calling. No other leaves the process: one may be a secret.
-VARIABLES = ("CLAUDE_CODE_SESSION_ID", "OPENCODE_PERMISSION")
+VARIABLES = ("CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "OPENCODE_PERMISSION", "QWEN_CODE_SESSION_ID")
 PATH_VARIABLES = (
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_PROJECT_DIR",
     "CODEX_HOME",
+    "COPILOT_HOME",
     "CURSOR_CONFIG_DIR",
     "GEMINI_CLI_HOME",
     "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
@@ -22,6 +23,10 @@ PATH_VARIABLES = (
     "OPENCODE_CONFIG",
     "OPENCODE_CONFIG_DIR",
     "PI_CODING_AGENT_DIR",
+    "QWEN_CODE_SYSTEM_DEFAULTS_PATH",
+    "QWEN_CODE_SYSTEM_SETTINGS_PATH",
+    "QWEN_HOME",
+    "QWEN_PROJECT_DIR",
     "XDG_CONFIG_HOME",
 )
 
@@ -33,5 +38,5 @@ def host_variables() -> dict[str, str]:
 
 
 def _absolute(name: str, path: str) -> str:
-    """Only pi reads a `~` as a shell would."""
-    return os.path.abspath(os.path.expanduser(path) if name == "PI_CODING_AGENT_DIR" else path)
+    """Only pi and Qwen Code read a `~` as a shell would."""
+    return os.path.abspath(os.path.expanduser(path) if name in ("PI_CODING_AGENT_DIR", "QWEN_HOME") else path)

@@ -18,6 +18,7 @@ PATCH = "*** Begin Patch\n*** Add File: a.txt\n+new\n*** End Patch"
 READS = {
     "claude": ("Read", {}, {"file": {"filePath": "a.txt", "content": "two", "startLine": 2}}),
     "gemini": ("read_file", {"file_path": "a.txt"}, {"llmContent": GEMINI_PART}),
+    "qwen": ("read_file", {"file_path": "a.txt"}, {"llmContent": "Showing lines 2-2 of 3 total lines.\n\n---\n\ntwo"}),
     "opencode": ("read", {}, {"type": "file", "path": "a.txt", "text": "two", "lineStart": 2}),
     "pi": ("read", {"path": "a.txt", "offset": 2}, [{"text": "two\n\n[1 more lines. Use offset=3 to continue.]"}]),
 }
@@ -28,6 +29,8 @@ WRITES = [
     ("opencode", "write", {"filePath": "a.txt", "content": "new\n"}),
     ("opencode", "apply_patch", {"patchText": PATCH}),
     ("pi", "write", {"path": "a.txt", "content": "new\n"}),
+    ("copilot", "Write", {"path": "a.txt", "file_text": "new\n"}),
+    ("qwen", "write_file", {"file_path": "a.txt", "content": "new\n"}),
     ("cursor", "Write", {"file_path": "a.txt", "content": "new\n"}),
 ]
 EDITS = [
@@ -35,12 +38,14 @@ EDITS = [
     ("codex", "apply_patch", {"command": "*** Begin Patch\n*** Update File: a.txt\n@@\n-one\n+new\n*** End Patch"}),
     ("gemini", "replace", {"file_path": "a.txt", "old_string": "one", "new_string": "new"}),
     ("opencode", "edit", {"filePath": "a.txt", "oldString": "one", "newString": "new"}),
+    ("copilot", "Edit", {"path": "a.txt", "old_str": "one", "new_str": "new"}),
+    ("qwen", "edit", {"file_path": "a.txt", "old_string": "one", "new_string": "new"}),
     ("pi", "edit", {"path": "a.txt", "edits": [{"oldText": "one", "newText": "new"}]}),
 ]
 SHELLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command", "opencode": "bash", "pi": "bash"}
-SHELLS["cursor"] = "Shell"
+SHELLS |= {"cursor": "Shell", "copilot": "Bash", "qwen": "run_shell_command"}
 OUR_TOOLS = {"gemini": "mcp_hashline_write", "opencode": "hashline_write", "pi": "mcp__hashline__write"}
-OUR_TOOLS["cursor"] = "MCP:write"
+OUR_TOOLS |= {"cursor": "MCP:write", "copilot": "hashline-write", "qwen": "mcp__hashline__write"}
 EVENT_NAMES = {
     "gemini": {"PreToolUse": "BeforeTool", "PostToolUse": "AfterTool"},
     "cursor": {"PreToolUse": "preToolUse", "PostToolUse": "postToolUse", "SessionStart": "sessionStart"},
@@ -66,8 +71,10 @@ def send(hook, root):
 def denial_in(host, output):
     """Only if it has the form that the host takes for one."""
     match host, output:
-        case "claude" | "codex", {"hookSpecificOutput": {"permissionDecision": "deny"} as said}:
+        case "claude" | "codex" | "qwen", {"hookSpecificOutput": {"permissionDecision": "deny"} as said}:
             return said["permissionDecisionReason"]
+        case "copilot", {"permissionDecision": "deny", "permissionDecisionReason": reason}:
+            return reason
         case "gemini", {"decision": "deny", "reason": reason}:
             return reason
         case "cursor", {"permission": "deny", "agent_message": reason}:

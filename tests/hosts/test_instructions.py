@@ -49,6 +49,8 @@ def file(root, put):
         ("gemini", {"p/q/NOTES.md": ""}, {".gemini/settings.json": {"context": {"fileName": ["NOTES.md"]}}}),
         ("opencode", {"p/AGENTS.md": "", "p/q/CLAUDE.md": ""}, {"AGENTS.md": "", "p/CLAUDE.md": ""}),
         ("cursor", {"p/AGENTS.md": "", ".cursor/rules/a.mdc": rule("globs: *.py")}, {".cursor/rules/b.mdc": ""}),
+        ("copilot", {"p/AGENTS.md": "", ".github/instructions/a.instructions.md": rule("applyTo: '**/*.py'")}, {}),
+        ("qwen", {".qwen/rules/a.md": rule("paths: ['p/**']")}, {".qwen/rules/b.md": "", "QWEN.md": ""}),
         ("codex", {}, {"p/AGENTS.md": ""}),
     ],
 )

@@ -10,7 +10,7 @@ from tests.support.hosts import APPLIED
 FREE, LOCKED, SECRET = (APPLIED, APPLIED), (APPLIED, "E_PROTECTED"), ("E_PROTECTED", "E_PROTECTED")
 CODEX, POLICY = "../person/.codex/config.toml", "../person/.gemini/policies/mine.toml"
 OPENCODE = "../person/.config/opencode/opencode.jsonc"
-CLAUDE = ".claude/settings.json"
+CLAUDE, QWEN = ".claude/settings.json", ".qwen/settings.json"
 
 
 def denying(*rules):
@@ -68,6 +68,13 @@ CASES = [
     ("opencode", OPENCODE, {"permission": {"edit": "deny", "read": "deny"}}, FREE),
     ("cursor", ".cursorignore", "private/\n", SECRET),
     ("cursor", "private/.cursorignore", "*.txt\n", SECRET),
+    ("qwen", ".qwenignore", "private/\n", SECRET),
+    ("qwen", ".aiignore", "a.txt\n", SECRET),
+    ("qwen", QWEN, denying("Read(./private/**)"), SECRET),
+    ("qwen", QWEN, denying("read_file(/{private,other}/*.txt)"), SECRET),
+    ("qwen", "../person/.qwen/settings.json", {"permissions": {"ask": ["WriteFile(**/a.txt)"]}}, LOCKED),
+    ("qwen", QWEN, {"tools": {"exclude": ["Edit(private/**)"]}}, LOCKED),
+    ("qwen", QWEN, denying("Read(a.txt)", "Edit"), FREE),
     ("pi", ".geminiignore", "private/\n", FREE),
 ]
 

@@ -30,6 +30,10 @@ def guarded_by_hook(verb: str, hook: str) -> Refusal:
     )
 
 
+def unnamed_worktree() -> Refusal:
+    return Refusal(Code.E_PROTECTED, "The host has not told hashline which worktree is yours. Use your own tools.")
+
+
 def unknown_caller() -> Refusal:
     step = "Send it again. If that fails too, tell the user to run `hashline doctor`, or to begin a new conversation."
     return Refusal(Code.E_ACCESS, f"The host's hook has not told hashline who makes this call. {step}")

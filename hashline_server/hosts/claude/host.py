@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 
-from hashline_server.core import messages
+from hashline_server.hosts.agent_definitions import Definition, RunningDefinitions
 from hashline_server.hosts.claude import paths
-from hashline_server.hosts.claude.agents import Definition, definition_of
+from hashline_server.hosts.claude.agents import definition_of
 from hashline_server.hosts.claude.instructions import Instructions
 from hashline_server.hosts.claude.settings import ClaudeSettings
 from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Shown
@@ -14,10 +15,8 @@ from hashline_server.hosts.host import Json
 from hashline_server.hosts.rules import Place, Rules
 from hashline_server.hosts.settings_files import list_at, settings_in, table_at
 from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
-from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
 
-HOOKS = HookDialect(["PreToolUse"], ["PostToolUse", "PermissionRequest"], paths.EDIT_TOOLS, "Read", "mcp__hashline__")
-MAX_DEFINITIONS = 1000
+HOOKS = HookDialect(["PreToolUse"], ["PostToolUse", "PermissionRequest"], paths.EDIT_TOOLS, ["Read"], "mcp__hashline__")
 TASK_ID_KEYS = {"taskId", "backgroundTaskId"}  # In the response for a command that goes on in the background.
 ENDED_TASK = re.compile(r"<tool-use-id>(.+?)</tool-use-id>\n(?:<.*\n){0,5}?<status>")
 
@@ -29,8 +28,7 @@ class Claude(HookedHost):
     only_hooks_name_subagents = True
 
     def __init__(self) -> None:
-        # Finding one reads many files. An agent keeps the definition that it started with.
-        self._definitions: dict[tuple[str, str, str], Definition] = {}
+        self._definitions = RunningDefinitions()
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
         prompt = payload.get("prompt", "")
@@ -69,28 +67,13 @@ class Claude(HookedHost):
 
     def rules(self, place: Place) -> Rules:
         settings, agent = ClaudeSettings(place), place.agent or Agent("")
-        definition = self._definition_of(agent, settings)
-        may_edit, may_read = (
-            definition.may_use(["Edit", "Write"], CHANGING_TOOLS),
-            definition.may_use(["Read"], READING_TOOLS),
-        )
-        return Rules(
-            paths.unreadable(settings),
-            paths.unchangeable(settings),
-            no_changes=None if may_edit else messages.agent_may_not("change", agent.role),
-            no_reads=None if may_read else messages.agent_may_not("read", agent.role),
+        definition = self._definitions.of(agent, partial(definition_of, settings=settings))
+        return definition.limits(agent.role)._replace(
+            unreadable=paths.unreadable(settings),
+            unchangeable=paths.unchangeable(settings),
             skipped_hooks=list(_skipped_hooks(settings, definition)),
             instructions_for=Instructions(settings).for_path,
         )
-
-    def _definition_of(self, agent: Agent, settings: ClaudeSettings) -> Definition:
-        if not agent.role:
-            return Definition()
-        if (key := (agent.conversation, agent.subagent, agent.role)) not in self._definitions:
-            if len(self._definitions) >= MAX_DEFINITIONS:
-                del self._definitions[next(iter(self._definitions))]
-            self._definitions[key] = definition_of(agent.role, settings)
-        return self._definitions[key]
 
 
 def _skipped_hooks(settings: ClaudeSettings, definition: Definition) -> Iterator[SkippedHook]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hashline_server.hosts.claude.settings import ClaudeSettings, Layer
 from hashline_server.hosts.rules import Place, Rule, gitignore_rule, outside_rule
-from hashline_server.hosts.settings_files import strings_at, table_at
+from hashline_server.hosts.settings_files import listed_patterns, strings_at, table_at
 from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import main_checkout_of
 from hashline_server.system.files.spelling import real_path
@@ -53,8 +53,7 @@ def _listed(settings: ClaudeSettings, tools: Sequence[str]) -> Iterator[Rule]:
     for layer in settings.layers:
         for entries in (strings_at(layer.settings, "permissions", verdict) for verdict in ("deny", "ask")):
             for tool in tools:
-                patterns = [each[len(tool) + 1 :].removesuffix(")") for each in entries if each.startswith(f"{tool}(")]
-                yield from _rules_of_list(settings, layer, tool, patterns)
+                yield from _rules_of_list(settings, layer, tool, listed_patterns(entries, tool))
 
 
 def _rules_of_list(settings: ClaudeSettings, layer: Layer, tool: str, patterns: list[str]) -> Iterator[Rule]:

@@ -4,14 +4,14 @@ from hashline_server.hosts.codex.sandbox import SYSTEM_FOLDER, Sandbox, sandbox_
 from hashline_server.hosts.events import Agent, Event, Moment, OurCall
 from hashline_server.hosts.hooked import HookedHost, ToolUse, changes_in_patch
 from hashline_server.hosts.host import Json
+from hashline_server.hosts.recent import Recent
 from hashline_server.hosts.rules import Place, Rules
 from hashline_server.hosts.settings_files import settings_in, table_at, value_at
 from hashline_server.hosts.skipped_hooks import HookDialect
 from hashline_server.system.files.spelling import real_path
 
 # A matcher may call `apply_patch` by the names of Claude Code's tools.
-HOOKS = HookDialect(["PreToolUse"], ["PostToolUse"], ["apply_patch", "Edit", "Write"], None, "mcp__hashline__")
-MAX_THREADS = 1000
+HOOKS = HookDialect(["PreToolUse"], ["PostToolUse"], ["apply_patch", "Edit", "Write"], [], "mcp__hashline__")
 
 
 class Codex(HookedHost):
@@ -20,7 +20,7 @@ class Codex(HookedHost):
 
     def __init__(self) -> None:
         # Only MCP calls name the sandbox. A hook must know it too, or `--exclusive` would leave no way to edit.
-        self._sandboxes: dict[str, Sandbox] = {}  # By thread. The one that has called last comes last.
+        self._sandboxes = Recent[str, Sandbox]()  # By thread.
 
     def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
         if use.tool == "Bash":
@@ -61,10 +61,7 @@ class Codex(HookedHost):
             return sandbox_in(place.meta)
         if not place.meta:
             return self._sandboxes.get(thread, Sandbox())
-        self._sandboxes.pop(thread, None)
         self._sandboxes[thread] = sandbox = sandbox_in(place.meta)
-        if len(self._sandboxes) > MAX_THREADS:
-            del self._sandboxes[next(iter(self._sandboxes))]
         return sandbox
 
 

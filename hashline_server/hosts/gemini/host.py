@@ -6,15 +6,15 @@ from functools import partial
 
 from hashline_server.hosts.events import Agent, Answer, Change, End, Event, Moment, OurCall, Prompt, Shown, Start, Stop
 from hashline_server.hosts.gemini import paths
-from hashline_server.hosts.gemini.settings import Layers, layers_of, own_folder
+from hashline_server.hosts.gemini.settings import layers_of, own_folder
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import existing, folders_between
 from hashline_server.hosts.rules import Place, Rules
-from hashline_server.hosts.settings_files import paths_in, settings_in, strings_at, table_at, value_at
+from hashline_server.hosts.settings_files import Layers, paths_in, settings_in, strings_at, table_at, value_at
 from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
 
-HOOKS = HookDialect(["BeforeTool"], ["AfterTool"], paths.EDIT_TOOLS, "read_file", "mcp_hashline_")
+HOOKS = HookDialect(["BeforeTool"], ["AfterTool"], paths.EDIT_TOOLS, ["read_file"], "mcp_hashline_")
 PART_OF_A_FILE = re.compile(r"\nIMPORTANT: .*\nStatus: Showing lines (\d+)-(?s:.*?)\n--- FILE CONTENT .*---\n")
 MEANINGS: dict[str, Meaning] = {
     "SessionStart": Start,

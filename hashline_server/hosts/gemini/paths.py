@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from hashline_server.hosts.gemini.policies import policies_of, policy_rules
-from hashline_server.hosts.gemini.settings import Layers
 from hashline_server.hosts.rules import (
     Place,
     Rule,
@@ -15,7 +14,7 @@ from hashline_server.hosts.rules import (
     outside_rule,
     patterns_rule,
 )
-from hashline_server.hosts.settings_files import strings_at, table_at
+from hashline_server.hosts.settings_files import Layers, strings_at, table_at
 from hashline_server.system.files.repositories import Repositories
 
 EDIT_TOOLS = ("write_file", "replace")

@@ -11,9 +11,9 @@ from unicodedata import normalize
 
 import re2
 
-from hashline_server.hosts.gemini.settings import SYSTEM_FOLDERS, Layers, own_folder
+from hashline_server.hosts.gemini.settings import SYSTEM_FOLDERS, own_folder
 from hashline_server.hosts.rules import Place, Rule
-from hashline_server.hosts.settings_files import list_at, paths_in, settings_in, strings_at, value_at
+from hashline_server.hosts.settings_files import Layers, list_at, paths_in, settings_in, strings_at, value_at
 from hashline_server.system.files.spelling import real_path
 
 EXTENSION_TIER, USER_TIER, ADMIN_TIER = range(3)

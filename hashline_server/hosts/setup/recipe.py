@@ -12,6 +12,7 @@ from hashline_server.protocol.hosts import EXCLUSIVE
 from hashline_server.protocol.relay import CHANGING_TOOLS
 
 HOOK_SECONDS = 15  # Longer than a hook waits for the daemon.
+NO_HOOKS = "keeps hashline's hooks from running, so a subagent's limits do not bind its tools."
 
 Matchers = Mapping[str, str | None]  # By event. With None, the hook always runs.
 

@@ -16,6 +16,7 @@ LINKED_NAMES = (
     *(f".env{kind}" for kind in ("", ".local", ".development", ".test", ".staging", ".production", "rc")),
     *(".netrc", ".npmrc", ".pypirc", ".aws", ".ssh", ".kube", ".docker", ".hashlineignore", ".mcp.json"),
     *("opencode.json", "opencode.jsonc", ".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode"),
+    *(".copilot", ".qwen"),
 )
 # What editors, tools and people add to the name of a copy: `a.bak`, `a.old2`, `a.1700000000.backup`, `a~`, `a.~1~`.
 BACKUP_ENDING = re.compile(

@@ -15,11 +15,12 @@ _SECRETS = """
     credentials.json .credentials.json application_default_credentials.json client_secret*.json
     service-account*.json service_account*.json serviceAccountKey.json secrets.toml
     **/.codex/auth.json **/.gemini/oauth_creds.json **/.pi/agent/auth.json **/opencode/auth.json
+    **/.qwen/oauth_creds.json **/.qwen/mcp-oauth-tokens*.json **/.copilot/config.json **/.copilot/mcp-oauth-config/**
     !*.example !*.sample !*.template !*.pub !.env[-_]example !.env[-_]sample !.env[-_]template
 """
 
 _CONTROLS = """
-    .hashlineignore .cursorignore .geminiignore .mcp.json
+    .hashlineignore .cursorignore .geminiignore .qwenignore .agentignore .aiignore .mcp.json
     .claude.json **/.claude/settings*.json **/.claude/hooks/** **/.claude/plugins/**
     **/.claude/skills/*/.claude-plugin/** **/.claude/skills/*/hooks/**
     **/.codex/** **/.gemini/** **/.pi/**
@@ -27,7 +28,9 @@ _CONTROLS = """
     **/.config/opencode/plugin*/** **/.config/opencode/tool*/**
     **/.cursor/*.json **/.cursor/hooks/** **/.cursor/plugins/**
     **/.vscode/mcp.json **/.vscode/tasks.json **/.vscode/launch.json **/.vscode/settings.json *.code-workspace
-    **/.github/hooks/**
+    **/.github/hooks/** **/.github/mcp.json **/.github/copilot/settings*.json **/.github/extensions/**
+    **/.copilot/*.json **/.copilot/hooks/** **/.copilot/extensions/** **/.copilot/installed-plugins/**
+    **/.copilot/session-state/*/events.jsonl **/.qwen/*.json **/.qwen/hooks/** **/.qwen/extensions/**
 """
 
 # These are only words for a model to read.

@@ -13,12 +13,13 @@ from pathlib import Path
 from hashline_server.hosts.events import Agent
 
 MAX_TICKETS = 2000
+MAX_AGENTS_OF_ONE_TICKET = 32
 MAX_CONVERSATIONS = 1000
 
 
 class Tickets:
     def __init__(self, file: str) -> None:
-        self._agents: dict[tuple[str, str], Agent] = {}  # By host and id, oldest first.
+        self._agents: dict[tuple[str, str], list[Agent]] = {}  # By host and id, oldest first.
         self._file = Path(file)
         self._announcing: deque[str] = deque(maxlen=MAX_CONVERSATIONS)
         with suppress(OSError):
@@ -26,14 +27,23 @@ class Tickets:
 
     def issue(self, host: str, agent: Agent, call_id: str | None) -> str:
         ticket = call_id or secrets.token_urlsafe(6)
-        self._agents.pop((host, ticket), None)
-        self._agents[host, ticket] = agent
+        earlier = self._agents.pop((host, ticket), [])[-MAX_AGENTS_OF_ONE_TICKET:]
+        others = [
+            each for each in earlier if (each.conversation, each.subagent) != (agent.conversation, agent.subagent)
+        ]
+        self._agents[host, ticket] = [*others, agent]
         if len(self._agents) > MAX_TICKETS:
             del self._agents[next(iter(self._agents))]
         return ticket
 
     def holder(self, host: str, ticket: object) -> Agent | None:
-        return self._agents.get((host, ticket)) if isinstance(ticket, str) else None
+        """Gives the agent that announced this id last.
+
+        Where an id stands for a call's content, several agents may announce it at once. Then each gets one call.
+        """
+        if not (isinstance(ticket, str) and (agents := self._agents.get((host, ticket)))):
+            return None
+        return agents.pop() if len(agents) > 1 else agents[0]
 
     def require_from_now_on(self, conversation: str) -> None:
         """Notes that a hook announces the calls of this conversation, which is named by its main session."""

@@ -28,6 +28,7 @@ def test_its_edit_its_sed_and_its_checkout_are_listed_under_its_name_and_every_b
     with running(host, model) as agent:
         agent.read("a.txt")
         agent.edit("a.txt", "one", "1")
+        agent.read("b.txt")  # Qwen Code asks for that.
         agent.shell("sed -i s/second/2nd/ b.txt")
         before_the_checkout = contents()
         agent.shell("git checkout . && git clean -fd")

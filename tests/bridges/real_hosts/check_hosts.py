@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hashline_server.core.messages.hosts import INTRODUCTION
-from hashline_server.hosts.events import Editing, OurCall, Running
+from hashline_server.hosts.events import Editing, End, OurCall, Running
 from hashline_server.hosts.known import HOSTS
 from tests.bridges.real_hosts.agents import running
 from tests.support.editors import Editor
@@ -70,8 +70,10 @@ def test_its_hooks_report_each_event_of_one_session_and_run_for_no_other_tool(ho
         agent.edit("a.txt", "one", "1")
         agent.ours("write", path="b.txt", content="b\n")
     found = [HOSTS[host.name].event_in(json.loads(line)) for line in log.read_text().splitlines()]
+    if host.name == "qwen":  # It reports each batch of results as an empty prompt.
+        found = list(filter(None, found))
     events = [event for _, event in found]
-    names = [type(event).__name__ for event in events]
+    names = [type(event).__name__ for event in events if not isinstance(event, End)]
     reading = ["Running", "Running"] if host.name == "codex" else ["Shown"]
     assert sorted(names[:2]) == ["Prompt", "Start"]
     assert names[2:] == ["Running", "Running", *reading, "Editing", "Editing", "OurCall", "Stop"]
@@ -142,6 +144,10 @@ def test_its_own_write_cannot_erase_another_agents_edit(host, model, machine):
             agent.read("a.txt", line=1)
         refusal = agent.write("a.txt", "1\ntwo\n")
         assert (file.read_text(), "│bob" in refusal) == ("one\nbob\n", True), refusal
+        if not host.can_write_over:
+            return
+        if host.name == "qwen":  # Its own check wants the file read again.
+            agent.read("a.txt")
         said = agent.write("a.txt", "1\nbob\n")
         assert file.read_text() == "1\nbob\n", said
 
@@ -155,8 +161,9 @@ def test_what_its_own_tools_have_shown_or_written_counts_as_seen(host, model, ma
             agent.read("a.txt", line=2)
             agent.read("a.txt", line=1)
         agent.edit("a.txt", "two", "2")
-        said = agent.write("a.txt", "1\n2\n")
-        assert file.read_text() == "1\n2\n", said
+        if host.can_write_over:
+            said = agent.write("a.txt", "1\n2\n")
+            assert file.read_text() == "1\n2\n", said
         said = agent.ours("write", path="a.txt", content="3\n")
         assert file.read_text() == "3\n", said
 
@@ -225,3 +232,10 @@ def test_a_folder_that_the_person_adds_is_a_root(host, model, machine):
     file = machine.put("../notes/b.txt", "noted\n").resolve()
     with running(host, model, f"--add-dir={file.parent}") as agent:
         assert "│noted" in agent.ours("read", path=str(file))
+
+
+def test_a_page_of_many_short_lines_arrives_whole(host, model, machine):
+    machine.put("short.txt", "".join(f"{number}\n" for number in range(1, 3000)))
+    with running(host, model) as agent:
+        numbers = [int(number) for number in re.findall(r"│(\d+)\n", agent.ours("read", path="short.txt"))]
+    assert len(numbers) > 900 and numbers == list(range(1, len(numbers) + 1))

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from hashline_server.core.messages.hosts import INTRODUCTION
+from hashline_server.hosts.setup.recipes import RECIPES
 from tests.bridges.real_hosts.agents import running
 
 LARGE = "A line, of which more than a pipe holds go to a hook that may not read them.\n" * 1000
@@ -60,7 +61,7 @@ def test_a_project_is_attached_by_its_own_files(unattached, model, machine, also
     unattached.trust_project()
     unattached.approve_hooks()
     with running(unattached, model, *unattached.trusting) as agent:
-        twice = also_for_the_user and unattached.name in ("codex", "gemini")
+        twice = also_for_the_user and RECIPES[unattached.name].runs_hooks_twice
         assert json.dumps(agent.conversation.request).count(INTRODUCTION[:60]) == 1 + twice
         assert len(our_reads(agent)) == 1
         machine.put("a.txt", "one\nunseen\n")

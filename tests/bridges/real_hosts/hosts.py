@@ -19,6 +19,7 @@ class RealHost:
     read_only: tuple[str, ...] = ()
     in_worktree: tuple[str, ...] | None = None
     trusting: tuple[str, ...] = ()  # The person trusts the project's own settings.
+    can_write_over = True  # Whether its own tools replace a whole file that exists.
     deny = None
     subagent = None
     subagent_in_worktree = None
@@ -254,4 +255,88 @@ class Opencode(RealHost):
         return "task", {"prompt": prompt, "description": "Help", "subagent_type": "general"}
 
 
-REAL_HOSTS = {host.name: host for host in (Pi, Claude, Codex, Gemini, Opencode)}
+class Copilot(RealHost):
+    name, page_bytes, our_tool = "copilot", 20_000, "hashline-{}"
+    command = ("copilot", "--disallow-temp-dir", "-p")  # Or all of a test's folders would be open to it.
+    approving = ("--allow-all-tools",)
+    read_only = ("--plan",)
+    trusting = ("--trust-folder",)
+    can_write_over = False
+    unrelated = ("list_agents", {})
+
+    def prepare(self) -> None:
+        self.machine.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+        self.machine.env |= {"COPILOT_PROVIDER_BASE_URL": self.machine.model_url, "COPILOT_MODEL": "m"}
+        # It unpacks itself there, which takes seconds.
+        self.machine.env["COPILOT_CACHE_HOME"] = str(self.machine.folder.parent / "copilot-cache")
+        self.machine.put(self.home / ".copilot/settings.json", {"banner": "never"})
+
+    def add_by_hand(self, *server: str) -> None:
+        self.machine.run("copilot", "mcp", "add", "hashline", "--", *server)
+
+    def deny(self, name: str) -> None:
+        permissions = {"deny": [f"Read({name})"], "allow": ["Read(**)"]}
+        self.machine.put_in_etc("github-copilot/managed-settings.json", {"permissions": permissions})
+
+    def read(self, path: Path, line: int | None = None) -> Use:
+        return "view", {"path": str(path)} | ({"view_range": [line, line]} if line else {})
+
+    def write(self, path: Path, content: str) -> Use:
+        return "create", {"path": str(path), "file_text": content}
+
+    def edit(self, path: Path, old: str, new: str) -> Use:
+        return "edit", {"path": str(path), "old_str": old, "new_str": new}
+
+    def shell(self, command: str) -> Use:
+        return "bash", {"command": command, "description": "Run it"}
+
+    def subagent(self, prompt: str, agent_type: str = "general-purpose") -> Use:
+        return "task", {"prompt": prompt, "description": "Help", "name": prompt[-9:-1], "agent_type": agent_type}
+
+
+class Qwen(RealHost):
+    name, page_bytes, our_tool = "qwen", 25_000, "mcp__hashline__{}"
+    command = ("qwen", "-p")
+    approving = ("--allowed-tools=edit,write_file,run_shell_command,agent,mcp__hashline",)
+    read_only = ("--approval-mode=plan",)
+    in_worktree = ("--worktree=other",)
+    unrelated = ("list_agents", {})
+
+    def prepare(self) -> None:
+        self.machine.env |= {"OPENAI_BASE_URL": self.machine.model_url, "OPENAI_API_KEY": "x", "OPENAI_MODEL": "m"}
+        settings = {
+            "$version": 4,  # Or it would add that.
+            "security": {"auth": {"selectedType": "openai"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "tools": {"approvalMode": "default"},
+        }
+        self.add_settings(settings)
+
+    def add_by_hand(self, command: str, *args: str) -> None:
+        self.add_settings({"mcpServers": {"hashline": {"command": command, "args": args, "alwaysLoadTools": True}}})
+
+    def trust_project(self) -> None:
+        self.machine.run("qwen", "mcp", "approve", "hashline")
+
+    def deny(self, name: str) -> None:
+        self.machine.put(".qwenignore", f"{name}\n")
+
+    def read(self, path: Path, line: int | None = None) -> Use:
+        return "read_file", {"file_path": str(path)} | ({"offset": line - 1, "limit": 1} if line else {})
+
+    def write(self, path: Path, content: str) -> Use:
+        return "write_file", {"file_path": str(path), "content": content}
+
+    def edit(self, path: Path, old: str, new: str) -> Use:
+        return "edit", {"file_path": str(path), "old_string": old, "new_string": new}
+
+    def shell(self, command: str) -> Use:
+        return "run_shell_command", {"command": command}
+
+    def subagent(self, prompt: str, **more: str) -> Use:
+        fixed = {"description": "Help", "subagent_type": "general-purpose", "run_in_background": False}
+        return "agent", {"prompt": prompt, **fixed, **more}
+
+
+REAL_HOSTS = {host.name: host for host in (Pi, Claude, Codex, Gemini, Opencode, Copilot, Qwen)}

@@ -33,11 +33,14 @@ def _prompts_in(messages: list[Json], key: str = "content") -> list[str]:
     return [_text(message[key]) for message in messages if message.get("role") == "user"]
 
 
+def _chat_call(call: ToolCall) -> Json:
+    if isinstance(call.arguments, str):
+        return {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": call.arguments}}
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
+
+
 def _chat_events(calls: list[ToolCall]) -> list[Json]:
-    made = [
-        {"index": at, "id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-        for at, (id, name, arguments) in enumerate(calls)
-    ]
+    made = [{"index": index, **_chat_call(call)} for index, call in enumerate(calls)]
     delta = {"tool_calls": made} if calls else {"content": "done"}
     return [{"choices": [{"index": 0, "finish_reason": "tool_calls" if calls else "stop", "delta": delta}]}]
 
@@ -112,7 +115,7 @@ def _gemini_events(calls: list[ToolCall]) -> list[Json]:
 
 APIS = {
     "/chat/completions": Api(
-        lambda request: [tool["function"]["name"] for tool in request.get("tools", [])],
+        lambda request: [tool[tool["type"]]["name"] for tool in request.get("tools", [])],
         lambda request: _prompts_in(request["messages"]),
         lambda request: {m["tool_call_id"]: _text(m["content"]) for m in request["messages"] if m["role"] == "tool"},
         _chat_events,

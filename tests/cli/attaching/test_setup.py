@@ -145,7 +145,15 @@ def test_with_no_name_it_attaches_those_that_are_installed(person):
 
 
 def test_each_host_is_attached_where_its_variable_says(person):
-    names = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR")
+    names = (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "XDG_CONFIG_HOME",
+        "PI_CODING_AGENT_DIR",
+        "COPILOT_HOME",
+        "QWEN_HOME",
+    )
     person("setup", *HOST_NAMES[:-1], **{name: str(person.home / name) for name in names})
     assert sorted(folder.name for folder in person.home.iterdir()) == sorted(names)
 
@@ -191,7 +199,7 @@ def test_an_old_recipe_keeps_its_server_and_is_told_what_to_drop(person):
 def test_the_hooks_reach_the_daemon_and_deny_nothing_once_hashline_is_old_or_gone(person, daemon):
     person("setup", *HOST_NAMES, HASHLINE_HOME=str(daemon.home))
     commands = hook_commands(person)
-    assert sorted(commands) == ["claude", "codex", "cursor", "gemini"]
+    assert sorted(commands) == ["claude", "codex", "copilot", "cursor", "gemini", "qwen"]
     about = {"session_id": "s", "conversation_id": "s", "workspace_roots": []}
     for host, command in commands.items():
         event = {"hook_event_name": "sessionStart" if host == "cursor" else "SessionStart", **about}

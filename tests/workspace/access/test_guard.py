@@ -35,7 +35,7 @@ CONTROLS = """
     .claude/hooks/check.sh .codex/config.toml .codex/hooks.json .codex/rules/default.rules .gemini/settings.json
     .pi/settings.json .pi/extensions/a.ts opencode.json opencode.jsonc .opencode/opencode.json .opencode/plugin/a.ts
     .opencode/plugins/a.ts .cursor/mcp.json .cursor/hooks.json .cursor/hooks/a.sh .vscode/mcp.json .vscode/tasks.json
-    .vscode/settings.json
+    .vscode/settings.json .qwen/settings.json .qwenignore .github/mcp.json .copilot/mcp-config.json
 """
 ORDINARY = """
     .env.example .env.sample .env.template .env.local.example .env-example .env_sample env.py environment.yml
@@ -43,6 +43,7 @@ ORDINARY = """
     .claude/skills/a/SKILL.md .claude/skills/a/run.py .codex/prompts/a.md .codex/skills/a/SKILL.md .gemini/GEMINI.md
     .gemini/commands/a.toml .pi/prompts/a.md .pi/skills/a/SKILL.md .opencode/command/a.md .cursor/rules/a.mdc
     .vscode/extensions.json src/settings.json src/hooks/use.ts a.py.bak a.py~ #a.py# keys/id_rsa.pub.old key.backup .bak
+    .qwen/worktrees/a/package.json .qwen/rules/a.md .github/copilot-instructions.md
 """
 
 

@@ -12,6 +12,7 @@ from hashline_server.hosts.rules import Place
 from hashline_server.hosts.settings_files import list_at, strings_at, value_at
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, Names, Piece, Server, signed_json
 from hashline_server.hosts.setup.recipe import (
+    NO_HOOKS,
     Recipe,
     Target,
     any_of,
@@ -29,7 +30,6 @@ MATCHERS = {
     "PostToolUseFailure": any_of(*GUARDED),
     **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop", "SessionEnd")),
 }
-NO_HOOKS = "keeps hashline's hooks from running, so a subagent's limits do not bind its tools."
 
 
 class Claude(Recipe):

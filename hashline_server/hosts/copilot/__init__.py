@@ -1,0 +1,1 @@
+"""Copilot CLI: its events, its plan mode, and the rules in its settings."""

@@ -1,0 +1,1 @@
+"""Qwen Code: its events, and the rules in its settings and agents."""
