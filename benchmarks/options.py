@@ -13,6 +13,7 @@ class Options(NamedTuple):
     repeats: int | None
     files: int
     only: str
+    baseline: list[str]  # Another release's command, or nothing.
 
     def wants(self, name: str) -> bool:
         return self.only in name

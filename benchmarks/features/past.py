@@ -1,8 +1,8 @@
 """A history to ask about: one session's one-line edits, with a colleague's among them."""
 
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 from benchmarks.features.git import start_repository
@@ -30,7 +30,7 @@ class Past:
     """Each edit adds a comment to a line. A line may be edited again, but only by the same session."""
 
     def __init__(self, sessions: dict[str, OverSocket], extent: Extent, seed: int) -> None:
-        self._sessions, self._root, self._rng = sessions, sessions[AUTHOR].root, random.Random(seed)
+        self.sessions, self._root, self._rng = sessions, sessions[AUTHOR].root, random.Random(seed)
         self._originals = {f"past_{n}.py": Source(PYTHON, extent.lines, seed + n).lines() for n in range(extent.files)}
         self.lines = {path: list(lines) for path, lines in self._originals.items()}
         # By path and line number.
@@ -45,15 +45,16 @@ class Past:
                 self.edit(COLLEAGUE)
         self.verify("an edit")
 
-    def edit(self, name: str = AUTHOR) -> None:
+    def edit(self, name: str = AUTHOR, timing: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
         path = self._rng.choice(list(self.lines))
-        session, lines = self._sessions[name], self.lines[path]
+        session, lines = self.sessions[name], self.lines[path]
         free = [at for at in commentable(self._originals[path]) if self.writers.get((path, at + 1), name) == name]
         at = self._rng.choice(free)
         anchor = session.locate(path, at + 1, [lines[at]])
         lines[at] = f"{self._originals[path][at]}  # {name} {len(self.authors_ids)}"
         edit = {"op": "replace", "path": path, "first": anchor, "lines": [lines[at]]}
-        details = session.client.request("hashline/edit", edits=[edit])["details"]
+        with timing():
+            details = session.client.request("hashline/edit", edits=[edit])["details"]
         self.writers[path, at + 1] = name
         if name == AUTHOR:
             self.authors_ids.append(details["editId"])

@@ -28,24 +28,30 @@ class Daemon(NamedTuple):
 
 
 @contextmanager
-def private_home(folder: Path) -> Iterator[str]:
+def private_home(folder: Path, command: list[str] = COMMAND) -> Iterator[str]:
     """A daemon that is started there is stopped at the end."""
     with TemporaryDirectory(prefix="hashline-home-") as home:
         try:
             yield home
         finally:
-            run_hashline(["stop"], home, folder)
+            run_hashline(["stop"], home, folder, command=command)
 
 
 @contextmanager
-def private_daemon(folder: Path) -> Iterator[Daemon]:
-    with private_home(folder) as home:
-        state = json.loads(run_hashline(["start", "--json"], home, folder))
+def private_daemon(folder: Path, command: list[str] = COMMAND) -> Iterator[Daemon]:
+    with private_home(folder, command) as home:
+        state = json.loads(run_hashline(["start", "--json"], home, folder, command=command))
         yield Daemon(home, state["socket"], state["pid"])
 
 
-def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "") -> str:
-    done = run([*COMMAND, *arguments], folder, stdin, HASHLINE_HOME=home)
+def restart(daemon: Daemon, folder: Path, command: list[str]) -> None:
+    """The new daemon has the same socket, and another `pid`."""
+    for order in ("stop", "start"):
+        run_hashline([order], daemon.home, folder, command=command)
+
+
+def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "", command: list[str] = COMMAND) -> str:
+    done = run([*command, *arguments], folder, stdin, HASHLINE_HOME=home)
     if done.returncode == EXIT_REFUSED and done.stdout:
         raise Refused(done.stdout.decode())
     if done.returncode:

@@ -114,6 +114,10 @@ class OverSocket(Hashline):
         super()._start(cleanup)
         self.client = cleanup.enter_context(closing(self._connect(cleanup)))
 
+    def reconnect(self) -> None:
+        """For after a restart of the daemon."""
+        self.client = self._cleanup.enter_context(closing(self._connect(self._cleanup)))
+
     def _connect(self, cleanup: ExitStack) -> LspClient:
         return connect(self.daemon.socket, self.root, self.session)
 
