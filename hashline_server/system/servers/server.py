@@ -15,7 +15,6 @@ from hashline_server.protocol.uris import path_of
 from hashline_server.system.servers import answers
 from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerFailed, ServerRefused
 from hashline_server.system.servers.kinds import ERROR, ServerKind
-from hashline_server.system.servers.projects import DELETED
 
 # A server that only pushes its findings does not say when it has done. It counts as done once it is quiet this long.
 QUIET_SECONDS = 0.3
@@ -116,8 +115,8 @@ class LanguageServer:
                 self._send(path, text)
 
     def tell_of_disk(self, changes: Mapping[str, int]) -> None:
-        # ty ignores the deletion of a file that is open.
-        self.show({path: text for path, text in self._open.items() if changes.get(path) != DELETED})
+        # ty ignores what happens on the disk to a file that is open.
+        self.show({path: text for path, text in self._open.items() if path not in changes})
         events = [{"uri": _uri(path), "type": change} for path, change in changes.items()]
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome
@@ -16,6 +17,7 @@ from hashline_server.workspace.servers.turn import MAX_FILE_BYTES
 from hashline_server.workspace.state import Caller
 
 MAX_CHANGED_FILES = 200
+FILES_AHEAD = 4
 ROOM_BYTES = 1500
 MAX_WARMED_FOLDERS = 1000
 
@@ -48,6 +50,14 @@ def check(caller: Caller, changes: Mapping[str, Change], tells_syntax: bool = Tr
         inbox.add(Check(checker, answer, caller.call.arrived_at))
 
 
+def look_ahead(caller: Caller, changes: Mapping[str, Change]) -> None:
+    """Lets ruff read the new texts while they are being written. `check` then finds its answers remembered."""
+    servers = caller.workspace.servers
+    for path, change in islice(changes.items(), FILES_AHEAD):
+        if ruff := servers.ruff_for(path, caller.settings):
+            servers.in_background(ruff.problems_in(asker_of(caller), path, {path: change.after}))
+
+
 def room_for_answers(caller: Caller, changes: Mapping[str, Change]) -> int:
     """Returns how many bytes of an edit's result its diff must leave free."""
     is_checked = any(caller.workspace.servers.has_one_for(path, caller.settings) for path in changes)
@@ -61,7 +71,7 @@ def warm_up(caller: Caller, paths: Iterable[str]) -> None:
         key = f"{os.path.dirname(path)}/*{os.path.splitext(path)[1]}"
         if caller.settings.checks and key not in warmed and len(warmed) < MAX_WARMED_FOLDERS:
             warmed.add(key)
-            checker = servers.for_project_of(path, caller.settings, caller.guard, []).of_project
+            checker = servers.for_file(path, caller.settings, caller.guard).of_project
             if checker and not checker.runner.pid and not checker.runner.waiting:
                 servers.in_background(checker.problems_in(asker_of(caller), path))
 

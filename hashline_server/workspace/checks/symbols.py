@@ -22,7 +22,7 @@ async def ask_about(
 ) -> Answer:
     """Returns the whole answer of the file's server, or raises Refusal with `by_text`, the way to do without it."""
     servers = caller.workspace.servers
-    choice = servers.for_project_of(mention.path, caller.settings, caller.guard, [])
+    choice = servers.for_file(mention.path, caller.settings, caller.guard)
     if not caller.settings.checks:
         raise messages.no_server("the setting `checks` is off", by_text)
     if choice.unallowed:

@@ -60,13 +60,14 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
     reporter = Reporter(caller, request.style, planned.plan, planned.outcomes)
     edit_id = None
+    changes = {} if request.style.dry_run else asking.changes_planned(planned.outcomes)
+    asking.look_ahead(caller, changes)
     try:
         await reporter.begin()
         if planned.outcomes:
             edit_id = await commit(caller, planned, request.style.dry_run)
         elif request.on_noop and not request.style.dry_run:
             request.on_noop(planned.plan, files)
-        changes = asking.changes_planned(planned.outcomes) if edit_id else {}
         report = await reporter.report(edit_id, size, spare_bytes=asking.room_for_answers(caller, changes))
         asking.check(caller, changes, tells_syntax=all(each["code"] != Code.W_SYNTAX for each in report.warnings))
         return report

@@ -15,7 +15,7 @@ from hashline_server.core.problems.newness import new_problems, still_standing
 from hashline_server.core.problems.problem import Change, Checked, Found, Problem
 from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.servers.runner import Asker, Runner
-from hashline_server.workspace.servers.turn import Turn
+from hashline_server.workspace.servers.turn import NO_OVERLAY, Overlay, Turn
 from hashline_server.workspace.servers.users import module_of, users_of
 
 MAX_SESSIONS_HELD = 20
@@ -59,10 +59,10 @@ class Checker:
         async with self.runner.turn(asker) as turn:
             return Verdict(still_standing(found, await turn.check({each.path for each in found})))
 
-    async def problems_in(self, asker: Asker, path: str) -> Verdict:
+    async def problems_in(self, asker: Asker, path: str, overlay: Overlay = NO_OVERLAY) -> Verdict:
         """Returns all of a file's problems, old or new."""
         async with self.runner.turn(asker) as turn:
-            checked = (await turn.check([path])).get(path)
+            checked = (await turn.check([path], overlay)).get(path)
         return Verdict([Found(path, checked, each) for each in checked.problems]) if checked else Verdict([], 1)
 
     async def _judge(self, turn: Turn, asker: Asker, latest: Changes, tells_syntax: bool) -> Verdict:

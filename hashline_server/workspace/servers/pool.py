@@ -47,21 +47,20 @@ class Pool:
 
     def for_file(self, path: str, settings: Settings, guard: Guard) -> Choice:
         """Starts nothing."""
-        if not settings.checks:
-            return Choice([])
-        checkers = []
-        if RUFF.takes(path):
-            folder = ruff_settings_folder(path)
-            checkers.append(self._checker(RUFF if folder else PLAIN_RUFF, folder))
-        return self.for_project_of(path, settings, guard, checkers)
-
-    def for_project_of(self, path: str, settings: Settings, guard: Guard, others: list[Checker]) -> Choice:
-        """Adds the server that needs consent to `others`."""
-        if not (kind := next((each for each in project_servers(settings) if each.takes(path)), None)):
-            return Choice(others)
+        own = [ruff] if (ruff := self.ruff_for(path, settings)) else []
+        if not (
+            settings.checks and (kind := next((each for each in project_servers(settings) if each.takes(path)), None))
+        ):
+            return Choice(own)
         if not (top := self._consent.top_for(path, guard.worktree_of(os.path.dirname(path)))):
-            return Choice(others, kind)
-        return Choice([*others, self._checker(kind, marked_folder(kind, path, top) or top)])
+            return Choice(own, kind)
+        return Choice([*own, self._checker(kind, marked_folder(kind, path, top) or top)])
+
+    def ruff_for(self, path: str, settings: Settings) -> Checker | None:
+        if not (settings.checks and RUFF.takes(path)):
+            return None
+        folder = ruff_settings_folder(path)
+        return self._checker(RUFF if folder else PLAIN_RUFF, folder)
 
     def in_background(self, work: Coroutine[Any, Any, Answer]) -> asyncio.Task[Answer]:
         """Runs a question that may outlast its call. Nobody need await it."""

@@ -68,6 +68,20 @@ def test_a_change_that_nobody_reported_reaches_the_server(loaded, change, put):
     assert change(swap("h(1)", "h(1)\n    h(1, 2)")) == []
 
 
+def test_a_module_that_comes_back_finds_its_package(allow, agent, change):
+    allow(
+        "ty",
+        {
+            "p/__init__.py": "",
+            "p/a.py": "from .c import x\n\ny = x\n",
+            "p/b.py": "import p.a\n\np.a.y\n",
+            "p/c.py": "x = 1\n",
+        },
+    )
+    assert change({"op": "delete", "path": "p/a.py"})[0].startswith("p/b.py:1 ")
+    assert problems(told(agent, agent.undo("p/a.py"))) == []
+
+
 def test_unsaved_text_counts(loaded, daemon, root, change):
     with Editor(daemon, root) as editor:
         editor.open("b.py")
