@@ -239,6 +239,8 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         prepare=_require_something_to_keep,
         in_full=_as_it_is,
     ),
+    file_command(methods.Unkeep, example="hashline unkeep --hunks e1a2d4649f0b.0.2", in_full=_as_it_is),
+    file_command(methods.Assign, "id", "to", example="hashline assign e1a2d4649f0b 3f2a", in_full=_as_it_is),
     file_command(methods.Show, "id", example="hashline show e1a2d4649f0b", in_full=_every_patch),
     file_command(
         methods.Search, "pattern", "path", example="hashline search 'def total' shop --glob '*.py' --context 2"

@@ -111,6 +111,8 @@ class Client:
     merge_rewrites = _calling(methods.MergeRewrites)
     review = _calling(methods.Review)
     keep = _calling(methods.Keep)
+    unkeep = _calling(methods.Unkeep)
+    assign = _calling(methods.Assign)
     agents = _calling(methods.Agents)
     search = _calling(methods.Search)
     outline = _calling(methods.Outline)

@@ -24,8 +24,10 @@ from hashline_server.rpc.lsp.features import FEATURES
 from hashline_server.rpc.lsp.server import Server
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.peers import is_own_user
+from hashline_server.system.settings import SettingsFile
 from hashline_server.system.store.database import Database
 from hashline_server.system.store.store import Store
+from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.upkeep import Upkeep
 
@@ -51,7 +53,8 @@ def serve(
     connect: Callable[..., sqlite3.Connection],
 ) -> None:
     """Returns once the daemon has stopped. Raises OSError, sqlite3.Error or Refusal if it cannot start."""
-    workspace = Workspace(locations, disk or Disk(), Store(Database(locations.store, connect)))
+    database = Database(locations.store, lambda: Guard(SettingsFile(locations.settings).last_valid(), []), connect)
+    workspace = Workspace(locations, disk or Disk(), Store(database))
     asyncio.run(Daemon(workspace, lock, log_file, exit_when_idle).serve())
 
 

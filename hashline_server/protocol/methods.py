@@ -46,6 +46,7 @@ HUNKS = "ids from `hashline review`"
 SINCE = "only this entry and later ones, or those of a span such as 90m, 2h or 3d"
 TURN = "only the entries of this turn"
 SHELL = "also what changed during the session's shell commands"
+COMMITTED = "also the work that has been committed"
 ONLY_PATH = "only the changes of this file or folder"
 DRY_RUN = "show the diff and change nothing"
 VERBATIM = "write the new text as it is, with no repair or doubt"
@@ -138,6 +139,7 @@ class Undo(Method["results.ChangeDetails | results.UndoDetails"], changes_files=
     since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
     shell: bool = field(SHELL, default=False)
+    committed: bool = field(COMMITTED, default=False)
     partial: bool = field("if some cannot be taken back, take back the rest", default=False)
     dry_run: bool = field(DRY_RUN, default=False)
 
@@ -169,6 +171,7 @@ class Diff(Method["results.DiffDetails"], changes_files=False, is_slow=True):
     turn: int | None = field(TURN, default=None)
     texts: bool = field("put each file's whole text, before and after, in the details", default=False)
     id: str | None = field("only this entry, in the files as they were then", default=None)
+    committed: bool = field(COMMITTED, default=False)
 
     def faults(self) -> Iterator[str]:
         for other in ("by", "since", "turn"):
@@ -190,7 +193,6 @@ class Stage(Method["results.StageDetails"], changes_files=False, is_slow=True):
     path: OptionalPath = field(ONLY_PATH, default=None)
     since: str | None = field(SINCE, default=None, placeholder="ID|SPAN")
     turn: int | None = field(TURN, default=None)
-    shell: bool = field(SHELL, default=False)
 
 
 class PrepareCommit(Method["results.PreparedCommit"], changes_files=False, is_slow=True):
@@ -227,6 +229,19 @@ class Keep(Method["results.Details"], changes_files=False):
             yield "`hunks`, `path`, `by` or `all` is missing"
         for other in ("path", "by", "all"):
             yield from self._at_most_one("hunks", other)
+
+
+class Unkeep(Method["results.Details"], changes_files=False):
+    """Put hunks that were kept back in the review"""
+
+    hunks: list[str] = field("the ids that they had in `hashline review`", placeholder="ID")
+
+
+class Assign(Method["results.Details"], changes_files=False):
+    """Give an entry that was only observed to an agent, or to yourself"""
+
+    id: str = field("an id from `hashline history`")
+    to: str = field("any part of an agent's name, or `me`", placeholder="NAME")
 
 
 class Agents(Method["results.AgentsDetails"], changes_files=False, is_slow=True):

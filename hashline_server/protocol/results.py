@@ -172,6 +172,7 @@ class Entry(TypedDict):
     wipedOutBy: str | None
     notKept: str | None
     fate: str
+    candidates: list[str]
 
 
 class HistoryDetails(Details):
@@ -217,7 +218,7 @@ class BlameDetails(Details):
 
 class StageDetails(Details):
     paths: list[str]
-    shell: list[str]
+    notes: list[str]
 
 
 class CommittedFile(TypedDict):
@@ -245,6 +246,7 @@ class Hunk(TypedDict):
     path: str
     action: str
     session: str
+    candidates: list[str]
     turn: int | None
     turns: list[int]
     kind: str

@@ -13,7 +13,7 @@ from hashline_server.protocol.limits import OUTPUT_BYTES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import ABSOLUTE_PATH
 from hashline_server.system.peers import umask_of
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.sessions.deliveries import Call

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from hashline_server.system.files.repositories import folders_above, git_folder_of, git_ignores_case
+from hashline_server.system.files.repositories import common_folder_of, folders_above, git_folder_of, git_ignores_case
 from hashline_server.system.files.spelling import folded
 from hashline_server.system.programs import Command, Failed, output_of
 
@@ -102,6 +102,20 @@ class Git:
         """Gives the tracked files of which git changes more than the line endings, as under Git LFS."""
         plain = ":(exclude,attr:!filter !ident !working-tree-encoding)"
         return self._paths(await self.run("--no-literal-pathspecs", "ls-files", "-z", "--", ".", plain))
+
+    async def with_a_filter(self, paths: Sequence[str]) -> list[str]:
+        """Gives those of these paths that go through a filter, such as LFS, on their way into git."""
+        names = os.fsencode("".join([f"{self._relative(path)}\0" for path in paths]))
+        values = (
+            (await self.run("check-attr", "-z", "--stdin", "filter", stdin=names)).split(b"\0")[2::3] if paths else []
+        )
+        return [path for path, value in zip(paths, values, strict=True) if value not in (b"unspecified", b"unset")]
+
+    async def changed_among(self, paths: Sequence[str]) -> list[str]:
+        """Gives those of these files that git takes to differ from HEAD."""
+        command = ("diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "HEAD", "--")
+        listings = [await self.run(*command, *map(self._relative, some)) for some in _in_commands(paths)]
+        return [path for listing in listings for path in self._paths(listing)]
 
     async def blobs_in(self, commit: str, paths: Sequence[str]) -> dict[str, Blob]:
         found = {}
@@ -299,6 +313,19 @@ def brought_changes_at(worktree: str) -> float:
 def _written_at(worktree: str, *names: str) -> float:
     folder = git_folder_of(worktree)
     return max((_stamp(f"{folder}/{name}") or (0, 0, 0))[2] for name in names) / 1e9
+
+
+def head_arrived_at(worktree: str) -> float:
+    """Gives when HEAD came to be the commit that it is, or 0. A stash or a reset to HEAD does not change that."""
+    head = f"{git_folder_of(worktree)}/HEAD"
+    try:
+        branch = os.fsdecode(Path(head).read_bytes()).strip().partition("ref: ")[2]
+    except OSError:
+        return 0
+    stamps = [_stamp(path) for path in (head, *([f"{common_folder_of(worktree)}/{branch}"] if branch else []))]
+    if None in stamps:  # The branch is packed, or has no commit yet.
+        return max(head_moved_at(worktree), (_stamp(f"{common_folder_of(worktree)}/packed-refs") or (0, 0, 0))[2] / 1e9)
+    return max(stamp[2] for stamp in stamps if stamp) / 1e9
 
 
 def _in_commands(paths: Sequence[str]) -> list[Sequence[str]]:

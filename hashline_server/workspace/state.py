@@ -30,6 +30,8 @@ from hashline_server.workspace.servers.pool import Pool
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session, Sessions
 from hashline_server.workspace.sessions.tickets import Tickets
+from hashline_server.workspace.weaves.heads import Heads
+from hashline_server.workspace.weaves.weaves import Weaves
 from hashline_server.workspace.workers import paced
 
 
@@ -52,6 +54,7 @@ class Workspace:
         self.fates = Fates(store.history, self.tell_editors_of)
         self.chronicle = Chronicle(store, self.tell_editors_of)
         self.servers = Pool(Consent(locations.consent), disk, self.buffers, self.grammars)
+        self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:

@@ -33,8 +33,6 @@ class Upkeep:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        if workspace.store.may_hold_private_text:
-            self._clear_older_store()
         self._watcher = Watcher(workspace.activity.suspect)
         self._unsaved: dict[str, None] = {}
         self._pruned_at = -math.inf
@@ -116,7 +114,7 @@ class Upkeep:
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
             self._pruned_at = time.monotonic()
             workspace.store.prune(workspace.documents)
-            async for _ in paced(self._drop_private_texts(by_content=False)):
+            async for _ in paced(self._drop_private_texts()):
                 pass
             gc.collect()
         workspace.store.flush()
@@ -129,19 +127,11 @@ class Upkeep:
             for buffer in workspace.buffers.of(path):
                 workspace.buffers.store_base(buffer)
 
-    def _clear_older_store(self) -> None:
-        """If the disk is too full for this, the next start tries again."""
-        with suppress(Refusal):
-            for _ in self._drop_private_texts(by_content=True):
-                pass
-            self._workspace.store.scrub()
-
-    def _drop_private_texts(self, by_content: bool) -> Iterator[None]:
+    def _drop_private_texts(self) -> Iterator[None]:
         """Those of files that have come to be secret or ignored since they were stored. Yields after each file."""
         store, guard = self._workspace.store, self._workspace.new_guard()
         for path in store.journals.paths_with_whole_text():
-            stored = store.journals.text(path) if by_content else None
-            if guard.secret_rule(path) or guard.is_ignored(path) or (stored and guard.is_key(path, stored.data)):
+            if guard.secret_rule(path) or guard.is_ignored(path):
                 store.journals.drop_text(path)
             yield
         for path in filter(guard.secret_rule, store.sessions.register_sources()):
@@ -158,6 +148,8 @@ class Upkeep:
             chronicle.forgotten_at.clear()
         self._workspace.store.flush()
         await self._workspace.documents.shrink(0)
+        self._workspace.weaves.clear()
+        self._workspace.heads.drop_texts()
         self._workspace.grammars.clear()
         for session in self._workspace.sessions:
             session.last_read = None

@@ -1,68 +1,57 @@
-"""The sum of some entries: each file as it would be without them, and as it is with them."""
+"""The sum of some acts: a file as it would be without them, and as it is with them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
-from itertools import accumulate, dropwhile
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from hashline_server.core.authorship.snapshots import Snapshot
-from hashline_server.core.history.past import Part, Past
-from hashline_server.core.history.rewinding import Rewind, Step
-from hashline_server.core.history.undo import Leniency, Undoing
-from hashline_server.core.planning.file import File
+from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
+from hashline_server.core.weave.texts import Supposed
+from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
 
 
 class Net(NamedTuple):
-    """The file without the entries, at `old_path`, and with them. `steps` are the undos between, oldest entry first."""
+    """The file without the acts, at `old_path`, and with them. It has the work of `mixed` too, which they built on."""
 
     old_path: str
     path: str
     before: Snapshot
     after: Snapshot
-    steps: list[Step]
-    now: Snapshot  # With what others have done since.
-
-    def versions(self) -> Iterator[Snapshot]:
-        return accumulate(self.steps, _redone, initial=self.before)
-
-    def written_lines(self) -> set[bytes]:
-        """Also those that the entries have since removed again."""
-        return {line for step in self.steps for hunk in step.redo or [] for line in hunk.lines}
+    mixed: set[Hunk]
 
 
-def net_changes(
-    files: Mapping[str, File], past: Past, parts: list[Part], as_then: bool
-) -> tuple[list[Net], list[Part]]:
-    """Also gives the parts that could not be told from others' work.
+def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
+    """Gives None if nothing is left of the acts. Raises what `Supposed.raw` does.
 
-    Where someone has since changed their lines, or with `as_then`, the file is taken as it was after the last of them.
+    Lines that a person has reworded are taken as they stand, and lines that another agent has rewritten as they were.
     """
-    own = set(parts)
-    rewind, blocked = _without(files, past, parts)
-    if dated := parts if as_then else blocked:
-        lasts = set(map(past.last_of_its_file(parts).__getitem__, dated))
-        rewind, blocked = _without(files, past, {*parts, *(later for last in lasts for later in past.after(last))})
-    nets = []
-    for track in [*rewind.tracks.values(), *rewind.displaced]:
-        undos = dropwhile(lambda each: each[0].part not in own, track.steps)
-        if track.first and (steps := [step for _, step in undos][::-1]):
-            before, is_latest = Snapshot.of_file(track.file), len(steps) == len(track.steps)
-            after = Snapshot.of_file(track.first.file) if is_latest else reduce(_redone, steps, before)
-            nets.append(Net(track.file.path, steps[-1].path, before, after, steps, Snapshot.of_file(track.origin)))
-    return sorted(nets, key=lambda net: net.path), [part for part in blocked if part in own]
+    if not (own := {act.hunk for act in standing(weave, acts).acts}):
+        return None
+    first = min(hunk.time for hunk in own)
+    wholes = (hunk for hunk in weave.hunks[Aspect.WHOLE] if hunk.is_on and hunk.time > first)
+    if replacement := next((hunk for hunk in wholes if hunk not in own and _is_after_all(hunk, own)), None):
+        then = {hunk for hunk in weave.flips_back_to(replacement.time) if hunk.has_content}
+        return _between(weave, then | own, then, set())
+    on = {hunk for hunk in own if hunk.is_on and hunk.has_content}
+    carried = as_it_stands(on)
+    others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
+    mixed = others & reached(on, lambda hunk: hunk.rests_on)
+    return _between(weave, own | carried | others, others - mixed, mixed)
 
 
-def _redone(version: Snapshot, step: Step) -> Snapshot:
-    if step.redo is None:
-        return Snapshot.of_bytes(step.raw)
-    if not version.text:
-        return version
-    text = version.text.splice(step.redo)
-    return Snapshot(version.encoding.to_bytes(text.data), text, version.encoding)
+def net_as_then(weave: Weave, steps: Sequence[Step]) -> Net:
+    """Gives the file as the last of these steps left it, with and without them. Raises what `Supposed.raw` does."""
+    after = weave.flips_back_to(steps[-1].first_act + len(steps[-1].acts))
+    before = set(after)
+    for step in steps:
+        before ^= {act.hunk for act in step.acts}
+    return _between(weave, before, after, set())
 
 
-def _without(files: Mapping[str, File], past: Past, parts: Iterable[Part]) -> tuple[Rewind, list[Part]]:
-    rewind = Rewind(files)
-    undoings = [Undoing(part, past, Leniency.ALL) for part in sorted(parts, key=lambda part: -part.order)]
-    rewind.take_back(undoings)
-    return rewind, [undoing.part for undoing in undoings if undoing.was_blocked]
+def _is_after_all(hunk: Hunk, own: set[Hunk]) -> bool:
+    return all(each.time < hunk.time for each in own if each.has_content)
+
+
+def _between(weave: Weave, without: Set[Hunk], with_them: Set[Hunk], mixed: set[Hunk]) -> Net:
+    before, after = Supposed(weave, without), Supposed(weave, with_them)
+    snapshots = (Snapshot.of_version(side.version, side.raw()) for side in (before, after))
+    return Net(before.path, after.path, next(snapshots), next(snapshots), mixed)

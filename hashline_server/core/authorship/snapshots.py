@@ -1,23 +1,21 @@
 """A change that is known only by the file before and after it, as what history keeps of an edit."""
 
-from bisect import bisect
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from hashline_server.core.history.outcome import Delta, headers_of, heading_hash
-from hashline_server.core.history.reversal import Reversal
-from hashline_server.core.identity.anchors import ANCHORED, NONE, Shift, shifted
+from hashline_server.core.history.outcome import Delta
+from hashline_server.core.identity.anchors import NONE, Shift, shifted
 from hashline_server.core.identity.diff import Gap, gaps_between
 from hashline_server.core.identity.document import Document
-from hashline_server.core.identity.look_alikes import narrowed, strays_among
-from hashline_server.core.identity.served import neighbours
-from hashline_server.core.planning.file import Attributes, File
+from hashline_server.core.identity.look_alikes import narrowed
+from hashline_server.core.planning.file import Attributes, File, Form
 from hashline_server.core.planning.hunks import Hunk, NewLine
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.render.unified_diff import unified_diff
 from hashline_server.core.text.encoding import Encoding, decode
-from hashline_server.core.text.text import Text, fingerprint_of
+from hashline_server.core.text.text import Text, body_of, identities_of
+from hashline_server.core.weave.change import MAX_SPLICES, Change, Splice, Version
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
@@ -36,9 +34,11 @@ class Snapshot(NamedTuple):
     attributes: Attributes | None = None
 
     @classmethod
-    def of_bytes(cls, raw: bytes | None, attributes: Attributes | None = None) -> "Snapshot":
+    def of_bytes(
+        cls, raw: bytes | None, attributes: Attributes | None = None, named_encoding: str | None = None
+    ) -> "Snapshot":
         try:
-            text, encoding = decode("", raw or b"")
+            text, encoding = decode("", raw or b"", named_encoding)
         except Refusal:
             return cls(raw, attributes=attributes)
         return cls(raw, text if raw is not None and text.line_count <= MAX_LINES else None, encoding, "", attributes)
@@ -46,6 +46,18 @@ class Snapshot(NamedTuple):
     @classmethod
     def of_file(cls, file: File) -> "Snapshot":
         return cls(file.raw, file.document.text if file.has_rows else None, file.encoding)
+
+    @classmethod
+    def of_version(cls, version: Version, raw: bytes | None) -> "Snapshot":
+        if raw is None or not version.is_text:
+            return cls(raw)
+        return cls(raw, Text(version.encoding.to_utf8(raw[len(version.encoding.bom) :])), version.encoding)
+
+    @property
+    def version(self) -> Version:
+        return Version.of(
+            self.raw, self.text, self.encoding, Form.FILE, self.attributes.mode if self.attributes else None
+        )
 
     def all_anchors(self) -> str:
         return self.anchors or NONE * (self.text.line_count if self.text else 0)
@@ -72,6 +84,22 @@ def gaps_of(before: Snapshot, after: Snapshot) -> list[Gap] | None:
     return found
 
 
+def gaps_of_lines(old: list[bytes], new: list[bytes]) -> list[Gap]:
+    """Gives the gaps between two lists of lines, whose endings do not count."""
+    if not (old and new):
+        return [Gap(range(len(old)), range(len(new)))] if old or new else []
+    texts = (Text(b"".join([body_of(line) + b"\n" for line in lines])) for lines in (old, new))
+    return gaps_of(*(Snapshot(text.data, text) for text in texts)) or []
+
+
+def splices_of_lines(old: list[bytes], new: list[bytes]) -> list[Splice]:
+    """Gives the same as splices."""
+    return [
+        Splice.of(was.start, old[was.start : was.stop], new[now.start : now.stop])
+        for was, now in _few(gaps_of_lines(old, new))
+    ]
+
+
 def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
     """The file with only these of the changes."""
     assert before.text and after.text
@@ -86,23 +114,19 @@ def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
     )
 
 
-def reversal_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap] | None, patch: str) -> Reversal:
+def change_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap] | None, order: int) -> Change:
+    """Gives what the history keeps of this, but for a patch."""
+    change = Change(path, before.version, after.version, order)
     if gaps is None or not before.text or not after.text:
-        attributes = before.attributes if after.raw is None else None
-        return Reversal(
-            path, fingerprint_of(after.raw), before.raw is not None, None, before.raw, attributes, patch=patch
-        )
-    renamed = [pair for pair in renamed_lines(before.anchors, after.anchors, gaps) if after.anchors[pair[1]] != NONE]
-    return Reversal(
-        path,
-        after.text.fingerprint,
-        deltas=_deltas(before, after, gaps),
-        encoding=None if after.encoding.bom else after.encoding.name,
-        ending=after.text.ending,
-        patch=patch,
-        aliases="".join([before.anchors[was] + after.anchors[now] for was, now in renamed]),
-        strays="".join([before.anchors[was] for was in sorted(strays_among(renamed, before.text, after.text))]),
-    )
+        change.content, change.attributes = before.raw, before.attributes if after.raw is None else None
+        return change
+    change.splices = []
+    for was, now in _few([part for gap in gaps for part in _by_line_if_respaced(gap, before.text, after.text)]):
+        old, new = before.text.lines(was.start, was.stop), after.text.lines(now.start, now.stop)
+        splice = Splice.of(was.start, old, new, before.anchors[was.start : was.stop])
+        splice.is_layout = list(identities_of(splice.old)) == list(identities_of(splice.new))
+        change.splices.append(splice)
+    return change
 
 
 def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old_name: str, new_name: str) -> str:
@@ -145,46 +169,25 @@ def _lives_on_in(line: bytes, lines: list[bytes]) -> bool:
 
 def _deltas(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> list[Delta]:
     assert before.text and after.text
-    old_anchors, new_anchors = before.all_anchors(), after.all_anchors()
     return [
         Delta(
-            old.start,
-            before.text.lines(old.start, old.stop),
-            old_anchors[old.start : old.stop],
-            new.start,
-            after.text.lines(new.start, new.stop),
-            new_anchors[new.start : new.stop],
-            *neighbours(new_anchors, new.start, new.stop),
-            NONE if header is None else new_anchors[header],
-            0 if header is None else heading_hash(after.text.line(header)),
+            old.start, before.text.lines(old.start, old.stop), "", new.start, after.text.lines(new.start, new.stop), ""
         )
-        for (old, new), header in zip(gaps, headers_after(before, gaps), strict=True)
+        for old, new in gaps
     ]
 
 
-def headers_after(before: Snapshot, gaps: list[Gap]) -> list[int | None]:
-    """For each gap that only removes lines, where the line that enclosed those stands afterwards."""
-
-    def index_after(was: int | None) -> int | None:
-        if was is None or any(was in gap.old for gap in gaps):
-            return None
-        return was + sum(len(gap.new) - len(gap.old) for gap in gaps if gap.old.stop <= was)
-
-    removals = [range(0) if gap.new else gap.old for gap in gaps]
-    return list(map(index_after, headers_of(removals, before.text))) if before.text else []
+def _by_line_if_respaced(gap: Gap, old: Text, new: Text) -> list[Gap]:
+    before, after = old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop)
+    if len(before) != len(after) or list(identities_of(before)) != list(identities_of(after)):
+        return [gap]
+    return [Gap(range(was, was + 1), range(now, now + 1)) for was, now in zip(*gap, strict=True)]
 
 
-def renamed_lines(old: str, new: str, gaps: list[Gap]) -> list[tuple[int, int]]:
-    """The unchanged lines that have lost their anchors, as look-alikes do."""
-    if not (old and new):
-        return []
-    carried = shifted(old, [Shift(gap.old.start, gap.old.stop, new[gap.new.start : gap.new.stop]) for gap in gaps])
-    renamed = []
-    for run in ANCHORED.finditer(carried):
-        if run[0] != new[run.start() : run.end()]:
-            renamed += [now for now in range(*run.span()) if carried[now] != new[now]]
-    stops, growths = [gap.new.stop for gap in gaps], [0, *(gap.new.stop - gap.old.stop for gap in gaps)]
-    return [(now - growths[bisect(stops, now)], now) for now in renamed]
+def _few(gaps: list[Gap]) -> list[Gap]:
+    if len(gaps) <= MAX_SPLICES:
+        return gaps
+    return [Gap(range(gaps[0].old.start, gaps[-1].old.stop), range(gaps[0].new.start, gaps[-1].new.stop))]
 
 
 def _append(gaps: list[Gap], gap: Gap) -> None:

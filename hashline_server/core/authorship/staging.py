@@ -1,119 +1,146 @@
-"""Brings one session's changes of a file into another text of it, such as the one in git's index."""
+"""Puts some agents' hunks on top of another text of their file, such as the one in git's index.
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from functools import cache, partial
-from itertools import pairwise
+alice wrote     one  two  three
+since           the person removed `one` and reworded `two`, and bob rewrote `three`
+she stages      two, as reworded, and three, as she left it
+"""
 
-from hashline_server.core.authorship.net import Net
-from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, with_gaps
-from hashline_server.core.identity.diff import Gap
-from hashline_server.core.identity.look_alikes import has_word
-from hashline_server.core.text.text import Text, with_lf
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from msgspec import structs
 
-def carried_over(net: Net, target: Snapshot) -> Snapshot | None:
-    """None if the work rests on someone else's that the target lacks. The target keeps its line endings."""
-    ours, theirs = _ending_of(net.after), _ending_of(target)
-    if not (ours and theirs and theirs != ours == _ending_of(net.before)):
-        return _carried_over(net, target)
-    merged = _carried_over(net, _with_ending(target, ours))
-    return merged and _with_ending(merged, theirs)
+from hashline_server.core.authorship.holding import EXECUTABLE, Holding, Row
+from hashline_server.core.text.text import body_of, ending_of
+from hashline_server.core.weave.model import Act, Aspect, Hunk
+from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
+from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
 
 
-def _carried_over(net: Net, target: Snapshot) -> Snapshot | None:
-    if target.raw == net.now.raw:
-        return target
-    # `git add -N` leaves an empty entry for a new file.
-    if target.raw in (net.before.raw, net.after.raw) or (net.before.raw is None and not target.raw):
-        return net.after
-    if any(version.raw == target.raw for version in net.versions()):
-        return net.after
-    most = _worded_lines(target) | _worded_lines(net.after) | _worded_lines(net.now)
+@dataclass
+class RestsOnOthers(Exception):
+    """The work needs these hunks, which the other text lacks. With none, that text has changed the same lines."""
 
-    def brought(base: Snapshot, changed: Snapshot, into: Snapshot) -> Snapshot | None:
-        """A line would come once too often if the target has the work already, as someone has since reworked it."""
-        result = _merged(base, changed, into, net.now)
-        return result if result and (result is into or _worded_lines(result) <= most) else None
-
-    merged = brought(net.before, net.after, target)
-    if merged and not _has_earlier_work(net, merged):
-        return merged
-    # The target may have the session's earlier changes of some lines, and not its later ones.
-    for earlier, later in pairwise(net.versions()):
-        target = brought(earlier, later, target) or target
-    results = filter(None, [merged, brought(net.before, net.after, target)])
-    return min(results, key=lambda result: sum(counts_of(result, net.after, gaps_of(result, net.after))), default=None)
+    hunks: set[Hunk]
 
 
-def _worded_lines(version: Snapshot) -> Counter[bytes]:
-    return Counter(filter(has_word, version.text.data.splitlines() if version.text else []))
+class NotInGit(Exception):
+    """The other text does not exist, and the work did not make the file."""
 
 
-def _ending_of(version: Snapshot) -> bytes | None:
-    """None unless all its lines have the same."""
-    data = version.text.data if version.text else b""
-    lfs, crs = data.count(b"\n"), data.count(b"\r")
-    if not lfs or crs not in (0, lfs):
-        return None
-    return b"\r\n" if crs else b"\n"
+class Staged(NamedTuple):
+    """`rewriters` have since changed lines that go in as their author left them."""
+
+    path: str
+    raw: bytes | None
+    is_executable: bool
+    rewriters: set[Hunk]
 
 
-def _with_ending(version: Snapshot, ending: bytes) -> Snapshot:
-    assert version.text
-    text = Text(with_lf(version.text.data).replace(b"\n", ending))
-    return Snapshot(version.encoding.to_bytes(text.data), text, version.encoding)
+class Staging:
+    """What these acts come to on top of the text that `holding` describes."""
 
+    def __init__(self, holding: Holding, acts: Iterable[Act]) -> None:
+        self._holding, self._weave = holding, holding.weave
+        acts = sorted(acts)
+        wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
+        lasts = {act.hunk: act for act in acts if act.hunk not in wiped_out}
+        self._wanted = {hunk: hunk.is_on for hunk, act in lasts.items() if act.stands}
+        own = [hunk for hunk, is_on in self._wanted.items() if is_on]
+        self.rests_on = {blocker for hunk in own for blocker in self._admit(hunk)}
+        for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
+            if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):
+                self._admit(hunk)
 
-def _has_earlier_work(net: Net, merged: Snapshot) -> bool:
-    """Whether it differs from the file in lines that the session has written, and perhaps removed since."""
-    written, gaps = net.written_lines(), gaps_of(net.after, merged) or []
-    differing = (
-        text.lines(run.start, run.stop)
-        for gap in gaps
-        for text, run in zip((net.after.text, merged.text), gap, strict=True)
-        if text
-    )
-    return any(line in written and has_word(line) for lines in differing for line in lines)
+    def staged(self) -> Staged:
+        """Raises RestsOnOthers, NotInGit, and what `Supposed.raw` does."""
+        holding, weave = self._holding, self._weave
+        if self.rests_on:
+            raise RestsOnOthers(self.rests_on)
+        changed = {hunk for hunk, is_on in self._wanted.items() if is_on != holding.has(hunk)}
+        hunks = [hunk for of_aspect in weave.hunks.values() for hunk in of_aspect]
+        before = Supposed(weave, {hunk for hunk in hunks if holding.has(hunk) != hunk.is_on})
+        after = Supposed(weave, {hunk for hunk in hunks if self._is_on(hunk) != hunk.is_on})
+        wholes = [hunk for hunk in changed if hunk.aspect is Aspect.WHOLE]
+        if changed and not wholes and after.version.exists and not holding.version.exists:
+            raise NotInGit
+        version = after.version if wholes else holding.version
+        if before.version.is_unended != after.version.is_unended:
+            version = structs.replace(version, is_unended=after.version.is_unended)
+        is_renamed = bool(wholes) or any(hunk.aspect is Aspect.NAME for hunk in changed)
+        path, is_executable = after.path if is_renamed else holding.path, holding.is_executable
+        if any(hunk.aspect is Aspect.MODE for hunk in changed):
+            is_executable = bool((after.version.mode or 0) & EXECUTABLE)
+        rewriters = {
+            heir for hunk in changed for heir in hunk.heirs if heir.is_on and rewrites(heir) and not self._is_on(heir)
+        }
+        if not version.exists:
+            return Staged(path, None, is_executable, rewriters)
+        begins_at = max((hunk.time for hunk in wholes if hunk.is_on), default=None)
+        lines = list(self._lines(changed, after, begins_at))
+        raw = version.encoding.to_bytes(text_of(lines, version)) if version.is_text else b"".join(lines)
+        if raw is None:
+            raise MixedEncodings
+        return Staged(path, raw, is_executable, rewriters)
 
+    def _is_on(self, hunk: Hunk) -> bool:
+        return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
 
-def _merged(base: Snapshot, changed: Snapshot, target: Snapshot, now: Snapshot) -> Snapshot | None:
-    wanted, present = gaps_of(base, changed), gaps_of(base, target)
-    if wanted is None or present is None:
-        return None
-    starts, stops = [other.old.start for other in present], [other.old.stop for other in present]
-    moved, unstaged = [], cache(partial(gaps_of, target, now))
-    for gap in wanted:
-        rivals = present[bisect_left(stops, gap.old.start) : bisect_right(starts, gap.old.stop)]
-        if any(_holds(other, target, gap, changed, base) for other in rivals):
-            continue
-        if clashing := [other for other in rivals if _clashes(other, target, gap, changed)]:
-            # Where the target is as the file is now, there is nothing to bring.
-            if (left := unstaged()) is None or any(_touch(each.old, other.new) for each in left for other in clashing):
-                return None
-            continue
-        above = bisect_right(stops, gap.old.start)
-        growth = present[above - 1].new.stop - stops[above - 1] if above else 0
-        moved.append(Gap(range(gap.old.start + growth, gap.old.stop + growth), gap.new))
-    return with_gaps(target, changed, moved)
+    def _admit(self, hunk: Hunk) -> set[Hunk]:
+        """Takes in a hunk with all that can go along with it, unless it rests on more. Gives that more."""
+        going = reached([hunk], lambda each: filter(self._goes_along, self._lacking_under(each)))
+        blockers = {under for each in going for under in self._lacking_under(each)} - going
+        if not blockers:
+            self._wanted.update(dict.fromkeys(going, True))
+        return blockers
 
+    def _lacking_under(self, hunk: Hunk) -> Iterator[Hunk]:
+        if self._holding.has(hunk) or (hunk.has_content and not hunk.written and not hunk.is_layout):
+            return
+        for under in hunk.rests_on:
+            # Of lines that the person only added, an agent may rewrite some without the others.
+            is_loose = not under.agent and under.aspect is Aspect.LINES and not under.removed and hunk in under.heirs
+            if under.is_on and not self._is_on(under) and not is_loose:
+                yield under
 
-def _clashes(rival: Gap, target: Snapshot, gap: Gap, changed: Snapshot) -> bool:
-    """Whether both change the same lines, or put some of the same in one place."""
-    assert target.text and changed.text
-    there = set(filter(has_word, target.text.lines(rival.new.start, rival.new.stop)))
-    is_alike = not there.isdisjoint(changed.text.lines(gap.new.start, gap.new.stop))
-    return (rival.old.start < gap.old.stop and gap.old.start < rival.old.stop) or (rival.old == gap.old and is_alike)
+    def _goes_along(self, hunk: Hunk) -> bool:
+        """Tells whether taking this hunk in would add nothing of anyone's work."""
+        if hunk.is_layout or not hunk.has_content:
+            return True
+        is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
+        return is_replaced and (not hunk.agent or bool(standing(self._weave, hunk.acts[:1]).wiped_out))
 
+    def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
+        """`begins_at` is the time of the hunk that replaces the whole text, if one does."""
+        rows = list(self._holding.rows())
+        endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
+        is_converted = begins_at is None and len(endings) == 1 and endings != {self._weave.version.ending}
+        for row in rows:
+            run = row.run
+            if begins_at is not None and not (run and run.writer and run.writer.time >= begins_at):
+                continue
+            if run and row.is_contested and self._is_removed_twice(row, changed):
+                raise RestsOnOthers(set())
+            if row.is_held:
+                yield from [] if self._is_removed(row) else row.lines
+            elif run and self._is_brought(row, changed):
+                lines = after.in_todays_form(run.gone._replace(lines=row.lines)) if run.gone else row.lines
+                yield from [body_of(line) + min(endings) for line in lines] if is_converted else lines
 
-def _touch(one: range, other: range) -> bool:
-    return one.start <= other.stop and other.start <= one.stop
+    def _is_removed(self, row: Row) -> bool:
+        if not (run := row.run):
+            return False
+        is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
+        return is_unwritten or any(self._wanted.get(remover) for remover in run.removers)
 
+    def _is_brought(self, row: Row, changed: set[Hunk]) -> bool:
+        if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
+            return False
+        return not any(self._is_on(each) or (each.is_on and not rewrites(each)) for each in run.removers)
 
-def _holds(rival: Gap, target: Snapshot, gap: Gap, changed: Snapshot, base: Snapshot) -> bool:
-    """Whether the target has this change already, perhaps together with one beside it."""
-    assert target.text and changed.text and base.text
-    there = b"\n" + target.text.span(rival.new.start, rival.new.stop)
-    written, removed = changed.text.span(gap.new.start, gap.new.stop), base.text.span(gap.old.start, gap.old.stop)
-    covers = rival.old.start <= gap.old.start and gap.old.stop <= rival.old.stop
-    return covers and b"\n" + written in there and (bool(written) or b"\n" + removed not in there)
+    def _is_removed_twice(self, row: Row, changed: set[Hunk]) -> bool:
+        """Tells whether the work removes a line that the other text has replaced with something else."""
+        if not (run := row.run) or (run.writer and not self._holding.has(run.writer)):
+            return False
+        return any(remover in changed and remover.is_on for remover in run.removers)

@@ -5,25 +5,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec import Struct, structs
-from xxhash import xxh32_intdigest
 
 from hashline_server.core.identity import events
 from hashline_server.core.identity.anchors import NONE, Shift
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.lineage import Author
-from hashline_server.core.identity.served import neighbours
 from hashline_server.core.planning.plan import FileChange
-from hashline_server.core.text.indentation import first_indent, header_above, heading_of
 from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, body_of, fingerprint_of
 
 CONTEXT_LINES = 2
-MAX_HUNKS_WITH_HEADERS = 200
 
 
 class Delta(Struct, array_like=True):
-    """Both sides of one hunk, and the anchors of the lines above and below it."""
+    """Both sides of one hunk."""
 
     old_start: int
     old_lines: list[bytes]
@@ -31,10 +27,6 @@ class Delta(Struct, array_like=True):
     new_start: int
     new_lines: list[bytes]
     new_anchors: str
-    above: str
-    below: str
-    header: str = NONE  # For lines that were only removed, the anchor of the line that enclosed them.
-    heading: int = 0  # That line's `heading_hash`.
 
     @property
     def new_stop(self) -> int:
@@ -55,7 +47,6 @@ class Delta(Struct, array_like=True):
             new_start=self.new_start + 1,
             new_lines=new[1:],
             new_anchors=self.new_anchors[1:],
-            above=self.new_anchors[0],
         )
 
     def visible(self) -> "Delta":
@@ -102,9 +93,8 @@ class Outcome:
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
             shifts = [self._shift_of(delta, happened) for delta in self.deltas]
-            headers = "".join([delta.header for delta in self.deltas])
             changed = events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten)
-            changed.held, changed.doubted = headers, change.doubted
+            changed.doubted = change.doubted
             happened.append(changed)
             if not change.file.in_buffer:
                 happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
@@ -115,9 +105,9 @@ class Outcome:
         return happened
 
     def _shift_of(self, delta: Delta, happened: list[Event]) -> Shift:
-        """A line of which only the ending changes stays out of it, or it would seem to be in other undos' way."""
-        if (own := delta.without_line_above()) is not delta and own.above not in self.change.rewritten:
-            happened.append(events.Anchored(delta.old_start, own.above))
+        """A line of which only the ending changes stays out of it, or it would seem to be rewritten."""
+        if (own := delta.without_line_above()) is not delta and delta.new_anchors[0] not in self.change.rewritten:
+            happened.append(events.Anchored(delta.old_start, delta.new_anchors[0]))
             delta = own
         return Shift(delta.old_start, delta.old_start + len(delta.old_lines), delta.new_anchors)
 
@@ -130,18 +120,15 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
     document = change.file.document
     new = [line for hunk in change.hunks for line in hunk.new]
     anchors = "".join([line.anchor for line in new])
-    removals = [range(0) if hunk.new else range(hunk.start, hunk.stop) for hunk in change.hunks]
-    headers = headers_of(removals, document.text)
     if not dry_run:
         beside = [at for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
-        beside += [header for header in headers if header is not None]
         document.anchor_runs([range(at, at + 1) for at in beside])
         anchors = document.claim([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 
     arriving = set(anchors)
     deltas, position, growth = [], 0, 0
-    for hunk, header in zip(change.hunks, headers, strict=True):
+    for hunk in change.hunks:
         old = zip(document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True)
         delta = Delta(
             hunk.start,
@@ -150,26 +137,12 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
             hunk.start + growth,
             hunk.lines,
             anchors[position : position + len(hunk.new)],
-            *neighbours(document.anchors, hunk.start, hunk.stop),
-            NONE if header is None else document.anchors[header],
-            0 if header is None else heading_hash(document.text.line(header)),
         )
         position += len(hunk.new)
         growth += len(hunk.new) - (hunk.stop - hunk.start)
         deltas.append(delta)
     shown = [_with_context(document, session, delta.visible()) for delta in deltas]
     return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""), patch_of(deltas))
-
-
-def headers_of(removals: list[range], text: Text) -> list[int | None]:
-    """For each run of lines, the line that encloses those. Looking for one can take long."""
-    if len(removals) > MAX_HUNKS_WITH_HEADERS:
-        return [None] * len(removals)
-    return [header_above(text, run.start, first_indent(text.lines(run.start, run.stop)) or 0) for run in removals]
-
-
-def heading_hash(line: bytes) -> int:
-    return xxh32_intdigest(heading_of(line))
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:

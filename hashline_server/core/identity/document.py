@@ -104,15 +104,6 @@ class Document:
         self.record(change)
         self.text, self.last_whole = text, last_whole
 
-    def supposing(self, change: events.Changed, text: Text) -> "Document":
-        """What this would be after a change, only to be looked at."""
-        state, lineage = self.state, self.lineage
-        later = Lineage(lineage.clock + 1, [*lineage.steps, self._step_of(change)])
-        anchors = shifted(state.anchors, change.shifts)
-        supposed = Document([State(state.seed, text.fingerprint, anchors, later, None, state.epoch, state.held)])
-        supposed.text = text
-        return supposed
-
     def recognise(self, text: Text) -> bool:
         """Takes a text if it is the one that the state describes, and tells whether it is."""
         if text.fingerprint == self.state.fingerprint:
@@ -179,7 +170,7 @@ class Document:
         current = ((tag, digest) for tag, (digest, at) in reversed(self.state.tags.items()) if at == clock)
         tag, digest = next(current, None) or choose_tag(self.text, self.state.tags)
         if self.state.tags.get(tag) != (digest, clock):
-            self.record(events.Tagged(None, tag, digest))
+            self.record(events.Tagged(tag, digest))
         if tag not in self.served(session).tags:
             self._open_offer(session).tags.append(tag)
         return tag
@@ -237,10 +228,6 @@ class Document:
             case events.Shown(session, start, stop, whole):
                 self._record_of(session).show(with_neighbours(self.anchors, start, stop), whole)
                 self.state.held.update(dict.fromkeys(self.anchors[start:stop], True))
-            case events.Numbered(session, start, stop):
-                self._record_of(session).show_numbers(start, self.anchors[start:stop])
-            case events.CaughtUp(session):
-                self._record_of(session).clock = self.lineage.clock
             case events.Tagged():
                 self._tag(event)
             case events.Recycled(anchors):
@@ -345,8 +332,6 @@ class Document:
         tags = self.state.tags
         tags.pop(tagged.tag, None)
         tags[tagged.tag] = (tagged.digest, self.lineage.clock)
-        if tagged.session:
-            self._record_of(tagged.session).tags.add(tagged.tag)
         while not self.lineage.reaches(tags[oldest := next(iter(tags))][1]):
             del tags[oldest]
             for session, record in self.state.records.items():

@@ -67,7 +67,6 @@ class Shown(_Event, tag="Shown"):
 
 
 class Tagged(_Event, tag="Tagged"):
-    session: str | None  # Who may cite it at once. Only format 1 names anyone.
     tag: str
     digest: str
 
@@ -80,7 +79,7 @@ class Changed(_Event, tag="Changed"):
     rewritten: str = ""  # Surviving lines that other sessions must see again before they cite them.
     is_keystroke: bool = False
     respaced: str = ""  # Surviving lines that they must see again before they remove them.
-    held: str = ""  # Further lines by which an undo will find its place.
+    held: str = ""  # Further lines that keep their anchors when they go.
     doubted: str = ""  # As `rewritten`, but these stand in no undo's way.
 
 
@@ -97,7 +96,7 @@ class MadeByAgent(_Event, tag="MadeByAgent"):
 
 
 class Accounted(_Event, tag="Accounted"):
-    """The history has caught up with the disk. It finds the change's place by the `held` lines."""
+    """The history has caught up with the disk. The `held` lines keep their anchors when they go."""
 
     fingerprint: str
     held: str = ""
@@ -117,20 +116,6 @@ class EncodingNamed(_Event, tag="EncodingNamed"):
     name: str | None
 
 
-class Numbered(_Event, tag="Numbered"):
-    """Only in journals of format 1."""
-
-    session: str
-    start: int
-    stop: int
-
-
-class CaughtUp(_Event, tag="CaughtUp"):
-    """Only in journals of format 1."""
-
-    session: str
-
-
 Event = (
     State
     | Met
@@ -146,6 +131,4 @@ Event = (
     | Recycled
     | Aged
     | EncodingNamed
-    | Numbered
-    | CaughtUp
 )

@@ -201,18 +201,6 @@ class Lineage(Struct):
             places += [range(shift.start, shift.stop) for shift in step.reversal[:limit]]
         return sorted(set(places[-limit:]), key=lambda place: place.start)
 
-    def changes_at(self, lines: range) -> list[Step]:
-        """The steps that wrote these lines, or left a gap at them, latest first."""
-        found, pending = [], list(lines)
-        for step in reversed(self.steps):
-            earlier = [step.backward(line) for line in pending]
-            gaps = (shift.start for shift in step.reversal if shift.start == shift.stop)
-            if None in earlier or any(gap in pending for gap in gaps):
-                found.append(step)
-            if not (pending := [line for line in earlier if line is not None]):
-                break
-        return found
-
     def last_change(self, line: int) -> Step | None:
         """The step that wrote a line."""
         for step in reversed(self.steps):

@@ -12,6 +12,7 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
 DIFF_IS_CUT = "[The diff is cut. The result's details have it whole.]"
+COMMITTED_LEFT_OUT = "[Work that has been committed is left out. To include it, add --committed.]"
 MAX_NAMED = 3
 OUTSIDE_CHANGE = "a change by a person or another program"
 
@@ -149,5 +150,33 @@ def left_as_it_is(edit_id: str, what: str) -> str:
     return f"Not kept by {edit_id}, and so not taken back: {what}."
 
 
-def mixed_with_others(entries: list[str]) -> str:
-    return f"[Some of {listed(entries)} is left out, since it cannot be told from others' later work.]"
+def mixed_with_others(name: str, entries: list[str]) -> str:
+    return f"[The diff of {name} also has work of {listed(entries)}, on which it builds.]"
+
+
+def cannot_be_shown(name: str) -> str:
+    return f"[{name} is left out, since the history lacks some of its lines.]"
+
+
+def left_in_doubt(entries: list[str]) -> str:
+    step = "To give one to an agent, run `hashline assign ID NAME`."
+    return f"Left out, since another agent's command was running too: {listed(entries)}. {step}"
+
+
+def author_is_certain(edit_id: str, session: str) -> Refusal:
+    return Refusal(Code.E_BAD_SHAPE, f"{edit_id} came through hashline from {session}, so it cannot be assigned.")
+
+
+def not_staged(what: str, reason: str) -> str:
+    return f"Left out: {what}, since {reason}."
+
+
+def staged_as_left(name: str, rewriters: list[str]) -> str:
+    return f"Lines of {name} that {listed(rewriters)} changed since went in as their author left them."
+
+
+def rests_on(authors: list[str]) -> str:
+    """Gives a reason for `cannot_stage`. With no authors, git's own text of the file has changed those lines."""
+    if not authors:
+        return "has changes of lines that are different in git's index. Stage it by hand"
+    return f"has work that rests on unstaged work by {listed(authors)}. Stage that first, or with it"

@@ -13,7 +13,7 @@ from hashline_server.protocol import results
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.review import author_of_hunk, hunks_in, is_at
-from hashline_server.system.store.history import Edit
+from hashline_server.system.store.entries import Edit
 from hashline_server.workspace.history.timeline import author_of, is_by_agent, writer_of
 from hashline_server.workspace.looks.editor_views import document_of, is_typed
 

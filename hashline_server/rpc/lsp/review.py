@@ -15,7 +15,7 @@ from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.history import timeline, verdicts
 from hashline_server.workspace.history.review import hunk_details
-from hashline_server.workspace.history.unreviewed import FileReview, Share, reviews_of, unreviewed
+from hashline_server.workspace.history.unreviewed import FileReview, Share, reviews_of
 from hashline_server.workspace.history.verdicts import Choice, Verdict
 from hashline_server.workspace.replies.delivering import accept_on_sending
 from hashline_server.workspace.state import Caller
@@ -40,27 +40,26 @@ async def files_to_review(editor: LspEditor, params: UnreviewedParams) -> dict[s
     """Each path that was asked for has a record, so that an editor can tell when nothing is left there."""
     caller = editor.caller()
     paths = ["/"] if params.paths is None else _within_reach(caller, params.paths)
-    pieces = await unreviewed(caller, paths)
+    found, is_truncated = await reviews_of(caller, paths, with_shares=True)
     reviews = {path: FileReview(path) for path in paths if params.paths}
-    reviews |= {review.path: review for review in await reviews_of(caller, pieces)}
+    reviews |= {review.path: review for review in found}
     files = [
         {
             "path": path,
             "uri": editor.uri_of(path),
             "version": next((version for buffer, version in review.versions.items() if buffer.editor is editor), None),
-            "hunks": [_with_author(hunk_details(path, hunk, pieces)) for hunk in review.hunks],
+            "hunks": [_with_author(hunk_details(path, hunk)) for hunk in review.hunks],
             "shares": list(map(_share_details, review.shares)),
         }
         for path, review in reviews.items()
     ]
-    return {"files": files, "truncated": pieces.is_truncated}
+    return {"files": files, "truncated": is_truncated}
 
 
 async def hunks_in(caller: Caller, buffer: Buffer) -> list[results.Hunk]:
     """None unless the buffer has the lines that they are told by."""
-    pieces = await unreviewed(caller, [buffer.path])
-    reviews = [review for review in await reviews_of(caller, pieces) if buffer in review.versions]
-    return [hunk_details(review.path, hunk, pieces) for review in reviews for hunk in review.hunks]
+    reviews = [review for review in (await reviews_of(caller, [buffer.path])).files if buffer in review.versions]
+    return [hunk_details(review.path, hunk) for review in reviews for hunk in review.hunks]
 
 
 def author_of_hunk(hunk: results.Hunk) -> str:
@@ -119,7 +118,7 @@ def _share_details(share: Share) -> dict[str, object]:
     latest, hunks = share
     return {
         "session": latest.session,
-        "author": timeline.author_of(latest),
+        "author": messages.author_for_person(latest.session, latest.kind, latest.program),
         "turn": latest.turn,
         "time": iso_time(latest.time),
         "action": next((hunk.action for hunk in hunks if hunk.action != "edited"), "edited"),

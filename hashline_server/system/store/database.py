@@ -14,6 +14,7 @@ from hashline_server.system.store.background import Background, Job, checkpoint
 from hashline_server.system.store.clean_copy import CleanCopy
 from hashline_server.system.store.clean_copy import Statement as Statement
 from hashline_server.system.store.migrations import FORMAT, migrate
+from hashline_server.system.store.migrations.to_format_3 import Privacy
 
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # These blame the statement itself, so it would fail again however often it were tried.
@@ -42,12 +43,14 @@ class Database:
     thread does that.
     """
 
-    def __init__(self, path: str, connect: Callable[..., sqlite3.Connection] = sqlite3.connect) -> None:
-        """Raises sqlite3.Error or OSError."""
+    def __init__(
+        self, path: str, privacy: Callable[[], Privacy], connect: Callable[..., sqlite3.Connection] = sqlite3.connect
+    ) -> None:
+        """`privacy` is asked only for an upgrade. Raises sqlite3.Error or OSError."""
         self.path = path
         self.generation = 0
         self.may_rebuild: Callable[[], bool] = lambda: True
-        self._connect = connect
+        self._privacy, self._connect = privacy, connect
         self._is_durable = True
         self._queue: list[Statement] = []
         self._background: Background | None = None
@@ -107,17 +110,8 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             raise messages.io_failed(self.path, str(error)) from error
 
-    def scrub(self) -> None:
-        """Leaves no trace of deleted rows, in free pages or in the log. It is for before any client is served."""
-        try:
-            self.commit([], durable=True)
-            self._connection.execute("VACUUM")
-            self._empty_log()
-        except (sqlite3.Error, OSError) as error:
-            raise messages.io_failed(self.path, str(error)) from error
-
-    async def scrub_in_thread(self) -> None:
-        """Does the same while other calls go on using the store. Raises Refusal."""
+    async def scrub(self) -> None:
+        """Leaves no trace of deleted rows, in free pages or in the log, while other calls go on. Raises Refusal."""
         async with self._scrubbing:
             self._clean_copy = copy = CleanCopy(self.path)
             try:
@@ -254,7 +248,7 @@ class Database:
         connection.execute("PRAGMA secure_delete = ON")  # What is dropped may be a secret.
         self._is_durable = True
         try:
-            migrate(connection, version)
+            migrate(connection, version, self._privacy)
         except sqlite3.Error as error:
             if _is_damage(error):
                 raise

@@ -1,96 +1,61 @@
 """The edits that have been made, and the intents of those that have not yet landed."""
 
 import math
+import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from msgspec import json, msgpack
+from msgspec import msgpack
 
 from hashline_server.core import messages
-from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.history.signs import Sign
+from hashline_server.core.weave.change import Change
+from hashline_server.system.store.change_rows import INSERT, ROW_BYTES, Row
 from hashline_server.system.store.clock import MAX_GAP_SECONDS, Clock
 from hashline_server.system.store.database import Database, Statement
+from hashline_server.system.store.entries import COLUMNS, UNDO_IN_PART, Edit, Fate, edit_in, row_of
 from hashline_server.system.store.values import as_json, decoded
 
 MAX_HISTORY_BYTES = 256 * 2**20
-UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
 ALWAYS_KEPT_BYTES = 2**20
 PAGE_ROWS = 100
 # A day, even if the clock has believed a jump.
 YOUNG_SECONDS = 86_400 + MAX_GAP_SECONDS
 
-_COLUMNS = "id, time, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept"
-_INSERT = f"REPLACE INTO edits ({_COLUMNS}, kept_since, signs, reversals) VALUES ({', '.join('?' * 16)})"
-_SIZE = "length(reversals) + length(paths) + 64"
+_INSERT_EDIT = f"REPLACE INTO edits ({', '.join(Edit._fields)}, kept_since, signs) VALUES ({', '.join('?' * 16)})"
 _LISTED = "id NOT IN (SELECT id FROM intents) AND fate != 'absent'"
 _AT_PATH = "(instr(paths, ?) OR instr(paths, ?))"
 _BY_AGENTS = "kind IN ('edit', 'host')"
-
-
-class Kind(StrEnum):
-    EDIT = "edit"  # A session, through hashline.
-    HOST = "host"  # A session, through its host's edit tool.
-    SHELL = "shell"  # Whatever ran during a session's shell command.
-    GIT = "git"  # A move of HEAD.
-    OUTSIDE = "outside"
-
-
-class Fate(StrEnum):
-    LANDED = "landed"  # On the disk.
-    UNSAVED = "unsaved"  # In an editor's buffer.
-    DISCARDED = "discarded"  # With that buffer.
-    ABSENT = "absent"  # Sent to an editor, which has never shown it.
-
-
-class Edit(NamedTuple):
-    """An entry of the history, of any kind."""
-
-    id: int
-    time: float
-    session: str
-    paths: list[str]
-    added: int
-    removed: int
-    undoes: Sequence[int] = ()
-    undone: bool = False
-    fate: Fate = Fate.LANDED
-    kind: Kind = Kind.EDIT
-    program: str = ""
-    turn: int | None = None
-    not_kept: str = ""
-
-    @property
-    def is_undo(self) -> bool:
-        return bool(self.undoes) or self.program == UNDO_IN_PART
-
-    @property
-    def stands(self) -> bool:
-        return not self.undone and self.fate in (Fate.LANDED, Fate.UNSAVED)
+_SIZES = "SELECT edit AS id, sum(size) AS size FROM changes GROUP BY edit"
+_FULL = "its text (the history was full)"
 
 
 class History:
+    """`revision` rises whenever changes that were stored are dropped or altered in place."""
+
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._last_id: int = next(database.rows("SELECT max(id) FROM edits"), (0,))[0] or 0
         self._noted_bytes = 0  # Since room was last made.
+        self._folders: dict[str, set[str]] | None = None  # Where each session has changed files.
+        self.revision = 0
 
     def new_id(self) -> int:
         self._last_id = max(self._last_id + 1, time.time_ns() // 1_000_000)
         return self._last_id
 
-    def record(self, edit: Edit, reversals: list[Reversal], signs: list[Sign] | None, intent: bytes) -> None:
+    def record(self, edit: Edit, changes: list[Change], signs: list[Sign] | None, intent: bytes) -> None:
         """Returns once the record is on the disk. Raises Refusal if it cannot be, or if there is no room for it."""
-        blob = msgpack.encode(reversals)
-        is_large = len(blob) > ALWAYS_KEPT_BYTES and sum(reversal.size() for reversal in reversals) > ALWAYS_KEPT_BYTES
+        rows = self._rows_of(edit, changes)
+        size = sum(row.size for row in rows)
+        is_large = size > ALWAYS_KEPT_BYTES and sum(change.size() for change in changes) > ALWAYS_KEPT_BYTES
         if is_large and not edit.is_undo:  # A change that was let through can always be taken back.
-            self._require_room(len(blob))
+            self._require_room(size)
         stored_signs = None if signs is None else msgpack.encode(signs)
         statements: list[Statement] = [
-            (_INSERT, (*_row(edit), self._clock.now(), stored_signs, blob)),
+            (_INSERT_EDIT, (*row_of(edit), self._clock.now(), stored_signs)),
+            *((INSERT, row) for row in rows),
             ("INSERT INTO intents VALUES (?, ?)", (edit.id, intent)),
         ]
         try:
@@ -99,11 +64,13 @@ class History:
             self.discard(edit.id)  # A commit can fail and yet have reached the disk.
             raise messages.undo_unavailable(str(error)) from error
 
-    def note(self, edit: Edit, reversals: list[Reversal]) -> None:
+    def note(self, edit: Edit, changes: list[Change]) -> None:
         """Adds or replaces the entry of a change that has been observed. It is not synced: the change has been made."""
-        blob = msgpack.encode(reversals)
-        self._database.queue(_INSERT, *_row(edit), self._clock.now(), None, blob)
-        self._noted_bytes += len(blob)
+        self._database.queue("DELETE FROM changes WHERE edit = ?", edit.id)
+        self._database.queue(_INSERT_EDIT, *row_of(edit), self._clock.now(), None)
+        for row in self._rows_of(edit, changes):
+            self._database.queue(INSERT, *row)
+            self._noted_bytes += row.size
         if self._noted_bytes > MAX_HISTORY_BYTES // 16:
             self._make_room()
 
@@ -141,37 +108,45 @@ class History:
 
     def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
         """The entries of a file, or of the files in a folder, newest first."""
-        where = f"id >= ? AND {_AT_PATH} AND session = coalesce(?, session) AND {_LISTED}"
-        return map(_edit, self._newest_first(_COLUMNS, where, since, *_spellings(path), session))
+        if session is None:
+            return self._newest_first(f"id >= ? AND {_AT_PATH} AND {_LISTED}", since, *_spellings(path))
+        return self._newest_first(
+            f"session = ? AND id >= ? AND {_AT_PATH} AND {_LISTED}", session, since, *_spellings(path)
+        )
 
-    def unreviewed(self, path: str) -> Iterator[tuple[Edit, set[str]]]:
-        """The entries that have a session, newest first, each with the pieces of it that have been kept."""
-        where = f"kept IS NOT NULL AND NOT undone AND session != '' AND kind != 'git' AND {_AT_PATH} AND {_LISTED}"
-        rows = self._newest_first(f"{_COLUMNS}, kept", where, *_spellings(path))
-        return ((_edit(row[:-1]), set(json.decode(row[-1]))) for row in rows)
-
-    def keep(self, edit_id: int, pieces: Iterable[str], in_all: int) -> None:
-        (known,) = next(self._database.rows("SELECT kept FROM edits WHERE id = ?", edit_id), (None,))
-        if known is not None:
-            kept = sorted({*json.decode(known), *pieces})
-            self._database.queue(
-                "UPDATE edits SET kept = ? WHERE id = ?", as_json(kept) if len(kept) < in_all else None, edit_id
-            )
+    def with_candidates(self, path: str, since: int) -> Iterator[Edit]:
+        """Gives the entries that one of several sessions has made, newest first."""
+        return self._newest_first(f"candidates != '[]' AND id >= ? AND {_AT_PATH}", since, *_spellings(path))
 
     def sessions(self, folder: str) -> list[str]:
-        sql = f"SELECT DISTINCT session FROM edits WHERE session != '' AND {_AT_PATH}"
-        return [session for (session,) in self._database.rows(sql, *_spellings(folder))]
+        """Gives those that have changed files in this folder, or below it."""
+        if self._folders is None:
+            self._folders = {}
+            sql = "SELECT DISTINCT session, value FROM edits, json_each(edits.paths) WHERE session > ''"
+            for session, path in self._database.rows(sql):
+                self._note_folders(session, [path])
+        prefix = folder.rstrip("/") + "/"
+        return [session for session, own in self._folders.items() if any(each.startswith(prefix) for each in own)]
+
+    def has_done_more_than_undo(self, session: str) -> bool:
+        sql = "SELECT 1 FROM edits WHERE session = ? AND undoes = '[]' AND program != ? LIMIT 1"
+        return any(self._database.rows(sql, session, UNDO_IN_PART))
+
+    def assign(self, edit: Edit) -> None:
+        """Stores an entry's new author. Its changes are then to be reviewed anew, if that is an agent."""
+        sql = "UPDATE edits SET session = ?, kind = ?, turn = ?, candidates = '[]' WHERE id = ?"
+        self._database.queue(sql, edit.session, edit.kind, edit.turn, edit.id)
+        self._database.queue(
+            "UPDATE changes SET kept = iif(?, coalesce(kept, '[]'), NULL) WHERE edit = ?", edit.is_reviewed, edit.id
+        )
+        self._note_revision()
 
     def edit(self, edit_id: int) -> Edit | None:
-        return next(map(_edit, self._database.rows(f"SELECT {_COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
+        return next(map(edit_in, self._database.rows(f"SELECT {COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
 
     def edits_not_on_disk(self) -> list[tuple[Edit, list[Sign]]]:
-        rows = self._database.rows(f"SELECT {_COLUMNS}, signs FROM edits WHERE signs IS NOT NULL ORDER BY id")
-        return [(_edit(row[:-1]), decoded(row[-1], list[Sign]) or []) for row in rows]
-
-    def reversals(self, edit_id: int) -> list[Reversal]:
-        (blob,) = next(self._database.rows("SELECT reversals FROM edits WHERE id = ?", edit_id), (b"",))
-        return decoded(blob, list[Reversal]) or []
+        rows = self._database.rows(f"SELECT {COLUMNS}, signs FROM edits WHERE signs IS NOT NULL ORDER BY id")
+        return [(edit_in(row[:-1]), decoded(row[-1], list[Sign]) or []) for row in rows]
 
     def ids_touching(self, path: str) -> list[int]:
         """Of every edit of a file or folder, listed or not, newest first."""
@@ -181,52 +156,74 @@ class History:
     def paths(self) -> list[str]:
         return [path for (path,) in self._database.rows("SELECT DISTINCT value FROM edits, json_each(edits.paths)")]
 
-    def forget(self, edit_ids: Iterable[int]) -> None:
-        for edit_id in edit_ids:
-            self.discard(edit_id)
+    def forget(self, rows: Iterable[int], paths_by_entry: Mapping[int, Collection[str]]) -> None:
+        """Erases these rows of `changes`, and takes paths out of entries. An entry that has no others goes."""
+        self._database.queue("DELETE FROM changes WHERE id IN (SELECT value FROM json_each(?))", as_json(list(rows)))
+        for edit in list(filter(None, map(self.edit, paths_by_entry))):
+            if left := [path for path in edit.paths if path not in paths_by_entry[edit.id]]:
+                self._database.queue("UPDATE edits SET paths = ? WHERE id = ?", as_json(left), edit.id)
+            else:
+                self.discard(edit.id)
+        self._note_revision()
 
     def prune(self, cutoff: float) -> None:
         self._database.queue("DELETE FROM edits WHERE kept_since < ?", cutoff)
         self._make_room()
 
+    def _rows_of(self, edit: Edit, changes: list[Change]) -> list[Row]:
+        self._note_folders(edit.session, edit.paths)
+        return [
+            Row.of(edit.id, position, change, [] if edit.is_reviewed and change.is_kept else None)
+            for position, change in enumerate(changes)
+        ]
+
+    def _note_folders(self, session: str, paths: list[str]) -> None:
+        if session and self._folders is not None:
+            self._folders.setdefault(session, set()).update(os.path.dirname(path) + "/" for path in paths)
+
+    def _note_revision(self) -> None:
+        self.revision += 1
+        self._folders = None
+
     def _make_room(self) -> None:
-        """What no agent's edit tool did goes first, then the oldest of the rest, but none of that which is young."""
+        """What no agent's edit tool did loses its text first. Then the oldest of the rest go, unless young."""
         self._noted_bytes = 0
-        self._database.queue(
-            f"""DELETE FROM edits WHERE (kept_since < ? OR NOT {_BY_AGENTS}) AND id IN (SELECT id FROM (
-                SELECT id, sum({_SIZE}) OVER (ORDER BY {_BY_AGENTS} DESC, id DESC) AS total FROM edits)
-                WHERE total > ?)""",
+        beyond_the_limit = f"""SELECT id FROM (
+            SELECT id, sum(size) OVER (ORDER BY {_BY_AGENTS} DESC, id DESC) AS total
+            FROM edits JOIN ({_SIZES}) USING (id))
+            WHERE total > {MAX_HISTORY_BYTES}"""
+        queue = self._database.queue
+        queue(
+            f"DELETE FROM edits WHERE kept_since < ? AND {_BY_AGENTS} AND id IN ({beyond_the_limit})",
             self._clock.now() - YOUNG_SECONDS,
-            MAX_HISTORY_BYTES,
         )
+        queue(
+            f"UPDATE edits SET not_kept = ?1 WHERE not_kept != ?1 AND NOT {_BY_AGENTS} AND id IN ({beyond_the_limit})",
+            _FULL,
+        )
+        queue(
+            """UPDATE changes SET whole = NULL, patch = '', kept = NULL, size = length(shape) + ?
+            WHERE typeof(whole) = 'blob' AND edit IN (SELECT id FROM edits WHERE not_kept = ?)""",
+            ROW_BYTES,
+            _FULL,
+        )
+        self._note_revision()
 
     def _require_room(self, size: int) -> None:
-        sql = f"SELECT total({_SIZE}) FROM edits WHERE kept_since >= ? AND {_BY_AGENTS}"
+        sql = f"SELECT total(size) FROM changes JOIN edits ON edits.id = edit WHERE kept_since >= ? AND {_BY_AGENTS}"
         (young,) = next(self._database.rows(sql, self._clock.now() - YOUNG_SECONDS), (0,))
         if young + size > MAX_HISTORY_BYTES:
             raise messages.no_room_for_undo(size, MAX_HISTORY_BYTES)
 
-    def _newest_first(self, columns: str, where: str, *arguments: object) -> Iterator[Any]:
+    def _newest_first(self, where: str, *arguments: object) -> Iterator[Edit]:
         """A page at a time, so that no query stays open while its reader lets other calls run."""
-        sql = f"SELECT {columns} FROM edits WHERE id < ? AND {where} ORDER BY id DESC LIMIT {PAGE_ROWS}"
+        sql = f"SELECT {COLUMNS} FROM edits WHERE id < ? AND {where} ORDER BY id DESC LIMIT {PAGE_ROWS}"
         below = math.inf
         while page := list(self._database.rows(sql, below, *arguments)):
-            yield from page
+            yield from map(edit_in, page)
             if len(page) < PAGE_ROWS:
                 return
             below = page[-1][0]
-
-
-def _row(edit: Edit) -> tuple[object, ...]:
-    return (*edit[:3], as_json(edit.paths), *edit[4:6], as_json(edit.undoes), *edit[7:])
-
-
-def _edit(row: tuple[Any, ...]) -> Edit:
-    edit = Edit._make(row)
-    paths, undoes = json.decode(row[3]), json.decode(row[6])
-    return edit._replace(
-        paths=paths, undoes=undoes, undone=bool(edit.undone), fate=Fate(edit.fate), kind=Kind(edit.kind)
-    )
 
 
 def _spellings(path: str) -> tuple[str, str]:

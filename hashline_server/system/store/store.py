@@ -6,6 +6,7 @@ Writes are queued until `flush`, but for `History.record`. Reads raise Refusal i
 from collections.abc import Callable, Iterable
 
 from hashline_server.system.store.agents import Agents
+from hashline_server.system.store.changes import Changes
 from hashline_server.system.store.clock import Clock
 from hashline_server.system.store.database import Database
 from hashline_server.system.store.history import History
@@ -14,7 +15,6 @@ from hashline_server.system.store.session_memory import SessionMemory
 
 MAX_AGE_SECONDS = 30 * 86_400
 LONG_QUEUE = 100
-PRIVATE_TEXT = "may hold private text"
 
 
 class Store:
@@ -22,6 +22,7 @@ class Store:
         self._database, self._clock = database, Clock(database)
         self.journals = Journals(database, self._clock)
         self.history = History(database, self._clock)
+        self.changes = Changes(database)
         self.sessions = SessionMemory(database, self._clock)
         self.agents = Agents(database, self._clock)
 
@@ -29,11 +30,6 @@ class Store:
     def generation(self) -> int:
         """Rises each time that the store was lost and begun again."""
         return self._database.generation
-
-    @property
-    def may_hold_private_text(self) -> bool:
-        """True from an upgrade until the next `scrub`."""
-        return any(self._database.rows("SELECT 1 FROM facts WHERE name = ?", PRIVATE_TEXT))
 
     def now(self) -> float:
         """By the clock by which its contents age."""
@@ -51,14 +47,9 @@ class Store:
         if self._database.queued >= LONG_QUEUE:
             self.flush()
 
-    def scrub(self) -> None:
-        """Leaves no trace of what was deleted. Raises Refusal."""
-        self._database.scrub()
-        self._database.queue("DELETE FROM facts WHERE name = ?", PRIVATE_TEXT)
-
-    async def scrub_in_thread(self) -> None:
-        """Does the same while other calls go on. Raises Refusal."""
-        await self._database.scrub_in_thread()
+    async def scrub(self) -> None:
+        """Leaves no trace of what was deleted, while other calls go on. Raises Refusal."""
+        await self._database.scrub()
 
     def clear_log(self) -> None:
         """Leaves no trace of what was just deleted, if it can. It is much quicker than `scrub`."""

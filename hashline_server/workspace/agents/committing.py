@@ -9,7 +9,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import REGULAR_MODES, Blob, Git
 from hashline_server.system.programs import Failed
-from hashline_server.workspace.history import sums
+from hashline_server.workspace.history import stage as staging
 from hashline_server.workspace.state import Caller
 
 
@@ -36,11 +36,11 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
     try:
         head = await head_of(git)
         on_head, on_index = _Draft(program, git.worktree, head or ""), _Draft(program, git.worktree)
-        stage = methods.Stage(params.by, shell=True)
-        notes = (await sums.stage(caller, stage, on_head)).text.split("\n")[1:]
+        stage = methods.Stage(params.by)
+        notes = (await staging.stage(caller, stage, on_head)).text.split("\n")[1:]
         if not on_head.staged:
             raise messages.nothing_to_commit(notes)
-        await sums.stage(caller, stage, on_index)
+        await staging.stage(caller, stage, on_index)
         indexed = await git.blobs_in_index(list(on_head.staged))
     except (Failed, TimeoutError, OSError) as error:
         raise messages.git_failed(error) from error

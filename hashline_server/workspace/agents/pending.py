@@ -7,7 +7,7 @@ from hashline_server.core import messages
 from hashline_server.core.git_commands.effects import Changes
 from hashline_server.protocol import methods
 from hashline_server.system.git import Git
-from hashline_server.workspace.history import sums
+from hashline_server.workspace.history.diff import diff
 from hashline_server.workspace.state import Caller
 
 
@@ -25,7 +25,7 @@ async def pending_work(caller: Caller, worktree: str) -> list[Work]:
     """Gives it for every session but the person's."""
     work = []
     for session in set(caller.workspace.store.history.sessions(worktree)) - {messages.PERSON}:
-        files = (await sums.diff(caller, methods.Diff(worktree, [session]))).details["files"]
+        files = (await diff(caller, methods.Diff(worktree, [session]))).details["files"]
         work += [Work(session, file["path"], file["added"], file["removed"]) for file in files]
     return work
 

@@ -95,7 +95,7 @@ def changes_observed(observed: Iterable[Observed]) -> dict[str, Change]:
     """Returns the changes that a host's tool or a command has made, as far as both sides are known."""
     changes: dict[str, Change] = {}
     for each in observed:
-        if each.reversal:
+        if not each.not_kept:
             _add(changes, each.path, Change(each.before.text, each.after.text))
     return changes
 

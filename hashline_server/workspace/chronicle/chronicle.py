@@ -17,11 +17,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.system.store.history import Edit, Kind
+from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.claims import Claim, Claims
 from hashline_server.workspace.chronicle.observed import Observed, Sight
+from hashline_server.workspace.chronicle.renames import recorded_changes
 from hashline_server.workspace.files.locks import Locks
 
 TOGETHER_SECONDS = 1
@@ -152,7 +153,7 @@ class Chronicle:
             if not run.changes:
                 self._store.history.discard(run.id)
                 continue
-            self._store.history.note(entry := _entry_of(run), [c.reversal for c in run.changes if c.reversal])
+            self._store.history.note(entry := _entry_of(run), recorded_changes(run.changes))
             self._on_entry(entry.paths)
         size, kept = 0, []
         for run in reversed(self.runs):
@@ -192,8 +193,8 @@ class Chronicle:
 
 
 def _entry_of(run: Run) -> Edit:
-    kept = [change.path for change in run.changes if change.reversal]
-    lost = [change for change in run.changes if not change.reversal]
+    kept = [change.path for change in run.changes if not change.not_kept]
+    lost = [change for change in run.changes if change.not_kept]
     named = {change.name: change.not_kept for change in lost[:MAX_NAMED_NOT_KEPT]}
     not_kept = messages.not_kept(
         named, run.uncounted + Counter(change.not_kept for change in lost[MAX_NAMED_NOT_KEPT:])
@@ -201,4 +202,6 @@ def _entry_of(run: Run) -> Edit:
     paths = list(dict.fromkeys(kept + [change.path for change in lost[:MAX_NAMED_NOT_KEPT]]))
     added, removed = (sum(change.counts[side] for change in run.changes) for side in (0, 1))
     edit = Edit(run.id, run.time, run.session, paths, added, removed)
+    suspects = {claim.session for claim in run.circumstances.suspects if claim.kind is Kind.SHELL}
+    edit = edit._replace(candidates=sorted(suspects) if len(suspects) > 1 else [])
     return edit._replace(kind=run.kind, program=run.circumstances.program, turn=run.turn, not_kept=not_kept)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from hashline_server.hosts.rules import Rule
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
 
 MAX_OPEN_SECONDS = 3600

@@ -6,7 +6,7 @@ from hashline_server.core.authorship.explaining import explained
 from hashline_server.core.authorship.snapshots import gaps_of, with_gaps
 from hashline_server.core.text.likeness import likeness
 from hashline_server.hosts.events import Change
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.chronicle.chronicle import Chronicle, Run
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import Observed
@@ -64,8 +64,8 @@ def _split(change: Observed, call: Change) -> list[Observed]:
         return [change] if own else []
     middle = with_gaps(before, after, [gap for gap in gaps if gap not in own])
     theirs, ours = change.between(before, middle), change.between(middle, after)
-    if theirs.reversal:
-        theirs.order = theirs.reversal.order = change.order - 1
+    if theirs.recorded:
+        theirs.order = theirs.recorded.order = change.order - 1
     ours.credit = change.credit
     return [theirs, ours]
 

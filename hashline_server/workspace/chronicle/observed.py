@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from msgspec import structs
-
-from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, patch_between, reversal_between
-from hashline_server.core.history.reversal import MAX_KEPT_PATCH, Reversal
+from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
+from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.identity.diff import Gap
-from hashline_server.workspace.chronicle.states import TOO_LARGE, UNKNOWN_BEFORE
+from hashline_server.core.weave.change import Change
+from hashline_server.workspace.chronicle.states import TOO_LARGE
 from hashline_server.workspace.files.documents import Credit
 
 MAX_KEPT_BYTES = 16 * 2**20
@@ -21,7 +20,6 @@ class Sight(NamedTuple):
     time: float
     order: int = 0
     generation: tuple[int, int] = (0, 0)
-    clock: int | None = None
 
 
 @dataclass(eq=False)
@@ -34,11 +32,11 @@ class Observed:
     after: Snapshot
     time: float
     order: int
-    not_kept: str = ""  # Why it has no reversal.
+    not_kept: str = ""  # Why the history has at most its shape.
     generation: tuple[int, int] = (0, 0)
-    clock: int | None = None
+    is_before_known: bool = True
     credit: Credit = field(default_factory=Credit)
-    reversal: Reversal | None = None
+    recorded: Change | None = None
     counts: tuple[int, int] = (0, 0)
 
     @property
@@ -52,14 +50,14 @@ class Observed:
         return other
 
     def describe(self, gaps: list[Gap] | None) -> None:
-        before, after, self.reversal = self.before, self.after, None
-        self.counts = (0, 0) if self.not_kept == UNKNOWN_BEFORE else counts_of(before, after, gaps)
-        if self.not_kept:
+        before, after, self.recorded = self.before, self.after, None
+        if not self.is_before_known:
             return
-        is_told_whole = gaps is None and self.size > MAX_KEPT_PATCH
-        patch = "" if is_told_whole else patch_between(before, after, gaps, self.name, self.name)
-        reversal = reversal_between(self.path, before, after, gaps, patch if len(patch) <= MAX_KEPT_PATCH else "")
-        if reversal.size() > MAX_KEPT_BYTES:
-            self.not_kept = TOO_LARGE
-        else:
-            self.reversal = structs.replace(reversal, generation=self.generation, order=self.order, clock=self.clock)
+        self.counts = counts_of(before, after, gaps)
+        change = change_between(self.path, before, after, gaps, self.order)
+        self.not_kept = self.not_kept or (TOO_LARGE if change.size() > MAX_KEPT_BYTES else "")
+        if not self.not_kept and (gaps is not None or self.size <= MAX_KEPT_PATCH):
+            patch = patch_between(before, after, gaps, self.name, self.name)
+            change.patch = patch if len(patch) <= MAX_KEPT_PATCH else ""
+        change.generation = self.generation
+        self.recorded = change.shape() if self.not_kept else change

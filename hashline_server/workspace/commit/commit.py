@@ -7,18 +7,21 @@ from msgspec import msgpack, structs
 
 from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.history.reversal import MAX_KEPT_PATCH, Reversal, reversal_of
+from hashline_server.core.history.recording import MAX_KEPT_PATCH, change_of
 from hashline_server.core.history.signs import Sign, signs_of
 from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.planning.plan import Action, FileChange, Plan
+from hashline_server.core.weave.change import Change
+from hashline_server.core.weave.moves import mark_moves_between_files
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.system.files.file_write import FileWrite, for_the_record
-from hashline_server.system.store.history import UNDO_IN_PART, Edit, Fate, Kind
+from hashline_server.system.store.entries import UNDO_IN_PART, Edit, Fate, Kind
 from hashline_server.workspace.commit import disk_delivery
+from hashline_server.workspace.commit.unsaved_typing import record_typing
 from hashline_server.workspace.editors import delivery
 from hashline_server.workspace.editors.notices import Announcement
 from hashline_server.workspace.files.disk_copies import DiskCopy
@@ -39,7 +42,7 @@ class Planned(NamedTuple):
 
 class _Record(NamedTuple):
     edit: Edit
-    reversals: list[Reversal]
+    changes: list[Change]
     signs: list[Sign] | None
     intent: bytes
 
@@ -51,6 +54,8 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
         if dry_run:
             await disk_delivery.writes_for(caller, changes, edit_id=0)
             return None
+        if len(changes) == 1 and changes[0].file.in_buffer and changes[0].text:
+            await record_typing(caller, changes[0].file)
         try:
             edit, intent = await _record_and_deliver(caller, planned, in_place=False)
         except disk_delivery.RenameRuledOut:
@@ -126,21 +131,23 @@ def _record_of(
     intent: Intent, when: float, outcomes: list[Outcome], ignored: set[str], signs: list[Sign] | None
 ) -> _Record:
     writes: list[FileWrite | None] = [*intent.writes] or [None]
-    reversals = [_reversal_of(outcome, write, ignored) for outcome, write in zip(outcomes, writes, strict=True)]
+    changes = [
+        _change_of(outcome, intent.edit_id, write, ignored) for outcome, write in zip(outcomes, writes, strict=True)
+    ]
+    mark_moves_between_files(changes, [each.change.raw or b"" for each in outcomes if not each.change.file.exists])
     paths = intent.paths or [outcomes[0].change.file.path]
     added, removed = sum(outcome.added for outcome in outcomes), sum(outcome.removed for outcome in outcomes)
     fate = Fate.LANDED if intent.writes else Fate.UNSAVED
     edit = Edit(intent.edit_id, when, intent.session, paths, added, removed, intent.undone, fate=fate)
-    return _Record(
-        edit, reversals, signs, msgpack.encode(structs.replace(intent, writes=for_the_record(intent.writes)))
-    )
+    return _Record(edit, changes, signs, msgpack.encode(structs.replace(intent, writes=for_the_record(intent.writes))))
 
 
-def _reversal_of(outcome: Outcome, write: FileWrite | None, ignored: set[str]) -> Reversal:
+def _change_of(outcome: Outcome, edit_id: int, write: FileWrite | None, ignored: set[str]) -> Change:
+    change = change_of(outcome, edit_id, write.new_folders if write else [], write.attributes if write else None)
     # A patch has lines around the change, which an undo does not need.
-    keeps_patch = len(outcome.patch) <= MAX_KEPT_PATCH and outcome.change.final.path not in ignored
-    new_folders, attributes = (write.new_folders, write.attributes) if write else ([], None)
-    return reversal_of(outcome, outcome.patch if keeps_patch else "", new_folders, attributes)
+    if len(outcome.patch) <= MAX_KEPT_PATCH and change.path not in ignored:
+        change.patch = outcome.patch
+    return change
 
 
 async def _deliver_to_buffers(workspace: Workspace, outcome: Outcome, record: _Record, intent: Intent) -> None:
@@ -179,6 +186,9 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
     file = change.file
     if not (entry := workspace.documents.peek(file.path)):
         return
+    entry.unsaved = (
+        entry.unsaved._replace(text=change.text) if entry.unsaved and change.text and file.in_buffer else None
+    )
     named_encoding, mode = file.document.state.encoding, entry.copy.mode if entry.copy else None
     if change.text is None:
         if change.raw not in (None, file.raw):

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -34,6 +34,7 @@ class Request(NamedTuple):
     style: Style
     size: int
     on_noop: Callable[[Plan, dict[str, File]], None] | None = None
+    prepare: Callable[[dict[str, File]], Awaitable[None]] | None = None  # Runs before each plan.
 
 
 async def run(caller: Caller, request: Request) -> Report:
@@ -55,6 +56,8 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
     async for file in paced(files.values()):
         if conflict := buffer_conflict(caller.workspace, file):
             raise conflict
+    if request.prepare:
+        await request.prepare(files)
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     size += (len(files) - 1) * WORK_PER_FURTHER_FILE
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from hashline_server.core.history.signs import Sign, shows
 from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text
-from hashline_server.system.store.history import Edit, Fate, History
+from hashline_server.system.store.entries import Edit, Fate
+from hashline_server.system.store.history import History
 
 MAX_WATCHED = 100
 

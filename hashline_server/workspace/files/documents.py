@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import SLOTS
@@ -39,6 +40,13 @@ class Credit:
         return messages.author_named(self.session, self.means, reader)
 
 
+class Unsaved(NamedTuple):
+    """An editor's text as the history last had it, and the entries of the typing that went into it."""
+
+    text: Text
+    typing: list[int]
+
+
 @dataclass(eq=False)
 class Entry:
     """A document, and how it stands with the disk and the store."""
@@ -49,6 +57,7 @@ class Entry:
     saved_text_clock: int | None = None
     saved_status: StoredStatus | None = None
     copy: DiskCopy | None = None
+    unsaved: Unsaved | None = None
     credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their clocks.
     weight: int = 0
     is_known_missing: bool = False

@@ -11,11 +11,10 @@ from rapidfuzz import fuzz, process
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id, public_id
-from hashline_server.core.history.past import Part, Past, Siblings
+from hashline_server.core.weave.model import Maker
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored, other_spellings
-from hashline_server.system.store.history import Edit, Fate, Kind
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
@@ -26,7 +25,6 @@ NEAR_NAMES = 3
 SPAN = re.compile(r"([0-9]{1,6})([smhdw])")
 SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 MAX_COMPARED_IDS = 2000
-MAX_LATER_ENTRIES = 20_000
 
 
 async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
@@ -94,51 +92,22 @@ async def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
     return [e for e in entries if e.stands and not (e.undoes and all(map(goes_back_to_them, e.undoes)))]
 
 
-def taken_and_left(entries: list[Edit], with_shell: bool) -> tuple[list[Edit], list[Edit]]:
-    """A session's own, and its shell commands' if those are left alone. What git did is neither."""
-    kinds_left = () if with_shell else (Kind.SHELL,)
-    taken = [entry for entry in entries if entry.kind not in (Kind.GIT, *kinds_left)]
-    return taken, [entry for entry in entries if entry.kind in kinds_left]
-
-
-async def past_of(caller: Caller, entries: Collection[Edit]) -> tuple[Past, list[Part]]:
-    """All that has happened to these entries' files from the first of them on, and their own parts of that."""
-    history, ids = caller.workspace.store.history, {entry.id for entry in entries}
-    paths = {path for entry in entries for path in entry.paths}
-    first = min(ids, default=0)
-    later = [entry async for entry in paced(islice(history.edits(since=first), MAX_LATER_ENTRIES if ids else 0))]
-    parts = []
-    async for entry in paced(sorted({e.id: e for e in [*later, *entries]}.values())):
-        if entry.id in ids or (entry.fate is not Fate.DISCARDED and not paths.isdisjoint(entry.paths)):
-            reversals, name = Siblings(history.reversals(entry.id)), named(entry)
-            traits = entry.stands, entry.kind is Kind.GIT, entry.is_undo
-            parts += [Part(entry.id, name, reversals, index, *traits) for index in range(len(reversals))]
-            paths.update(each.path for each in reversals if each.renamed_from in paths)
-    return Past(parts), [part for part in parts if part.entry in ids]
-
-
-def names_so_far(caller: Caller, path: str) -> list[str]:
-    """The path, and the earlier names of the files at or below it."""
-    history, names = caller.workspace.store.history, [path]
-    for name in names:
-        for entry in list(history.edits(name)):
-            if entry.kind is Kind.EDIT and len(entry.paths) > 1:
-                earlier = (each.renamed_from for each in history.reversals(entry.id) if is_under(each.path, name))
-                names += [each for each in earlier if each and each not in names]
-    return names
-
-
-def parts_under(parts: Iterable[Part], folder: str) -> list[Part]:
-    return [part for part in parts if any(is_under(path, folder) for path in part.paths)]
+def doubtful_notes(caller: Caller, path: str, by: list[str] | None, since: str | None) -> list[str]:
+    """Names the entries that these sessions may have made, and that are left out since another may have."""
+    found = caller.workspace.store.history.with_candidates(path, first_id_since(caller, since)) if by else []
+    ids = [public_id(entry.id) for entry in found if entry.stands and not set(by or ()).isdisjoint(entry.candidates)]
+    return [messages.left_in_doubt(ids)] if ids else []
 
 
 def named(entry: Edit) -> str:
-    means = entry.kind if entry.kind is Kind.EDIT else entry.program or entry.kind
-    return messages.edit_named(public_id(entry.id), messages.author_named(entry.session, means))
+    return named_maker(entry.as_maker(0))
 
 
-def note_of_shell_entries(left: list[Edit]) -> str:
-    return messages.shell_entries_left({public_id(entry.id): entry.program for entry in left})
+def named_maker(maker: Maker) -> str:
+    if not maker.entry:
+        return messages.OUTSIDE_CHANGE
+    means = maker.kind if maker.kind == Kind.EDIT else maker.program or maker.kind
+    return messages.edit_named(public_id(maker.entry), messages.author_named(maker.session, means))
 
 
 def is_readable(caller: Caller, path: str) -> bool:

@@ -1,17 +1,17 @@
 """`forget`: erases what the daemon holds of a file or folder."""
 
 import glob
+import math
 import time
 from collections.abc import Callable
 
 from hashline_server.core import messages
-from hashline_server.core.history.reversal import Reversal
+from hashline_server.core.history.names import FileId, Span
 from hashline_server.core.render.page import printable
-from hashline_server.core.text.text import fingerprint_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.files.spelling import other_spellings
-from hashline_server.system.store.history import History
+from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller, Workspace
@@ -29,7 +29,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     loaded = list(filter(is_meant, workspace.documents))
     async with workspace.locked(loaded):
         workspace.chronicle.close(lambda run: any(map(is_meant, run.latest)))
-        edit_ids = {edit_id for spelling in spellings for edit_id in _edits_of_files_at(store.history, spelling)}
+        rows, by_entry = _traces_of(store, spellings)
         for known in loaded:
             workspace.documents.drop(known)
             workspace.grammars.forget(known)
@@ -39,17 +39,19 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
             store.journals.forget(spelling)
             store.sessions.forget_registers(spelling)
             store.agents.forget_prompts(spelling)
-        store.history.forget(edit_ids)
+        store.history.forget(rows, by_entry)
+        workspace.weaves.clear()
+        workspace.heads.drop_texts()
         for session in workspace.sessions:
             session.last_read = None
-    await store.scrub_in_thread()
+    await store.scrub()
     reply = Reply(caller)
     reply.warn()
-    reply.say(f"Forgot {printable(caller.roots.name_of(path))}, and {messages.counted(len(edit_ids), 'edit')} of it.")
+    reply.say(f"Forgot {printable(caller.roots.name_of(path))}, and {messages.counted(len(by_entry), 'edit')} of it.")
     recovered, store_file = map(glob.escape, (workspace.locations.recovered, workspace.locations.store))
     if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
-    return Result(reply.text(), {"path": path, "edits": len(edit_ids), "warnings": reply.warnings})
+    return Result(reply.text(), {"path": path, "edits": len(by_entry), "warnings": reply.warnings})
 
 
 def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant: Callable[[str], bool]) -> None:
@@ -62,36 +64,22 @@ def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant:
         survey.forget(list(filter(is_meant, survey.held)))
 
 
-def _edits_of_files_at(history: History, path: str) -> set[int]:
-    """With those from when a file had another name, but not those of other files that have had that name."""
-    found = set(history.ids_touching(path))
-    pending = [
-        (edit_id, old_name)
-        for edit_id in found
-        for name, old_name in _renames_in(history.reversals(edit_id)).items()
-        if is_under(name, path)
-    ]
-    restored: set[int] = set()  # A file that was deleted and brought back is still the same file.
-    while pending:
-        renamed_at, name = pending.pop()
-        for edit_id in (each for each in history.ids_touching(name) if each < renamed_at):
-            reversals = history.reversals(edit_id)
-            reversal = next((each for each in reversals if each.path == name), None)
-            if reversal is None or (reversal.fingerprint is None and edit_id not in restored):
-                break  # Another file left that name, by a rename or a delete.
-            found.add(edit_id)
-            if old_name := _renames_in(reversals).get(name):
-                pending.append((edit_id, old_name))
-                break
-            if (edit := history.edit(edit_id)) and edit.undoes:
-                restored.update(edit.undoes)
-            elif not reversal.existed:
-                break
-    return found
+def _traces_of(store: Store, paths: list[str]) -> tuple[set[int], dict[int, set[str]]]:
+    """Gives the rows of these files' or folders' changes, and for each entry that names them, those names.
 
-
-def _renames_in(reversals: list[Reversal]) -> dict[str, str]:
-    """The old names, by the new. Another program's rename is a file that went, and one with its bytes that came."""
-    gone = {fingerprint_of(each.content): each.path for each in reversals if each.fingerprint is None and each.content}
-    moved = {each.path: gone[each.fingerprint] for each in reversals if each.fingerprint in gone and not each.existed}
-    return moved | {each.path: each.renamed_from for each in reversals if each.renamed_from}
+    That takes in the changes from when a file had another name, but not those of other files that have had that name.
+    """
+    names, rows, by_entry = store.changes.names(), set[int](), dict[int, set[str]]()
+    spans = [Span(name, 0, math.inf) for path in paths for name, _ in store.changes.last_places_under(path)]
+    arrivals = [each for each in names.arrivals() if any(is_under(each.rename.destination, path) for path in paths)]
+    earlier = [span for each in arrivals for span in names.spans_of(FileId(each.rename.source, each.rename.order))]
+    for span in [*spans, *earlier]:
+        for row, entry, shape in store.changes.entries_in(span):
+            rows.add(row)
+            by_entry.setdefault(entry, set()).update([span.path, (shape.renamed_from if shape else None) or span.path])
+            if span.until != math.inf and shape and not shape.before.exists and not shape.switches:
+                break  # The file was made here, so another had the name before.
+    for path in paths:
+        for edit in filter(None, map(store.history.edit, store.history.ids_touching(path))):
+            by_entry.setdefault(edit.id, set()).update(each for each in edit.paths if is_under(each, path))
+    return rows, by_entry

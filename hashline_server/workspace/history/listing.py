@@ -1,21 +1,26 @@
 """`history` and `show`: the entries, and one of them as a diff."""
 
 import os
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import iso_time, public_id
-from hashline_server.core.history.past import Part
 from hashline_server.core.render.page import printable
+from hashline_server.core.weave.model import Act, Maker
+from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
-from hashline_server.system.store.history import Edit, Kind
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.store.entries import Edit
 from hashline_server.workspace.files.disk_copies import near_names
-from hashline_server.workspace.history.entries import as_recorded, catch_up, entry_by_id, past_of, selected
+from hashline_server.workspace.history import selections
+from hashline_server.workspace.history.entries import as_recorded, catch_up, entry_by_id, selected
+from hashline_server.workspace.history.woven import Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import paced
+from hashline_server.workspace.workers import paced, work
 
 MAX_LIMIT = 10_000
 
@@ -43,38 +48,54 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
 
 async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
     entry = entry_by_id(caller, params.id)
-    reversals = caller.workspace.store.history.reversals(entry.id)
+    changes = caller.workspace.store.changes.of_entry(entry.id)
     async for path in paced(entry.paths):
         caller.access.to_read(path, is_recorded=True)
-    async for reversal in paced(reversals):  # An older release could delete a key.
-        caller.guard.require_no_key(reversal.path, caller.roots.name_of(reversal.path), reversal.content or b"")
     wiper = (await _wipers_of(caller, [entry])).get(entry.id)
     reply = Reply(caller)
     reply.warn()
     patches = [
-        r.patch.removesuffix("\n") or f"[The diff of {r.path} was not kept: it is large, or git ignores the file.]"
-        for r in reversals
+        each.patch.removesuffix("\n")
+        or f"[The diff of {each.path} was not kept: it is large, or git ignores the file.]"
+        for each in changes
     ]
     if not reply.say("\n".join([*patches, f"[Not kept: {printable(entry.not_kept)}.]"] if entry.not_kept else patches)):
         reply.close(messages.DIFF_IS_CUT)
-    files = [results.FilePatch(path=reversal.path, patch=reversal.patch) for reversal in reversals]
+    files = [results.FilePatch(path=change.path, patch=change.patch) for change in changes]
     return Result(reply.text(), {**_details(entry, wiper), "files": files, "warnings": reply.warnings})
 
 
-async def _wipers_of(caller: Caller, entries: list[Edit]) -> dict[int, Part]:
-    """For each agent's entry of which nothing is left, the latest part that has wiped some of it out."""
-    of_agents = [entry for entry in entries if entry.stands and entry.session and entry.kind is not Kind.GIT]
-    past, parts = await past_of(caller, of_agents)
-    wipers: dict[int, list[Part | None]] = {}
-    async for part in paced(parts):
-        wipers.setdefault(part.entry, []).append(past.wiper(part))
-    latest = {entry: max(filter(None, found), key=lambda w: w.order) for entry, found in wipers.items() if all(found)}
-    return {entry: wiper for entry, wiper in latest.items() if wiper.entry != entry}
+async def _wipers_of(caller: Caller, entries: list[Edit]) -> dict[int, Maker]:
+    """Gives, for each agent's entry of which nothing is left, the latest change that has wiped some of it out."""
+    ids = {entry.id for entry in entries if entry.stands and entry.agent}
+    selection, wipers = selections.of_entries(caller, ids), dict[int, list[Maker | None]]()
+    async for known in paced(selection.files):
+        own, last = selection.entries_by_file[known], caller.workspace.store.changes.last_of(known.spans)
+        found: dict[int, Maker | None] = dict.fromkeys(own)
+        if last and own != {last.entry}:  # Only a later change can have wiped one out.
+            with suppress(Refusal):
+                async with woven(caller, known) as file:
+                    found |= await work(file.size, _wipers_in, file, await selection.acts_in(file))
+        for entry, wiper in found.items():
+            wipers.setdefault(entry, []).append(wiper)
+    return {entry: max(filter(None, found)) for entry, found in wipers.items() if all(found)}
 
 
-def _cells(caller: Caller, entry: Edit, wiper: Part | None) -> list[str]:
+def _wipers_in(file: Woven, acts: list[Act]) -> dict[int, Maker]:
+    by_entry: dict[int, list[Act]] = {}
+    for act in acts:
+        by_entry.setdefault(act.step.maker.entry, []).append(act)
+    wipers = {}
+    for entry, own in by_entry.items():
+        left = standing(file.weave, own)
+        if not left.groups and (makers := [step.maker for step in left.wiped_out.values() if step.maker.entry]):
+            wipers[entry] = max(makers)
+    return wipers
+
+
+def _cells(caller: Caller, entry: Edit, wiper: Maker | None) -> list[str]:
     when = datetime.fromtimestamp(entry.time).strftime("%Y-%m-%d %H:%M:%S")
-    who = f"{entry.session} turn {entry.turn}" if entry.turn else entry.session or "-"
+    who = f"{entry.session} turn {entry.turn}" if entry.turn else entry.session or " or ".join(entry.candidates) or "-"
     how = f"{entry.kind}: {entry.program}" if entry.program else entry.kind
     names = messages.listed([printable(caller.roots.name_of(path)) for path in entry.paths])
     notes = [f"undoes {messages.listed(list(map(public_id, entry.undoes)))}"] if entry.undoes else []
@@ -93,7 +114,7 @@ def _table(rows: list[list[str]]) -> list[str]:
     return ["  ".join([*map(str.ljust, row[:-1], widths), row[-1]]) for row in rows]
 
 
-def _details(entry: Edit, wiper: Part | None) -> results.Entry:
+def _details(entry: Edit, wiper: Maker | None) -> results.Entry:
     return {
         "id": public_id(entry.id),
         "time": iso_time(entry.time),
@@ -110,4 +131,5 @@ def _details(entry: Edit, wiper: Part | None) -> results.Entry:
         "wipedOutBy": public_id(wiper.entry) if wiper else None,
         "notKept": entry.not_kept or None,
         "fate": entry.fate,
+        "candidates": list(entry.candidates),
     }

@@ -5,7 +5,7 @@ from typing import Literal
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id
 from hashline_server.protocol import methods, results
-from hashline_server.system.store.history import Edit, Kind
+from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.history.blame import blame
 from hashline_server.workspace.history.listing import history
 from hashline_server.workspace.state import Caller

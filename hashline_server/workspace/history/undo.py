@@ -1,118 +1,146 @@
-"""`undo`: picks entries, and sends what takes them back down the route that every edit takes, as one change."""
+"""`undo`: picks acts, and sends what takes them back down the route that every edit takes, as one change."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import partial
-from itertools import groupby
 
 from hashline_server.core import messages
-from hashline_server.core.authorship.review import undoings_of
 from hashline_server.core.history.edit_ids import public_id
-from hashline_server.core.history.past import Part, Past
-from hashline_server.core.history.rewinding import Rewind
-from hashline_server.core.history.undo import Leniency, Undoing
+from hashline_server.core.history.undo import Blocked, Undoing, Unit
+from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Plan
+from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
+from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_stored
-from hashline_server.system.store.history import Edit, Kind
+from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.commit import route
+from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
     as_recorded,
     catch_up,
+    doubtful_notes,
     entries_of,
     entry_by_id,
     named,
-    note_of_shell_entries,
-    parts_under,
-    past_of,
+    named_maker,
     selected,
-    taken_and_left,
     work_in,
 )
-from hashline_server.workspace.history.hunk_ids import pieces_in
+from hashline_server.workspace.history.selections import Selection
+from hashline_server.workspace.history.woven import WORK_PER_ACT, Woven, woven_of
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 
 OFFERED_IDS = 5
 MAX_NAMED_BLOCKS = 20
-WORK_PER_PART = 20_000
+
+
+class Demand(Enum):
+    """How much of a selection an undo must be able to take back."""
+
+    EVERYTHING = "everything"
+    WHAT_STANDS = "what stands"  # It passes over what has been wiped out.
+    SOME_ENTRIES = "some entries"
+    SOME_HUNKS = "some hunks"  # It takes even a part of a batch.
 
 
 @dataclass
 class Task:
-    """What to take back: of each part some deltas, or with None all."""
-
-    entries: list[Edit]
-    past: Past
-    parts: Mapping[Part, Collection[int] | None]
-    left: list[Edit] = field(default_factory=list)  # Shell commands' entries.
+    selection: Selection
+    demand: Demand
     notes: list[str] = field(default_factory=list)
-    leniency: Leniency = Leniency.NONE
-    is_partial: bool = False
-    blocked: dict[int, Refusal] = field(default_factory=dict)  # Planning fills in these two.
+    left: list[Edit] = field(default_factory=list)  # Shell commands' entries.
+    # The rest is filled in as it goes.
+    acts: dict[Weave, list[Act]] = field(default_factory=dict)
+    files: dict[Weave, Woven] = field(default_factory=dict)
+    change_counts: Counter[int] = field(default_factory=Counter)  # Of the entries that it could take back whole.
+    taken: list[tuple[Woven, Act]] = field(default_factory=list)
+    blocked: list[Blocked] = field(default_factory=list)
+    refusals: dict[int, Refusal] = field(default_factory=dict)  # By entry.
     undone: list[int] = field(default_factory=list)
 
 
 async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDetails | results.UndoDetails]:
     style = Style(params.format == "numbered", dry_run=params.dry_run)
     is_single = params.by is None and params.ids is None and params.hunks is None and not params.partial
+    demand = Demand.EVERYTHING if is_single else Demand.SOME_ENTRIES if params.partial else Demand.WHAT_STANDS
     # One at a time, or two that were sent together would pick the same edit.
     async with caller.session.undo_turn:
-        task = await (_task_for_hunks(caller, params.hunks) if params.hunks else _task_for(caller, params))
-        task.leniency, task.is_partial = Leniency.NONE if is_single else Leniency.WIPED_OUT, params.partial
+        task = await _task_for(caller, params, demand)
         report = await take_back(caller, task, style)
     if is_single and len(report.files) == 1:
         return Result(report.text, report.of_one_file().details)
     details: results.UndoDetails = {
         **report.of_batch().details,
         "undone": list(map(public_id, task.undone)),
-        "blocked": [{"id": public_id(entry), "message": refusal.message} for entry, refusal in task.blocked.items()],
+        "blocked": [{"id": public_id(entry), "message": refusal.message} for entry, refusal in task.refusals.items()],
         "shell": [public_id(entry.id) for entry in task.left],
     }
     return Result(report.text, details)
 
 
-async def _task_for(caller: Caller, params: methods.Undo) -> Task:
-    entries, left = await _entries_for(caller, params)
-    past, parts = await past_of(caller, entries)
-    if not parts and len(entries) == 1 and entries[0].not_kept:
-        raise messages.nothing_kept(public_id(entries[0].id), entries[0].not_kept)
-    if params.by is not None and params.path is not None:
-        parts = parts_under(parts, as_recorded(caller, params.path))
-    notes = [note_of_shell_entries(left)] if left else []
-    notes += [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
-    return Task(entries, past, dict.fromkeys(parts), left, notes)
-
-
-async def _task_for_hunks(caller: Caller, hunk_ids: list[str]) -> Task:
-    await catch_up(caller)
-    entries, past, pieces = await pieces_in(caller, hunk_ids)
-    return Task(entries, past, undoings_of(past, (piece for piece in pieces if piece.part.stands)))
-
-
 async def take_back(caller: Caller, task: Task, style: Style) -> Report:
-    undoings = [Undoing(part, task.past, chosen=deltas) for part, deltas in task.parts.items()]
-    paths = list(dict.fromkeys(path for undoing in undoings for path in undoing.paths))
-    async for path in paced(paths):
-        if caller.access.to_write(path, is_recorded=True) != as_stored(path):
-            raise messages.undo_file_gone(caller.roots.name_of(path))
-    size = sum(part.reversal.size() + WORK_PER_PART for part in task.parts)
-    return await route.run(caller, route.Request(paths, partial(_plan, task), style, size))
+    """Raises Refusal. `task.blocked` then still says what was in the way."""
+    paths: dict[str, None] = {}
+    async for known in paced(task.selection.files):
+        if caller.access.to_write(known.path, is_recorded=True) != as_stored(known.path):
+            raise messages.undo_file_gone(caller.roots.name_of(known.path))
+        paths[known.path] = None
+        for path in known.paths[1:]:
+            with suppress(Refusal):  # The undo may not need that name.
+                paths.update({path: None} if caller.access.to_write(path, is_recorded=True) == as_stored(path) else {})
+    size = WORK_PER_ACT * sum(map(len, task.selection.entries_by_file.values()))
+    request = route.Request(list(paths), partial(_plan, task), style, size, prepare=partial(_find_acts, caller, task))
+    return await route.run(caller, request)
 
 
-async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit], list[Edit]]:
-    """Those to take back, and the shell commands' that are left alone."""
+async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
+    if params.hunks:
+        await catch_up(caller)
+        return Task(selections.of_hunks(caller, params.hunks), demand)
     if params.by is not None:
-        path = "/" if params.path is None else as_recorded(caller, params.path)
-        await catch_up(caller, path)
-        found = selected(caller, path, params.by, params.since, params.turn)
-        return taken_and_left(await work_in(caller, found), params.shell)
+        return await _task_for_agents(caller, params, demand)
+    entries = await _entries_named_by(caller, params)
+    selection = selections.of_entries(caller, {entry.id for entry in entries})
+    if not selection.files and len(entries) == 1 and entries[0].not_kept:
+        raise messages.nothing_kept(public_id(entries[0].id), entries[0].not_kept)
+    return Task(selection, demand, _notes_of_what_was_not_kept(entries))
 
+
+async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
+    path = "/" if params.path is None else as_recorded(caller, params.path)
+    await catch_up(caller, path)
+    found = selected(caller, path, params.by, params.since, params.turn)
+    entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]
+    selection = selections.of_authors(caller, {entry.id for entry in entries}, path)
+    selection = selection if params.committed else await selection.only_pending(caller)
+    unsettled = {entry for known in selection.files for entry in selection.entries_by_file[known]}
+    left = [each for each in entries if each.kind is Kind.SHELL and not params.shell]
+    if left_ids := {entry.id for entry in left}:
+        own = selections.of_authors(caller, {entry.id for entry in entries} - left_ids, path)
+        selection.choose, selection.files = (
+            own.choose,
+            [known for known in selection.files if known in own.entries_by_file],
+        )
+    left = [entry for entry in left if entry.stands and (entry.id in unsettled or entry.not_kept)]
+    notes = [messages.shell_entries_left({public_id(entry.id): entry.program for entry in left})] if left else []
+    notes += _notes_of_what_was_not_kept([entry for entry in entries if entry.stands and entry.id not in left_ids])
+    return Task(selection, demand, notes + doubtful_notes(caller, path, params.by, params.since), left)
+
+
+def _notes_of_what_was_not_kept(entries: list[Edit]) -> list[str]:
+    return [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
+
+
+async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[Edit]:
     def pick() -> list[Edit]:
         ids = dict.fromkeys(params.ids or []) if params.id is None else [params.id]
         return [entry_by_id(caller, each) for each in ids] or [_latest_own_edit(caller, params.path or "")]
@@ -121,11 +149,11 @@ async def _entries_for(caller: Caller, params: methods.Undo) -> tuple[list[Edit]
     # Looking can add to an entry that is still open, so they are picked again.
     await catch_up(caller, only={path for entry in pick() for path in entry.paths})
     for entry in (entries := pick()):
-        if params.path is not None and as_recorded(caller, params.path) not in entry.paths:
+        if params.id is not None and params.path is not None and as_recorded(caller, params.path) not in entry.paths:
             raise messages.unknown_edit(public_id(entry.id))
         if not entry.stands:
             raise (messages.already_undone if entry.undone else messages.discarded)(public_id(entry.id))
-    return entries, []
+    return entries
 
 
 def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
@@ -143,33 +171,89 @@ def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
     raise messages.nothing_to_undo(caller.roots.name_of(path), others)
 
 
-def _plan(task: Task, files: dict[str, File]) -> Plan:
-    """Raises Refusal if taking back an entry would lose later work, unless the task is partial."""
-    rewind, entries = Rewind(files), {entry.id: entry for entry in task.entries}
-    task.blocked, finished, taken = {}, set[Part](), set[int]()
-    for entry_id, parts in groupby(sorted(task.parts, key=lambda part: -part.order), lambda part: part.entry):
-        undoings = [Undoing(part, task.past, task.leniency, task.parts[part]) for part in parts]
-        # A batch is whole or absent. The files that a command has changed have no such tie.
-        for unit in [undoings] if entries[entry_id].kind is Kind.EDIT else [[each] for each in undoings]:
-            try:
-                if rewind.take_back(unit):
-                    taken.add(entry_id)
-                finished.update(each.part for each in unit if each.is_whole)
-            except Refusal as refusal:
-                if task.leniency is Leniency.NONE:
-                    raise
-                task.blocked.setdefault(entry_id, refusal)
+async def _find_acts(caller: Caller, task: Task, files: Mapping[str, File]) -> None:
+    store = caller.workspace.store
+    task.files = {woven.weave: woven for woven in await woven_of(caller, task.selection.files, files)}
+    task.acts = {weave: await task.selection.acts_in(woven) for weave, woven in task.files.items()}
+    ids = {act.step.maker.entry for acts in task.acts.values() for act in acts}
+    entries = await work_in(caller, filter(None, map(store.history.edit, ids)))
+    task.change_counts = Counter(change.entry for change in store.changes.located(entry.id for entry in entries))
 
-    reasons = [messages.blocked(named(entries[entry]), refusal) for entry, refusal in task.blocked.items()]
+
+def _plan(task: Task, files: dict[str, File]) -> Plan:
+    """Raises Refusal if it would lose later work, unless the task may leave some."""
+    undoing, units, wiped_out = Undoing(files), dict[Hashable, dict[Weave, list[Act]]](), set[Act]()
+    for weave, acts in task.acts.items():
+        work = standing(weave, acts)
+        wiped_out.update(work.wiped_out)
+        for act, wiper in work.wiped_out.items():
+            if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
+                raise _refusal(Blocked(weave, [act], [wiper]), files)
+        for act in work.acts:
+            units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
+    task.blocked = undoing.take_back_all(sorted(units.values(), key=_age))
+    if task.blocked and task.demand is Demand.EVERYTHING:
+        raise _refusal(task.blocked[0], files)
+    blocked = {each.acts[0].step.maker.entry: each for each in reversed(task.blocked)}
+    task.refusals = {entry: _refusal(blocked[entry], files) for entry in sorted(blocked, reverse=True)}
+    reasons = [
+        messages.blocked(named_maker(blocked[entry].acts[0].step.maker), why) for entry, why in task.refusals.items()
+    ]
     reasons[MAX_NAMED_BLOCKS:] = [f"And {len(reasons) - MAX_NAMED_BLOCKS} more."] if reasons[MAX_NAMED_BLOCKS:] else []
-    changes = rewind.changes()
-    if reasons and not (task.is_partial and changes):
+    changes = undoing.changes()
+    if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
-    wiped = list(map(public_id, sorted({part.entry for part in task.parts} - taken - task.blocked.keys())))
-    notes = [*reasons, *([messages.were_wiped_out(wiped)] if wiped else []), *task.notes]
+
+    chosen = {act for acts in task.acts.values() for act in acts}
+    with_effect = {act.step.maker.entry for act in chosen - wiped_out}
+    gone = sorted({act.step.maker.entry for act in wiped_out}.intersection(task.change_counts) - with_effect)
+    notes = [*reasons, *([messages.were_wiped_out(list(map(public_id, gone)))] if gone else []), *task.notes]
+    notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
     if not changes:
         raise messages.nothing_left(notes)
-    counts = Counter(part.entry for part in finished)
-    whole = {part.entry for part in finished if counts[part.entry] == len(part.siblings)}
-    task.undone = sorted(taken & whole, reverse=True)
+    task.taken = [
+        (task.files[weave], act)
+        for unit in units.values()
+        for weave, acts in unit.items()
+        for act in acts
+        if undoing.is_reversed(weave, act)
+    ]
+    # An entry is undone when no act of any of its changes is left.
+    steps = {act.step for act in chosen if act.step.maker.entry in with_effect - blocked.keys()}
+    finished = Counter(step.maker.entry for step in steps if all(act in chosen or not act.stands for act in step.acts))
+    task.undone = sorted(
+        (entry for entry, count in finished.items() if count == task.change_counts[entry]), reverse=True
+    )
     return Plan(changes, is_undo=True, undoes=task.undone, notes=notes)
+
+
+def _unit_of(act: Act, demand: Demand) -> Hashable:
+    """A batch is taken back whole or not at all. The files that a command has changed have no such tie."""
+    hunk, maker = act.hunk, act.step.maker
+    if demand is Demand.SOME_HUNKS and not (hunk.is_moved or hunk.splice.is_moved_away or hunk.step is not act.step):
+        return act
+    return maker.entry if maker.is_exact else act.step
+
+
+def _age(unit: Unit) -> int:
+    return -max(act.step.change.order for acts in unit.values() for act in acts)
+
+
+def _refusal(blocked: Blocked, files: Mapping[str, File]) -> Refusal:
+    weave, makers = blocked.weave, [step.maker for step in blocked.by]
+    file, names = files[weave.path_with()], list(map(named_maker, makers or [Maker()]))
+    if blocked.taken_path:
+        taker = files.get(blocked.taken_path)
+        return messages.undo_path_taken(taker.name if taker else blocked.taken_path, [])
+    if not weave.version.exists:
+        return messages.undo_file_gone(file.name, names)
+    if any(act.hunk.aspect is Aspect.WHOLE and not act.step.change.after.exists for act in blocked.acts):
+        return messages.undo_path_taken(file.name, names)
+    steps = set(blocked.by)
+    hunks = [act.hunk for act in blocked.acts]
+    hunk = next((each for each in hunks if any(later.acts[-1].step in steps for later in each.followers)), hunks[0])
+    if not file.has_rows or hunk.aspect is not Aspect.LINES:
+        return messages.undo_stale(file.name, names)
+    own = {*hunk.written, *hunk.removed}
+    start = next(start for run, start in zip(weave.runs, weave.starts(), strict=False) if run in own)
+    return messages.undo_stale(file.name, names, nearby(file, range(start, min(start + 1, len(weave.lines)))))

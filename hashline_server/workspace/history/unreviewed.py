@@ -1,53 +1,26 @@
 """What agents have changed and a person has neither kept nor undone, file by file."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from hashline_server.core import messages
-from hashline_server.core.authorship.review import Piece, ReviewHunk, pieces_of, review_hunks
-from hashline_server.core.history.past import Past
-from hashline_server.core.planning.file import File
+from hashline_server.core.authorship.review import ReviewHunk, Reviewing
+from hashline_server.core.weave.model import Act, Maker, Weave
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.store.history import Edit
-from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.editors.buffer import Buffer
-from hashline_server.workspace.history.entries import catch_up, is_readable, names_so_far, past_of
-from hashline_server.workspace.history.undo import WORK_PER_PART
-from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.history import selections
+from hashline_server.workspace.history.woven import woven
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced, work
 
-MAX_ENTRIES = 2000
 MAX_FILES = 500
-
-Item = TypeVar("Item")
-Key = TypeVar("Key")
-
-
-@dataclass
-class Pieces:
-    """Some changes, and all that has happened to their files since."""
-
-    entries: dict[int, Edit]
-    past: Past
-    all: list[Piece]  # Oldest first.
-    is_truncated: bool = False
-
-    def entry_of(self, piece: Piece) -> Edit:
-        return self.entries[piece.part.entry]
-
-    def by_file(self) -> dict[str, list[Piece]]:
-        """Under the names that the files have now."""
-        return _grouped(self.all, lambda piece: self.past.path_now(piece.part))
 
 
 class Share(NamedTuple):
     """What one turn of one session has done in a file. A hunk that several turns have made is in each one's share."""
 
-    latest: Edit
+    latest: Maker
     hunks: list[ReviewHunk]
 
 
@@ -59,73 +32,45 @@ class FileReview:
     versions: dict[Buffer, int] = field(default_factory=dict)  # Of the buffers that have just these lines.
 
 
-async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Edit], bool] = lambda _: True) -> Pieces:
-    """In these files or folders."""
-    history, found = caller.workspace.store.history, dict[int, tuple[Edit, set[str]]]()
-
-    def is_wanted(entry: Edit) -> bool:
-        is_work = entry.stands and not entry.is_undo and entry.session != messages.PERSON
-        return is_work and is_meant(entry) and all(path in caller.roots for path in entry.paths)
-
-    for path in paths:
-        await catch_up(caller, path)
-        for name in [path] if path == "/" else names_so_far(caller, path):
-            wanted = (each for each in history.unreviewed(name) if is_wanted(each[0]))
-            found |= {each[0].id: each async for each in paced(islice(wanted, MAX_ENTRIES + 1))}
-    entries = {entry_id: found[entry_id][0] for entry_id in sorted(found)[-MAX_ENTRIES:]}
-    past, parts = await past_of(caller, entries.values())
-    there = [part for part in parts if any(is_under(past.path_now(part), path) for path in paths)]
-    pieces = [piece async for part in paced(sorted(there, key=lambda part: part.order)) for piece in pieces_of(part)]
-    pieces = [piece for piece in pieces if piece.key not in found[piece.part.entry][1]]
-    return Pieces(entries, past, pieces, len(found) > MAX_ENTRIES)
+class Reviews(NamedTuple):
+    files: list[FileReview]  # In the order of their paths.
+    is_truncated: bool
 
 
-async def reviews_of(caller: Caller, pieces: Pieces) -> list[FileReview]:
-    """Of the files that were begun last, in the order of their paths."""
-    by_file, reviews = pieces.by_file(), []
-    pieces.is_truncated |= len(by_file) > MAX_FILES
-    async for path in paced(sorted(list(by_file)[-MAX_FILES:])):
-        review, own = FileReview(path), by_file[path]
+async def reviews_of(
+    caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True, with_shares: bool = False
+) -> Reviews:
+    """Gives those of the files that were changed last, at or below these paths."""
+    selection, reviews = await selections.unreviewed(caller, paths, is_meant), list[FileReview]()
+    left = list(selection.files)
+    async for _ in paced(selection.files):
+        if len(reviews) == MAX_FILES:
+            break
+        review = FileReview((known := left.pop()).path)
         with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
-            async with files_of(caller, pieces.past, own) as files:
-                review.versions = {
-                    buffer: buffer.version
-                    for buffer in caller.workspace.buffers.of(path)
-                    if buffer.in_step_at and not buffer.keystrokes
-                }
-                await work(size_of(files, own), _fill_in, review, files, pieces, own)
-        reviews.append(review)
-    return reviews
+            async with woven(caller, known) as file:
+                buffers = caller.workspace.buffers.of(known.path)
+                review.versions = {each: each.version for each in buffers if each.in_step_at and not each.keystrokes}
+                if acts := await selection.acts_in(file):
+                    await work(file.size, _fill_in, review, file.weave, acts, with_shares)
+        reviews += [review] if review.hunks or review.shares else []
+    return Reviews(sorted(reviews, key=lambda review: review.path), bool(left))
 
 
-@asynccontextmanager
-async def files_of(caller: Caller, past: Past, pieces: Iterable[Piece]) -> AsyncIterator[dict[str, File]]:
-    """Under every name that they have had since. Raises Refusal if one may not be read."""
-    paths = {path for piece in pieces for path in past.names_from_before(piece.part)}
-    for path in paths:
-        if not is_readable(caller, path):
-            raise messages.no_access(caller.roots.name_of(path), "may not be read")
-    async with opened(caller, sorted(paths)) as files:
-        yield files
-
-
-def size_of(files: dict[str, File], pieces: list[Piece]) -> int:
-    return sum(len(file.raw or b"") for file in files.values()) + WORK_PER_PART * len(pieces)
-
-
-def _fill_in(review: FileReview, files: dict[str, File], pieces: Pieces, own: list[Piece]) -> None:
-    for of_session in _grouped(own, lambda piece: pieces.entry_of(piece).session).values():
-        hunks = review_hunks(files, pieces.past, of_session)
+def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: bool) -> None:
+    reviewing = Reviewing(weave)
+    for of_session in _grouped(acts, lambda maker: (maker.session, maker.candidates)):
+        hunks = reviewing.hunks_of(of_session)
         review.hunks += hunks
-        turns = _grouped(of_session, lambda piece: pieces.entry_of(piece).turn).values()
-        for of_turn in turns if hunks else []:
-            if shown := hunks if len(turns) == 1 else review_hunks(files, pieces.past, of_turn):
-                review.shares.append(Share(pieces.entry_of(of_turn[-1]), shown))
+        turns = _grouped(of_session, lambda maker: maker.turn) if hunks and with_shares else []
+        for of_turn in turns:
+            if shown := hunks if len(turns) == 1 else reviewing.hunks_of(of_turn):
+                review.shares.append(Share(of_turn[-1].step.maker, shown))
     review.hunks.sort(key=lambda hunk: hunk.start)
 
 
-def _grouped(items: Iterable[Item], key_of: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key_of(item), []).append(item)
-    return groups
+def _grouped(acts: Iterable[Act], key_of: Callable[[Maker], Hashable]) -> list[list[Act]]:
+    groups: dict[Hashable, list[Act]] = {}
+    for act in acts:
+        groups.setdefault(key_of(act.step.maker), []).append(act)
+    return list(groups.values())

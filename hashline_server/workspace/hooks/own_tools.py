@@ -18,7 +18,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.hosts.events import Change, Editing, Shown
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.checks.asking import warm_up
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit

@@ -8,7 +8,7 @@ from hashline_server.core.authorship.programs import programs_in
 from hashline_server.hosts.events import Running
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.spelling import real_path
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_command

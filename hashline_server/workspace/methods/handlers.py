@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.workspace.agents import committing, reviewing, rewrites
+from hashline_server.workspace.agents import assigning, committing, reviewing, rewrites
 from hashline_server.workspace.agents.choosing import with_agents_found
 from hashline_server.workspace.agents.listing import agents
-from hashline_server.workspace.history import blame, forget, listing, sums, undo
+from hashline_server.workspace.history import blame, diff, forget, listing, review, stage, undo
 from hashline_server.workspace.methods import diagnostics, edit, outline, read, search
 from hashline_server.workspace.state import Caller
 
@@ -32,13 +32,15 @@ HANDLERS = dict(
         _handles(methods.Undo, with_agents_found(undo.undo)),
         _handles(methods.History, with_agents_found(listing.history)),
         _handles(methods.Show, listing.show),
-        _handles(methods.Diff, with_agents_found(sums.diff)),
+        _handles(methods.Diff, with_agents_found(diff.diff)),
         _handles(methods.Blame, blame.blame),
-        _handles(methods.Stage, with_agents_found(sums.stage)),
+        _handles(methods.Stage, with_agents_found(stage.stage)),
         _handles(methods.PrepareCommit, with_agents_found(committing.prepare_commit)),
         _handles(methods.MergeRewrites, rewrites.merge_rewrites),
         _handles(methods.Review, with_agents_found(reviewing.review)),
         _handles(methods.Keep, with_agents_found(reviewing.keep)),
+        _handles(methods.Unkeep, review.unkeep),
+        _handles(methods.Assign, assigning.assign),
         _handles(methods.Agents, agents),
         _handles(methods.Search, search.search),
         _handles(methods.Outline, outline.outline),

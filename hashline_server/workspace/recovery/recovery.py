@@ -20,7 +20,7 @@ from hashline_server.core.text.text import fingerprint_of
 from hashline_server.system.files import durable_write
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.file_write import FileWrite, Progress, content_at, for_the_record, progress_of
-from hashline_server.system.store.history import Fate
+from hashline_server.system.store.entries import Fate
 from hashline_server.system.store.store import Store
 from hashline_server.system.store.values import decoded
 from hashline_server.workspace.files.documents import Documents
@@ -149,7 +149,7 @@ class Recovery:
         self._store.history.discard(intent.edit_id)
 
     def _keep_copies(self, intent: Intent) -> None:
-        patch = "".join([reversal.patch for reversal in self._store.history.reversals(intent.edit_id)])
+        patch = "".join([change.patch for change in self._store.changes.of_entry(intent.edit_id)])
         copies = {"edit.patch": patch.encode()}
         for index, write in enumerate(intent.writes):
             if (old := write.old or content_at(self._disk, write.temp)) and fingerprint_of(old) == write.old_and_new()[

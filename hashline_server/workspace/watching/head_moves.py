@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hashline_server.system.git import Git, Move, head_moved_at
 from hashline_server.system.programs import Failed
-from hashline_server.system.store.history import Kind
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, Run
@@ -80,7 +80,7 @@ async def _made_by_moves(repository: _Repository, run: Run, began: float) -> lis
     if len(moves) > MAX_MOVES and run.time < moves[-1].time - SLACK_SECONDS:
         return []  # It is older than all the moves that are looked at.
     recent = sum(move.time >= began - SLACK_SECONDS for move in moves[:-1])
-    moves, changes = moves[: recent + 1][::-1], [change for change in run.changes if change.reversal]
+    moves, changes = moves[: recent + 1][::-1], [change for change in run.changes if not change.not_kept]
     if all(move.is_commit for move in moves[1:]):
         return []
     paths = tuple(change.path for change in changes)

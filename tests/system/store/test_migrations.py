@@ -142,14 +142,11 @@ def test_its_copies_of_a_secret_and_of_an_ignored_file_are_dropped(old, launch):
     assert b"items.clear()" in cached()
 
 
-def test_its_edit_of_a_secret_is_shown_and_undone_only_once_the_file_is_allowed(old, daemon, alice):
-    for method in ("show", "undo"):
-        with refused("E_PROTECTED"):
-            alice.call(method, id=EDITS["secret"])
+def test_its_edit_of_a_secret_is_listed_and_none_of_its_text_is_left(old, daemon, alice):
     configure(daemon, allow=[".env"])
-    assert "+MODE=new" in alice.call("show", id=EDITS["secret"]).text
-    alice.undo(id=EDITS["secret"])
-    assert old.text_of(".env") == "TOKEN=made-up-secret\nMODE=old\n"
+    with refused("E_UNDO_UNAVAILABLE", ".env (protected)"):
+        alice.undo(id=EDITS["secret"])
+    assert files_holding(daemon, b"made-up-secret") == files_holding(daemon, b"MODE=old") == []
 
 
 @pytest.mark.parametrize("fault", [DEATH, Fault(errno.ENOSPC, lasts=True), Fault(errno.EIO)], ids=str)

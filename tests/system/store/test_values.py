@@ -5,12 +5,12 @@ import pytest
 from msgspec import inspect
 from xxhash import xxh3_64_hexdigest
 
-from hashline_server.core.history.reversal import Reversal
 from hashline_server.core.history.signs import Sign
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.served import Doubt
 from hashline_server.core.planning.noop_guard import NoopGuard
-from hashline_server.system.store.history import Fate
+from hashline_server.core.weave.change import Change
+from hashline_server.system.store.entries import Fate
 from hashline_server.system.store.migrations import SCRIPTS
 from hashline_server.workspace.recovery.intents import Intent
 
@@ -35,7 +35,7 @@ STORED = {
     "Offered": ("array", "Offered", "session offer"),
     "Accepted": ("array", "Accepted", "session serial"),
     "Shown": ("array", "Shown", "session start stop whole?"),
-    "Tagged": ("array", "Tagged", "session tag digest"),
+    "Tagged": ("array", "Tagged", "tag digest"),
     "Changed": (
         "array",
         "Changed",
@@ -47,20 +47,19 @@ STORED = {
     "Recycled": ("array", "Recycled", "anchors"),
     "Aged": ("array", "Aged", "time"),
     "EncodingNamed": ("array", "EncodingNamed", "name"),
-    "Numbered": ("array", "Numbered", "session start stop"),
-    "CaughtUp": ("array", "CaughtUp", "session"),
-    "Reversal": (
+    "Change": (
         "map",
         None,
-        "path fingerprint existed? renamed_from? content? attributes? new_folders? deltas? "
-        "generation? encoding? ending? patch? order? clock? aliases? strays?",
+        "path before after order? splices? content? renamed_from? switches? attributes? new_folders? generation? "
+        "is_kept? patch?",
     ),
-    "Attributes": ("array", None, "mode owner group xattrs"),
-    "Delta": (
+    "Version": (
         "array",
         None,
-        "old_start old_lines old_anchors new_start new_lines new_anchors above below header? heading?",
+        "form? fingerprint? line_count? is_text? encoding? is_unsaved? ending? is_unended? mode?",
     ),
+    "Splice": ("array", None, "start removed added old? new? anchors? is_layout? is_moved_away? lost_ending?"),
+    "Attributes": ("array", None, "mode owner group xattrs"),
     "Sign": ("array", None, "run before after"),
     "Intent": ("array", None, "edit_id session undoes writes documents registers is_void? also_undoes?"),
     "FileWrite": (
@@ -88,7 +87,7 @@ def structs_in(kind):
 
 FOUND = {
     struct.cls.__name__: struct
-    for kind in inspect.multi_type_info([Event, Reversal, Sign, Intent, NoopGuard])
+    for kind in inspect.multi_type_info([Event, Change, Sign, Intent, NoopGuard])
     for struct in structs_in(kind)
 }
 

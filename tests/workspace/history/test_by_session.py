@@ -171,7 +171,7 @@ def test_commands_say_what_is_missing(daemon, root, file, claude):
     hashline = Shell(daemon, root)
     claude.run("echo more >> a.txt")
     assert hashline("stage").code == 2
-    assert "(echo). A person may have saved" in hashline("stage", "--by", claude.session).text
+    assert "(echo). A person may have saved" in hashline("undo", "--by", claude.session).text
     assert hashline("history", "--by", claude.session, "--turn", "9").text.strip() == "No edits in turn 9."
 
 

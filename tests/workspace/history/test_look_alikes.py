@@ -101,12 +101,12 @@ def test_where_two_blocks_have_changed_places_no_twin_is_changed(
     assert file.read_text() == theirs
 
 
-def test_a_removal_is_not_passed_over_for_a_return_that_is_taken_back_too(file, person, claude, change):
+def test_a_removal_that_its_author_took_back_leaves_nothing_to_undo(file, person, claude, change):
     start(file, START, person)
     change("write", START.replace("    a(key)\n", "", 1))
     change("write", START)
     change("hand", theirs := source(f="xaybc", g="bc", h="abc", i="bc"))
-    with refused("E_UNDO_STALE"):
+    with refused("E_NOTHING_TO_UNDO"):
         person.call("undo", by=claude.session)
     assert file.read_text() == theirs
 

@@ -1,0 +1,145 @@
+"""Which of a weave's hunks another text of the file holds, such as the one in git's index or in HEAD.
+
+Mostly that text is the weave with some hunks flipped. Where it is not, its lines are matched one by one with those
+that have ever stood at that place, and the rest are *foreign*.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
+from hashline_server.core.identity.diff import Gap
+from hashline_server.core.identity.look_alikes import equal_runs, has_word
+from hashline_server.core.weave.change import bodies_of
+from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.restoring import restored_by
+
+EXECUTABLE = 0o100
+
+
+class Row(NamedTuple):
+    """Some lines of a run, or foreign ones, in the weave's order. Held lines have the other text's own bytes."""
+
+    run: Run | None
+    offset: int
+    lines: list[bytes]
+    is_held: bool
+    is_contested: bool = False  # The other text has foreign lines in its place.
+
+
+class Holding:
+    """`path` is the name under which git has that text."""
+
+    def __init__(self, weave: Weave, path: str, other: Snapshot, is_executable: bool = False) -> None:
+        self.weave, self.path, self.version, self.is_executable = weave, path, other.version, is_executable
+        self._lines = self.version.lines_in(other.raw)
+        self._flips = self._nearest_state()
+        self._gaps = self._gaps_from(weave.lines_with(self._flips))
+        self._held = {hunk for hunk in self._all_of_content() if hunk.is_on_with(self._flips)}
+        if self._gaps or not self.version.exists:
+            self._judge_by_lines()
+        renames = [hunk for hunk in weave.hunks[Aspect.NAME] if hunk.is_on]
+        last = max((hunk.time for hunk in renames if hunk.step.change.path == path), default=-1)
+        self._held.update(hunk for hunk in renames if hunk.time <= last and self.version.exists)
+
+    def has(self, hunk: Hunk) -> bool:
+        if hunk.aspect is Aspect.MODE:
+            return bool((hunk.step.change.after.mode or 0) & EXECUTABLE) == self.is_executable
+        return hunk in self._held or (hunk.aspect is Aspect.NAME and not (self.version.exists or self.weave.lines))
+
+    def agrees_with(self, act: Act) -> bool:
+        return self.has(act.hunk) == act.turns_on
+
+    def rows(self) -> Iterator[Row]:
+        """Gives every line of the weave and of the other text."""
+        gaps, position, other = self._gaps[::-1], 0, 0  # Lines of the nearest state, and of the other text.
+        unsure: list[Row] = []
+        for run, start in zip(self.weave.runs, self.weave.starts(), strict=False):
+            lines, offset = self.weave.lines_of(run, start), 0
+            if not run.shows_with(self._flips):
+                row = Row(run, 0, lines, False)
+                if gaps and gaps[-1].old.start <= position:
+                    unsure.append(row)
+                else:
+                    yield row
+                continue
+            while offset < run.size:
+                if gaps and position == gaps[-1].old.stop:
+                    other = (gap := gaps.pop()).new.stop
+                    yield from _matched(unsure, self._lines[gap.new.start : other])
+                    unsure = []
+                    continue
+                is_in_gap = bool(gaps) and position >= gaps[-1].old.start
+                limit = (gaps[-1].old.stop if is_in_gap else gaps[-1].old.start) - position if gaps else run.size
+                size = min(run.size - offset, limit)
+                if is_in_gap:
+                    unsure.append(Row(run, offset, lines[offset : offset + size], False))
+                else:
+                    yield Row(run, offset, self._lines[other : other + size], True)
+                    other += size
+                position, offset = position + size, offset + size
+        yield from _matched(unsure, self._lines[other:])
+
+    def _all_of_content(self) -> list[Hunk]:
+        return sorted(self.weave.hunks[Aspect.LINES] + self.weave.hunks[Aspect.WHOLE], key=lambda hunk: -hunk.time)
+
+    def _nearest_state(self) -> set[Hunk]:
+        weave = self.weave
+        time = weave.versions.get(self.version.fingerprint)
+        if time is None and not weave.version.exists:
+            removal = weave.latest(Aspect.WHOLE)
+            time = removal.time if removal else None
+        if time is not None:
+            return {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
+        if not (self.version.is_text and weave.version.is_text):
+            return set()
+        splices = splices_of_lines(weave.lines, self._lines)
+        return {hunk for found in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in found.flips}
+
+    def _gaps_from(self, lines: list[bytes]) -> list[Gap]:
+        if lines == self._lines:
+            return []
+        return (
+            gaps_of_lines(lines, self._lines)
+            if self.version.is_text
+            else [Gap(range(len(lines)), range(len(self._lines)))]
+        )
+
+    def _judge_by_lines(self) -> None:
+        rows = list(self.rows())
+        held = {row.run for row in rows if row.is_held}
+        absent = {row.run for row in rows if not row.is_held}
+        missing = {run for run in absent if run and run.shows_with(self._flips)}
+        for hunk in self._all_of_content():
+            if hunk.aspect is Aspect.WHOLE:
+                has_it = hunk in self._held and (self.version.exists or not hunk.step.change.after.exists)
+            elif hunk in self._held:
+                lost_heirs = (heir for heir in hunk.heirs if heir.is_on_with(self._flips) and heir not in self._held)
+                has_its_lines = missing.isdisjoint(hunk.written) and not (
+                    held.isdisjoint(hunk.written) and any(lost_heirs)
+                )
+                has_it = self.version.exists and has_its_lines and held.isdisjoint(hunk.removed)
+            else:
+                has_it = bool(hunk.written) and absent.isdisjoint(hunk.written)
+            (self._held.add if has_it else self._held.discard)(hunk)
+
+
+def _matched(unsure: Sequence[Row], wanted: list[bytes]) -> Iterator[Row]:
+    """Gives these rows line by line, with the wanted lines among them."""
+    if not wanted:
+        yield from unsure
+        return
+    singles = [Row(row.run, row.offset + at, [line], False) for row in unsure for at, line in enumerate(row.lines)]
+    runs = equal_runs(bodies_of(row.lines[0] for row in singles), bodies_of(wanted))
+    if sum(size for _, _, size in runs) < len(wanted):  # Blank lines and brackets alone are then no evidence.
+        runs = [(was, now, size) for was, now, size in runs if any(map(has_word, wanted[now : now + size]))]
+    next_single = next_wanted = 0
+    for was, now, size in [*runs, (len(singles), len(wanted), 0)]:
+        between, foreign = singles[next_single:was], wanted[next_wanted:now]
+        # Foreign lines most likely stand for lines that were changed before the history began.
+        cut = next((at for at, row in enumerate(between) if row.run and not row.run.writer), 0)
+        between = [row._replace(is_contested=bool(foreign)) for row in between]
+        yield from between[:cut] + ([Row(None, 0, foreign, True)] if foreign else []) + between[cut:]
+        for row, line in zip(singles[was : was + size], wanted[now : now + size], strict=True):
+            yield row._replace(lines=[line], is_held=True)
+        next_single, next_wanted = was + size, now + size

@@ -1,0 +1,69 @@
+"""Turns the flip of some hunks into exact changes of a document, where lines that come back have their old anchors."""
+
+from collections.abc import Set
+
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.document import Document
+from hashline_server.core.planning.hunks import Hunk, NewLine, settled
+from hashline_server.core.text.text import body_of, ending_of
+from hashline_server.core.weave import model
+from hashline_server.core.weave.texts import Supposed
+
+FEW_ANCHORS = 16
+
+
+def hunks_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document) -> list[Hunk]:
+    """The weave must show the document's text. Raises what `Supposed.in_todays_form` does."""
+    ending, hunks = result.version.ending or b"\n", []
+    for start, stop, revealed in weave.differences(flips):
+        hunk = Hunk(start, stop)
+        if weave.version.is_unended and start == len(weave.lines) and (lost := _lost_ending(revealed[0], weave)):
+            hunk = Hunk(start - 1, stop, [NewLine(weave.lines[-1] + lost, document.anchors[-1], False)])
+        for gone in revealed:
+            anchors = gone.anchors if gone.change.generation == document.generation else ""
+            for line, anchor in zip(result.in_todays_form(gone), anchors.ljust(len(gone.lines), NONE), strict=True):
+                hunk.new.append(NewLine(line if ending_of(line) else line + ending, anchor, False))
+        hunks.append(hunk)
+    _drop_anchors_in_use(hunks, document)
+    keeps_final_ending = result.version.is_unended == weave.version.is_unended
+    if not keeps_final_ending:
+        _set_final_ending(hunks, weave.lines, document, b"" if result.version.is_unended else ending)
+    return settled(document, hunks, keep_unended=keeps_final_ending)
+
+
+def moved_anchors(hunks: list[Hunk], document: Document) -> str:
+    """Gives the anchors of the lines that one of these hunks removes and another brings."""
+    arriving = {line.anchor: hunk for hunk in hunks for line in hunk.new if line.anchor != NONE}
+    leaving = ((anchor, hunk) for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop])
+    return "".join([anchor for anchor, hunk in leaving if arriving.get(anchor, hunk) is not hunk])
+
+
+def _lost_ending(gone: model.Gone, weave: model.Weave) -> bytes:
+    is_as_left = gone.change.splices and gone.change.after.ending == weave.version.ending
+    return gone.change.splices[-1].lost_ending if gone.change.splices and is_as_left else b""
+
+
+def _drop_anchors_in_use(hunks: list[Hunk], document: Document) -> None:
+    wanted = {line.anchor for hunk in hunks for line in hunk.new}
+    wanted.difference_update(NONE, *(document.anchors[hunk.start : hunk.stop] for hunk in hunks))
+    if len(wanted) <= FEW_ANCHORS:
+        taken = {anchor for anchor in wanted if anchor in document.anchors}
+    else:
+        taken = wanted.intersection(document.anchors)
+    for hunk in hunks:
+        for index, line in enumerate(hunk.new):
+            if line.anchor in taken:
+                hunk.new[index] = line._replace(anchor=NONE)
+            taken.add(line.anchor)
+
+
+def _set_final_ending(hunks: list[Hunk], lines: list[bytes], document: Document, ending: bytes) -> None:
+    """Gives the text's last line this ending, which is none for b""."""
+    if not hunks or hunks[-1].stop < len(lines):
+        hunks.append(Hunk(len(lines), len(lines)))
+    last = hunks[-1]
+    if not last.new and last.start:
+        last.start -= 1
+        last.new.append(NewLine(lines[last.start], document.anchors[last.start], False))
+    if last.new and bool(ending_of(line := last.new[-1].text)) != bool(ending):
+        last.new[-1] = last.new[-1]._replace(text=body_of(line) + ending or line)

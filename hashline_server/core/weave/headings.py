@@ -1,0 +1,87 @@
+"""How a hunk changes the headings that other lines stand under. A heading is the nearest line above with less indent.
+
+def health():      def admin():       one line was edited in place: the same heading
+    check()            check()
+
+def health():      def admin():       `check()` is under a different heading
+    ping()             drop()
+    check()            check()
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from hashline_server.core.identity.look_alikes import SECTION, has_word
+from hashline_server.core.text.indentation import heading_of, indent_of
+from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
+
+MAX_LINES_ABOVE = 200
+NO_HEADING = re.compile(rb"\s*(?:[)\]]|#|//)")  # The end of a header that has several lines, or a comment.
+SECTION_DEPTH = -1
+
+Depth = Callable[[bytes], int | None]
+
+
+def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[Run]:
+    """Gives the runs, gone or not, that a new hunk brings under different headings. It is not yet woven in."""
+    old, new = hunk.splice.old, hunk.splice.new
+    depth_of = partial(_depth, with_sections=hunk.is_moved)
+    depths = [depth for depth in map(depth_of, old + new) if depth is not None]
+    if not depths or (not hunk.is_moved and _is_edited_in_place(old, new)):
+        return
+    outermost, position = min(depths), hunk.splice.start
+    is_reheaded = cache(lambda depth: _headings(old, depth, depth_of) != _headings(new, depth, depth_of))
+    for index in range(covered.start, len(weave.runs)):
+        run = weave.runs[index]
+        lines = run.gone.lines if run.gone else (weave.lines[at] for at in range(position, position + run.size))
+        own_depths = (depth for depth in map(depth_of, lines) if depth is not None)
+        first = next(own_depths, None)
+        if index in covered:
+            if run.gone and first is not None and _headings(old[: position - hunk.splice.start], first, depth_of):
+                yield run
+        elif first is not None:
+            if first > outermost and is_reheaded(first):
+                yield run
+            if not run.gone and (first <= outermost or any(depth <= outermost for depth in own_depths)):
+                return
+        position += weave.sizes[index]
+
+
+def bringer_of_heading(weave: Weave, hunk: Hunk, index: int) -> Hunk | None:
+    """Gives the hunk that brought the heading over a new hunk's lines, unless older lines stand under it too."""
+    own_depth = next((depth for depth in map(_depth, hunk.splice.new) if depth is not None), 0)
+    position, oldest_between = hunk.splice.start, hunk.time
+    for run in (weave.runs[at] for at in reversed(range(index if own_depth else 0)) if weave.sizes[at]):
+        author = run.author
+        if not author or author.aspect is not Aspect.LINES or hunk.splice.start - position > MAX_LINES_ABOVE:
+            break
+        for depth in map(_depth, reversed(weave.lines[max(position - min(run.size, MAX_LINES_ABOVE), 0) : position])):
+            if depth is not None and depth < own_depth:
+                is_new = all(each is None or each > depth for each in map(_depth, author.splice.old))
+                return author if is_new and author.time <= oldest_between else None
+        position, oldest_between = position - run.size, min(oldest_between, author.time)
+    return None
+
+
+def _depth(line: bytes, with_sections: bool = False) -> int | None:
+    """Gives None for a line that neither heads others nor ends their block."""
+    if with_sections and SECTION.match(line):
+        return SECTION_DEPTH
+    return indent_of(line) if has_word(line) and not NO_HEADING.match(line) else None
+
+
+def _headings(lines: list[bytes], depth: int, depth_of: Depth) -> list[bytes]:
+    """Gives the names of those of these lines that would enclose a line of this depth below them."""
+    found = []
+    for line in reversed(lines):
+        if (own := depth_of(line)) is not None and own < depth:
+            found.append(heading_of(line))
+            depth = own
+    return found
+
+
+def _is_edited_in_place(old: list[bytes], new: list[bytes]) -> bool:
+    if len(old) != 1 or (own := _depth(old[0])) is None:
+        return False
+    return [depth for depth in map(_depth, new) if depth is not None and depth <= own] == [own]

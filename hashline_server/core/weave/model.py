@@ -1,0 +1,267 @@
+"""The weave: every line that a file has had, in order, with the hunk that wrote it and the hunks that removed it.
+
+A line shows if the hunk that wrote it is on, and no hunk that removed it is. Say that alice replaces `b` with `x`, and
+bob then deletes `c`:
+
+    run    written by    removed by    now    with alice's hunk off
+    a      -             -             a      a
+    b      -             alice                b
+    x      alice         -             x
+    c      -             bob
+    d      -             -             d      d
+
+Lines that have gone keep their place, so bringing them back never takes a search. A view *flips* a set of hunks: it
+supposes those that are on to be off, and the reverse.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
+from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.weave.change import Change, HunkId, Splice, Version, bodies_of
+
+
+class Maker(NamedTuple):
+    """What the weave must know of a change's entry. A change that nobody recorded has no `entry`."""
+
+    entry: int = 0
+    position: int = 0  # Of the change, among its entry's.
+    time: float = 0
+    session: str = ""
+    kind: str = "outside"
+    program: str = ""
+    turn: int | None = None
+    candidates: tuple[str, ...] = ()
+    agent: str = ""  # Empty for a person, git, or another program.
+    is_exact: bool = False  # It came through our own tools, so its splices are no diff's guess.
+    restores: bool = True  # Text that it brings back has the authors that it had, as with a stash and its pop.
+    is_undo: bool = False
+
+
+class Aspect(IntEnum):
+    """What a hunk changes. The value is the hunk's number in its change, but for lines, where the splice's is."""
+
+    LINES = 0
+    WHOLE = -1  # The file is made, removed or replaced.
+    NAME = -2
+    MODE = -3
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """One change, and what it did to the weave."""
+
+    change: Change
+    maker: Maker
+    first_act: int  # Its place in the weave's acts.
+    acts: list["Act"] = field(default_factory=list)
+
+
+class Act(NamedTuple):
+    """A step made a hunk, or switched one on or off. `time` is its place among all the weave's acts."""
+
+    time: int
+    step: Step
+    hunk: "Hunk"
+    turns_on: bool
+
+    @property
+    def stands(self) -> bool:
+        return self.hunk.is_on == self.turns_on
+
+    @property
+    def key(self) -> str:
+        """Tells it from its step's other acts, for as long as the history has it."""
+        order, number = self.hunk.id
+        return str(number) if self.hunk.step is self.step else f"{order:x}_{number}"
+
+
+@dataclass(eq=False, slots=True)
+class Hunk:
+    """One place that a step changed, with its ties to other hunks (`ties.py`)."""
+
+    step: Step
+    id: HunkId
+    time: int
+    aspect: Aspect
+    splice: Splice
+    is_on: bool = True
+    is_moved: bool = False  # Its step moved lines to or from it.
+    acts: list[Act] = field(default_factory=list)
+    written: list["Run"] = field(default_factory=list)
+    removed: list["Run"] = field(default_factory=list)
+    rests_on: dict["Hunk", None] = field(default_factory=dict)  # The earlier ones that it makes no sense without.
+    followers: dict["Hunk", None] = field(default_factory=dict)  # The later ones that are in its way while on.
+    heirs: dict["Hunk", None] = field(default_factory=dict)  # The followers that took its lines.
+    returners: dict["Hunk", None] = field(default_factory=dict)  # The followers that wrote again what it removed.
+
+    @property
+    def agent(self) -> str:
+        return self.step.maker.agent
+
+    @property
+    def is_layout(self) -> bool:
+        return self.splice.is_layout
+
+    @property
+    def has_content(self) -> bool:
+        return self.aspect in (Aspect.LINES, Aspect.WHOLE)
+
+    def is_on_with(self, flips: Set["Hunk"]) -> bool:
+        return self.is_on != (self in flips)
+
+
+class Gone(NamedTuple):
+    """Lines as they were when they last showed, and the change that hid them."""
+
+    lines: list[bytes]
+    anchors: str
+    change: Change
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    """Lines that one hunk wrote, and the same hunks removed. Those older than the history have no `writer`."""
+
+    size: int
+    writer: Hunk | None
+    author: Hunk | None  # The hunk that first wrote them, before any move or layout.
+    removers: list[Hunk] = field(default_factory=list)
+    gone: Gone | None = None  # None while they show.
+
+    @property
+    def hunks(self) -> list[Hunk]:
+        return [self.writer, *self.removers] if self.writer else self.removers
+
+    def shows_with(self, flips: Set[Hunk]) -> bool:
+        is_written = self.writer is None or self.writer.is_on_with(flips)
+        return is_written and not any(remover.is_on_with(flips) for remover in self.removers)
+
+
+class Difference(NamedTuple):
+    """With some hunks flipped, the lines from `start` up to `stop` would go, and the `revealed` would stand there."""
+
+    start: int
+    stop: int
+    revealed: list[Gone]
+
+
+class Weave:
+    """`lines` are those that show. `weaving.py` adds to it."""
+
+    def __init__(self, path: str, version: Version, lines: list[bytes]) -> None:
+        self.first_path, self.first_version = path, version
+        self.version, self.lines = version, lines
+        self.runs = [Run(len(lines), None, None)] if lines else []
+        self.sizes = [len(lines)] if lines else []  # For each run, how many of its lines show.
+        self.steps: list[Step] = []
+        self.acts: list[Act] = []
+        self.hunks: dict[Aspect, list[Hunk]] = {aspect: [] for aspect in Aspect}
+        self.by_id: dict[HunkId, Hunk] = {}
+        self.versions = {version.fingerprint: 0}  # For each text that it has had, the number of acts by its last time.
+        self.ever_gone: set[bytes] = set()  # The bodies of all lines that have been hidden.
+
+    def latest(self, aspect: Aspect, flips: Set[Hunk] = frozenset()) -> Hunk | None:
+        """Gives the newest hunk of this aspect that is on."""
+        return next((hunk for hunk in reversed(self.hunks[aspect]) if hunk.is_on_with(flips)), None)
+
+    def path_with(self, flips: Set[Hunk] = frozenset()) -> str:
+        rename = self.latest(Aspect.NAME, flips)
+        return rename.step.change.path if rename else self.first_path
+
+    def flips_back_to(self, time: int) -> set[Hunk]:
+        """Gives the flips that make it as it was when it had this many acts."""
+        flips: set[Hunk] = set()
+        for act in self.acts[time:]:
+            flips ^= {act.hunk}
+        return flips
+
+    def starts(self) -> list[int]:
+        """Gives the line at which each run stands or would stand, and then the number of lines."""
+        return list(accumulate(self.sizes, initial=0))
+
+    def lines_of(self, run: Run, start: int) -> list[bytes]:
+        return run.gone.lines if run.gone else self.lines[start : start + run.size]
+
+    def differences(self, flips: Set[Hunk]) -> list[Difference]:
+        found: list[Difference] = []
+        for _, start, run in self._turned_by(flips):
+            last = found.pop() if found and found[-1].stop == start else Difference(start, start, [])
+            if run.gone:
+                last.revealed.append(run.gone)
+            found.append(last._replace(stop=start if run.gone else start + run.size))
+        return found
+
+    def lines_with(self, flips: Set[Hunk]) -> list[bytes]:
+        lines: list[bytes] = []
+        position = 0
+        for start, stop, revealed in self.differences(flips):
+            lines += self.lines[position:start]
+            for gone in revealed:
+                lines += gone.lines
+            position = stop
+        return lines + self.lines[position:]
+
+    def switch(self, flips: Set[Hunk], step: Step, anchors: Mapping[int, str]) -> None:
+        """Flips hunks for good, as acts of this step. `anchors` has those of the lines that go, by their number."""
+        lines = self.lines_with(flips)
+        for index, start, run in self._turned_by(flips):
+            if run.gone:
+                run.gone, self.sizes[index] = None, run.size
+            else:
+                own = "".join([anchors.get(line, NONE) for line in range(start, start + run.size)] if anchors else [])
+                self.hide(index, Gone(self.lines_of(run, start), own, step.change))
+        self.lines = lines
+        for hunk in sorted(flips, key=lambda hunk: hunk.time):
+            hunk.is_on = not hunk.is_on
+            self.note_act(step, hunk)
+
+    def hide(self, index: int, gone: Gone) -> None:
+        self.runs[index].gone, self.sizes[index] = gone, 0
+        self.ever_gone.update(bodies_of(gone.lines))
+
+    def note_act(self, step: Step, hunk: Hunk) -> None:
+        act = Act(len(self.acts), step, hunk, hunk.is_on)
+        for acts in (self.acts, step.acts, hunk.acts):
+            acts.append(act)
+
+    def cut(self, lines: Iterable[int]) -> dict[int, int]:
+        """Makes a run begin at each of these showing lines, and gives its index. Past the last line, it gives the end.
+
+        No view can tell that a run has been cut.
+        """
+        starts, indexes, added = self.starts(), {}, 0
+        last_cut = 0
+        for line in sorted(set(lines)):
+            old_index = bisect_right(starts, line) - 1
+            if offset := line - max(starts[old_index], last_cut):
+                self.split(old_index + added, offset)
+                added += 1
+            indexes[line], last_cut = old_index + added, line
+        return indexes
+
+    def split(self, index: int, size: int) -> None:
+        """Cuts a run in two, after `size` of its lines."""
+        upper = self.runs[index]
+        lower = replace(upper, size=upper.size - size, removers=list(upper.removers))
+        upper.size = size
+        if gone := upper.gone:
+            upper.gone = Gone(gone.lines[:size], gone.anchors[:size], gone.change)
+            lower.gone = Gone(gone.lines[size:], gone.anchors[size:], gone.change)
+        self.runs.insert(index + 1, lower)
+        self.sizes[index : index + 1] = [0, 0] if gone else [upper.size, lower.size]
+        if lower.writer:
+            lower.writer.written.append(lower)
+        for remover in lower.removers:
+            remover.removed.append(lower)
+
+    def _turned_by(self, flips: Set[Hunk]) -> list[tuple[int, int, Run]]:
+        """Gives the runs that would come or go, each after its index and its line."""
+        touched = {run for hunk in flips for run in (*hunk.written, *hunk.removed)}
+        turned = {run for run in touched if run.shows_with(flips) != (run.gone is None)}
+        starts = self.starts() if turned else []
+        return [(index, starts[index], run) for index, run in enumerate(self.runs) if run in turned] if turned else []

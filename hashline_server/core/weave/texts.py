@@ -1,0 +1,100 @@
+"""What a file would hold with some hunks flipped, in the encoding and line endings that it has now."""
+
+from collections.abc import Set
+from functools import cached_property
+
+from msgspec import structs
+
+from hashline_server.core.text.encoding import Encoding
+from hashline_server.core.text.text import body_of, ending_of, is_utf8
+from hashline_server.core.weave.change import UNKNOWN, Version
+from hashline_server.core.weave.model import Aspect, Gone, Hunk, Weave
+
+
+class NotKept(Exception):
+    """Lines would come back whose text the history does not have."""
+
+
+class MixedEncodings(Exception):
+    """Lines would come back from another encoding, and there is no telling what they mean in this one."""
+
+
+class Supposed:
+    """A file with these hunks flipped. `version` has its form and encoding, but no true fingerprint or line count."""
+
+    def __init__(self, weave: Weave, flips: Set[Hunk]) -> None:
+        self._weave, self._flips = weave, flips
+        self.path = weave.path_with(flips)
+        self.is_whole = any(hunk.aspect is Aspect.WHOLE for hunk in flips)
+        self.version = weave.version
+        going = sorted((hunk for hunk in flips if hunk.is_on), key=lambda hunk: -hunk.time)
+        coming = sorted((hunk for hunk in flips if not hunk.is_on), key=lambda hunk: hunk.time)
+        for hunk in going + coming:
+            self._take_traits_from(hunk)
+
+    def raw(self) -> bytes | None:
+        """Raises NotKept or MixedEncodings."""
+        if not self.version.exists:
+            return None
+        lines, position = list[bytes](), 0
+        for start, stop, revealed in self._weave.differences(self._flips):
+            lines += self._weave.lines[position:start]
+            for gone in revealed:
+                lines += self.in_todays_form(gone)
+            position = stop
+        lines += self._weave.lines[position:]
+        if not self.version.is_text:
+            return b"".join(lines)
+        if (raw := self.version.encoding.to_bytes(text_of(lines, self.version))) is None:
+            raise MixedEncodings
+        return raw
+
+    def in_todays_form(self, gone: Gone) -> list[bytes]:
+        """Gives lines that come back, allowing for an encoding that was named or endings that were converted since."""
+        lines, change = gone.lines, gone.change
+        if UNKNOWN in lines:
+            raise NotKept
+        if not self.version.is_text:
+            return lines
+        then, now = _encoding_of_lines(change.before), _encoding_of_lines(self.version)
+        if then and now and then != now:
+            try:
+                lines = [Encoding(now).to_utf8(Encoding(then).from_utf8(line)) for line in lines]
+            except UnicodeError:
+                raise MixedEncodings from None
+        elif (
+            then != now and not (data := b"".join(lines)).isascii() and not is_utf8(data + b"".join(self._weave.lines))
+        ):
+            raise MixedEncodings
+        ending_then = change.after.ending or change.before.ending
+        if ending_then and ending_then != self.version.ending and self._has_one_ending:
+            lines = [body_of(line) + self.version.ending if ending_of(line) else line for line in lines]
+        return lines
+
+    @cached_property
+    def _has_one_ending(self) -> bool:
+        return set(map(ending_of, self._weave.lines)) - {b""} == {self.version.ending}
+
+    def _take_traits_from(self, hunk: Hunk) -> None:
+        change = hunk.step.change
+        side = change.before if hunk.is_on else change.after
+        if hunk.aspect is Aspect.WHOLE:
+            self.version = side
+        elif hunk.aspect is Aspect.MODE:
+            self.version = structs.replace(self.version, mode=side.mode)
+        elif change.before.is_unended != change.after.is_unended and hunk.id.number == len(change.splices or []) - 1:
+            self.version = structs.replace(self.version, is_unended=side.is_unended)
+
+
+def text_of(lines: list[bytes], version: Version) -> bytes:
+    """Gives a text of these lines, each with an ending, but for the last if the version is unended."""
+    ending = version.ending or b"\n"
+    ended = [line if line.endswith((b"\n", b"\r")) else line + ending for line in lines]
+    if ended and version.is_unended:
+        ended[-1] = body_of(ended[-1]) or ended[-1]
+    return b"".join(ended)
+
+
+def _encoding_of_lines(version: Version) -> str | None:
+    """Gives None if they are known to be Unicode."""
+    return None if version.is_unsaved or version.encoding.bom else version.encoding.name

@@ -1,0 +1,131 @@
+"""Which hunks are in each other's way. The ties are made when the later hunk is woven in.
+
+A later hunk is in the way of an earlier one if it has
+
+- removed or moved lines that the earlier one wrote;
+- written again what the earlier one removed;
+- rewritten or moved the lines around the place where the earlier one removed some;
+- brought the earlier one's lines under a different heading (`headings.py`);
+- or written lines under a heading that the earlier one brought.
+
+A change of the whole file is in the way of all before it, and has all after it in its way. Layout is never in the way:
+it is switched off together with what it follows.
+"""
+
+from collections.abc import Iterable, Set
+
+from hashline_server.core.identity.look_alikes import has_word
+from hashline_server.core.text.indentation import is_blank
+from hashline_server.core.weave import headings
+from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
+
+MAX_NEIGHBOURS = 20
+SHORTEST_TELLING_LINE = 3
+
+
+def in_the_way(weave: Weave, hunks: Iterable[Hunk], flips: Set[Hunk]) -> set[Hunk]:
+    """Gives what keeps these hunks from being flipped. `flips` has them, and all else that is flipped with them."""
+    found: set[Hunk] = set()
+    for hunk in hunks:
+        later = [each for each in _later_ones(weave, hunk) if each.is_on_with(flips)]
+        if not hunk.is_on_with(flips):
+            found.update(later)
+            continue
+        found.update(each for each in later if each not in flips)
+        found.update(each for each in hunk.rests_on if not each.is_on_with(flips))
+        rivals = (remover for run in hunk.removed for remover in run.removers if remover is not hunk)
+        found.update(rival for rival in rivals if rival.is_on_with(flips))
+    return found
+
+
+def add_layout(weave: Weave, hunks: Iterable[Hunk], flips: set[Hunk]) -> tuple[set[Hunk], set[Hunk]]:
+    """Adds these hunks to `flips`, with the layout that follows them. Gives what it added, and what is in the way."""
+    added, blockers = set[Hunk](), set[Hunk]()
+    arriving = set(hunks) - flips
+    while arriving:
+        flips |= arriving
+        added |= arriving
+        blockers |= in_the_way(weave, arriving, flips)
+        arriving = {hunk for hunk in blockers if hunk.is_layout and hunk.is_on} - flips
+    return added, blockers - added
+
+
+def rest(hunk: Hunk, on: Hunk | None, is_heir: bool = False) -> None:
+    if on and on.step is not hunk.step:
+        hunk.rests_on[on] = on.followers[hunk] = None
+        if is_heir:
+            on.heirs[hunk] = None
+
+
+def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
+    """Ties a new hunk of lines to earlier ones. `covered` are the indexes of the runs that it is about to replace."""
+    inside = weave.runs[covered.start : covered.stop]
+    above = _neighbours(reversed(weave.runs[max(covered.start - MAX_NEIGHBOURS, 0) : covered.start]))
+    below = _neighbours(weave.runs[covered.stop : covered.stop + MAX_NEIGHBOURS])
+    gone_inside, gone_beside = [run for run in inside if run.gone], [run for run in above + below if run.gone]
+    for run in inside:
+        rest(hunk, None if run.gone else run.writer, is_heir=True)
+    if hunk.is_layout:
+        is_blank_only = all(map(is_blank, hunk.splice.old + hunk.splice.new))
+        for run in inside + above + below if is_blank_only else inside:
+            for each in run.hunks:
+                rest(hunk, each if each.is_on and each.aspect is Aspect.LINES else None)
+        return
+    _tie_returned(hunk, gone_inside + gone_beside)
+    if hunk.is_moved or hunk.splice.is_moved_away:
+        _follow(hunk, _with_only_a_place_in(gone_inside + gone_beside if inside else []))
+    elif hunk.splice.added:
+        _follow(hunk, _with_only_a_place_in(gone_inside))
+    # Whoever removes a heading may still bring back what they had removed under it.
+    is_only_removal = not hunk.splice.added and not hunk.is_moved
+    moved_under = (each for run in headings.under_other_headings(weave, hunk, covered) for each in run.hunks)
+    _follow(hunk, (each for each in moved_under if not (is_only_removal and hunk.agent and each.agent == hunk.agent)))
+    rest(hunk, headings.bringer_of_heading(weave, hunk, covered.start))
+
+
+def _later_ones(weave: Weave, hunk: Hunk) -> Iterable[Hunk]:
+    aspects = {Aspect.LINES: [Aspect.WHOLE], Aspect.WHOLE: [Aspect.WHOLE, Aspect.LINES]}.get(hunk.aspect, [hunk.aspect])
+    yield from hunk.followers
+    for aspect in aspects:
+        for other in reversed(weave.hunks[aspect]):
+            if other.time <= hunk.time:
+                break
+            yield other
+
+
+def _neighbours(runs: Iterable[Run]) -> list[Run]:
+    """Gives these runs up to the first that shows."""
+    found = []
+    for run in runs:
+        found.append(run)
+        if not run.gone:
+            break
+    return found
+
+
+def _follow(hunk: Hunk, earlier: Iterable[Hunk]) -> None:
+    for each in earlier:
+        if each.step is not hunk.step and each.aspect is Aspect.LINES:
+            each.followers[hunk] = None
+
+
+def _with_only_a_place_in(gone: list[Run]) -> Iterable[Hunk]:
+    """Gives the hunks that would bring these runs back, and have no showing lines to mark where."""
+    for run in gone:
+        if run.writer and not run.writer.is_on and all(each.gone for each in run.writer.removed):
+            yield run.writer
+        yield from (each for each in run.removers if each.is_on and all(own.gone for own in each.written))
+
+
+def _tie_returned(hunk: Hunk, gone: list[Run]) -> None:
+    written = {line.strip() for line in hunk.splice.new if is_telling(line, hunk.step.maker.is_exact)}
+    for run in gone if written else []:
+        if run.gone and not written.isdisjoint(map(bytes.strip, run.gone.lines)):
+            for remover in (each for each in run.removers if each.is_on and each.step is not hunk.step):
+                remover.followers[hunk] = remover.returners[hunk] = None
+            _follow(hunk, [run.writer] if run.writer and not run.writer.is_on else [])
+
+
+def is_telling(line: bytes, is_exact: bool) -> bool:
+    """Tells whether writing this line where it once stood is a sign of bringing it back, and no accident."""
+    return has_word(line) and (not is_exact or len(line.strip()) >= SHORTEST_TELLING_LINE)

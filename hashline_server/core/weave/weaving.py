@@ -1,0 +1,216 @@
+"""Adds a change to a weave, whatever route it took.
+
+An undo switches the hunks that it names. Text that git or a person has restored, or that an author has taken back of
+their own, is a switch too (`restoring.py`). Every other splice becomes a new hunk.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec import structs
+
+from hashline_server.core.weave import ties
+from hashline_server.core.weave.change import Change, HunkId, Splice, Version, bodies_of, spliced
+from hashline_server.core.weave.model import Aspect, Gone, Hunk, Maker, Run, Step, Weave
+from hashline_server.core.weave.moves import Line, moves_in
+from hashline_server.core.weave.placing import place_for
+from hashline_server.core.weave.restoring import restored_by
+
+Authors = list[Hunk | None]
+
+
+def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | None = None) -> None:
+    """The weave must show the change's `before`. `new_lines` are those of a file that changed as a whole, if known."""
+    step = Step(change, maker, len(weave.acts))
+    weave.steps.append(step)
+    _take_old_lines(weave, change)
+    if not _switch_as_told(weave, step):
+        if change.renamed_from:
+            _new_hunk(weave, step, Aspect.NAME)
+        if change.splices is not None and _changes_mode(change):
+            _new_hunk(weave, step, Aspect.MODE)
+        if not (maker.restores and _return_to_known_text(weave, step)):
+            _weave_content(weave, step)
+    if new_lines is not None:
+        weave.lines = list(new_lines)
+    weave.version = change.after
+    weave.versions[change.after.fingerprint] = len(weave.acts)
+
+
+def _take_old_lines(weave: Weave, change: Change) -> None:
+    """A change knows the very bytes of what it removes, where the weave may have other endings, or no text."""
+    if change.content is not None and len(lines := change.before.lines_in(change.content)) == len(weave.lines):
+        weave.lines = lines
+    for splice in change.splices or []:
+        if splice.old:
+            weave.lines[splice.start : splice.stop] = splice.old
+
+
+def _changes_mode(change: Change) -> bool:
+    modes = change.before.mode, change.after.mode
+    return None not in modes and modes[0] != modes[1]
+
+
+def _switch_as_told(weave: Weave, step: Step) -> bool:
+    """Switches an undo's hunks, unless that would not give its text, as when the history has lost some of them."""
+    change = step.change
+    flips = {weave.by_id[each] for each in change.switches if each in weave.by_id}
+    if not flips or len(flips) < len(change.switches) or weave.path_with(flips) != change.path:
+        return False
+    supposed = weave.lines_with(flips)
+    actual = supposed if change.splices is None else spliced(weave.lines, change.splices)
+    if len(supposed) != change.after.line_count or (supposed != actual and bodies_of(supposed) != bodies_of(actual)):
+        return False
+    _switch(weave, step, flips, actual)
+    return True
+
+
+def _return_to_known_text(weave: Weave, step: Step) -> bool:
+    change = step.change
+    time = weave.versions.get(change.after.fingerprint)
+    if time is None or change.after.fingerprint == change.before.fingerprint:
+        return False
+    flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
+    lines = weave.lines_with(flips)
+    if len(lines) != change.after.line_count:
+        return False  # The same bytes have been read in another encoding.
+    _switch(weave, step, flips, spliced(weave.lines, change.splices) if change.splices and change.is_kept else lines)
+    return True
+
+
+def _switch(weave: Weave, step: Step, flips: set[Hunk], lines: list[bytes]) -> None:
+    splices = step.change.splices or []
+    anchors = {splice.start + at: anchor for splice in splices for at, anchor in enumerate(splice.anchors)}
+    weave.switch(flips, step, anchors)
+    weave.lines = lines
+
+
+def _weave_content(weave: Weave, step: Step) -> None:
+    change = step.change
+    if change.splices is None:
+        whole = Splice(0, len(weave.lines), change.after.line_count)
+        hunk = _new_hunk(weave, step, Aspect.WHOLE, whole)
+        for run in weave.runs:
+            ties.rest(hunk, None if run.gone else run.writer, is_heir=True)
+        _replace(weave, hunk, range(len(weave.runs)), [hunk] * whole.added)
+        return
+    moves = moves_in(change.splices, weave.lines)
+    restored = _switch_what_is_restored(weave, step, is_split=not moves) if change.is_kept else set()
+    splices, growth = {}, 0
+    for number, splice in enumerate(change.splices):
+        if number in restored:
+            growth += splice.added - splice.removed
+        elif splice.removed or splice.added:
+            splices[number] = structs.replace(splice, start=splice.start + growth) if growth else splice
+    _weave_splices(weave, step, splices, {} if restored else moves)
+
+
+def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[int]:
+    """Gives the numbers of the splices that need no hunk. Where lines have moved, a twin may only look restored."""
+    maker, splices = step.maker, step.change.splices or []
+
+    def may_flip(hunk: Hunk) -> bool:
+        if maker.restores:
+            return True
+        is_own = hunk.is_on and hunk.agent == maker.agent
+        return is_own and (not hunk.splice.old or any(ties.is_telling(line, True) for line in hunk.splice.old))
+
+    flips, numbers = set[Hunk](), set[int]()
+    for found in restored_by(weave, splices, may_flip, maker.is_exact, is_split):
+        if not ties.in_the_way(weave, found.flips, found.flips | flips):
+            flips |= found.flips
+            numbers.update(found.splices)
+    if flips:
+        _switch(weave, step, flips, spliced(weave.lines, [splices[number] for number in sorted(numbers)]))
+    return numbers
+
+
+def _weave_splices(weave: Weave, step: Step, splices: dict[int, Splice], moves: dict[Line, Line]) -> None:
+    if not splices:
+        return
+    indexes = weave.cut(line for splice in splices.values() for line in (splice.start, splice.stop))
+    hunks = {number: _new_hunk(weave, step, Aspect.LINES, splice, number) for number, splice in splices.items()}
+    covered = {number: _runs_of(weave, splice, indexes) for number, splice in splices.items()}
+    sources = {source.splice for source in moves.values()} | {n for n, splice in splices.items() if splice.is_layout}
+    old_runs = {number: _run_of_each_line(weave, covered[number]) for number in sources}
+    authors: dict[int, Authors] = {
+        number: _authors_through_layout(hunk, old_runs[number]) if hunk.is_layout else [hunk] * hunk.splice.added
+        for number, hunk in hunks.items()
+    }
+    for arrival, source in moves.items():
+        run = old_runs[source.splice][source.offset]
+        hunks[arrival.splice].is_moved = hunks[source.splice].is_moved = True
+        authors[arrival.splice][arrival.offset] = run.author
+        ties.rest(hunks[arrival.splice], run.writer, is_heir=True)
+    # From the bottom, so that the indexes above stay true.
+    for number, hunk in reversed(hunks.items()):
+        ties.tie(weave, hunk, covered[number])
+        _replace(weave, hunk, covered[number], authors[number])
+
+
+def _new_hunk(weave: Weave, step: Step, aspect: Aspect, splice: Splice | None = None, number: int = 0) -> Hunk:
+    hunk = Hunk(step, HunkId(step.change.order, aspect or number), len(weave.acts), aspect, splice or Splice(0, 0, 0))
+    if aspect is not Aspect.LINES:
+        ties.rest(hunk, weave.latest(aspect), is_heir=True)
+    elif whole := weave.latest(Aspect.WHOLE):
+        hunk.rests_on[whole] = None
+    weave.hunks[aspect].append(hunk)
+    if step.maker.entry:
+        weave.by_id[hunk.id] = hunk
+    weave.note_act(step, hunk)
+    return hunk
+
+
+def _runs_of(weave: Weave, splice: Splice, indexes: dict[int, int]) -> range:
+    """Gives the indexes of the runs from a splice's first old line to its last. With none, it gives only a place."""
+    first, stop = indexes[splice.start], indexes[splice.stop]
+    if not splice.removed:
+        place = place_for(weave, first, splice.new)
+        return range(place, place)
+    while weave.runs[stop - 1].gone:
+        stop -= 1
+    return range(first, stop)
+
+
+def _run_of_each_line(weave: Weave, covered: range) -> list[Run]:
+    return [weave.runs[index] for index in covered for _ in range(weave.sizes[index])]
+
+
+def _authors_through_layout(hunk: Hunk, old_runs: Sequence[Run]) -> Authors:
+    """A line that has only moved keeps its author. The rest are the latest agent's whose lines were laid out anew."""
+    new = [line.strip() for line in hunk.splice.new_lines]
+    old = [(line.strip(), run.author) for line, run in zip(hunk.splice.old_lines, old_runs, strict=True)]
+    staying = set(new)
+    by_text = {text: author for text, author in old if text in staying and author}
+    reworked = [author for text, author in old if text not in staying and author]
+    latest = max(reworked, key=lambda author: (bool(author.agent), author.time), default=hunk)
+    return [by_text.get(text, latest) for text in new]
+
+
+def _replace(weave: Weave, hunk: Hunk, covered: range, authors: Authors) -> None:
+    """Hides the covered runs, and puts the hunk's own lines below them."""
+    splice, offset = hunk.splice, 0
+    for index in covered:
+        if not (run := weave.runs[index]).gone:
+            lines, anchors = weave.lines_of(run, splice.start + offset), splice.anchors[offset : offset + run.size]
+            weave.hide(index, Gone(lines, anchors, hunk.step.change))
+            run.removers.append(hunk)
+            hunk.removed.append(run)
+            offset += run.size
+    hunk.written += [Run(len(list(lines)), hunk, author) for author, lines in groupby(authors)]
+    weave.runs[covered.stop : covered.stop] = hunk.written
+    weave.sizes[covered.stop : covered.stop] = [run.size for run in hunk.written]
+    weave.lines[splice.start : splice.stop] = splice.new_lines
+
+
+def jump(weave: Weave, version: Version, lines: list[bytes] | None) -> None:
+    """Makes the weave show a version that no recorded change has led to.
+
+    That may be one that it has had, as when an editor's text is discarded. Any other replaces the file as a whole, and
+    so is in the way of all earlier hunks.
+    """
+    if (weave.version.fingerprint, len(weave.lines)) != (version.fingerprint, version.line_count):
+        add(weave, Change(weave.path_with(), weave.version, version, is_kept=False), Maker())
+    weave.version = version
+    if lines is not None:
+        weave.lines = list(lines)

@@ -1,0 +1,131 @@
+"""What is left standing of some steps' acts, such as one agent's. Every view starts from this.
+
+Work is *wiped out* if none of its lines shows, nothing has been written in their place, and all that it removed is
+back:
+
+    alice   `a = 1` to `a = 2`
+    bob     `a = 2` to `a = 3`      alice's is not wiped out: bob's line has come of hers
+    carol   `a = 3` to `a = 1`      now it is
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from hashline_server.core.weave.change import bodies_of
+from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
+
+
+class Standing(NamedTuple):
+    """`groups` are acts that have built on each other. `wiped_out` has the step that did it, for each of the others."""
+
+    groups: list[list[Act]]
+    wiped_out: dict[Act, Step]
+
+    @property
+    def acts(self) -> list[Act]:
+        return [act for group in self.groups for act in group]
+
+
+def standing(weave: Weave, acts: Iterable[Act]) -> Standing:
+    """Of several acts on one hunk, the first stands for all. Acts that have taken back each other are left out."""
+    firsts: dict[Hunk, Act] = {}
+    chosen = set(acts)
+    for act in sorted(chosen):
+        firsts.setdefault(act.hunk, act)
+    result = Standing([], {})
+    for act in firsts.values():
+        if not act.stands and act.hunk.acts[-1] not in chosen:
+            result.wiped_out[act] = act.hunk.acts[-1].step
+    for group in _grouped({hunk: act for hunk, act in firsts.items() if act.stands}):
+        if wiper := _wiper_of(weave, {act.hunk for act in group}):
+            result.wiped_out.update(dict.fromkeys(group, wiper))
+        else:
+            result.groups.append(group)
+    return result
+
+
+def reached(hunks: Iterable[Hunk], next_ones: Callable[[Hunk], Iterable[Hunk]]) -> set[Hunk]:
+    """Gives these hunks, and all that `next_ones` leads to from them."""
+    found = set(hunks)
+    pending = list(found)
+    while pending:
+        arriving = set(next_ones(pending.pop())) - found
+        found |= arriving
+        pending += arriving
+    return found
+
+
+def with_layout(hunks: Iterable[Hunk]) -> set[Hunk]:
+    return reached(hunks, _layout_over)
+
+
+def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
+    """Gives these hunks, and what layout and a person's rewording have made of their lines."""
+
+    def heirs_of(hunk: Hunk) -> Iterable[Hunk]:
+        yield from _layout_over(hunk)
+        yield from (heir for heir in hunk.heirs if heir.is_on and not heir.agent and rewrites(heir))
+
+    return reached(hunks, heirs_of)
+
+
+def rewrites(hunk: Hunk) -> bool:
+    """Tells whether the lines that this hunk removed live on in some way."""
+    return bool(hunk.written) or hunk.is_moved or hunk.splice.is_moved_away
+
+
+def covered_work(layout: Hunk) -> set[Hunk]:
+    """Gives the standing hunks that this layout has laid out anew, also through earlier layout."""
+    below = reached([layout], lambda hunk: hunk.rests_on if hunk.is_layout else ())
+    return {hunk for hunk in below if hunk.is_on and not hunk.is_layout and not below.isdisjoint(hunk.followers)}
+
+
+def _layout_over(hunk: Hunk) -> Iterable[Hunk]:
+    return (each for each in hunk.followers if each.is_on and each.is_layout)
+
+
+def _grouped(acts: dict[Hunk, Act]) -> list[list[Act]]:
+    neighbours: dict[Hunk, list[Hunk]] = {hunk: [] for hunk in acts}
+    for hunk in acts:
+        for later in (each for under in with_layout([hunk]) for each in (*under.heirs, *under.returners)):
+            if later in acts:
+                neighbours[hunk].append(later)
+                neighbours[later].append(hunk)
+    groups, left = [], dict(acts)
+    for hunk in acts:
+        if hunk in left:
+            groups.append(sorted(map(left.pop, reached([hunk], neighbours.__getitem__))))
+    return groups
+
+
+def _wiper_of(weave: Weave, hunks: set[Hunk]) -> Step | None:
+    whole = weave.latest(Aspect.WHOLE)
+    if whole and not weave.version.exists:
+        is_own_doing = whole in hunks or any(not hunk.is_on for hunk in hunks)
+        return None if is_own_doing else whole.acts[-1].step
+    if any(not hunk.is_on or not hunk.has_content or _shows(hunk) for hunk in hunks):
+        return None
+    family = reached(hunks, lambda hunk: (each for each in (*hunk.heirs, *hunk.returners) if each.is_on))
+    later = family - hunks
+    others = {each for hunk in hunks for each in hunk.followers if each.is_on and not each.is_layout} - family
+    makes_file = any(hunk.aspect is Aspect.WHOLE and not hunk.step.change.before.exists for hunk in hunks)
+    if not later or others or makes_file or any(hunk.splice.is_moved_away for hunk in later):
+        return None
+    removed = [run.gone.lines for hunk in hunks for run in hunk.removed if run.gone and run.writer not in hunks]
+    in_their_place = {run for hunk in later for run in hunk.written if not run.gone}
+    if sum(run.size for run in in_their_place) != sum(map(len, removed)):
+        return None
+    starts = weave.starts() if in_their_place else []
+    shown = [
+        weave.lines_of(run, start) for run, start in zip(weave.runs, starts, strict=False) if run in in_their_place
+    ]
+    is_back = _sorted_bodies(shown) == _sorted_bodies(removed)
+    return max(hunk.acts[-1] for hunk in later).step if is_back else None
+
+
+def _shows(hunk: Hunk) -> bool:
+    return any(not run.gone for run in hunk.written)
+
+
+def _sorted_bodies(runs: list[list[bytes]]) -> list[bytes]:
+    return sorted(body for lines in runs for body in bodies_of(lines))

@@ -1,0 +1,120 @@
+"""Each file's changes, from which its weave is made, and which of their acts a person has kept."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec import json, structs
+
+from hashline_server.core.history.names import Names, Rename, Span
+from hashline_server.core.weave.change import Change
+from hashline_server.core.weave.model import Maker
+from hashline_server.system.store import entries
+from hashline_server.system.store.database import Database
+from hashline_server.system.store.values import as_json, decoded
+
+_IN_SPAN = "path = ? AND place >= ? AND place < ?"
+_UNDER = "(path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0'))"
+
+
+class Stored(NamedTuple):
+    """A change that is not yet decoded. `row` is its id in the table."""
+
+    order: int
+    row: int
+    blob: bytes
+    maker: Maker
+
+    def change(self) -> Change | None:
+        """Gives None if it is damaged."""
+        return decoded(self.blob, Change)
+
+
+class Located(NamedTuple):
+    entry: int
+    position: int
+    path: str
+    order: int
+
+
+class Last(NamedTuple):
+    """A file's last change."""
+
+    entry: int
+    fingerprint: str  # Of what it left.
+    time: float
+
+
+class Unkept(NamedTuple):
+    """A change with acts that may be left to review."""
+
+    kept: frozenset[str]
+    is_undone: bool
+
+
+class Changes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of_entry(self, edit_id: int) -> list[Change]:
+        """Gives those that have their text, each with its patch."""
+        rows = self._database.rows(
+            "SELECT whole, patch FROM changes WHERE edit = ? AND whole IS NOT NULL ORDER BY position", edit_id
+        )
+        return [structs.replace(change, patch=patch) for blob, patch in rows if (change := decoded(blob, Change))]
+
+    def located(self, edit_ids: Iterable[int]) -> list[Located]:
+        """Gives the changes of these entries that have their text."""
+        sql = """SELECT edit, position, path, place FROM changes
+            WHERE edit IN (SELECT value FROM json_each(?)) AND typeof(whole) = 'blob' ORDER BY place"""
+        return list(map(Located._make, self._database.rows(sql, as_json(list(edit_ids)))))
+
+    def names(self) -> Names:
+        sql = """SELECT place, renamed_from, path FROM changes
+            WHERE renamed_from IS NOT NULL AND edit NOT IN (SELECT id FROM intents)"""
+        return Names(map(Rename._make, self._database.rows(sql)))
+
+    def count_in(self, spans: Sequence[Span]) -> int:
+        sql = f"SELECT count(*) FROM changes WHERE {_IN_SPAN}"
+        return sum(count for span in spans for (count,) in self._database.rows(sql, *span))
+
+    def of_file(self, spans: Sequence[Span], after_row: int = 0) -> list[Stored]:
+        """Gives them in order."""
+        sql = f"""SELECT place, changes.id, CAST(coalesce(whole, shape) AS BLOB), position, {entries.COLUMNS}
+            FROM changes JOIN edits ON edits.id = edit WHERE {_IN_SPAN} AND changes.id > ?"""
+        rows = (row for span in spans for row in self._database.rows(sql, *span, after_row))
+        return sorted(Stored(row[0], row[1], row[2], entries.edit_in(row[4:]).as_maker(row[3])) for row in rows)
+
+    def last_of(self, spans: Sequence[Span]) -> Last | None:
+        sql = f"""SELECT edit, fingerprint, time FROM changes JOIN edits ON edits.id = edit
+            WHERE {_IN_SPAN} ORDER BY place DESC LIMIT 1"""
+        return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
+
+    def paths_to_review(self, folder: str) -> list[tuple[str, int]]:
+        """Gives the paths at or below this one that have changes to review, each with the order of its last."""
+        sql = f"""SELECT path, max(place) FROM changes INDEXED BY changes_to_review
+            WHERE kept IS NOT NULL AND {_UNDER} GROUP BY path"""
+        return list(self._database.rows(sql, folder.rstrip("/")))
+
+    def unkept(self, spans: Sequence[Span]) -> dict[tuple[int, int], Unkept]:
+        """Gives a file's, by their entry and position."""
+        sql = f"""SELECT edit, position, kept, undone FROM changes JOIN edits ON edits.id = edit
+            WHERE {_IN_SPAN} AND kept IS NOT NULL"""
+        return {
+            (edit, position): Unkept(frozenset() if kept == "[]" else frozenset(json.decode(kept)), bool(undone))
+            for span in spans
+            for edit, position, kept, undone in self._database.rows(sql, *span)
+        }
+
+    def set_kept(self, edit_id: int, position: int, kept: Collection[str] | None) -> None:
+        """None says that all of the change's acts are kept."""
+        sql = "UPDATE changes SET kept = ? WHERE edit = ? AND position = ?"
+        self._database.queue(sql, None if kept is None else as_json(sorted(kept)), edit_id, position)
+
+    def entries_in(self, span: Span) -> list[tuple[int, int, Change | None]]:
+        """Gives the row, the entry and the shape of each change in a span, newest first."""
+        sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC"
+        return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
+
+    def last_places_under(self, folder: str) -> list[tuple[str, int]]:
+        sql = f"SELECT path, max(place) FROM changes WHERE {_UNDER} GROUP BY path"
+        return list(self._database.rows(sql, folder.rstrip("/")))

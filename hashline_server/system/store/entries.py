@@ -1,0 +1,95 @@
+"""An entry of the history, and how it stands in the table `edits`."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from msgspec import json
+
+from hashline_server.core import messages
+from hashline_server.core.weave.model import Maker
+from hashline_server.system.store.values import as_json
+
+UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
+
+
+class Kind(StrEnum):
+    EDIT = "edit"  # A session, through hashline.
+    HOST = "host"  # A session, through its host's edit tool.
+    SHELL = "shell"  # Whatever ran during a session's shell command.
+    GIT = "git"  # A move of HEAD.
+    OUTSIDE = "outside"
+
+
+class Fate(StrEnum):
+    LANDED = "landed"  # On the disk.
+    UNSAVED = "unsaved"  # In an editor's buffer.
+    DISCARDED = "discarded"  # With that buffer.
+    ABSENT = "absent"  # Not listed: an edit that an editor has never shown, or typing that has not been saved.
+
+
+class Edit(NamedTuple):
+    """An entry of the history, of any kind."""
+
+    id: int
+    time: float
+    session: str
+    paths: list[str]
+    added: int
+    removed: int
+    undoes: Sequence[int] = ()
+    undone: bool = False
+    fate: Fate = Fate.LANDED
+    kind: Kind = Kind.EDIT
+    program: str = ""
+    turn: int | None = None
+    not_kept: str = ""
+    candidates: Sequence[str] = ()  # The sessions that may have made it, if it has none of its own.
+
+    @property
+    def is_undo(self) -> bool:
+        return bool(self.undoes) or self.program == UNDO_IN_PART
+
+    @property
+    def stands(self) -> bool:
+        return not self.undone and self.fate in (Fate.LANDED, Fate.UNSAVED)
+
+    @property
+    def agent(self) -> str:
+        """Gives its session, unless it is the person's or git's."""
+        return "" if self.session == messages.PERSON or self.kind is Kind.GIT else self.session
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Tells whether a person is asked to keep or undo it."""
+        return bool(self.agent or self.candidates)
+
+    def as_maker(self, position: int) -> Maker:
+        runs_git = self.kind is Kind.SHELL and any(each.split()[:1] == ["git"] for each in self.program.split(", "))
+        return Maker(
+            self.id,
+            position,
+            self.time,
+            self.session,
+            self.kind,
+            self.program,
+            self.turn,
+            tuple(self.candidates),
+            self.agent,
+            is_exact=self.kind is Kind.EDIT,
+            restores=not self.agent or runs_git or self.is_undo,
+            is_undo=self.is_undo,
+        )
+
+
+COLUMNS = ", ".join(f"edits.{name}" for name in Edit._fields)
+
+
+def row_of(edit: Edit) -> tuple[object, ...]:
+    return tuple(as_json(value) if isinstance(value, list | tuple) else value for value in edit)
+
+
+def edit_in(row: Sequence[Any]) -> Edit:
+    number, when, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept, candidates = row
+    facts = bool(undone), Fate(fate), Kind(kind), program, turn, not_kept, json.decode(candidates)
+    return Edit(number, when, session, json.decode(paths), added, removed, json.decode(undoes), *facts)

@@ -1,0 +1,51 @@
+"""Folds each journal of formats 1 and 2 into one state, so that their own kinds of event need never be read again."""
+
+import sqlite3
+from typing import Any
+
+from msgspec import DecodeError, ValidationError, convert, msgpack
+
+from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.events import Event, Met, State
+from hashline_server.core.identity.served import Served
+from hashline_server.system.store.values import as_json
+
+
+def replayed(connection: sqlite3.Connection, path: str) -> Document | None:
+    """Gives None if the journal is damaged, or there is none."""
+    rows = connection.execute("SELECT events FROM journal WHERE path = ? ORDER BY id", (path,)).fetchall()
+    try:
+        first, *events = (event for (blob,) in rows for event in msgpack.decode(blob))
+        document = Document([convert(first, Met | State)])
+        for event in events:
+            _apply(document, event)
+    except (DecodeError, ValidationError, ValueError, TypeError, LookupError):
+        return None
+    return document
+
+
+def fold(connection: sqlite3.Connection, path: str, document: Document | None) -> None:
+    """Leaves a row with the document's state in place of all of its journal."""
+    last = connection.execute("SELECT max(id), max(time) FROM journal WHERE path = ?", (path,)).fetchone()
+    connection.execute("DELETE FROM journal WHERE path = ?", (path,))
+    if document:
+        row = *last, path, as_json(list(document.state.records)), msgpack.encode([document.state])
+        connection.execute("INSERT INTO journal (id, time, path, sessions, events) VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _apply(document: Document, event: list[Any]) -> None:
+    match event:
+        case ["Numbered", session, start, stop]:
+            _record_of(document, session).show_numbers(start, document.anchors[start:stop])
+        case ["CaughtUp", session]:
+            _record_of(document, session).clock = document.lineage.clock
+        case ["Tagged", session, tag, digest]:
+            document.record(convert(["Tagged", tag, digest], Event))
+            if session:
+                _record_of(document, session).tags.add(tag)
+        case _:
+            document.record(convert(event, Event))
+
+
+def _record_of(document: Document, session: str) -> Served:
+    return document.state.records.setdefault(session, document.served(session))

@@ -1,0 +1,27 @@
+"""`assign`: gives an entry that was only observed to an agent, or to the person."""
+
+from hashline_server.core import messages
+from hashline_server.core.render.page import printable
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
+from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.agents.choosing import whole_name
+from hashline_server.workspace.history.entries import NO_SESSION, catch_up, entry_by_id
+from hashline_server.workspace.state import Caller
+
+
+async def assign(caller: Caller, params: methods.Assign) -> Result[results.Details]:
+    workspace = caller.workspace
+    await catch_up(caller, only=[])
+    entry = entry_by_id(caller, params.id)
+    if entry.kind is Kind.EDIT:
+        raise messages.author_is_certain(params.id, entry.session)
+    known = {session for root in caller.roots.folders for session in workspace.store.history.sessions(root)}
+    name = whole_name(caller, params.to, known.union(entry.candidates))
+    session = "" if name == NO_SESSION else name
+    kind = Kind.OUTSIDE if session in ("", messages.PERSON) else Kind.HOST if entry.kind is Kind.HOST else Kind.SHELL
+    workspace.chronicle.close(lambda run: run.id == entry.id)
+    turn = workspace.store.sessions.turn_of(session)
+    workspace.store.history.assign(entry._replace(session=session, kind=kind, turn=turn, candidates=()))
+    workspace.tell_editors_of(entry.paths)
+    return Result(f"{params.id} is now by {printable(name)}.", {"warnings": []})

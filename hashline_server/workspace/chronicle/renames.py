@@ -1,0 +1,79 @@
+"""Another program's rename is found as a file that went, and one with its text that came. Here they become one."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Indel
+
+from hashline_server.core.authorship.snapshots import change_between, gaps_of, patch_between
+from hashline_server.core.history.recording import MAX_KEPT_PATCH
+from hashline_server.core.weave.change import Change
+from hashline_server.core.weave.moves import mark_moves_between_files
+from hashline_server.workspace.chronicle.observed import Observed
+
+MAX_COMPARED_PAIRS = 400
+MAX_COMPARED_BYTES = 256 * 1024
+LEAST_LIKENESS = 0.5  # As for git.
+
+
+def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
+    """Gives what the history keeps of one entry's changes."""
+    changes = {each: each.recorded for each in observed if each.recorded}
+    for gone, made in _renames_among(observed):
+        del changes[gone]
+        changes[made] = _as_a_rename(gone, made)
+    new_files = [
+        each.after.text.data for each, change in changes.items() if each.after.text and not change.before.exists
+    ]
+    mark_moves_between_files(list(changes.values()), new_files)
+    return list(changes.values())
+
+
+def likeness_of(old: bytes | None, new: bytes | None) -> float:
+    """Gives the share of their lines that two files have in common."""
+    if old == new or not old or not new or max(len(old), len(new)) > MAX_COMPARED_BYTES:
+        return old == new
+    return Indel.normalized_similarity(old.splitlines(), new.splitlines())
+
+
+def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    kept = [each for each in observed if each.recorded and not each.not_kept]
+    gone = [each for each in kept if each.before.raw and each.after.raw is None]
+    made = {each: None for each in kept if each.after.raw and each.before.raw is None}
+    # By their bytes and names, then by their bytes alone, and only then by likeness.
+    for with_name in (True, False) if gone and made else ():
+        by_key: dict[tuple[bytes | None, str], list[Observed]] = {}
+        for each in made:
+            by_key.setdefault((each.after.raw, os.path.basename(each.path) if with_name else ""), []).append(each)
+        left = []
+        for each in gone:
+            twins = by_key.get((each.before.raw, os.path.basename(each.path) if with_name else ""))
+            if twins and twins[-1].path != each.path:
+                del made[twins[-1]]
+                yield each, twins.pop()
+            else:
+                left.append(each)
+        gone = left
+    for each in gone if len(gone) * len(made) <= MAX_COMPARED_PAIRS else ():
+        scores = {
+            other: likeness_of(each.before.raw, other.after.raw) for other in made if _are_comparable(each, other)
+        }
+        if scores and scores[best := max(scores, key=scores.__getitem__)] >= LEAST_LIKENESS:
+            del made[best]
+            yield each, best
+
+
+def _are_comparable(gone: Observed, made: Observed) -> bool:
+    are_texts = bool(gone.before.text and made.after.text) and gone.before.encoding == made.after.encoding
+    return are_texts and gone.path != made.path
+
+
+def _as_a_rename(gone: Observed, made: Observed) -> Change:
+    before, after = gone.before, made.after
+    gaps = [] if before.raw == after.raw else gaps_of(before, after)
+    change = change_between(made.path, before, after, gaps, min(gone.order, made.order))
+    if before.raw == after.raw:
+        change.splices, change.content = [], None
+    patch = patch_between(before, after, gaps, gone.name, made.name)
+    change.renamed_from, change.patch = gone.path, patch if len(patch) <= MAX_KEPT_PATCH else ""
+    return change

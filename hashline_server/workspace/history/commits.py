@@ -1,0 +1,94 @@
+"""A commit settles what it holds. An act is *pending* unless HEAD has it, and came after it.
+
+So work that git has wiped out since the last commit is pending, though the file is as HEAD has it.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+
+from hashline_server.core.authorship.holding import Holding
+from hashline_server.core.authorship.snapshots import Snapshot
+from hashline_server.core.weave.model import Act
+from hashline_server.system.git import Git, head_arrived_at
+from hashline_server.system.programs import Failed
+from hashline_server.workspace.history.woven import Known, Woven
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.weaves.heads import Head
+from hashline_server.workspace.workers import paced, work
+
+CLOCK_LAG_SECONDS = 0.02  # Files' timestamps lag behind the clock that times our own edits.
+
+log = logging.getLogger(__name__)
+
+
+class Commits:
+    """What HEAD holds of some files. Outside git, and where git fails, all is pending."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self._heads = caller, caller.workspace.heads
+        self._arrivals: dict[str, float] = {}
+
+    async def wholly_settled(self, files: Iterable[Known]) -> set[Known]:
+        """Gives the files that HEAD has just as their last change left them. None of those need be opened."""
+        changes, by_worktree = self._caller.workspace.store.changes, dict[str, dict[Known, str]]()
+        async for known in paced(files):
+            worktree, arrived_at = self._head_over(known)
+            if arrived_at and (last := changes.last_of(known.spans)) and last.time <= arrived_at:
+                by_worktree.setdefault(worktree, {})[known] = last.fingerprint
+        settled = set()
+        for worktree, fingerprints in by_worktree.items():
+            try:
+                settled |= await self._as_in_head(worktree, fingerprints)
+            except (Failed, TimeoutError, OSError) as error:
+                log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
+        return settled
+
+    async def is_pending_in(self, woven: Woven) -> Callable[[Act], bool]:
+        worktree, arrived_at = self._head_over(woven.known)
+
+        def is_older(act: Act) -> bool:
+            return act.step.maker.time - CLOCK_LAG_SECONDS * act.step.maker.is_exact <= arrived_at
+
+        holding = None
+        if arrived_at and any(act.step.maker.entry and is_older(act) for act in woven.weave.acts):
+            try:
+                holding = await self._holding(worktree, woven)
+            except (Failed, TimeoutError, OSError) as error:
+                log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
+        return lambda act: not (holding and is_older(act) and holding.agrees_with(act))
+
+    def _head_over(self, known: Known) -> tuple[str, float]:
+        """Gives a file's worktree and when its HEAD came, or 0 for that if there is none."""
+        worktree = self._caller.guard.worktree_of(os.path.dirname(known.path)) or ""
+        if worktree not in self._arrivals:
+            self._arrivals[worktree] = (
+                head_arrived_at(worktree) if worktree and self._caller.environment.program("git") else 0
+            )
+        return worktree, self._arrivals[worktree]
+
+    async def _head(self, worktree: str, files: Iterable[Known]) -> tuple[Git, Head]:
+        git = Git(self._caller.environment.program("git") or "", worktree)
+        paths = {path for known in files for path in known.paths_in_git if path.startswith(f"{worktree}/")}
+        return git, await self._heads.head_of(git, self._arrivals[worktree], paths)
+
+    async def _as_in_head(self, worktree: str, fingerprints: dict[Known, str]) -> set[Known]:
+        git, head = await self._head(worktree, fingerprints)
+        filtered = [known.path for known in fingerprints if known.path in head.filtered]
+        clean = set(filtered).difference(await git.changed_among(filtered))
+
+        def is_as_in_head(known: Known, fingerprint: str) -> bool:
+            if (name := known.name_in(head.blobs)) is None:
+                return not fingerprint
+            return name == known.path and (name in clean or self._heads.is_text_of(head.blobs[name], fingerprint))
+
+        return {known for known, fingerprint in fingerprints.items() if is_as_in_head(known, fingerprint)}
+
+    async def _holding(self, worktree: str, woven: Woven) -> Holding | None:
+        git, head = await self._head(worktree, [woven.known])
+        if (name := woven.known.name_in(head.blobs)) is None:
+            return await work(woven.size, Holding, woven.weave, woven.known.path, Snapshot(None))
+        if (raw := await self._heads.text_of(git, head.blobs[name])) is None:
+            return None
+        other = Snapshot.of_bytes(raw, named_encoding=woven.file.document.state.encoding)
+        return await work(woven.size, Holding, woven.weave, name, other, head.blobs[name].is_executable)

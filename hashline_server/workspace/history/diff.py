@@ -1,0 +1,91 @@
+"""`diff`: the net change of some entries, as a patch."""
+
+from contextlib import suppress
+
+from hashline_server.core import messages
+from hashline_server.core.authorship.net import Net, net_as_then, net_of
+from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, patch_between
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.render.page import printable
+from hashline_server.core.weave.model import Act
+from hashline_server.core.weave.texts import MixedEncodings, NotKept
+from hashline_server.protocol import methods, results
+from hashline_server.protocol.methods import Result
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.history import selections
+from hashline_server.workspace.history.entries import (
+    as_recorded,
+    catch_up,
+    doubtful_notes,
+    entry_by_id,
+    named_maker,
+    selected,
+)
+from hashline_server.workspace.history.woven import Woven, woven
+from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import LINE_WORK, paced, work
+
+
+async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
+    path = "/" if params.path is None else as_recorded(caller, params.path)
+    await catch_up(caller, path)
+    if params.id is None:
+        found = selected(caller, path, params.by, params.since, params.turn)
+        entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT or params.by is None]
+        choose = selections.of_entries if params.by is None else selections.of_authors
+        selection = choose(caller, {entry.id for entry in entries}, path)
+        selection = selection if params.committed else await selection.only_pending(caller)
+    else:
+        entries = [entry_by_id(caller, params.id)]
+        selection = selections.of_entries(caller, {entries[0].id}, path)
+    files, notes = list[results.FileDiff](), doubtful_notes(caller, path, params.by, params.since)
+    for known in selection.files:
+        with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
+            async with woven(caller, known) as file:
+                acts = await selection.acts_in(file)
+                await work(file.size * LINE_WORK, _describe, caller, params, file, acts, files, notes)
+    notes += [messages.COMMITTED_LEFT_OUT] if selection.has_settled else []
+    notes += [f"[Not kept by {public_id(each.id)}: {printable(each.not_kept)}.]" for each in entries if each.not_kept]
+    files.sort(key=lambda file: file["path"])
+    patch, reply = "".join([file["patch"] for file in files]), Reply(caller)
+    reply.warn()
+    for note in notes:
+        reply.say(note, share=0.2)
+    if not reply.say(patch.removesuffix("\n") or "No changes."):
+        reply.close(messages.DIFF_IS_CUT)
+    return Result(reply.text(), {"patch": patch, "files": files, "notes": notes, "warnings": reply.warnings})
+
+
+def _describe(
+    caller: Caller, params: methods.Diff, file: Woven, acts: list[Act], files: list[results.FileDiff], notes: list[str]
+) -> None:
+    """Adds what there is to say of one file to `files` and `notes`."""
+    try:
+        if params.id is None:
+            net = net_of(file.weave, acts)
+        else:
+            net = net_as_then(file.weave, list(dict.fromkeys(act.step for act in acts))) if acts else None
+    except (NotKept, MixedEncodings):
+        notes.append(messages.cannot_be_shown(printable(file.file.name)))
+        return
+    if net and (net.old_path, net.before.raw) != (net.path, net.after.raw):
+        files.append(_details(caller, net, params.texts))
+        if mixed := sorted({named_maker(hunk.step.maker) for hunk in net.mixed}):
+            notes.append(messages.mixed_with_others(printable(file.file.name), mixed))
+
+
+def _details(caller: Caller, net: Net, with_texts: bool) -> results.FileDiff:
+    before, after = net.before, net.after
+    gaps, names = gaps_of(before, after), map(caller.roots.name_in_root, (net.old_path, net.path))
+    added, removed = counts_of(before, after, gaps)
+    patch = patch_between(before, after, gaps, *names)
+    details = results.FileDiff(path=net.path, oldPath=net.old_path, added=added, removed=removed, patch=patch)
+    if with_texts:
+        details["before"], details["after"] = _as_string(before), _as_string(after)
+    return details
+
+
+def _as_string(version: Snapshot) -> str | None:
+    return version.text.data.decode(errors="replace") if version.text else None

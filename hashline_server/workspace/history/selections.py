@@ -1,0 +1,170 @@
+"""Which acts a call is about: those of some entries, of some hunks, or all that are left to review."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.names import FileId
+from hashline_server.core.weave.model import Act, Maker
+from hashline_server.core.weave.work import covered_work
+from hashline_server.system.store.changes import Located
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.history.commits import Commits
+from hashline_server.workspace.history.entries import catch_up, entry_by_id
+from hashline_server.workspace.history.woven import Known, Woven
+from hashline_server.workspace.state import Caller
+
+IsPending = Callable[[Act], bool]
+
+
+@dataclass
+class Selection:
+    """`files` come oldest first. With `commits`, only pending acts are taken, and `has_settled` tells of others."""
+
+    files: list[Known]
+    choose: Callable[[Woven, IsPending], list[Act]]
+    commits: Commits | None = None
+    has_settled: bool = False
+    entries_by_file: dict[Known, set[int]] = field(default_factory=dict)
+
+    async def acts_in(self, woven: Woven) -> list[Act]:
+        is_pending = await self.commits.is_pending_in(woven) if self.commits else _always
+        chosen = self.choose(woven, is_pending)
+        pending = list(filter(is_pending, chosen))
+        self.has_settled |= len(pending) < len(chosen)
+        return pending
+
+    async def only_pending(self, caller: Caller) -> "Selection":
+        self.commits = Commits(caller)
+        settled = await self.commits.wholly_settled(self.files)
+        self.files, self.has_settled = [known for known in self.files if known not in settled], bool(settled)
+        return self
+
+
+def of_entries(caller: Caller, ids: Collection[int], folder: str = "/") -> Selection:
+    """Gives all that these entries did to the files that are, or were, at or below a path."""
+    by_file = _by_file(caller, caller.workspace.store.changes.located(ids))
+    files = [known for known in by_file if any(is_under(path, folder) for path in known.paths)]
+
+    def choose(woven: Woven, _: IsPending) -> list[Act]:
+        return [act for step in woven.weave.steps if step.maker.entry in ids for act in step.acts]
+
+    return Selection(files, choose, entries_by_file=by_file)
+
+
+def of_authors(caller: Caller, ids: Collection[int], folder: str = "/") -> Selection:
+    """The same, less what is another's work: text that the entries only brought back, or laid out anew."""
+    selection = of_entries(caller, ids, folder)
+    everything = selection.choose
+    selection.choose = lambda woven, is_pending: _own_work(everything(woven, is_pending), is_pending)
+    return selection
+
+
+def id_of(acts: Iterable[Act]) -> str:
+    """Gives a hunk's id, such as `e1a2d4649f0b.0.2+e1a2d4649f3c.1.0`: each act's entry, file and key."""
+    return "+".join(f"{public_id(act.step.maker.entry)}.{act.step.maker.position}.{act.key}" for act in acts)
+
+
+def of_hunks(caller: Caller, hunk_ids: list[str]) -> Selection:
+    """Raises Refusal for an id that names no hunk, at the latest when its file's acts are asked for."""
+    names = list(dict.fromkeys(name for hunk_id in hunk_ids for name in hunk_id.split("+")))
+    ids = {entry_by_id(caller, each).id for each in dict.fromkeys(name.partition(".")[0] for name in names)}
+    changes = {f"{public_id(each.entry)}.{each.position}": each for each in caller.workspace.store.changes.located(ids)}
+    by_change: dict[Located, list[str]] = {}
+    for name in names:
+        if not (change := changes.get(name.rpartition(".")[0])):
+            raise messages.unknown_edit(name)
+        by_change.setdefault(change, []).append(name)
+    wanted = {(change.entry, change.position): own for change, own in by_change.items()}
+
+    def choose(woven: Woven, _: IsPending) -> list[Act]:
+        found: list[Act] = []
+        for step in woven.weave.steps:
+            if own := wanted.get((step.maker.entry, step.maker.position)):
+                acts = {id_of([act]): act for act in step.acts}
+                if unknown := [name for name in own if name not in acts]:
+                    raise messages.unknown_edit(unknown[0])
+                found += map(acts.__getitem__, own)
+        return found
+
+    by_file = _by_file(caller, by_change)
+    return Selection(list(by_file), choose, entries_by_file=by_file)
+
+
+async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True) -> Selection:
+    """Gives the agents' pending acts, in these files or folders, that a person has not kept."""
+    store = caller.workspace.store
+    changes = store.changes
+
+    @cache
+    def is_an_agent(session: str) -> bool:
+        """A session that has had no prompt, and has only undone, is someone's script."""
+        return bool(store.sessions.turn_of(session)) or store.history.has_done_more_than_undo(session)
+
+    def choose(woven: Woven, is_pending: IsPending) -> list[Act]:
+        unkept = changes.unkept(woven.known.spans)
+
+        def awaits_review(act: Act) -> bool:
+            change = unkept.get((act.step.maker.entry, act.step.maker.position))
+            # Where files swap names, an undo cannot switch their hunks.
+            return (
+                change is not None and act.key not in change.kept and not (change.is_undone and len(act.hunk.acts) == 1)
+            )
+
+        def is_work(act: Act) -> bool:
+            """An undo is work only if it takes back what no longer awaits review."""
+            if not act.step.maker.is_undo:
+                return True
+            earlier = act.hunk.acts[: act.hunk.acts.index(act)]
+            is_reviewed = bool(earlier) and not (awaits_review(earlier[-1]) and is_pending(earlier[-1]))
+            return is_reviewed and is_an_agent(act.step.maker.session)
+
+        acts = [act for act in woven.weave.acts if awaits_review(act) and is_meant(act.step.maker) and is_work(act)]
+        return _own_work(acts, is_pending)
+
+    return await Selection(await _files_to_review(caller, paths), choose).only_pending(caller)
+
+
+async def _files_to_review(caller: Caller, paths: list[str]) -> list[Known]:
+    for path in paths:
+        await catch_up(caller, path)
+    changes = caller.workspace.store.changes
+    names, folders = changes.names(), caller.roots.folders if paths == ["/"] else paths
+    lasts = [each for folder in folders for each in changes.paths_to_review(folder)]
+    orders = {names.file_at(path, order): order for path, order in sorted(lasts, key=lambda each: each[1])}
+    # A file that was renamed may have changes to review only under a name that is elsewhere.
+    renamed = dict.fromkeys((each.file for each in names.arrivals() if each.file not in orders), 0)
+    files = [
+        Known.of(names, file) for file in renamed | orders if _is_among(file, folders) and file.path in caller.roots
+    ]
+    return [known for known in files if known.id in orders or changes.unkept(known.spans)]
+
+
+def _is_among(file: FileId, folders: Iterable[str]) -> bool:
+    return any(is_under(file.path, folder) for folder in folders)
+
+
+def _by_file(caller: Caller, changes: Iterable[Located]) -> dict[Known, set[int]]:
+    names, entries = caller.workspace.store.changes.names(), dict[FileId, set[int]]()
+    for change in changes:
+        entries.setdefault(names.file_at(change.path, change.order), set()).add(change.entry)
+    return {Known.of(names, file): ids for file, ids in entries.items()}
+
+
+def _own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
+    switched_off = {act.hunk for act in acts if not act.turns_on}
+
+    def is_own(act: Act) -> bool:
+        hunk = act.hunk
+        if hunk.is_layout and any(each.agent and is_pending(each.acts[0]) for each in covered_work(hunk)):
+            return False
+        is_brought_back = act.turns_on and hunk.step.maker.session != act.step.maker.session
+        return not is_brought_back or hunk in switched_off
+
+    return list(filter(is_own, acts))
+
+
+def _always(_: Act) -> bool:
+    return True

@@ -1,0 +1,89 @@
+"""Opens a file together with its weave."""
+
+from collections.abc import AsyncIterator, Container, Iterable, Mapping
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from hashline_server.core import messages
+from hashline_server.core.history.names import FileId, Names, Span
+from hashline_server.core.planning.file import File, Form
+from hashline_server.core.weave.change import Version
+from hashline_server.core.weave.model import Weave
+from hashline_server.workspace.history.entries import is_readable
+from hashline_server.workspace.looks.noticing import snapshot_of
+from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.state import Caller
+
+WORK_PER_ACT = 5000
+
+
+class Known(NamedTuple):
+    """A file of the history, with the names that it has had, latest first."""
+
+    id: FileId
+    spans: tuple[Span, ...]
+    earlier_holders: tuple[str | None, ...]  # For each name, what the file that had it before is called now.
+
+    @classmethod
+    def of(cls, names: Names, file: FileId) -> "Known":
+        spans = tuple(names.spans_of(file))
+        return cls(file, spans, tuple(holder and holder.path for holder in map(names.earlier_holder, spans)))
+
+    @property
+    def path(self) -> str:
+        return self.id.path
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(span.path for span in self.spans))
+
+    @property
+    def paths_in_git(self) -> list[str]:
+        """Gives those that `name_in` asks about."""
+        return [*self.paths, *filter(None, self.earlier_holders)]
+
+    def name_in(self, tree: Container[str]) -> str | None:
+        """Gives the name under which a commit or the index has it. A name is its earlier holder's until that leaves."""
+        names = zip(self.spans, self.earlier_holders, strict=True)
+        return next((span.path for span, holder in names if span.path in tree and (not holder or holder in tree)), None)
+
+
+class Woven(NamedTuple):
+    known: Known
+    file: File
+    weave: Weave
+
+    @property
+    def size(self) -> int:
+        """Gives the weight of a view of it, for `work`."""
+        return len(self.file.raw or b"") + WORK_PER_ACT * len(self.weave.acts)
+
+
+def file_now_at(caller: Caller, path: str) -> Known:
+    return Known.of(caller.workspace.store.changes.names(), FileId(path))
+
+
+@asynccontextmanager
+async def woven(caller: Caller, known: Known) -> AsyncIterator[Woven]:
+    """Gives the file, locked and up to date. Raises Refusal if it may not be read, or nobody knows what it holds."""
+    for path in known.paths:
+        if not is_readable(caller, path):
+            raise messages.no_access(caller.roots.name_of(path), "may not be read")
+    async with opened(caller, [known.path]) as files:
+        [result] = await woven_of(caller, [known], files)
+        yield result
+
+
+async def woven_of(caller: Caller, wanted: Iterable[Known], files: Mapping[str, File]) -> list[Woven]:
+    """The files must be open. Raises Refusal if nobody knows what one holds."""
+    workspace, found = caller.workspace, []
+    workspace.chronicle.flush()
+    for known in wanted:
+        file, entry = files[known.path], workspace.documents.peek(known.path)
+        file.require_known()
+        now, raw = (Version.of_file(file), file.raw) if known.id.is_current else (Version(), None)
+        if known.id.is_current and not file.is_loaded and file.form is Form.FILE:
+            now, raw = Version(Form.FILE, "too large to load", line_count=1), None
+        earlier = [snapshot_of(entry.copy)] if entry and file.in_buffer else []
+        found.append(Woven(known, file, await workspace.weaves.of(known.spans, now, raw, earlier)))
+    return found

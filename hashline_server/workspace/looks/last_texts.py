@@ -1,0 +1,70 @@
+"""Which text a change of the disk has come from, where that is not simply the one that the disk last had."""
+
+import time
+
+from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
+from hashline_server.core.history.names import FileId
+from hashline_server.core.planning.file import Form
+from hashline_server.core.text.digests import digested
+from hashline_server.core.text.text import Text
+from hashline_server.core.weave.change import Change, Version
+from hashline_server.core.weave.texts import text_of
+from hashline_server.system.store.entries import Edit, Fate, Kind
+from hashline_server.workspace.files.documents import Unsaved
+from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.workers import LINE_WORK, work
+
+
+async def replayed_from(
+    workspace: Workspace, path: str, fingerprint: str, older: Text, after: Snapshot
+) -> Snapshot | None:
+    """Gives the text with this fingerprint, where the store has only an older one, as after a kill."""
+    spans = workspace.store.changes.names().spans_of(FileId(path))
+    earlier = Snapshot(after.encoding.to_bytes(older.data), older, after.encoding)
+    if not (weave := await workspace.weaves.last_text(spans, fingerprint, earlier)) or not weave.version.is_text:
+        return None
+    found = Snapshot.of_version(weave.version, weave.version.encoding.to_bytes(text_of(weave.lines, weave.version)))
+    return found if found.version.fingerprint == fingerprint else None
+
+
+async def record_shape(workspace: Workspace, path: str, fingerprint: str, digest: Text, after: Snapshot) -> None:
+    """Records which lines of an ignored file have changed, from the digest that is all the store has of it."""
+    if after.text and after.text.data:
+        old, new = digest.lines(), digested(after.text).lines()
+        splices = await work(len(digest.data) * LINE_WORK, splices_of_lines, old, new)
+        before = Version(Form.FILE, fingerprint, len(old), is_text=True)
+        _note_unlisted(workspace, Change(path, before, after.version, splices=splices).shape())
+
+
+async def before_a_save(
+    workspace: Workspace, path: str, unsaved: Unsaved, before: Snapshot | None, after: Snapshot
+) -> Snapshot | None:
+    """Gives the editor's text that an agent last edited, if the disk's new text is nearer to that than to `before`."""
+    assert after.text
+    text = Text(unsaved.text.data.replace(b"\n", after.text.ending or b"\n"))
+    as_saved = Snapshot(after.encoding.to_bytes(text.data), text, after.encoding, attributes=after.attributes)
+    if as_saved.raw is None or not await work(len(text.data) * LINE_WORK, _is_nearer, as_saved, before, after):
+        return before
+    for entry in unsaved.typing:
+        workspace.store.history.set_fate(entry, Fate.LANDED, is_final=True)
+    if as_saved.raw != unsaved.text.data:  # An editor's text has neither the file's endings nor its encoding.
+        typed = Snapshot(unsaved.text.data, unsaved.text)
+        _note_unlisted(workspace, Change(path, typed.version, as_saved.version, splices=[]))
+    return as_saved
+
+
+def _is_nearer(one: Snapshot, other: Snapshot | None, after: Snapshot) -> bool:
+    def distance(snapshot: Snapshot) -> int:
+        lines = (each.version.lines_in(each.raw) for each in (snapshot, after))
+        return sum(len(gap.old) + len(gap.new) for gap in gaps_of_lines(*lines))
+
+    return other is None or not other.text or distance(one) <= distance(other)
+
+
+def _note_unlisted(workspace: Workspace, change: Change) -> None:
+    history = workspace.store.history
+    change.order = history.new_id()
+    workspace.chronicle.note_edit([change.path], [])
+    history.note(
+        Edit(change.order, time.time(), "", [change.path], 0, 0, fate=Fate.ABSENT, kind=Kind.OUTSIDE), [change]
+    )

@@ -1,0 +1,71 @@
+"""What HEAD has of the files that the history knows. git is asked about each once, for as long as HEAD stays."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from hashline_server.core.text.text import fingerprint_of
+from hashline_server.protocol.limits import MAX_BYTES
+from hashline_server.system.git import Blob, Git
+
+MAX_TEXT_BYTES = 32 * 2**20
+MAX_FINGERPRINTS = 100_000
+
+
+@dataclass
+class Head:
+    arrived_at: float
+    blobs: dict[str, Blob] = field(default_factory=dict)
+    asked: set[str] = field(default_factory=set)
+    filtered: set[str] = field(default_factory=set)  # git stores other bytes for these than the disk has.
+
+
+class Heads:
+    """Its methods raise what Git's do."""
+
+    def __init__(self) -> None:
+        self._heads: dict[str, Head] = {}
+        self._fingerprints: dict[str, tuple[str | None, ...]] = {}  # By a blob's name, with either line ending.
+        self._texts: dict[str, bytes] = {}
+
+    def drop_texts(self) -> None:
+        self._texts = {}
+
+    async def head_of(self, git: Git, arrived_at: float, paths: Collection[str]) -> Head:
+        """Gives a worktree's HEAD, which then knows these paths."""
+        head = self._heads.get(git.worktree)
+        if not head or head.arrived_at != arrived_at:
+            head = self._heads[git.worktree] = Head(arrived_at)
+        if new := [path for path in paths if path not in head.asked]:
+            blobs = await git.blobs_in("HEAD", new)
+            head.filtered.update(await git.with_a_filter(list(blobs)))
+            head.blobs |= blobs
+            head.asked.update(new)
+        if len(self._fingerprints) > MAX_FINGERPRINTS:
+            self._fingerprints = {}
+        await self._fetch(
+            git, [blob for path in paths if (blob := head.blobs.get(path)) and blob.name not in self._fingerprints]
+        )
+        return head
+
+    def is_text_of(self, blob: Blob, fingerprint: str) -> bool:
+        return fingerprint in self._fingerprints.get(blob.name, ())
+
+    async def text_of(self, git: Git, blob: Blob) -> bytes | None:
+        """Gives None if it is too large, or a partial clone lacks it."""
+        return self._texts[blob.name] if blob.name in self._texts else (await self._fetch(git, [blob])).get(blob.name)
+
+    async def _fetch(self, git: Git, blobs: list[Blob]) -> dict[str, bytes]:
+        """Asks for a bounded amount at a time. Gives the texts that came last."""
+        texts, pending = dict[str, bytes](), [blob for blob in blobs if blob.size <= MAX_BYTES]
+        while pending:
+            names, size = [], 0
+            while pending and size < MAX_TEXT_BYTES:
+                names.append(pending[-1].name)
+                size += pending.pop().size
+            texts = await git.objects(names)
+            for name, text in texts.items():
+                self._fingerprints[name] = fingerprint_of(text), fingerprint_of(text.replace(b"\n", b"\r\n"))
+            if size + sum(map(len, self._texts.values())) > MAX_TEXT_BYTES:
+                self._texts = {}
+            self._texts |= texts if size <= MAX_TEXT_BYTES else {}
+        return texts
