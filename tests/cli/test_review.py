@@ -53,3 +53,22 @@ def test_keep_takes_an_agent_a_path_or_all(hashline, agents):
     assert hashline("keep", "b.txt").text == "Kept 1 change.\n"
     assert hashline("keep", "--all").text == "Kept 2 changes.\n"
     assert hashline("review", "-p").text == "Nothing is left to review.\n"
+
+
+def test_going_back_takes_back_a_keep_an_undo_or_a_skip(hashline, root, agents):
+    before, shown = (root / "a.txt").read_text(), hashline("review").text
+    assert hashline("review", "-p", stdin="y\nu\nn\nk\nk\nk\nk\n").text.endswith(
+        "0 kept, 0 undone, 4 left to review.\n"
+    )
+    assert (root / "a.txt").read_text() == before and changed_rows(hashline("review").text) == changed_rows(shown)
+
+
+def test_a_rename_shows_its_old_name_and_a_change_in_doubt_its_candidates(hashline, agents):
+    first, second = agents
+    hashline("keep", "--all")
+    first.run("mv a.txt c.txt")
+    _, end = second.begin("Bash", command="make")
+    first.run("echo more >>b.txt"), end()
+    text = hashline("review").text
+    assert "c.txt  renamed" in text and "\\ renamed from a.txt\n" in text
+    assert " or ".join(sorted([first.session, second.session])) in text and changed_rows(text) == ["+more"]

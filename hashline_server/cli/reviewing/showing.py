@@ -21,11 +21,10 @@ COLOURS = {"+": GREEN, "-": RED, "\\": YELLOW}
 
 def show_all(review: ReviewDetails) -> None:
     lines: list[Line] = []
-    session = None
+    last_heading = None
     for hunk in by_agent(review["hunks"]):
-        if hunk["session"] != session:
-            lines += [("", None), heading(hunk)]
-        session = hunk["session"]
+        if heading(hunk) != last_heading:
+            lines += [("", None), last_heading := heading(hunk)]
         lines += [("", None), *lines_of(hunk, f"  {hunk['id']}")]
     terminal.show_lines(lines[1:] or [(NOTHING_LEFT, None)])
     if review["truncated"]:
@@ -35,12 +34,13 @@ def show_all(review: ReviewDetails) -> None:
 def by_agent(hunks: list[Hunk]) -> list[Hunk]:
     """Orders the hunks by agent, from the one that began first. A subagent's follow its parent's."""
     began = list(dict.fromkeys(_parent_of(hunk) for hunk in sorted(hunks, key=lambda hunk: hunk["time"])))
-    return sorted(hunks, key=lambda hunk: (began.index(_parent_of(hunk)), hunk["session"] or ""))
+    return sorted(hunks, key=lambda hunk: (began.index(_parent_of(hunk)), hunk["session"]))
 
 
 def heading(hunk: Hunk) -> Line:
-    session = hunk["session"] or "No certain author"
-    return f"{hunk['title']}  ({session})" if hunk.get("title") else session, BOLD
+    if not hunk["session"]:
+        return f"{' or '.join(hunk['candidates'])}, whose commands ran at once", BOLD
+    return f"{hunk['title']}  ({hunk['session']})" if hunk.get("title") else hunk["session"], BOLD
 
 
 def lines_of(hunk: Hunk, suffix: str = "") -> Iterator[Line]:
@@ -48,10 +48,12 @@ def lines_of(hunk: Hunk, suffix: str = "") -> Iterator[Line]:
     turns = f" in turn {', '.join(map(str, hunk['turns']))}" if hunk["turns"] else ""
     means = " by a shell command" if hunk["kind"] == "shell" else ""
     yield f"{place}  {hunk['action']}{means}{turns}  +{hunk['added']} -{hunk['removed']}{suffix}", CYAN
+    if not hunk["session"]:
+        yield f"To say whose it is: hashline assign {hunk['entries'][-1]} NAME", YELLOW
     if hunk["isBlocked"]:
         yield "Later work rests on this, so it cannot be undone alone.", YELLOW
     yield from ((row, COLOURS.get(row[:1])) for row in hunk.get("code", []))
 
 
 def _parent_of(hunk: Hunk) -> str:
-    return (hunk["session"] or "").partition("/")[0]
+    return hunk["session"].partition("/")[0]

@@ -118,7 +118,7 @@ class Walk:
             return "This is the first change."
         last = self._answers[-1]
         if last.verdict == KEPT:
-            self._client.call("unkeep", {"hunks": [hunk["id"] for hunk in last.hunks]})
+            self._client.unkeep([hunk["id"] for hunk in last.hunks])
         elif last.entry:
             self._client.undo(id=last.entry)
         self._left[:0] = self._answers.pop().hunks

@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from hashline_server.core.messages.history import CannotStage
 from hashline_server.core.messages.words import listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
@@ -15,6 +16,19 @@ OTHERS_WORK_IN_THE_WAY = "other work has changed the same lines. Run that hook's
 
 def several_sessions(part: str, names: list[str]) -> Refusal:
     return Refusal(Code.E_BAD_SHAPE, f"{quoted(part)} is part of several names: {listed(names)}. Give more of one.")
+
+
+def cannot_commit(why: CannotStage) -> Refusal:
+    reason = why.reason
+    if why.rests_on:
+        reason = f"has work that rests on uncommitted work by {listed(why.rests_on)}. Commit that first"
+        reason += ", or both together with a second --by"
+    return Refusal(why.code, f"Nothing was committed: {why.name} {reason}.")
+
+
+def staged_text_in_the_way(why: CannotStage) -> Refusal:
+    step = "Unstage that file with `git restore --staged`, and run this again."
+    return Refusal(why.code, f"Nothing was committed: what is staged of {why.name} clashes with that work. {step}")
 
 
 def nothing_to_commit(notes: list[str]) -> Refusal:

@@ -138,8 +138,12 @@ def were_wiped_out(entries: list[str]) -> str:
     return f"Wiped out already: {listed(entries)}."
 
 
-def cannot_stage(name: str, reason: str) -> Refusal:
-    return Refusal(Code.E_UNDO_STALE, f"Nothing was staged: {name} {reason}.")
+class CannotStage(Refusal):
+    """Keeps its parts, so that a commit can say the same in its own words."""
+
+    def __init__(self, name: str, reason: str, rests_on: Sequence[str] = ()) -> None:
+        super().__init__(Code.E_UNDO_STALE, f"Nothing was staged: {name} {reason}.")
+        self.name, self.reason, self.rests_on = name, reason, rests_on
 
 
 def git_failed(reason: object) -> Refusal:
@@ -176,7 +180,7 @@ def staged_as_left(name: str, rewriters: list[str]) -> str:
 
 
 def rests_on(authors: list[str]) -> str:
-    """Gives a reason for `cannot_stage`. With no authors, git's own text of the file has changed those lines."""
+    """Gives a reason for `CannotStage`. With no authors, git's own text of the file has changed those lines."""
     if not authors:
         return "has changes of lines that are different in git's index. Stage it by hand"
     return f"has work that rests on unstaged work by {listed(authors)}. Stage that first, or with it"

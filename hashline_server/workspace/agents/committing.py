@@ -1,6 +1,6 @@
 """`prepareCommit`: some agents' work as blobs, on top of HEAD and on top of the index. It changes neither."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from hashline_server.core import messages
 from hashline_server.protocol import methods, results
@@ -14,17 +14,22 @@ from hashline_server.workspace.state import Caller
 
 
 class _Draft(Git):
-    """Stands in for the index, or for a commit as one, and only notes what would be staged."""
+    """Stands in for the index, or for a commit as one, and only notes what would be staged. "" is no commit yet."""
 
     def __init__(self, program: str, worktree: str, commit: str | None = None) -> None:
         super().__init__(program, worktree)
         self._commit = commit
+        self.asked: list[str] = []
+        self.found: dict[str, Blob | None] = {}
         self.staged: dict[str, Blob | None] = {}
 
     async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
+        self.asked = list(paths)
         if self._commit is None:
-            return await super().blobs_in_index(paths)
-        return dict(await self.blobs_in(self._commit, paths)) if self._commit else {}
+            self.found = await super().blobs_in_index(paths)
+        elif self._commit:
+            self.found = dict(await self.blobs_in(self._commit, paths))
+        return self.found
 
     async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
         self.staged = await self._blobs_for(contents, executables)
@@ -36,14 +41,16 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
     try:
         head = await head_of(git)
         on_head, on_index = _Draft(program, git.worktree, head or ""), _Draft(program, git.worktree)
-        stage = methods.Stage(params.by)
-        notes = (await staging.stage(caller, stage, on_head)).text.split("\n")[1:]
+        notes = await _stage(caller, params.by, on_head, messages.cannot_commit)
         if not on_head.staged:
             raise messages.nothing_to_commit(notes)
-        await staging.stage(caller, stage, on_index)
-        indexed = await git.blobs_in_index(list(on_head.staged))
+        indexed = await git.blobs_in_index(on_head.asked)
+        if all(_entry(indexed.get(path)) == _entry(on_head.found.get(path)) for path in on_head.asked):
+            on_index = on_head
+        else:
+            await _stage(caller, params.by, on_index, messages.staged_text_in_the_way)
     except (Failed, TimeoutError, OSError) as error:
-        raise messages.git_failed(error) from error
+        raise Refusal(Code.E_IO, f"Nothing was committed, since git failed: {error}") from error
     files = [
         results.CommittedFile(
             name=path.removeprefix(f"{git.worktree}/"),
@@ -57,6 +64,16 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
         worktree=git.worktree, head=head, sessions=params.by, files=files, notes=notes, warnings=[]
     )
     return Result(f"{messages.counted(len(files), 'file')} would be committed.", details)
+
+
+async def _stage(
+    caller: Caller, by: list[str], draft: _Draft, reworded: Callable[[messages.CannotStage], Refusal]
+) -> list[str]:
+    """Gives the notes on what was left out."""
+    try:
+        return (await staging.stage(caller, methods.Stage(by), draft)).details["notes"]
+    except messages.CannotStage as refusal:
+        raise reworded(refusal) from None
 
 
 def git_around(caller: Caller) -> Git:

@@ -8,7 +8,6 @@ from hashline_server.core.history.edit_ids import iso_time
 from hashline_server.core.render.page import printable
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
-from hashline_server.system.store.agents import conversation_of
 from hashline_server.workspace.agents.choosing import other_worktrees, standing_in
 from hashline_server.workspace.agents.pending import Work, pending_work
 from hashline_server.workspace.replies.reply import Reply
@@ -32,14 +31,11 @@ async def agents(caller: Caller, params: methods.Agents) -> Result[results.Agent
 async def _agents_in(caller: Caller, worktree: str) -> list[results.Agent]:
     work: dict[str, list[Work]] = {}
     for each in await pending_work(caller, worktree):
-        work.setdefault(conversation_of(each.session), []).append(each)
+        work.setdefault(each.agent, []).append(each)
     for name, presence in caller.workspace.store.agents.running().items():
         if presence.worktree == worktree:
             work.setdefault(name, [])
-    rests_on = {
-        name: {conversation_of(other) for each in own for other in each.rests_on} & work.keys() - {name}
-        for name, own in work.items()
-    }
+    rests_on = {name: {other for each in own for other in each.rests_on if other in work} for name, own in work.items()}
     groups = commit_order(rests_on)
     return [_described(caller, name, worktree, work[name], rests_on, group) for group in groups for name in group]
 
@@ -55,8 +51,8 @@ def _described(
         "turns": [{"turn": turn.number, "prompt": turn.prompt, "time": iso_time(turn.asked_at)} for turn in turns],
         "worktree": worktree,
         "isRunning": bool(presence and presence.is_running),
-        "subagents": sorted({each.session for each in work} - {name}),
-        "files": sorted({each.path for each in work}),
+        "subagents": sorted({session for each in work for session in each.sessions} - {name}),
+        "files": sorted({each.file.path for each in work}),
         "added": sum(each.added for each in work),
         "removed": sum(each.removed for each in work),
         "restsOn": sorted(rests_on[name]),

@@ -1,35 +1,114 @@
-"""The agents' pending work in one worktree, file by file."""
+"""The agents' pending work in one worktree, file by file.
 
-from collections.abc import Mapping
+Only a file that differs from HEAD can have any, so the cost does not grow with the work that has been committed.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from hashline_server.core import messages
-from hashline_server.core.git_commands.effects import Changes
-from hashline_server.protocol import methods
+from hashline_server.core.authorship.holding import Holding
+from hashline_server.core.authorship.net import net_of
+from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of
+from hashline_server.core.authorship.staging import Staging
+from hashline_server.core.history.names import FileId
+from hashline_server.core.weave.model import Act, Aspect, Weave
+from hashline_server.core.weave.texts import MixedEncodings, NotKept
+from hashline_server.core.weave.work import standing
+from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import Git
-from hashline_server.workspace.history.diff import diff
+from hashline_server.system.programs import Failed
+from hashline_server.system.store.agents import conversation_of
+from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.history.commits import Commits
+from hashline_server.workspace.history.entries import catch_up
+from hashline_server.workspace.history.selections import own_work
+from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.workers import LINE_WORK, paced, work
+
+log = logging.getLogger(__name__)
 
 
 class Work(NamedTuple):
-    """One session's pending work in one file."""
+    """The pending work of one agent, with its subagents, in one file."""
 
-    session: str
-    path: str
+    agent: str
+    sessions: set[str]
+    file: Known
     added: int
     removed: int
-    rests_on: frozenset[str] = frozenset()
+    rests_on: set[str]  # Other agents.
 
 
-async def pending_work(caller: Caller, worktree: str) -> list[Work]:
-    """Gives it for every session but the person's."""
-    work = []
-    for session in set(caller.workspace.store.history.sessions(worktree)) - {messages.PERSON}:
-        files = (await diff(caller, methods.Diff(worktree, [session]))).details["files"]
-        work += [Work(session, file["path"], file["added"], file["removed"]) for file in files]
-    return work
+async def pending_work(caller: Caller, worktree: str, paths: Iterable[str] | None = None) -> list[Work]:
+    """Gives all of it, or that in these files. `worktree` may be a folder outside any repository."""
+    await catch_up(caller, worktree)
+    changes, commits, found = caller.workspace.store.changes, Commits(caller), list[Work]()
+    paths = await _paths_unlike_head(caller, worktree) if paths is None else paths
+    names = changes.names()
+    files = [Known.of(names, FileId(path)) async for path in paced(sorted(paths))]
+    async for known in paced(files):
+        if changes.last_of(known.spans):
+            with suppress(Refusal):  # Nothing can be told of a file that cannot be read.
+                async with woven(caller, known) as file:
+                    by_agent = await _acts_by_agent(commits, file)
+                    in_head = await commits.holding_of(file) if by_agent else None
+                    found += await work(file.size * LINE_WORK, list, _work_in(file, by_agent, in_head))
+    return found
 
 
-async def changes_holding(caller: Caller, git: Git, work: list[Work], changed: Mapping[str, Changes]) -> list[Changes]:
-    """Tells of each piece of work which of its file's changes may hold it."""
-    return [changed[each.path] for each in work]
+async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
+    """Has True if some of this work is staged, and False if some is not. Raises Refusal, and what git does."""
+    blobs = await git.blobs_in_index([path for path in piece.file.paths_in_git if is_under(path, git.worktree)])
+    texts = await git.contents({path: blob for path, blob in blobs.items() if blob})
+    name = piece.file.name_in(texts) or piece.file.path
+    async with woven(caller, piece.file) as file:
+        acts = (await _acts_by_agent(Commits(caller), file)).get(piece.agent, [])
+        indexed = Snapshot.of_bytes(texts.get(name), named_encoding=file.file.document.state.encoding)
+        is_executable = bool((blob := blobs.get(name)) and blob.is_executable)
+        holding = await work(file.size * LINE_WORK, Holding, file.weave, name, indexed, is_executable)
+        return set(map(holding.agrees_with, standing(file.weave, acts).acts))
+
+
+async def _paths_unlike_head(caller: Caller, worktree: str) -> set[str]:
+    """Without git's word, gives all that the history knows there."""
+    workspace, program = caller.workspace, caller.environment.program("git")
+    paths: Iterable[str] | None = None
+    if program and caller.guard.worktree_of(worktree) == worktree:
+        try:
+            status = await Git(program, worktree).status()
+            paths = [*status.changed, *status.untracked, *workspace.fates.paths()]
+        except (Failed, TimeoutError, OSError) as error:
+            log.warning("git failed in %s, so every known file is looked at: %s", worktree, error)
+    return {path for path in (workspace.store.history.paths() if paths is None else paths) if is_under(path, worktree)}
+
+
+async def _acts_by_agent(commits: Commits, file: Woven) -> dict[str, list[Act]]:
+    if not (acts := [act for act in file.weave.acts if act.step.maker.agent]):
+        return {}
+    is_pending, by_agent = await commits.is_pending_in(file), dict[str, list[Act]]()
+    for act in filter(is_pending, acts):
+        by_agent.setdefault(conversation_of(act.step.maker.agent), []).append(act)
+    return {agent: own_work(own, is_pending) for agent, own in by_agent.items()}
+
+
+def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding | None) -> Iterator[Work]:
+    for agent, acts in by_agent.items():
+        if (counts := _net_counts(file.weave, acts)) is not None:
+            under = Staging(in_head, acts).rests_on if in_head else set()
+            rests_on = {conversation_of(hunk.agent) for hunk in under if hunk.agent} - {agent}
+            yield Work(agent, {act.step.maker.agent for act in acts}, file.known, *counts, rests_on)
+
+
+def _net_counts(weave: Weave, acts: list[Act]) -> tuple[int, int] | None:
+    """Gives the lines that were added and removed, or None if the acts come to nothing."""
+    try:
+        net = net_of(weave, acts)
+    except (NotKept, MixedEncodings):
+        return 0, 0
+    changes_mode = any(act.hunk.aspect is Aspect.MODE for act in standing(weave, acts).acts)
+    if not net or ((net.old_path, net.before.raw) == (net.path, net.after.raw) and not changes_mode):
+        return None
+    return counts_of(net.before, net.after, gaps_of(net.before, net.after))

@@ -45,18 +45,23 @@ class Commits:
         return settled
 
     async def is_pending_in(self, woven: Woven) -> Callable[[Act], bool]:
-        worktree, arrived_at = self._head_over(woven.known)
+        _, arrived_at = self._head_over(woven.known)
 
         def is_older(act: Act) -> bool:
             return act.step.maker.time - CLOCK_LAG_SECONDS * act.step.maker.is_exact <= arrived_at
 
-        holding = None
-        if arrived_at and any(act.step.maker.entry and is_older(act) for act in woven.weave.acts):
-            try:
-                holding = await self._holding(worktree, woven)
-            except (Failed, TimeoutError, OSError) as error:
-                log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
+        has_older = any(act.step.maker.entry and is_older(act) for act in woven.weave.acts)
+        holding = await self.holding_of(woven) if has_older else None
         return lambda act: not (holding and is_older(act) and holding.agrees_with(act))
+
+    async def holding_of(self, woven: Woven) -> Holding | None:
+        """Gives which of a file's hunks HEAD holds, or None if there is no HEAD or that cannot be told."""
+        worktree, arrived_at = self._head_over(woven.known)
+        try:
+            return await self._holding(worktree, woven) if arrived_at else None
+        except (Failed, TimeoutError, OSError) as error:
+            log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
+            return None
 
     def _head_over(self, known: Known) -> tuple[str, float]:
         """Gives a file's worktree and when its HEAD came, or 0 for that if there is none."""

@@ -3,6 +3,7 @@
 from hashline_server.core import messages
 from hashline_server.core.authorship.review import ReviewHunk
 from hashline_server.core.history.edit_ids import iso_time, public_id
+from hashline_server.core.render.hunk_code import code_of
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import body_of
 from hashline_server.core.weave.model import Act, Maker, Step
@@ -11,7 +12,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded
 from hashline_server.workspace.history.selections import Selection, id_of
-from hashline_server.workspace.history.unreviewed import reviews_of
+from hashline_server.workspace.history.unreviewed import FileReview, reviews_of
 from hashline_server.workspace.history.woven import woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -28,7 +29,7 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
         return params.by is None or not {maker.session, *maker.candidates}.isdisjoint(params.by)
 
     files, is_truncated = await reviews_of(caller, [path], is_meant)
-    hunks = [hunk_details(file.path, hunk) for file in files async for hunk in paced(file.hunks)]
+    hunks = [_details(caller, file, hunk, params.code) for file in files async for hunk in paced(file.hunks)]
     reply = Reply(caller)
     reply.warn()
     if not all(reply.say(_row(caller, hunk)) for hunk in hunks) or is_truncated:
@@ -39,8 +40,12 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
 
 
 async def keep(caller: Caller, params: methods.Keep) -> Result[results.Details]:
-    await mark_kept(caller, selections.of_hunks(caller, params.hunks or []))
-    return Result(f"Kept {messages.counted(len(params.hunks or []), 'change')}.", {"warnings": []})
+    ids, more = params.hunks, ""
+    if ids is None:
+        left = (await review(caller, methods.Review(params.path, params.by))).details
+        ids, more = [hunk["id"] for hunk in left["hunks"]], " There are more, so run this again." * left["truncated"]
+    await mark_kept(caller, selections.of_hunks(caller, ids))
+    return Result(f"Kept {messages.counted(len(ids), 'change')}.{more}", {"warnings": []})
 
 
 async def unkeep(caller: Caller, params: methods.Unkeep) -> Result[results.Details]:
@@ -93,6 +98,16 @@ def hunk_details(path: str, hunk: ReviewHunk) -> results.Hunk:
         ],
         "isBlocked": hunk.is_blocked,
     }
+
+
+def _details(caller: Caller, file: FileReview, hunk: ReviewHunk, with_code: bool) -> results.Hunk:
+    details = hunk_details(file.path, hunk)
+    if with_code and file.text:
+        details["title"] = caller.workspace.store.agents.title_of(details["session"])
+        details["code"] = code_of(file.text, hunk.lines, hunk.removed)
+        if renames := [act.step.change.renamed_from for act in hunk.acts if act.step.change.renamed_from]:
+            details["code"].insert(0, f"\\ renamed from {caller.roots.name_of(renames[0])}")
+    return details
 
 
 def _row(caller: Caller, hunk: results.Hunk) -> str:

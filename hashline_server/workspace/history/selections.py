@@ -58,7 +58,7 @@ def of_authors(caller: Caller, ids: Collection[int], folder: str = "/") -> Selec
     """The same, less what is another's work: text that the entries only brought back, or laid out anew."""
     selection = of_entries(caller, ids, folder)
     everything = selection.choose
-    selection.choose = lambda woven, is_pending: _own_work(everything(woven, is_pending), is_pending)
+    selection.choose = lambda woven, is_pending: own_work(everything(woven, is_pending), is_pending)
     return selection
 
 
@@ -122,7 +122,7 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker
             return is_reviewed and is_an_agent(act.step.maker.session)
 
         acts = [act for act in woven.weave.acts if awaits_review(act) and is_meant(act.step.maker) and is_work(act)]
-        return _own_work(acts, is_pending)
+        return own_work(acts, is_pending)
 
     return await Selection(await _files_to_review(caller, paths), choose).only_pending(caller)
 
@@ -153,7 +153,8 @@ def _by_file(caller: Caller, changes: Iterable[Located]) -> dict[Known, set[int]
     return {Known.of(names, file): ids for file, ids in entries.items()}
 
 
-def _own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
+def own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
+    """Leaves out the acts that only brought back another's text, or laid out pending work anew."""
     switched_off = {act.hunk for act in acts if not act.turns_on}
 
     def is_own(act: Act) -> bool:

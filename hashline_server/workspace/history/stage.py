@@ -125,7 +125,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
     """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal."""
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
-        raise messages.cannot_stage(name, "has a conflict in git, or is no plain file there")
+        raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
     source = known.name_in(index.texts)
     raw = index.texts[source] if source else None
     if (
@@ -139,7 +139,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
     staged = _staged(Holding(woven.weave, source or known.path, other, is_executable), acts, name)
     if (staged.path, staged.raw, staged.is_executable) != (source or known.path, raw, is_executable):
         if file.in_buffer:
-            raise messages.cannot_stage(name, "has unsaved text in an editor. Save it first")
+            raise messages.CannotStage(name, "has unsaved text in an editor. Save it first")
         if source:
             index.new.setdefault(source, None)
         if staged.raw is not None:
@@ -152,13 +152,12 @@ def _staged(holding: Holding, acts: list[Act], name: str) -> Staged:
     try:
         return Staging(holding, acts).staged()
     except RestsOnOthers as others:
-        raise messages.cannot_stage(name, messages.rests_on(_authors_of(others.hunks))) from None
+        authors = _authors_of(others.hunks)
+        raise messages.CannotStage(name, messages.rests_on(authors), authors) from None
     except NotInGit:
-        raise messages.cannot_stage(
-            name, "is not in git's index, and that work did not make it. Add it first"
-        ) from None
+        raise messages.CannotStage(name, "is not in git's index, and that work did not make it. Add it first") from None
     except (NotKept, MixedEncodings):
-        raise messages.cannot_stage(name, "has lines of that work whose bytes the history cannot give") from None
+        raise messages.CannotStage(name, "has lines of that work whose bytes the history cannot give") from None
 
 
 def _authors_of(hunks: set[Hunk]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.core.authorship.review import ReviewHunk, Reviewing
+from hashline_server.core.text.text import Text
 from hashline_server.core.weave.model import Act, Maker, Weave
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.editors.buffer import Buffer
@@ -30,6 +31,7 @@ class FileReview:
     hunks: list[ReviewHunk] = field(default_factory=list)  # From the top.
     shares: list[Share] = field(default_factory=list)
     versions: dict[Buffer, int] = field(default_factory=dict)  # Of the buffers that have just these lines.
+    text: Text | None = None  # The one whose lines the hunks count.
 
 
 class Reviews(NamedTuple):
@@ -51,6 +53,7 @@ async def reviews_of(
             async with woven(caller, known) as file:
                 buffers = caller.workspace.buffers.of(known.path)
                 review.versions = {each: each.version for each in buffers if each.in_step_at and not each.keystrokes}
+                review.text = file.file.document.text if file.file.has_rows else Text(file.file.raw or b"")
                 if acts := await selection.acts_in(file):
                     await work(file.size, _fill_in, review, file.weave, acts, with_shares)
         reviews += [review] if review.hunks or review.shares else []

@@ -7,10 +7,13 @@ import logging
 import os
 import time
 from collections.abc import Collection
+from functools import reduce
+from operator import or_
+from typing import Self
 
 from hashline_server.core import messages
 from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in
-from hashline_server.core.git_commands.effects import JUDGES, Changes, Effect, Switching, Taking, effects_of
+from hashline_server.core.git_commands.effects import JUDGES, Changes, Effect, Switching, effects_of
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.hosts import UNNAMED_SHELL
 from hashline_server.protocol.refusal import Refusal
@@ -19,7 +22,7 @@ from hashline_server.system.git import Git
 from hashline_server.system.programs import Failed
 from hashline_server.system.store.agents import Presence, State, conversation_of
 from hashline_server.workspace.agents.choosing import standing_in
-from hashline_server.workspace.agents.pending import Work, changes_holding, pending_work
+from hashline_server.workspace.agents.pending import Work, pending_work, shares_in_index
 from hashline_server.workspace.state import Caller
 
 PASSES_FOR_SECONDS = 600
@@ -58,8 +61,7 @@ async def _first_objection(caller: Caller, script: str, folder: str, others: dic
     for call, effect in effects_of([await _without_alias(caller, call) for call in calls]):
         if git := _git_for(caller, call):
             if git.worktree not in trees:
-                there = standing_in(caller, git.worktree, [git.worktree])
-                trees[git.worktree] = _Tree(there, git, folder, others, await pending_work(there, git.worktree))
+                trees[git.worktree] = await _Tree(caller, git, folder, others).look()
             if objection := await trees[git.worktree].objection_to(call, effect):
                 return objection
     return None
@@ -86,29 +88,46 @@ async def _without_alias(caller: Caller, call: GitCall) -> GitCall:
 class _Tree:
     """One worktree with its pending work. Paths are named from `folder`, where the agent stands."""
 
-    def __init__(self, caller: Caller, git: Git, folder: str, others: dict[str, Presence], work: list[Work]) -> None:
-        self._caller, self._git, self._folder, self._others, self._work = caller, git, folder, others, work
-        self._theirs = [each for each in work if conversation_of(each.session) in others]
+    def __init__(self, caller: Caller, git: Git, folder: str, others: dict[str, Presence]) -> None:
+        self._caller = standing_in(caller, git.worktree, [git.worktree])
+        self._git, self._folder, self._others = git, folder, others
+
+    async def look(self) -> Self:
+        self._all_changed = await self._changed(self._git.worktree, [])
+        self._work = await pending_work(self._caller, self._git.worktree, self._all_changed)
+        self._theirs = [each for each in self._work if each.agent in self._others]
+        return self
 
     async def objection_to(self, call: GitCall, effect: Effect) -> str | None:
         if isinstance(effect, Switching):
             return await self._objection_to_switch(call, effect)
-        if not (harmed := await self._taken(call, effect)):
+        if not self._theirs:
             return None
-        session = conversation_of(self._caller.session.name)
-        own = {each.path for each in self._work if conversation_of(each.session) == session}
-        are_shared = any(each.path in own for each in self._work if conversation_of(each.session) != session)
-        new = [
-            path for path, changes in (await self._changed(call, [ANY_PATH])).items() if Changes.UNTRACKED in changes
-        ]
-        advice = messages.OwnWork(session, self._names(own), self._names(own.intersection(new)), are_shared)
-        return messages.would_take_work(effect.harm, self._files_by_agent(harmed), advice)
+        is_of_all = effect.pathspecs == [ANY_PATH]
+        changed = self._all_changed if is_of_all else await self._changed(call.folder, effect.pathspecs)
+        if harmed := [each for each in self._theirs if effect.changes & await self._changes_holding(each, changed)]:
+            return messages.would_take_work(effect.harm, self._files_by_agent(harmed), self._own_work())
+        return None
 
-    async def _taken(self, call: GitCall, taking: Taking) -> list[Work]:
-        changed = await self._changed(call, taking.pathspecs) if self._theirs else {}
-        reached = [each for each in self._theirs if changed.get(each.path, Changes.NONE) & taking.changes]
-        held = await changes_holding(self._caller, self._git, reached, changed)
-        return [each for each, changes in zip(reached, held, strict=True) if changes & taking.changes]
+    async def _changes_holding(self, work: Work, changed: dict[str, Changes]) -> Changes:
+        """Gives those of its file's changes that hold some of this work."""
+        changes = reduce(or_, (changed.get(path, Changes.NONE) for path in work.file.paths))
+        if Changes.TRACKED not in changes:
+            return changes
+        shares = await shares_in_index(self._caller, self._git, work)
+        return reduce(
+            or_,
+            (Changes.STAGED if is_staged else Changes.UNSTAGED for is_staged in shares),
+            changes & Changes.UNTRACKED,
+        )
+
+    def _own_work(self) -> messages.OwnWork:
+        me = conversation_of(self._caller.session.name)
+        files = {each.file for each in self._work if each.agent == me}
+        paths = {path for file in files for path in file.paths if path in self._all_changed}
+        untracked = [path for path in paths if Changes.UNTRACKED in self._all_changed[path]]
+        are_shared = any(each.file in files for each in self._work if each.agent != me)
+        return messages.OwnWork(me, self._names(paths), self._names(untracked), are_shared)
 
     async def _objection_to_switch(self, call: GitCall, switching: Switching) -> str | None:
         """An agent that waits for its next prompt, and has nothing pending, is none the worse for a switch."""
@@ -119,25 +138,25 @@ class _Tree:
         branch = os.fsdecode(await self._git.run("branch", "--show-current")).strip()
         if switching.target in (branch, "HEAD", "@"):
             return None
-        if switching.may_be_path and await self._in(call, "ls-files", "--", switching.target):
+        if switching.may_be_path and await self._in(call.folder, "ls-files", "--", switching.target):
             return None
         return messages.would_switch_branch(agents)
 
-    async def _changed(self, call: GitCall, pathspecs: list[str]) -> dict[str, Changes]:
+    async def _changed(self, folder: str, pathspecs: list[str]) -> dict[str, Changes]:
         """Gives the files that these pathspecs match, each with the kinds of change that it has."""
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         changed: dict[str, Changes] = {}
-        for row in (await self._in(call, "status", *flags, "--", *pathspecs)).split("\0")[:-1]:
+        for row in (await self._in(folder, "status", *flags, "--", *pathspecs)).split("\0")[:-1]:
             path = f"{self._git.worktree}/{row[3:]}"
             changed[path] = changed.get(path, Changes.NONE) | _changes_in(row)
         return changed
 
-    async def _in(self, call: GitCall, *words: str) -> str:
-        return os.fsdecode(await self._git.run("-C", call.folder, "--no-literal-pathspecs", *words))
+    async def _in(self, folder: str, *words: str) -> str:
+        return os.fsdecode(await self._git.run("-C", folder, "--no-literal-pathspecs", *words))
 
     def _files_by_agent(self, work: list[Work]) -> dict[str, list[str]]:
-        agents = dict.fromkeys(conversation_of(each.session) for each in work)
-        return {name: self._names({w.path for w in work if conversation_of(w.session) == name}) for name in agents}
+        agents = dict.fromkeys(each.agent for each in work)
+        return {name: self._names([each.file.path for each in work if each.agent == name]) for name in agents}
 
     def _names(self, paths: Collection[str]) -> list[str]:
         return sorted(printable(os.path.relpath(path, self._folder)) for path in paths)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
-from hashline_server.workspace.agents import assigning, committing, reviewing, rewrites
+from hashline_server.workspace.agents import assigning, committing, rewrites
 from hashline_server.workspace.agents.choosing import with_agents_found
 from hashline_server.workspace.agents.listing import agents
 from hashline_server.workspace.history import blame, diff, forget, listing, review, stage, undo
@@ -37,8 +37,8 @@ HANDLERS = dict(
         _handles(methods.Stage, with_agents_found(stage.stage)),
         _handles(methods.PrepareCommit, with_agents_found(committing.prepare_commit)),
         _handles(methods.MergeRewrites, rewrites.merge_rewrites),
-        _handles(methods.Review, with_agents_found(reviewing.review)),
-        _handles(methods.Keep, with_agents_found(reviewing.keep)),
+        _handles(methods.Review, with_agents_found(review.review)),
+        _handles(methods.Keep, with_agents_found(review.keep)),
         _handles(methods.Unkeep, review.unkeep),
         _handles(methods.Assign, assigning.assign),
         _handles(methods.Agents, agents),

@@ -209,3 +209,21 @@ def test_a_sparse_checkout_stays_sparse_and_loses_no_file(root, put, request, re
     git(root, "sparse-checkout", "set", "--cone", "--sparse-index", "near"), hook("test ! -e far && git add -A")
     assert commit(request.getfixturevalue("alice")).code == 0
     assert git(root, "show", "--name-only", "--format=") == "a.txt\n" and not git(root, "status", "--short")
+
+
+def test_work_that_rests_on_anothers_is_refused_until_that_is_committed_or_goes_along(root, alice, bob, commit):
+    bob.edit("a.txt", "alice\n", "alice and bob\n")
+    refused = commit(bob)
+    assert refused.code == 1 and f"rests on uncommitted work by {alice.session}. Commit that first" in refused.text
+    assert commit(bob, "--by", alice.session, "-m", "Both").code == 0 and not git(root, "status", "--short")
+
+
+def test_when_everything_was_staged_the_other_agents_work_stays_staged(root, alice, bob, commit):
+    bob.edit("a.txt", "line 3\n", "beside\n"), git(root, "add", "."), alice.edit("a.txt", "alice\n", "alice again\n")
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:a.txt") == ALICES.replace("alice", "alice again")
+    assert git(root, "status", "--short") == "M  a.txt\nA  bob.txt\n"
+
+
+def test_what_an_agents_commands_renamed_removed_and_made_is_committed_as_git_would(root, alice, commit):
+    alice.run("mv a.txt c.txt && rm b.txt && printf '\\0\\1' >run && chmod +x run && touch empty")
+    assert commit(alice).code == 0 and not git(root, "status", "--short")

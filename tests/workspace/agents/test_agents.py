@@ -115,3 +115,20 @@ def test_since_takes_a_span(root, agent):
 def test_agents_come_after_those_they_rest_on_and_together_if_they_rest_on_each_other():
     rests_on = {"a": {"c"}, "b": {"c", "d"}, "c": {"b"}, "d": set(), "e": set()}
     assert commit_order(rests_on) == [["d"], ["e"], ["b", "c"], ["a"]]
+
+
+def test_agents_are_listed_in_an_order_in_which_they_can_be_committed_and_leave_with_their_commit(
+    daemon, root, file, person
+):
+    first, second = sorted(
+        (Claude(daemon, root, is_direct=True) for _ in "ab"), key=lambda each: each.session, reverse=True
+    )
+    first.edit("a.txt", "line 2\n", "two\n"), second.edit("a.txt", "two\n", "two more\n")
+    assert [(name, each["restsOn"]) for name, each in listed(person).items()] == [
+        (first.session, []),
+        (second.session, [first.session]),
+    ]
+    second.edit("a.txt", "line 9\n", "nine\n"), first.edit("a.txt", "nine\n", "nine more\n")
+    assert listed(person)[first.session]["commitWith"] == [second.session]
+    first.hook("SessionEnd"), git(root, "commit", "-am", "Both"), file.write_text("the person's\n")
+    assert [(name, each["files"]) for name, each in listed(person).items()] == [(second.session, [])]

@@ -117,3 +117,12 @@ def test_an_agent_is_not_stopped_for_its_own_subagents_or_its_own_shell(daemon, 
     child.write("child.txt", "child\n")
     daemon.connect(root, session="sh-1-0").call("write", path="shell.txt", content="shell\n")
     assert not objection(me, "git add -A") and not objection(child, "git stash -u")
+
+
+def test_in_a_shared_file_only_the_other_agents_own_lines_count(daemon, root, agents):
+    me, other = agents
+    me.edit("src/theirs.txt", "line 12\n", "mine\n")
+    daemon.connect(root).call("stage", by=me.session)
+    assert not objection(me, "git commit -m x") and objection(me, "git restore src")
+    git(root, "reset"), daemon.connect(root).call("stage", by=other.session)
+    assert objection(me, "git commit -m y") and not objection(me, "git restore .")
