@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.hosts.events import Agent
 from hashline_server.hosts.recent import Recent
-from hashline_server.hosts.rules import Rules
+from hashline_server.hosts.rules import Rules, Spell
 from hashline_server.hosts.settings_files import FrontMatter
 from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
 
@@ -40,11 +40,11 @@ class Definition(NamedTuple):
         return has_own or not ours.isdisjoint(self.tools)
 
 
-def first_definition(name: str, files: Iterable[str]) -> Definition | None:
-    """Gives the definition in the first of the files that defines an agent of this name, in any case of letters."""
+def first_definition(name: str, files: Iterable[str], spell: Spell = str) -> Definition | None:
+    """Gives the first definition of an agent with this name. Names are compared as `spell` gives them."""
     for file in files:
         matter = FrontMatter(file)
-        if str(matter.get("name") or os.path.basename(file).removesuffix(".md")).lower() == name.lower():
+        if spell(str(matter.get("name") or os.path.basename(file).removesuffix(".md"))) == spell(name):
             tools, disallowed = (TOOL.findall(",".join(matter.strings(key))) for key in ("tools", "disallowedTools"))
             return Definition(file, tools, disallowed, matter.get("hooks"))
     return None

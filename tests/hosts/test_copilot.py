@@ -50,6 +50,7 @@ PLANNING, ACTING = event("user.message", 1, agentMode="plan"), event("user.messa
         (None, [], True),
         (None, [ACTING], True),
         (None, [PLANNING], False),
+        (None, [PLANNING, event("assistant.message", 2, content="long " * 100_000)], False),
         (None, [PLANNING, event("user.message", 2)], True),
         (None, [PLANNING, event("user.message", 2) | {"agentId": "a"}], False),
         (None, [ACTING, event("session.mode_changed", 2, newMode="plan")], False),

@@ -6,15 +6,16 @@ later of the two decides.
 """
 
 import json
-import mmap
+import os
+import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from hashline_server.hosts.settings_files import value_at
 
 PROMPT_MARK = "[[PLAN]] "
-MESSAGE = b'\n{"type":"user.message"'
-CHANGE = b'\n{"type":"session.mode_changed"'
+LINE_WITH_MODE = re.compile(rb'\n(\{"type":"(?:user\.message|session\.mode_changed)".*)(?=\n)')
+FIRST_TAIL_BYTES = 65_536
 
 
 class Mode(NamedTuple):
@@ -23,26 +24,21 @@ class Mode(NamedTuple):
 
 
 def last_mode_in(log_file: str) -> Mode:
-    with (
-        suppress(OSError, ValueError),
-        open(log_file, "rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log,
-    ):
+    with suppress(OSError, ValueError), open(log_file, "rb") as log:
         event = _last_event_with_mode(log)
         mode = value_at(event, "data", "newMode", like="") or value_at(event, "data", "agentMode", like="")
         return Mode(value_at(event, "timestamp", like=""), mode == "plan")
     return Mode()
 
 
-def _last_event_with_mode(log: mmap.mmap) -> dict[str, object]:
-    """Searches from the end, so a long log costs no more than its last turn."""
-    end = max(log.rfind(b"\n"), 0)  # What follows is still being written.
-    message = log.rfind(MESSAGE, 0, end)
-    while message >= 0 and "agentId" in _event_at(log, message):  # A subagent's prompt has no mode.
-        message = log.rfind(MESSAGE, 0, message)
-    start = max(message, log.rfind(CHANGE, max(message, 0), end))
-    return _event_at(log, start) if start >= 0 else {}
-
-
-def _event_at(log: mmap.mmap, start: int) -> dict[str, object]:
-    return dict(json.loads(log[start : log.find(b"\n", start + 1)]))
+def _last_event_with_mode(log: BinaryIO) -> object:
+    """Reads ever more of the log's end, so a long log costs about as much as its last turn."""
+    size, tail_bytes = log.seek(0, os.SEEK_END), FIRST_TAIL_BYTES
+    while True:
+        start = log.seek(max(size - tail_bytes, 0))
+        for line in reversed(LINE_WITH_MODE.findall(log.read())):
+            if "agentId" not in (event := json.loads(line)):  # A subagent's prompt has no mode.
+                return event
+        if start == 0:
+            return None
+        tail_bytes *= 4

@@ -43,6 +43,6 @@ def definition_of(role: str, place: Place) -> Definition:
     holders += [own_folder(place), *paths_in(f"{own_folder(place)}/extensions")]
     files = (file for holder in holders for file in files_below(f"{holder}/agents", ".md"))
     # Qwen Code itself withholds our tools from its built-in agents that only read.
-    found = first_definition(role, files) or Definition()
+    found = first_definition(role, files, str.lower) or Definition()
     tools, disallowed = ([USUAL_NAMES.get(name, name) for name in names] for names in (found.tools, found.disallowed))
     return found._replace(tools=tools, disallowed=disallowed)

@@ -171,3 +171,9 @@ def test_a_conversation_without_hooks_needs_no_announcement(daemon, root):
     with NamedHost(daemon, root, "claude-code", CLAUDE_CODE_SESSION_ID=root.parent.name) as bridge:
         bridge.meta = {"claudecode/toolUseId": "unannounced"}
         assert bridge.outcome("write", path="a.txt", content="x\n") == APPLIED
+
+
+def test_a_definition_in_another_case_does_not_lift_a_built_in_agents_limits(daemon, root, put, bridge):
+    put(".claude/agents/explore.md", "---\nname: explore\n---\nHelp.\n")
+    agent = Claude(daemon, root, is_direct=True, agent_id="a", agent_type="Explore")
+    assert agent.through(bridge).outcome("write", path="b.txt", content="x\n") == "E_PROTECTED"
