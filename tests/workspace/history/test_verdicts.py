@@ -142,6 +142,7 @@ def test_the_timeline_calls_the_person_you_and_an_undo_of_an_undo_a_redo(file, y
 def test_work_that_a_checkout_wiped_out_is_brought_back_from_the_timeline(daemon, root, file, you, alice):
     alice.change("line 2", "two")
     rash = Claude(daemon, root, is_direct=True)
+    rash.begin("Bash", command="git checkout .")  # The guard stops it once.
     rash.run("git checkout .")
     checkout, edit = you.timeline()
     assert edit["wipedOutByAuthor"] == rash.session
