@@ -103,6 +103,21 @@ class Git:
         plain = ":(exclude,attr:!filter !ident !working-tree-encoding)"
         return self._paths(await self.run("--no-literal-pathspecs", "ls-files", "-z", "--", ".", plain))
 
+    async def untracked(self) -> list[str]:
+        return self._paths(await self.run("ls-files", "-z", "--others", "--exclude-standard"))
+
+    async def recent_renames(self) -> dict[str, str]:
+        """Gives the new paths by the old, for the renames that git sees in the last commit and since."""
+        flags, renames = ("-z", "--name-status", "--find-renames", "--diff-filter=R"), dict[str, str]()
+        last_commit = ("log", "--max-count=1", "--ignore-missing", "--format=", *flags, "HEAD")
+        for command in (last_commit, ("diff", "--cached", *flags), ("diff", *flags)):
+            words = os.fsdecode(await self.run(*command, "--")).split("\0")
+            renames |= {
+                f"{self.worktree}/{old}": f"{self.worktree}/{new}"
+                for old, new in zip(words[1::3], words[2::3], strict=False)
+            }
+        return renames
+
     async def with_a_filter(self, paths: Sequence[str]) -> list[str]:
         """Gives those of these paths that go through a filter, such as LFS, on their way into git."""
         names = os.fsencode("".join([f"{self._relative(path)}\0" for path in paths]))

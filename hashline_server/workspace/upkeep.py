@@ -16,6 +16,7 @@ from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.head_moves import sort_out_moves
+from hashline_server.workspace.watching.renamed_files import follow_renames
 from hashline_server.workspace.workers import paced
 
 # Long enough for a save in two steps to finish, and for its timestamps to prove something.
@@ -84,6 +85,7 @@ class Upkeep:
             self._unsaved |= dict.fromkeys(used + suspected)
             async for path in paced(dict.fromkeys(suspected + [path for path in used if path in workspace.buffers])):
                 await self._refresh(path)
+            await follow_renames(workspace, Environment())
             await sort_out_moves(workspace, Environment())
             workspace.store.flush()
 

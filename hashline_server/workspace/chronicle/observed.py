@@ -37,6 +37,7 @@ class Observed:
     is_before_known: bool = True
     credit: Credit = field(default_factory=Credit)
     recorded: Change | None = None
+    was_sought: bool = False  # For a file that has gone, whether it has been looked for under other names.
     counts: tuple[int, int] = (0, 0)
 
     @property

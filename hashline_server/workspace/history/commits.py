@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterable
 from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act
-from hashline_server.system.git import Git, head_arrived_at
-from hashline_server.system.programs import Failed
+from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.weaves.heads import Head
@@ -40,7 +39,7 @@ class Commits:
         for worktree, fingerprints in by_worktree.items():
             try:
                 settled |= await self._as_in_head(worktree, fingerprints)
-            except (Failed, TimeoutError, OSError) as error:
+            except GIT_ERRORS as error:
                 log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
         return settled
 
@@ -59,7 +58,7 @@ class Commits:
         worktree, arrived_at = self._head_over(woven.known)
         try:
             return await self._holding(worktree, woven) if arrived_at else None
-        except (Failed, TimeoutError, OSError) as error:
+        except GIT_ERRORS as error:
             log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
             return None
 

@@ -18,6 +18,7 @@ from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
+from hashline_server.workspace.watching.renamed_files import follow_renames
 from hashline_server.workspace.workers import paced
 
 NO_SESSION = "outside"
@@ -36,6 +37,7 @@ async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | No
         await notice_changes_under(workspace, caller.roots.folders if folder == "/" else [folder])
     else:
         await notice_changes_of(workspace, only)
+    await follow_renames(workspace, caller.environment, caller.roots.folders)
     await sort_out_moves(workspace, caller.environment, caller.roots.folders)
 
 

@@ -15,8 +15,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.git import Git
-from hashline_server.system.programs import Failed
+from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded, catch_up, doubtful_notes, is_readable, selected
@@ -52,7 +51,7 @@ async def stage(caller: Caller, params: methods.Stage, git: Git | None = None) -
         staged = await _stage(
             caller, git or Git(program, worktree, caller.environment.umask), await selection.only_pending(caller), notes
         )
-    except (Failed, TimeoutError, OSError) as error:
+    except GIT_ERRORS as error:
         raise messages.git_failed(error) from error
     notes += [
         messages.not_staged(printable(entry.not_kept), "the history has no copy")

@@ -167,10 +167,15 @@ def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) 
     return not loses_work(earlier.before, later.before, later.after)
 
 
-def _describe(change: Observed, document: Document | None) -> None:
-    if document and not change.not_kept and not document.is_known:
-        # A file that a command has made or changed is followed from now on.
+def follow_from_now_on(document: Document) -> None:
+    """Makes a file's changes go into the history, though no agent has read it."""
+    if not document.is_known:
         document.record(Accounted(document.state.accounted, held=document.anchor(0, 1)))
+
+
+def _describe(change: Observed, document: Document | None) -> None:
+    if document and not change.not_kept:
+        follow_from_now_on(document)
     change.describe(gaps_of(change.before, change.after))
 
 
