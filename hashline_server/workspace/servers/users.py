@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -15,7 +16,11 @@ from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.servers.runner import Asker, Runner
 
 MAX_USERS = 40
+# These matter only where a class must fit an interface.
+MAX_USERS_OF_A_CLASS = 10
 MAX_WORDS = 500
+# Each importer chooses its own name for this.
+NAMELESS_EXPORT = re.compile(rb"\bexport default\b|\bmodule\.exports\b|\bexport (?:=|\*)")
 # Such a file is imported by the name of its folder.
 FOLDER_MODULES = ("__init__", "index", "mod")
 
@@ -28,7 +33,7 @@ class Users(NamedTuple):
 
 
 async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, changes: Mapping[str, Change]) -> Users:
-    """Returns the likeliest first: those that have both a changed name and that of its class or module."""
+    """Returns the files that have a changed name, and a few that have only its class's. The likeliest come first."""
     if not runner.kind.reads_project:
         return Users([])
     own, owners = set[str](), set[str]()
@@ -36,15 +41,20 @@ async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, c
         for names in await grammars.in_thread(_names_in, grammars, path, change):
             own |= names.own
             owners |= names.owners
-        (owners if change.before and change.after else own).add(module_of(path))
-    with_own, with_owner = await asyncio.gather(files_with(runner, asker, own), files_with(runner, asker, owners))
+        if not (change.before and change.after) or NAMELESS_EXPORT.search(change.before.data):
+            own.add(module_of(path))
+    searches = (files_with(runner, asker, words) for words in (own, owners))
+    with_own, with_owner = (found - changes.keys() for found in await asyncio.gather(*searches))
+    near = with_owner
+    if len(with_own) > MAX_USERS:
+        near = near | await files_with(runner, asker, set(map(module_of, changes)))
     folders = set(map(os.path.dirname, changes))
 
-    def remoteness(path: str) -> tuple[bool, bool, bool, str]:
-        return path not in with_own, path not in with_owner, os.path.dirname(path) not in folders, path
+    def remoteness(path: str) -> tuple[bool, bool, str]:
+        return path not in near, os.path.dirname(path) not in folders, path
 
-    found = sorted((with_own | with_owner) - changes.keys(), key=remoteness)
-    return Users(found[:MAX_USERS], len(with_own.intersection(found[MAX_USERS:])))
+    of_owners = sorted(with_owner - with_own, key=remoteness)[:MAX_USERS_OF_A_CLASS]
+    return Users([*sorted(with_own, key=remoteness), *of_owners][:MAX_USERS], max(len(with_own) - MAX_USERS, 0))
 
 
 async def files_with(runner: Runner, asker: Asker, words: Collection[str]) -> set[str]:

@@ -77,6 +77,12 @@ def test_a_broken_caller_is_told_and_so_is_a_deleted_module(sample, agent, chang
     assert problems(told(agent, agent.undo(sample.cart))) == []
 
 
+def test_the_user_of_a_default_export_is_found_under_any_name(allow, change):
+    files = {"a.ts": "export default function sum() {}\n", "b.ts": 'import other from "./a";\nother();\n'}
+    allow("tsc", files | {"tsconfig.json": "{}"})
+    assert change(swap("sum(", "sum(x: number", "a.ts")) == ["b.ts:2 2554"]
+
+
 def test_a_method_is_renamed_and_its_namesake_is_not(sample, agent, root):
     uses = agent.call("read", paths=[f"{sample.cart}#Cart.Total uses"])
     [item] = uses.details["items"]

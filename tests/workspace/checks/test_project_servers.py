@@ -82,6 +82,22 @@ def test_a_module_that_comes_back_finds_its_package(allow, agent, change):
     assert problems(told(agent, agent.undo("p/a.py"))) == []
 
 
+@pytest.mark.parametrize(
+    ("edit", "use"),
+    [
+        (swap("RATE = 1", "FEE = 1"), "a.RATE"),
+        (swap("import sep", "import name"), "a.sep"),
+        (swap("(self)", "(self, x)"), "a.Box()"),
+        (swap("self.size", "self.length"), "a.make().size"),
+    ],
+    ids=["constant", "import", "constructor", "attribute"],
+)
+def test_a_user_is_found_by_its_one_word(allow, change, edit, use):
+    box = "class Box:\n    def __init__(self):\n        self.size = 1\n"
+    allow("ty", {"a.py": f"from os import sep\nRATE = 1\n{box}def make() -> Box: ...\n", "b.py": f"import a\n{use}\n"})
+    assert "b.py:2" in [each.split()[0] for each in change(edit)]
+
+
 def test_unsaved_text_counts(loaded, daemon, root, change):
     with Editor(daemon, root) as editor:
         editor.open("b.py")
