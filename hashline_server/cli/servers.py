@@ -48,7 +48,11 @@ class Project:
     def servers(self) -> Iterator[dict[str, Any]]:
         """Raises Refusal if the settings are not valid."""
         settings, environment = SettingsFile(self._locations.settings).current(), Environment()
+        taken: set[str] = set()
         for kind in (RUFF, *project_servers(settings)):
+            if taken.issuperset(kind.languages):
+                continue  # One of the person's own has its place.
+            taken.update(kind.languages if kind.reads_project else ())
             project = marked_folder(kind, f"{self._folder}/.", self.top) or self.top
             program = program_of(kind, project, environment.absolute_search_path(), environment.home)
             state = "allowed" if self._allowed_top or not kind.reads_project else "not allowed"

@@ -139,7 +139,8 @@ class LanguageServer:
         return found
 
     async def uses(self, place: Place) -> list[Place]:
-        params = _at(place) | {"context": {"includeDeclaration": False}}
+        # To some servers, an import is a declaration.
+        params = _at(place) | {"context": {"includeDeclaration": True}}
         found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
         return [Place(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []]
 

@@ -3,6 +3,7 @@
 From there it is like any other: all files change or none, and only in lines that the session has seen.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from hashline_server.core import messages
@@ -76,7 +77,7 @@ def _substitution(caller: Caller, op: RenameSymbol, path: str, renaming: Renamin
     name = printable(caller.roots.name_of(path))
     if _is_a_dependency(path):
         raise messages.rename_in_a_dependency(name)
-    places = sorted({_place(text, edit) for edit in renaming.edits[path]})
+    places = sorted({place for edit in renaming.edits[path] for place in _places(text, edit)})
     # A server may count lines in another way, or have read another text. Then it would damage the file.
     if not all(old in text.data[start:stop] or start == stop for start, stop, _ in places):
         raise messages.no_server(f"its edits of {name} do not fit that file", messages.RENAME_BY_TEXT)
@@ -87,20 +88,31 @@ def _is_a_dependency(path: str) -> bool:
     return "/node_modules/" in path or "/site-packages/" in path
 
 
-def _place(text: Text, edit: TextEdit) -> tuple[int, int, bytes]:
+def _places(text: Text, edit: TextEdit) -> Iterator[tuple[int, int, bytes]]:
+    """Yields an edit's offsets and new text. Some servers send the whole file, of which only some lines differ."""
+
     def offset_of(position: Position) -> int:
         if not 0 <= position.line < text.line_count:
             return len(text.data)
         return text.offset(position.line) + offset_at(text.line(position.line), position.character)
 
-    return offset_of(edit.range.start), offset_of(edit.range.end), with_lf(edit.new_text.encode(errors="replace"))
+    start, stop = offset_of(edit.range.start), offset_of(edit.range.end)
+    old, new = text.data[start:stop].split(b"\n"), with_lf(edit.new_text.encode(errors="replace")).split(b"\n")
+    if len(old) != len(new):
+        yield start, stop, b"\n".join(new)
+        return
+    for old_line, new_line in zip(old, new, strict=True):
+        if old_line != new_line or len(old) == 1:
+            yield start, start + len(old_line), new_line
+        start += len(old_line) + 1
 
 
 def _notes(caller: Caller, old: str, renaming: Renaming) -> list[str]:
     """Counts the word where it stays: a namesake, a comment, or a use that no type leads to."""
     left = {}
     for path, text in sorted(renaming.texts.items()):
-        renamed = {edit.range.start.line for edit in renaming.edits.get(path, [])}
+        text = Text(with_lf(text.data))
+        renamed = {text.line_at(start) for edit in renaming.edits.get(path, []) for start, _, _ in _places(text, edit)}
         lines = {text.line_at(found.start()) for found in word_pattern(old).finditer(text.data)} - renamed
         if lines and path in caller.roots:
             left[printable(caller.roots.name_of(path))] = len(lines)

@@ -1,4 +1,7 @@
-"""A server that only pushes. As many do, it first says that a file is clean, and then what it has found."""
+"""A server that only pushes. As many do, it first says that a file is clean, and then what it has found.
+
+It renames by sending the whole file.
+"""
 
 import json
 import sys
@@ -22,9 +25,16 @@ def findings_in(text):
     return [{"range": {"start": at, "end": at}, "message": "Not done", "code": "todo", "tags": [99]} for at in places]
 
 
+text = ""
 while message := receive():
     if message["method"] == "initialize":
         send(id=message["id"], result={"capabilities": {}})
+    elif message["method"] == "textDocument/definition":
+        send(id=message["id"], result=None)
+    elif message["method"] == "textDocument/rename":
+        whole = {"start": {"line": 0, "character": 0}, "end": {"line": text.count("\n") + 1, "character": 0}}
+        edit = {"range": whole, "newText": text.replace("fine", message["params"]["newName"])}
+        send(id=message["id"], result={"changes": {message["params"]["textDocument"]["uri"]: [edit]}})
     elif message["method"] in ("textDocument/didOpen", "textDocument/didChange"):
         document = message["params"]["textDocument"]
         text = message["params"].get("contentChanges", [document])[0]["text"]

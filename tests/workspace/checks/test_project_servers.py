@@ -139,11 +139,14 @@ def test_a_protected_file_is_neither_shown_nor_quoted(allow, configure, agent):
     assert 'Literal["…"]' in result.text and "sk_live" not in result.text + str(result.details)
 
 
-def test_a_server_from_the_settings_that_only_pushes(allow, configure, change):
+def test_a_server_from_the_settings_that_only_pushes(allow, configure, change, agent, root):
     allow(sys.executable, {"a.note": "TODO old\nfine\n"})
     command = [sys.executable, str(Path(__file__).with_name("pushing_server.py"))]
     configure(servers={"notes": {"command": command, "extensions": [".note"]}})
-    assert change(swap("fine", "TODO new", "a.note")) == ["a.note:2 todo"]
+    first = agent.read("a.note", offset=2).anchors[0]
+    agent.edit({"op": "rename_symbol", "path": "a.note", "first": first, "old": "fine", "new": "good"})
+    assert (root / "a.note").read_text() == "TODO old\ngood\n"
+    assert change(swap("good", "TODO new", "a.note")) == ["a.note:2 todo"]
 
 
 @pytest.mark.parametrize(
