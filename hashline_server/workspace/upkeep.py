@@ -147,6 +147,7 @@ class Upkeep:
                 del surveys[worktree]
         if not chronicle.claims:
             chronicle.first_sights.clear()
+            chronicle.edited_meanwhile.clear()
             chronicle.forgotten_at.clear()
         self._workspace.store.flush()
         await self._workspace.documents.shrink(0)

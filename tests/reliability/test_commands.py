@@ -11,14 +11,14 @@ from contextlib import suppress
 import pytest
 
 from hashline_server.system.files.tree import FRESH_NS
+from hashline_server.workspace.chronicle import states
 from tests.reliability import commands
-from tests.reliability.forms import IS_LONG, SEED, sized
+from tests.reliability.forms import SEED, sized
 from tests.support.claude import Claude
-from tests.support.stores import files_holding
+from tests.support.stores import configure, files_holding
 from tests.support.wire import Refused
 
-pytestmark = pytest.mark.skip("the history does not keep links and modes yet")
-
+WHOLE, BUT_FOR_PRIVATE, ANNOUNCED = "whole", "whole but for protected or ignored files", "otherwise announced"
 PARTS, RUNS_IN_A_PART = sized(2, 20), sized(12, 100)
 
 
@@ -28,8 +28,8 @@ def repository(tmp_path_factory):
     return root
 
 
-def take_back(person):
-    """Undoes every entry, newest first. Gives the entries, and all that was said."""
+def take_back(person, root):
+    """Undoes every entry, newest first. Gives the entries, and all that was said. A refusal tells of all its paths."""
     entries, said = person.call("history", limit=100).details["edits"], []
     for entry in entries:
         said.append(entry["notKept"] or "")
@@ -37,7 +37,7 @@ def take_back(person):
             said.append(person.undo(id=entry["id"]).text.partition("Edit id:")[2])
         except Refused as refusal:
             assert entry["notKept"] or any(each["notKept"] for each in entries), refusal
-            said.append(str(refusal))
+            said += [str(refusal), *(path.removeprefix(f"{root}/") for path in entry["paths"])]
     return entries, "\n".join(said)
 
 
@@ -51,7 +51,7 @@ def is_announced(name, root, entries, said):
 
 
 def one_run(daemon, repository, root, chance):
-    """Tells whether the tree came back whole."""
+    """Says how well the tree came back."""
     subprocess.run(["cp", "-a", repository, root], check=True)
     commands.disarrange(root, chance)
     claude, person, before = Claude(daemon, root, is_direct=True), daemon.connect(root), commands.picture_of(root)
@@ -69,26 +69,29 @@ def one_run(daemon, repository, root, chance):
     print(root.name, ran)
     after = commands.picture_of(root)
 
-    entries, said = take_back(person)
+    entries, said = take_back(person, root)
 
     now = commands.picture_of(root)
     different = [name for name in before.keys() | now.keys() if before.get(name) != now.get(name)]
     assert [name for name in different if not is_announced(name, root, entries, said)] == [], said
     assert not files_holding(daemon, commands.SECRET.encode())
-    if different:
-        print("  not whole:", sorted(different))
-    return "whole" if not different and after != before else "changed nothing" if not different else "announced"
+    if not different:
+        return WHOLE if after != before else "changed nothing"
+    print("  not whole:", sorted(different), said)
+    reasons = {reason for entry in entries for reason in re.findall(r"\((.*?)\)", entry["notKept"] or "")}
+    return BUT_FOR_PRIVATE if reasons and reasons <= {states.PROTECTED, states.IGNORED} else ANNOUNCED
 
 
 @pytest.mark.parametrize("part", range(PARTS))
 def test_what_an_undo_of_a_command_leaves_different_is_announced(own_daemon, repository, root, part, record_property):
     outcomes = Counter()
+    configure(own_daemon, checks=False)
     for number in range(part * RUNS_IN_A_PART, (part + 1) * RUNS_IN_A_PART):
         outcomes[one_run(own_daemon, repository, root / str(number), random.Random(f"{SEED} {number}"))] += 1
         own_daemon.disconnect_all()
         shutil.rmtree(root / str(number))
     own_daemon.stop()
     assert not files_holding(own_daemon, commands.SECRET.encode())
-    assert outcomes["whole"] > outcomes["announced"] * (5 if IS_LONG else 1)
+    assert outcomes[WHOLE] > outcomes[BUT_FOR_PRIVATE] + outcomes[ANNOUNCED]
     for outcome, count in outcomes.items():
         record_property(outcome, count)

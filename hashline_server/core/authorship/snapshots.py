@@ -32,6 +32,7 @@ class Snapshot(NamedTuple):
     encoding: Encoding = Encoding()
     anchors: str = ""
     attributes: Attributes | None = None
+    form: Form = Form.FILE
 
     @classmethod
     def of_bytes(
@@ -49,15 +50,27 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of_version(cls, version: Version, raw: bytes | None) -> "Snapshot":
-        if raw is None or not version.is_text:
-            return cls(raw)
-        return cls(raw, Text(version.encoding.to_utf8(raw[len(version.encoding.bom) :])), version.encoding)
+        """A folder counts as nothing, as it does to git."""
+        if raw is None or version.form is Form.FOLDER:
+            return cls(None)
+        text = Text(version.encoding.to_utf8(raw[len(version.encoding.bom) :])) if version.is_text else None
+        attributes = None if version.mode is None else Attributes(version.mode, 0, 0, {})
+        return cls(raw, text, version.encoding, "", attributes, version.form or Form.FILE)
+
+    @property
+    def mode(self) -> int | None:
+        return self.attributes.mode if self.attributes else None
+
+    def has_bytes_of(self, other: "Snapshot") -> bool:
+        return (self.raw, self.form) == (other.raw, other.form)
+
+    def is_same_as(self, other: "Snapshot") -> bool:
+        """A mode that is not known makes no difference."""
+        return self.has_bytes_of(other) and (None in (self.mode, other.mode) or self.mode == other.mode)
 
     @property
     def version(self) -> Version:
-        return Version.of(
-            self.raw, self.text, self.encoding, Form.FILE, self.attributes.mode if self.attributes else None
-        )
+        return Version.of(self.raw, self.text, self.encoding, self.form, self.mode)
 
     def all_anchors(self) -> str:
         return self.anchors or NONE * (self.text.line_count if self.text else 0)
@@ -117,6 +130,9 @@ def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
 def change_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap] | None, order: int) -> Change:
     """Gives what the history keeps of this, but for a patch."""
     change = Change(path, before.version, after.version, order)
+    if before.raw is not None and before.has_bytes_of(after):
+        change.splices = []
+        return change
     if gaps is None or not before.text or not after.text:
         change.content, change.attributes = before.raw, before.attributes if after.raw is None else None
         return change
@@ -130,14 +146,18 @@ def change_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap]
 
 
 def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old_name: str, new_name: str) -> str:
-    file = File(old_name, old_name, NO_DOCUMENT, before.raw, before.encoding)
+    file = File(old_name, old_name, NO_DOCUMENT, before.raw, before.encoding, form=before.form, mode=before.mode)
     destination = File(new_name, new_name, NO_DOCUMENT, None) if new_name != old_name else None
-    change = FileChange(file, after.raw, None if gaps is None else after.text, destination=destination)
+    change = FileChange(
+        file, after.raw, None if gaps is None else after.text, destination=destination, form=after.form, mode=after.mode
+    )
     return unified_diff(change, _deltas(before, after, gaps) if gaps else [], old_name, new_name)
 
 
 def counts_of(before: Snapshot, after: Snapshot, gaps: list[Gap] | None) -> tuple[int, int]:
     """The lines that were added, and those that were removed."""
+    if before.has_bytes_of(after):
+        return 0, 0
     if gaps is not None and before.raw and after.raw:
         return sum(len(gap.new) for gap in gaps), sum(len(gap.old) for gap in gaps)
     added, removed = (side.text.line_count if side.text and side.text.data else 0 for side in (after, before))

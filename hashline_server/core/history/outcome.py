@@ -11,6 +11,7 @@ from hashline_server.core.identity.anchors import NONE, Shift
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.lineage import Author
+from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, body_of, fingerprint_of
@@ -101,7 +102,7 @@ class Outcome:
         if not change.file.in_buffer:
             is_as_text = change.text is not None and change.raw is change.text.data
             fingerprint = change.text.fingerprint if change.text and is_as_text else fingerprint_of(change.raw)
-            happened.append(events.Accounted(fingerprint or events.MISSING))
+            happened.append(events.Accounted((change.form is Form.FILE and fingerprint) or events.MISSING))
         return happened
 
     def _shift_of(self, delta: Delta, happened: list[Event]) -> Shift:

@@ -38,7 +38,7 @@ def _splices_of(outcome: Outcome) -> list[Splice]:
 
 def _version_after(planned: FileChange) -> Version:
     file, text, encoding = planned.file, planned.text, planned.encoding or planned.file.encoding
-    mode = file.mode if planned.mode is None else planned.mode
+    mode = file.mode if planned.mode is None and planned.form is file.form else planned.mode
     if (planned.raw, planned.form) == (file.raw, file.form) and text is None:
         return structs.replace(Version.of_file(file), mode=mode)
     if planned.raw is not None and planned.form is Form.FILE and (text is None or planned.gains_bom):

@@ -21,6 +21,8 @@ from hashline_server.core.weave.change import UNKNOWN
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import MixedEncodings, Supposed
 
+BY_COMMANDS = ("shell", "git")  # After `ln -f`, writing into a file would change another.
+
 Unit = Mapping[Weave, Sequence[Act]]
 
 
@@ -102,9 +104,10 @@ class Undoing:
         """Gives the change of a file that exists both before and after."""
         file, flips = self._files[path], self.flips[weave]
         change = FileChange(file, file.raw, form=file.form, switches=[hunk.id for hunk in flips])
+        change = replace(change, replaces=any(hunk.step.maker.kind in BY_COMMANDS for hunk in flips))
         if destination != path:
             change = replace(change, destination=self._files[destination], spare_folders=_new_folders(flips))
-        if any(hunk.aspect is Aspect.MODE for hunk in flips):
+        if any(map(_changes_mode, flips)) and (result.version.form, result.version.mode) != (file.form, file.mode):
             change = replace(change, mode=result.version.mode)
         try:
             if result.is_whole:
@@ -126,12 +129,21 @@ class Undoing:
             raise messages.would_mix_encodings_by_undo(file.name) from None
         attributes = next((step.change.attributes for step in weave.steps[::-1] if step.change.attributes), None)
         switches = [hunk.id for hunk in self.flips[weave]] if is_alone else []
-        return FileChange(file, raw, attributes=attributes, form=result.version.form or Form.FILE, switches=switches)
+        form, mode = result.version.form or Form.FILE, result.version.mode
+        return FileChange(file, raw, attributes=attributes, form=form, mode=mode, switches=switches, replaces=True)
 
     def _removal(self, path: str, weave: Weave, result: Supposed) -> FileChange:
         flips = self.flips[weave]
         switches = [] if result.version.exists else [hunk.id for hunk in flips if hunk.aspect is not Aspect.NAME]
-        return FileChange(self._files[path], None, spare_folders=_new_folders(flips), switches=switches)
+        replaces = any(hunk.step.maker.kind in BY_COMMANDS for hunk in flips)
+        return FileChange(
+            self._files[path], None, spare_folders=_new_folders(flips), switches=switches, replaces=replaces
+        )
+
+
+def _changes_mode(hunk: Hunk) -> bool:
+    before, after = hunk.step.change.before, hunk.step.change.after
+    return hunk.aspect in (Aspect.MODE, Aspect.WHOLE) and (before.form, before.mode) != (after.form, after.mode)
 
 
 def _held_name(weave: Weave, flips: set[Hunk]) -> list[str]:

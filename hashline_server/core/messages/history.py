@@ -150,6 +150,19 @@ def git_failed(reason: object) -> Refusal:
     return Refusal(Code.E_IO, f"Nothing was staged, since git failed: {reason}")
 
 
+def remains_spared(names: Sequence[str]) -> str:
+    return f"Left in place, as what may be all that remains of something that was not kept: {listed(names)}."
+
+
+def folders_stay(names: Sequence[str]) -> str:
+    return f"Left in place, as folders that hold other files: {listed(names)}."
+
+
+def folder_in_the_way(name: str, others: Sequence[str]) -> Refusal:
+    message = f"Undoing that would put a file in place of the folder {name}, which also holds {listed(others)}."
+    return Refusal(Code.E_UNDO_STALE, f"{message} Move that away first.")
+
+
 def left_as_it_is(edit_id: str, what: str) -> str:
     return f"Not kept by {edit_id}, and so not taken back: {what}."
 

@@ -1,6 +1,6 @@
 """A file as one request found it, and what a plan would make of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -47,6 +47,7 @@ class File:
     near_names: Callable[[], list[str]] = list
     form: Form = Form.FILE
     mode: int | None = None  # Its permissions on the disk. A link has none.
+    names: Sequence[str] = ()  # Those in it, if it is a folder.
 
     @property
     def exists(self) -> bool:

@@ -19,7 +19,7 @@ def binary_patch(old: bytes | None, new: bytes | None) -> str:
     kind, data = ("delta", _delta(old, new)) if old and new else ("literal", new or b"")
     chunks = _pieces(zlib.compress(data, 1), LINE_BYTES)
     rows = "".join([f"{LINE_LENGTHS[len(chunk) - 1]}{b85encode(chunk, pad=True).decode()}\n" for chunk in chunks])
-    return f"index {_blob_id(old)}..{_blob_id(new)}\nGIT binary patch\n{kind} {len(data)}\n{rows}\n"
+    return f"index {blob_name(old)}..{blob_name(new)}\nGIT binary patch\n{kind} {len(data)}\n{rows}\n"
 
 
 def _delta(old: bytes, new: bytes) -> bytes:
@@ -46,9 +46,9 @@ def _pieces(data: bytes, size: int) -> list[bytes]:
     return [data[at : at + size] for at in range(0, len(data), size)]
 
 
-def _blob_id(content: bytes | None) -> str:
+def blob_name(content: bytes | None, algorithm: str = "sha1") -> str:
     if content is None:
         return "0" * 40
-    digest = hashlib.sha1(b"blob %d\0" % len(content), usedforsecurity=False)
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)
     digest.update(content)
     return digest.hexdigest()

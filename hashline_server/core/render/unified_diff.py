@@ -2,9 +2,12 @@
 
 import json
 import re
+import stat
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hashline_server.core.history.outcome import Delta
+from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import Action, FileChange
 from hashline_server.core.render.binary_patch import binary_patch
 from hashline_server.core.text.text import Text, has_lone_cr, is_utf8
@@ -15,14 +18,26 @@ MAX_CONTEXT_BYTES = 2**20
 
 def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_name: str) -> str:
     """The names are relative to the folder where the patch would be applied."""
-    old, new = change.file.raw, change.raw
+    old = None if change.file.form is Form.FOLDER else change.file.raw
+    new = None if change.form is Form.FOLDER else change.raw
+    old_mode = _mode_in_git(change.file.form, change.file.mode)
+    new_mode = _mode_in_git(change.form, change.file.mode if change.mode is None else change.mode)
+    if old is not None and new is not None and change.file.form is not change.form:
+        # To git, a file that becomes a link is deleted and made.
+        made = replace(change, file=replace(change.final, raw=None, mode=None), destination=None)
+        gone = replace(change, raw=None, text=None, destination=None)
+        return unified_diff(gone, [], old_name, old_name) + unified_diff(made, [], new_name, new_name)
+    if (old, old_mode, old_name) == (new, new_mode, new_name) or (old is None and new is None):
+        return ""
     header = f"diff --git {_quoted('a/' + old_name)} {_quoted('b/' + new_name)}\n"
-    header += {
-        Action.CREATE: "new file mode 100644\n",
-        Action.EDIT: "",
-        Action.RENAME: f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n",
-        Action.DELETE: "deleted file mode 100644\n",
-    }[change.action]
+    if old is None:
+        header += f"new file mode {new_mode}\n"
+    elif new is None:
+        header += f"deleted file mode {old_mode}\n"
+    elif old_mode != new_mode and change.file.mode is not None:
+        header += f"old mode {old_mode}\nnew mode {new_mode}\n"
+    if change.action is Action.RENAME:
+        header += f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n"
     if (old or b"") == (new or b""):
         return header
 
@@ -39,6 +54,10 @@ def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_nam
     before = "/dev/null" if old is None else _in_header("a/" + old_name)
     after = "/dev/null" if new is None else _in_header("b/" + new_name)
     return f"{header}--- {before}\n+++ {after}\n{body.decode()}"
+
+
+def _mode_in_git(form: Form, mode: int | None) -> str:
+    return "120000" if form is Form.LINK else "100755" if (mode or 0) & stat.S_IXUSR else "100644"
 
 
 def _has_huge_context(delta: Delta, text: Text) -> bool:

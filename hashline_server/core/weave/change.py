@@ -118,6 +118,12 @@ class Change(Struct, omit_defaults=True):
     generation: tuple[int, int] = (0, 0)  # That of the document which had the splices' anchors.
     is_kept: bool = True  # If not, it has only its shape, and cannot be undone.
     patch: str = ""
+    may_be_remains: bool = False  # It made a file, and the same command removed something that was not kept.
+
+    @property
+    def is_of_a_folder(self) -> bool:
+        """Whether git would see nothing in it."""
+        return {self.before.form, self.after.form} <= {None, Form.FOLDER}
 
     def size(self) -> int:
         """Gives the bytes that it removed or wrote, whichever are more."""

@@ -95,7 +95,7 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
         for write in writes:
             if write.rewrites and _is_swapped_out(write) and disk.is_open_for_writing(write.path):
                 raise OpenForWriting
-            is_taken = write.destination and not write.respells and disk.status(write.destination)
+            is_taken = write.destination and not write.respells and _has_name(disk, write.destination)
             if is_taken or content_for(disk, write) != write.old:
                 raise FileMoved
             if write.stamp and not ((status := disk.status(write.path)) and stamp_of(status) == write.stamp):
@@ -109,15 +109,17 @@ def verified(disk: Disk, writes: list[FileWrite]) -> Iterator[list[int]]:
 def in_landing_order(writes: list[FileWrite]) -> list[FileWrite]:
     """Sorts a batch so that a folder is made before what goes into it, and removed after what leaves it.
 
-    Deletions go last, so that no file's only copy is given up early, but for those that make way for a file.
+    Deletions go last, so that no file's only copy is given up early, but for those in a folder that gives way.
     """
     giving_way = tuple(f"{write.path}/" for write in writes if write.old_form is Form.FOLDER and not write.deletes)
 
     def turn_of(write: FileWrite) -> tuple[int, int]:
         depth = write.final_path.count("/")
-        if not write.deletes:
-            return 1, depth
-        return 0 if write.path.startswith(giving_way) else 2, -depth
+        if write.new_form is Form.FOLDER:
+            return 0, depth
+        if write.path.startswith(giving_way):
+            return 1, -depth
+        return (3, -depth) if write.deletes else (2, 0)
 
     return sorted(writes, key=turn_of)
 
@@ -126,6 +128,8 @@ def land(disk: Disk, writes: list[FileWrite], folders: list[int]) -> None:
     """Raises FileMoved if a file has come or gone in this very instant."""
     try:
         for write in in_landing_order(writes):
+            if write.old is None and os.path.dirname(write.path) != os.path.dirname(write.temp):
+                disk.make_folder(os.path.dirname(write.path), write.umask)
             if write.has_folder:
                 _land_folder(disk, write)
             elif write.new is None:
@@ -144,7 +148,7 @@ def land(disk: Disk, writes: list[FileWrite], folders: list[int]) -> None:
         raise FileMoved from None
     for folder in folders:
         disk.sync(folder)
-    _sync_folders(disk, {write.path for write in writes if write.new_form is Form.FOLDER})
+    _sync_folders(disk, {write.path for write in writes if write.new_form is Form.FOLDER and write.old != write.new})
 
 
 def release(disk: Disk, writes: list[FileWrite], keep: Keep) -> None:
@@ -244,6 +248,10 @@ def _write_again(disk: Disk, write: FileWrite, old: bytes) -> None:
     _remove(disk, write.second_temp)
     _write_temp(disk, write, write.second_temp, old, write.old_form, write.old_mode)
     disk.rename(write.second_temp, write.path, Manner.REPLACE)
+
+
+def _has_name(disk: Disk, path: str) -> bool:
+    return disk.status(path) is not None and is_real_folder(os.path.dirname(path))
 
 
 def _can_own(disk: Disk, folder: str, status: os.stat_result) -> bool:

@@ -173,7 +173,12 @@ class History:
     def _rows_of(self, edit: Edit, changes: list[Change]) -> list[Row]:
         self._note_folders(edit.session, edit.paths)
         return [
-            Row.of(edit.id, position, change, [] if edit.is_reviewed and change.is_kept else None)
+            Row.of(
+                edit.id,
+                position,
+                change,
+                [] if edit.is_reviewed and change.is_kept and not change.is_of_a_folder else None,
+            )
             for position, change in enumerate(changes)
         ]
 

@@ -66,6 +66,22 @@ class Access:
 
     def to_write(self, path: str, is_recorded: bool = False) -> str:
         real = self.to_name(path, is_recorded)
+        self._require_changeable(real, path)
+        self._refuse_key(real, path)
+        return real
+
+    def require_recorded(self, path: str, to_change: bool = False) -> None:
+        """For a path from the history. That means the name itself, and never where a link of that name leads now."""
+        stored = as_stored(path)
+        self.require_within(stored, path)
+        if to_change:
+            self._require_changeable(stored, path)
+        for spelling in self._spellings(path, stored):
+            self._guard.require_readable(spelling, path)
+        if os.path.realpath(stored) == stored:
+            self._refuse_key(stored, path)
+
+    def _require_changeable(self, real: str, path: str) -> None:
         spellings = self._spellings(path, real)
         for spelling in spellings:
             if folder := version_control_folder_of(spelling):
@@ -74,8 +90,6 @@ class Access:
             raise messages.control(path, "the rule for hashline's own folder")
         for spelling in spellings:
             self._guard.require_changeable(spelling, path)
-        self._refuse_key(real, path)
-        return real
 
     def to_unlink(self, path: str) -> str:
         """For a name that is deleted, renamed or taken, where going through a symlink would hit another file."""

@@ -55,6 +55,7 @@ class Run:
     latest: dict[str, Observed] = field(default_factory=dict)  # By path.
     uncounted: Counter[str] = field(default_factory=Counter)  # Files that were not even looked at, by reason.
     edited_since: set[str] = field(default_factory=set)
+    command: Claim | None = None  # The shell command whose entry it is.
     checked_for: float = 0  # The move of HEAD with which it has been compared.
 
     @property
@@ -71,6 +72,7 @@ class Chronicle:
         self.runs: list[Run] = []  # Those that may still change, oldest first.
         # While a command runs: each file that was not being followed, as it was when it was first looked at.
         self.first_sights: dict[str, Sight] = {}
+        self.edited_meanwhile: set[str] = set()  # What our own tools have changed while a command ran.
         self.forgotten_at: dict[str, float] = {}  # Files and folders, of which no earlier survey may tell.
         self._store, self._on_entry = store, on_entry
         self._unwritten: dict[Run, None] = {}
@@ -104,7 +106,7 @@ class Chronicle:
         runs = list(map(self._run_of, in_place_of)) or [self._run_for(circumstances, change)]
         for run in runs:
             self._remove(run, in_place_of)
-        if change.before.raw != change.after.raw or change.not_kept:
+        if change.has_effect:
             self._put(runs[-1], change)
 
     def add_uncounted(self, circumstances: Circumstances, reason: str, count: int) -> None:
@@ -138,6 +140,8 @@ class Chronicle:
             self.close(lambda run: run.id in undone)
         for run in self.runs:
             run.edited_since.update(paths)
+        if self.claims:
+            self.edited_meanwhile.update(paths)
 
     def close(self, is_meant: Callable[[Run], bool]) -> None:
         """Those entries then stay as they are."""

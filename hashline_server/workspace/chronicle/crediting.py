@@ -1,5 +1,6 @@
 """What a claim takes as its own when its call has ended. Whatever is in doubt stays `outside`."""
 
+import os
 from collections.abc import Callable, Mapping
 
 from hashline_server.core.authorship.explaining import explained
@@ -18,7 +19,14 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
     taken = [change for run in runs for change in run.changes if not was_saved(change)]
     chronicle.exchange(taken, [])
     if changes := _joined(taken):
-        entry = chronicle.credit(changes, Kind.SHELL, runs[0].circumstances.top, claim.session, claim.program)
+        tops = {run.circumstances.top for run in runs}
+        top = tops.pop() if len(tops) == 1 else claim.folder or "/"
+        for change in changes:
+            if (name := os.path.relpath(change.path, top)) != change.name:  # It is in a repository inside the project.
+                change.name = name
+                change.describe(change.gaps())
+        entry = chronicle.credit(changes, Kind.SHELL, top, claim.session, claim.program)
+        entry.command = claim
         for run in runs:
             entry.uncounted += run.uncounted
             run.uncounted.clear()
@@ -80,8 +88,8 @@ def _joined(changes: list[Observed]) -> list[Observed]:
     joined: dict[str, list[Observed]] = {}
     for change in sorted(changes, key=lambda change: change.order):
         steps = joined.setdefault(change.path, [])
-        if steps and steps[-1].after.raw == change.before.raw and not (steps[-1].not_kept or change.not_kept):
+        if steps and steps[-1].after.has_bytes_of(change.before) and not (steps[-1].not_kept or change.not_kept):
             credit, change = change.credit, change.between(steps.pop().before, change.after)
             change.credit = credit
         steps.append(change)
-    return [each for steps in joined.values() for each in steps if each.before.raw != each.after.raw or each.not_kept]
+    return [each for steps in joined.values() for each in steps if each.has_effect]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.identity.diff import Gap
+from hashline_server.core.text.text import common_prefix, common_suffix
 from hashline_server.core.weave.change import Change
 from hashline_server.workspace.chronicle.states import TOO_LARGE
 from hashline_server.workspace.files.documents import Credit
 
 MAX_KEPT_BYTES = 16 * 2**20
+MAX_COMPARED_BYTES = 2 * 2**20  # Comparing lines takes twenty times their size in memory.
 
 
 class Sight(NamedTuple):
@@ -35,6 +37,8 @@ class Observed:
     not_kept: str = ""  # Why the history has at most its shape.
     generation: tuple[int, int] = (0, 0)
     is_before_known: bool = True
+    is_after_private: bool = False  # The command has had git ignore it, so only the old bytes are kept.
+    loses_the_unkept: bool = False  # It removes bytes that the history does not have.
     credit: Credit = field(default_factory=Credit)
     recorded: Change | None = None
     was_sought: bool = False  # For a file that has gone, whether it has been looked for under other names.
@@ -44,10 +48,24 @@ class Observed:
     def size(self) -> int:
         return len(self.before.raw or b"") + len(self.after.raw or b"")
 
+    @property
+    def has_effect(self) -> bool:
+        return bool(self.not_kept) or not self.before.is_same_as(self.after)
+
+    def gaps(self) -> list[Gap] | None:
+        """Gives None if it is kept as a change of the whole file."""
+        old, new = self.before.raw or b"", self.after.raw or b""
+        if self.size > MAX_COMPARED_BYTES:
+            head = common_prefix(old, new)
+            same = head + common_suffix(old, new, min(len(old), len(new)) - head)
+            if max(len(old), len(new)) - same > MAX_COMPARED_BYTES:
+                return None
+        return None if self.is_after_private else gaps_of(self.before, self.after)
+
     def between(self, before: Snapshot, after: Snapshot) -> "Observed":
         """A part of this, or this together with an earlier one."""
         other = replace(self, before=before, after=after, credit=replace(self.credit))
-        other.describe(gaps_of(before, after))
+        other.describe(other.gaps())
         return other
 
     def describe(self, gaps: list[Gap] | None) -> None:
@@ -57,7 +75,7 @@ class Observed:
         self.counts = counts_of(before, after, gaps)
         change = change_between(self.path, before, after, gaps, self.order)
         self.not_kept = self.not_kept or (TOO_LARGE if change.size() > MAX_KEPT_BYTES else "")
-        if not self.not_kept and (gaps is not None or self.size <= MAX_KEPT_PATCH):
+        if not (self.not_kept or self.is_after_private) and (gaps is not None or self.size <= MAX_KEPT_PATCH):
             patch = patch_between(before, after, gaps, self.name, self.name)
             change.patch = patch if len(patch) <= MAX_KEPT_PATCH else ""
         change.generation = self.generation

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rapidfuzz.distance import Indel
 
-from hashline_server.core.authorship.snapshots import change_between, gaps_of, patch_between
+from hashline_server.core.authorship.snapshots import change_between, patch_between
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
+from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.moves import mark_moves_between_files
 from hashline_server.workspace.chronicle.observed import Observed
@@ -22,6 +24,9 @@ def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
     for gone, made in _renames_among(observed):
         del changes[gone]
         changes[made] = _as_a_rename(gone, made)
+    if any(each.loses_the_unkept for each in observed):
+        for change in changes.values():
+            change.may_be_remains = change.after.form is Form.FILE and not change.before.exists
     new_files = [
         each.after.text.data for each, change in changes.items() if each.after.text and not change.before.exists
     ]
@@ -37,7 +42,8 @@ def likeness_of(old: bytes | None, new: bytes | None) -> float:
 
 
 def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
-    kept = [each for each in observed if each.recorded and not each.not_kept]
+    kept = [each for each in observed if each.recorded and not each.not_kept and not each.is_after_private]
+    kept = [each for each in kept if each.before.form is each.after.form]
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
     # By their bytes and names, then by their bytes alone, and only then by likeness.
@@ -70,7 +76,7 @@ def _are_comparable(gone: Observed, made: Observed) -> bool:
 
 def _as_a_rename(gone: Observed, made: Observed) -> Change:
     before, after = gone.before, made.after
-    gaps = [] if before.raw == after.raw else gaps_of(before, after)
+    gaps = [] if before.raw == after.raw else replace(made, before=before).gaps()
     change = change_between(made.path, before, after, gaps, min(gone.order, made.order))
     if before.raw == after.raw:
         change.splices, change.content = [], None

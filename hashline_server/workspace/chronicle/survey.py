@@ -8,7 +8,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -83,6 +83,7 @@ class Survey:
     git_folder: str
     head_moved_at: float
     commit: str | None = None
+    order: int = 0  # An id that comes before those of all changes that are found after it.
     held: dict[str, Regular | Unknown] = field(default_factory=dict)
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each. These never leave the memory.
     fresh: set[str] = field(default_factory=set)  # Files that could change again and keep their status.
@@ -97,19 +98,21 @@ class Survey:
         held_bytes = sum(len(state.raw) for state in self.held.values() if isinstance(state, Regular))
         return held_bytes <= MAX_IDLE_BYTES and time.time() - self.taken_at < MAX_IDLE_SECONDS
 
-    def state_of(self, path: str, status: Status | None) -> State | None:
-        """Gives None for a file whose bytes are in `commit`."""
+    def state_of(self, path: str, status: Status | None, followed: Container[str] = ()) -> State | None:
+        """Gives None for a file whose bytes are in `commit`. The `followed` repositories have surveys of their own."""
         if status is None:
             return Absent()
+        if os.path.basename(path) in VERSION_CONTROL_FOLDERS:
+            return Unknown(states.REPOSITORY)
         if status.is_file:
             return self.held.get(path)
         if stat.S_ISLNK(status.mode):
             return Link(self.tree.target_of(path))
         if not status.is_folder:
             return Unknown(states.SPECIAL)
-        if path in self.tree.listings:
+        if path in self.tree.listings or path in followed:
             return Folder(stat.S_IMODE(status.mode))
-        if path in self.tree.nested or os.path.basename(path) in VERSION_CONTROL_FOLDERS:
+        if path in self.tree.nested:
             return Unknown(states.REPOSITORY)
         return Unknown(states.IGNORED if self.limits(path) < MAX_NAMES else states.UNREADABLE)
 

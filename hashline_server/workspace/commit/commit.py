@@ -11,6 +11,7 @@ from hashline_server.core.history.recording import MAX_KEPT_PATCH, change_of
 from hashline_server.core.history.signs import Sign, signs_of
 from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
+from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import Action, FileChange, Plan
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.moves import mark_moves_between_files
@@ -68,7 +69,7 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
     new_lines = sum(outcome.added for outcome in planned.outcomes)
     await work(planned.size + new_lines * WORK_PER_NEW_LINE, _update_documents, caller.session.name, changes, intent)
     async for change in paced(changes):
-        stays = change.action in (Action.CREATE, Action.EDIT)
+        stays = change.action in (Action.CREATE, Action.EDIT) and change.form is Form.FILE
         workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
         durable_write.remove_empty_folders(workspace.disk, change.spare_folders)
@@ -191,7 +192,9 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
     )
     named_encoding, mode = file.document.state.encoding, entry.copy.mode if entry.copy else None
     if change.text is None:
-        if change.raw not in (None, file.raw):
+        if change.form is not Form.FILE:
+            entry.copy = None
+        elif change.raw not in (None, file.raw):
             entry.copy = DiskCopy.of_bytes(change.raw or b"", file.name, named_encoding)
         return
     workspace.fates.note_edit(file.path, change.text)

@@ -39,7 +39,7 @@ async def writes_for(
     async for change in paced(changes):
         caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
         if change.file.in_buffer:
-            if len(changes) > 1 or change.destination or change.text is None:
+            if len(changes) > 1 or change.destination or change.text is None or change.mode is not None:
                 raise messages.buffer_conflict(change.file.name, messages.BUFFER_NOT_ALONE)
             return []
     writes = []
@@ -55,6 +55,8 @@ async def writes_for(
             if change.destination or not status:
                 first = _first_to_change(change.final.path, changing_folders)
                 writes[-1].new_folders = durable_write.missing_folders(workspace.disk, first)
+                if os.path.realpath(os.path.dirname(first)) != os.path.dirname(first):
+                    raise messages.undo_file_gone(change.final.name)  # A link stands where its folder was.
         except FileNotFoundError:
             raise FileMoved from None
         except OSError as error:

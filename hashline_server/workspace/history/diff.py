@@ -70,7 +70,7 @@ def _describe(
     except (NotKept, MixedEncodings):
         notes.append(messages.cannot_be_shown(printable(file.file.name)))
         return
-    if net and (net.old_path, net.before.raw) != (net.path, net.after.raw):
+    if net and (net.old_path != net.path or not net.before.is_same_as(net.after)):
         files.append(_details(caller, net, params.texts))
         if mixed := sorted({named_maker(hunk.step.maker) for hunk in net.mixed}):
             notes.append(messages.mixed_with_others(printable(file.file.name), mixed))

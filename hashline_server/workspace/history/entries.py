@@ -13,7 +13,7 @@ from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.weave.model import Maker
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.files.spelling import as_stored, other_spellings
+from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
@@ -114,9 +114,10 @@ def named_maker(maker: Maker) -> str:
 
 def is_readable(caller: Caller, path: str) -> bool:
     try:
-        return caller.access.to_read(path, is_recorded=True) == as_stored(path)
+        caller.access.require_recorded(path)
     except Refusal:
         return False
+    return True
 
 
 def _near(name: str, names: list[str], least: int) -> list[str]:

@@ -49,8 +49,9 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
 async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
     entry = entry_by_id(caller, params.id)
     changes = caller.workspace.store.changes.of_entry(entry.id)
-    async for path in paced(entry.paths):
-        caller.access.to_read(path, is_recorded=True)
+    async for change in paced(changes):
+        for path in filter(None, (change.renamed_from, change.path)):
+            caller.access.require_recorded(path)
     wiper = (await _wipers_of(caller, [entry])).get(entry.id)
     reply = Reply(caller)
     reply.warn()
@@ -58,6 +59,7 @@ async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetai
         each.patch.removesuffix("\n")
         or f"[The diff of {each.path} was not kept: it is large, or git ignores the file.]"
         for each in changes
+        if each.patch or not (each.is_of_a_folder or (each.is_kept and each.splices == []))
     ]
     if not reply.say("\n".join([*patches, f"[Not kept: {printable(entry.not_kept)}.]"] if entry.not_kept else patches)):
         reply.close(messages.DIFF_IS_CUT)

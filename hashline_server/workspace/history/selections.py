@@ -29,9 +29,9 @@ class Selection:
     has_settled: bool = False
     entries_by_file: dict[Known, set[int]] = field(default_factory=dict)
 
-    async def acts_in(self, woven: Woven) -> list[Act]:
+    async def acts_in(self, woven: Woven, with_folders: bool = False) -> list[Act]:
         is_pending = await self.commits.is_pending_in(woven) if self.commits else _always
-        chosen = self.choose(woven, is_pending)
+        chosen = [act for act in self.choose(woven, is_pending) if with_folders or not act.step.change.is_of_a_folder]
         pending = list(filter(is_pending, chosen))
         self.has_settled |= len(pending) < len(chosen)
         return pending

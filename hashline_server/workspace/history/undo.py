@@ -9,6 +9,7 @@ from functools import partial
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.sparing import less_occupied_folders, spared_remains
 from hashline_server.core.history.undo import Blocked, Undoing, Unit
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
@@ -18,7 +19,6 @@ from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history import selections
@@ -91,12 +91,12 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
     """Raises Refusal. `task.blocked` then still says what was in the way."""
     paths: dict[str, None] = {}
     async for known in paced(task.selection.files):
-        if caller.access.to_write(known.path, is_recorded=True) != as_stored(known.path):
-            raise messages.undo_file_gone(caller.roots.name_of(known.path))
+        caller.access.require_recorded(known.path, to_change=True)
         paths[known.path] = None
         for path in known.paths[1:]:
             with suppress(Refusal):  # The undo may not need that name.
-                paths.update({path: None} if caller.access.to_write(path, is_recorded=True) == as_stored(path) else {})
+                caller.access.require_recorded(path, to_change=True)
+                paths[path] = None
     size = WORK_PER_ACT * sum(map(len, task.selection.entries_by_file.values()))
     request = route.Request(list(paths), partial(_plan, task), style, size, prepare=partial(_find_acts, caller, task))
     return await route.run(caller, request)
@@ -174,7 +174,7 @@ def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
 async def _find_acts(caller: Caller, task: Task, files: Mapping[str, File]) -> None:
     store = caller.workspace.store
     task.files = {woven.weave: woven for woven in await woven_of(caller, task.selection.files, files)}
-    task.acts = {weave: await task.selection.acts_in(woven) for weave, woven in task.files.items()}
+    task.acts = {weave: await task.selection.acts_in(woven, with_folders=True) for weave, woven in task.files.items()}
     ids = {act.step.maker.entry for acts in task.acts.values() for act in acts}
     entries = await work_in(caller, filter(None, map(store.history.edit, ids)))
     task.change_counts = Counter(change.entry for change in store.changes.located(entry.id for entry in entries))
@@ -183,13 +183,16 @@ async def _find_acts(caller: Caller, task: Task, files: Mapping[str, File]) -> N
 def _plan(task: Task, files: dict[str, File]) -> Plan:
     """Raises Refusal if it would lose later work, unless the task may leave some."""
     undoing, units, wiped_out = Undoing(files), dict[Hashable, dict[Weave, list[Act]]](), set[Act]()
+    spared: list[str] = []
     for weave, acts in task.acts.items():
         work = standing(weave, acts)
         wiped_out.update(work.wiped_out)
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
                 raise _refusal(Blocked(weave, [act], [wiper]), files)
-        for act in work.acts:
+        remains = spared_remains(weave, work.acts)
+        spared += [files[weave.path_with()].name] if remains else []
+        for act in [] if remains else work.acts:
             units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
     task.blocked = undoing.take_back_all(sorted(units.values(), key=_age))
     if task.blocked and task.demand is Demand.EVERYTHING:
@@ -200,7 +203,7 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
         messages.blocked(named_maker(blocked[entry].acts[0].step.maker), why) for entry, why in task.refusals.items()
     ]
     reasons[MAX_NAMED_BLOCKS:] = [f"And {len(reasons) - MAX_NAMED_BLOCKS} more."] if reasons[MAX_NAMED_BLOCKS:] else []
-    changes = undoing.changes()
+    changes, staying_folders = less_occupied_folders(undoing.changes())
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
 
@@ -208,6 +211,8 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     with_effect = {act.step.maker.entry for act in chosen - wiped_out}
     gone = sorted({act.step.maker.entry for act in wiped_out}.intersection(task.change_counts) - with_effect)
     notes = [*reasons, *([messages.were_wiped_out(list(map(public_id, gone)))] if gone else []), *task.notes]
+    notes += [messages.remains_spared(spared)] if spared else []
+    notes += [messages.folders_stay(staying_folders)] if staying_folders else []
     notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
     if not changes:
         raise messages.nothing_left(notes)
@@ -220,6 +225,9 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     ]
     # An entry is undone when no act of any of its changes is left.
     steps = {act.step for act in chosen if act.step.maker.entry in with_effect - blocked.keys()}
+    chosen -= (
+        {act for weave, acts in task.acts.items() if spared_remains(weave, acts) for act in acts} if spared else set()
+    )
     finished = Counter(step.maker.entry for step in steps if all(act in chosen or not act.stands for act in step.acts))
     task.undone = sorted(
         (entry for entry, count in finished.items() if count == task.change_counts[entry]), reverse=True

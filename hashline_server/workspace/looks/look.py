@@ -55,7 +55,9 @@ async def look(
     try:
         copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)
     except Refusal:
-        if entry and os.path.isdir(path):  # It has taken the file's place, which is a deletion to the history.
+        if entry and (
+            os.path.isdir(path) or os.path.islink(path)
+        ):  # It has taken the place of the file, which is gone.
             await Notice(workspace, guard, path, None).take()
             entry.copy = None
         raise
@@ -106,12 +108,12 @@ async def _disk_copy(
     workspace: Workspace, path: str, name: str, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
     try:
-        if (status := workspace.disk.status(path)) is None:
+        if (status := workspace.disk.status(path)) is None or not is_real_folder(os.path.dirname(path)):
             return None
         if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
             return known
-        if as_stored(path) != path or not is_real_folder(os.path.dirname(path)):
-            return None  # A file has one document, so under any other spelling, or through a link, it is missing.
+        if as_stored(path) != path:
+            return None  # A file has one document, so under any spelling but its own it is missing.
         return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import replace
 
-from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, loses_work
+from hashline_server.core.authorship.snapshots import Snapshot, loses_work
 from hashline_server.core.identity.anchors import ANCHORED, NONE
 from hashline_server.core.identity.document import Document, Version
 from hashline_server.core.identity.events import MISSING, Accounted
@@ -112,7 +112,7 @@ async def observe(workspace: Workspace, guard: Guard, path: str, before: Snapsho
     """The path's lock must be held. `before` is None if it is not known."""
     chronicle, entry, after, when = workspace.chronicle, workspace.documents.peek(path), sight.snapshot, sight.time
     document = entry.document if entry and entry.document.generation == sight.generation else None
-    private = why_private(guard, path)
+    private = why_private(guard if after.raw is not None else _guard_before_commands(workspace, guard, path), path)
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):
         circumstances = circumstances._replace(suspects=frozenset(), program=EDITOR)
@@ -156,11 +156,18 @@ def why_private(guard: Guard, path: str) -> str:
     return states.PROTECTED if guard.is_control(path) else ""
 
 
+def _guard_before_commands(workspace: Workspace, guard: Guard, path: str) -> Guard:
+    """A file that one command has git ignore, and removes, is judged by the rules that held before."""
+    worktree = guard.worktree_of(os.path.dirname(path)) or ""
+    survey = workspace.surveys.get(worktree)
+    return survey.guard if survey and workspace.chronicle.claims.commands_in(worktree) else guard
+
+
 def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) -> bool:
     if earlier.not_kept or later.not_kept:
         is_alike = (earlier.not_kept, earlier.is_before_known) == (later.not_kept, later.is_before_known)
         return is_alike and not circumstances.suspects
-    if earlier.after.raw != later.before.raw:
+    if not earlier.after.has_bytes_of(later.before):
         return False
     if any(claim.kind is Kind.HOST for claim in circumstances.suspects):
         return not earlier.after.raw  # Only a write in two steps, since the first may be a person's.
@@ -176,7 +183,7 @@ def follow_from_now_on(document: Document) -> None:
 def _describe(change: Observed, document: Document | None) -> None:
     if document and not change.not_kept:
         follow_from_now_on(document)
-    change.describe(gaps_of(change.before, change.after))
+    change.describe(change.gaps())
 
 
 def snapshot_of(copy: DiskCopy | None) -> Snapshot:

@@ -58,6 +58,7 @@ def _note_form(disk: Disk, file: File) -> None:
             file.form, file.raw = Form.LINK, disk.read_link(file.path)
         elif status and stat.S_ISDIR(status.st_mode):
             file.form, file.mode = Form.FOLDER, stat.S_IMODE(status.st_mode)
+            file.names = disk.names_in(file.path)
 
 
 def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbered: bool) -> Refusal:

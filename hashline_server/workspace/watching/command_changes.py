@@ -1,55 +1,137 @@
-"""Puts the changes that two surveys show into the history."""
+"""Puts the changes that two surveys show into the history.
+
+A look records what happens to the bytes of a file that is followed, step by step, so the survey adds only what no
+look can know: that a link or a folder had the name before or has it now, and a new mode. Any other path's change is
+recorded here, in one step.
+"""
 
 import os
 from collections import Counter
 
 from hashline_server.core.authorship.snapshots import Snapshot
-from hashline_server.workspace.access.guard import Guard
+from hashline_server.core.planning.file import Form
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.observed import Observed, Sight
-from hashline_server.workspace.chronicle.states import Absent, Folder, Regular, Unknown
+from hashline_server.workspace.chronicle.states import Absent, Folder, Link, Regular, State
 from hashline_server.workspace.chronicle.survey import Survey
 from hashline_server.workspace.looks.noticing import attributes_with, circumstances_of, observe
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.comparison import Change
 from hashline_server.workspace.watching.known_files import followed_under, look_at
-from hashline_server.workspace.workers import paced
+from hashline_server.workspace.workers import LINE_WORK, paced, work
 
 MAX_NEW_DOCUMENTS = 100  # The changes of any more can be undone only while each file is as they left it.
 MAX_DOCUMENT_BYTES = 2**20
+NOTHING = Snapshot(None)
+BEYOND_A_SURVEY = (states.TOO_LARGE, states.TOO_MANY, states.UNKNOWN_BEFORE)  # A look may still have such a file.
 
 
-async def record(
-    workspace: Workspace, guard: Guard, earlier: Survey, changes: list[Change], left_out: Counter[str]
-) -> None:
-    if not changes:
-        return
-    chronicle, top, documents_left = workspace.chronicle, earlier.tree.top, MAX_NEW_DOCUMENTS
-    followed = followed_under(workspace, top).keys() - chronicle.first_sights.keys()
-    forgotten = [folder for folder, when in chronicle.forgotten_at.items() if when >= earlier.taken_at]
-    circumstances = circumstances_of(workspace, earlier.guard, f"{top}/.")
-    async for change in paced(changes):
-        path, reason = change.path, change.not_kept
-        before, after = (Absent() if isinstance(side, Folder) else side for side in (change.before, change.after))
-        if any(is_under(path, folder) for folder in forgotten) or (before == after and not reason):
-            continue
-        if isinstance(before, Absent | Regular) and isinstance(after, Absent | Regular):
-            if path in followed:
+async def record(workspace: Workspace, earlier: Survey, changes: list[Change], left_out: Counter[str]) -> None:
+    if changes:
+        await _Recorder(workspace, earlier).record(changes, left_out)
+
+
+class _Recorder:
+    """It keeps to the earlier survey's rules, since the comparison has applied the later ones."""
+
+    def __init__(self, workspace: Workspace, earlier: Survey) -> None:
+        self._workspace, self._chronicle, self._earlier = workspace, workspace.chronicle, earlier
+        self._top, self._documents_left = earlier.tree.top, MAX_NEW_DOCUMENTS
+        self._followed = followed_under(workspace, self._top).keys() - self._chronicle.first_sights.keys()
+        edited = self._chronicle.edited_meanwhile
+        self._edited = edited.union(*(folders_above(path, self._top) for path in edited))
+        self._circumstances = circumstances_of(workspace, earlier.guard, f"{self._top}/.")
+
+    async def record(self, changes: list[Change], left_out: Counter[str]) -> None:
+        forgotten = [folder for folder, when in self._chronicle.forgotten_at.items() if when >= self._earlier.taken_at]
+        async for change in paced(changes):
+            if any(is_under(change.path, folder) for folder in forgotten):
                 continue
-            old, new = (side.raw if isinstance(side, Regular) else None for side in (before, after))
-            if documents_left and new is not None and len(new) <= MAX_DOCUMENT_BYTES:
-                documents_left -= 1
-                await look_at(workspace, guard, path)
-            sight = chronicle.first_sights.get(path) or Sight(Snapshot.of_bytes(new), change.time)
-            if old != sight.snapshot.raw:
-                attributes = attributes_with(before.mode) if isinstance(before, Regular) else None
-                async with workspace.locked([path], is_use=False):
-                    await observe(workspace, earlier.guard, path, Snapshot.of_bytes(old, attributes), sight)
-        elif path not in followed or Unknown(states.PROTECTED) == after:
-            path, nothing = os.fsencode(path).decode(errors="replace"), Snapshot(None)
-            name, order = os.path.relpath(path, top), workspace.store.history.new_id()
-            observed = Observed(path, name, nothing, nothing, change.time, order, reason or states.SPECIAL)
-            chronicle.add(circumstances, observed)
-    for reason, count in left_out.items():
-        chronicle.add_uncounted(circumstances, reason, count)
+            if change.not_kept:
+                await self._name(change)
+            elif change.path in self._followed and not change.is_newly_ignored:
+                await self._add_to_looks(change)
+            else:
+                await self._record_whole(change)
+        for reason, count in left_out.items():
+            self._chronicle.add_uncounted(self._circumstances, reason, count)
+
+    async def _name(self, change: Change) -> None:
+        workspace, path = self._workspace, change.path
+        if path in self._followed and change.not_kept in BEYOND_A_SURVEY:
+            await look_at(workspace, workspace.new_guard(), path)
+            entry = workspace.documents.peek(path)
+            if isinstance(change.after, Absent) or (entry and entry.copy and entry.copy.changed_at >= change.time - 1):
+                return
+        if path not in self._chronicle.edited_meanwhile:
+            observed = self._observed(change, NOTHING, NOTHING)
+            observed.not_kept, observed.is_before_known, observed.loses_the_unkept = (
+                change.not_kept,
+                False,
+                change.loses,
+            )
+            self._chronicle.add(self._circumstances, observed)
+
+    async def _add_to_looks(self, change: Change) -> None:
+        await look_at(self._workspace, self._earlier.guard, change.path)
+        before, after = change.before, change.after
+        if change.path in self._edited:
+            return
+        if isinstance(before, Link | Folder):
+            stays = isinstance(after, Link | Folder)
+            await self._add(
+                change, _snapshot_of(before), _snapshot_of(after) if stays else NOTHING, self._earlier.order
+            )
+        elif isinstance(after, Link | Folder):
+            await self._add(change, NOTHING, _snapshot_of(after))
+        elif isinstance(before, Regular) and isinstance(after, Regular) and before.mode != after.mode:
+            runs = (run for run in reversed(self._chronicle.runs) if change.path in run.latest)
+            last = next((run.latest[change.path] for run in runs), None)
+            if not (last and last.order > self._earlier.order and last.after.mode == after.mode):
+                await self._add(change, _snapshot_of(Regular(after.raw, before.mode)), _snapshot_of(after))
+
+    async def _record_whole(self, change: Change) -> None:
+        workspace, path, guard, after = self._workspace, change.path, self._earlier.guard, change.after
+        are_files = all(isinstance(side, Absent | Regular) for side in (change.before, after))
+        if path in self._edited and not (are_files and path in self._chronicle.first_sights):
+            return
+        if path not in self._edited and not workspace.documents.peek(path):
+            self._chronicle.first_sights.pop(path, None)  # No look has followed it from there.
+        is_small = isinstance(after, Regular) and len(after.raw) <= MAX_DOCUMENT_BYTES
+        if self._documents_left and is_small and not change.is_newly_ignored:
+            self._documents_left -= 1
+            await look_at(workspace, guard, path)
+        before, now = [await work(_size_of(side), _snapshot_of, side) for side in (change.before, after)]
+        sight = self._chronicle.first_sights.get(path) or Sight(now, change.time)
+        if change.is_newly_ignored or now.form is not Form.FILE:
+            await self._add(change, before, now)
+        elif not before.is_same_as(sight.snapshot):
+            async with workspace.locked([path], is_use=False):
+                await observe(workspace, guard, path, before, sight)
+
+    async def _add(self, change: Change, before: Snapshot, after: Snapshot, order: int = 0) -> None:
+        observed = self._observed(change, before, after)
+        observed.order, observed.is_after_private = order or observed.order, change.is_newly_ignored
+        await work(observed.size * LINE_WORK, lambda: observed.describe(observed.gaps()))
+        self._chronicle.add(self._circumstances, observed)
+
+    def _observed(self, change: Change, before: Snapshot, after: Snapshot) -> Observed:
+        path, order = os.fsencode(change.path).decode(errors="replace"), self._workspace.store.history.new_id()
+        return Observed(path, path[len(self._top) + 1 :], before, after, change.time, order)
+
+
+def _snapshot_of(state: State) -> Snapshot:
+    match state:
+        case Regular(raw, mode):
+            return Snapshot.of_bytes(raw, attributes_with(mode))
+        case Link(target):
+            return Snapshot(target, form=Form.LINK)
+        case Folder(mode):
+            return Snapshot(b"", attributes=attributes_with(mode), form=Form.FOLDER)
+    return NOTHING
+
+
+def _size_of(state: State) -> int:
+    return len(state.raw) if isinstance(state, Regular) else 0

@@ -9,6 +9,7 @@ import asyncio
 import os
 import stat
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Change(NamedTuple):
     after: State
     time: float
     loses: bool
+    is_newly_ignored: bool = False
 
     @property
     def not_kept(self) -> str:
@@ -44,9 +46,12 @@ class Change(NamedTuple):
 class Comparison:
     """`guard` has the rules that hold now. `git` reads the earlier survey's objects."""
 
-    def __init__(self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey) -> None:
+    def __init__(
+        self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey, followed: Container[str]
+    ) -> None:
         self._guard, self._git, self._earlier, self._latest = guard, git, earlier, latest
-        self._reader = Reader(disk, guard)
+        self._reader, self._reader_by_old_rules = Reader(disk, guard), Reader(disk, earlier.guard)
+        self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
     async def changes(self, differences: list[Difference]) -> list[Change]:
@@ -89,7 +94,7 @@ class Comparison:
         if not (after and after.is_folder) or (before and not before.is_folder):
             return True
         trees = self._earlier.tree, self._latest.tree
-        if before and all(path in tree.listings for tree in trees):
+        if before and (path in self._followed or all(path in tree.listings for tree in trees)):
             return before.mode != after.mode
         if before and all(path in tree.nested for tree in trees):
             return False
@@ -116,9 +121,9 @@ class Comparison:
 
     def _change_of(self, difference: Difference, committed: State | None) -> Change | None:
         path, was, now, was_listed = difference
-        known = self._earlier.state_of(path, was) if was_listed else None
+        known = self._earlier.state_of(path, was, self._followed) if was_listed else None
         before = known or committed or Unknown(states.UNKNOWN_BEFORE)
-        after = self._latest.state_of(path, now)
+        after = self._latest.state_of(path, now, self._followed)
         if after is None or after == TOO_MANY:
             after = self._reader.read(path)
         if before == after and not isinstance(before, Unknown):
@@ -127,7 +132,10 @@ class Comparison:
         if reason := self._why_private_before(path, before, is_folder) or self._why_barred(path, before):
             before, after = (side if isinstance(side, Absent) else Unknown(reason) for side in (before, after))
         elif not isinstance(after, Absent) and self._guard.is_ignored(path, is_folder):
-            after = Unknown(states.IGNORED)  # What it was before the command ignored it can still come back.
+            # What it was before the command ignored it can still come back.
+            is_file = isinstance(before, Regular) and now is not None and now.is_file
+            after = self._reader_by_old_rules.read(path) if is_file else Unknown(states.IGNORED)
+            return Change(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
         return Change(path, before, after, self._time_of(difference), _loses(difference))
 
     def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:

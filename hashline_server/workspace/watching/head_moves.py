@@ -1,55 +1,32 @@
-"""Picks out what a move of HEAD did: only the files that went from one commit's text to the other's.
+"""Gives git an entry of its own for what a move of HEAD, or an unfinished merge, has brought into the files."""
 
-So uncommitted work that a `git reset --hard` has wiped out is never in a `git` entry.
-"""
-
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from hashline_server.system.git import Git, Move, head_moved_at
-from hashline_server.system.programs import Failed
+from hashline_server.system.files.repositories import Repositories
+from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS
+from hashline_server.system.git import GIT_ERRORS, Git, brought_changes_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, Run
-from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES, Observed
+from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.watching.gits_share import Moves
 
-MAX_MOVES = 6
-SLACK_SECONDS = 2  # The log has whole seconds, and a file may be found changed only after HEAD has moved.
-
-
-class _Repository:
-    """Asks git each question once. A rebase leaves a run for each commit, and all of them ask the same."""
-
-    def __init__(self, git: Git) -> None:
-        self._git = git
-        self._moves: list[Move] | None = None
-        self._texts: dict[tuple[str, tuple[str, ...]], dict[str, bytes]] = {}
-
-    async def moves(self) -> list[Move]:
-        if self._moves is None:
-            self._moves = await self._git.moves(MAX_MOVES + 1)
-        return self._moves
-
-    async def texts_in(self, commit: str, paths: tuple[str, ...]) -> dict[str, bytes]:
-        if (commit, paths) not in self._texts:
-            blobs = await self._git.blobs_in(commit, list(paths))
-            small = {path: blob for path, blob in blobs.items() if blob.size <= MAX_KEPT_BYTES}
-            self._texts[commit, paths] = await self._git.contents(small)
-        return self._texts[commit, paths]
+SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
 
 async def sort_out_moves(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
     """Brings the history of these folders up to date with all that has been observed. It waits for no other project."""
-    chronicle, repositories = workspace.chronicle, dict[tuple[str, float], _Repository]()
+    chronicle, known = workspace.chronicle, dict[tuple[str, float], Moves]()
     for top in dict.fromkeys(run.circumstances.top for run in chronicle.runs):
         if any(is_under(top, folder) or is_under(folder, top) for folder in folders):
             async with chronicle.sorting.holding([top]):
                 for run in [run for run in chronicle.runs if run.circumstances.top == top]:
                     if _may_be_of_a_move(run):
-                        with suppress(Failed, TimeoutError, OSError):
-                            await _sort_out(chronicle, run, environment, repositories)
+                        await _sort_out(chronicle, run, environment, known)
     chronicle.flush()
 
 
@@ -59,36 +36,34 @@ def _may_be_of_a_move(run: Run) -> bool:
 
 
 async def _sort_out(
-    chronicle: Chronicle, run: Run, environment: Environment, repositories: dict[tuple[str, float], _Repository]
+    chronicle: Chronicle, run: Run, environment: Environment, known: dict[tuple[str, float], Moves]
 ) -> None:
-    top, began = run.circumstances.top, min(change.time for change in run.changes)
-    moved_at = head_moved_at(top)
-    if moved_at == run.checked_for or moved_at < began - SLACK_SECONDS or not (git := environment.program("git")):
+    if run.command and run.checked_for:
+        return  # A later move is none of that command's.
+    began = (
+        run.command.began_at - CLOCK_SLACK_SECONDS if run.command else min(c.time for c in run.changes) - SLACK_SECONDS
+    )
+    worktrees = (run.command.repositories if run.command else None) or [run.circumstances.top]
+    times = {worktree: brought_changes_at(worktree) for worktree in worktrees}
+    if max(times.values()) == run.checked_for:
         return
-    run.checked_for = moved_at
-    found = await _made_by_moves(repositories.setdefault((top, moved_at), _Repository(Git(git, top))), run, began)
-    remaining = set(run.changes)
-    if run in chronicle.runs and (found := [change for change in found if change in remaining]):
-        chronicle.exchange(found, [])
-        move = chronicle.credit(found, Kind.GIT, top, run.session, run.circumstances.program)
-        if not run.changes:
-            move.uncounted = run.uncounted
-
-
-async def _made_by_moves(repository: _Repository, run: Run, began: float) -> list[Observed]:
-    moves = await repository.moves()
-    if len(moves) > MAX_MOVES and run.time < moves[-1].time - SLACK_SECONDS:
-        return []  # It is older than all the moves that are looked at.
-    recent = sum(move.time >= began - SLACK_SECONDS for move in moves[:-1])
-    moves, changes = moves[: recent + 1][::-1], [change for change in run.changes if not change.not_kept]
-    if all(move.is_commit for move in moves[1:]):
-        return []
-    paths = tuple(change.path for change in changes)
-    texts = {move.commit: await repository.texts_in(move.commit, paths) for move in moves}
-
-    def is_of_a_move(change: Observed) -> bool:
-        raws = [texts[move.commit].get(change.path) for move in moves]
-        arrivals = [at for at in range(1, len(moves)) if raws[at - 1] != raws[at] == change.after.raw]
-        return any(change.before.raw in raws[:at] and not moves[at].is_commit for at in arrivals)
-
-    return list(filter(is_of_a_move, changes))
+    run.checked_for = checked_for = max(times.values())
+    if checked_for < began or not (git := environment.program("git")):
+        return
+    shares: dict[Observed, tuple[Observed, Observed | None]] = {}
+    repositories = Repositories()
+    for worktree in [worktree for worktree in worktrees if times[worktree] >= began]:
+        inside = [
+            change for change in run.changes if repositories.worktree_of(os.path.dirname(change.path)) == worktree
+        ]
+        with suppress(*GIT_ERRORS):
+            moves = known.setdefault((worktree, times[worktree]), Moves(Git(git, worktree)))
+            shares |= await moves.shares_of(inside, began)
+    if run not in chronicle.runs or not (found := [change for change in run.changes if change in shares]):
+        return
+    chronicle.exchange(found, [rest for change in found if (rest := shares[change][1])])
+    run.checked_for = checked_for
+    brought = [shares[change][0] for change in found]
+    move = chronicle.credit(brought, Kind.GIT, run.circumstances.top, run.session, run.circumstances.program)
+    if not any(change.not_kept for change in run.changes):
+        move.uncounted, run.uncounted = run.uncounted, move.uncounted

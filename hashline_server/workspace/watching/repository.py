@@ -67,20 +67,23 @@ async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: 
     async with workspace.locks.holding([f"{top}/"]):
         commands, sights = workspace.chronicle.claims.commands_in(top), workspace.chronicle.first_sights
         rules = Rules([rule for each in {claim, *commands} for rule in each.unreadable])
+        edited = [path for path in workspace.chronicle.edited_meanwhile if is_under(path, top)]
         earlier, git = workspace.surveys.get(top), Git(program, top) if program else None
         latest, differences = await take_survey(workspace.disk, workspace.new_guard(rules), top, git, earlier)
         if earlier and commands:
             if differences:
                 await _mark_copies_of_secrets(workspace, commands, rules, git, earlier, latest, differences)
             objects = Git(program, top, git_folder=earlier.git_folder) if program else None
-            comparison = Comparison(workspace.disk, workspace.new_guard(rules), objects, earlier, latest)
+            followed = {each for command in commands for each in command.repositories}
+            comparison = Comparison(workspace.disk, workspace.new_guard(rules), objects, earlier, latest, followed)
             changes = await comparison.changes(differences)
-            await record(workspace, workspace.new_guard(rules), earlier, changes, comparison.left_out)
+            await record(workspace, earlier, changes, comparison.left_out)
         for path in [
             path for path in sights if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
         ]:
             del sights[path]
-        workspace.surveys[top] = latest
+        workspace.chronicle.edited_meanwhile.difference_update(edited)
+        workspace.surveys[top], latest.order = latest, workspace.store.history.new_id()
         return latest
 
 

@@ -17,8 +17,6 @@ from tests.support.stores import files_holding
 from tests.support.wire import Refused, refused
 from tests.workspace.texts import numbered_lines
 
-pytestmark = pytest.mark.skip("the history does not keep links and modes yet")
-
 TEXT = numbered_lines(20)
 SECRET = "sk_live_51Hx"
 

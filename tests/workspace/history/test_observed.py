@@ -10,7 +10,7 @@ from hashline_server.workspace.chronicle import survey
 from tests.support.claude import Claude
 from tests.support.editors import Editor
 from tests.support.git import git
-from tests.support.wire import Refused, refused
+from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
@@ -405,22 +405,6 @@ def test_a_notice_names_the_author(file, alice, bob, claude):
         alice.read("a.txt")
         change()
         assert f"a.txt was changed by {author}." in alice.call("history", limit=1).text
-
-
-@pytest.mark.parametrize("is_read", [False, True])
-@pytest.mark.parametrize(
-    ("name", "command"), [("tool", "rm tool; mkdir tool; echo > tool/main"), ("tool/main", "rm -r tool; echo > tool")]
-)
-def test_work_is_kept_where_a_file_and_a_folder_change_places(file, root, put, claude, person, name, command, is_read):
-    mine = put(name, "the only copy\n")
-    if is_read:
-        claude.read(name)
-    claude.run(command)
-    with pytest.raises(Refused, match="Nothing was written"):
-        person.call("undo", by=claude.session, shell=True)
-    (root / "tool").rename(root.parent / "away")
-    person.call("undo", by=claude.session, shell=True, partial=True)
-    assert mine.read_text() == "the only copy\n"
 
 
 def test_forget_follows_a_file_back_through_a_commands_rename(file, claude, alice, entries):

@@ -1,0 +1,131 @@
+"""Finds git's share of observed changes: what went from one commit's text to another's, line by line.
+
+So uncommitted work that a `git reset --hard` has wiped out is never git's, and a teammate's line always is.
+"""
+
+import hashlib
+import math
+from itertools import pairwise, product
+
+from hashline_server.core.authorship.pulled import as_git_left_it
+from hashline_server.core.authorship.snapshots import Snapshot
+from hashline_server.core.planning.file import Form
+from hashline_server.core.render.binary_patch import blob_name
+from hashline_server.system.files.repositories import folders_above
+from hashline_server.system.git import Entry, Git, Move
+from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
+from hashline_server.workspace.workers import LINE_WORK, paced, work
+
+MAX_MOVES = 200
+MAX_SINGLE_MOVES = 6  # Of more in a row, as in a long rebase, only the first and the last commit are compared.
+MAX_FILTERED_FILES = 100  # Each may take a process.
+SHA1_DIGITS = 40
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
+
+Step = tuple[Entry | None, Entry | None]  # A path in the commit that git came from, and in the one that it went to.
+
+
+class Moves:
+    """The recent moves of one HEAD. It asks git each question once, since a rebase leaves many runs that ask alike."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._moves: list[Move] | None = None
+        self._entries: dict[tuple[str, tuple[str, ...]], dict[str, Entry]] = {}
+
+    async def shares_of(
+        self, changes: list[Observed], since: float
+    ) -> dict[Observed, tuple[Observed, Observed | None]]:
+        """Gives git's part of each change in which it has one, and what is left. Raises GIT_ERRORS."""
+        steps = await self._steps_of(tuple(change.path for change in changes), since)
+        moved = [change for change in changes if change.path in steps and not _is_of_a_folder(change)]
+        whole = {
+            change async for change in paced(moved) if change.not_kept or _is_as_stored(change, steps[change.path])
+        }
+        whole |= await self._as_filtered([change for change in moved if change not in whole], steps)
+        shares: dict[Observed, tuple[Observed, Observed | None]] = {change: (change, None) for change in whole}
+        mixed = [change for change in moved if change not in whole and change.size <= MAX_COMPARED_BYTES]
+        names = {entry.name for change in mixed for step in steps[change.path] for entry in step if entry}
+        blobs = await self._git.objects(list(names))
+        async for change in paced(mixed):
+            if parts := await work(change.size * LINE_WORK, _split, change, steps[change.path], blobs):
+                shares[change] = parts
+        folders = {folder for change in shares for folder in folders_above(change.path)}
+        return shares | {each: (each, None) for each in changes if _is_of_a_folder(each) and each.path in folders}
+
+    async def _steps_of(self, paths: tuple[str, ...], since: float) -> dict[str, list[Step]]:
+        steps: dict[str, list[Step]] = {}
+        for commits in [*await self._finished(since), *await self._git.unfinished_moves(since)]:
+            for commit in commits:
+                if (commit, paths) not in self._entries:
+                    self._entries[commit, paths] = await self._git.entries_in(commit, paths)
+            old, new = (self._entries[commit, paths] for commit in commits)
+            for path in old.keys() | new.keys():
+                if old.get(path) != new.get(path):
+                    steps.setdefault(path, []).append((old.get(path), new.get(path)))
+        return steps
+
+    async def _finished(self, since: float) -> list[tuple[str, str]]:
+        """Gives the commits from and to which HEAD went, oldest first. A new commit changes no file."""
+        if self._moves is None:
+            self._moves = (await self._git.moves(MAX_MOVES))[::-1]
+        rows: list[list[str]] = []
+        for earlier, move in pairwise(self._moves):
+            if move.time >= math.floor(since) and not move.is_commit and earlier.commit != move.commit:
+                if not rows or rows[-1][-1] != earlier.commit:
+                    rows.append([earlier.commit])
+                rows[-1].append(move.commit)
+        return [
+            pair for row in rows for pair in pairwise(row if len(row) <= MAX_SINGLE_MOVES + 1 else [row[0], row[-1]])
+        ]
+
+    async def _as_filtered(self, changes: list[Observed], steps: dict[str, list[Step]]) -> set[Observed]:
+        """Gives those that are all git's once its filters have run, as with other line endings."""
+        changes = [each for each in changes if each.before.form is each.after.form is Form.FILE][:MAX_FILTERED_FILES]
+        old = await self._names_of({each.path: each.before.raw for each in changes})
+        new = await self._names_of({each.path: each.after.raw for each in changes})
+        return {each for each in changes if _leads(steps[each.path], old.get(each.path), new.get(each.path))}
+
+    async def _names_of(self, contents: dict[str, bytes | None]) -> dict[str, str]:
+        present = {path: raw for path, raw in contents.items() if raw is not None}
+        return await self._git.names_for(present, stores=False) if present else {}
+
+
+def _is_of_a_folder(change: Observed) -> bool:
+    return change.recorded is not None and change.recorded.is_of_a_folder
+
+
+def _is_as_stored(change: Observed, steps: list[Step]) -> bool:
+    """Tells whether the change is all git's, where that has the bytes themselves or Git LFS's pointers to them."""
+    is_sha1 = any(entry and len(entry.name) == SHA1_DIGITS for entry in steps[0])
+
+    def names_of(side: Snapshot) -> list[str | None]:
+        if side.raw is None or side.form is Form.FOLDER:
+            return [None]
+        pointer = LFS_POINTER % (hashlib.sha256(side.raw).hexdigest().encode(), len(side.raw))
+        return [blob_name(each, "sha1" if is_sha1 else "sha256") for each in (side.raw, pointer)]
+
+    return any(_leads(steps, *names) for names in product(names_of(change.before), names_of(change.after)))
+
+
+def _leads(steps: list[Step], before: str | None, after: str | None) -> bool:
+    """Tells whether these steps, or some in a row, go from the one blob to the other."""
+    names = [tuple(entry and entry.name for entry in step) for step in steps]
+    return any(old == before and after in (new for _, new in names[at:]) for at, (old, _) in enumerate(names))
+
+
+def _split(change: Observed, steps: list[Step], blobs: dict[str, bytes]) -> tuple[Observed, Observed | None] | None:
+    before, after = change.before, change.after
+    texts = [Snapshot.of_bytes(blobs.get(entry.name) if entry else b"").text for step in steps for entry in step]
+    old, known = before.text if before.raw is not None else Snapshot.of_bytes(b"").text, list(filter(None, texts))
+    if not (old and after.text) or len(known) < len(texts) or (before.text and before.encoding != after.encoding):
+        return None
+    left = as_git_left_it(old, after.text, list(zip(known[::2], known[1::2], strict=True)))
+    if left.data in (old.data, after.text.data):
+        return (change, None) if left.data != old.data else None
+    middle = Snapshot(after.encoding.to_bytes(left.data), left, after.encoding, attributes=after.attributes)
+    brought, rest = change.between(before, middle), change.between(middle, after)
+    if brought.recorded:
+        brought.order = brought.recorded.order = change.order - 1
+    rest.credit = change.credit
+    return brought, rest
