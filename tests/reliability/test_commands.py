@@ -1,5 +1,6 @@
 """Random real commands run in random trees, and are undone. What does not come back must have been announced."""
 
+import itertools
 import random
 import re
 import shutil
@@ -14,6 +15,8 @@ from hashline_server.system.files.tree import FRESH_NS
 from hashline_server.workspace.chronicle import states
 from tests.reliability import commands
 from tests.reliability.forms import SEED, sized
+from tests.reliability.sabotage import DEATH, ERRORS, Saboteur
+from tests.reliability.trees import plant
 from tests.support.claude import Claude
 from tests.support.stores import configure, files_holding
 from tests.support.wire import Refused
@@ -95,3 +98,34 @@ def test_what_an_undo_of_a_command_leaves_different_is_announced(own_daemon, rep
     assert outcomes[WHOLE] > outcomes[BUT_FOR_PRIVATE] + outcomes[ANNOUNCED]
     for outcome, count in outcomes.items():
         record_property(outcome, count)
+
+
+SWAPS = """
+    rm file; mkdir file; echo x > file/x; rm -r folder; echo y > folder; mv moved elsewhere; ln -s elsewhere moved
+    ln -sfn folder link; chmod +x mode; rmdir hollow"""
+
+
+@pytest.mark.parametrize("fault", [DEATH, ERRORS[0]], ids=str)
+def test_an_undo_of_links_folders_and_modes_is_whole_or_absent_after_a_fault(launch, root, chance, fault):
+    saboteur, stride = Saboteur(), sized(29, 1)
+    daemon = launch(saboteur.seams)
+    for at in itertools.count(chance.randrange(stride), stride):
+        plant(tree := root / str(at), {name: f"{name}\n" for name in ("file", "folder/in/a", "moved/b", "mode")})
+        commands.run(tree, "git init; ln -s file link; mkdir -m 700 hollow")
+        claude, before = Claude(daemon, tree, is_direct=True), commands.picture_of(tree)
+        claude.run(SWAPS)
+        person, after = daemon.connect(tree), commands.picture_of(tree)
+        [entry] = person.call("history").details["edits"]
+
+        saboteur.arm(fault, at)
+        with suppress(Refused, ConnectionError):
+            person.undo(id=entry["id"])
+        has_struck = saboteur.has_struck
+        daemon.stop(kill=True), saboteur.disarm(), daemon.start()
+
+        assert commands.picture_of(tree) in (before, after), saboteur.trace[-5:]
+        if commands.picture_of(tree) == after:
+            daemon.connect(tree).undo(id=entry["id"])
+        assert commands.picture_of(tree) == before
+        if not has_struck:
+            return
