@@ -7,6 +7,7 @@ from benchmarks.results import Findings
 from benchmarks.suites import (
     batches,
     commit,
+    committed,
     contention,
     features,
     history,
@@ -31,6 +32,7 @@ SUITES: dict[str, Callable[[Options], Findings]] = {
     "start-up": start_up.measure,
     "hooks": hooks.measure,
     "commit": commit.measure,
+    "committed": committed.measure,
     "batches": batches.measure,
     "search": search.measure,
     "keystrokes": keystrokes.measure,

@@ -16,6 +16,7 @@ from hashline_server.system.programs import Command, Failed, output_of
 QUIET = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
 INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
 EXECUTABLE = "100755"
+LINK = "120000"
 REGULAR_MODES = ("100644", EXECUTABLE)
 MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
@@ -46,11 +47,24 @@ class Index(NamedTuple):
 
 
 class Blob(NamedTuple):
-    """A regular file in a commit or in the index. `size` is 0 where it is not known."""
+    """A regular file or a link in a commit or in the index. `size` is 0 where it is not known."""
 
     is_executable: bool
     name: str
     size: int
+    is_link: bool = False
+
+    @property
+    def mode(self) -> str:
+        return LINK if self.is_link else REGULAR_MODES[self.is_executable]
+
+
+class Content(NamedTuple):
+    """What is to become a blob: a file's bytes as on the disk, or a link's target."""
+
+    raw: bytes
+    is_executable: bool = False
+    is_link: bool = False
 
 
 class Entry(NamedTuple):
@@ -135,8 +149,8 @@ class Git:
     async def blobs_in(self, commit: str, paths: Sequence[str]) -> dict[str, Blob]:
         found = {}
         for fields, path in await self._listed(("ls-tree", "-r", "-z", "-l", commit), paths):
-            if fields[0] in REGULAR_MODES:
-                found[path] = Blob(fields[0] == EXECUTABLE, fields[2], int(fields[3]) if fields[3].isdigit() else 0)
+            if blob := _blob(fields[0], fields[2], int(fields[3]) if fields[3].isdigit() else 0):
+                found[path] = blob
         return found
 
     async def as_in_index(self, paths: Collection[str]) -> dict[str, str]:
@@ -148,12 +162,9 @@ class Git:
         return {others[folded(each)]: each for each in tracked if folded(each) in others and each not in paths}
 
     async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
-        """None for a path that has a conflict, or is no regular file."""
+        """None for a path that has a conflict, or is a submodule."""
         listed = await self._listed(("ls-files", "-z", "--stage"), paths)
-        return {
-            path: Blob(mode == EXECUTABLE, name, 0) if mode in REGULAR_MODES and stage == "0" else None
-            for (mode, name, stage), path in listed
-        }
+        return {path: _blob(mode, name) if stage == "0" else None for (mode, name, stage), path in listed}
 
     async def contents(self, blobs: Mapping[str, Blob]) -> dict[str, bytes]:
         """As a checkout would write them, through git's filters. Only a checkout gives many of those at once."""
@@ -163,7 +174,7 @@ class Git:
             await self._update_index(blobs, index=f"{folder}/index")
             await self.run("checkout-index", "--all", f"--prefix={folder}/files/", index=f"{folder}/index")
             files = {path: Path(folder, "files", self._relative(path)) for path in blobs}
-            return await asyncio.to_thread(lambda: {path: file.read_bytes() for path, file in files.items()})
+            return await asyncio.to_thread(lambda: {path: _bytes_or_target(file) for path, file in files.items()})
 
     async def texts_in(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
         """Gives the regular files of a commit as git stores them. No filter runs, and what is missing is left out."""
@@ -189,11 +200,11 @@ class Git:
                 start += int(header[-1]) + 1
         return found
 
-    async def stage(self, contents: Mapping[str, bytes | None], executables: Collection[str]) -> None:
+    async def stage(self, blobs: Mapping[str, Blob | None]) -> None:
         """All of them at once. None takes a file out of the index."""
-        staying = [path for path, content in contents.items() if content is not None]
+        staying = [path for path, blob in blobs.items() if blob]
         rows = await self._listed(("ls-files", "-z", "-v", "--stage"), staying)
-        await self._update_index(await self._blobs_for(contents, executables), index=None)
+        await self._update_index(blobs, index=None)
         # A new entry has neither of these marks.
         for option, tags in (("--skip-worktree", "Ss"), ("--assume-unchanged", "hs")):
             if marked := [f"{self._relative(path)}\0" for fields, path in rows if fields[0] in tags]:
@@ -243,18 +254,22 @@ class Git:
         command = Command([self._program, *QUIET, *words], folder, stdin, env, self._umask, gives_way=False)
         return await output_of(command)
 
-    async def _blobs_for(
-        self, contents: Mapping[str, bytes | None], executables: Collection[str]
+    async def store(
+        self, contents: Mapping[str, Content | None], old: Mapping[str, Blob | None]
     ) -> dict[str, Blob | None]:
-        kept = {path: content for path, content in contents.items() if content is not None}
+        """Stores each as a blob, to take the place of what is `old` at its path."""
+        kept = {path: content for path, content in contents.items() if content}
+        executables = {path for path, content in kept.items() if content.is_executable}
         if (await self.run("config", "--type=bool", "--default=true", "core.fileMode")).strip() == b"false":
             # The disk's modes mean nothing, so each file keeps the one that git has.
-            known = await self.blobs_in_index(list(contents))
-            were_executable = {path for path, blob in known.items() if blob and blob.is_executable}
+            were_executable = {path for path in contents if (blob := old.get(path)) and blob.is_executable}
             is_renamed = not were_executable <= kept.keys()
-            executables = were_executable.union(set(executables) - known.keys() if is_renamed else ())
-        names = await self.names_for(kept, stores=True)
-        return {path: Blob(path in executables, names[path], 0) if path in kept else None for path in contents}
+            executables = were_executable.union(executables - old.keys() if is_renamed else ())
+        names = await self.names_for({path: each.raw for path, each in kept.items() if not each.is_link}, stores=True)
+        for path in kept.keys() - names.keys():  # A link's target goes through no filter.
+            names[path] = (await self.run("hash-object", "-w", "--stdin", stdin=kept[path].raw)).decode().strip()
+        stored = {path: Blob(path in executables, names[path], 0, each.is_link) for path, each in kept.items()}
+        return {path: stored.get(path) for path in contents}
 
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
         rows, wanted = [], set(paths)
@@ -298,7 +313,7 @@ class Git:
     async def _update_index(self, blobs: Mapping[str, Blob | None], index: str | None) -> None:
         rows = []
         for path, blob in blobs.items():
-            mode, name = (REGULAR_MODES[blob.is_executable], blob.name) if blob else ("0", await self._no_object())
+            mode, name = (blob.mode, blob.name) if blob else ("0", await self._no_object())
             rows.append(f"{mode} {name}\t{self._relative(path)}\0")
         settings = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}") if index else ()
         await self.run(*settings, "update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)), index=index)
@@ -341,6 +356,14 @@ def head_arrived_at(worktree: str) -> float:
     if None in stamps:  # The branch is packed, or has no commit yet.
         return max(head_moved_at(worktree), (_stamp(f"{common_folder_of(worktree)}/packed-refs") or (0, 0, 0))[2] / 1e9)
     return max(stamp[2] for stamp in stamps if stamp) / 1e9
+
+
+def _blob(mode: str, name: str, size: int = 0) -> Blob | None:
+    return Blob(mode == EXECUTABLE, name, size, mode == LINK) if mode in (*REGULAR_MODES, LINK) else None
+
+
+def _bytes_or_target(file: Path) -> bytes:
+    return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
 
 
 def _in_commands(paths: Sequence[str]) -> list[Sequence[str]]:

@@ -45,6 +45,11 @@ class Snapshot(NamedTuple):
         return cls(raw, text if raw is not None and text.line_count <= MAX_LINES else None, encoding, "", attributes)
 
     @classmethod
+    def of_blob(cls, raw: bytes | None, is_link: bool, named_encoding: str | None) -> "Snapshot":
+        """Gives what git has at a path: a file's bytes, a link's target, or nothing."""
+        return cls(raw, form=Form.LINK) if is_link else cls.of_bytes(raw, named_encoding=named_encoding)
+
+    @classmethod
     def of_file(cls, file: File) -> "Snapshot":
         return cls(file.raw, file.document.text if file.has_rows else None, file.encoding)
 

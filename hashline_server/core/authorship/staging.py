@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from hashline_server.core.authorship.holding import EXECUTABLE, Holding, Row
+from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
@@ -36,6 +37,7 @@ class Staged(NamedTuple):
     raw: bytes | None
     is_executable: bool
     rewriters: set[Hunk]
+    is_link: bool = False
 
 
 class Staging:
@@ -75,14 +77,14 @@ class Staging:
         rewriters = {
             heir for hunk in changed for heir in hunk.heirs if heir.is_on and rewrites(heir) and not self._is_on(heir)
         }
-        if not version.exists:
+        if version.form in (None, Form.FOLDER):  # git has no folders.
             return Staged(path, None, is_executable, rewriters)
         begins_at = max((hunk.time for hunk in wholes if hunk.is_on), default=None)
         lines = list(self._lines(changed, after, begins_at))
         raw = version.encoding.to_bytes(text_of(lines, version)) if version.is_text else b"".join(lines)
         if raw is None:
             raise MixedEncodings
-        return Staged(path, raw, is_executable, rewriters)
+        return Staged(path, raw, is_executable, rewriters, version.form is Form.LINK)
 
     def _is_on(self, hunk: Hunk) -> bool:
         return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)

@@ -17,8 +17,7 @@ from hashline_server.core.weave.model import Act, Aspect, Weave
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
 from hashline_server.core.weave.work import standing
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.git import Git
-from hashline_server.system.programs import Failed
+from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.system.store.agents import conversation_of
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.history.commits import Commits
@@ -66,9 +65,9 @@ async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
     name = piece.file.name_in(texts) or piece.file.path
     async with woven(caller, piece.file) as file:
         acts = (await _acts_by_agent(Commits(caller), file)).get(piece.agent, [])
-        indexed = Snapshot.of_bytes(texts.get(name), named_encoding=file.file.document.state.encoding)
-        is_executable = bool((blob := blobs.get(name)) and blob.is_executable)
-        holding = await work(file.size * LINE_WORK, Holding, file.weave, name, indexed, is_executable)
+        blob = blobs.get(name) or Blob(False, "", 0)
+        indexed = Snapshot.of_blob(texts.get(name), blob.is_link, file.file.document.state.encoding)
+        holding = await work(file.size * LINE_WORK, Holding, file.weave, name, indexed, blob.is_executable)
         return set(map(holding.agrees_with, standing(file.weave, acts).acts))
 
 
@@ -80,7 +79,7 @@ async def _paths_unlike_head(caller: Caller, worktree: str) -> set[str]:
         try:
             status = await Git(program, worktree).status()
             paths = [*status.changed, *status.untracked, *workspace.fates.paths()]
-        except (Failed, TimeoutError, OSError) as error:
+        except GIT_ERRORS as error:
             log.warning("git failed in %s, so every known file is looked at: %s", worktree, error)
     return {path for path in (workspace.store.history.paths() if paths is None else paths) if is_under(path, worktree)}
 

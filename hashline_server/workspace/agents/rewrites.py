@@ -16,12 +16,11 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.git import Blob, Git
-from hashline_server.system.programs import Failed
+from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.workspace.agents.choosing import find_agents
-from hashline_server.workspace.agents.committing import git_around
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history.entries import NO_SESSION
+from hashline_server.workspace.history.stage import git_around
 from hashline_server.workspace.replies.edit_report import Style
 from hashline_server.workspace.state import Caller
 
@@ -90,6 +89,6 @@ async def _versions_of(git: Git, changes: list[str]) -> dict[str, Versions]:
                 blobs[f"{git.worktree}/{fields[3]}"] = Blob(False, name, 0)
     try:
         before, after = await git.contents(old), await git.contents(new)
-    except (Failed, TimeoutError, OSError) as error:
+    except GIT_ERRORS as error:
         raise Refusal(Code.E_IO, f"git failed: {error}") from error
     return {path: (before.get(path), after.get(path)) for path in old | new}

@@ -94,5 +94,5 @@ class Commits:
             return await work(woven.size, Holding, woven.weave, woven.known.path, Snapshot(None))
         if (raw := await self._heads.text_of(git, head.blobs[name])) is None:
             return None
-        other = Snapshot.of_bytes(raw, named_encoding=woven.file.document.state.encoding)
+        other = Snapshot.of_blob(raw, head.blobs[name].is_link, woven.file.document.state.encoding)
         return await work(woven.size, Holding, woven.weave, name, other, head.blobs[name].is_executable)

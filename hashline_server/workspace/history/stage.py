@@ -1,7 +1,9 @@
 """`stage`: some agents' pending work, and nobody else's, in git's index."""
 
 import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.authorship.holding import Holding
@@ -15,7 +17,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded, catch_up, doubtful_notes, is_readable, selected
@@ -25,61 +27,83 @@ from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
+BlobsOf = Callable[[Sequence[str]], Awaitable[Mapping[str, Blob | None]]]
+
+
+class Draft(NamedTuple):
+    """Some work on top of the index or of a commit. The paths are spelled as git has them."""
+
+    old: Mapping[str, Blob | None]  # What that has of the `paths`.
+    new: dict[str, Blob | None]  # Only what changes.
+    paths: list[str]
+    notes: list[str]  # What was left out.
+
 
 @dataclass
 class _Index:
-    """What the index has of some paths, and is to get. All are spelled as on the disk."""
+    """What the index or a commit has of some paths, and is to get. All are spelled as on the disk."""
 
-    texts: dict[str, bytes]
-    executables: set[str]
-    odd: set[str]  # These have a conflict, or are no regular files.
-    new: dict[str, bytes | None] = field(default_factory=dict)
-    new_executables: set[str] = field(default_factory=set)
+    old: dict[str, Content]
+    odd: set[str]  # These have a conflict, or are submodules.
+    new: dict[str, Content | None] = field(default_factory=dict)
 
 
-async def stage(caller: Caller, params: methods.Stage, git: Git | None = None) -> Result[results.StageDetails]:
+async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
+    git = git_around(caller)
+    try:
+        draft = await draft_of(caller, params, git, git.blobs_in_index)
+        if draft.new:
+            await git.stage(draft.new)
+    except GIT_ERRORS as error:
+        raise messages.git_failed(error) from error
+    reply, staged = Reply(caller), sorted(draft.new)
+    reply.warn()
+    names = [printable(caller.roots.name_of(each)) for each in staged]
+    reply.say(f"Staged {messages.listed(names)}." if staged else "Nothing of that is left to stage.")
+    for note in draft.notes:
+        reply.say(note)
+    return Result(reply.text(), {"paths": staged, "notes": draft.notes, "warnings": reply.warnings})
+
+
+def git_around(caller: Caller) -> Git:
+    """Gives git for the worktree around the working folder. Raises Refusal if there is none."""
     worktree, program = caller.guard.worktree_of(caller.roots.cwd), caller.environment.program("git")
     if not worktree or not program:
-        raise Refusal(Code.E_NOT_FOUND, "Staging needs git, and a repository around the working folder.")
+        raise Refusal(Code.E_NOT_FOUND, "This needs git, and a repository around the working folder.")
+    return Git(program, worktree, caller.environment.umask)
+
+
+async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: BlobsOf) -> Draft:
+    """Stores the chosen work as blobs, on top of those that `blobs_of` gives. Raises Refusal, and what git does."""
     path = "/" if params.path is None else as_recorded(caller, params.path)
     await catch_up(caller)
     found = selected(caller, path, params.by, params.since, params.turn)
     entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]
-    selection = selections.of_authors(caller, {entry.id for entry in entries}, path)
-    notes = doubtful_notes(caller, path, params.by, params.since)
-    try:
-        staged = await _stage(
-            caller, git or Git(program, worktree, caller.environment.umask), await selection.only_pending(caller), notes
-        )
-    except GIT_ERRORS as error:
-        raise messages.git_failed(error) from error
-    notes += [
-        messages.not_staged(printable(entry.not_kept), "the history has no copy")
-        for entry in entries
-        if entry.not_kept and entry.stands
-    ]
-    reply = Reply(caller)
-    reply.warn()
-    names = [printable(caller.roots.name_of(each)) for each in staged]
-    reply.say(f"Staged {messages.listed(names)}." if staged else "Nothing of that is left to stage.")
-    for note in (notes := list(dict.fromkeys(notes))):
-        reply.say(note)
-    return Result(reply.text(), {"paths": staged, "notes": notes, "warnings": reply.warnings})
-
-
-async def _stage(caller: Caller, git: Git, selection: Selection, notes: list[str]) -> list[str]:
-    """Gives the paths whose entries in the index have changed, and adds what it leaves out to `notes`."""
+    selection = await selections.of_authors(caller, {entry.id for entry in entries}, path).only_pending(caller)
     paths = {
-        path for known in selection.files for path in known.paths_in_git if _worktree_of(caller, path) == git.worktree
+        each for known in selection.files for each in known.paths_in_git if _worktree_of(caller, each) == git.worktree
     }
-    spelled = {path: path for path in paths} | await git.as_in_index(paths)
-    blobs = await git.blobs_in_index(list(set(spelled.values())))
-    texts = await git.contents({path: blob for path, blob in blobs.items() if blob})
-    index = _Index(
-        {path: texts[name] for path, name in spelled.items() if name in texts},
-        {path for path, name in spelled.items() if (blob := blobs.get(name)) and blob.is_executable},
-        {path for path, name in spelled.items() if name in blobs and name not in texts},
-    )
+    spelled = {each: each for each in paths} | await git.as_in_index(paths)
+    blobs = await blobs_of(asked := list(set(spelled.values())))
+    index = await _index_of(git, blobs, spelled)
+    notes = doubtful_notes(caller, path, params.by, params.since) + await _put_all_in(caller, git, index, selection)
+    unkept = [entry.not_kept for entry in entries if entry.not_kept and entry.stands]
+    notes += [messages.not_staged(printable(what), "the history has no copy") for what in unkept]
+    changed = {spelled[each]: content for each, content in index.new.items() if content != index.old.get(each)}
+    return Draft(blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)))
+
+
+async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping[str, str]) -> _Index:
+    plain = {name: blob for name, blob in blobs.items() if blob}
+    texts = await git.contents(plain)
+    contents = {name: Content(texts[name], blob.is_executable, blob.is_link) for name, blob in plain.items()}
+    old = {path: contents[name] for path, name in spelled.items() if name in plain}
+    return _Index(old, odd={path for path, name in spelled.items() if name in blobs and name not in plain})
+
+
+async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Selection) -> list[str]:
+    """Gives the notes on what it leaves out."""
+    notes = []
     for known in selection.files:
         if not all(is_readable(caller, path) for path in known.paths):
             notes.append(messages.not_staged(printable(caller.roots.name_of(known.path)), "it may not be read"))
@@ -94,16 +118,7 @@ async def _stage(caller: Caller, git: Git, selection: Selection, notes: list[str
                 )
             elif acts:
                 notes += await work(file.size * LINE_WORK, _put_in, index, file, acts)
-    changed = {
-        path: raw
-        for path, raw in index.new.items()
-        if raw != index.texts.get(path) or (path in index.executables) != (path in index.new_executables)
-    }
-    if changed:
-        await git.stage(
-            {spelled[path]: raw for path, raw in changed.items()}, {spelled[path] for path in index.new_executables}
-        )
-    return sorted(spelled[path] for path in changed)
+    return notes
 
 
 def _worktree_of(caller: Caller, path: str) -> str | None:
@@ -117,7 +132,7 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
             if worktree
             else "it is in no repository"
         )
-    return "git ignores it" if not known.name_in(index.texts) and caller.guard.is_ignored(known.path) else ""
+    return "git ignores it" if not known.name_in(index.old) and caller.guard.is_ignored(known.path) else ""
 
 
 def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
@@ -125,25 +140,32 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
         raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
-    source = known.name_in(index.texts)
-    raw = index.texts[source] if source else None
+    source = known.name_in(index.old)
+    old = index.old[source] if source else None
+    raw, is_link = (old.raw, old.is_link) if old else (None, False)
     if (
         raw == b""
         and not woven.weave.first_version.exists
         and Snapshot.of_bytes(raw).version.fingerprint not in woven.weave.versions
     ):
         raw = None  # `git add -N` leaves an empty entry for a new file.
-    is_executable = source in index.executables if source else os.access(known.path, os.X_OK)
-    other = Snapshot.of_bytes(raw, named_encoding=file.document.state.encoding)
+    is_executable = old.is_executable if old else os.access(known.path, os.X_OK)
+    other = Snapshot.of_blob(raw, is_link, file.document.state.encoding)
     staged = _staged(Holding(woven.weave, source or known.path, other, is_executable), acts, name)
-    if (staged.path, staged.raw, staged.is_executable) != (source or known.path, raw, is_executable):
+    if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
+        source or known.path,
+        raw,
+        is_executable,
+        is_link,
+    ):
         if file.in_buffer:
             raise messages.CannotStage(name, "has unsaved text in an editor. Save it first")
         if source:
             index.new.setdefault(source, None)
         if staged.raw is not None:
-            index.new[staged.path] = staged.raw
-            index.new_executables.update([staged.path] if staged.is_executable else [])
+            # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
+            has_bit = os.access(known.path, os.X_OK) if is_link else staged.is_executable
+            index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)
     return [messages.staged_as_left(name, _authors_of(staged.rewriters))] if staged.rewriters else []
 
 

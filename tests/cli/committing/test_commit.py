@@ -227,3 +227,10 @@ def test_when_everything_was_staged_the_other_agents_work_stays_staged(root, ali
 def test_what_an_agents_commands_renamed_removed_and_made_is_committed_as_git_would(root, alice, commit):
     alice.run("mv a.txt c.txt && rm b.txt && printf '\\0\\1' >run && chmod +x run && touch empty")
     assert commit(alice).code == 0 and not git(root, "status", "--short")
+
+
+def test_links_are_committed_as_links(root, alice, commit):
+    for command in ("mv b.txt c.txt && ln -s c.txt b.txt", "ln -sf a.txt b.txt", "rm b.txt && echo plain >b.txt"):
+        alice.run(command)
+        done = commit(alice)
+        assert done.code == 0 and not git(root, "status", "--short"), done.text
