@@ -56,6 +56,7 @@ class Workspace:
         self.servers = Pool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
+        self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:
         """For work that has no caller."""

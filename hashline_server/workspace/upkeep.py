@@ -15,6 +15,7 @@ from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.watching.commits import watch_for_commits
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.renamed_files import follow_renames
 from hashline_server.workspace.workers import paced
@@ -74,6 +75,7 @@ class Upkeep:
         while time.monotonic() < deadline and await self._is_active_within(SAVE_DELAY_SECONDS):
             await asyncio.sleep(HINT_DELAY_SECONDS)
             used, suspected = workspace.activity.take()
+            watch_for_commits(workspace, self._watcher, used, suspected)
             async for path in paced(used):
                 if entry := workspace.documents.peek(path):
                     self._watcher.watch(path)

@@ -11,15 +11,19 @@ PERSON = "the user"  # The session of every editor, as agents read of it.
 YOU = "you"
 NOTHING_LEFT_FOR_YOU = "Nothing of that is left to undo: its lines have been changed or removed since."
 NO_LONGER_LISTED = "That change is no longer in the history."
+NOTHING_TO_BRING_BACK = "Nothing of that is missing any more."
 FEW_NAMES = 3
+TITLE_CHARACTERS = 32
 
 
-def author_for_person(session: str, kind: str, program: str) -> str:
+def author_for_person(session: str, kind: str, program: str, title: str | None = None) -> str:
     if session == PERSON or (not session and program == "editor"):
         return YOU
     if kind == "git":
         return kind
     agent, _, subagent = session.partition("/")
+    if title:
+        agent = f"“{title[: TITLE_CHARACTERS - 1].rstrip()}…”" if title[TITLE_CHARACTERS:] else f"“{title}”"
     return f"subagent {subagent} of {agent}" if subagent else agent or "another program"
 
 
@@ -29,7 +33,10 @@ def means_for_person(kind: str, program: str) -> str:
 
 
 def in_turns(author: str, turns: Sequence[int]) -> str:
-    return f"{author} in turn{'s' if turns[1:] else ''} {_and(list(map(str, turns)), 'turn')}" if turns else author
+    numbers = _and(list(map(str, turns)), "turn") if turns else ""
+    if len(turns) > FEW_NAMES:
+        return f"{author} in {numbers}"
+    return f"{author} in turn{'s' if turns[1:] else ''} {numbers}" if turns else author
 
 
 def undid(authors: Sequence[str], names: Sequence[str], is_one_hunk: bool) -> str:
@@ -40,6 +47,28 @@ def undid(authors: Sequence[str], names: Sequence[str], is_one_hunk: bool) -> st
 
 def redid(names: Sequence[str]) -> str:
     return f"Redid the changes in {_and(names, 'file')}."
+
+
+def brought_back(names: Sequence[str]) -> str:
+    return f"Brought back the changes in {_and(names, 'file')}."
+
+
+def wiped_out_by_agent(wiper: str, program: str, authors: Sequence[str], names: Sequence[str]) -> str:
+    means = f" ran {program}, and" if program else ""
+    return f"{wiper}{means} wiped out uncommitted work by {_and(authors, 'author')} in {_and(names, 'file')}."
+
+
+def dropped_unsaved(authors: Sequence[str], names: Sequence[str]) -> str:
+    return f"The unsaved text of {_and(names, 'file')} that you dropped had changes by {_and(authors, 'author')}."
+
+
+def kept_and_left(count: int, names: Sequence[str]) -> str:
+    verb = "stays" if count == 1 else "stay"
+    return f"{counted(count, 'change').capitalize()} that you had kept {verb} in {_and(names, 'file')}."
+
+
+def left_for_doubt(names: Sequence[str]) -> str:
+    return f"Not undone in {_and(names, 'file')}: changes that another agent may have made. Assign them first."
 
 
 def changed_since(authors: Sequence[str], is_whole_file: bool) -> str:

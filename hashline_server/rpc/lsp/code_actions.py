@@ -9,19 +9,14 @@ from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.protocol import results
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.rpc.lsp.commands import KEEP_COMMAND, UNDO_COMMAND, UNDO_EDIT_COMMAND
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.positions import lines_of
-from hashline_server.rpc.lsp.review import (
-    KEEP_COMMAND,
-    UNDO_COMMAND,
-    UNDO_EDIT_COMMAND,
-    author_of_hunk,
-    hunks_in,
-    is_at,
-)
+from hashline_server.rpc.lsp.review import author_of_hunk, hunks_in, is_at
 from hashline_server.workspace.editors.buffer import Buffer
+from hashline_server.workspace.history.authors import Authors
 from hashline_server.workspace.history.entries import entries_of
-from hashline_server.workspace.history.timeline import author_of, is_by_agent, role_of, writer_of
+from hashline_server.workspace.history.timeline import is_by_agent, role_of, writer_of
 from hashline_server.workspace.looks.editor_views import document_of, is_typed
 from hashline_server.workspace.state import Caller
 
@@ -37,7 +32,7 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
         caller, lines = editor.caller(), lines_of(params.range)
         hunks = await hunks_in(caller, buffer)
         here = [hunk for hunk in hunks if is_at(hunk, lines, buffer.text.line_count)]
-        commands += [command for hunk in here[:MAX_HUNKS] for command in _for_hunk(hunk)]
+        commands += [command for hunk in here[:MAX_HUNKS] for command in _for_hunk(Authors(caller), hunk)]
         if not here:
             commands += await _for_kept_edit(caller, buffer, lines.start)
         # An editor that asks at every move of the cursor would show a bulb on every line.
@@ -48,8 +43,8 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
     return [types.CodeAction(each.title, types.CodeActionKind.QuickFix, command=each) for each in commands]
 
 
-def _for_hunk(hunk: results.Hunk) -> Iterator[types.Command]:
-    what, choice = f"this change by {author_of_hunk(hunk)}", {"hunks": [hunk["id"]]}
+def _for_hunk(authors: Authors, hunk: results.Hunk) -> Iterator[types.Command]:
+    what, choice = f"this change by {author_of_hunk(authors, hunk)}", {"hunks": [hunk["id"]]}
     yield types.Command(f"Keep {what}", KEEP_COMMAND, arguments=[choice])
     if not hunk["isBlocked"]:
         yield types.Command(f"Undo {what}", UNDO_COMMAND, arguments=[choice])
@@ -62,7 +57,7 @@ async def _for_kept_edit(caller: Caller, buffer: Buffer, line: int) -> list[type
     entry = await writer_of(caller, buffer.path, line)
     if not (entry and entry.stands and is_by_agent(entry)):
         return []
-    title = f"Undo the whole edit by {author_of(entry)} that wrote this line"
+    title = f"Undo the whole edit by {Authors(caller).of(entry)} that wrote this line"
     return [types.Command(title, UNDO_EDIT_COMMAND, arguments=[public_id(entry.id)])]
 
 

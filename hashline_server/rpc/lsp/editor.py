@@ -217,6 +217,9 @@ class LspEditor:
         if visible := list(filter(self._can_see, paths)):
             self.peer.notify("hashline/entries", {"paths": visible})
 
+    def note_commit(self) -> None:
+        self.peer.notify("hashline/headMoved", {})
+
     def show_findings(self, buffer: Buffer, findings: list[Finding]) -> None:
         if self.visible_buffer(buffer.uri) is buffer:
             self._publish(buffer.uri, self._diagnostics(buffer.text, findings))

@@ -19,11 +19,12 @@ from hashline_server.protocol.uris import path_of
 from hashline_server.protocol.version import PROTOCOL, VERSION
 from hashline_server.rpc import calls, hooks
 from hashline_server.rpc.json_rpc import ProtocolError
-from hashline_server.rpc.lsp import code_actions, hover, inlay_hints, review
+from hashline_server.rpc.lsp import agents, code_actions, commands, hover, inlay_hints, review
 from hashline_server.rpc.lsp.converter import strictly, structured
 from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor, WillSaveParams
 from hashline_server.rpc.lsp.server import Server, current_request
 from hashline_server.workspace.history import verdicts
+from hashline_server.workspace.history.choices import Choice
 from hashline_server.workspace.replies.delivering import accept_on_sending
 
 FEATURES = FeatureManager()  # type: ignore[no-untyped-call]
@@ -50,7 +51,7 @@ def initialize(server: Server, params: types.InitializeParams) -> types.Initiali
         inlay_hint_provider=options.get("inlayHints") is not False,
         hover_provider=True,
         code_action_provider=True,
-        execute_command_provider=types.ExecuteCommandOptions(review.COMMANDS),
+        execute_command_provider=types.ExecuteCommandOptions(list(commands.COMMANDS)),
         workspace=types.WorkspaceOptions(types.WorkspaceFoldersServerCapabilities(True, True)),
         experimental={"hashline": {"protocol": PROTOCOL}},
     )
@@ -204,19 +205,34 @@ async def code_action(server: Server, params: types.CodeActionParams) -> list[ty
 
 @feature(types.WORKSPACE_EXECUTE_COMMAND)
 async def execute_command(server: Server, params: types.ExecuteCommandParams) -> dict[str, object]:
-    return await review.run_command(server.editor, params)
+    return await commands.run_command(server.editor, params)
 
 
 @feature("hashline/unreviewed")
 async def unreviewed(server: Server, params: object) -> dict[str, object]:
-    return await review.files_to_review(server.editor, strictly(params, review.UnreviewedParams))
+    return await review.files_to_review(server.editor, strictly(params, review.PathsParams))
 
 
 @feature("hashline/before")
 async def before(server: Server, params: object) -> dict[str, str | None]:
-    return {"text": await verdicts.text_before(server.editor.caller(), strictly(params, verdicts.Choice))}
+    return {"text": await verdicts.text_before(server.editor.caller(), strictly(params, Choice))}
 
 
 @feature("hashline/timeline")
 async def timeline(server: Server, params: object) -> dict[str, object]:
     return await review.recent_entries(server.editor, strictly(params, review.TimelineParams))
+
+
+@feature("hashline/losses")
+async def losses(server: Server, params: object) -> dict[str, object]:
+    return await review.lost_work(server.editor, strictly(params, review.PathsParams))
+
+
+@feature("hashline/knownAgents")
+def known_agents(server: Server, _: object) -> dict[str, object]:
+    return agents.known_agents(server.editor)
+
+
+@feature("hashline/uncommitted")
+async def uncommitted(server: Server, _: object) -> dict[str, object]:
+    return await agents.uncommitted(server.editor)

@@ -14,7 +14,8 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.review import author_of_hunk, hunks_in, is_at
 from hashline_server.system.store.entries import Edit
-from hashline_server.workspace.history.timeline import author_of, is_by_agent, writer_of
+from hashline_server.workspace.history.authors import Authors
+from hashline_server.workspace.history.timeline import is_by_agent, writer_of
 from hashline_server.workspace.looks.editor_views import document_of, is_typed
 
 
@@ -29,33 +30,36 @@ async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | N
         was_typed = is_typed(buffer, document, line)
     with suppress(Refusal):
         caller = editor.caller()
+        authors = Authors(caller)
         if was_typed:
             text += " · changed by you, and not yet saved"
         elif entry := await writer_of(caller, buffer.path, line):
-            text += f" · {_change(entry)}"
+            text += f" · {_change(authors, entry)}"
         for hunk in await hunks_in(caller, buffer):
             if hunk["removed"] and is_at(hunk, range(line, line + 1), buffer.text.line_count):
-                text += f"\n\n{_removal(hunk)}"
+                text += f"\n\n{_removal(authors, hunk)}"
     kind = types.MarkupKind.Markdown if editor.takes_markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text))
 
 
-def _change(entry: Edit) -> str:
-    author = author_of(entry)
+def _change(authors: Authors, entry: Edit) -> str:
+    author = authors.of(entry)
     if is_by_agent(entry):
         author = messages.in_turns(_as_text(author), [entry.turn] if entry.turn else [])
         author += messages.means_for_person(entry.kind, entry.program and _as_text(entry.program))
+    elif entry.candidates:
+        author = _as_text(author)
     when = datetime.fromtimestamp(entry.time).strftime("%Y-%m-%d %H:%M:%S")
     return f"changed by {author} at {when} (entry `{public_id(entry.id)}`)"
 
 
-def _removal(hunk: results.Hunk) -> str:
+def _removal(authors: Authors, hunk: results.Hunk) -> str:
     rows = [f"-{line}" for line in hunk["removedLines"]]
     if unshown := hunk["removed"] - len(rows):
         rows.append(f" and {unshown:,} more")
     body = "\n".join(rows)
     fence = _fence_for(body, 3)
-    return f"Removed by {_as_text(author_of_hunk(hunk))}:\n{fence}diff\n{body}\n{fence}"
+    return f"Removed by {_as_text(author_of_hunk(authors, hunk))}:\n{fence}diff\n{body}\n{fence}"
 
 
 def _as_text(name: str) -> str:

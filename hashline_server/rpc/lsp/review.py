@@ -1,55 +1,56 @@
-"""The review, for an editor: what is left of it, the history, and the commands that keep and undo."""
+"""The review, for an editor: what is left of it, the history, and the work that has been lost."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lsprotocol import types
-
 from hashline_server.core import messages
-from hashline_server.core.history.edit_ids import iso_time
+from hashline_server.core.authorship.review import ReviewHunk
+from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.protocol import results
-from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.rpc.lsp.converter import strictly
 from hashline_server.rpc.lsp.editor import LspEditor
+from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.editors.buffer import Buffer
-from hashline_server.workspace.history import timeline, verdicts
+from hashline_server.workspace.history import timeline
+from hashline_server.workspace.history.authors import Authors
+from hashline_server.workspace.history.losses import Loss, losses_in
 from hashline_server.workspace.history.review import hunk_details
+from hashline_server.workspace.history.selections import id_of
 from hashline_server.workspace.history.unreviewed import FileReview, Share, reviews_of
-from hashline_server.workspace.history.verdicts import Choice, Verdict
-from hashline_server.workspace.replies.delivering import accept_on_sending
+from hashline_server.workspace.history.verdicts import name_of
 from hashline_server.workspace.state import Caller
-
-KEEP_COMMAND = "hashline.keep"
-UNDO_COMMAND = "hashline.undo"
-UNDO_EDIT_COMMAND = "hashline.undoEdit"
-COMMANDS = [KEEP_COMMAND, UNDO_COMMAND, UNDO_EDIT_COMMAND]
+from hashline_server.workspace.watching.commits import follow_commits
 
 
 @dataclass
-class UnreviewedParams:
+class PathsParams:
     paths: list[str] | None = None
 
 
 @dataclass
 class TimelineParams:
     limit: int = 100
+    agent: str | None = None
 
 
-async def files_to_review(editor: LspEditor, params: UnreviewedParams) -> dict[str, object]:
+async def files_to_review(editor: LspEditor, params: PathsParams) -> dict[str, object]:
     """Each path that was asked for has a record, so that an editor can tell when nothing is left there."""
     caller = editor.caller()
     paths = ["/"] if params.paths is None else _within_reach(caller, params.paths)
     found, is_truncated = await reviews_of(caller, paths, with_shares=True)
     reviews = {path: FileReview(path) for path in paths if params.paths}
     reviews |= {review.path: review for review in found}
+    authors, worktrees = Authors(caller), follow_commits(caller, [*caller.roots.folders, *reviews])
     files = [
         {
             "path": path,
             "uri": editor.uri_of(path),
             "version": next((version for buffer, version in review.versions.items() if buffer.editor is editor), None),
-            "hunks": [_with_author(hunk_details(path, hunk)) for hunk in review.hunks],
-            "shares": list(map(_share_details, review.shares)),
+            "hunks": [_hunk_details(authors, path, hunk) for hunk in review.hunks],
+            "shares": [_share_details(authors, path, share) for share in review.shares],
+            "isText": review.is_text,
+            "isInGit": worktrees[path] is not None,
+            "oldUri": review.renamed_from and editor.uri_of(review.renamed_from),
         }
         for path, review in reviews.items()
     ]
@@ -62,8 +63,8 @@ async def hunks_in(caller: Caller, buffer: Buffer) -> list[results.Hunk]:
     return [hunk_details(review.path, hunk) for review in reviews for hunk in review.hunks]
 
 
-def author_of_hunk(hunk: results.Hunk) -> str:
-    return messages.in_turns(messages.author_for_person(hunk["session"], hunk["kind"], ""), hunk["turns"])
+def author_of_hunk(authors: Authors, hunk: results.Hunk) -> str:
+    return messages.in_turns(authors.named(hunk["session"], hunk["kind"], "", hunk["candidates"]), hunk["turns"])
 
 
 def is_at(hunk: results.Hunk, lines: range, line_count: int) -> bool:
@@ -76,29 +77,14 @@ def is_at(hunk: results.Hunk, lines: range, line_count: int) -> bool:
 
 
 async def recent_entries(editor: LspEditor, params: TimelineParams) -> dict[str, object]:
-    entries = await timeline.timeline(editor.caller(), max(params.limit, 1))
+    entries = await timeline.timeline(editor.caller(), max(params.limit, 1), params.agent)
     return {"entries": [{**entry, "uris": list(map(editor.uri_of, entry["paths"]))} for entry in entries]}
 
 
-async def run_command(editor: LspEditor, params: types.ExecuteCommandParams) -> dict[str, object]:
-    if params.command not in COMMANDS or len(params.arguments or []) != 1:
-        raise Refusal(Code.E_BAD_SHAPE, f"The commands are {', '.join(COMMANDS)}, and each takes one argument.")
-    [argument] = params.arguments or []
-    fields = {"entries": [argument]} if params.command == UNDO_EDIT_COMMAND else argument
-    choice, caller = strictly(fields, Choice), editor.caller()
-    verdict = Verdict()
-    try:
-        if params.command == KEEP_COMMAND:
-            await verdicts.keep(caller, choice)
-        else:
-            verdict = await verdicts.undo(caller, choice)
-    except Refusal as refusal:
-        is_unknown = refusal.code == Code.E_NOTHING_TO_UNDO
-        verdict.left.append(messages.NO_LONGER_LISTED if is_unknown else f"{messages.reason_for_person(refusal)}.")
-    await accept_on_sending(caller.workspace, caller.session, caller.call, lambda: True)
-    if message := " ".join(filter(None, [verdict.done, *verdict.left])):
-        editor.tell(message, is_warning=bool(verdict.left))
-    return {"done": verdict.done, "left": verdict.left, "entries": verdict.entries, "isRedo": verdict.is_redo}
+async def lost_work(editor: LspEditor, params: PathsParams) -> dict[str, object]:
+    caller = editor.caller()
+    losses = await losses_in(caller, None if params.paths is None else _within_reach(caller, params.paths))
+    return {"losses": [_loss_details(editor, caller, loss) for loss in losses]}
 
 
 def _within_reach(caller: Caller, paths: list[str]) -> list[str]:
@@ -110,15 +96,42 @@ def _within_reach(caller: Caller, paths: list[str]) -> list[str]:
     return found
 
 
-def _with_author(hunk: results.Hunk) -> dict[str, object]:
-    return {**hunk, "author": author_of_hunk(hunk)}
+def _loss_details(editor: LspEditor, caller: Caller, loss: Loss) -> dict[str, object]:
+    authors, wiper = Authors(caller), loss.wiper
+    names = [name_of(caller, path) for path in loss.paths]
+    losers = list(dict.fromkeys(authors.of(act.step.maker) for act in loss.acts))
+    if wiper:
+        program = wiper.program if wiper.kind == Kind.SHELL else ""
+        message = messages.wiped_out_by_agent(authors.of(wiper), program, losers, names)
+    else:
+        message = messages.dropped_unsaved(losers, names)
+    return {
+        "id": public_id(wiper.entry if wiper else max(act.step.maker.entry for act in loss.acts)),
+        "wasUnsaved": wiper is None,
+        "message": message,
+        "uris": list(map(editor.uri_of, loss.paths)),
+        "hunks": [id_of(loss.acts)],
+    }
 
 
-def _share_details(share: Share) -> dict[str, object]:
+def _hunk_details(authors: Authors, path: str, hunk: ReviewHunk) -> dict[str, object]:
+    details = hunk_details(path, hunk)
+    return {
+        **details,
+        "author": author_of_hunk(authors, details),
+        "isLayout": all(act.hunk.is_layout for act in hunk.acts),
+    }
+
+
+def _share_details(authors: Authors, path: str, share: Share) -> dict[str, object]:
     latest, hunks = share
     return {
         "session": latest.session,
-        "author": messages.author_for_person(latest.session, latest.kind, latest.program),
+        "candidates": list(latest.candidates),
+        "author": authors.of(latest),
+        "title": authors.title_of(latest.session),
+        "prompt": authors.prompt_of(latest.session, latest.turn),
+        "hunks": [_hunk_details(authors, path, hunk) for hunk in hunks],
         "turn": latest.turn,
         "time": iso_time(latest.time),
         "action": next((hunk.action for hunk in hunks if hunk.action != "edited"), "edited"),

@@ -105,6 +105,11 @@ class Changes:
             for edit, position, kept, undone in self._database.rows(sql, *span)
         }
 
+    def has_kept_acts(self, edit_id: int) -> bool:
+        """Tells it of an entry that a person is asked to review."""
+        sql = "SELECT 1 FROM changes WHERE edit = ? AND typeof(whole) = 'blob' AND kept IS NOT '[]' LIMIT 1"
+        return bool(list(self._database.rows(sql, edit_id)))
+
     def set_kept(self, edit_id: int, position: int, kept: Collection[str] | None) -> None:
         """None says that all of the change's acts are kept."""
         sql = "UPDATE changes SET kept = ? WHERE edit = ? AND position = ?"

@@ -16,9 +16,9 @@ from hashline_server.workspace.state import Caller
 
 async def agents(caller: Caller, params: methods.Agents) -> Result[results.AgentsDetails]:
     own = caller.guard.worktree_of(caller.roots.cwd) or caller.roots.cwd
-    listed = await _agents_in(caller, own)
+    listed = await agents_in(caller, own)
     for worktree in other_worktrees(caller):
-        listed += await _agents_in(standing_in(caller, worktree, [worktree]), worktree)
+        listed += await agents_in(standing_in(caller, worktree, [worktree]), worktree)
     reply = Reply(caller)
     reply.warn()
     if not all(reply.say(row) for agent in listed for row in _rows(agent, own)):
@@ -28,7 +28,7 @@ async def agents(caller: Caller, params: methods.Agents) -> Result[results.Agent
     return Result(reply.text(), {"agents": listed, "warnings": reply.warnings})
 
 
-async def _agents_in(caller: Caller, worktree: str) -> list[results.Agent]:
+async def agents_in(caller: Caller, worktree: str) -> list[results.Agent]:
     work: dict[str, list[Work]] = {}
     for each in await pending_work(caller, worktree):
         work.setdefault(each.agent, []).append(each)

@@ -71,6 +71,9 @@ class Editor(Protocol):
     def note_entry(self, paths: list[str]) -> None:
         """The history has a new entry for these files, or one has changed."""
 
+    def note_commit(self) -> None:
+        """HEAD has moved in a repository, which may have settled some work."""
+
     def show_findings(self, buffer: "Buffer", findings: list[Finding]) -> None: ...
 
     def show_findings_in_closed(self, path: str, text: Text, findings: list[Finding]) -> None:

@@ -69,6 +69,10 @@ class Buffers:
 
     def note_save(self, buffer: Buffer) -> None:
         buffer.saved()
+        self.note_written(buffer)
+
+    def note_written(self, buffer: Buffer) -> None:
+        """The disk has been given this buffer's text."""
         self._saves.append((buffer.path, likeness(buffer.text.data), time.time()))
 
     def has_saved(self, path: str, text: Text | None, changed_at: float) -> bool:

@@ -53,8 +53,8 @@ async def unkeep(caller: Caller, params: methods.Unkeep) -> Result[results.Detai
     return Result(f"Put {messages.counted(len(params.hunks), 'change')} back in the review.", {"warnings": []})
 
 
-async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) -> None:
-    """Raises Refusal, and then marks nothing."""
+async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) -> list[Act]:
+    """Gives the acts that it has marked. Raises Refusal, and then marks nothing."""
     changes, found = caller.workspace.store.changes, []
     for known in selection.files:
         async with woven(caller, known) as file:
@@ -74,6 +74,7 @@ async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) 
             if step.maker.agent or step.maker.candidates:
                 changes.set_kept(*place, None if kept >= keys else kept)
     caller.workspace.tell_editors_of([known.path for known, acts in found if acts])
+    return [act for _, acts in found for act in acts]
 
 
 def hunk_details(path: str, hunk: ReviewHunk) -> results.Hunk:

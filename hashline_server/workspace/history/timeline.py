@@ -5,7 +5,9 @@ from typing import Literal
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id
 from hashline_server.protocol import methods, results
-from hashline_server.system.store.entries import Edit, Kind
+from hashline_server.system.store.agents import conversation_of
+from hashline_server.system.store.entries import Edit, Fate, Kind
+from hashline_server.workspace.history.authors import Authors
 from hashline_server.workspace.history.blame import blame
 from hashline_server.workspace.history.listing import history
 from hashline_server.workspace.state import Caller
@@ -15,15 +17,19 @@ Role = Literal["change", "undo", "redo"]
 
 class TimelineEntry(results.Entry):
     author: str
+    title: str | None
+    prompt: str | None
     isByAgent: bool
+    isKept: bool
     role: Role
     wipedOutByAuthor: str | None
 
 
-async def timeline(caller: Caller, limit: int) -> list[TimelineEntry]:
-    """Newest first."""
-    found: list[TimelineEntry] = []
-    for details in (await history(caller, methods.History(limit=limit))).details["edits"]:
+async def timeline(caller: Caller, limit: int, agent: str | None = None) -> list[TimelineEntry]:
+    """Gives the entries of everyone, or of one agent and its subagents, newest first."""
+    store, authors, found = caller.workspace.store, Authors(caller), list[TimelineEntry]()
+    by = None if agent is None else [each for each in sessions_here(caller) if agent in (each, conversation_of(each))]
+    for details in (await history(caller, methods.History(limit=limit, by=by))).details["edits"]:
         if entry := _entry(caller, details["id"]):
             wiper = _entry(caller, details["wipedOutBy"])
             # An undo that goes file by file, or hunk by hunk, takes back no entry whole.
@@ -31,24 +37,29 @@ async def timeline(caller: Caller, limit: int) -> list[TimelineEntry]:
             found.append(
                 {
                     **details,
-                    "undone": details["undone"] or was_undone,
-                    "author": author_of(entry),
+                    "undone": (details["undone"] and entry.fate is not Fate.DISCARDED) or was_undone,
+                    "author": authors.of(entry),
+                    "title": authors.title_of(entry.session),
+                    "prompt": authors.prompt_of(entry.session, entry.turn),
                     "isByAgent": is_by_agent(entry),
+                    "isKept": entry.is_reviewed and store.changes.has_kept_acts(entry.id),
                     "role": role_of(caller, entry),
-                    "wipedOutByAuthor": author_of(wiper) if wiper and not was_undone else None,
+                    "wipedOutByAuthor": authors.of(wiper) if wiper and not was_undone else None,
                 }
             )
     return found
+
+
+def sessions_here(caller: Caller) -> list[str]:
+    """Gives those that have changed a file in the caller's roots."""
+    history = caller.workspace.store.history
+    return sorted({session for root in caller.roots.folders for session in history.sessions(root)})
 
 
 async def writer_of(caller: Caller, path: str, line: int) -> Edit | None:
     """`line` counts from 0. Raises Refusal."""
     lines = (await blame(caller, methods.Blame(path, offset=line + 1, limit=1))).details["lines"]
     return _entry(caller, lines[0]["id"]) if lines else None
-
-
-def author_of(entry: Edit) -> str:
-    return messages.author_for_person(entry.session, entry.kind, entry.program)
 
 
 def is_by_agent(entry: Edit) -> bool:

@@ -28,6 +28,8 @@ class Share(NamedTuple):
 @dataclass
 class FileReview:
     path: str
+    is_text: bool = True
+    renamed_from: str | None = None  # Its name without the renames that are left to review.
     hunks: list[ReviewHunk] = field(default_factory=list)  # From the top.
     shares: list[Share] = field(default_factory=list)
     versions: dict[Buffer, int] = field(default_factory=dict)  # Of the buffers that have just these lines.
@@ -69,6 +71,9 @@ def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: boo
         for of_turn in turns:
             if shown := hunks if len(turns) == 1 else reviewing.hunks_of(of_turn):
                 review.shares.append(Share(of_turn[-1].step.maker, shown))
+    review.is_text = weave.version.is_text or not weave.version.exists or not weave.version.line_count
+    if (old_path := weave.path_with({act.hunk for hunk in review.hunks for act in hunk.acts})) != weave.path_with():
+        review.renamed_from = old_path
     review.hunks.sort(key=lambda hunk: hunk.start)
 
 

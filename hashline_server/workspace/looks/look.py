@@ -121,8 +121,9 @@ async def _disk_copy(
 
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:
     """The disk may have a buffer's text before the editor has told of the save."""
-    for buffer in workspace.buffers.unsaved(path):
-        if likeness(buffer.text.data) == changed.likeness:
+    for buffer in workspace.buffers.of(path):
+        if (buffer.is_unsaved or buffer.said_dirty) and likeness(buffer.text.data) == changed.likeness:
+            workspace.buffers.note_written(buffer)
             workspace.fates.note_holder(path, buffer.text)
 
 

@@ -6,6 +6,7 @@ import pytest
 from tests.support.claude import Claude
 from tests.support.daemons import Daemon, wait_for
 from tests.support.git import GIT_ENV, git
+from tests.support.reviewer import Reviewer
 from tests.workspace.texts import numbered_lines
 
 
@@ -86,3 +87,8 @@ def alice(worker):
 @pytest.fixture
 def bob(worker):
     return worker("bob")
+
+
+@pytest.fixture
+def you(daemon, root):
+    return Reviewer(daemon, root)

@@ -6,35 +6,11 @@ import pytest
 
 from tests.support.claude import Claude
 from tests.support.editors import Editor
+from tests.support.reviewer import Reviewer
 from tests.support.wire import Refused, refused
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
-
-
-class Reviewer:
-    def __init__(self, daemon, root):
-        self._wire = daemon.connect(root, editor=True)
-
-    def run(self, command, **choice):
-        return self._wire.request("workspace/executeCommand", {"command": f"hashline.{command}", "arguments": [choice]})
-
-    def files(self, **params):
-        return self._wire.request("hashline/unreviewed", params)["files"]
-
-    def hunks(self):
-        return [hunk for file in self.files() for hunk in file["hunks"]]
-
-    def before(self, **choice):
-        return self._wire.request("hashline/before", choice)["text"]
-
-    def timeline(self):
-        return self._wire.request("hashline/timeline", {})["entries"]
-
-
-@pytest.fixture
-def you(daemon, root):
-    return Reviewer(daemon, root)
 
 
 @pytest.fixture
