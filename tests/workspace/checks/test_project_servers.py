@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hashline_server.system.servers.consent import Consent
+from hashline_server.workspace.servers import runner
 from tests.support.checks import problems, swap, told
 from tests.support.daemons import wait_for
 from tests.support.editors import Editor
@@ -126,6 +127,17 @@ def test_a_hung_server_does_not_outlive_the_daemon(launch, root, put, kill):
         os.kill(pid, signal.SIGSTOP)
     daemon.stop(kill=kill)
     wait_for(lambda: not any(map(is_alive, pids)))
+
+
+def _idle_at_once():
+    runner.IDLE_SECONDS = 0
+
+
+def test_an_idle_server_ends_and_comes_back(launch, root):
+    agent = launch(_idle_at_once).connect(root, session="a")
+    for name in ("a.py", "b.py"):
+        assert problems(told(agent, agent.write(name, "x = y\n"))) == [f"{name}:1 F821"]
+        wait_for(lambda: not agent.request("hashline/servers")["running"])
 
 
 def test_a_protected_file_is_neither_shown_nor_quoted(allow, configure, agent):
