@@ -20,14 +20,14 @@ def ask(run: Run, name: str, body: str) -> str:
 
 def main(run: Run, words: list[str]) -> None:
     match words:
-        case ["list" | "close" | "task" as name]:
+        case ["list" | "show" | "close" | "task" as name]:
             body = ""
         case [name]:
             body = sys.stdin.buffer.read().decode()
         case [name, body]:
             pass
         case _:
-            sys.exit("usage: tool list | task N | NAME [JSON] | close")
+            sys.exit("usage: tool list | task N | NAME [JSON] | show | reply | close")
     try:
         text = ask(run, name, body)
     except (Failed, OSError) as error:

@@ -1,13 +1,15 @@
-"""Holds a run's tools open, passes the model's calls on to them, and logs each."""
+"""Holds a run's tools or its host open, passes the model's calls on, and logs each."""
 
 import json
 import os
 import socket
 import subprocess
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from benchmarks.cost.host.seat import Seat, seat_of
 from benchmarks.cost.projects import PROJECTS
 from benchmarks.cost.relay.toolset import Toolset, compact_json, toolset_of
 from benchmarks.cost.run import BEFORE_ANY_TASK, Call, Run
@@ -45,6 +47,13 @@ class Relay:
         return number
 
 
+@contextmanager
+def _relay_of(run: Run) -> Iterator[Relay]:
+    with toolset_of(run) as tools:
+        run.definitions.write_text(tools.definitions, encoding="utf-8")
+        yield Relay(run, tools)
+
+
 def start_relay(run: Run) -> None:
     """Returns once it takes calls."""
     log = run.folder / "relay.log"
@@ -67,19 +76,18 @@ def start_relay(run: Run) -> None:
 def serve(run: Run) -> None:
     # A socket's path is limited to about 100 bytes, and a run's is not.
     os.chdir(run.folder)
-    with socket.socket(socket.AF_UNIX) as listener, toolset_of(run) as tools:
-        run.definitions.write_text(tools.definitions, encoding="utf-8")
+    with socket.socket(socket.AF_UNIX) as listener, seat_of(run) if run.setup().is_in_host else _relay_of(run) as relay:
         listener.bind(run.socket.name)
         listener.listen()
         listener.settimeout(ABANDONED_AFTER_SECONDS)
         print(READY, end="", flush=True)
         sys.stdout = sys.stderr  # Nobody reads the pipe from here on.
-        closer = _answer_until_closed(listener, Relay(run, tools))
+        closer = _answer_until_closed(listener, relay)
     with closing(closer):
         closer.send({"text": "Closed."})
 
 
-def _answer_until_closed(listener: socket.socket, relay: Relay) -> JsonLines:
+def _answer_until_closed(listener: socket.socket, relay: Relay | Seat) -> JsonLines:
     """Returns the caller that said `close`, to be answered when the tools have stopped."""
     while True:
         caller = JsonLines(listener.accept()[0])
