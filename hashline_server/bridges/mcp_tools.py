@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     Schema = dict[str, Any]
 
+# Claude Code keeps the other tools behind a search, so that not every request pays for their definitions.
+_EVERYDAY_TOOLS = ("read", "edit", "patch", "write")
+
 
 class Dialect:
     """The daemon takes the hidden fields too."""
@@ -32,8 +35,7 @@ def definitions(dialect: Dialect) -> list[Schema]:
             "description": description,
             "inputSchema": _input_schema(TOOL_METHODS[name], dialect.hidden_fields.union(PERSONS_FIELDS.get(name, ()))),
             "annotations": _hints(TOOL_METHODS[name]),
-            # Claude Code would hide the tool behind a search.
-            "_meta": {"anthropic/alwaysLoad": True},
+            "_meta": {"anthropic/alwaysLoad": name in _EVERYDAY_TOOLS},
         }
         for name, description in dialect.descriptions.items()
     ]
@@ -88,7 +90,7 @@ def _list_schema(items: Schema) -> Schema:
 _ITEMS = (
     "Put all that you need, searches too, in one call. Items of `paths`:\n"
     "`=~ regex`, or `src =~ regex` in a file, folder or glob: the matches, with the code around them if they are few\n"
-    "`#total`, `#Cart.total`, `a.py#total`: that definition or heading, whole, with no search first\n"
+    "`#total`, `#Cart.total`, `a.py#total`: that definition or heading, whole, and its imports, with no search first\n"
     "`a.py#Cart.total uses`: each line that uses it, by a language server\n"
     "`a.py:10-40`; `a.py` (images too); a folder or glob lists its files\n"
     "Each row is dear, and an edit needs only the lines that it touches. So do not read whole files or classes: "
@@ -108,7 +110,7 @@ ANCHORS = Dialect(
             f'until that line changes. {_ITEMS} Example: {{"paths":["#total","src =~ vat|RATE","NEWS.md:1-9"]}}'
         ),
         "search": (f"{_SEARCH}Matches are rows `12 aB3│text`: edit by their anchors at once."),
-        "outline": ("List a file's definitions or headings as `12-40 aB3│def load():`."),
+        "outline": ("List the definitions or headings of a file, or of `a.py#Cart`, as `12-40 aB3│def load():`."),
         "edit": (
             "Make all of a task's edits, in any files, in one call: all land or none. Anchors mean the text before "
             "the call. Type only what is new. An edit without `path` has that of the one before. SPAN is the anchor "
@@ -120,7 +122,8 @@ ANCHORS = Dialect(
             "`regex` ($1). Best for part of a line. A rename is one search and one edit, with glob, word and all\n"
             "rename_symbol: first, old, new: only that definition, in all files. Read its `uses` first\n"
             "indent: SPAN, by (levels, negative dedents). With inserts at its ends it wraps code\n"
-            "move, copy: SPAN, GAP, dest_path, by. Like indent, it needs only the span's ends seen\n"
+            "move, copy: SPAN, GAP, dest_path, by. Like indent, it needs only the span's ends seen, "
+            "or with `block` its first line\n"
             "create: content (moves and copies to its `$` may then fill it)\n"
             "delete, rename (dest_path): the file\n"
             f"{_RETRY} A result is exact, and reports new problems, or what went unchecked: "

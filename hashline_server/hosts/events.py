@@ -100,13 +100,20 @@ class Running:
 
 
 @dataclass
+class Printed:
+    """All the calls of one reply have ended. These are its commands, each with its output as the model is given it."""
+
+    outputs: list[tuple[str, str]]
+
+
+@dataclass
 class BackgroundEnd:
     """A command has ended that went on after its call did."""
 
     call_id: str
 
 
-Event = Start | Prompt | Stop | End | OurCall | Shown | Editing | Running | BackgroundEnd
+Event = Start | Prompt | Stop | End | OurCall | Shown | Editing | Running | Printed | BackgroundEnd
 
 TICKET_FIELD = "ticket"
 

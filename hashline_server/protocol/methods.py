@@ -277,7 +277,7 @@ class Search(Method["results.SearchDetails"], changes_files=False, is_slow=True)
 class Outline(Method["results.OutlineDetails"], changes_files=False):
     """List a file's definitions or headings"""
 
-    path: Path = field("the file")
+    path: Path = field("the file, or one definition in it, as in a.py#Cart")
     format: Format | None = field(FORMAT, default=None)
 
 

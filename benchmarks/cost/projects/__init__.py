@@ -33,6 +33,7 @@ class Project:
     test_does: str
     checks: Path
     tasks: list[Task]
+    source: str = "."
     libraries: list[str] = field(default_factory=list)
     leave_out: list[str] = field(default_factory=list)
 
@@ -41,7 +42,7 @@ class Project:
 
     def command(self, arguments: list[str]) -> list[str]:
         """The project's interpreter with these arguments, to be run in its repository."""
-        return [*self.language.interpreter(self.libraries), *arguments]
+        return [*self.language.interpreter(self.source, self.libraries), *arguments]
 
 
 def _task(fault: dict[str, str] | None = None, **fields: Any) -> Task:

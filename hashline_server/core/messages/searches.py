@@ -80,8 +80,15 @@ def has_conflicts(file: str, conflicts: list[range]) -> str:
     return f"[{file} has the markers of a merge conflict at {listed(list(map(lines_named, conflicts)))}.]"
 
 
-def no_matches(glob: str | None, left_out: list[str]) -> str:
-    text = f"No matches: the glob {quoted(glob)} matches no file." if glob else "No matches."
+def imports_follow(used_only_here: list[str]) -> str:
+    alone = f". Nothing else in the file uses {listed(used_only_here)}" if used_only_here else ""
+    return f"[It uses these imports{alone}.]"
+
+
+def no_matches(item: str, glob: str | None, left_out: list[str]) -> str:
+    """`item` is the one of a read's items that asked, if any."""
+    text = f"No matches for {quoted(item)}" if item else "No matches"
+    text += f": the glob {quoted(glob)} matches no file." if glob else "."
     return f"{text} Left out as ignored or protected: {listed(left_out)}." if left_out else text
 
 

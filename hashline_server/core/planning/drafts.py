@@ -195,7 +195,7 @@ class Draft:
         if text.line_count > MAX_LINES:
             raise messages.too_large(self.file.name, "lines")
         raw = encode(file.name, text, file.encoding)
-        gist = Gist(self.reworks.substituted, self._indented, self._arrivals())
+        gist = Gist(self.reworks.substituted, self._indented, self._arrivals(), self.reworks.samples)
         return FileChange(file, raw, text, hunks, destination=destination, rewritten=rewritten, gist=gist)
 
     def _require_room(self) -> None:

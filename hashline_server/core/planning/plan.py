@@ -21,11 +21,12 @@ class Action(Enum):
 
 
 class Gist(NamedTuple):
-    """How lines came to change, so that a result need not show each. The first two count the old lines."""
+    """How lines came to change, so that a result need not show each. All but `arrivals` count the old lines."""
 
     substituted: Set[int] = frozenset()
     indented: Sequence[range] = ()
     arrivals: Sequence[int] = ()  # The first of each run of lines that was moved or copied here.
+    samples: Sequence[range] = ()  # The first match of each regex.
 
 
 @dataclass(slots=True, frozen=True)

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.identity.diff import gaps_between
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.growth import Growth
 from hashline_server.core.planning.hunks import NewLine
-from hashline_server.core.requests.batch import Op
+from hashline_server.core.requests.batch import Op, Substitute
 from hashline_server.core.requests.patterns import Pattern
 from hashline_server.core.text.indentation import shifted_line
 from hashline_server.core.text.text import Text, body_of, ending_of, with_lf
@@ -71,6 +72,16 @@ def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth:
     return hits
 
 
+def lines_changed_by(hit: Hit, text: Text) -> list[range]:
+    """Gives a match's lines, less those that it puts back as they were. New lines count for their two neighbours."""
+    if len(hit.lines) == 1:
+        return [hit.lines]
+    old = _ended(text, hit.lines)
+    new = Text(old.data[: hit.start] + hit.new + old.data[hit.stop :])
+    runs = [gap.old or range(max(gap.old.start - 1, 0), gap.old.stop + 1) for gap in gaps_between(old, new)]
+    return [hit.lines[run.start : run.stop] for run in runs] or [hit.lines]
+
+
 class Reworks:
     def __init__(self, file: File, served: Served) -> None:
         self._file, self._served = file, served
@@ -78,10 +89,13 @@ class Reworks:
         self._pieces: dict[int, Piece] = {}  # By their first line.
         self._ends: dict[int, Piece] = {}  # Those of several lines, by each of their later lines.
         self.substituted: set[int] = set()
+        self.samples: list[range] = []  # The first match of each regex.
         self.ends_last_line = False  # Whether a file that had no final newline is given one.
 
-    def add_hits(self, op: Op, hits: list[Hit]) -> None:
+    def add_hits(self, op: Substitute, hits: list[Hit]) -> None:
         self._hits += [(hit, op) for hit in hits]
+        if op.pattern.is_regex:
+            self.samples += [hit.lines for hit in hits[:1]]
 
     def make_substitutions(self) -> list[tuple[Op, Refusal]]:
         """Gives the operations whose matches overlap another's."""

@@ -1,4 +1,4 @@
-"""Whether a substitution may go ahead: it matches as often as it must, and only in lines that were seen."""
+"""Whether a substitution may go ahead: it matches as often as it must, and changes only lines that were seen."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 from hashline_server.core import messages
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.reworks import Hit
+from hashline_server.core.planning.reworks import Hit, lines_changed_by
 from hashline_server.core.requests.batch import Substitute
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
@@ -40,13 +40,18 @@ def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
         return [(op, messages.many_matches(where, op.pattern.old, count, *(Excerpt(*place) for place in places)))]
     found = []
     for search in searches:
-        anchors = search.file.document.anchors
-        runs = [
-            run for hit in search.hits for run in search.served.unfamiliar(anchors, hit.lines, search.glimpse_will_do)
-        ]
-        if runs:
+        if runs := [run for hit in search.hits for run in _unseen_changes(search, hit)]:
             found.append((search.op, messages.matches_unseen(Excerpt(search.file.path, range(0), runs))))
     return found
+
+
+def _unseen_changes(search: Matches, hit: Hit) -> list[range]:
+    document = search.file.document
+    return [
+        run
+        for lines in lines_changed_by(hit, document.text)
+        for run in search.served.unfamiliar(document.anchors, lines, search.glimpse_will_do)
+    ]
 
 
 def _near_misses(search: Matches) -> list[Excerpt]:

@@ -9,6 +9,7 @@ from msgspec import structs
 from hashline_server.core import messages
 from hashline_server.core.history.outcome import Outcome, ShownDelta
 from hashline_server.core.identity.anchors import NONE
+from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import Page, joined
 
 MAX_REMOVED_ROWS = 12
@@ -19,7 +20,7 @@ class Brevity(Enum):
 
     FULL = None
     BRIEF = 10
-    TERSE = 3  # And no context, and no rows at all for a change in many places.
+    TERSE = 3  # And no context. Of a change in many places, only what its author did not type.
 
 
 class DiffRows:
@@ -56,6 +57,25 @@ class DiffRows:
                 return cut_at
             position = delta.new_stop + len(below)
         return None
+
+    def show_untyped(self, file: File, most: int) -> int:
+        """Shows how lines came out that were moved, indented or made by a regex, and gives the number of places."""
+        gist, page = self._outcome.change.gist, self._page
+        reworked = [*gist.indented, *gist.samples]
+        places = []
+        for delta, _, _ in _condensed(self._outcome, self._brevity, omits_substitutions=False):
+            old = range(delta.old_start, delta.old_start + max(len(delta.old_lines), 1))
+            new = range(delta.new_start, delta.new_stop)
+            is_reworked = any(run.start < old.stop and old.start < run.stop for run in reworked)
+            if new and (is_reworked or any(line in new for line in gist.arrivals)):
+                places.append(new)
+            if len(places) >= most:
+                break
+        places = places[:most]
+        for index, lines in enumerate(places):
+            if page.say("…") if index else page.heading(file, always=True):
+                self.show_new_lines(lines, "+")
+        return len(places)
 
     def show_new_lines(self, lines: range, sign: str) -> int | None:
         """Of a long run, the first and the last."""

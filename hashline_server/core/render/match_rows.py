@@ -35,13 +35,23 @@ WHOLE_DEFINITIONS = Surroundings(block_lines=200, near=2)
 
 
 class MatchRows:
-    """`columns` has each matching line, with the offset of its match."""
+    """`columns` has each matching line, with the offset of its match.
+
+    `elsewhere` are the lines that the same reply shows anyway, which are not repeated as surroundings. It gains those
+    that are shown here.
+    """
 
     def __init__(
-        self, page: Page, file: File, columns: dict[int, int], around: Surroundings, symbols: list[Symbol]
+        self,
+        page: Page,
+        file: File,
+        columns: dict[int, int],
+        around: Surroundings,
+        symbols: list[Symbol],
+        elsewhere: set[int] | None = None,
     ) -> None:
         self._page, self._file, self._columns, self._around, self._symbols = page, file, columns, around, symbols
-        self._text = file.document.text
+        self._text, self._elsewhere = file.document.text, set() if elsewhere is None else elsewhere
 
     def show(self, matches_to_come: int) -> list[int]:
         """Gives the matches that fitted."""
@@ -54,6 +64,7 @@ class MatchRows:
                 self._page.say("…")
             if (reached := self._show_run(run)) < run.stop:
                 return [line for line in self._columns if line < reached]
+            self._elsewhere.update(run)
         return list(self._columns)
 
     def _runs(self, spare_room: int) -> list[range]:
@@ -61,6 +72,8 @@ class MatchRows:
         for line in self._columns:
             runs.append(self._near(line, self._around.context))
             for block in self._blocks_for(line):
+                if self._elsewhere.issuperset(block):
+                    continue
                 if block not in runs and (size := self._page.size_of(self._text, block)) <= spare_room:
                     runs.append(block)
                     spare_room -= size
@@ -70,7 +83,15 @@ class MatchRows:
         holders = [symbol for symbol in self._symbols if symbol.top <= line < symbol.lines.stop]
         if holders and holders[-1].lines.stop - holders[-1].top <= self._around.block_lines:
             return [range(holders[-1].top, holders[-1].lines.stop)]
-        return [*(holder.lines[:1] for holder in holders[-1:]), self._near(line, self._around.near)]
+        # Whoever looks for a definition's first line may want to move or wrap it, and so needs its last.
+        ends = [holder.lines[-1:] for holder in holders[-1:] if holder.lines.start == line]
+        return [*(holder.lines[:1] for holder in holders[-1:]), self._near(line, self._around.near), *ends]
+
+    def _label(self, line: int) -> str:
+        """Gives a match's number, or the lines of the definition that it starts if that is too long to be shown."""
+        starting = (each.lines for each in self._symbols if each.lines.start == line)
+        lines = next((lines for lines in starting if len(lines) > self._around.block_lines), None)
+        return f"{{}}-{lines.stop} " if lines else "{} "
 
     def _near(self, line: int, count: int) -> range:
         return range(self._text.line_count)[max(line - count, 0) : line + count + 1]
@@ -83,7 +104,7 @@ class MatchRows:
                 continue
             if (reached := page.rows(document, range(start, index))) < index:
                 return reached
-            label = "{} " if index in self._columns and not page.numbered else ""
+            label = self._label(index) if index in self._columns and not page.numbered else ""
             if len(line) > LONG_LINE_BYTES:
                 fits = page.part_of_line(document, index, self._columns.get(index, 0), label)
             else:

@@ -40,6 +40,12 @@ class Page:
     def position(self) -> int:
         return len(self._parts)
 
+    def rearrange(self, stretches: Sequence[range]) -> None:
+        """Puts these stretches of positions in the order given. Whatever lies outside them comes first."""
+        inside = [position for stretch in stretches for position in stretch]
+        outside = sorted(set(range(len(self._parts))).difference(inside))
+        self._parts = [self._parts[position] for position in outside + inside]
+
     def say(self, text: str, share: float = 1) -> bool:
         """Adds prose, cut to a share of the room that is left. Tells whether it all went in."""
         data, most = text.encode(errors="replace"), int(self.room * share)

@@ -9,7 +9,7 @@ from hashline_server.hosts.claude import paths
 from hashline_server.hosts.claude.agents import definition_of
 from hashline_server.hosts.claude.instructions import Instructions
 from hashline_server.hosts.claude.settings import ClaudeSettings
-from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Shown
+from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Printed, Shown
 from hashline_server.hosts.hooked import HookedHost, ToolUse, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.rules import Place, Rules
@@ -31,6 +31,9 @@ class Claude(HookedHost):
         self._definitions = RunningDefinitions()
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
+        if payload["hook_event_name"] == "PostToolBatch":
+            outputs = list(_outputs_in(payload["tool_calls"]))
+            return (self.agent_of(payload), Printed(outputs)) if outputs else None
         prompt = payload.get("prompt", "")
         if not prompt.startswith("<task-notification>"):
             return super().event_in(payload)
@@ -74,6 +77,13 @@ class Claude(HookedHost):
             skipped_hooks=list(_skipped_hooks(settings, definition)),
             instructions_for=Instructions(settings).for_path,
         )
+
+
+def _outputs_in(calls: list[Json]) -> Iterator[tuple[str, str]]:
+    for call in calls:
+        match call:
+            case {"tool_name": "Bash", "tool_input": {"command": str(command)}, "tool_response": str(output)}:
+                yield command, output
 
 
 def _skipped_hooks(settings: ClaudeSettings, definition: Definition) -> Iterator[SkippedHook]:

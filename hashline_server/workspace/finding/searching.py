@@ -25,10 +25,20 @@ MAX_LIMIT = 2000
 
 
 class Search:
-    """Adds to a `reply`. With no `around`, what is shown with each match is fitted to their number."""
+    """Adds to a `reply`. With no `around`, what is shown with each match is fitted to their number.
+
+    For one of a read's items, `item` is that item, and `elsewhere` has by path the lines that the others show.
+    """
 
     def __init__(
-        self, caller: Caller, reply: Reply, params: methods.Search, scope: Scope, around: Surroundings | None
+        self,
+        caller: Caller,
+        reply: Reply,
+        params: methods.Search,
+        scope: Scope,
+        around: Surroundings | None,
+        item: str = "",
+        elsewhere: dict[str, set[int]] | None = None,
     ) -> None:
         self._caller, self._reply, self._params, self._scope, self._around = caller, reply, params, scope, around
         self._query = Query(
@@ -36,6 +46,7 @@ class Search:
         )
         self._limit, self._began = min(params.limit, MAX_LIMIT), time.time_ns()
         self._skipped: list[str] = []
+        self._item, self._elsewhere = item, {} if elsewhere is None else elsewhere
 
     async def run(self) -> results.SearchDetails:
         reply = self._reply
@@ -50,7 +61,11 @@ class Search:
             reply.say(unreachable)
         if not (count or self._skipped or unreachable or details["truncated"]):
             empty_glob = self._params.glob if self._params.glob and not await self._scope.files(most=1) else None
-            reply.say(messages.no_matches(empty_glob, list(map(printable, await self._scope.left_out()))))
+            reply.say(
+                messages.no_matches(
+                    printable(self._item), empty_glob, list(map(printable, await self._scope.left_out()))
+                )
+            )
         return details
 
     async def _show_rows(self) -> results.SearchDetails:
@@ -69,7 +84,10 @@ class Search:
                 symbols = (
                     await grammars.in_thread(grammars.outline, file.path, text, lines) if around.block_lines else None
                 )
-                rows = MatchRows(reply, file, dict(hits[: self._limit - len(matches)]), around, symbols or [])
+                elsewhere = self._elsewhere.setdefault(file.path, set())
+                rows = MatchRows(
+                    reply, file, dict(hits[: self._limit - len(matches)]), around, symbols or [], elsewhere
+                )
                 shown = rows.show(matches_to_come=left)
                 names = names_of(file.document.anchors[line] for line in shown)
                 matches += [

@@ -17,7 +17,7 @@ from hashline_server.workspace.agents.presence import begin_turn, worktree_aroun
 from hashline_server.workspace.checks import asking
 from hashline_server.workspace.checks.telling import news_for
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.hooks import for_editors, own_tools, shared_tree, shell
+from hashline_server.workspace.hooks import for_editors, own_tools, shared_tree, shell, shell_output
 from hashline_server.workspace.replies.delivering import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.instructions import KnownInstructions
@@ -66,6 +66,10 @@ class Hook:
                 await shell.begin(caller, event, self._host.rules(self._place))
             case events.Running():
                 return await self._checked(await shell.end(await self._caller(), event))
+            case events.Printed(outputs):
+                if not (reader := self._caller_of_our_tools()).guard.host_rules.no_reads:
+                    for command, output in outputs:
+                        await shell_output.take_printed(reader, command, output.encode(errors="replace"))
             case events.BackgroundEnd(call_id):
                 await shell.end_in_background(await self._caller(), call_id)
             case events.Prompt() | events.Stop() | events.End():

@@ -39,7 +39,7 @@ async def take_shown(caller: Caller, shown: Shown) -> None:
             document = files[path].document
             lines = document.text.lines(shown.start, shown.start + len(shown.lines))
             are_same = [_plain(line) == _plain(as_shown) for line, as_shown in zip(lines, shown.lines, strict=False)]
-            _count_as_seen(caller, document, are_same, shown.start)
+            count_as_seen(caller, document, are_same, shown.start)
             if sum(are_same) == document.text.line_count:
                 caller.session.note_whole_read(path, document)
 
@@ -89,9 +89,9 @@ async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
             if not files[path].has_rows:
                 continue
             if change.content is not None and likeness(_encoded(change.content)) == likeness(document.text.data):
-                _count_as_seen(caller, document, [True] * document.text.line_count)
+                count_as_seen(caller, document, [True] * document.text.line_count)
             elif before:
-                _count_as_seen(caller, document, _known_after(*before, document.text, change))
+                count_as_seen(caller, document, _known_after(*before, document.text, change))
     chronicle = caller.workspace.chronicle
     if claim := chronicle.claims.find(caller.session.name, _id_of(editing), Kind.HOST):
         chronicle.claims.close(claim)
@@ -148,7 +148,7 @@ def _known_after(old: Text, unseen: list[range], new: Text, change: Change) -> l
     return known
 
 
-def _count_as_seen(caller: Caller, document: Document, are_seen: list[bool], start: int = 0) -> None:
+def count_as_seen(caller: Caller, document: Document, are_seen: list[bool], start: int = 0) -> None:
     for run in _runs_of(are_seen, start):
         document.anchor(run.start - 1, run.stop + 1)
         document.record(events.Shown(caller.session.name, run.start, run.stop))

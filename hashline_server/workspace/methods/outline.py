@@ -8,6 +8,7 @@ from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.structure import Symbol
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.workspace.methods.read_items import definitions_in, is_plain_file
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -17,11 +18,17 @@ ROW_MARKUP_BYTES = 22
 
 
 async def outline(caller: Caller, params: methods.Outline) -> Result[results.OutlineDetails]:
-    path, numbered = caller.access.to_read(params.path), params.format == "numbered"
+    place, _, name = params.path.rpartition("#")
+    if not place or is_plain_file(caller, params.path):
+        place, name = params.path, ""
+    path, numbered = caller.access.to_read(place), params.format == "numbered"
     async with opened(caller, [path], numbered) as files:
         file = files[path]
         text = file.require_text().text
         symbols = await caller.workspace.grammars.in_thread(caller.workspace.grammars.outline, path, text)
+        if name:
+            found = await definitions_in(caller, file, name, None, [])
+            symbols = [symbol for symbol in symbols or [] if any(symbol.lines.start in each.lines for each in found)]
         reply = Reply(caller, numbered)
         reply.name_instructions([path])
         reply.warn_of(file)

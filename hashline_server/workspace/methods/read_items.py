@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
-from hashline_server.core.render.page import joined, printable
+from hashline_server.core.render.page import MAX_PAGE_LINES, joined, printable
 from hashline_server.core.text.conflicts import conflicts_in
+from hashline_server.core.text.imports import imports_used_by
 from hashline_server.core.text.structure import Found
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
@@ -31,6 +32,7 @@ RANGE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:(-)L?(\d{1,9})?)?", re.DOTALL)
 SEARCH = re.compile(r"(?:(.*?) +)?=~ ?(.+)", re.DOTALL)
 SEARCH_BYTES = 4000
 MIN_SHARE_BYTES = 500  # Less would show nothing of an item. Where that cannot be had for all, the last are counted.
+MAX_IMPORT_ROWS = 12
 NOTES_SHARE = 0.6
 NOTE_BYTES = 100  # For an item's heading, and for saying where it was cut.
 
@@ -107,13 +109,17 @@ async def read_items(
     notes: list[str] = []  # What a read by name could not make sure of.
     resolved = [each for item in dict.fromkeys(sent) for each in await _resolved(caller, item, notes)]
     reply = Reply(caller, params.format == "numbered")
-    # Searches come first, since they open their files one by one.
+    # Searches are made first, since they open their files one by one. The text is put in order at the end.
+    stretches: list[tuple[str, range]] = []
+    has_search = any(isinstance(item, _Search) for item in resolved)
+    elsewhere = await _lines_of_parts(caller, resolved, params, encoding) if has_search else {}
     items: list[_Item] = []
     details: list[results.ReadItem] = []
     for index, item in enumerate(resolved):
         if not isinstance(item, _Search | _Uses):
             items.append(item)
             continue
+        start = reply.position()
         try:
             with reply.within(
                 max(reply.room // (len(resolved) - index + len(items)), min(reply.room // 2, SEARCH_BYTES))
@@ -121,7 +127,8 @@ async def read_items(
                 if isinstance(item, _Uses):
                     details.append(await show_uses(caller, reply, item.item, item.uses))
                 else:
-                    details.append(await _show_search(caller, reply, item))
+                    details.append(await _show_search(caller, reply, item, elsewhere))
+            stretches.append((item.item, range(start, reply.position())))
         except Refusal as refusal:
             items.append(_Failure(item.item, refusal))
 
@@ -144,16 +151,51 @@ async def read_items(
         needs = [_need_of(item, reply, files) for item in items]
         left_out: list[str] = []
         for index, each in enumerate(items):
+            start = reply.position()
             with reply.within(max(_fair_share(needs[index:], reply.room), MIN_SHARE_BYTES)):
                 details += _show(caller, reply, each, files, left_out)
+                if isinstance(each, _Part) and len(each.runs) == 1:
+                    _show_imports(reply, files[each.path], each.runs[0], items)
+            stretches.append((each.item, range(start, reply.position())))
+        reply.rearrange([positions for _, positions in sorted(stretches, key=lambda each: sent.index(each[0]))])
         if left_out:
             reply.close(messages.items_left_out(left_out))
         return Result(reply.text(), {"items": details, "notes": notes, "warnings": reply.warnings})
 
 
-async def _show_search(caller: Caller, reply: Reply, search: _Search) -> results.ReadItem:
+async def _lines_of_parts(
+    caller: Caller, items: list[_Item | _Search | _Uses], params: methods.Read, encoding: str | None
+) -> dict[str, set[int]]:
+    """Returns, by path, the lines that ranges, names and whole files are going to show."""
+    parts = [item for item in items if isinstance(item, _Part)]
+    lines: dict[str, set[int]] = {part.path: set() for part in parts}
+    async with opened(caller, lines, encoding=encoding) as files:
+        for part in parts:
+            if isinstance(measured := await _measured(caller, part, files[part.path], params, []), _Part):
+                lines[part.path].update(*(run.lines[:MAX_PAGE_LINES] for run in measured.runs))
+    return lines
+
+
+def _show_imports(reply: Reply, file: File, run: _Run, items: list[_Item]) -> None:
+    """Adds the imports that a top-level definition uses. Whoever moves it must take them along."""
+    text = file.document.text
+    if not (run.names and run.lines) or text.line(run.lines.start)[:1].isspace():
+        return
+    used = imports_used_by(file.path, text, run.lines)
+    asked = [run.lines for item in items if isinstance(item, _Part) and item.path == file.path for run in item.runs]
+    runs = joined([lines for lines in used.statements if not any(lines.start in each for each in asked)])
+    if 0 < sum(map(len, runs)) <= MAX_IMPORT_ROWS and reply.say(messages.imports_follow(used.used_only_here)):
+        for index, lines in enumerate(runs):
+            if not index or reply.say("…"):
+                reply.rows(file.document, lines)
+
+
+async def _show_search(
+    caller: Caller, reply: Reply, search: _Search, elsewhere: dict[str, set[int]]
+) -> results.ReadItem:
     with reply.within(reply.room - NOTE_BYTES):
-        found = await Search(caller, reply, methods.Search(search.pattern), search.scope, around=None).run()
+        params = methods.Search(search.pattern)
+        found = await Search(caller, reply, params, search.scope, None, search.item, elsewhere).run()
     if found["truncated"]:
         reply.say(f"[There are more than these {len(found['matches'])}. Narrow the search.]")
     return {"item": search.item, "matches": found["matches"], "truncated": found["truncated"]}
@@ -214,7 +256,7 @@ async def _uses(caller: Caller, definition: str, notes: list[str]) -> Uses | Non
     for part in [part for part in parts if not _has_sections(part.path)]:
         async with opened(caller, [part.path]) as files:
             text = files[part.path].require_text().text
-            found[part.path] = InFile(text, await _definitions_in(caller, files[part.path], name, part.found, notes))
+            found[part.path] = InFile(text, await definitions_in(caller, files[part.path], name, part.found, notes))
     return await find_uses(caller, name, found) if found else None
 
 
@@ -247,7 +289,7 @@ async def _measured(caller: Caller, part: _Part, file: File, params: methods.Rea
         whole = range(file.require_text().text.line_count)
         runs = [_Run(whole[part.lines.start : part.lines.stop] if part.lines else whole, [])]
         if part.name is not None:
-            found = await _definitions_in(caller, file, part.name, part.found, notes)
+            found = await definitions_in(caller, file, part.name, part.found, notes)
             notes += _doubts_about(file, found)
             runs = [
                 _Run(lines, list(dict.fromkeys(each.name for each in found if each.lines.start in lines)))
@@ -259,7 +301,7 @@ async def _measured(caller: Caller, part: _Part, file: File, params: methods.Rea
     return _Part(part.item, part.path, runs=page)
 
 
-async def _definitions_in(caller: Caller, file: File, name: str, known: InFile | None, notes: list[str]) -> list[Found]:
+async def definitions_in(caller: Caller, file: File, name: str, known: InFile | None, notes: list[str]) -> list[Found]:
     """Raises Refusal if there are none."""
     text, lookup, grammars = file.document.text, Lookup(caller, name), caller.workspace.grammars
     if known and known.text is text:

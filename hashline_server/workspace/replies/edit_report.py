@@ -27,6 +27,7 @@ FAULT_BYTES = 1500
 MAX_SUMMARISED = 20
 MAX_SHOWN_SUBSTITUTIONS = 5
 MAX_TERSE_PLACES = 3
+MAX_UNTYPED_PLACES = 4
 
 
 @dataclass(slots=True)
@@ -69,6 +70,7 @@ class Reporter:
         self._caller, self._style = caller, style
         self._substituted_lines = sum(len(change.gist.substituted) for change in plan.changes)
         self._places = sum(len(outcome.shown) for outcome in outcomes)
+        self._untyped_places_left = MAX_UNTYPED_PLACES
         self._faults: dict[str, list[Fault]] = {}
         self._checks = SyntaxChecks(caller.workspace.grammars, [] if plan.is_undo else outcomes, style.early_checks)
         self._changed_by_others: dict[str, tuple[list[range], int, list[str]]] = {}
@@ -167,9 +169,14 @@ class Reporter:
             return "", None
         brevity = Brevity.FULL if style.dry_run else output.brevity
         rows = DiffRows(reply, outcome, not style.dry_run, brevity, self._substituted_lines > MAX_SHOWN_SUBSTITUTIONS)
-        with_rows &= brevity is not Brevity.TERSE or self._places <= MAX_TERSE_PLACES
+        is_abridged = brevity is Brevity.TERSE and self._places > MAX_TERSE_PLACES
         cut_at, start = None, None
-        if not reply.heading(file, always=with_rows and len(self.outcomes) > 1 and bool(rows.shown)):
+        if is_abridged:
+            shown = rows.show_untyped(file, self._untyped_places_left) if with_rows else 0
+            self._untyped_places_left -= shown
+            if not shown:
+                reply.heading(file)
+        elif not reply.heading(file, always=with_rows and len(self.outcomes) > 1 and bool(rows.shown)):
             cut_at = rows.shown[0].delta.new_start if rows.shown and with_rows else None
         elif with_rows and style.shows_file:
             cut_at = rows.show_new_lines(range(file.document.text.line_count), "")

@@ -115,7 +115,7 @@ def test_a_search_shows_more_around_each_match_the_fewer_there_are(agent, put):
     put("src/many.txt", "hit\nfiller\n" * 30)
     put("other.py", "return 1\n")
     result = agent.call("read", paths=["other.py", "src =~ return \\d", "*.txt =~ hit", "=~ ("])
-    assert result.lines == TOTAL + ["hit"] * 30 + ["return 1"]
+    assert result.lines == ["return 1", *TOTAL] + ["hit"] * 30
     assert [len(item["matches"]) for item in result.details["items"][:2]] == [1, 30]
     assert result.details["items"][-1]["error"]["code"] == "E_BAD_SHAPE"
     agent.replace("src/cart.py", result.anchors[1], result.anchors[2], ["    total = 1"])

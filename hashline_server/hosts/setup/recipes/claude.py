@@ -28,6 +28,7 @@ MATCHERS = {
     "PreToolUse": any_of(*GUARDED, "mcp__hashline__.*"),
     "PostToolUse": any_of(*GUARDED, "Read"),
     "PostToolUseFailure": any_of(*GUARDED),
+    "PostToolBatch": None,
     **dict.fromkeys(("SubagentStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop", "SessionEnd")),
 }
 
