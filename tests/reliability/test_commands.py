@@ -15,6 +15,7 @@ from hashline_server.system.files.tree import FRESH_NS
 from hashline_server.workspace.chronicle import states
 from tests.reliability import commands
 from tests.reliability.forms import SEED, sized
+from tests.reliability.launcher import linux_only
 from tests.reliability.sabotage import DEATH, ERRORS, Saboteur
 from tests.reliability.trees import plant
 from tests.support.claude import Claude
@@ -129,3 +130,17 @@ def test_an_undo_of_links_folders_and_modes_is_whole_or_absent_after_a_fault(lau
         assert commands.picture_of(tree) == before
         if not has_struck:
             return
+
+
+@linux_only
+@pytest.mark.parametrize("is_read", sized([True], [False, True]))
+def test_a_command_that_rewrites_16_mib_takes_under_200(launch, root, is_read):
+    (root / "data.csv").write_bytes(b"".join(b"%07d,abc,%060d\n" % (row, row) for row in range(229_000)))
+    commands.run(root, "git init")
+    daemon = launch()
+    person = daemon.connect(root)
+    if is_read:
+        person.read("data.csv", limit=1)
+    Claude(daemon, root, is_direct=True).run("sed -i s/abc/xyz/ data.csv")
+    assert [entry["notKept"] for entry in person.call("history").details["edits"]] == [None]
+    assert daemon.megabytes(peak=True) < 200

@@ -1,5 +1,6 @@
 """No call reaches outside its roots or writes in .git, and no file's text reaches the log."""
 
+import shutil
 from contextlib import suppress
 
 import pytest
@@ -182,7 +183,7 @@ def test_undo_does_not_follow_a_folder_that_became_a_link(agent, root, outside):
     (root / "lib").rename(root / "was-lib")
     (root / "lib").symlink_to(outside)
 
-    assert_all_are_refused(agent, [("undo", {"id": edit_id})], {"E_OUTSIDE_ROOT"}, outside)
+    assert_all_are_refused(agent, [("undo", {"id": edit_id})], {"E_UNDO_STALE"}, outside)
 
 
 def test_the_store_is_out_of_reach_even_inside_a_root(daemon):
@@ -227,3 +228,12 @@ def test_forget_leaves_no_trace_in_the_daemons_folder(launch, root):
     assert traces()
     agent.call("forget", path="a.txt")
     assert not traces()
+
+
+def test_undo_brings_no_file_back_through_a_link(agent, root, outside):
+    agent.write("lib/gone.txt", "gone\n")
+    edit_id = agent.edit({"op": "delete", "path": "lib/gone.txt"}).details["editId"]
+    shutil.rmtree(root / "lib", ignore_errors=True)
+    (root / "lib").symlink_to(outside)
+
+    assert_all_are_refused(agent, [("undo", {"id": edit_id})], {"E_UNDO_STALE"}, outside)

@@ -22,7 +22,9 @@ from typing import NamedTuple
 
 from hashline_server.core.identity.diff import MAX_SEARCHED_LINES, Gap, gaps_between, occurs_once, unique_among
 from hashline_server.core.text.indentation import first_indent, indent_of, is_blank, is_decorator, squeezed
-from hashline_server.core.text.text import Text, identities_of, identity_of
+from hashline_server.core.text.text import Text, differs_over, identities_of, identity_of
+
+MAX_COMPARED_BYTES = 8 * 2**20  # Comparing more would take hundreds of MB, so every line is then in doubt.
 
 
 class Header(NamedTuple):
@@ -32,6 +34,8 @@ class Header(NamedTuple):
 
 def lost_between(old: Text, new: Text) -> list[Gap]:
     """The changes from `old` to `new`, with the twins that they leave in doubt."""
+    if differs_over(MAX_COMPARED_BYTES, old.data, new.data):
+        return [Gap(range(old.line_count), range(new.line_count))]
     return with_twins(gaps_between(old, new), old, new, range(old.line_count))
 
 

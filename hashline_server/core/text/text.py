@@ -195,6 +195,14 @@ def common_suffix(one: AnyStr, other: AnyStr, limit: int) -> int:
     return length
 
 
+def differs_over(size: int, one: bytes, other: bytes) -> bool:
+    """Tells whether more than `size` bytes lie between the first difference and the last."""
+    if (longer := max(len(one), len(other))) <= size:
+        return False
+    head = common_prefix(one, other)
+    return longer - head - common_suffix(one, other, min(len(one), len(other)) - head) > size
+
+
 def has_trailing_space(data: bytes) -> bool:
     data = with_lf(data)
     return b" \n" in data or b"\t\n" in data or data.endswith((b" ", b"\t"))

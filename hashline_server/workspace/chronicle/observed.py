@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.identity.diff import Gap
-from hashline_server.core.text.text import common_prefix, common_suffix
+from hashline_server.core.text.text import differs_over
 from hashline_server.core.weave.change import Change
 from hashline_server.workspace.chronicle.states import TOO_LARGE
 from hashline_server.workspace.files.documents import Credit
@@ -54,13 +54,8 @@ class Observed:
 
     def gaps(self) -> list[Gap] | None:
         """Gives None if it is kept as a change of the whole file."""
-        old, new = self.before.raw or b"", self.after.raw or b""
-        if self.size > MAX_COMPARED_BYTES:
-            head = common_prefix(old, new)
-            same = head + common_suffix(old, new, min(len(old), len(new)) - head)
-            if max(len(old), len(new)) - same > MAX_COMPARED_BYTES:
-                return None
-        return None if self.is_after_private else gaps_of(self.before, self.after)
+        is_too_much = differs_over(MAX_COMPARED_BYTES, self.before.raw or b"", self.after.raw or b"")
+        return None if is_too_much or self.is_after_private else gaps_of(self.before, self.after)
 
     def between(self, before: Snapshot, after: Snapshot) -> "Observed":
         """A part of this, or this together with an earlier one."""

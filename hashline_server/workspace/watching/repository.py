@@ -82,9 +82,18 @@ async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: 
             path for path in sights if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
         ]:
             del sights[path]
+        _share_bytes_with_documents(workspace, latest)
         workspace.chronicle.edited_meanwhile.difference_update(edited)
         workspace.surveys[top], latest.order = latest, workspace.store.history.new_id()
         return latest
+
+
+def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:
+    """Spares the memory of a second copy of each large file that an agent has read."""
+    for path in workspace.documents:
+        state, entry = survey.held.get(path), workspace.documents.peek(path)
+        if isinstance(state, Regular) and entry and entry.copy and entry.copy.raw == state.raw:
+            survey.held[path] = Regular(entry.copy.raw, state.mode)
 
 
 async def _mark_copies_of_secrets(
