@@ -23,6 +23,7 @@ from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.lsp.features import FEATURES
 from hashline_server.rpc.lsp.server import Server
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.memory import give_large_blocks_back
 from hashline_server.system.peers import is_own_user
 from hashline_server.system.settings import SettingsFile
 from hashline_server.system.store.database import Database
@@ -75,6 +76,7 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._stopping.set)
         sys.setswitchinterval(SWITCH_SECONDS)
+        give_large_blocks_back()
         gc.set_threshold(*COLLECTION_THRESHOLDS)
         gc.freeze()  # Spares every later collection a walk through the libraries.
         connect, listening = (

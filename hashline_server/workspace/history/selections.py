@@ -1,5 +1,6 @@
 """Which acts a call is about: those of some entries, of some hunks, or all that are left to review."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -156,6 +157,10 @@ def _by_file(caller: Caller, changes: Iterable[Located]) -> dict[Known, set[int]
 def own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
     """Leaves out the acts that only brought back another's text, or laid out pending work anew."""
     switched_off = {act.hunk for act in acts if not act.turns_on}
+    restoring = (act for act in acts if act.step.maker.restores and not act.step.maker.is_undo)
+    by_git, counts = Counter(act.hunk for act in restoring if is_pending(act)), Counter(act.hunk for act in acts)
+    # A stash and its pop come to nothing.
+    acts = [act for act in acts if by_git[act.hunk] != counts[act.hunk] or counts[act.hunk] % 2]
 
     def is_own(act: Act) -> bool:
         hunk = act.hunk

@@ -221,6 +221,13 @@ def test_what_a_pop_brings_back_has_the_authors_that_it_had(upstream, file, root
     assert (lines[14]["session"], lines[20]["session"]) == (alice.name, None)
 
 
+def test_a_stash_and_its_pop_stage_nothing_of_the_persons(file, root, claude, person):
+    file.write_text(TEXT + "the person's draft\n")
+    command(claude, "git stash"), command(claude, "git stash pop")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == TEXT
+
+
 def test_a_clean_filter_hides_nothing_and_a_failing_one_costs_nothing(file, root, put, claude, person):
     git(root, "config", "filter.strip.clean", "grep -v ^OUTPUT"), git(root, "config", "filter.strip.smudge", "false")
     git(root, "config", "filter.strip.required", "true")
