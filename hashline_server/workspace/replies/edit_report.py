@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.planning.file import File
+from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import Action, FileChange, Plan
 from hashline_server.core.render.diff_rows import Brevity, DiffRows
 from hashline_server.core.render.page import Page, printable
@@ -248,6 +248,13 @@ def _described(outcome: Outcome) -> str:
     change = outcome.change
     name, counts = printable(change.file.name), f" (+{outcome.added} -{outcome.removed})"
     match change.action:
+        case Action.EDIT if (change.raw, change.form) == (
+            change.file.raw,
+            change.file.form,
+        ) and change.mode is not None:
+            return f"set the mode of {name} to {change.mode:o}"
+        case Action.CREATE | Action.EDIT if change.form is not Form.FILE or change.file.form is not Form.FILE:
+            return f"made {name} a {change.form.value}"
         case Action.CREATE:
             return f"created {name} ({messages.counted(outcome.added, 'line')})"
         case Action.EDIT:
