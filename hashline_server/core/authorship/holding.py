@@ -45,7 +45,7 @@ class Holding:
     def has(self, hunk: Hunk) -> bool:
         if hunk.aspect is Aspect.MODE:
             return bool((hunk.step.change.after.mode or 0) & EXECUTABLE) == self.is_executable
-        return hunk in self._held or (hunk.aspect is Aspect.NAME and not (self.version.exists or self.weave.lines))
+        return hunk in self._held
 
     def agrees_with(self, act: Act) -> bool:
         return self.has(act.hunk) == act.turns_on

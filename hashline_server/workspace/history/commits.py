@@ -47,7 +47,9 @@ class Commits:
         _, arrived_at = self._head_over(woven.known)
 
         def is_older(act: Act) -> bool:
-            return act.step.maker.time - CLOCK_LAG_SECONDS * act.step.maker.is_exact <= arrived_at
+            maker = act.step.maker
+            # A command's changes may be found only at its end, and so after its own commit.
+            return maker.time - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at or "git commit" in maker.program
 
         has_older = any(act.step.maker.entry and is_older(act) for act in woven.weave.acts)
         holding = await self.holding_of(woven) if has_older else None

@@ -164,3 +164,8 @@ def test_forgetting_one_file_leaves_the_rest_of_its_entry_undoable(file, put, pe
     assert [entry["paths"] for entry in entries()] == [[str(file)]]
     person.undo(id=edit)
     assert (file.read_text(), "five" in other.read_text()) == (TEXT, True)
+
+
+def test_what_a_command_removes_and_commits_is_settled(file, claude, hunks):
+    claude.run("echo new > new.txt && git add new.txt && git rm -q a.txt && git commit -qm two")
+    assert hunks() == []
