@@ -78,7 +78,7 @@ def _host(name: str) -> Iterator[Finding]:
     if scopes:
         place = target_for(name, None, False).place
         unreadable = f"hashline cannot read these rules, so they do not bind its tools: {recipe.unreadable_rules}."
-        for text in [*remarks_on_hooks(name, place), *recipe.remarks(place), unreadable]:
+        for text in [*remarks_on_hooks(name, place), unreadable]:
             yield Finding(REMARK, recipe.title, text)
 
 

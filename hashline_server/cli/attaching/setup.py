@@ -70,7 +70,7 @@ def _attach(recipe: Recipe, target: Target, is_dry_run: bool) -> list[str]:
     if not any(map(shutil.which, recipe.commands)):
         lines.append(f"`{recipe.commands[0]}` is not on the PATH. {recipe.title} will find these files when it runs.")
     lines += [*path_faults(target), *recipe.obstacles(target)]
-    return [*lines, *remarks_on_hooks(target.host, target.place), *recipe.remarks(target.place)]
+    return [*lines, *remarks_on_hooks(target.host, target.place)]
 
 
 def _detach(recipe: Recipe, target: Target, args: SimpleNamespace) -> list[str]:

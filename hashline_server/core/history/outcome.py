@@ -94,9 +94,7 @@ class Outcome:
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
             shifts = [self._shift_of(delta, happened) for delta in self.deltas]
-            changed = events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten)
-            changed.doubted = change.doubted
-            happened.append(changed)
+            happened.append(events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten))
             if not change.file.in_buffer:
                 happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
         if not change.file.in_buffer:

@@ -281,7 +281,7 @@ class Document:
         if author is not None:
             self._take_own_edit(author, change)
         doubts = dict.fromkeys(change.respaced, Doubt.GLIMPSED)
-        doubts |= dict.fromkeys(change.rewritten + change.doubted, Doubt.REWRITTEN)
+        doubts |= dict.fromkeys(change.rewritten, Doubt.REWRITTEN)
         for session, record in state.records.items():
             if session != author:
                 self._disturb(session, doubts)
@@ -302,9 +302,7 @@ class Document:
             start = shift.start + growth
             reversal.append(Shift(start, start + len(shift.anchors), self.held_of(shift.start, shift.stop)))
             growth += len(shift.anchors) - (shift.stop - shift.start)
-        is_undo = change.author and change.author.undoes
-        restored = "".join([shift.anchors for shift in change.shifts]) if is_undo else ""
-        return Step(reversal, change.author, change.rewritten, restored)
+        return Step(reversal, change.author)
 
     def _take_own_edit(self, session: str, change: events.Changed) -> None:
         record = self._record_of(session)
@@ -312,9 +310,9 @@ class Document:
         record.clock = self.lineage.clock + 1
         for offer in self.offers(session):
             offer.take_own_edit(self.anchors, change.shifts)
-        # An undo finds its place by these.
+        # These keep their anchors when they go, so that an undo can give those back.
         around = [shift.anchors + "".join(neighbours(self.anchors, shift.start, shift.stop)) for shift in change.shifts]
-        held = "".join([*around, change.held])
+        held = "".join(around)
         self.state.held.update({anchor: True for anchor in held if anchor not in (NONE, TOP, BOTTOM)})
 
     def _disturb(self, session: str, doubts: dict[str, Doubt]) -> None:

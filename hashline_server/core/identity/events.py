@@ -79,8 +79,6 @@ class Changed(_Event, tag="Changed"):
     rewritten: str = ""  # Surviving lines that other sessions must see again before they cite them.
     is_keystroke: bool = False
     respaced: str = ""  # Surviving lines that they must see again before they remove them.
-    held: str = ""  # Further lines that keep their anchors when they go.
-    doubted: str = ""  # As `rewritten`, but these stand in no undo's way.
 
 
 class OnDisk(_Event, tag="OnDisk"):

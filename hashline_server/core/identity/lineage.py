@@ -14,18 +14,6 @@ MAX_PLACES = 200
 
 class Author(Struct, array_like=True):
     session: str
-    edit_id: str
-    time: float
-    undoes: str | None = None
-    also_undoes: list[str] = []
-
-    @classmethod
-    def undoing(cls, session: str, edit_id: str, time: float, undone: list[str]) -> "Author":
-        return cls(session, edit_id, time, undone[0] if undone else None, undone[1:])
-
-    @property
-    def undone(self) -> list[str]:
-        return [self.undoes, *self.also_undoes] if self.undoes else []
 
 
 class Step(Struct, array_like=True):
@@ -33,26 +21,12 @@ class Step(Struct, array_like=True):
 
     reversal: list[Shift]
     author: Author | None
-    rewritten: str = ""  # Lines that it moved, or sent back among others.
-    restored: str = ""  # For an undo, the anchors of its new lines.
 
     def weight(self) -> int:
-        shifts = sum(len(shift.anchors) + SHIFT_WEIGHT for shift in self.reversal)
-        return shifts + len(self.rewritten) + len(self.restored)
+        return sum(len(shift.anchors) + SHIFT_WEIGHT for shift in self.reversal)
 
     def is_by(self, session: str) -> bool:
         return self.author is not None and self.author.session == session
-
-    def writes_within(self, lines: range) -> bool:
-        """Whether it changed any of these lines, as they stood before it, or came between them."""
-        growth = 0
-        for shift in self.reversal:
-            old_start = shift.start - growth
-            old_stop = old_start + len(shift.anchors)
-            growth = shift.stop - old_stop
-            if old_start < lines.stop and lines.start < old_stop:
-                return True
-        return False
 
     def origin(self, lines: range) -> range:
         """Where lines stood before this step, or whatever they took the place of."""
@@ -171,27 +145,6 @@ class Lineage(Struct):
             if step.is_by(session):
                 places += [range(shift.start, shift.stop) for shift in step.reversal]
         return places
-
-    def clock_after(self, edit_id: str) -> int | None:
-        """The clock just after an edit, if the lineage still reaches that."""
-        for age, step in enumerate(reversed(self.steps)):
-            if step.author and step.author.edit_id == edit_id:
-                return self.clock - age
-        return None
-
-    def standing_since(self, clock: int) -> list[Step]:
-        """The steps after `clock`, less each edit that was undone, and its undo."""
-        steps = self.since(clock)
-        ids = {step.author.edit_id for step in steps if step.author}
-        standing, undone = [], set()
-        for step in reversed(steps):
-            if step.author and step.author.edit_id in undone:
-                continue
-            taken_back = step.author.undone if step.author else []
-            undone.update(taken_back)
-            if not (taken_back and ids.issuperset(taken_back)):
-                standing.append(step)
-        return standing[::-1]
 
     def recent_changes(self, clock: int, limit: int) -> list[range]:
         """Where the latest few changes after `clock` stand now."""

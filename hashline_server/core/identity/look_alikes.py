@@ -1,23 +1,15 @@
 """The lines that a diff leaves in doubt, as the history counts them.
 
 To license an edit, a line must certainly be the same (`diff.py`, `twins.py`). But a look-alike beside a change has
-not been written by whoever made that change. So for the history it is unchanged, as it is for git. It is a *stray*
-if it has come under other headings, and then it may be another body's twin:
-
-    old                new
-    def total(a):      def total(a, b):
-        return None        return None        unchanged
-    def health():      def admin():
-        check_auth()       check_auth()       a stray
+not been written by whoever made that change. So for the history it is unchanged, as it is for git.
 """
 
 import re
-from collections.abc import Iterator
 
 from rapidfuzz.distance import LCSseq
 
 from hashline_server.core.identity.diff import Gap, equal_count
-from hashline_server.core.text.indentation import first_indent, heading_of, indent_of, is_blank
+from hashline_server.core.text.indentation import first_indent, is_blank
 from hashline_server.core.text.text import Text
 
 # Aligning two runs takes a bit for each pair of lines.
@@ -25,7 +17,6 @@ MAX_ALIGNED_PAIRS = 25_000_000
 MAX_SLIDE = 100
 LOOK_AHEAD = 5
 WORD = re.compile(rb"[\w\x80-\xff]")
-SECTION = re.compile(rb"\[|#+ ")
 
 
 def narrowed(gap: Gap, old: Text, new: Text) -> list[Gap]:
@@ -65,29 +56,6 @@ def equal_runs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int]]
     before = [numbers.setdefault(line, len(numbers)) for line in old]
     after = [numbers.get(line, len(numbers)) for line in new]
     return [(run.a, run.b, run.size) for run in LCSseq.editops(before, after).as_matching_blocks() if run.size]
-
-
-def strays_among(pairs: list[tuple[int, int]], old: Text, new: Text) -> set[int]:
-    """`pairs` have each line's old and new index, in order. Gives old indexes."""
-    pairs = [(was, now) for was, now in pairs if not is_blank(old.line(was))]
-    before, after = _headings(old, [was for was, _ in pairs]), _headings(new, [now for _, now in pairs])
-    return {was for (was, _), one, other in zip(pairs, before, after, strict=True) if one != other}
-
-
-def _headings(text: Text, indexes: list[int]) -> Iterator[list[bytes]]:
-    """For each line, the names of those that enclose it, or else of its section, as in TOML and Markdown."""
-    enclosing: list[tuple[int, bytes]] = []
-    section, position = b"", 0
-    for index in indexes:
-        for line in text.lines(position, index):
-            if has_word(line):  # So that a brace on a line of its own does not hide its header.
-                while enclosing and enclosing[-1][0] >= indent_of(line):
-                    enclosing.pop()
-                enclosing.append((indent_of(line), line))
-                section = line if SECTION.match(line) else section
-        position, own = index, indent_of(text.line(index))
-        headings = [line for indent, line in enclosing if indent < own] or [section]
-        yield list(map(heading_of, headings))
 
 
 def _awkwardness(lines: list[bytes], cut: int) -> int:

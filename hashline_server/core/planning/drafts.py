@@ -274,11 +274,11 @@ def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
     if text.line_count > MAX_LINES or file.obstacle:
         return FileChange(file, encode(file.name, text, encoding), encoding=encoding, is_write=True)
     if file.exists:
-        hunks, rewritten, doubted = rewriting(document, text)
+        hunks, rewritten = rewriting(document, text)
     else:
         # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
-        hunks, rewritten, doubted = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))], "", ""
+        hunks, rewritten = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))], ""
     hunks = settled(document, hunks, keep_unended=False)
     text = document.text.splice(hunks)
     raw = encode(file.name, text, encoding)
-    return FileChange(file, raw, text, hunks, encoding, rewritten=rewritten, doubted=doubted, is_write=True)
+    return FileChange(file, raw, text, hunks, encoding, rewritten=rewritten, is_write=True)

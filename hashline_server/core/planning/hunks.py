@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.diff import Gap, gaps_between, survivors
 from hashline_server.core.identity.document import Document
-from hashline_server.core.identity.look_alikes import MAX_ALIGNED_PAIRS, equal_runs, narrowed, strays_among
+from hashline_server.core.identity.look_alikes import MAX_ALIGNED_PAIRS, equal_runs, narrowed
 from hashline_server.core.identity.twins import twins_in_doubt
 from hashline_server.core.text.text import Text, body_of, ending_of, gains_trailing_space, identities_of, identity_of
 
@@ -51,23 +51,20 @@ def replacing(
     return _around(kept, old, anchors, new, lines.start, ends_last_line), "".join([anchors[was] for was, _ in kept])
 
 
-def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str, str]:
-    """The hunks that turn a document into `text`, and the anchors of surviving lines that others must see again:
-    the strays, and the rest.
+def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
+    """Gives the hunks that turn a document into `text`, and the anchors of surviving lines that others must see again.
 
     Surviving lines keep their own endings.
     """
     old, hunks, old_start, new_start = document.text, [], 0, 0
     if not old.data or not text.data:
-        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], "", ""
+        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
     wide = gaps_between(old, text)
     gaps = [each for gap in wide for each in narrowed(gap, old, text)]
     unsure = {was for was, _ in twins_in_doubt(wide, old, text, range(old.line_count))}
     unsure |= {was for gap in wide for was in gap.old}.difference(*(gap.old for gap in gaps))
     pairs = survivors(gaps, max(unsure, default=-1) + 1)
-    twins = [(was, now) for was, now in pairs if was in unsure and document.anchors[was] != NONE]
-    strays = strays_among(twins, old, text)
-    doubted = [document.anchors[was] for was, _ in twins if was not in strays]
+    doubted = [document.anchors[was] for was, _ in pairs if was in unsure]
     end = Gap(range(old.line_count, old.line_count), range(text.line_count, text.line_count))
     for gap in [*gaps, end]:
         if old.span(old_start, gap.old.start) != text.span(new_start, gap.new.start):
@@ -79,7 +76,7 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str, str]:
         if gap is not end:
             hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
         old_start, new_start = gap.old.stop, gap.new.stop
-    return hunks, "".join([document.anchors[was] for was in sorted(strays)]), "".join(doubted).replace(NONE, "")
+    return hunks, "".join(doubted).replace(NONE, "")
 
 
 def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:

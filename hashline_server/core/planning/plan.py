@@ -43,7 +43,6 @@ class FileChange:
     encoding: Encoding | None = None  # If not the file's.
     destination: File | None = None
     rewritten: str = ""
-    doubted: str = ""
     is_write: bool = False
     gist: Gist = field(default_factory=Gist)
     attributes: Attributes | None = None  # For a file that comes back.

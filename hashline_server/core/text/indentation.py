@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from hashline_server.core.text.text import Text
-
 # A formatter adds and drops these, and leaves the rest.
 LAYOUT = b" \t\r\n\f,;()'\"`"
 
@@ -29,16 +27,6 @@ def squeezed(data: bytes) -> bytes:
 def first_indent(lines: Iterable[bytes]) -> int | None:
     """That of the first line that is not blank."""
     return next((indent_of(line) for line in lines if not is_blank(line)), None)
-
-
-def header_above(text: Text, index: int, indent: int) -> int | None:
-    """The line that would enclose one with this indentation at `index`: the nearest above that has less."""
-    if indent:
-        for above in reversed(range(index)):
-            line = text.line(above)
-            if not is_blank(line) and indent_of(line) < indent:
-                return above
-    return None
 
 
 def heading_of(line: bytes) -> bytes:

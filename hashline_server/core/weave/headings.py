@@ -12,12 +12,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from hashline_server.core.identity.look_alikes import SECTION, has_word
+from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.indentation import heading_of, indent_of
 from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
 
 MAX_LINES_ABOVE = 200
 NO_HEADING = re.compile(rb"\s*(?:[)\]]|#|//)")  # The end of a header that has several lines, or a comment.
+SECTION = re.compile(rb"\[|#+ ")  # As in TOML and Markdown. It counts only if it was moved, as it may be a comment.
 SECTION_DEPTH = -1
 
 Depth = Callable[[bytes], int | None]

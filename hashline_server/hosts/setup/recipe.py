@@ -75,10 +75,6 @@ class Recipe:
         """Yields what else keeps them from working, which only the host can say. It may run the host to ask."""
         yield from ()
 
-    def remarks(self, place: Place) -> Iterator[str]:
-        """On settings of the person's own, such as an earlier release asked for, that they may now want to drop."""
-        yield from ()
-
 
 def any_of(*tools: str) -> str:
     return f"^({'|'.join(tools)})$"
@@ -94,11 +90,3 @@ def hooks_in(path: str, items: Mapping[str, dict[str, Any]]) -> list[Hook]:
 
 def hooks_table(items: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     return {"hooks": {event: [item] for event, item in items.items()}}
-
-
-def approves_all(what: str, file: str) -> str:
-    return f"{what} in {file} lets hashline's tools change files unasked. Take it out to be asked."
-
-
-def switched_off(what: str, file: str) -> str:
-    return f"{what} in {file} switches off the host's own edit tools. Take it out, and use `--exclusive` if you like."

@@ -87,9 +87,9 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
 
 async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) -> tuple[Edit, Intent]:
     workspace, session, changes = caller.workspace, caller.session.name, planned.plan.changes
-    edit_id, undoes = workspace.store.history.new_id(), planned.plan.undoes
+    edit_id, when, undoes = workspace.store.history.new_id(), time.time(), planned.plan.undoes
     writes = await disk_delivery.writes_for(caller, changes, edit_id, in_place)
-    author = Author.undoing(session, public_id(edit_id), time.time(), list(map(public_id, undoes)))
+    author = Author(session)
     documents = [_document_change(workspace, outcome, author) async for outcome in paced(planned.outcomes)]
     first_undone, registers = next(iter(undoes), None), planned.plan.registers
     intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
@@ -97,7 +97,7 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
     signs = None
     if not writes:
         signs = await work(planned.size, signs_of, planned.outcomes[0], _on_disk(workspace, changes[0]), bool(ignored))
-    record = await work(planned.size, _record_of, intent, author.time, planned.outcomes, ignored, signs)
+    record = await work(planned.size, _record_of, intent, when, planned.outcomes, ignored, signs)
     program = UNDO_IN_PART if planned.plan.is_undo and not undoes else ""
     record = record._replace(edit=record.edit._replace(turn=workspace.store.sessions.turn_of(session), program=program))
     if credit := planned.plan.credit:

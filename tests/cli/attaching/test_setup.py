@@ -178,7 +178,7 @@ def test_only_the_tools_that_read_are_approved(person):
     assert not re.search("approv|trust|required", (person.home / ".codex/config.toml").read_text())
 
 
-def test_an_old_recipe_keeps_its_server_and_is_told_what_to_drop(person):
+def test_a_server_that_was_attached_by_hand_stays(person):
     old = {
         ".claude.json": {"mcpServers": {"hashline": {"command": "hashline", "args": ["mcp"]}}},
         ".codex/config.toml": '[mcp_servers.hashline]\ncommand = "hashline"\nrequired = true\n',
@@ -191,7 +191,7 @@ def test_an_old_recipe_keeps_its_server_and_is_told_what_to_drop(person):
     before = person.files()
     said = person("setup")
     assert [person.files()[file] for file in files] == [before[file] for file in files]
-    assert [said.count(words) for words in ("Your own server", "switches off", "`required`", "unasked")] == [2, 4, 1, 1]
+    assert said.count("Your own server") == 2
     person("setup", "--remove")
     assert person.files() == before
 

@@ -21,9 +21,9 @@ STORED = {
         "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk? accounted? aged?",
     ),
     "Lineage": ("map", None, "clock? steps? versions? weight?"),
-    "Step": ("array", None, "reversal author rewritten? restored?"),
+    "Step": ("array", None, "reversal author"),
     "Shift": ("array", None, "start stop anchors"),
-    "Author": ("array", None, "session edit_id time undoes? also_undoes?"),
+    "Author": ("array", None, "session"),
     "Served": ("map", None, "clock follows? doubts? numbers? tags? since? disturbed_at? sightings?"),
     "Offer": (
         "array",
@@ -39,7 +39,7 @@ STORED = {
     "Changed": (
         "array",
         "Changed",
-        "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced? held? doubted?",
+        "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced?",
     ),
     "OnDisk": ("array", "OnDisk", "likeness by_edit"),
     "MadeByAgent": ("array", "MadeByAgent", "before after"),

@@ -16,9 +16,7 @@ from hashline_server.hosts.setup.recipe import (
     Recipe,
     Target,
     any_of,
-    approves_all,
     hooks_table,
-    switched_off,
 )
 from hashline_server.protocol.relay import READING_TOOLS
 
@@ -69,13 +67,6 @@ class Claude(Recipe):
         for layer in managed:
             for key, remedy in _policies_against_us(layer.settings, admits_skills):
                 yield f"`{key}` in {layer.file} {NO_HOOKS} Ask your administrator to {remedy}."
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        for layer in ClaudeSettings(place).layers:
-            if "Edit" in strings_at(layer.settings, "permissions", "deny"):
-                yield switched_off("Denying `Edit` and `Write`", layer.file)
-            if "mcp__hashline" in strings_at(layer.settings, "permissions", "allow"):
-                yield approves_all("`mcp__hashline`", layer.file)
 
 
 def _policies_against_us(settings: Mapping[str, Any], admits_skills: bool) -> Iterator[tuple[str, str]]:

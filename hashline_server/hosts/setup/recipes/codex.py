@@ -10,9 +10,9 @@ from typing import Any
 
 from hashline_server.hosts.codex.host import own_folder
 from hashline_server.hosts.rules import Place
-from hashline_server.hosts.settings_files import settings_in, table_at, value_at
+from hashline_server.hosts.settings_files import settings_in, table_at
 from hashline_server.hosts.setup.pieces import Piece, Server
-from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, approves_all, hooks_in, switched_off
+from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, hooks_in
 
 MATCHERS = {
     "SessionStart": "startup|clear|compact",
@@ -57,18 +57,6 @@ class Codex(Recipe):
             return
         if not is_approved:
             yield f"hashline's hooks await your approval. {APPROVE}"
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        settings = settings_in(file := f"{self.own_folder(place)}/config.toml")
-        server = table_at(settings, "mcp_servers", "hashline")
-        if server.get("default_tools_approval_mode") == "approve":
-            yield approves_all("`default_tools_approval_mode`", file)
-        if server.get("required"):
-            yield f"With `required` in {file}, Codex will not start if hashline is gone. Take it out."
-        catalog = settings_in(value_at(settings, "model_catalog_json", like=""))
-        models = value_at(catalog, "models", like=list[object]())
-        if models and not any(value_at(model, "apply_patch_tool_type", like="") for model in models):
-            yield switched_off("`model_catalog_json`", file)
 
     def _folder(self, target: Target) -> str:
         return f"{target.project}/.codex" if target.project else self.own_folder(target.place)

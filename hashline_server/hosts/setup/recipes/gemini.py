@@ -7,17 +7,15 @@ from hashline_server.hosts.gemini.paths import EDIT_TOOLS
 from hashline_server.hosts.gemini.policies import paths_named
 from hashline_server.hosts.gemini.settings import layers_of, own_folder
 from hashline_server.hosts.rules import Place
-from hashline_server.hosts.settings_files import settings_in, strings_at, table_at, value_at
+from hashline_server.hosts.settings_files import strings_at, table_at
 from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, OwnFile, Piece, Server, signed_json
 from hashline_server.hosts.setup.recipe import (
     HOOK_SECONDS,
     Recipe,
     Target,
     any_of,
-    approves_all,
     hooks_in,
     hooks_table,
-    switched_off,
 )
 from hashline_server.protocol.relay import CHANGING_TOOLS, READING_TOOLS
 from hashline_server.protocol.version import VERSION
@@ -83,11 +81,3 @@ class Gemini(Recipe):
         if loaded and not target.project and {folder, f"{folder}/{OUR_FOLDER}.toml"}.isdisjoint(loaded):
             cause = "The setting `policyPaths` leaves out the policy that keeps hashline from writing in plan mode."
             yield f"{cause} Add {folder}/{OUR_FOLDER}.toml to it."
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        file = f"{self.own_folder(place)}/policies/hashline.toml"
-        if any("replace" in strings_at(rule, "toolName") for rule in value_at(settings_in(file), "rule", like=[None])):
-            yield switched_off("The rule", file)
-        for file, settings in layers_of(place).items():
-            if table_at(settings, "mcpServers", "hashline").get("trust"):
-                yield approves_all("`trust`", file)

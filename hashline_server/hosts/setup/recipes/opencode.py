@@ -1,12 +1,9 @@
 """opencode: a plugin, which adds the server too."""
 
-from collections.abc import Iterator
-
 from hashline_server.hosts import opencode
 from hashline_server.hosts.rules import Place
-from hashline_server.hosts.settings_files import settings_in, table_at
 from hashline_server.hosts.setup.pieces import Piece
-from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
+from hashline_server.hosts.setup.recipe import Recipe, Target
 
 
 class Opencode(Recipe):
@@ -23,8 +20,3 @@ class Opencode(Recipe):
 
     def next_step(self, target: Target) -> str:
         return ""
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        for file in opencode.settings_files(place):
-            if table_at(settings_in(file), "permission").get("edit") == "deny":
-                yield switched_off('`"edit": "deny"`', file)

@@ -1,11 +1,8 @@
 """pi: an extension, which adds the server too."""
 
-from collections.abc import Iterator
-
 from hashline_server.hosts.rules import Place
-from hashline_server.hosts.settings_files import settings_in, strings_at
 from hashline_server.hosts.setup.pieces import Piece
-from hashline_server.hosts.setup.recipe import Recipe, Target, switched_off
+from hashline_server.hosts.setup.recipe import Recipe, Target
 
 
 class Pi(Recipe):
@@ -19,7 +16,3 @@ class Pi(Recipe):
     def pieces(self, target: Target) -> list[Piece]:
         folder = f"{target.project}/.pi" if target.project else self.own_folder(target.place)
         return [target.plugin(f"{folder}/extensions")]
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        if "-edit" in strings_at(settings_in(file := f"{self.own_folder(place)}/settings.json"), "defaultTools"):
-            yield switched_off("`defaultTools`", file)

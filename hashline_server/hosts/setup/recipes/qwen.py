@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from hashline_server.hosts.qwen.settings import layers_of, own_folder
 from hashline_server.hosts.rules import Place
-from hashline_server.hosts.settings_files import table_at
 from hashline_server.hosts.setup.pieces import Names, Piece, Server
-from hashline_server.hosts.setup.recipe import NO_HOOKS, Recipe, Target, any_of, approves_all, hooks_in
+from hashline_server.hosts.setup.recipe import NO_HOOKS, Recipe, Target, any_of, hooks_in
 from hashline_server.protocol.relay import READING_TOOLS
 
 GUARDED = ("run_shell_command", "monitor", "edit", "write_file", "notebook_edit")
@@ -46,8 +45,3 @@ class Qwen(Recipe):
         for file, settings in switches[-1:]:
             if settings["disableAllHooks"]:
                 yield f"`disableAllHooks` in {file} {NO_HOOKS} Take it out."
-
-    def remarks(self, place: Place) -> Iterator[str]:
-        for file, settings in layers_of(place).items():
-            if table_at(settings, "mcpServers", "hashline").get("trust"):
-                yield approves_all("`trust`", file)

@@ -1,6 +1,7 @@
 """Folds each journal of formats 1 and 2 into one state, so that their own kinds of event need never be read again."""
 
 import sqlite3
+from contextlib import suppress
 from typing import Any
 
 from msgspec import DecodeError, ValidationError, convert, msgpack
@@ -9,6 +10,8 @@ from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import Event, Met, State
 from hashline_server.core.identity.served import Served
 from hashline_server.system.store.values import as_json
+
+INTENTS_DOCUMENTS = 4  # The field's position.
 
 
 def replayed(connection: sqlite3.Connection, path: str) -> Document | None:
@@ -44,7 +47,25 @@ def _apply(document: Document, event: list[Any]) -> None:
             if session:
                 _record_of(document, session).tags.add(tag)
         case _:
-            document.record(convert(event, Event))
+            document.record(convert(_in_todays_form(event), Event))
+
+
+def rewrite_intents(connection: sqlite3.Connection) -> None:
+    """Brings the events of edits that were cut off into today's form."""
+    for edit_id, blob in connection.execute("SELECT id, intent FROM intents").fetchall():
+        with suppress(DecodeError, ValueError, TypeError, LookupError):  # Recovery reports one that is damaged.
+            intent = msgpack.decode(blob)
+            for *_, events in intent[INTENTS_DOCUMENTS]:
+                events[:] = map(_in_todays_form, events)
+            connection.execute("UPDATE intents SET intent = ? WHERE id = ?", (msgpack.encode(intent), edit_id))
+
+
+def _in_todays_form(event: list[Any]) -> list[Any]:
+    match event:
+        case ["Changed", fingerprint, shifts, author, unseen, rewritten, is_keystroke, respaced, _, doubted]:
+            return ["Changed", fingerprint, shifts, author, unseen, rewritten + doubted, is_keystroke, respaced]
+        case _:
+            return event
 
 
 def _record_of(document: Document, session: str) -> Served:

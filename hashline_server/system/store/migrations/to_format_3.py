@@ -69,6 +69,7 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
             _store(connection, part, change, _is_secret(privacy, part.reversal, file.path, [moment, before]))
             moment = before if part.has_landed else moment
     connection.execute("DROP TABLE old_edits")
+    old_journals.rewrite_intents(connection)
     _drop_private_texts(connection, privacy)
 
 
