@@ -79,6 +79,8 @@ class Script:
         now = list(self._places(kind, current))
         if kind == "import":
             return now[0] if now else None
+        if any(edit.in_base.start <= node.start_byte < edit.in_base.stop for edit in self.edits):
+            return None  # An earlier edit has removed it.
         earlier = (edit.in_base for edit in self.edits if edit.in_base.stop <= node.start_byte)
         start = node.start_byte + sum(len(each.text) - (each.stop - each.start) for each in earlier)
         unformatted = self.text_with([edit.agent for edit in self.edits]).encode()

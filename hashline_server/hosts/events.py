@@ -31,8 +31,13 @@ class Change(NamedTuple):
 
     path: str
     content: str | None = None  # If it writes the file whole.
-    quoted: str = ""  # Else all the old and new text that the call has.
+    replacements: tuple[tuple[str, str], ...] = ()  # Else each old text that it replaces, with the new, in turn.
     is_within_our_means: bool = True  # Not so for a notebook's cell.
+
+    @property
+    def quoted(self) -> str:
+        """All the old and new text of its replacements."""
+        return "\n".join(text for pair in self.replacements for text in pair)
 
 
 class Moment(Enum):

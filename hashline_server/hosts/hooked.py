@@ -105,9 +105,9 @@ class PluginHost(HookedHost):
         return answer._asdict()
 
 
-def replacing(path: str, edits: list[Json], *sides: str) -> Change:
-    """For a tool that replaces strings. `sides` are its names for the old and the new one."""
-    return Change(path, quoted="\n".join(edit[side] for edit in edits for side in sides))
+def replacing(path: str, edits: list[Json], old: str, new: str) -> Change:
+    """For a tool that replaces strings. `old` and `new` are its names for those."""
+    return Change(path, replacements=tuple((edit[old], edit[new]) for edit in edits))
 
 
 def changes_in_patch(patch: str) -> list[Change]:
@@ -119,8 +119,14 @@ def changes_in_patch(patch: str) -> list[Change]:
         if action == "Add File":
             changes.append(Change(path, "".join(f"{row[1:]}\n" for row in rows if row.startswith("+"))))
         else:
-            changes.append(Change(path, quoted="\n".join(row[1:] for row in rows if row.startswith(("+", "-", " ")))))
+            chunks = (chunk.split("\n") for chunk in re.split(r"(?m)^@@.*", body) if chunk.strip())
+            pairs = tuple((_side_of(chunk, "-"), _side_of(chunk, "+")) for chunk in chunks)
+            changes.append(Change(path, replacements=pairs))
     return changes
+
+
+def _side_of(rows: list[str], sign: str) -> str:
+    return "".join(f"{row[1:]}\n" for row in rows if row.startswith((sign, " ")))
 
 
 def id_by_content(given: object, folder: str | None) -> str:

@@ -12,6 +12,7 @@ from hashline_server.system.bugs import log_bug
 from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
+from hashline_server.workspace.chronicle.judging import judge_layout
 from hashline_server.workspace.looks import findings
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
@@ -26,6 +27,7 @@ REPLY_SECONDS = 0.01  # Storing a large text takes a while, so the reply that as
 SAVE_DELAY_SECONDS = 1
 SAVE_AT_THE_LATEST_SECONDS = 20
 MAX_EARLY_SAVE_BYTES = 128 * 1024  # A larger text would hold up the calls that are still coming.
+LAST_JUDGING_SECONDS = 1
 IDLE_SECONDS = 30
 PRUNE_SECONDS = 600
 
@@ -38,13 +40,16 @@ class Upkeep:
         self._watcher = Watcher(workspace.activity.suspect)
         self._unsaved: dict[str, None] = {}
         self._pruned_at = -math.inf
-        self._tasks = [asyncio.create_task(self._run()), asyncio.create_task(self._make_room())]
+        self._tasks = [asyncio.create_task(job) for job in (self._run(), self._make_room(), self._judge())]
 
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
         self._watcher.close()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_JUDGING_SECONDS):
+                await judge_layout(self._workspace.chronicle, self._workspace.grammars)
         self._workspace.chronicle.flush()
         for path in {*self._workspace.documents, *self._workspace.buffers}:
             await self._save_texts(path)
@@ -67,6 +72,17 @@ class Upkeep:
             needs_room.clear()
             try:
                 await self._workspace.documents.shrink()
+            except Exception as error:
+                log_bug(error)
+
+    async def _judge(self) -> None:
+        workspace = self._workspace
+        while await workspace.chronicle.needs_judging.wait():
+            await asyncio.sleep(SAVE_DELAY_SECONDS)
+            workspace.chronicle.needs_judging.clear()
+            try:
+                await judge_layout(workspace.chronicle, workspace.grammars)
+                workspace.store.flush()
             except Exception as error:
                 log_bug(error)
 
@@ -143,7 +159,7 @@ class Upkeep:
 
     async def _release_memory(self) -> None:
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
-        chronicle.close(lambda run: not run.is_claimed)
+        chronicle.close(lambda run: not (run.is_claimed or run.unjudged))
         for worktree in [worktree for worktree in surveys if not chronicle.claims.commands_in(worktree)]:
             if not surveys[worktree].is_worth_keeping:
                 del surveys[worktree]

@@ -192,7 +192,7 @@ def test_a_patch_names_each_file_that_it_touches():
         Change("new é.txt", "a\n\n"),
         Change("old.txt"),
         Change("a.txt"),
-        Change("b.txt", quoted="same\nx\n*** Add File: not one"),
+        Change("b.txt", replacements=(("same\nx\n", "same\n*** Add File: not one\n"),)),
     ]
 
 

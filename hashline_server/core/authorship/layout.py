@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import structs
 from rapidfuzz import fuzz
 
-from hashline_server.core.authorship.snapshots import ALIKE, Snapshot, gaps_of
+from hashline_server.core.authorship.snapshots import ALIKE, Snapshot, few_enough, gaps_of, splice_of
 from hashline_server.core.identity.diff import Gap, equal_count
 from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import Text, identity_of
+from hashline_server.core.weave.change import MAX_SPLICES, Splice
 
 MAX_COMPARED_BYTES = 500
 
@@ -22,11 +24,31 @@ class JudgedGap(NamedTuple):
     is_layout: bool = False
 
 
-def judged(path: str, old: Text, new: Text, gaps: list[Gap], grammars: Grammars) -> list[JudgedGap]:
+def judged_splices(path: str, before: Snapshot, after: Snapshot, grammars: Grammars | None) -> list[Splice]:
+    """Returns the change between two texts as the history keeps it. With no `grammars`, none of it is layout."""
+    gaps = gaps_of(before, after)
+    assert before.text and after.text and gaps is not None
+    parts = judged(path, before.text, after.text, gaps, grammars)
+    if len(parts) > MAX_SPLICES:
+        parts = [JudgedGap(*gap, all(part.is_layout for part in parts)) for gap in few_enough(gaps)]
+    return [structs.replace(splice_of(before, after, Gap(old, new)), is_layout=flag) for old, new, flag in parts]
+
+
+def judged_lines(path: str, old: list[bytes], new: list[bytes], grammars: Grammars) -> list[Splice]:
+    """The same for two lists of lines whose endings do not count, such as a file's and its editor's."""
+    splices, growth = [], 0
+    for each in judged_splices(path, Snapshot.of_bodies(old), Snapshot.of_bodies(new), grammars):
+        was, now = old[each.start : each.stop], new[each.start + growth : each.start + growth + each.added]
+        splices.append(structs.replace(Splice.of(each.start, was, now), is_layout=each.is_layout))
+        growth += each.added - each.removed
+    return splices
+
+
+def judged(path: str, old: Text, new: Text, gaps: list[Gap], grammars: Grammars | None) -> list[JudgedGap]:
     """Returns the change that `gaps` make, in parts. Outside those, every byte is the same."""
     if not old.data or not new.data:
         return [JudgedGap(*gap) for gap in gaps]
-    runs = grammars.same_runs(path, old, new, gaps)
+    runs = grammars.same_runs(path, old, new, gaps) if grammars else []
     layout = list(_layout_among([Gap(*run) for run in runs or []], old, new))
     parts = _with_the_rest(layout, old, new) if layout else (JudgedGap(*gap) for gap in gaps)
     return [line for part in parts for line in _line_by_line(part, old, new, is_judged=runs is not None)]
@@ -40,7 +62,8 @@ def _layout_among(runs: list[Gap], old: Text, new: Text) -> Iterator[Gap]:
 
     def is_slight(run: Gap) -> bool:
         before, after = old.span(run.old.start, run.old.stop), new.span(run.new.start, run.new.stop)
-        return before != after and not has_word(before)
+        has_unchanged_line = any(line.strip() for line in set(before.splitlines()) & set(after.splitlines()))
+        return before != after and not has_word(before) and not has_unchanged_line
 
     for stretch in _stretches(runs):
         (top, _), (_, bottom) = _ends_of(stretch[0]), _ends_of(stretch[-1])

@@ -50,6 +50,12 @@ class Snapshot(NamedTuple):
         return cls(raw, form=Form.LINK) if is_link else cls.of_bytes(raw, named_encoding=named_encoding)
 
     @classmethod
+    def of_bodies(cls, lines: list[bytes]) -> "Snapshot":
+        """Gives these lines, each with LF for its ending."""
+        text = Text(b"".join([body_of(line) + b"\n" for line in lines]))
+        return cls(text.data, text)
+
+    @classmethod
     def of_file(cls, file: File) -> "Snapshot":
         return cls(file.raw, file.document.text if file.has_rows else None, file.encoding)
 
@@ -106,15 +112,14 @@ def gaps_of_lines(old: list[bytes], new: list[bytes]) -> list[Gap]:
     """Gives the gaps between two lists of lines, whose endings do not count."""
     if not (old and new):
         return [Gap(range(len(old)), range(len(new)))] if old or new else []
-    texts = (Text(b"".join([body_of(line) + b"\n" for line in lines])) for lines in (old, new))
-    return gaps_of(*(Snapshot(text.data, text) for text in texts)) or []
+    return gaps_of(Snapshot.of_bodies(old), Snapshot.of_bodies(new)) or []
 
 
 def splices_of_lines(old: list[bytes], new: list[bytes]) -> list[Splice]:
     """Gives the same as splices."""
     return [
         Splice.of(was.start, old[was.start : was.stop], new[now.start : now.stop])
-        for was, now in _few(gaps_of_lines(old, new))
+        for was, now in few_enough(gaps_of_lines(old, new))
     ]
 
 
@@ -141,13 +146,17 @@ def change_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap]
     if gaps is None or not before.text or not after.text:
         change.content, change.attributes = before.raw, before.attributes if after.raw is None else None
         return change
-    change.splices = []
-    for was, now in _few([part for gap in gaps for part in _by_line_if_respaced(gap, before.text, after.text)]):
-        old, new = before.text.lines(was.start, was.stop), after.text.lines(now.start, now.stop)
-        splice = Splice.of(was.start, old, new, before.anchors[was.start : was.stop])
-        splice.is_layout = list(identities_of(splice.old)) == list(identities_of(splice.new))
-        change.splices.append(splice)
+    change.splices = [splice_of(before, after, gap) for gap in few_enough(gaps)]
     return change
+
+
+def splice_of(before: Snapshot, after: Snapshot, gap: Gap) -> Splice:
+    """Until a parser has judged it (`layout.py`), it is layout only if it changes nothing but the ends of lines."""
+    assert before.text and after.text
+    old, new = before.text.lines(gap.old.start, gap.old.stop), after.text.lines(gap.new.start, gap.new.stop)
+    splice = Splice.of(gap.old.start, old, new, before.anchors[gap.old.start : gap.old.stop])
+    splice.is_layout = list(identities_of(splice.old)) == list(identities_of(splice.new))
+    return splice
 
 
 def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old_name: str, new_name: str) -> str:
@@ -202,14 +211,7 @@ def _deltas(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> list[Delta]:
     ]
 
 
-def _by_line_if_respaced(gap: Gap, old: Text, new: Text) -> list[Gap]:
-    before, after = old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop)
-    if len(before) != len(after) or list(identities_of(before)) != list(identities_of(after)):
-        return [gap]
-    return [Gap(range(was, was + 1), range(now, now + 1)) for was, now in zip(*gap, strict=True)]
-
-
-def _few(gaps: list[Gap]) -> list[Gap]:
+def few_enough(gaps: list[Gap]) -> list[Gap]:
     if len(gaps) <= MAX_SPLICES:
         return gaps
     return [Gap(range(gaps[0].old.start, gaps[-1].old.stop), range(gaps[0].new.start, gaps[-1].new.stop))]

@@ -98,13 +98,23 @@ class Staging:
         return blockers
 
     def _lacking_under(self, hunk: Hunk) -> Iterator[Hunk]:
-        if self._holding.has(hunk) or (hunk.has_content and not hunk.written and not hunk.is_layout):
+        if self._holding.has(hunk):
             return
-        for under in hunk.rests_on:
+        for layout in filter(self._lays_out_held_lines, hunk.laid_out_like):
+            if layout.is_on and not self._is_on(layout):
+                yield layout
+        only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
+        for under in filter(self._lays_out_held_lines, hunk.rests_on) if only_removes else hunk.rests_on:
             # Of lines that the person only added, an agent may rewrite some without the others.
             is_loose = not under.agent and under.aspect is Aspect.LINES and not under.removed and hunk in under.heirs
             if under.is_on and not self._is_on(under) and not is_loose:
                 yield under
+
+    def _lays_out_held_lines(self, hunk: Hunk) -> bool:
+        """Tells whether the other text has some of this hunk's lines in an earlier layout."""
+        writers = reached([hunk], lambda each: (run.writer for run in each.removed if run.writer and each.is_layout))
+        runs = (run for each in writers if each.is_layout for run in each.removed)
+        return any(run.writer is None or self._holding.has(run.writer) for run in runs)
 
     def _goes_along(self, hunk: Hunk) -> bool:
         """Tells whether taking this hunk in would add nothing of anyone's work."""

@@ -27,7 +27,7 @@ class Reading:
     def __init__(self, data: bytes, lines: range) -> None:
         self.data, self.lines = data, lines
         self.tokens: list[Hashable] = []
-        # The first and last lines of `lines` border on text that has not changed, so a cut there is always safe.
+        # Nothing above has changed, so a cut at the top is always safe.
         self.seams: dict[int, Seam] = {lines.start: Seam(0)}
         self._starts = list(accumulate(map(len, data.splitlines(keepends=True)), initial=0))
         self.start, self.stop = self._offset(lines.start), self._offset(lines.stop)
@@ -40,6 +40,8 @@ class Reading:
     def add(self, token: Hashable | None, start: int, stop: int, context: Hashable = ()) -> bool:
         """Notes what stands at these bytes, and tells if it was kept. None is for text that makes no difference."""
         if not self.touches(start, stop):
+            if start >= self.stop:
+                self.seams.setdefault(self.lines.stop, Seam(len(self.tokens), context))
             return False
         if stop > self._next_offset:
             self._add_seams(self.line_at(start), context)
@@ -51,7 +53,7 @@ class Reading:
 
     def finished(self) -> "Reading":
         self._add_seams(self.lines.stop - 1, ())
-        self.seams[self.lines.stop] = Seam(len(self.tokens))
+        self.seams.setdefault(self.lines.stop, Seam(len(self.tokens)))
         return self
 
     def line_at(self, offset: int) -> int:

@@ -13,6 +13,7 @@ from hashline_server.protocol.refusal import Excerpt, Refusal
 
 DIFF_IS_CUT = "[The diff is cut. The result's details have it whole.]"
 COMMITTED_LEFT_OUT = "[Work that has been committed is left out. To include it, add --committed.]"
+LAYOUT_STAYS = "[Formatting stays where others have since changed the formatted lines.]"
 MAX_NAMED = 3
 OUTSIDE_CHANGE = "a change by a person or another program"
 

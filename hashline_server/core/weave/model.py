@@ -15,7 +15,7 @@ supposes those that are on to be off, and the reverse.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import accumulate
@@ -98,6 +98,7 @@ class Hunk:
     followers: dict["Hunk", None] = field(default_factory=dict)  # The later ones that are in its way while on.
     heirs: dict["Hunk", None] = field(default_factory=dict)  # The followers that took its lines.
     returners: dict["Hunk", None] = field(default_factory=dict)  # The followers that wrote again what it removed.
+    laid_out_like: Sequence["Hunk"] = ()  # The layout that gave the lines beside its own their indentation.
 
     @property
     def agent(self) -> str:

@@ -5,6 +5,7 @@ A later hunk is in the way of an earlier one if it has
 - removed or moved lines that the earlier one wrote;
 - written again what the earlier one removed;
 - rewritten or moved the lines around the place where the earlier one removed some;
+- written lines among those of layout that covers it, which have no place once that is switched off;
 - brought the earlier one's lines under a different heading (`headings.py`);
 - or written lines under a heading that the earlier one brought.
 
@@ -12,13 +13,16 @@ A change of the whole file is in the way of all before it, and has all after it 
 it is switched off together with what it follows.
 """
 
+import re
 from collections.abc import Iterable, Set
 
 from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.weave import headings
+from hashline_server.core.weave.change import Splice
 from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
 
+MARGIN = re.compile(rb"\A\s*(?:[-*+] +)?")
 MAX_NEIGHBOURS = 20
 SHORTEST_TELLING_LINE = 3
 
@@ -65,6 +69,10 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
     gone_inside, gone_beside = [run for run in inside if run.gone], [run for run in above + below if run.gone]
     for run in inside:
         rest(hunk, None if run.gone else run.writer, is_heir=True)
+    beside = [run.writer for run in above + below if not (inside or run.gone) and run.writer and run.writer.is_layout]
+    hunk.laid_out_like = [layout for layout in beside if _has_moved_margin(layout.splice)]
+    if len(beside) == 2 and beside[0] is beside[1]:
+        rest(hunk, beside[0])
     if hunk.is_layout:
         is_blank_only = all(map(is_blank, hunk.splice.old + hunk.splice.new))
         for run in inside + above + below if is_blank_only else inside:
@@ -101,6 +109,12 @@ def _neighbours(runs: Iterable[Run]) -> list[Run]:
         if not run.gone:
             break
     return found
+
+
+def _has_moved_margin(splice: Splice) -> bool:
+    """Tells whether layout has changed the indentation or the bullet with which its lines begin."""
+    firsts = (next((line for line in lines if not is_blank(line)), b"") for lines in (splice.old, splice.new))
+    return len({MARGIN.findall(line)[0] for line in firsts if line}) > 1
 
 
 def _follow(hunk: Hunk, earlier: Iterable[Hunk]) -> None:

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from msgspec import structs
 
+from hashline_server.core.layout.origins import origins
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import Change, HunkId, Splice, Version, bodies_of, spliced
 from hashline_server.core.weave.model import Aspect, Gone, Hunk, Maker, Run, Step, Weave
@@ -177,14 +178,12 @@ def _run_of_each_line(weave: Weave, covered: range) -> list[Run]:
 
 
 def _authors_through_layout(hunk: Hunk, old_runs: Sequence[Run]) -> Authors:
-    """A line that has only moved keeps its author. The rest are the latest agent's whose lines were laid out anew."""
-    new = [line.strip() for line in hunk.splice.new_lines]
-    old = [(line.strip(), run.author) for line, run in zip(hunk.splice.old_lines, old_runs, strict=True)]
-    staying = set(new)
-    by_text = {text: author for text, author in old if text in staying and author}
-    reworked = [author for text, author in old if text not in staying and author]
-    latest = max(reworked, key=lambda author: (bool(author.agent), author.time), default=hunk)
-    return [by_text.get(text, latest) for text in new]
+    """Each line keeps the author of the line that its words came from. Of several, it has the latest agent."""
+    authors: Authors = []
+    for sources in origins(hunk.splice.old_lines, hunk.splice.new_lines):
+        earlier = filter(None, (old_runs[line].author for line in sources))
+        authors.append(max(earlier, key=lambda author: (bool(author.agent), author.time), default=hunk))
+    return authors
 
 
 def _replace(weave: Weave, hunk: Hunk, covered: range, authors: Authors) -> None:

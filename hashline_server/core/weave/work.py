@@ -11,6 +11,7 @@ back:
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import bodies_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 
@@ -72,6 +73,13 @@ def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
 def rewrites(hunk: Hunk) -> bool:
     """Tells whether the lines that this hunk removed live on in some way."""
     return bool(hunk.written) or hunk.is_moved or hunk.splice.is_moved_away
+
+
+def layout_built_on(weave: Weave, acts: list[Act]) -> set[Act]:
+    """Gives those of the acts that are only layout, and that others' later work is in the way of."""
+    own = {act.hunk for act in acts}
+    layout = (act for act in acts if act.hunk.is_layout and act.turns_on and act.stands)
+    return {act for act in layout if not ties.add_layout(weave, [act.hunk], set())[1] <= own}
 
 
 def covered_work(layout: Hunk) -> set[Hunk]:

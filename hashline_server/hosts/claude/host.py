@@ -55,7 +55,7 @@ class Claude(HookedHost):
                 return use.editing(replacing(given["file_path"], edits, "old_string", "new_string"))
             case "NotebookEdit", _:
                 source = given.get("new_source", "")
-                return use.editing(Change(given["notebook_path"], quoted=source, is_within_our_means=False))
+                return use.editing(Change(given["notebook_path"], None, (("", source),), is_within_our_means=False))
         is_ours = use.tool.startswith("mcp__") and "hashline" in use.tool
         return OurCall(use.call_id) if is_ours and use.moment is Moment.BEFORE else None
 

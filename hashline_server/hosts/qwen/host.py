@@ -62,7 +62,7 @@ class Qwen(HookedHost):
                 return use.editing(replacing(given["file_path"], [given], "old_string", "new_string"))
             case "notebook_edit", _:
                 source = given.get("new_source", "")
-                return use.editing(Change(given["notebook_path"], quoted=source, is_within_our_means=False))
+                return use.editing(Change(given["notebook_path"], None, (("", source),), is_within_our_means=False))
         return OurCall(use.call_id) if use.tool.startswith(HOOKS.our_prefix) and use.moment is Moment.BEFORE else None
 
     def started_in(self, agent: Agent, variables: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.agents.choosing import whole_name
+from hashline_server.workspace.chronicle.judging import judge_layout
 from hashline_server.workspace.history.entries import NO_SESSION, catch_up, entry_by_id
 from hashline_server.workspace.state import Caller
 
@@ -13,6 +14,7 @@ from hashline_server.workspace.state import Caller
 async def assign(caller: Caller, params: methods.Assign) -> Result[results.Details]:
     workspace = caller.workspace
     await catch_up(caller, only=[])
+    await judge_layout(workspace.chronicle, workspace.grammars, entry_by_id(caller, params.id).paths)
     entry = entry_by_id(caller, params.id)
     if entry.kind is Kind.EDIT:
         raise messages.author_is_certain(params.id, entry.session)

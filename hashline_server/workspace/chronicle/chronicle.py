@@ -9,6 +9,7 @@ it. A run remembers which claims were open. When one of those ends, it takes wha
     alice's `sed` ends                            a.py moves to an entry of hers; b.py stays outside
 """
 
+import asyncio
 import os
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.weave.change import Splice
 from hashline_server.system.store.entries import Edit, Kind
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
@@ -53,6 +55,7 @@ class Run:
     time: float = 0
     changes: list[Observed] = field(default_factory=list)
     latest: dict[str, Observed] = field(default_factory=dict)  # By path.
+    unjudged: dict[Observed, None] = field(default_factory=dict)  # Those whose layout is still to be found.
     uncounted: Counter[str] = field(default_factory=Counter)  # Files that were not even looked at, by reason.
     edited_since: set[str] = field(default_factory=set)
     command: Claim | None = None  # The shell command whose entry it is.
@@ -74,6 +77,7 @@ class Chronicle:
         self.first_sights: dict[str, Sight] = {}
         self.edited_meanwhile: set[str] = set()  # What our own tools have changed while a command ran.
         self.forgotten_at: dict[str, float] = {}  # Files and folders, of which no earlier survey may tell.
+        self.needs_judging = asyncio.Event()
         self._store, self._on_entry = store, on_entry
         self._unwritten: dict[Run, None] = {}
         self._roots: dict[str, None] = {}
@@ -117,7 +121,7 @@ class Chronicle:
     def under_suspicion(self, claim: Claim) -> list[Run]:
         return [run for run in self.runs if run.kind is Kind.OUTSIDE and claim in run.circumstances.suspects]
 
-    def exchange(self, old: list[Observed], new: list[Observed]) -> None:
+    def exchange(self, old: list[Observed], new: Sequence[Observed]) -> None:
         """Takes changes out of their runs, and leaves others in the run of the first."""
         runs, leaving = [run for run in self.runs if not set(old).isdisjoint(run.changes)], set(old)
         for run in runs:
@@ -133,6 +137,13 @@ class Chronicle:
         for change in changes:
             self._put(run, change)
         return run
+
+    def take_judgement(self, run: Run, change: Observed, splices: list[Splice] | None) -> None:
+        """Gives a change its splices with their layout marked, unless it has left the run or that has been closed."""
+        if change in run.unjudged and run in self.runs:
+            del run.unjudged[change]
+            if splices and change.recorded and change.has_lines_to_judge and splices != change.recorded.splices:
+                change.recorded.splices, self._unwritten[run] = splices, None
 
     def note_edit(self, paths: list[str], undone: list[int]) -> None:
         """What is found from now on must stand after the edit, and an entry that it takes back must stay as it is."""
@@ -162,7 +173,7 @@ class Chronicle:
         size, kept = 0, []
         for run in reversed(self.runs):
             size += sum(change.size for change in run.changes)
-            is_recent = run.is_claimed or time.time() - run.time < PAUSE_SECONDS or run in unwritten
+            is_recent = run.is_claimed or run.unjudged or time.time() - run.time < PAUSE_SECONDS or run in unwritten
             if run.changes and is_recent and size <= MAX_BYTES_IN_MEMORY:
                 kept.append(run)
         self.runs = kept[::-1]
@@ -184,6 +195,9 @@ class Chronicle:
 
     def _put(self, run: Run, change: Observed) -> None:
         run.changes.append(change)
+        if change.has_lines_to_judge:
+            run.unjudged[change] = None
+            self.needs_judging.set()
         run.checked_for = 0
         run.latest[change.path], run.time = change, max(run.time, change.time)
         change.credit.session, change.credit.means = run.session, run.circumstances.program or run.kind
@@ -192,6 +206,7 @@ class Chronicle:
     def _remove(self, run: Run, changes: Iterable[Observed]) -> None:
         if leaving := set(changes):
             run.changes = [change for change in run.changes if change not in leaving]
+            run.unjudged = {change: None for change in run.unjudged if change not in leaving}
             run.latest = {change.path: change for change in run.changes}
             self._unwritten[run] = None
 

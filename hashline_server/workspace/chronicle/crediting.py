@@ -1,16 +1,25 @@
 """What a claim takes as its own when its call has ended. Whatever is in doubt stays `outside`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from hashline_server.core.authorship.explaining import explained
-from hashline_server.core.authorship.snapshots import gaps_of, with_gaps
+from hashline_server.core.authorship.explaining import as_called, explained, lies_on_the_way
+from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_gaps
 from hashline_server.core.text.likeness import likeness
 from hashline_server.hosts.events import Change
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.chronicle.chronicle import Chronicle, Run
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import Observed
+
+
+class _Split(NamedTuple):
+    """What a call did of one change, and what someone else did before or after it, such as a hook that formats."""
+
+    ours: Observed
+    theirs: Sequence[Observed] = ()
 
 
 def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> Run | None:
@@ -40,9 +49,10 @@ def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change])
     for path, call in calls.items():
         found = [change for run in runs for change in run.changes if change.path == path]
         for change in sorted(found, key=lambda change: -change.order):
-            if parts := _split(change, call):
-                chronicle.exchange([change], parts[:-1])
-                own.append(parts[-1])
+            if split := _split(change, call):
+                chronicle.exchange([change], split.theirs)
+                split.ours.credit = change.credit
+                own.append(split.ours)
             if call.content is not None and _has_text(change, call.content):
                 break
     if changes := _joined(own):
@@ -56,26 +66,32 @@ def _is_only_suspect(claim: Claim, run: Run) -> bool:
     return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
 
 
-def _split(change: Observed, call: Change) -> list[Observed]:
-    """What someone else did, if anything, and then what the call did. Nothing if it did none of it."""
+def _split(change: Observed, call: Change) -> _Split | None:
+    """None if the call did none of the change."""
     before, after = change.before, change.after
     if call.content is not None and _has_text(change, call.content):
-        return [change]
+        return _Split(change)
     if (gaps := gaps_of(before, after)) is None or not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
-        return [change] if is_new_or_gone else []
+        return _Split(change) if is_new_or_gone else None
+    called = as_called(before.text, call.content, call.replacements)
+    if called and likeness(called.data) == likeness(after.text.data):
+        return _Split(change)
+    if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
+        ours, theirs = _in_two_steps(change, before._replace(raw=raw, text=called, anchors=""))
+        return _Split(ours, [theirs])
     quoted = call.quoted.encode(errors="replace")
     if call.content is not None:
         quoted = b"%b\n%b" % (call.content.encode(errors="replace"), before.text.data)
     own = explained(gaps, before.text, after.text, quoted) if call.is_within_our_means else set(gaps)
     if len(own) in (0, len(gaps)):
-        return [change] if own else []
-    middle = with_gaps(before, after, [gap for gap in gaps if gap not in own])
-    theirs, ours = change.between(before, middle), change.between(middle, after)
-    if theirs.recorded:
-        theirs.order = theirs.recorded.order = change.order - 1
-    ours.credit = change.credit
-    return [theirs, ours]
+        return _Split(change) if own else None
+    theirs, ours = _in_two_steps(change, with_gaps(before, after, [gap for gap in gaps if gap not in own]))
+    return _Split(ours, [theirs])
+
+
+def _in_two_steps(change: Observed, middle: Snapshot) -> tuple[Observed, Observed]:
+    return replace(change, order=change.order - 1).between(change.before, middle), change.between(middle, change.after)
 
 
 def _has_text(change: Observed, content: str) -> bool:

@@ -52,6 +52,11 @@ class Observed:
     def has_effect(self) -> bool:
         return bool(self.not_kept) or not self.before.is_same_as(self.after)
 
+    @property
+    def has_lines_to_judge(self) -> bool:
+        """Whether the history keeps the text of its changed lines, some of which may be layout."""
+        return bool(self.recorded and self.recorded.splices and self.recorded.is_kept) and not self.not_kept
+
     def gaps(self) -> list[Gap] | None:
         """Gives None if it is kept as a change of the whole file."""
         is_too_much = differs_over(MAX_COMPARED_BYTES, self.before.raw or b"", self.after.raw or b"")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import msgpack, structs
 
+from hashline_server.core.authorship.layout import judged_splices
+from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.outcome import Outcome
 from hashline_server.core.history.recording import MAX_KEPT_PATCH, change_of
@@ -13,6 +15,7 @@ from hashline_server.core.identity import events
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import Action, FileChange, Plan
+from hashline_server.core.text.structure import Grammars
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.moves import mark_moves_between_files
 from hashline_server.protocol.codes import Code
@@ -28,7 +31,7 @@ from hashline_server.workspace.editors.notices import Announcement
 from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.recovery.intents import DocumentChange, Intent
 from hashline_server.workspace.state import Caller, Workspace
-from hashline_server.workspace.workers import paced, work
+from hashline_server.workspace.workers import for_work, paced, work
 
 WORK_PER_NEW_LINE = 200
 
@@ -103,6 +106,7 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
     if credit := planned.plan.credit:
         turn = workspace.store.sessions.turn_of(credit.session)
         record = record._replace(edit=record.edit._replace(kind=Kind.SHELL, turn=turn, **credit._asdict()))
+        await work(planned.size, _mark_layout, record.changes, planned.outcomes, for_work(workspace.grammars))
     workspace.chronicle.note_edit(record.edit.paths, undoes)
     workspace.store.history.record(*record)
     if writes:
@@ -149,6 +153,14 @@ def _change_of(outcome: Outcome, edit_id: int, write: FileWrite | None, ignored:
     if len(outcome.patch) <= MAX_KEPT_PATCH and change.path not in ignored:
         change.patch = outcome.patch
     return change
+
+
+def _mark_layout(changes: list[Change], outcomes: list[Outcome], grammars: Grammars) -> None:
+    """For an edit that only passes on what a program has made of the files, as a git hook that formats them."""
+    for change, outcome in zip(changes, outcomes, strict=True):
+        if change.splices and (text := outcome.change.text):
+            before, after = (Snapshot(side.data, side) for side in (outcome.old_text, text))
+            change.splices = judged_splices(change.path, before, after, grammars)
 
 
 async def _deliver_to_buffers(workspace: Workspace, outcome: Outcome, record: _Record, intent: Intent) -> None:

@@ -6,7 +6,8 @@ So that the save is not credited with the agent's edit, it is then told from the
 import os
 import time
 
-from hashline_server.core.authorship.snapshots import Snapshot, splices_of_lines
+from hashline_server.core.authorship.layout import judged_lines
+from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import File
 from hashline_server.core.weave.change import Change, Version
 from hashline_server.system.store.entries import Edit, Fate, Kind
@@ -14,7 +15,7 @@ from hashline_server.workspace.chronicle.chronicle import EDITOR
 from hashline_server.workspace.files.documents import Unsaved
 from hashline_server.workspace.looks.noticing import snapshot_of, why_private
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, work
+from hashline_server.workspace.workers import LINE_WORK, for_work, work
 
 
 async def record_typing(caller: Caller, file: File) -> None:
@@ -30,7 +31,8 @@ async def record_typing(caller: Caller, file: File) -> None:
     change = Change(file.path, last.version, Version.of_file(file), workspace.store.history.new_id())
     if last.text:
         lines = last.version.lines_in(last.raw), change.after.lines_in(file.raw)
-        change.splices = await work(len(last.text.data) * LINE_WORK, splices_of_lines, *lines)
+        grammars = for_work(workspace.grammars)
+        change.splices = await work(len(last.text.data) * LINE_WORK, judged_lines, file.path, *lines, grammars)
     added, removed = (
         sum(each.added for each in change.splices or []),
         sum(each.removed for each in change.splices or []),

@@ -15,7 +15,7 @@ from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
-from hashline_server.core.weave.work import standing
+from hashline_server.core.weave.work import layout_built_on, standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
@@ -184,8 +184,11 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     """Raises Refusal if it would lose later work, unless the task may leave some."""
     undoing, units, wiped_out = Undoing(files), dict[Hashable, dict[Weave, list[Act]]](), set[Act]()
     spared: list[str] = []
+    # Formatting that cannot be taken back is no reason to keep the rest.
+    may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
+    staying = {act for each in task.acts.items() if may_leave_layout for act in layout_built_on(*each)}
     for weave, acts in task.acts.items():
-        work = standing(weave, acts)
+        work = standing(weave, (act for act in acts if act not in staying))
         wiped_out.update(work.wiped_out)
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
@@ -207,13 +210,14 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
 
-    chosen = {act for acts in task.acts.values() for act in acts}
+    chosen = {act for acts in task.acts.values() for act in acts} - staying
     with_effect = {act.step.maker.entry for act in chosen - wiped_out}
     gone = sorted({act.step.maker.entry for act in wiped_out}.intersection(task.change_counts) - with_effect)
     notes = [*reasons, *([messages.were_wiped_out(list(map(public_id, gone)))] if gone else []), *task.notes]
     notes += [messages.remains_spared(spared)] if spared else []
     notes += [messages.folders_stay(staying_folders)] if staying_folders else []
     notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
+    notes += [messages.LAYOUT_STAYS] if staying else []
     if not changes:
         raise messages.nothing_left(notes)
     task.taken = [

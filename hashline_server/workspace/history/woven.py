@@ -1,6 +1,6 @@
 """Opens a file together with its weave."""
 
-from collections.abc import AsyncIterator, Container, Iterable, Mapping
+from collections.abc import AsyncIterator, Container, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from hashline_server.core.history.names import FileId, Names, Span
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.weave.change import Version
 from hashline_server.core.weave.model import Weave
+from hashline_server.workspace.chronicle.judging import judge_layout
 from hashline_server.workspace.history.entries import is_readable
 from hashline_server.workspace.looks.noticing import snapshot_of
 from hashline_server.workspace.replies.opening import opened
@@ -74,10 +75,10 @@ async def woven(caller: Caller, known: Known) -> AsyncIterator[Woven]:
         yield result
 
 
-async def woven_of(caller: Caller, wanted: Iterable[Known], files: Mapping[str, File]) -> list[Woven]:
+async def woven_of(caller: Caller, wanted: Sequence[Known], files: Mapping[str, File]) -> list[Woven]:
     """The files must be open. Raises Refusal if nobody knows what one holds."""
     workspace, found = caller.workspace, []
-    workspace.chronicle.flush()
+    await judge_layout(workspace.chronicle, workspace.grammars, {path for known in wanted for path in known.paths})
     for known in wanted:
         file, entry = files[known.path], workspace.documents.peek(known.path)
         file.require_known()

@@ -21,6 +21,9 @@ OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 LITERAL = re.compile(r"string|heredoc|regex|char")
 # White space, with the backslashes that carry a line on.
 BLANK = re.compile(rb"(?:\s|\\\n)*")
+# That of a statement which goes back to a margin that no open block has. The grammar lets that pass.
+NO_DEPTH = -1
+CODE_BELOW = re.compile(rb"\n[ \t]*(?=[^\s#])")
 JSX_SPACE = re.compile(rb"""\{(['"]) \1\}""")
 
 
@@ -200,8 +203,9 @@ class CodeReader:
     def _add_comment(self, start: int, stop: int) -> None:
         """A comment goes before the operators that end its line, as a formatter may move those to the next."""
         tokens = self._reading.tokens
-        self._starts_a_line(start)
         self._is_carried_on = False
+        if self._starts_a_line(start) and not self._free.is_free_form and (code := CODE_BELOW.search(self._data, stop)):
+            self._note_margin(code.end())  # A comment's own says nothing of the blocks that are open.
         if self._put(comment := _Token(tuple(WORD.findall(self._data, start, stop))), start, stop):
             at = len(tokens) - 1
             while at > self._first_of_line and getattr(tokens[at - 1], "is_operator", False):
@@ -210,7 +214,7 @@ class CodeReader:
 
     def _put(self, token: _Token | None, start: int, stop: int, leader: str = "") -> bool:
         self._end = stop
-        context = self._outer_context, self._free_brackets, tuple(self._margins), leader
+        context = self._outer_context, self._free_brackets, tuple(self._margins), self._depth == NO_DEPTH, leader
         return self._reading.add(token, start + self._offset, stop + self._offset, context)
 
     def _starts_a_line(self, start: int) -> bool:
@@ -224,7 +228,9 @@ class CodeReader:
         if self._brackets or self._is_carried_on or self._data.find(b"\\\n", self._end, start) >= 0:
             return
         margin = self._data[self._data.rfind(b"\n", 0, start) + 1 : start]
-        while self._margins and len(self._margins[-1]) >= len(margin):
-            self._margins.pop()
-        self._margins += [margin] if margin else []
-        self._depth = len(self._margins) if self._free.has_offside_rule else 0
+        is_astray = (
+            bool(margin and self._margins) and len(margin) <= len(self._margins[-1]) and margin not in self._margins
+        )
+        self._margins = [outer for outer in self._margins if len(outer) < len(margin)] + ([margin] if margin else [])
+        if self._free.has_offside_rule:
+            self._depth = NO_DEPTH if is_astray else len(self._margins)

@@ -10,17 +10,18 @@ from hashline_server.core.text.text import Text
 from hashline_server.system.syntax.formatting.code import CodeReader
 from hashline_server.system.syntax.languages.language import Language
 from hashline_server.system.syntax.languages.lookup import BY_NAME, language_of
-from hashline_server.system.syntax.trees.parser import parse
 from hashline_server.system.syntax.trees.versions import ENDINGS, Version
 
-# As `WORD`, but an underscore is a mark, and a backslash before a mark is left out.
-PROSE_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+|\\?([^A-Za-z0-9\s\x80-\xff])")
+# A span of code, a word, the marks of emphasis, or another mark less its backslash. The grammar for inline Markdown is
+# not used, as it misreads emphasis that ends in a digit.
+INLINE = re.compile(rb"`[^`]+`|[A-Za-z0-9\x80-\xff]+|(?P<emphasis>(?:\\?[*_])+)|\\(?P<escaped>[^\w\s])|\S")
+LINK_TARGET = re.compile(rb"(?<=\]\()(?:[^()\n]|\([^()\n]*\))*")
+LINK_MARKS = bytes.maketrans(b"'<>", b'"  ')
 CLOSING_HASHES = re.compile(rb"\s+#+\s*\Z")
 CONTAINERS = ("list_item", "block_quote")
 # Nodes that only continue or underline a block, which has a token of its own.
 SILENT = re.compile(r"block_continuation|block_quote_marker|setext_h\d_underline|atx_h\d_marker|\|")
 TAB_WIDTH = 4
-EMPHASES = ("emphasis", "strong_emphasis")
 
 
 class MarkdownReader:
@@ -100,26 +101,18 @@ class MarkdownReader:
 
     def _inline(self, node: Node, text: bytes) -> None:
         """`text` is the node's own, with the same positions."""
-        marks: dict[int, tuple[str, int]] = {}
-        plain, pending = bytearray(text), [parse("markdown_inline", text).root_node]
-        while pending:
-            inner = pending.pop()
-            start, stop = inner.byte_range
-            if inner.type in EMPHASES:
-                width = 1 + EMPHASES.index(inner.type)
-                for at, step in ((start, 1), (stop - width, -1)):
-                    marks[at], plain[at : at + width] = (inner.type, step), b"*" + b" " * (width - 1)
-            elif inner.type == "link_title":
-                plain[start] = plain[stop - 1] = ord('"')
-            elif inner.type == "link_destination" and text.startswith(b"<", start):
-                plain[start] = plain[stop - 1] = ord(" ")
-            pending += inner.named_children
         outside = self._spellings
-        for word in PROSE_WORD.finditer(plain):
-            at = word.start()
-            self._add(marks.get(at) or bytes(word[1] or word[0]), node.start_byte + at, node.start_byte + word.end())
-            if at in marks:
-                self._spellings = (*self._spellings, text[at : at + 1]) if marks[at][1] > 0 else self._spellings[:-1]
+        plain = LINK_TARGET.sub(lambda target: target[0].translate(LINK_MARKS), text)
+        for found in INLINE.finditer(plain):
+            start, stop, marks = node.start_byte + found.start(), node.start_byte + found.end(), found["emphasis"]
+            if not marks:
+                self._add(b" ".join((found["escaped"] or found[0]).split()), start, stop)
+                continue
+            self._add(b"*" * len(marks.replace(b"\\", b"")), start, stop)
+            if self._spellings[len(outside) :][-1:] == (marks,):
+                self._spellings = self._spellings[:-1]
+            elif plain[found.end() : found.end() + 1].strip():
+                self._spellings += (marks,)
         self._spellings = outside
 
     def _fence(self, node: Node) -> None:
