@@ -94,7 +94,7 @@ def test_a_day_of_autosave_leaves_the_store_in_its_bounds_and_every_edit_to_be_u
             day.have_an_agent_edit()
 
     value_of = partial(stored_after_pruning, daemon, hurry, partial(day.person.read, PLAIN, limit=1))
-    kept = value_of("SELECT total(length(reversals)) FROM edits")
+    kept = value_of("SELECT total(size) FROM changes")
     counts = {"saves": day.saves, "edits": sum(map(len, day.edits.values())), "built MiB": day.built_bytes >> 20}
     counts |= {"history MiB": int(kept) >> 20, "store MiB": (daemon.home / "store.sqlite3").stat().st_size >> 20}
     for name, count in counts.items():

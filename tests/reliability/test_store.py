@@ -88,7 +88,7 @@ def test_a_store_with_any_one_page_of_garbage_recovers(daemon, root, store, chan
     record_property("trials", len(starts) * sized(1, 20))
 
 
-@pytest.mark.parametrize("table_and_column", ["journal events", "texts data", "edits reversals"])
+@pytest.mark.parametrize("table_and_column", ["journal events", "texts data", "changes whole", "changes shape"])
 def test_a_damaged_value_costs_no_more_than_itself(daemon, root, store, table_and_column):
     daemon.stop()
     with closing(sqlite3.connect(store)) as database, database:

@@ -47,7 +47,9 @@ class Reviewing:
         else:
             of_lines = [group for group in work.groups if group[0].hunk.aspect is Aspect.LINES]
             found = self._of_aspect(Aspect.NAME, work.acts) + self._of_aspect(Aspect.MODE, work.acts)
-            found += filter(self._has_effect, _merged(map(self._of_lines, of_lines)))
+            # Work that another agent has wholly rewritten has no lines left, but an undo still meets it.
+            merged = _merged(map(self._of_lines, of_lines))
+            found += [hunk for hunk in merged if self._has_effect(hunk) or self._is_blocked(hunk.acts)]
         return [hunk._replace(is_blocked=self._is_blocked(hunk.acts)) for hunk in found]
 
     def _as_a_whole(self, acts: list[Act]) -> list[ReviewHunk]:

@@ -93,6 +93,7 @@ class Staging:
         """Takes in a hunk with all that can go along with it, unless it rests on more. Gives that more."""
         going = reached([hunk], lambda each: filter(self._goes_along, self._lacking_under(each)))
         blockers = {under for each in going for under in self._lacking_under(each)} - going
+        blockers |= {each for each in going - {hunk} if self._would_bring_lines(each, going)}
         if not blockers:
             self._wanted.update(dict.fromkeys(going, True))
         return blockers
@@ -122,6 +123,14 @@ class Staging:
             return True
         is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
         return is_replaced and (not hunk.agent or bool(standing(self._weave, hunk.acts[:1]).wiped_out))
+
+    def _would_bring_lines(self, hunk: Hunk, going: set[Hunk]) -> bool:
+        """Tells whether a hunk that only goes along has lines whose rewriting stays behind, so that they would show."""
+
+        def keeps_out(remover: Hunk) -> bool:
+            return remover in going or self._is_on(remover) or (remover.is_on and not rewrites(remover))
+
+        return not hunk.is_layout and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
 
     def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
         """`begins_at` is the time of the hunk that replaces the whole text, if one does."""

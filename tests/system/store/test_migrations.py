@@ -1,10 +1,8 @@
 """A store that release 0.1.0 wrote opens whole, whatever happens during its upgrade."""
 
 import errno
-import itertools
 import json
 import resource
-import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -13,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.system.store.migrations import FORMAT
 from tests.reliability.forms import sized
 from tests.reliability.launcher import ForkedDaemon, linux_only
-from tests.reliability.sabotage import DEATH, Fault, Saboteur
+from tests.reliability.sabotage import DEATH, Fault
+from tests.support.old_stores import OldStore
 from tests.support.stores import configure, files_holding
 from tests.support.wire import refused
 
@@ -26,29 +24,7 @@ EDITS, ANCHORS = FACTS["edits"], FACTS["anchors"]
 EDIT_COUNT = 526
 
 
-class OldStore:
-    """The fixture's files and store, in a folder whose name is as long as the one in the store."""
-
-    def __init__(self, folder, home):
-        self.root, self.home = folder / "r".ljust(len(FACTS["root"]) - len(str(folder)) - 1, "r"), home
-        assert len(str(self.root)) == len(FACTS["root"])
-        self.file = home / "store.sqlite3"
-        self.lay_out()
-
-    def lay_out(self):
-        for folder in (self.root, self.home):
-            shutil.rmtree(folder, ignore_errors=True)
-        for name, text in FACTS["files"].items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_text(text, "latin-1")
-        self.home.mkdir()
-        self.file.write_bytes(
-            (FIXTURE / "store.sqlite3").read_bytes().replace(FACTS["root"].encode(), bytes(self.root))
-        )
-
-    def text_of(self, name):
-        return (self.root / name).read_text()
-
+class FirstStore(OldStore):
     def assert_is_whole(self, daemon):
         agent = daemon.connect(self.root, session="alice")
         assert len(agent.call("history", limit=1000).details["edits"]) == EDIT_COUNT
@@ -64,7 +40,7 @@ class OldStore:
 @pytest.fixture
 def old(tmp_path):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        yield OldStore(Path(folder).resolve(), tmp_path / "home")
+        yield FirstStore(FIXTURE, Path(folder).resolve(), tmp_path / "home")
 
 
 @pytest.fixture
@@ -151,21 +127,8 @@ def test_its_edit_of_a_secret_is_listed_and_none_of_its_text_is_left(old, daemon
 
 @pytest.mark.parametrize("fault", [DEATH, Fault(errno.ENOSPC, lasts=True), Fault(errno.EIO)], ids=str)
 def test_a_fault_at_any_step_of_the_upgrade_loses_nothing(old, launch, fault):
-    saboteur, struck = Saboteur(counts_upkeep=True), []
-    daemon = launch(saboteur.seams)
-    for at in itertools.count(step=sized(4, 1)):
-        daemon.stop(kill=True)
-        old.lay_out()
-        saboteur.arm(fault, at)
-        daemon.try_to_start()
-        saboteur.disarm()
-        if not saboteur.has_struck:
-            break
-        struck += saboteur.trace[-1:]
-        print(f"{fault} at {struck[-1]}")
-        daemon.restart(kill=True)
+    for daemon in old.daemons_after(launch, fault, stride=sized(4, 1)):
         old.assert_is_whole(daemon)
-    assert {f"PRAGMA user_version = {FORMAT}", "VACUUM"} <= set(saboteur.trace)
 
 
 def limit_file_size(size):

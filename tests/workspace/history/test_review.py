@@ -138,3 +138,12 @@ def test_an_appended_line_is_the_whole_hunk_however_the_file_ends(put, alice, hu
 def test_an_id_that_names_no_hunk_is_refused(file, person, alice):
     with refused("E_NOTHING_TO_UNDO"):
         person.call("keep", hunks=[alice.change("line 2", "two") + ".0.7"])
+
+
+def test_work_that_another_agent_has_wholly_rewritten_is_in_the_review_as_it_is_in_the_diff(file, person, alice, bob):
+    anchor = alice.read("a.txt").anchor_of("line 5")
+    alice.edit({"op": "insert", "path": "a.txt", "after": anchor, "lines": ["alice"]})
+    bob.change("alice", "bob")
+
+    assert "+alice" in person.call("diff", by=alice.name).text
+    assert [hunk["isBlocked"] for hunk in person.call("review", by=alice.name).details["hunks"]] == [True]

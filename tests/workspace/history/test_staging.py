@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.git import git, in_index
+from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
@@ -69,3 +70,18 @@ def test_no_file_is_staged_as_executable_where_git_distrusts_modes(file, root, a
     (root / "new.txt").chmod(0o777)
     person.call("stage", by=alice.name)
     assert git(root, "ls-files", "--stage", "new.txt").startswith("100644")
+
+
+def test_a_persons_line_that_an_unstaged_agent_has_rewritten_is_not_staged(file, root, person, alice, bob):
+    committed = file.read_text()
+    person.read("a.txt")
+    file.write_text(committed.replace("line 5\n", "first by hand\nsecond by hand\n"))
+    alice.change("second by hand", "alice")
+    bob.change("first by hand", "bob")
+
+    with refused("E_UNDO_STALE"):
+        person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == committed
+
+    person.call("stage", by=[alice.name, bob.name])
+    assert in_index(root, "a.txt") == file.read_text()

@@ -5,6 +5,7 @@ their anchors, and it is recorded as if it had come after what is missing. If th
 it was, apart from the rest: listed and shown, but with all later changes in its way.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -72,6 +73,26 @@ class Moment(NamedTuple):
     def was_left_by(self, reversal: Reversal) -> bool:
         own = self.text.fingerprint if reversal.deltas and self.text else fingerprint_of(self.raw)
         return own == reversal.fingerprint
+
+
+def without_repeats(reversals: Iterable[Reversal]) -> Iterator[Reversal]:
+    """Gives one file's reversals, oldest first, with each save less what agents' edits had put into its buffer.
+
+    Format 2 could have those lines in both entries. The anchors tell that they are the same lines.
+    """
+
+    def identity_of(delta: Delta) -> tuple[bytes, bytes, str]:
+        return b"".join(delta.old_lines), b"".join(delta.new_lines), delta.new_anchors or delta.above + delta.below
+
+    edited: set[tuple[bytes, bytes, str]] = set()
+    for reversal in reversals:
+        if reversal.order:
+            own = [delta for delta in reversal.deltas if identity_of(delta) not in edited]
+            yield structs.replace(reversal, deltas=own)
+            edited.clear()
+        else:
+            yield reversal
+            edited.update(map(identity_of, reversal.deltas))
 
 
 def walked_back(reversal: Reversal, order: int, after: Moment, named_encoding: str | None) -> tuple[Change, Moment]:

@@ -20,7 +20,7 @@ from hashline_server.protocol.limits import MAX_BYTES
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.store.change_rows import INSERT, Row
 from hashline_server.system.store.migrations import old_journals
-from hashline_server.system.store.migrations.reversals import Moment, Reversal, walked_back
+from hashline_server.system.store.migrations.reversals import Moment, Reversal, walked_back, without_repeats
 from hashline_server.system.store.values import decoded
 
 
@@ -64,8 +64,8 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
             if document and not document.state.accounted and moment.anchors:
                 document.state.accounted = fingerprint_of(moment.raw) or MISSING  # Format 1 did not note this.
             old_journals.fold(connection, file.path, document)
-        for part in reversed(own):
-            change, before = walked_back(part.reversal, part.order, moment, named_encoding)
+        for part, reversal in reversed(list(zip(own, without_repeats(each.reversal for each in own), strict=True))):
+            change, before = walked_back(reversal, part.order, moment, named_encoding)
             _store(connection, part, change, _is_secret(privacy, part.reversal, file.path, [moment, before]))
             moment = before if part.has_landed else moment
     connection.execute("DROP TABLE old_edits")

@@ -1,0 +1,53 @@
+"""Random histories of real code, by every route, against a model that shares no code with the daemon."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from tests.reliability.forms import SEED, sized
+from tests.reliability.histories import properties
+from tests.reliability.histories.world import World
+from tests.support.stores import configure
+
+BATCHES, HISTORIES_IN_A_BATCH = sized(2, 40), sized(12, 50)
+STEPS = range(6, 18)
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_no_undo_diff_or_stage_is_wrong_and_changes_that_do_not_touch_go_in_any_order(
+    launch, tmp_path, record_property, batch
+):
+    daemon, counts = launch(), Counter()
+    configure(daemon, checks=False)
+    for number in range(HISTORIES_IN_A_BATCH):
+        (root := tmp_path.resolve() / str(number) / "work").mkdir(parents=True)
+        counts += play(daemon, root, f"{SEED} {batch} {number}", is_eventful=number == 0)
+        daemon.disconnect_all()
+    for name, count in sorted(counts.items()):
+        record_property(name, count)
+
+
+def play(daemon, root, seed, is_eventful=False, left_out=()):
+    """Makes one history, checks it, and gives its counts. An eventful one has long typing and a restart in it.
+
+    To shrink a history that fails, play its seed with the numbers of some steps `left_out`.
+    """
+    chance = random.Random(seed)
+    world = World(daemon, root, chance, is_crowded=chance.random() < 0.6)
+    seeds = [chance.random() for _ in range(chance.choice(STEPS))]
+    try:
+        for number, step in enumerate(seeds):
+            if number not in left_out:
+                world.take_step(step)
+                if is_eventful and number == len(seeds) // 2:
+                    world.type_for_long()
+                    world.restart()
+        properties.check_views(world)
+        properties.check_single_undos(world, chance)
+        properties.check_staging(world, chance)
+        properties.check_undoing_everything(world, chance)
+    except Exception as failure:
+        failure.add_note("\n".join([f"The history of the seed {seed!r}:", *world.story]))
+        raise
+    return world.counts + Counter(histories=1)
