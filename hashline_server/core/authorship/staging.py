@@ -47,8 +47,7 @@ class Staging:
         self._holding, self._weave = holding, holding.weave
         acts = sorted(acts)
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
-        lasts = {act.hunk: act for act in acts if act.hunk not in wiped_out}
-        self._wanted = {hunk: hunk.is_on for hunk, act in lasts.items() if act.stands}
+        self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
         own = [hunk for hunk, is_on in self._wanted.items() if is_on]
         self.rests_on = {blocker for hunk in own for blocker in self._admit(hunk)}
         for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):

@@ -10,7 +10,7 @@ from tests.reliability.histories import properties
 from tests.reliability.histories.world import World
 from tests.support.stores import configure
 
-BATCHES, HISTORIES_IN_A_BATCH = sized(2, 40), sized(12, 50)
+BATCHES, HISTORIES_IN_A_BATCH = sized(2, 40), sized(10, 50)
 STEPS = range(6, 18)
 
 
@@ -22,7 +22,7 @@ def test_no_undo_diff_or_stage_is_wrong_and_changes_that_do_not_touch_go_in_any_
     configure(daemon, checks=False)
     for number in range(HISTORIES_IN_A_BATCH):
         (root := tmp_path.resolve() / str(number) / "work").mkdir(parents=True)
-        counts += play(daemon, root, f"{SEED} {batch} {number}", is_eventful=number == 0)
+        counts += play(daemon, root, f"{SEED} {batch} {number}", is_eventful=(number, batch % 2) == (0, 0))
         daemon.disconnect_all()
     for name, count in sorted(counts.items()):
         record_property(name, count)

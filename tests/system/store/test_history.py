@@ -46,9 +46,9 @@ def listed(agent):
     return [edit["id"] for edit in agent.call("history").details["edits"]]
 
 
-def delete(agent, root, size):
-    (root / "a.bin").write_bytes(b"\0" + os.urandom(size))
-    return agent.edit({"op": "delete", "path": "a.bin", "overwrite": True}).details["editId"]
+def delete(agent, root, size, name="a.bin"):
+    (root / name).write_bytes(b"\0" + os.urandom(size))
+    return agent.edit({"op": "delete", "path": name, "overwrite": True}).details["editId"]
 
 
 @pytest.mark.parametrize(("age", "is_kept"), [(2 * HOUR, True), (29 * DAY, True), (31 * DAY, False)])
@@ -59,7 +59,7 @@ def test_an_edit_is_kept_for_thirty_days(run, age, is_kept):
 
 @pytest.mark.parametrize("shifts", [[40], [4000], [-4000], [-4000, 0, 4000], [40, 0] * 4], ids=str)
 def test_a_wrong_clock_costs_no_history_and_keeps_its_order(run, root, shifts):
-    edit_ids = [delete(run(), root, MEGABYTE // 2)]
+    edit_ids = [delete(run(), root, MEGABYTE // 2, "first.bin")]
     edit_ids += [delete(run(days * DAY, room=1000), root, 100) for days in shifts]
     agent = run()
     edit_ids.append(delete(agent, root, 100))

@@ -85,3 +85,12 @@ def test_a_persons_line_that_an_unstaged_agent_has_rewritten_is_not_staged(file,
 
     person.call("stage", by=[alice.name, bob.name])
     assert in_index(root, "a.txt") == file.read_text()
+
+
+def test_work_that_its_author_took_back_and_an_undo_restored_is_staged(file, root, person, alice):
+    alice.change("line 5", "alice")
+    person.undo(id=alice.change("alice", "line 5"))
+
+    person.call("stage", by=alice.name)
+
+    assert in_index(root, "a.txt") == TEXT.replace("line 5\n", "alice\n")
