@@ -72,3 +72,13 @@ def test_a_rename_shows_its_old_name_and_a_change_in_doubt_its_candidates(hashli
     text = hashline("review").text
     assert "c.txt  renamed" in text and "\\ renamed from a.txt\n" in text
     assert " or ".join(sorted([first.session, second.session])) in text and changed_rows(text) == ["+more"]
+
+
+def test_committed_work_leaves_the_review_and_is_back_if_the_commit_is_taken_back(hashline, root, agents):
+    shown = changed_rows(hashline("review").text)
+    git(root, "add", "."), git(root, "commit", "-m", "All")
+    assert hashline("review").text == hashline("review").text == "Nothing is left to review.\n"
+    agents[0].edit("b.txt", "new", "newer")
+    assert changed_rows(hashline("review").text) == ["-new", "+newer"]
+    agents[0].edit("b.txt", "newer", "new"), git(root, "reset", "HEAD~")
+    assert changed_rows(hashline("review", "a.txt").text) == shown[:-1]

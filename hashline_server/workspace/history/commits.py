@@ -43,6 +43,10 @@ class Commits:
                 log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
         return settled
 
+    def note_settled(self, known: Known, order: int) -> None:
+        """Remembers a verdict of `wholly_settled` for as long as HEAD stays."""
+        self._heads.note_settled(*self._head_over(known), known.path, order)
+
     async def is_pending_in(self, woven: Woven) -> Callable[[Act], bool]:
         _, arrived_at = self._head_over(woven.known)
 

@@ -125,22 +125,29 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker
         acts = [act for act in woven.weave.acts if awaits_review(act) and is_meant(act.step.maker) and is_work(act)]
         return own_work(acts, is_pending)
 
-    return await Selection(await _files_to_review(caller, paths), choose).only_pending(caller)
+    orders = await _files_to_review(caller, paths)
+    selection = await Selection(list(orders), choose).only_pending(caller)
+    for known in orders.keys() - selection.files:
+        if known.id.is_current and selection.commits:
+            selection.commits.note_settled(known, orders[known])
+    return selection
 
 
-async def _files_to_review(caller: Caller, paths: list[str]) -> list[Known]:
+async def _files_to_review(caller: Caller, paths: list[str]) -> dict[Known, int]:
+    """Gives each with the order of its last change to review. Files that were found settled are passed over."""
     for path in paths:
         await catch_up(caller, path)
     changes = caller.workspace.store.changes
     names, folders = changes.names(), caller.roots.folders if paths == ["/"] else paths
-    lasts = [each for folder in folders for each in changes.paths_to_review(folder)]
+    settled = caller.workspace.heads.settled_in(caller.roots.__contains__)
+    lasts = [each for folder in folders for each in changes.paths_to_review(folder) if settled.get(each[0]) != each[1]]
     orders = {names.file_at(path, order): order for path, order in sorted(lasts, key=lambda each: each[1])}
     # A file that was renamed may have changes to review only under a name that is elsewhere.
     renamed = dict.fromkeys((each.file for each in names.arrivals() if each.file not in orders), 0)
     files = [
         Known.of(names, file) for file in renamed | orders if _is_among(file, folders) and file.path in caller.roots
     ]
-    return [known for known in files if known.id in orders or changes.unkept(known.spans)]
+    return {known: orders.get(known.id, 0) for known in files if known.id in orders or changes.unkept(known.spans)}
 
 
 def _is_among(file: FileId, folders: Iterable[str]) -> bool:

@@ -1,11 +1,11 @@
 """What HEAD has of the files that the history knows. git is asked about each once, for as long as HEAD stays."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.protocol.limits import MAX_BYTES
-from hashline_server.system.git import Blob, Git
+from hashline_server.system.git import Blob, Git, head_arrived_at
 
 MAX_TEXT_BYTES = 32 * 2**20
 MAX_FINGERPRINTS = 100_000
@@ -17,6 +17,7 @@ class Head:
     blobs: dict[str, Blob] = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
     filtered: set[str] = field(default_factory=set)  # git stores other bytes for these than the disk has.
+    settled: dict[str, int] = field(default_factory=dict)  # By path, an order up to which it holds every change.
 
 
 class Heads:
@@ -29,6 +30,15 @@ class Heads:
 
     def drop_texts(self) -> None:
         self._texts = {}
+
+    def note_settled(self, worktree: str, arrived_at: float, path: str, order: int) -> None:
+        if (head := self._heads.get(worktree)) and head.arrived_at == arrived_at:
+            head.settled[path] = order
+
+    def settled_in(self, is_meant: Callable[[str], bool]) -> dict[str, int]:
+        """Gives what has been noted as settled in some worktrees, if their HEADs have stayed since."""
+        heads = [head for top, head in self._heads.items() if is_meant(top) and head.arrived_at == head_arrived_at(top)]
+        return {path: order for head in heads for path, order in head.settled.items()}
 
     async def head_of(self, git: Git, arrived_at: float, paths: Collection[str]) -> Head:
         """Gives a worktree's HEAD, which then knows these paths."""
