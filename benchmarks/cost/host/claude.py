@@ -21,7 +21,7 @@ SETTINGS = {
     "SHELL": "/bin/bash",
     "ANTHROPIC_API_KEY": "none",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    # The first request waits from `prepare` until a model is started.
+    # A model that answers through a shell is slow.
     "API_TIMEOUT_MS": str(6 * 60 * 60 * 1000),
     "MCP_TIMEOUT": "120000",
     # It is on with the real provider, and another address would turn it off.
@@ -52,6 +52,8 @@ def conversation(run: Run, prompts: list[str]) -> Iterator[Provider]:
 def _prompt_in_turn(host: subprocess.Popen[str], prompts: list[str], provider: Provider) -> None:
     assert host.stdin and host.stdout
     ends_of_turns = (line for line in host.stdout if json.loads(line)["type"] == "result")
+    # A request that waited for hours might be given up on, and sent again.
+    provider.model_has_come.wait()
     try:
         with suppress(BrokenPipeError), host.stdin:
             for prompt in prompts:

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, Queue
+from threading import Event
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -24,6 +25,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.waiting: Queue[Waiting | None] = Queue()
+        self.model_has_come = Event()
 
 
 class _Handler(BaseHTTPRequestHandler):

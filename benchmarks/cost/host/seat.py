@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 from benchmarks.cost.host.claude import conversation
 from benchmarks.cost.host.messages import Part, parts_of, reply_in, text_of
-from benchmarks.cost.host.provider import Provider
+from benchmarks.cost.host.provider import Provider, Waiting
 from benchmarks.cost.projects import PROJECTS
 from benchmarks.cost.run import Exchange, Run
-from benchmarks.errors import Failed
 
 MAX_PRINTED_CHARACTERS = 24_000  # The model's own shell tool would cut more.
 NO_MORE = "There are no more requests."
@@ -19,14 +18,16 @@ class Seat:
         self._run, self._provider = run, provider
         self._task = 1
         self._shown: set[Part] = set()
-        self._take_next_request()
-        if not self._waiting:
-            raise Failed("Claude Code ended before its first request")
+        self._waiting: Waiting | None = None
+        self._news = ""
 
     def answer(self, name: str, body: str) -> str:
         if name not in ("show", "reply"):
             return "Use show, reply or close."
-        if name == "reply" and self._waiting:
+        if not self._provider.model_has_come.is_set():
+            self._provider.model_has_come.set()
+            self._take_next_request()
+        elif name == "reply" and self._waiting:
             try:
                 reply = reply_in(body)
             except ValueError as error:
