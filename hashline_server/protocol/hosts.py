@@ -6,7 +6,16 @@ HOST_NAMES = ("claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", 
 EXCLUSIVE = "--exclusive"
 UNNAMED_SHELL = "sh-"  # How the session of a command begins, if it names none.
 # A host sets one of these for its shell, which may have a terminal all the same.
-SHELL_MARKS = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "PI_SESSION_ID", "CURSOR_AGENT")
+SHELL_MARKS = (
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "PI_SESSION_ID",
+    "CURSOR_AGENT",
+    "COPILOT_AGENT_SESSION_ID",
+    "QWEN_CODE_SESSION_ID",
+)
 
 # Those that say where a host keeps its rules, or who is calling. No other leaves the process: one may be a secret.
 VARIABLES = ("CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "OPENCODE_PERMISSION", "QWEN_CODE_SESSION_ID")
