@@ -55,7 +55,7 @@ def test_anchors_and_history_hold_under_another_spelling(agent, root, seen, name
     )
 
     assert texts(root) == {name: "1\n2\n"}
-    assert len(agent.call("history", path=other).details["edits"]) == 1
+    assert len(agent.call("history", path=other).details["edits"]) == 2
     agent.undo(other)
     assert texts(root) == {name: "one\ntwo\n"}
 

@@ -18,7 +18,7 @@ from hashline_server.workspace.workers import LINE_WORK, work
 async def replayed_from(
     workspace: Workspace, path: str, fingerprint: str, older: Text, after: Snapshot
 ) -> Snapshot | None:
-    """Gives the text with this fingerprint, where the store has only an older one, as after a kill."""
+    """Gives the text with this fingerprint, where the store has only another, as after a kill or under typing."""
     spans = workspace.store.changes.names().spans_of(FileId(path))
     earlier = Snapshot(after.encoding.to_bytes(older.data), older, after.encoding)
     if not (weave := await workspace.weaves.last_text(spans, fingerprint, earlier)) or not weave.version.is_text:
@@ -28,7 +28,7 @@ async def replayed_from(
 
 
 async def record_shape(workspace: Workspace, path: str, fingerprint: str, digest: Text, after: Snapshot) -> None:
-    """Records which lines of an ignored file have changed, from the digest that is all the store has of it."""
+    """Records which lines have changed, where the store has only a digest of the last text, as of an ignored file."""
     if after.text and after.text.data:
         old, new = digest.lines(), digested(after.text).lines()
         splices = await work(len(digest.data) * LINE_WORK, splices_of_lines, old, new)

@@ -10,7 +10,7 @@ from hashline_server.core.identity.document import Document, Version
 from hashline_server.core.identity.events import MISSING, Accounted
 from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.encoding import Encoding
-from hashline_server.core.text.text import fingerprint_of
+from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.system.git import head_moved_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.guard import Guard
@@ -34,6 +34,7 @@ class Notice:
         self._fingerprint = copy.fingerprint if copy else MISSING
         self._before: Snapshot | None = None
         self._stored: tuple[Version, bool] | None = None
+        self._last_likeness = ""
         self._disk_clock = 0
         self._is_followed = self._has_changed = False
         if entry := workspace.documents.peek(path):
@@ -45,6 +46,7 @@ class Notice:
             if self._has_changed and self._is_followed:
                 self._disk_clock = known.anchored[1] if known and known.anchored else document.lineage.clock
                 self._before = self._last_accounted(entry)
+                self._last_likeness = document.state.on_disk[-1][0] if document.state.on_disk else ""
 
     async def take(self) -> None:
         chronicle, path, entry = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
@@ -66,12 +68,7 @@ class Notice:
         workspace, path, after, fingerprint = self._workspace, self._path, sight.snapshot, document.state.accounted
         if not fingerprint:
             return  # The history has never had a text of it.
-        if not before and self._stored:
-            (stored, _), is_digest = self._stored
-            if is_digest:
-                await last_texts.record_shape(workspace, path, fingerprint, stored, after)
-            else:
-                before = await last_texts.replayed_from(workspace, path, fingerprint, stored, after)
+        before = before or await self._recovered(fingerprint, after)
         if (unsaved := entry.unsaved) and after.text:
             entry.unsaved = None
             before = await last_texts.before_a_save(workspace, path, unsaved, before, after)
@@ -81,6 +78,22 @@ class Notice:
         entry.credits[range(self._disk_clock + 1, document.lineage.clock + 1)] = change.credit
         if len(entry.credits) > MAX_CREDITS:
             del entry.credits[next(iter(entry.credits))]
+
+    async def _recovered(self, fingerprint: str, after: Snapshot) -> Snapshot | None:
+        """Gives the disk's last text where the store has no copy of it. Failing that, it records the change's shape."""
+        workspace, path = self._workspace, self._path
+        digests = [
+            Text(base.digest) for base in workspace.store.journals.bases(path) if base.likeness == self._last_likeness
+        ]
+        if self._stored:
+            (stored, _), is_digest = self._stored
+            if is_digest:
+                digests.append(stored)
+            elif before := await last_texts.replayed_from(workspace, path, fingerprint, stored, after):
+                return before
+        if digests:
+            await last_texts.record_shape(workspace, path, fingerprint, digests[0], after)
+        return None
 
     def _sight_of(self, entry: Entry | None) -> Sight:
         copy, now = self._copy, time.time()
@@ -111,7 +124,7 @@ class Notice:
 async def observe(workspace: Workspace, guard: Guard, path: str, before: Snapshot | None, sight: Sight) -> Observed:
     """The path's lock must be held. `before` is None if it is not known."""
     chronicle, entry, after, when = workspace.chronicle, workspace.documents.peek(path), sight.snapshot, sight.time
-    document = entry.document if entry and entry.document.generation == sight.generation else None
+    document = entry.document if entry and entry.document.has_text else None
     private = why_private(guard if after.raw is not None else _guard_before_commands(workspace, guard, path), path)
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):

@@ -62,7 +62,12 @@ class Weaves:
         stored = self._store.changes.of_file(spans)
         size = len(earlier.raw or b"") * LINE_WORK + WORK_PER_CHANGE * len(stored)
         weave = await work(size, _replayed, None, stored, _lines_of([earlier]))
-        return weave if weave and weave.version.fingerprint == fingerprint and UNKNOWN not in weave.lines else None
+        changes = (step.change for step in (weave.steps if weave else []))
+        versions = (version for change in changes for version in (change.before, change.after))
+        if not weave or not (wanted := next((each for each in versions if each.fingerprint == fingerprint), None)):
+            return None
+        weaving.jump(weave, wanted, None)
+        return None if UNKNOWN in weave.lines else weave
 
     def _take(self, spans: tuple[Span, ...], now: Version) -> tuple[_Kept | None, list[Stored]]:
         """Gives the weave that is in memory, if it can be added to, and the changes that are still to be added."""

@@ -271,6 +271,19 @@ def test_edits_of_a_discarded_buffer_no_longer_stand_and_undo_passes_over_them(d
 
 
 @every_absence
+def test_an_edit_is_undone_after_typing_was_saved_while_the_editor_was_away(desk, how):
+    desk.change("one", "ONE")
+    desk.attach()
+    desk.editor.retype("a.txt", "five", "typed")
+    desk.agent.read("a.txt")
+    desk.leave(how)
+    desk.file.write_text(BASE.replace("one", "ONE").replace("five", "typed on"))
+
+    desk.agent.undo("a.txt")
+    assert desk.file.read_text() == BASE.replace("five", "typed on")
+
+
+@every_absence
 @pytest.mark.parametrize("saves_while_away", [False, True], ids=["comes back", "saves while away"])
 def test_edits_of_a_buffer_stand_again_when_its_text_comes_back(desk, how, saves_while_away):
     desk.attach()
