@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,6 +57,7 @@ class LanguageServer:
         self._kind, self._project = kind, project
         self._connection = Connection()
         self._open: dict[str, Text] = {}
+        self._missed: set[str] = set()  # Opened or closed while they were not on the disk.
         self._version = 0
         self._pulls = asyncio.Semaphore(kind.pulls_at_once)
         self._can_pull = self._has_complained = False
@@ -107,12 +109,18 @@ class LanguageServer:
 
     def show(self, texts: Mapping[str, Text]) -> None:
         """Has the server take these texts for their files, and read all other files from the disk."""
+        if self._kind.not_on_disk:
+            self._missed.update(filterfalse(os.path.exists, self._open.keys() ^ texts.keys()))
         for path in self._open.keys() - texts.keys():
             self._connection.notify("textDocument/didClose", {"textDocument": {"uri": _uri(path)}})
             del self._open[path]
         for path, text in texts.items():
             if path not in self._open or self._open[path].data != text.data:
                 self._send(path, text)
+
+    def can_follow(self, changes: Mapping[str, int]) -> bool:
+        """Tells whether it would take in these changes. Once ty has missed a file, it may never find that again."""
+        return not any(map(os.path.exists, self._missed.intersection(changes)))
 
     def tell_of_disk(self, changes: Mapping[str, int]) -> None:
         # ty ignores what happens on the disk to a file that is open.

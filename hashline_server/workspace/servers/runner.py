@@ -113,14 +113,16 @@ class Runner:
 
     async def _current_server(self, asker: Asker) -> LanguageServer:
         stamps = restart_stamps(self.kind, self.project or "/")
-        if not ((server := self._server) and server.pid and stamps == self._stamps):
-            await self._end_server()
-            self._stamps = stamps
-            return await self._start(asker.environment)
-        if self._sources and (changes := await asyncio.to_thread(self._sources.changes)):
-            self._remembered.clear()
-            server.tell_of_disk(changes)
-        return server
+        if (server := self._server) and server.pid and stamps == self._stamps:
+            changes = await asyncio.to_thread(self._sources.changes) if self._sources else {}
+            if server.can_follow(changes):
+                if changes:
+                    self._remembered.clear()
+                    server.tell_of_disk(changes)
+                return server
+        await self._end_server()
+        self._stamps = stamps
+        return await self._start(asker.environment)
 
     async def _start(self, environment: Environment) -> LanguageServer:
         search_path = environment.absolute_search_path()

@@ -81,6 +81,7 @@ def test_a_module_that_comes_back_finds_its_package(allow, agent, change):
     )
     assert change({"op": "delete", "path": "p/a.py"})[0].startswith("p/b.py:1 ")
     assert problems(told(agent, agent.undo("p/a.py"))) == []
+    assert agent.call("diagnostics", path="p/a.py").details["diagnostics"] == []
 
 
 @pytest.mark.parametrize(
