@@ -12,7 +12,7 @@ from hashline_server.core.identity.diff import Gap
 from hashline_server.core.identity.look_alikes import equal_runs, has_word
 from hashline_server.core.weave.change import bodies_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
-from hashline_server.core.weave.restoring import restored_by
+from hashline_server.core.weave.restoring import flips_for, restored_by
 
 EXECUTABLE = 0o100
 
@@ -93,8 +93,15 @@ class Holding:
             return {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
         if not (self.version.is_text and weave.version.is_text):
             return set()
+        if exact := flips_for(weave, self._lines):
+            return set(exact)
         splices = splices_of_lines(weave.lines, self._lines)
-        return {hunk for found in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in found.flips}
+        from_now = {hunk for each in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in each.flips}
+        at_first = {hunk for hunk in weave.flips_back_to(0) if hunk.has_content}
+        return min(from_now, at_first, key=self._distance_from)
+
+    def _distance_from(self, flips: set[Hunk]) -> int:
+        return sum(len(gap.old) + len(gap.new) for gap in self._gaps_from(self.weave.lines_with(flips)))
 
     def _gaps_from(self, lines: list[bytes]) -> list[Gap]:
         if lines == self._lines:

@@ -48,6 +48,10 @@ class Staging:
         acts = sorted(acts)
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
         self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
+        self._returned_by: dict[Hunk, list[Hunk]] = {}  # For each hunk, those whose removed lines it wrote again.
+        for remover in self._weave.hunks[Aspect.LINES]:
+            for returner in remover.returners:
+                self._returned_by.setdefault(returner, []).append(remover)
         own = [hunk for hunk, is_on in self._wanted.items() if is_on]
         self.rests_on = {blocker for hunk in own for blocker in self._admit(hunk)}
         for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
@@ -103,6 +107,9 @@ class Staging:
         for layout in filter(self._lays_out_held_lines, hunk.laid_out_like):
             if layout.is_on and not self._is_on(layout):
                 yield layout
+        for remover in self._returned_by.get(hunk, []):  # Without it, the lines would be there twice.
+            if remover.is_on and not self._is_on(remover):
+                yield remover
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
         for under in filter(self._lays_out_held_lines, hunk.rests_on) if only_removes else hunk.rests_on:
             # Of lines that the person only added, an agent may rewrite some without the others.
@@ -121,7 +128,8 @@ class Staging:
         if hunk.is_layout or not hunk.has_content:
             return True
         is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
-        return is_replaced and (not hunk.agent or bool(standing(self._weave, hunk.acts[:1]).wiped_out))
+        is_persons_rewriting = not hunk.agent and (bool(hunk.written) or hunk.aspect is Aspect.WHOLE)
+        return is_replaced and (is_persons_rewriting or bool(standing(self._weave, hunk.acts[:1]).wiped_out))
 
     def _would_bring_lines(self, hunk: Hunk, going: set[Hunk]) -> bool:
         """Tells whether a hunk that only goes along has lines whose rewriting stays behind, so that they would show."""

@@ -62,6 +62,11 @@ def restored_by(
     return found
 
 
+def flips_for(weave: Weave, lines: list[bytes]) -> frozenset[Hunk]:
+    """Gives the fewest flips with which the whole weave shows these lines, or none if it finds no such flips."""
+    return _flips_that_give(weave, weave.runs, 0, bodies_of(lines), _wholly_within(weave.runs, lambda _: True))
+
+
 def _may_restore(weave: Weave, splice: Splice) -> bool:
     old, new = bodies_of(splice.old_lines), bodies_of(splice.new_lines)
     return old != new and weave.ever_gone.issuperset(set(new).difference(old, [b""]))

@@ -88,7 +88,7 @@ class File:
         # A person's saves may be recorded as one, so even one of only landmarks may be read in another way.
         is_plain = change.has_only_landmarks and who != PERSON
         place = self._from_to(own[0], own[-1]) if count else self._between(above[-1:], below[:1])
-        reach = place if is_plain else self._between(_landmarks(above)[-1:], _landmarks(below)[:1])
+        reach = place if is_plain else self._between(_bounds(above, who)[-1:], _bounds(below, who)[:1])
         change.reach = reach[0], reach[-1]
         change.is_beside_gone_lines = bool(texts) and len(place) > len(own)
         self._find_headings(change, above, below, reach)
@@ -154,8 +154,9 @@ class File:
         return first <= others_last and others_first <= last
 
 
-def _landmarks(lines):
-    return [line for line in lines if line.is_landmark]
+def _bounds(lines, who):
+    """Gives those that no reading of a change can reach past. The person's own may be of the same entry."""
+    return [line for line in lines if line.is_landmark and not (line.writer and line.writer.who == who == PERSON)]
 
 
 def _may_head(text):

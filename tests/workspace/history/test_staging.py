@@ -94,3 +94,15 @@ def test_work_that_its_author_took_back_and_an_undo_restored_is_staged(file, roo
     person.call("stage", by=alice.name)
 
     assert in_index(root, "a.txt") == TEXT.replace("line 5\n", "alice\n")
+
+
+def test_a_line_that_one_agent_removed_and_another_wrote_again_is_not_staged_twice(file, root, person, alice, bob):
+    alice.change("line 5")
+    bob.change("line 6", "line 5", "bob")
+
+    with refused("E_UNDO_STALE", alice.name):
+        person.call("stage", by=bob.name)
+    for agent in (alice, bob):
+        person.call("stage", by=agent.name)
+
+    assert in_index(root, "a.txt") == TEXT.replace("line 6\n", "bob\n")
