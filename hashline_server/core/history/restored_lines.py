@@ -24,6 +24,8 @@ def hunks_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, docu
             for line, anchor in zip(result.in_todays_form(gone), anchors.ljust(len(gone.lines), NONE), strict=True):
                 hunk.new.append(NewLine(line if ending_of(line) else line + ending, anchor, False))
         hunks.append(hunk)
+    if [(hunk.start, hunk.stop, hunk.new) for hunk in hunks] == [(0, len(weave.lines), [])]:
+        hunks[0].new.append(NewLine(b"", _anchor_when_empty(flips, document), False))
     _drop_anchors_in_use(hunks, document)
     keeps_final_ending = result.version.is_unended == weave.version.is_unended
     if not keeps_final_ending:
@@ -36,6 +38,14 @@ def moved_anchors(hunks: list[Hunk], document: Document) -> str:
     arriving = {line.anchor: hunk for hunk in hunks for line in hunk.new if line.anchor != NONE}
     leaving = ((anchor, hunk) for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop])
     return "".join([anchor for anchor, hunk in leaving if arriving.get(anchor, hunk) is not hunk])
+
+
+def _anchor_when_empty(flips: Set[model.Hunk], document: Document) -> str:
+    """Gives the anchor that the text's one row had, before these hunks filled it."""
+    first = min(flips, key=lambda hunk: hunk.time)
+    change = first.step.change
+    is_known = not change.before.line_count and change.generation == document.generation
+    return (first.splice.anchors if is_known else "") or NONE
 
 
 def _lost_ending(gone: model.Gone, weave: model.Weave) -> bytes:

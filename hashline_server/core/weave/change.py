@@ -74,7 +74,7 @@ class Splice(Struct, array_like=True):
     added: int
     old: list[bytes] = []
     new: list[bytes] = []
-    anchors: str = ""  # Those of the old lines, which get them again if they come back.
+    anchors: str = ""  # Those of the old lines, or of an empty text's row, to be had again if they come back.
     is_layout: bool = False  # It changes only how the code is laid out.
     is_moved_away: bool = False  # The same entry wrote the old lines in another file.
     lost_ending: bytes = b""  # That of the line above, if this left it as the last line, with none.
@@ -87,7 +87,7 @@ class Splice(Struct, array_like=True):
         if old and new and len(old) != len(new) and _is_only_ended(old[0], new[0]):
             lost_ending = ending_of(old[0])
             start, old, new, anchors = start + 1, old[1:], new[1:], anchors[1:]
-        return cls(start, len(old), len(new), old, new, anchors[: len(old)], lost_ending=lost_ending)
+        return cls(start, len(old), len(new), old, new, anchors, lost_ending=lost_ending)
 
     @property
     def stop(self) -> int:
