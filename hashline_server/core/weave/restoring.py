@@ -8,6 +8,7 @@ It goes through the runs around a change, and follows each choice of flips for a
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from hashline_server.core.weave.change import Splice, bodies_of, spliced
@@ -63,8 +64,14 @@ def restored_by(
 
 
 def flips_for(weave: Weave, lines: list[bytes]) -> frozenset[Hunk]:
-    """Gives the fewest flips with which the whole weave shows these lines, or none if it finds no such flips."""
-    return _flips_that_give(weave, weave.runs, 0, bodies_of(lines), _wholly_within(weave.runs, lambda _: True))
+    """Gives the fewest flips with which the whole weave shows these lines, or none if it finds no such flips.
+
+    Failing that, the lines may lack some that were written and have gone again, since a stage leaves those out.
+    """
+    search = partial(
+        _flips_that_give, weave, weave.runs, 0, bodies_of(lines), _wholly_within(weave.runs, lambda _: True)
+    )
+    return search() or search(may_lack=lambda run: bool(run.writer and run.gone))
 
 
 def _may_restore(weave: Weave, splice: Splice) -> bool:
@@ -110,7 +117,12 @@ def _wholly_within(runs: list[Run], may_flip: Callable[[Hunk], bool]) -> dict[Hu
 
 
 def _flips_that_give(
-    weave: Weave, runs: list[Run], start: int, wanted: list[bytes], free: dict[Hunk, range]
+    weave: Weave,
+    runs: list[Run],
+    start: int,
+    wanted: list[bytes],
+    free: dict[Hunk, range],
+    may_lack: Callable[[Run], bool] = lambda _: False,
 ) -> frozenset[Hunk]:
     """Gives the fewest flips with which these runs show the wanted lines, or none if there are no such flips."""
     choices, open_hunks = [_Choice(0, frozenset())], set[Hunk]()
@@ -126,7 +138,11 @@ def _flips_that_give(
         survivors: dict[tuple[int, frozenset[Hunk]], _Choice] = {}
         for matched, flips in choices:
             shown = bodies if run.shows_with(flips) else []
-            if _is_possible(run, flips) and wanted[matched : matched + len(shown)] == shown:
+            if wanted[matched : matched + len(shown)] != shown:
+                if not may_lack(run):
+                    continue
+                shown = []
+            if _is_possible(run, flips):
                 survivors.setdefault((matched + len(shown), flips & open_hunks), _Choice(matched + len(shown), flips))
         if not (choices := list(survivors.values())):
             break
