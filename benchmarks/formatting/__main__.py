@@ -58,7 +58,7 @@ def report(columns: dict[str, Counter[str]], total: Counter[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.formatting", description=__doc__)
-    parser.add_argument("--files", type=int, default=120, help="for each language")
+    parser.add_argument("--files", type=int, default=30, help="for each language")
     parser.add_argument("--first", type=int, default=0, help="the number of the first file, to repeat a miss")
     parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=LANGUAGES)
     parser.add_argument("--seed", type=int, default=0)

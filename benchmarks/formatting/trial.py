@@ -8,6 +8,7 @@ from benchmarks.errors import Refused
 from benchmarks.formatting.desk import Desk
 from benchmarks.formatting.edits import MARKER, Script
 from benchmarks.formatting.languages import Language
+from benchmarks.systems.wire import Json
 
 AGENTS = ("alice", "bob", "carol")
 RUNNERS = ("a person", "an agent", "a hook")
@@ -61,9 +62,12 @@ class Trial:
     def _look_at_lines(self) -> None:
         desk, name = self._desk, self._desk.file.name
         ranges = [each for hunk in desk.ask("review", path=name)["hunks"] for each in hunk["ranges"]]
+        blame: dict[int, Json] = {}
         for number, line in enumerate(desk.text.split("\n"), 1):
             for agent in set(MARKER.findall(line)):
-                [blamed] = desk.ask("blame", path=name, offset=number, limit=1)["lines"]
+                if number not in blame:
+                    blame = {each["line"]: each for each in desk.ask("blame", path=name, offset=number)["lines"]}
+                blamed = blame[number]
                 self._count("reviewed", any(each["first"] <= number <= each["last"] for each in ranges), line)
                 self._count("blamed", blamed["session"] == desk.session_of(agent), f"{blamed['session']}: {line}")
 
