@@ -1,6 +1,7 @@
 /** Puts the parts together. */
 
 import * as vscode from "vscode";
+import { registerAgentCommands } from "./agents/agentCommands";
 import { showAnchorColumn } from "./anchors/anchorColumn";
 import { registerAnchorCommands } from "./anchors/anchorCommands";
 import { Daemon } from "./daemon/daemon";
@@ -13,8 +14,10 @@ import { showHistoryView } from "./history/historyView";
 import { provideEntryDiffs } from "./history/entryDiffs";
 import { provideReviewDiffs } from "./review/diffs";
 import { showHighlights } from "./review/highlights";
+import { offerToTakeKeepsBack } from "./review/keeps";
 import { showLenses } from "./review/lenses";
-import { dropFinishedFiles } from "./review/multiDiffs";
+import { warnOfLosses } from "./review/losses";
+import { keepMultiDiffsCurrent } from "./review/multiDiffs";
 import { Review } from "./review/review";
 import { registerReviewCommands } from "./review/reviewCommands";
 import { showReviewView } from "./review/reviewView";
@@ -34,14 +37,17 @@ export function activate(context: vscode.ExtensionContext): void {
     review,
     showHighlights(review),
     showLenses(review),
-    showReviewView(review),
+    showReviewView(daemon, review),
     registerRowCommands(),
     provideReviewDiffs(daemon, review),
-    dropFinishedFiles(review),
+    keepMultiDiffsCurrent(review),
+    offerToTakeKeepsBack(),
+    warnOfLosses(daemon, context.workspaceState),
+    registerAgentCommands(daemon, review),
     registerReviewCommands(review),
     showHistoryView(daemon, review),
     provideEntryDiffs(daemon),
-    showStatusBar(daemon, review),
+    showStatusBar(daemon),
     forwardFindings(daemon),
     guardSaves(daemon, context.workspaceState),
     showClashes(),

@@ -3,6 +3,7 @@
 import { expect } from "@playwright/test";
 import { Agent } from "./support/agent";
 import { test } from "./support/fixtures";
+import { HostedAgent } from "./support/hostedAgent";
 import type { Sandbox } from "./support/sandbox";
 import type { Workbench } from "./support/workbench";
 
@@ -81,6 +82,33 @@ for (const [absence, during] of Object.entries(ABSENCES)) {
     await workbench.open(hidden);
     await workbench.save(hidden);
     expect(sandbox.read(hidden)).toBe("typed one\ntwo\nthree\nFOUR\n");
+    await expect(workbench.notifications).toHaveCount(0);
+  });
+}
+
+for (const absence of ["the window reloads", "the browser tab is closed"] as const) {
+  test(`a host's edit and a command while ${absence} are saved with the typing`, async ({
+    sandbox,
+    workbench,
+    agent,
+  }) => {
+    const [edited, swept] = [`${absence} 3.txt`, `${absence} 4.txt`];
+    sandbox.shell("git init -q");
+    for (const name of [edited, swept]) await typeInto(sandbox, workbench, agent, name);
+    await ABSENCES[absence](sandbox, workbench, () => {
+      const hosted = new HostedAgent(sandbox);
+      hosted.edit(edited, "four", "FOUR");
+      hosted.run(`sed -i s/four/meanwhile/ '${swept}'`);
+      return Promise.resolve();
+    });
+    for (const [name, line] of [
+      [swept, "meanwhile"],
+      [edited, "FOUR"],
+    ] as const) {
+      await workbench.open(name);
+      await workbench.save(name);
+      expect(sandbox.read(name)).toBe(`typed one\ntwo\nthree\n${line}\n`);
+    }
     await expect(workbench.notifications).toHaveCount(0);
   });
 }

@@ -206,3 +206,21 @@ test("a header that sticks at the top keeps its place", async ({ sandbox, workbe
   await expect.poll(async () => (await header.boundingBox())?.x).toBe(edge);
   await workbench.page.screenshot({ path: info.outputPath("sticky.png") });
 });
+
+test("a header that sticks at the top has its anchor after a jump", async ({ sandbox, workbench, agent }) => {
+  sandbox.write("jump.py", longFunctions([]));
+  await workbench.open("jump.py");
+  await expect.poll(() => workbench.anchors()).not.toEqual([]);
+  const header = workbench.editor.locator(".sticky-line-content");
+  const anchorOfHeader = () =>
+    header
+      .locator("span")
+      .evaluateAll((spans) => spans.map((span) => getComputedStyle(span, "::before").content).join());
+  for (const index of [20, 7]) {
+    await workbench.press("Control+g");
+    await workbench.type(`${151 * index + 100}\n`);
+    await expect(header).toHaveText(new RegExp(`f${index}\\(`));
+    const { text } = await agent.call("read", { path: "jump.py", offset: 151 * index + 1, limit: 1 });
+    await expect.poll(anchorOfHeader).toContain(`"${/^(\w{3})│def/m.exec(text)?.[1]}"`);
+  }
+});

@@ -14,9 +14,7 @@ test.use({ options: { settings: {} } });
 test.beforeEach(async ({ sandbox, workbench }) => {
   sandbox.keepAll();
   await expect(workbench.review.count).toBeHidden();
-  await workbench.run("Notifications: Clear All Notifications");
-  await workbench.run("View: Close All Editors");
-  await expect(workbench.page.locator(".tab")).toHaveCount(0);
+  await workbench.tidy();
 });
 
 test("the view groups by agent, turn and file, and each agent has its colour", async ({
@@ -273,12 +271,13 @@ test("the history compares, undoes and redoes what was kept, and calls the perso
   const { review } = workbench;
   const entries = await review.entries("past-a.txt, past-b.txt");
   await review.click(entries, "Undo");
-  await expect(entries).toHaveText([/undo by you/, /undone · refactor-1/]);
+  await expect(entries).toHaveText([/^Undo in/, /undone/]);
+  await expect((await review.entries("")).first()).toHaveText("you");
   expect(sandbox.read("past-a.txt")).toBe(TEXT);
   await entries.last().click();
   await expect.poll(() => review.added()).toEqual(["60 last", "60 last"]);
   await review.click(entries.first(), "Redo");
-  await expect(entries).toContainText([/redo by you/, /redone · undo by you/]);
+  await expect(entries).toContainText([/^Redo in/, /^Undo in.*redone/]);
   expect(sandbox.read("past-b.txt")).toContain("last\n");
 });
 

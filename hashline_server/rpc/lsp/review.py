@@ -9,6 +9,7 @@ from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.protocol import results
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
+from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.history import timeline
@@ -129,6 +130,7 @@ def _share_details(authors: Authors, path: str, share: Share) -> dict[str, objec
         "session": latest.session,
         "candidates": list(latest.candidates),
         "author": authors.of(latest),
+        "agent": authors.named(conversation_of(latest.session)),
         "title": authors.title_of(latest.session),
         "prompt": authors.prompt_of(latest.session, latest.turn),
         "hunks": [_hunk_details(authors, path, hunk) for hunk in hunks],

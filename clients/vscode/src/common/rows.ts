@@ -1,14 +1,17 @@
-/** The rows of the views. Each brings its own actions, which package.json offers by its `contextValue`. */
+/** The rows of the views. Each brings its own actions, which package.json offers by their names in its `contextValue`. */
 
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { Debounce } from "./debounce";
 import { registerCommand } from "./notifications";
 
-const ACTIONS = ["compare", "open", "keep", "undo", "redo"] as const;
+/** These can take their row away, so that another comes to be under the pointer. */
+const VERDICTS = ["keep", "unkeep", "undo", "redo", "bringBack"] as const;
+const ACTIONS = [...VERDICTS, "compare", "open", "commit", "assign", "history"] as const;
+const DOUBLE_CLICK_MS = 600;
 const SETTLING_MS = 400;
 
-export type Looks = Omit<vscode.TreeItem, "collapsibleState" | "command">;
+export type Looks = Omit<vscode.TreeItem, "collapsibleState" | "command" | "contextValue">;
 
 export interface Row {
   item: Looks;
@@ -17,9 +20,12 @@ export interface Row {
 }
 
 export function registerRowCommands(): vscode.Disposable {
+  let lastVerdictAt = 0;
   return vscode.Disposable.from(
     ...ACTIONS.map((action) =>
       registerCommand(`hashline.row.${action}`, (row?: Row) => {
+        if (Date.now() - lastVerdictAt < DOUBLE_CLICK_MS) return undefined;
+        if (VERDICTS.some((verdict) => verdict === action)) lastVerdictAt = Date.now();
         if (!row) throw new Error("The list changed just as you clicked. Click again.");
         return row.actions[action]?.();
       }),
@@ -51,7 +57,12 @@ export class RowView implements vscode.Disposable {
         getTreeItem: (row) =>
           Object.assign(new vscode.TreeItem(""), row.item, {
             collapsibleState: row.children && vscode.TreeItemCollapsibleState.Expanded,
-            command: { command: "hashline.row.compare", title: "Open Changes", arguments: [row] },
+            contextValue: Object.keys(row.actions).join(" "),
+            command: row.actions.compare && {
+              command: "hashline.row.compare",
+              title: "Open Changes",
+              arguments: [row],
+            },
           }),
       },
     });
@@ -84,6 +95,6 @@ export class RowView implements vscode.Disposable {
   }
 }
 
-function looksOf({ item, children }: Row): unknown {
-  return [JSON.stringify(item), children?.map(looksOf)];
+function looksOf({ item, actions, children }: Row): unknown {
+  return [JSON.stringify(item), Object.keys(actions), children?.map(looksOf)];
 }

@@ -9,7 +9,12 @@ import { HashlineClient } from "./languageClient";
 import { nextEvent } from "../common/events";
 import { log, logFailure, messageOf } from "../common/log";
 import { lastWords, startProgram, UnusableProgram } from "./program";
-import { AgentsNotification, ChangedNotification, EntriesNotification } from "./protocol";
+import {
+  AgentsNotification,
+  ChangedNotification,
+  EntriesNotification,
+  HeadMovedNotification,
+} from "./protocol";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
@@ -24,10 +29,12 @@ export class Daemon {
   private readonly fileChanged = new vscode.EventEmitter<void>();
   private readonly historyChanged = new vscode.EventEmitter<string[]>();
   private readonly agentsChanged = new vscode.EventEmitter<void>();
+  private readonly headMoved = new vscode.EventEmitter<void>();
   readonly onDidChangeState = this.stateChanged.event;
   readonly onDidChangeFile = this.fileChanged.event;
   readonly onDidChangeHistory = this.historyChanged.event;
   readonly onDidChangeAgents = this.agentsChanged.event;
+  readonly onDidMoveHead = this.headMoved.event;
 
   private current: DaemonState = { kind: "connecting" };
   private cancellation = new AbortController();
@@ -68,6 +75,11 @@ export class Daemon {
 
   async notify<Params>(type: NotificationType<Params>, params: RequestParam<Params>): Promise<void> {
     return this.client.sendNotification(type, params);
+  }
+
+  /** The daemon hears of a commit through git's log of HEAD, which a repository may lack. */
+  noteHeadMove(): void {
+    this.headMoved.fire();
   }
 
   get client(): HashlineClient {
@@ -113,6 +125,7 @@ export class Daemon {
     client.onNotification(ChangedNotification, () => this.fileChanged.fire());
     client.onNotification(EntriesNotification, ({ paths }) => this.historyChanged.fire(paths));
     client.onNotification(AgentsNotification, () => this.agentsChanged.fire());
+    client.onNotification(HeadMovedNotification, () => this.noteHeadMove());
     try {
       await Promise.race([client.start(), ended]);
       if (client.isRunning()) this.enter({ kind: "connected", client });

@@ -6,7 +6,9 @@ import { applyBufferEdit } from "../buffers/bufferEdits";
 import { log } from "../common/log";
 import { reportingFailure } from "../common/notifications";
 import { roundTrip } from "../common/roundTrip";
+import { leavesSomeoneOut } from "../review/choices";
 import type { Verdict } from "../review/protocol";
+import { activeTab, scopeOf } from "../review/shown";
 import { showVerdict } from "../review/verdicts";
 import { DirtyReports, type Send } from "./dirtyReports";
 import { PingRequest } from "./protocol";
@@ -33,6 +35,9 @@ export class HashlineClient extends LanguageClient {
         sendNotification: (type, next, params) => reports.sendNotification(type, next as Send, params),
         sendRequest: (type, params, token, next) => reports.turn.then(() => next(type, params, token)),
         workspace: { handleApplyEdit: (params) => applyBufferEdit(params.edit, this.protocol2CodeConverter) },
+        // The daemon's actions take in everyone's changes, which one agent's diff does not show.
+        provideCodeActions: (document, range, context, token, next) =>
+          leavesSomeoneOut(scopeOf(activeTab()).choice) ? [] : next(document, range, context, token),
         executeCommand: (command, args, next) =>
           reportingFailure(async () => showVerdict((await next(command, args)) as Verdict)),
       },

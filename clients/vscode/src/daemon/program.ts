@@ -25,8 +25,16 @@ interface RunFailure {
 export class UnusableProgram extends Error {}
 
 /** Starts a command that keeps running. Throws `UnusableProgram`. */
-export async function startProgram(...args: string[]): Promise<ChildProcessWithoutNullStreams> {
-  const child = spawn(await checkedProgram(), args, launchOptions());
+export function startProgram(...args: string[]): Promise<ChildProcessWithoutNullStreams> {
+  return startProgramIn(launchOptions().cwd, ...args);
+}
+
+/** Only for a folder that the person trusts. */
+export async function startProgramIn(
+  cwd: string,
+  ...args: string[]
+): Promise<ChildProcessWithoutNullStreams> {
+  const child = spawn(await checkedProgram(), args, { ...launchOptions(), cwd });
   await once(child, "spawn");
   return child;
 }

@@ -50,6 +50,8 @@ export const ChangedNotification = new NotificationType<object>("hashline/change
 
 export const EntriesNotification = new NotificationType<{ paths: string[] }>("hashline/entries");
 
+export const HeadMovedNotification = new NotificationType<object>("hashline/headMoved");
+
 export const AgentsNotification = new NotificationType<{ sessions: string[] }>("hashline/agents");
 
 export const FindingsNotification = new NotificationType<{

@@ -1,42 +1,51 @@
-/** The "History" view: everyone's latest changes, reviewed or not, each with its diff and its Undo or Redo. */
+/** The "History" view: everyone's latest changes, reviewed or not, each with its diff and its way back. */
 
 import * as vscode from "vscode";
+import { pickAgent } from "../agents/picking";
+import { KnownAgentsRequest } from "../agents/protocol";
 import { Debounce } from "../common/debounce";
-import { namesAmong, relativePath } from "../common/fileNames";
 import { logFailure } from "../common/log";
 import { registerCommand, showBriefly } from "../common/notifications";
-import { type Looks, type Row, RowView } from "../common/rows";
-import { dotted, shortTime, tally } from "../common/wording";
+import { RowView } from "../common/rows";
 import type { Daemon } from "../daemon/daemon";
 import type { Review } from "../review/review";
 import { judge, UNDO } from "../review/verdicts";
-import { compareEntry } from "./entryDiffs";
+import { historyRows } from "./historyRows";
 import { type Entry, TimelineRequest } from "./protocol";
 
+export const FILTER_HISTORY = "hashline.history.filter";
 const ENTRIES_LISTED = 100;
 const PAUSE_MS = 300;
-const ICONS = { change: "edit", undo: "discard", redo: "redo" };
 
 export function showHistoryView(daemon: Daemon, review: Review): vscode.Disposable {
   const view = new RowView("hashline.history");
+  let onlyAgent: string | undefined;
   const refresh = new Debounce(PAUSE_MS, () => {
     if (view.tree.visible) update().catch(logFailure);
   });
 
   async function update(): Promise<void> {
     await review.catchUp(); // For the colours.
-    const entries = daemon.connected ? await latestEntries(daemon) : [];
-    const nameOf = namesAmong(entries.flatMap((entry) => entry.uris));
-    view.show(
-      entries.map((entry): Row => {
-        const names = entry.uris.map(nameOf).map(({ folder = "", name }) => folder + name);
-        const takeBack = () => judge(UNDO, { entries: [entry.id] });
-        return {
-          item: describe(entry, names, review.colours.of(entry.session ?? "")),
-          actions: { compare: () => compareEntry(daemon, entry), undo: takeBack, redo: takeBack },
-        };
-      }),
-    );
+    const entries = daemon.connected ? await latestEntries(daemon, onlyAgent) : [];
+    view.show(historyRows(daemon, review.colours, entries));
+  }
+
+  /** A button in the view's title passes the selected row, which is no session. */
+  async function filter(session: unknown): Promise<void> {
+    const { agents } = await daemon.request(KnownAgentsRequest, {});
+    const agent =
+      agents.find((each) => each.session === session) ??
+      (await pickAgent(agents, "Whose changes do you want to see?"));
+    if (!agent) return;
+    showOnly(agent.session, agent.title);
+    await vscode.commands.executeCommand("hashline.history.focus");
+  }
+
+  function showOnly(session?: string, title?: string | null): void {
+    onlyAgent = session;
+    view.tree.description = title ?? session;
+    void vscode.commands.executeCommand("setContext", "hashline.isHistoryFiltered", session !== undefined);
+    refresh.schedule();
   }
 
   return vscode.Disposable.from(
@@ -45,12 +54,14 @@ export function showHistoryView(daemon: Daemon, review: Review): vscode.Disposab
     view.tree.onDidChangeVisibility(() => refresh.schedule()),
     daemon.onDidChangeState(() => refresh.schedule()),
     daemon.onDidChangeHistory(() => refresh.schedule()),
+    registerCommand(FILTER_HISTORY, filter),
+    registerCommand("hashline.history.showEveryone", () => showOnly()),
     registerCommand("hashline.history.redoLatest", () => redoLatest(daemon)),
   );
 }
 
-async function latestEntries(daemon: Daemon): Promise<Entry[]> {
-  return (await daemon.request(TimelineRequest, { limit: ENTRIES_LISTED })).entries;
+async function latestEntries(daemon: Daemon, agent?: string): Promise<Entry[]> {
+  return (await daemon.request(TimelineRequest, { limit: ENTRIES_LISTED, agent })).entries;
 }
 
 async function redoLatest(daemon: Daemon): Promise<void> {
@@ -58,29 +69,4 @@ async function redoLatest(daemon: Daemon): Promise<void> {
   const latest = entries.find(({ author, role, undone }) => author === "you" && role === "undo" && !undone);
   if (latest) await judge(UNDO, { entries: [latest.id] });
   else showBriefly("There is nothing to redo");
-}
-
-function describe(entry: Entry, names: string[], colour = "descriptionForeground"): Looks {
-  const { id, author, role, turn, kind, program, undone, wipedOutByAuthor } = entry;
-  const isGone = undone || wipedOutByAuthor !== null;
-  const about = dotted(
-    undone && (role === "undo" ? "redone" : "undone"),
-    wipedOutByAuthor !== null && `wiped out by ${wipedOutByAuthor}`,
-    role === "change" ? author : `${role} by ${author}`,
-    turn !== null && `turn ${turn}`,
-    kind === "shell" && `ran ${program ?? "a command"}`,
-    shortTime(entry.time),
-    tally(entry),
-  );
-  const action = role === "undo" ? "hashline.redoable" : "hashline.undoable";
-  return {
-    id,
-    label: names.join(", "),
-    description: about,
-    tooltip: [...entry.uris.map(relativePath), about, `Entry ${id}`].join("\n"),
-    iconPath: isGone
-      ? new vscode.ThemeIcon("circle-slash", new vscode.ThemeColor("disabledForeground"))
-      : new vscode.ThemeIcon(ICONS[role], new vscode.ThemeColor(colour)),
-    contextValue: isGone ? undefined : action,
-  };
 }

@@ -6,7 +6,11 @@ export interface Entry {
   id: string;
   time: string;
   session: string | null;
+  candidates: string[];
   author: string;
+  isByAgent: boolean;
+  title: string | null;
+  prompt: string | null;
   turn: number | null;
   /** For a shell command's change, what it ran. */
   program: string | null;
@@ -17,6 +21,8 @@ export interface Entry {
   added: number;
   removed: number;
   undone: boolean;
+  isKept: boolean;
+  fate: "landed" | "unsaved" | "discarded";
   wipedOutByAuthor: string | null;
 }
 
@@ -27,7 +33,7 @@ export interface FileDiff {
   after: string | null;
 }
 
-export const TimelineRequest = new RequestType<{ limit: number }, { entries: Entry[] }, void>(
+export const TimelineRequest = new RequestType<{ limit: number; agent?: string }, { entries: Entry[] }, void>(
   "hashline/timeline",
 );
 

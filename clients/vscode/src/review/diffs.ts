@@ -1,15 +1,14 @@
 /** Compares files as they are, and can be typed in, with how they would be without some unreviewed changes. */
 
-import * as path from "node:path";
 import * as vscode from "vscode";
 import { isFile, lineStart } from "../common/documents";
+import { baseName } from "../common/fileNames";
 import { logFailure } from "../common/log";
 import type { Daemon } from "../daemon/daemon";
-import { BeforeRequest, type Choice, type FileReview } from "./protocol";
-import { DELETED_SCHEME, type Review } from "./review";
+import { BeforeRequest, type FileReview } from "./protocol";
+import type { Review } from "./review";
+import { afterOf, BEFORE_SCHEME, beforeOf, readBefore, type Scope, STAND_IN_SCHEME } from "./sides";
 import { onDidJudge } from "./verdicts";
-
-const SCHEME = "hashline-before";
 
 export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri>();
@@ -19,18 +18,19 @@ export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Dispo
 
   function follow({ document }: vscode.TextDocumentChangeEvent): void {
     if (!isFile(document)) return;
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.path === document.uri.path && mirrors.has(uri.toString())) changed.fire(uri);
+    for (const uri of leftSides()) {
+      const isItsMirror = vscode.Uri.parse(readBefore(uri).uri).path === document.uri.path;
+      if (isItsMirror && mirrors.has(uri.toString())) changed.fire(uri);
     }
   }
 
   function refresh(): void {
     const current = new Set(review.files);
     const moved = [...previous, ...current].filter((file) => previous.has(file) !== current.has(file));
-    const paths = new Set(moved.map((file) => vscode.Uri.parse(file.uri).path));
+    const paths = new Set(moved.map((file) => file.path));
     previous = current;
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === SCHEME && paths.has(uri.path) && daemon.connected) changed.fire(uri);
+    for (const uri of leftSides()) {
+      if (paths.has(readBefore(uri).path) && daemon.connected) changed.fire(uri);
     }
   }
 
@@ -38,56 +38,43 @@ export function provideReviewDiffs(daemon: Daemon, review: Review): vscode.Dispo
     changed,
     review.onDidChange(refresh),
     vscode.workspace.onDidChangeTextDocument(follow),
-    onDidJudge(() => closeFinishedDeletion(review).catch(logFailure)),
-    vscode.workspace.registerTextDocumentContentProvider(DELETED_SCHEME, {
-      provideTextDocumentContent: () => "",
+    onDidJudge(() => closeFinishedStandIns(review).catch(logFailure)),
+    vscode.workspace.registerTextDocumentContentProvider(STAND_IN_SCHEME, {
+      provideTextDocumentContent: (uri) => uri.query,
     }),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    vscode.workspace.registerTextDocumentContentProvider(BEFORE_SCHEME, {
       onDidChange: changed.event,
-      async provideTextDocumentContent(uri) {
+      async provideTextDocumentContent(side) {
+        const { choice, path, uri } = readBefore(side);
         await daemon.whileConnecting();
-        const { text } = await daemon.request(BeforeRequest, JSON.parse(uri.query) as Choice);
-        if (text === null) mirrors.add(uri.toString());
-        else mirrors.delete(uri.toString());
-        return text ?? textOf(vscode.Uri.file(uri.fsPath));
+        const { text } = await daemon.request(BeforeRequest, { ...choice, paths: [path] });
+        if (text === null) mirrors.add(side.toString());
+        else mirrors.delete(side.toString());
+        return text ?? textOf(vscode.Uri.parse(uri));
       },
     }),
   );
 }
 
-export async function compareFile(
-  file: FileReview,
-  choice: Choice,
-  whose: string,
-  line: number,
-): Promise<void> {
-  const title = `${path.basename(file.path)} (${whose})`;
+export async function compareFile(file: FileReview, scope: Scope, line: number): Promise<void> {
+  const names = [file.oldUri ?? [], file.uri].flat().map(baseName);
+  const title = `${names.join(" → ")} (${scope.whose})`;
   const options = { selection: lineStart(line - 1) };
-  await vscode.commands.executeCommand("vscode.diff", beforeOf(file, choice), afterOf(file), title, options);
+  await vscode.commands.executeCommand("vscode.diff", beforeOf(file, scope), afterOf(file), title, options);
 }
 
-export function isDeleted(file: FileReview): boolean {
-  return file.hunks.some((hunk) => hunk.action === "deleted");
-}
-
-export function beforeOf(file: FileReview, choice: Choice): vscode.Uri {
-  const query = JSON.stringify({ ...choice, paths: [file.path] });
-  return vscode.Uri.parse(file.uri).with({ scheme: SCHEME, query });
-}
-
-export function afterOf(file: FileReview): vscode.Uri {
-  const uri = vscode.Uri.parse(file.uri);
-  return isDeleted(file) ? uri.with({ scheme: DELETED_SCHEME }) : uri;
+function leftSides(): vscode.Uri[] {
+  return vscode.workspace.textDocuments.map(({ uri }) => uri).filter((uri) => uri.scheme === BEFORE_SCHEME);
 }
 
 /** Its diff would go on showing a file as deleted that has come back. */
-async function closeFinishedDeletion(review: Review): Promise<void> {
+async function closeFinishedStandIns(review: Review): Promise<void> {
   await review.catchUp();
-  const deleted = new Set(review.files.map((file) => afterOf(file).toString()));
+  const needed = new Set(review.files.map((file) => afterOf(file).toString()));
   const isFinished = ({ input }: vscode.Tab) =>
     input instanceof vscode.TabInputTextDiff &&
-    input.modified.scheme === DELETED_SCHEME &&
-    !deleted.has(input.modified.toString());
+    input.modified.scheme === STAND_IN_SCHEME &&
+    !needed.has(input.modified.toString());
   const finished = vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter(isFinished);
   if (finished.length > 0) await vscode.window.tabGroups.close(finished);
 }

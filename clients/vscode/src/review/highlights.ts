@@ -5,10 +5,12 @@ import { lineStart } from "../common/documents";
 import { marginAfterLine } from "../common/margins";
 import { onDidChangeSetting, setting } from "../common/settings";
 import { count } from "../common/wording";
+import { ownerOf } from "./choices";
 import { COLOURS } from "./colours";
 import { topOf } from "./hunkLines";
-import type { Hunk } from "./protocol";
+import type { Choice, Hunk } from "./protocol";
 import type { Review } from "./review";
+import { onDidChangeTabs, scopeInView } from "./shown";
 
 type Styles = ReturnType<typeof createStyles>;
 
@@ -18,15 +20,16 @@ export function showHighlights(review: Review): vscode.Disposable {
 
   function drawAll(): void {
     for (const editor of vscode.window.visibleTextEditors) {
-      const hunks = setting("showChanges") ? review.hunksIn(editor.document) : [];
+      const hunks = setting("showChanges") ? review.hunksIn(editor.document, choiceIn(editor)) : [];
       // Until the new lines are known, the editor moves the marks along by itself.
       if (!hunks || (hunks.length === 0 && !marked.delete(editor))) continue;
       if (hunks.length > 0) marked.add(editor);
       for (const [colour, style] of styles) {
         draw(
+          review,
           editor,
           style,
-          hunks.filter((hunk) => review.colours.of(hunk.session) === colour),
+          hunks.filter((hunk) => review.colours.of(ownerOf(hunk)) === colour),
         );
       }
     }
@@ -35,12 +38,17 @@ export function showHighlights(review: Review): vscode.Disposable {
   return vscode.Disposable.from(
     ...[...styles.values()].flatMap((style) => Object.values(style)),
     review.onDidChange(drawAll),
+    onDidChangeTabs(drawAll),
     onDidChangeSetting("showChanges", drawAll),
     vscode.window.onDidChangeVisibleTextEditors(drawAll),
   );
 }
 
-function draw(editor: vscode.TextEditor, styles: Styles, hunks: Hunk[]): void {
+function choiceIn({ viewColumn, document }: vscode.TextEditor): Choice {
+  return viewColumn === undefined ? scopeInView(document.uri).choice : {};
+}
+
+function draw(review: Review, editor: vscode.TextEditor, styles: Styles, hunks: Hunk[]): void {
   const { document } = editor;
   const runs = hunks.flatMap((hunk) => hunk.ranges);
   const written = runs
@@ -58,15 +66,18 @@ function draw(editor: vscode.TextEditor, styles: Styles, hunks: Hunk[]): void {
   editor.setDecorations(
     styles.author,
     hunks.map((hunk) => {
-      const contentText = labelOf(hunk);
+      const contentText = labelOf(hunk, review.oldNameOf(hunk));
       const after = { contentText, margin: marginAfterLine(3, contentText.length) };
       return { range: lineStart(topOf(hunk, document)), renderOptions: { after } };
     }),
   );
 }
 
-function labelOf({ action, author, added, removed }: Hunk): string {
+function labelOf({ action, author, added, removed, isLayout }: Hunk, oldName?: string): string {
+  if (oldName) return `renamed from ${oldName} by ${author}`;
   if (action !== "edited") return `file ${action} by ${author}`;
+  if (isLayout) return `formatted by ${author}`;
+  if (added + removed === 0) return `permissions changed by ${author}`;
   return added > 0 ? author : `${count(removed, "line")} removed by ${author}`;
 }
 

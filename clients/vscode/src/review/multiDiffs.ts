@@ -1,63 +1,95 @@
-/** The work of a turn, an agent or everyone, as one diff of all its files. */
+/**
+ * The work of a turn, an agent or everyone, as one diff of all its files.
+ *
+ * VS Code cannot change the files of such a diff, so it is opened anew. That takes the keyboard's focus, and so is done
+ * only when the person has just given a verdict, come back to the tab, or asked for it.
+ */
 
 import * as vscode from "vscode";
-import { type Comparison, showComparisons } from "../common/diffEditors";
+import { showComparisons } from "../common/diffEditors";
 import { logFailure } from "../common/log";
-import { afterOf, beforeOf } from "./diffs";
-import { type Choice, type FileReview, NO_TURN, type Share } from "./protocol";
+import { commandLink, registerCommand, showNotice } from "../common/notifications";
+import { count } from "../common/wording";
+import { isChosen } from "./choices";
+import type { FileReview } from "./protocol";
 import type { Review } from "./review";
+import { activeTab, diffsIn, isMultiDiff, onDidChangeTabs, scopeOf } from "./shown";
+import { afterOf, beforeOf, type Scope } from "./sides";
 import { onDidJudge } from "./verdicts";
 
-interface MultiDiff {
-  choice: Choice;
-  title: string;
-  files: vscode.Uri[];
+const REFRESH = "hashline.review.refreshDiff";
+
+export async function compareFiles(files: FileReview[], scope: Scope): Promise<void> {
+  const comparisons = filesIn(files, scope).map((file) => ({
+    file: vscode.Uri.parse(file.uri),
+    before: beforeOf(file, scope),
+    after: afterOf(file),
+  }));
+  await showComparisons(`Changes by ${scope.whose}`, comparisons);
 }
 
-/** By title, as a tab tells no more about itself. */
-const opened = new Map<string, MultiDiff>();
+export function keepMultiDiffsCurrent(review: Review): vscode.Disposable {
+  let refreshing = Promise.resolve();
+  let lastActive = "";
+  let notice: { missing: number; shown: vscode.Disposable } | undefined;
 
-export async function compareFiles(files: FileReview[], choice: Choice, title: string): Promise<void> {
-  const comparisons = comparisonsOf(files, choice);
-  opened.set(title, { choice, title, files: comparisons.map(({ file }) => file) });
-  await showComparisons(title, comparisons);
-}
-
-export function activeMultiDiff(): MultiDiff | undefined {
-  const label = vscode.window.tabGroups.activeTabGroup.activeTab?.label;
-  return [...opened.values()].find(({ title }) => label === title || label?.startsWith(`${title} (`));
-}
-
-/** VS Code unfolds all of a file that has no difference left, which would push the others out of sight. */
-export function dropFinishedFiles(review: Review): vscode.Disposable {
-  async function drop(): Promise<void> {
-    await review.catchUp();
-    const [diff, tab] = [activeMultiDiff(), vscode.window.tabGroups.activeTabGroup.activeTab];
-    if (!diff || !tab) return;
-    const left = new Set(comparisonsOf(review.files, diff.choice).map(({ file }) => file.path));
-    if (diff.files.every((file) => left.has(file.path))) return;
-    if (!tab.isDirty) await vscode.window.tabGroups.close(tab);
-    if (left.size > 0) await compareFiles(review.files, diff.choice, diff.title);
+  function refresh(): Promise<void> {
+    return (refreshing = refreshing.then(() => reopenIfOutdated(review)).catch(logFailure));
   }
-  return onDidJudge(() => drop().catch(logFailure));
-}
 
-function comparisonsOf(files: FileReview[], choice: Choice): Comparison[] {
-  return files.flatMap((file) => {
-    const shares = file.shares.filter((share) => isChosen(share, choice));
-    if (shares.length === 0) return [];
-    const uri = vscode.Uri.parse(file.uri);
-    const isNew = shares.some((share) => share.action === "created");
-    return {
-      file: uri,
-      before: isNew ? undefined : beforeOf(file, choice),
-      after: afterOf(file),
-    };
-  });
-}
+  function tellOfMissingFiles(): void {
+    const { missing } = differencesOf(activeTab(), review.files);
+    if (missing === notice?.missing) return;
+    notice?.shown.dispose();
+    const message = `This diff lacks ${count(missing, "file")} changed since. ${commandLink("Show", REFRESH)}`;
+    notice = missing > 0 ? { missing, shown: showNotice(message) } : undefined;
+  }
 
-function isChosen(share: Share, { sessions, turn }: Choice): boolean {
-  return (
-    (sessions?.includes(share.session) ?? true) && (turn === undefined || turn === (share.turn ?? NO_TURN))
+  function followTabs(): void {
+    if (lastActive === keyOf(activeTab())) return;
+    lastActive = keyOf(activeTab());
+    void refresh().then(tellOfMissingFiles);
+  }
+
+  return vscode.Disposable.from(
+    new vscode.Disposable(() => void notice?.shown.dispose()),
+    registerCommand(REFRESH, refresh),
+    onDidJudge(refresh),
+    onDidChangeTabs(followTabs),
+    review.onDidChange(tellOfMissingFiles),
   );
+}
+
+/** A finished file must go too: VS Code unfolds all of one that has no difference, which hides the others. */
+async function reopenIfOutdated(review: Review): Promise<void> {
+  if (!isMultiDiff(activeTab())) return;
+  await review.catchUp();
+  const tab = activeTab();
+  const { missing, finished } = differencesOf(tab, review.files);
+  if (!tab || missing + finished === 0 || !review.isKnown) return;
+  if (filesIn(review.files, scopeOf(tab)).length > 0) await compareFiles(review.files, scopeOf(tab));
+  const outdated = vscode.window.tabGroups.activeTabGroup.tabs.filter((each) => keyOf(each) === keyOf(tab));
+  await vscode.window.tabGroups.close(outdated.filter((each) => !each.isDirty));
+}
+
+/** Counts the files that a tab lacks, and those that it has but no longer needs. */
+function differencesOf(
+  tab: vscode.Tab | undefined,
+  files: FileReview[],
+): { missing: number; finished: number } {
+  if (!isMultiDiff(tab) || scopeOf(tab).choice.kept) return { missing: 0, finished: 0 };
+  const shown = new Set(diffsIn(tab).map(({ modified }) => modified.toString()));
+  const due = filesIn(files, scopeOf(tab)).map((file) => afterOf(file).toString());
+  const common = due.filter((uri) => shown.has(uri)).length;
+  return { missing: due.length - common, finished: shown.size - common };
+}
+
+function filesIn(files: FileReview[], { choice }: Scope): FileReview[] {
+  return files.filter((file) => file.shares.some((share) => isChosen(share, choice)));
+}
+
+function keyOf(tab: vscode.Tab | undefined): string {
+  return diffsIn(tab)
+    .map(({ original, modified }) => `${original.toString()} ${modified.toString()}`)
+    .join();
 }

@@ -2,51 +2,61 @@
 
 import * as vscode from "vscode";
 import { lineStart, openDocument } from "../common/documents";
-import { afterOf, compareFile, isDeleted } from "./diffs";
+import { showBriefly } from "../common/notifications";
+import { hunksOf, leavesSomeoneOut } from "./choices";
+import { compareFile } from "./diffs";
 import type { FileReview } from "./protocol";
 import type { Review } from "./review";
+import { afterOf, type Scope, STAND_IN_SCHEME } from "./sides";
 
 interface Place {
   uri: vscode.Uri;
   line: number;
-  deleted?: FileReview;
 }
 
 export type Direction = 1 | -1;
 
 /** With `orHere`, a hunk that starts at the cursor will do. */
-export async function goToHunk(review: Review, direction: Direction, orHere = false): Promise<void> {
-  await review.catchUp();
+export async function goToHunk(
+  review: Review,
+  scope: Scope,
+  direction: Direction,
+  orHere = false,
+): Promise<void> {
   const editor = vscode.window.activeTextEditor;
-  const places = placesIn(review).sort((one, other) => direction * compare(one, other));
+  await review.catchUp();
+  const places = placesIn(review, scope).sort((one, other) => direction * compare(one, other));
   const cursor = editor && { uri: editor.document.uri, line: editor.selection.active.line };
   const isAhead = (place: Place) => cursor && direction * compare(place, cursor) >= (orHere ? 0 : 1);
   const target = places.find(isAhead) ?? places[0];
   if (!target) {
-    // A file that was renamed, or is not text, has no line to go to.
-    if (review.files.length > 0) await vscode.commands.executeCommand("hashline.review.focus");
-    return;
+    showBriefly(`Nothing by ${scope.whose} is left to review`);
+  } else if (editor?.document.uri.toString() === target.uri.toString()) {
+    moveCursor(editor, target.line);
+    await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
+  } else if (leavesSomeoneOut(scope.choice) || target.uri.scheme === STAND_IN_SCHEME) {
+    await compareFile(target.file, scope, target.line + 1);
+  } else {
+    moveCursor(await vscode.window.showTextDocument(target.uri), target.line);
   }
-  if (target.deleted) {
-    await compareFile(target.deleted, {}, "deleted", 1);
-    return;
-  }
-  // The editor may be a diff, which is not to be left.
-  const isHere = editor?.document.uri.toString() === target.uri.toString();
-  const shown = isHere ? editor : await vscode.window.showTextDocument(target.uri);
-  const range = lineStart(target.line);
-  shown.selection = new vscode.Selection(range.start, range.end);
-  shown.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-function placesIn(review: Review): Place[] {
-  return review.files.flatMap((file): Place[] => {
-    if (isDeleted(file)) return [{ uri: afterOf(file), line: 0, deleted: file }];
-    const uri = vscode.Uri.parse(file.uri);
-    const end = openDocument(uri)?.lineCount ?? Infinity;
-    return file.hunks.flatMap(({ ranges: [top] }) =>
-      top ? { uri, line: Math.min(top.first, end) - 1 } : [],
-    );
+function moveCursor(editor: vscode.TextEditor, line: number): void {
+  const range = lineStart(line);
+  editor.selection = new vscode.Selection(range.start, range.end);
+  editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+/** A hunk that has no lines, such as a rename, stands at its file's top. */
+function placesIn(review: Review, { choice }: Scope): (Place & { file: FileReview })[] {
+  return review.files.flatMap((file) => {
+    const uri = afterOf(file);
+    const end = uri.scheme === STAND_IN_SCHEME ? 1 : (openDocument(uri)?.lineCount ?? Infinity);
+    return hunksOf(file, choice).map(({ ranges: [top] }) => ({
+      file,
+      uri,
+      line: Math.min(top?.first ?? 1, end) - 1,
+    }));
   });
 }
 

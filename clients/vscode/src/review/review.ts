@@ -3,14 +3,15 @@
 import * as vscode from "vscode";
 import { Debounce } from "../common/debounce";
 import { isFile, openDocument } from "../common/documents";
+import { relativePath } from "../common/fileNames";
 import { logFailure } from "../common/log";
 import type { Daemon } from "../daemon/daemon";
+import { hunksOf, ownerOf } from "./choices";
 import { Colours } from "./colours";
-import { type FileReview, type Hunk, UnreviewedRequest } from "./protocol";
+import { type Changes, type Choice, type FileReview, type Hunk, UnreviewedRequest } from "./protocol";
+import { afterOf, isDeleted, STAND_IN_SCHEME } from "./sides";
 
 const PAUSE_MS = 150;
-/** An empty document, which stands in a diff for a deleted file, and has its hunks. */
-export const DELETED_SCHEME = "hashline-deleted";
 
 export class Review implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -18,10 +19,12 @@ export class Review implements vscode.Disposable {
   readonly colours = new Colours();
   /** Whether there is more than the daemon lists at once. */
   isTruncated = false;
+  /** False while there is no daemon to ask, and so no files are listed. */
+  isKnown = false;
 
   /** By path. A file stays when its last hunk goes, since typing can bring that back. */
   private readonly known = new Map<string, FileReview>();
-  private readonly placed = new WeakMap<vscode.TextDocument, { version: number; hunks: Hunk[] }>();
+  private readonly placed = new WeakMap<vscode.TextDocument, Changes & { version: number }>();
   private outdated: Set<string> | "all" = new Set();
   private fetching = Promise.resolve();
   private readonly soon = new Debounce(PAUSE_MS, () => void this.catchUp());
@@ -30,6 +33,7 @@ export class Review implements vscode.Disposable {
   constructor(private readonly daemon: Daemon) {
     this.listeners = vscode.Disposable.from(
       daemon.onDidChangeState(() => this.outdate("all")),
+      daemon.onDidMoveHead(() => this.outdate("all")),
       daemon.onDidChangeHistory((paths) => this.outdate(this.isTruncated ? "all" : paths)),
       vscode.workspace.onDidOpenTextDocument((document) => {
         if (isFile(document)) this.outdate([document.uri.fsPath]);
@@ -47,14 +51,22 @@ export class Review implements vscode.Disposable {
   }
 
   /** From the top. Undefined if the document has changed, and their new lines are not yet known. */
-  hunksIn(document: vscode.TextDocument): Hunk[] | undefined {
-    if (document.uri.scheme === DELETED_SCHEME) {
-      const file = this.files.find(({ uri }) => vscode.Uri.parse(uri).path === document.uri.path);
-      return file?.hunks.filter((hunk) => hunk.action === "deleted") ?? [];
+  hunksIn(document: vscode.TextDocument, choice: Choice): Hunk[] | undefined {
+    if (document.uri.scheme === STAND_IN_SCHEME) {
+      const file = this.files.find((file) => afterOf(file).toString() === document.uri.toString());
+      return file
+        ? hunksOf(file, choice).filter((hunk) => !isDeleted(file) || hunk.action === "deleted")
+        : [];
     }
     const placed = this.placed.get(document);
     if (!placed) return [];
-    return placed.version === document.version ? placed.hunks : undefined;
+    return placed.version === document.version ? hunksOf(placed, choice) : undefined;
+  }
+
+  /** Gives the name that a file had before this hunk, if that is a rename. */
+  oldNameOf({ action, path }: Hunk): string | undefined {
+    const oldUri = this.known.get(path)?.oldUri;
+    return action === "renamed" && oldUri ? relativePath(oldUri) : undefined;
   }
 
   /** Resolves once all that has happened so far is taken in. */
@@ -77,7 +89,8 @@ export class Review implements vscode.Disposable {
     if (paths?.length === 0) return;
     this.outdated = new Set();
     const versions = new Map(vscode.workspace.textDocuments.map((document) => [document, document.version]));
-    const { files, truncated } = this.daemon.connected
+    const { connected } = this.daemon;
+    const { files, truncated } = connected
       ? await this.daemon.request(UnreviewedRequest, { paths })
       : { files: [], truncated: false };
 
@@ -92,23 +105,30 @@ export class Review implements vscode.Disposable {
       const document = openDocument(vscode.Uri.parse(file.uri));
       if (document) this.place(file, document, versions.get(document));
     }
+    if (!paths) this.isKnown = connected;
     this.isTruncated = truncated || (this.isTruncated && paths !== undefined);
     const shares = this.files
       .flatMap((file) => file.shares)
       .sort((one, other) => one.time.localeCompare(other.time));
-    this.colours.share([...new Set(shares.map((share) => share.session))]);
+    this.colours.share([...new Set(shares.map(ownerOf))]);
     this.changed.fire();
   }
 
   private place(file: FileReview, document: vscode.TextDocument, versionAsked: number | undefined): void {
     const { version } = document;
     if (file.version === version) {
-      this.placed.set(document, { version, hunks: file.hunks });
+      this.placed.set(document, { version, hunks: file.hunks, shares: file.shares });
     } else if (versionAsked === version) {
       // Its text is not the daemon's, as until it has loaded an edit. What was placed in it still holds.
-      const standing = new Set(file.hunks.map((hunk) => hunk.id));
-      const hunks = this.hunksIn(document)?.filter((hunk) => standing.has(hunk.id)) ?? [];
-      this.placed.set(document, { version, hunks });
+      const placed = this.placed.get(document);
+      const { hunks, shares } = placed?.version === version ? placed : { hunks: [], shares: [] };
+      const ids = new Set([file, ...file.shares].flatMap((each) => each.hunks.map((hunk) => hunk.id)));
+      const stands = (hunk: Hunk) => ids.has(hunk.id);
+      this.placed.set(document, {
+        version,
+        hunks: hunks.filter(stands),
+        shares: shares.map((share) => ({ ...share, hunks: share.hunks.filter(stands) })),
+      });
     } else {
       this.outdate([file.path]);
     }

@@ -3,29 +3,30 @@
 import * as vscode from "vscode";
 import { registerCommand, showBriefly } from "../common/notifications";
 import { changeSetting, setting } from "../common/settings";
+import { choiceOf, ownerOf } from "./choices";
 import { compareFile } from "./diffs";
 import { isAt } from "./hunkLines";
-import { activeMultiDiff, compareFiles } from "./multiDiffs";
+import { compareFiles } from "./multiDiffs";
 import { goToHunk } from "./navigation";
 import type { Hunk } from "./protocol";
 import type { Review } from "./review";
+import { activeTab, isMultiDiff, scopeOf } from "./shown";
+import { EVERYONE } from "./sides";
 import { judge, type Judgement, KEEP, UNDO } from "./verdicts";
 
 export const COMPARE_HUNK = "hashline.review.compareHunk";
 
 export function registerReviewCommands(review: Review): vscode.Disposable {
   return vscode.Disposable.from(
-    registerCommand("hashline.review.compareAll", () =>
-      compareFiles(review.files, {}, "Changes by all agents"),
-    ),
+    registerCommand("hashline.review.compareAll", () => compareFiles(review.files, EVERYONE)),
     registerCommand("hashline.review.keepAll", () => judge(KEEP, {})),
     registerCommand("hashline.review.undoAll", () => judge(UNDO, {})),
     registerCommand("hashline.review.keepFile", (uri?: vscode.Uri) => judgeFile(KEEP, uri)),
     registerCommand("hashline.review.undoFile", (uri?: vscode.Uri) => judgeFile(UNDO, uri)),
     registerCommand("hashline.review.keepHunk", () => judgeAtCursor(review, KEEP)),
     registerCommand("hashline.review.undoHunk", () => judgeAtCursor(review, UNDO)),
-    registerCommand("hashline.review.next", () => goToHunk(review, 1)),
-    registerCommand("hashline.review.previous", () => goToHunk(review, -1)),
+    registerCommand("hashline.review.next", () => goToHunk(review, scopeOf(activeTab()), 1)),
+    registerCommand("hashline.review.previous", () => goToHunk(review, scopeOf(activeTab()), -1)),
     registerCommand("hashline.review.toggleChanges", () =>
       changeSetting("showChanges", !setting("showChanges")),
     ),
@@ -37,32 +38,37 @@ async function judgeFile(
   judgement: Judgement,
   uri = vscode.window.activeTextEditor?.document.uri,
 ): Promise<void> {
-  if (uri) await judge(judgement, { paths: [uri.fsPath] });
+  if (uri) await judge(judgement, { ...scopeOf(activeTab()).choice, paths: [uri.fsPath] });
   else showBriefly("No file is open");
 }
 
 /** A keep goes on to the next hunk. An undo stays, to show what has come back. */
 async function judgeAtCursor(review: Review, judgement: Judgement): Promise<void> {
+  const [tab, editor] = [activeTab(), vscode.window.activeTextEditor];
+  const scope = scopeOf(tab);
   await review.catchUp();
-  const editor = vscode.window.activeTextEditor;
-  const hunksInFile = (editor && review.hunksIn(editor.document)) ?? [];
+  const hunksInFile = (editor && review.hunksIn(editor.document, scope.choice)) ?? [];
   const hunks = hunksInFile.filter(
     (hunk) => editor && isAt(hunk, editor.document, editor.selection.active.line),
   );
   // One agent's hunk can lie inside another's, which it then blocks.
   const hunk = hunks.findLast(({ isBlocked }) => !isBlocked) ?? hunks[0];
   if (!hunk) {
-    showBriefly("There is no change to review at the cursor");
+    showBriefly("There was no change at the cursor, so it has gone to the next");
+    await goToHunk(review, scope, 1);
     return;
   }
   // From a file's last hunk, a diff of several files moves on by itself.
-  const goesOn = judgement === KEEP && !(activeMultiDiff() && hunksInFile.length === 1);
+  const goesOn = judgement === KEEP && !(isMultiDiff(tab) && hunksInFile.length === 1);
   await judge(judgement, { hunks: [hunk.id] });
-  if (goesOn) await goToHunk(review, 1, true);
+  if (goesOn) await goToHunk(review, scope, 1, true);
 }
 
-async function compareHunk(review: Review, { path, session, ranges }: Hunk): Promise<void> {
-  const file = review.files.find((file) => file.path === path);
-  const share = file?.shares.find((share) => share.session === session);
-  if (file && share) await compareFile(file, { sessions: [session] }, share.author, ranges[0]?.first ?? 1);
+async function compareHunk(review: Review, hunk: Hunk): Promise<void> {
+  const file = review.files.find((file) => file.path === hunk.path);
+  const share = file?.shares.find(
+    (share) => share.session === hunk.session && ownerOf(share) === ownerOf(hunk),
+  );
+  if (file && share)
+    await compareFile(file, { choice: choiceOf(hunk), whose: share.author }, hunk.ranges[0]?.first ?? 1);
 }

@@ -9,38 +9,57 @@ export class HostedAgent {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly conversation: string = randomUUID(),
+    private readonly subagentId?: string,
   ) {}
 
-  prompt(): void {
-    this.hook("UserPromptSubmit");
+  /** A new agent, whose title is this prompt. */
+  static askedTo(sandbox: Sandbox, prompt: string): HostedAgent {
+    const agent = new HostedAgent(sandbox);
+    agent.prompt(prompt);
+    return agent;
+  }
+
+  subagent(id: string = randomUUID()): HostedAgent {
+    return new HostedAgent(this.sandbox, this.conversation, id);
+  }
+
+  prompt(prompt?: string): void {
+    this.hook("UserPromptSubmit", { prompt });
   }
 
   edit(name: string, old_string: string, new_string: string): void {
-    this.use(
-      "Edit",
-      name,
-      { old_string, new_string },
-      this.sandbox.read(name).replace(old_string, new_string),
-    );
+    const end = this.begin("Edit", { file_path: resolve(this.sandbox.root, name), old_string, new_string });
+    this.sandbox.write(name, this.sandbox.read(name).replace(old_string, new_string));
+    end();
   }
 
   write(name: string, content: string): void {
-    this.use("Write", name, { content }, content);
+    const end = this.begin("Write", { file_path: resolve(this.sandbox.root, name), content });
+    this.sandbox.write(name, content);
+    end();
   }
 
-  private use(tool_name: string, name: string, input: object, result: string): void {
-    const tool_input = { file_path: resolve(this.sandbox.root, name), ...input };
+  run(command: string): void {
+    const end = this.begin("Bash", { command });
+    this.sandbox.shell(command);
+    end();
+  }
+
+  /** Gives the function that reports the call's end. It insists once, as the guard of a shared tree allows. */
+  begin(tool_name: string, tool_input: object, mayInsist = true): () => void {
     const call = { tool_name, tool_input, tool_use_id: randomUUID() };
     const answer = this.hook("PreToolUse", call);
-    if (answer.includes('"deny"')) throw new Error(answer);
-    this.sandbox.write(name, result);
-    this.hook("PostToolUse", { ...call, tool_response: {} });
+    if (!answer.includes('"deny"'))
+      return () => void this.hook("PostToolUse", { ...call, tool_response: {} });
+    if (mayInsist && tool_name === "Bash") return this.begin(tool_name, tool_input, false);
+    throw new Error(answer);
   }
 
   private hook(hook_event_name: string, fields: object = {}): string {
     const { root: cwd, env } = this.sandbox;
+    const about = { session_id: this.conversation, agent_id: this.subagentId, cwd };
     return execFileSync("hashline", ["hook", "claude"], {
-      input: JSON.stringify({ hook_event_name, session_id: this.conversation, cwd, ...fields }),
+      input: JSON.stringify({ hook_event_name, ...about, ...fields }),
       env: { ...env, CLAUDE_PROJECT_DIR: cwd },
       encoding: "utf8",
       timeout: 30_000,

@@ -4,6 +4,8 @@ import { expect, type Locator, type Page } from "@playwright/test";
 
 /** A diff of several files parks its spare editors far above the window. */
 const FILE_IN_DIFF = '.multiDiffEntry:not([style*="top: -"])';
+/** Until then, the next click would be taken for the second half of a double one. */
+const DOUBLE_CLICK_MS = 700;
 
 export class ReviewPane {
   constructor(
@@ -17,6 +19,12 @@ export class ReviewPane {
 
   async row(text: string): Promise<Locator> {
     return (await this.rowsOf("To Review")).filter({ hasText: text });
+  }
+
+  async rowBelow(text: string): Promise<Locator> {
+    const above = await this.row(text);
+    const index = Number(await above.getAttribute("data-index"));
+    return (await this.rowsOf("To Review")).and(this.page.locator(`[data-index="${index + 1}"]`));
   }
 
   /** Newest first. */
@@ -48,6 +56,7 @@ export class ReviewPane {
       await row.hover();
       await row.getByRole("button", { name: action, exact: true }).click({ timeout: 3000 });
     }).toPass();
+    await this.page.waitForTimeout(DOUBLE_CLICK_MS);
   }
 
   /** `file` picks one in a diff of several. */

@@ -5,10 +5,18 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
 
+const GIT_ENV = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_AUTHOR_NAME: "test",
+  GIT_AUTHOR_EMAIL: "test",
+  GIT_COMMITTER_NAME: "test",
+  GIT_COMMITTER_EMAIL: "test",
+};
+
 export class Sandbox {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), "hashline-")));
   readonly root = path.join(this.scratch, "shop");
-  readonly env = { ...process.env, HASHLINE_HOME: path.join(this.scratch, "home") };
+  readonly env = { ...process.env, ...GIT_ENV, HASHLINE_HOME: path.join(this.scratch, "home") };
   /** Acts as hashline, but not during `withGateShut`. */
   readonly gatedProgram = path.join(this.scratch, "gated-hashline");
   private readonly gate = path.join(this.scratch, "gate");
@@ -45,11 +53,16 @@ export class Sandbox {
 
   /** Leaves nothing of earlier tests to review. */
   keepAll(): void {
-    const { details } = JSON.parse(this.hashline("review", "--json")) as {
-      details: { hunks: { id: string }[] };
-    };
-    if (details.hunks.length > 0)
-      this.hashline("keep", "--hunks", details.hunks.map((hunk) => hunk.id).join());
+    this.hashline("keep", "--all");
+  }
+
+  shell(command: string): string {
+    return execFileSync("sh", ["-c", command], {
+      cwd: this.root,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
   }
 
   /** The running daemon, started if need be. */

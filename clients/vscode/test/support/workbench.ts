@@ -81,6 +81,13 @@ export class Workbench {
     return this.pick(`>${command}`, command);
   }
 
+  /** Leaves no editor and no message of earlier tests. */
+  async tidy(): Promise<void> {
+    await this.run("Notifications: Clear All Notifications");
+    await this.run("View: Close All Editors");
+    await expect(this.page.locator(".tab")).toHaveCount(0);
+  }
+
   async save(name: string): Promise<void> {
     await this.page.keyboard.press("ControlOrMeta+S");
     await expect(this.tab(name)).not.toHaveClass(/\bdirty\b/);
