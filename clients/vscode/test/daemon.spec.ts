@@ -4,17 +4,17 @@ import { test } from "./support/fixtures";
 
 test("the status bar counts the agents, connected or at work in a shell", async ({ sandbox, workbench }) => {
   const named = async () =>
-    (await workbench.status.getAttribute("aria-label"))?.match(/(Connected|just now): .*/g) ?? [];
+    (await workbench.status.getAttribute("aria-label"))?.match(/(Connected|At work): .*/g) ?? [];
   const second = await Agent.connect(sandbox, "counted");
   await expect.poll(named).toContain("Connected: counted");
   second.close();
   await expect.poll(named).not.toContain("Connected: counted");
 
   sandbox.hashline("write", "shell.txt", "--empty", "--session", "in-a-shell");
-  await expect.poll(named).toContain("just now: in-a-shell");
+  await expect.poll(named).toContain("At work: in-a-shell");
   await workbench.run("Hashline: Keep All Changes");
   await expect(workbench.review.count).toBeHidden();
-  expect(await named()).toContain("just now: in-a-shell");
+  expect(await named()).toContain("At work: in-a-shell");
   await expect(workbench.status).toContainText(`Hashline: ${(await named()).length} agent`);
 });
 

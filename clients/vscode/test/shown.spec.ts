@@ -28,14 +28,11 @@ test("the keys in one agent's diff keep only that agent's hunks", async ({ sandb
   await (await review.row("Write the tests")).click();
   await expect.poll(() => review.added()).toEqual(["2 test a", "8 test b"]);
   await expect(review.lenses("Keep", "keys.txt")).toHaveCount(2);
-  await workbench.press("Alt+j");
   await expect(workbench.page.getByText("Ln 2, Col 1")).toBeVisible();
-  await workbench.press("Alt+y");
-  await expect(workbench.page.getByText("Ln 8, Col 1")).toBeVisible();
-  await workbench.press("Alt+y");
+  await workbench.press("Alt+y", "Alt+y");
   await expect
     .poll(() => review.outline())
-    .toEqual(["Mend the tax 1 change · +1 −1", "  keys.txt +1 −1", "Write the tests to commit"]);
+    .toEqual(["Write the tests to commit", "Mend the tax 1 change · +1 −1", "  keys.txt +1 −1"]);
 });
 
 test("Undo in the title bar of one agent's diff leaves the other's hunks, after a reload too", async ({
@@ -141,9 +138,8 @@ test("a double click on an agent's Undo does not reach the next agent", async ({
   commit({ "double.txt": TEXT });
   twoAgentsEdit(sandbox, "double.txt");
   const { review, page } = workbench;
-  await expect(review.count).toHaveText("3 to review");
-  const top = (await review.row("change")).first();
-  const [, , next] = await review.outline();
+  await expect.poll(() => review.outline()).toHaveLength(4);
+  const top = await review.row("Write the tests");
   await top.hover();
   await top.getByRole("button", { name: "Undo", exact: true }).hover();
   // As slow as a double click can be, so that the next agent's row is there by then.
@@ -152,6 +148,6 @@ test("a double click on an agent's Undo does not reach the next agent", async ({
     await page.mouse.up({ clickCount });
     await page.waitForTimeout(clickCount * 450);
   }
-  await expect.poll(() => review.outline()).toEqual([next, expect.stringContaining("double.txt")]);
+  await expect.poll(() => review.outline()).toEqual(["Mend the tax 1 change · +1 −1", "  double.txt +1 −1"]);
   await expect(workbench.notifications).toHaveCount(1);
 });

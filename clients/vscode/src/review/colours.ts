@@ -1,4 +1,4 @@
-/** Each agent's colour. */
+/** Each agent's colour, and its place in the order in which the agents came. */
 
 /** They are declared in package.json, where each is far from the one before it. */
 export const COLOURS = [1, 2, 3, 4, 5, 6].map((number) => `hashline.agent${number}`);
@@ -21,6 +21,11 @@ export class Colours {
       present.push(session);
     }
     this.present = present;
+  }
+
+  /** Gives -1 for an agent that has had nothing to review in this window. */
+  placeOf(session: string): number {
+    return [...this.given.keys()].indexOf(session);
   }
 
   of(session: string): string | undefined {

@@ -1,7 +1,7 @@
 /** The review's commands, for the palette, the keys and the title bars. */
 
 import * as vscode from "vscode";
-import { registerCommand, showBriefly } from "../common/notifications";
+import { registerCommand, reportingFailure, showBriefly } from "../common/notifications";
 import { changeSetting, setting } from "../common/settings";
 import { choiceOf, ownerOf } from "./choices";
 import { compareFile } from "./diffs";
@@ -11,22 +11,30 @@ import { goToHunk } from "./navigation";
 import type { Hunk } from "./protocol";
 import type { Review } from "./review";
 import { activeTab, isMultiDiff, scopeOf } from "./shown";
-import { EVERYONE } from "./sides";
+import { EVERYONE, type Scope } from "./sides";
 import { judge, type Judgement, KEEP, UNDO } from "./verdicts";
 
 export const COMPARE_HUNK = "hashline.review.compareHunk";
 
 export function registerReviewCommands(review: Review): vscode.Disposable {
+  let lastKey = Promise.resolve();
+  /** Each key starts where the one before it has left the cursor, however fast they come. */
+  const registerKey = (id: string, run: (scope: Scope) => Promise<void>) =>
+    registerCommand(id, () => {
+      const scope = scopeOf(activeTab());
+      return (lastKey = lastKey.then(() => reportingFailure(() => run(scope))));
+    });
+
   return vscode.Disposable.from(
     registerCommand("hashline.review.compareAll", () => compareFiles(review.files, EVERYONE)),
     registerCommand("hashline.review.keepAll", () => judge(KEEP, {})),
     registerCommand("hashline.review.undoAll", () => judge(UNDO, {})),
     registerCommand("hashline.review.keepFile", (uri?: vscode.Uri) => judgeFile(KEEP, uri)),
     registerCommand("hashline.review.undoFile", (uri?: vscode.Uri) => judgeFile(UNDO, uri)),
-    registerCommand("hashline.review.keepHunk", () => judgeAtCursor(review, KEEP)),
-    registerCommand("hashline.review.undoHunk", () => judgeAtCursor(review, UNDO)),
-    registerCommand("hashline.review.next", () => goToHunk(review, scopeOf(activeTab()), 1)),
-    registerCommand("hashline.review.previous", () => goToHunk(review, scopeOf(activeTab()), -1)),
+    registerKey("hashline.review.keepHunk", (scope) => judgeAtCursor(review, scope, KEEP)),
+    registerKey("hashline.review.undoHunk", (scope) => judgeAtCursor(review, scope, UNDO)),
+    registerKey("hashline.review.next", (scope) => goToHunk(review, scope, 1)),
+    registerKey("hashline.review.previous", (scope) => goToHunk(review, scope, -1)),
     registerCommand("hashline.review.toggleChanges", () =>
       changeSetting("showChanges", !setting("showChanges")),
     ),
@@ -43,9 +51,8 @@ async function judgeFile(
 }
 
 /** A keep goes on to the next hunk. An undo stays, to show what has come back. */
-async function judgeAtCursor(review: Review, judgement: Judgement): Promise<void> {
+async function judgeAtCursor(review: Review, scope: Scope, judgement: Judgement): Promise<void> {
   const [tab, editor] = [activeTab(), vscode.window.activeTextEditor];
-  const scope = scopeOf(tab);
   await review.catchUp();
   const hunksInFile = (editor && review.hunksIn(editor.document, scope.choice)) ?? [];
   const hunks = hunksInFile.filter(

@@ -24,48 +24,49 @@ type Work = Share & { file: FileReview; name: string; folder?: string };
 
 const run = vscode.commands.executeCommand;
 
-/** By session, so that no row moves from under the pointer while the agents work on. */
-export function rowsToReview(review: Review): Row[] {
+/** In the order in which the agents came, so that no row moves from under the pointer while they work on. */
+export function reviewRows(review: Review, uncommitted: Uncommitted[]): Row[] {
   const nameOf = namesAmong(review.files.map((file) => file.uri));
   const all = review.files.flatMap((file) =>
     file.shares.map((share) => ({ ...share, ...nameOf(file.uri), file })),
   );
   all.sort(
     (one, other) =>
-      Number(!one.session) - Number(!other.session) ||
-      ownerOf(one).localeCompare(ownerOf(other)) ||
-      (one.turn ?? NO_TURN) - (other.turn ?? NO_TURN) ||
-      one.session.localeCompare(other.session),
+      (one.turn ?? NO_TURN) - (other.turn ?? NO_TURN) || one.session.localeCompare(other.session),
   );
-  return grouped(all, ownerOf).map((own) => (own[0].session ? agentRow : doubtRow)(review, own));
+  const rows = new Map<string, Row>();
+  for (const own of grouped(all, ownerOf))
+    rows.set(ownerOf(own[0]), (own[0].session ? agentRow : doubtRow)(review, own));
+  for (const agent of review.isTruncated ? [] : uncommitted) {
+    if (!rows.has(agent.session)) rows.set(agent.session, reviewedAgentRow(review, agent));
+  }
+  const { colours } = review;
+  return [...rows]
+    .sort(([one], [other]) => colours.placeOf(one) - colours.placeOf(other))
+    .map(([, row]) => row);
 }
 
-/** For the agents that have nothing left to review. */
-export function rowsToCommit(review: Review, agents: Uncommitted[]): Row[] {
-  const inReview = new Set(review.files.flatMap((file) => file.shares).map(ownerOf));
-  return agents
-    .filter(({ session }) => !inReview.has(session) && !review.isTruncated)
-    .map((agent) => {
-      const { session, title } = agent;
-      const choice: Choice = { sessions: [session], kept: true };
-      const about = `Reviewed and not yet committed: ${count(agent.filesHere.length, "file")}, ${tally(agent)}`;
-      return {
-        item: {
-          id: JSON.stringify(choice),
-          label: title ?? session,
-          description: "to commit",
-          tooltip: [title ?? [], session, about].flat().join("\n"),
-          iconPath: new vscode.ThemeIcon("pass-filled", colourOf(review, session)),
-        },
-        actions: {
-          compare: () => compareUncommitted(agent, { choice, whose: agent.author }),
-          commit: () => run(COMMIT, session),
-          unkeep: () => judge(UNKEEP, choice),
-          undo: () => judge(UNDO, choice),
-          history: () => run(FILTER_HISTORY, session),
-        },
-      };
-    });
+/** For an agent whose work has all been kept, until that is committed. */
+function reviewedAgentRow(review: Review, agent: Uncommitted): Row {
+  const { session, title } = agent;
+  const choice: Choice = { sessions: [session], kept: true };
+  const about = `Reviewed and not yet committed: ${count(agent.filesHere.length, "file")}, ${tally(agent)}`;
+  return {
+    item: {
+      id: JSON.stringify(choice),
+      label: title ?? session,
+      description: "to commit",
+      tooltip: [title ?? [], session, about].flat().join("\n"),
+      iconPath: new vscode.ThemeIcon("pass-filled", colourOf(review, session)),
+    },
+    actions: {
+      compare: () => compareUncommitted(agent, { choice, whose: agent.author }),
+      commit: () => run(COMMIT, session),
+      unkeep: () => judge(UNKEEP, choice),
+      undo: () => judge(UNDO, choice),
+      history: () => run(FILTER_HISTORY, session),
+    },
+  };
 }
 
 function agentRow(review: Review, own: Some<Work>): Row {

@@ -8,7 +8,7 @@ import { RowView } from "../common/rows";
 import { count } from "../common/wording";
 import type { Daemon } from "../daemon/daemon";
 import type { Review } from "./review";
-import { rowsToCommit, rowsToReview } from "./reviewRows";
+import { reviewRows } from "./reviewRows";
 
 const PAUSE_MS = 400;
 
@@ -30,7 +30,7 @@ export function showReviewView(daemon: Daemon, review: Review): vscode.Disposabl
   }
 
   function showRows(): void {
-    view.show([...rowsToReview(review), ...rowsToCommit(review, uncommitted)]);
+    view.show(reviewRows(review, uncommitted));
   }
 
   function update(): void {
