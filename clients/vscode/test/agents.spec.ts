@@ -35,7 +35,7 @@ test("turns have their prompts, and a subagent stands under its parent", async (
   await expect
     .poll(() => review.outline())
     .toEqual([
-      "Plan the work 3 changes · +3 −3",
+      "Plan the work +3 −3",
       "  1. Plan the work +1 −1",
       "    family.txt +1 −1",
       "  2. Now do it +2 −2",
@@ -48,7 +48,7 @@ test("turns have their prompts, and a subagent stands under its parent", async (
   expect(sandbox.read("family.txt")).toBe(
     TEXT.replace("line 2\n", "plan\n").replace("line 8\n", "delegated\n"),
   );
-  await review.click(await review.row("2 changes"), "Undo");
+  await review.click((await review.row("Plan the work")).first(), "Undo");
   await expect.poll(() => sandbox.read("family.txt")).toBe(TEXT);
 });
 
@@ -66,16 +66,14 @@ test("a change during two agents' commands is assigned to one", async ({
   maker.run("sed -i s/line.2$/two/ doubt.txt");
   end();
   const { review, page } = workbench;
-  await expect
-    .poll(() => review.outline())
-    .toEqual(["One of 2 agents 1 change · +1 −1", "  doubt.txt +1 −1"]);
+  await expect.poll(() => review.outline()).toEqual(["One of 2 agents +1 −1", "  doubt.txt +1 −1"]);
   await workbench.open("doubt.txt");
   await expect(review.lenses("Assign")).toHaveCount(1);
   await review.click(await review.row("One of 2 agents"), "Assign...");
   await expect(page.locator(".quick-input-list .monaco-list-row")).toHaveCount(3);
   await page.screenshot({ path: info.outputPath("assign.png") });
   await page.locator(".quick-input-list").getByText("Generate it").click();
-  await expect.poll(() => review.outline()).toEqual(["Generate it 1 change · +1 −1", "  doubt.txt +1 −1"]);
+  await expect.poll(() => review.outline()).toEqual(["Generate it +1 −1", "  doubt.txt +1 −1"]);
 });
 
 test("formatting goes with the work that it covers", async ({ sandbox, workbench, commit }) => {
@@ -99,9 +97,7 @@ test("a commit in a terminal settles what it holds", async ({ sandbox, workbench
   for (const name of ["held.txt", "left.txt"]) agent.edit(name, "line 2\n", "two\n");
   await expect(workbench.review.count).toHaveText("2 to review");
   sandbox.shell("git commit -m held held.txt");
-  await expect
-    .poll(() => workbench.review.outline())
-    .toEqual(["Change both 1 change · +1 −1", "  left.txt +1 −1"]);
+  await expect.poll(() => workbench.review.outline()).toEqual(["Change both +1 −1", "  left.txt +1 −1"]);
 });
 
 test("two agents' work in one file is committed from their rows, past a hook that fails", async ({
@@ -129,9 +125,10 @@ test("two agents' work in one file is committed from their rows, past a hook tha
   await page.screenshot({ path: info.outputPath("hook.png") });
   rmSync(resolve(sandbox.root, ".git/hooks/pre-commit"));
   await notifications.getByRole("button", { name: "Try Again" }).click();
+  await expect(input).toBeFocused();
   await expect(input).toHaveValue(message);
   await workbench.press("Enter");
-  await expect.poll(() => review.outline()).toEqual(["Write the tests 1 change · +1 −1", "  ship.txt +1 −1"]);
+  await expect.poll(() => review.outline()).toEqual(["Write the tests +1 −1", "  ship.txt +1 −1"]);
   expect(sandbox.shell("git show -s --format=%s; git show HEAD:ship.txt")).toBe(
     `${message}\n${TEXT.replace("line 2\n", "tax\n")}`,
   );

@@ -222,5 +222,8 @@ test("a header that sticks at the top has its anchor after a jump", async ({ san
     await expect(header).toHaveText(new RegExp(`f${index}\\(`));
     const { text } = await agent.call("read", { path: "jump.py", offset: 151 * index + 1, limit: 1 });
     await expect.poll(anchorOfHeader).toContain(`"${/^(\w{3})│def/m.exec(text)?.[1]}"`);
+    await expect(
+      workbench.editor.locator(".line-numbers", { hasText: `${151 * index + 101}` }),
+    ).toBeVisible();
   }
 });

@@ -39,13 +39,13 @@ test("the view groups by agent, turn and file, and each agent has its colour", a
   await expect
     .poll(() => review.outline())
     .toEqual([
-      "claude-code 3 changes · +4 −2",
+      "claude-code +4 −2",
       "  Turn 1 +1 −1",
       "    index.txt api/ · +1 −1",
       "  Turn 2 +3 −1",
       "    index.txt web/ · +2 −1",
       "    né w.txt created · +1 −0",
-      "refactor-1 2 changes · +1 −61",
+      "refactor-1 +1 −61",
       "  index.txt api/ · +1 −1",
       "  old.txt deleted · +0 −60",
     ]);

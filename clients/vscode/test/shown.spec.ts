@@ -32,7 +32,7 @@ test("the keys in one agent's diff keep only that agent's hunks", async ({ sandb
   await workbench.press("Alt+y", "Alt+y");
   await expect
     .poll(() => review.outline())
-    .toEqual(["Write the tests to commit", "Mend the tax 1 change · +1 −1", "  keys.txt +1 −1"]);
+    .toEqual(["Write the tests to commit", "Mend the tax +1 −1", "  keys.txt +1 −1"]);
 });
 
 test("Undo in the title bar of one agent's diff leaves the other's hunks, after a reload too", async ({
@@ -148,6 +148,6 @@ test("a double click on an agent's Undo does not reach the next agent", async ({
     await page.mouse.up({ clickCount });
     await page.waitForTimeout(clickCount * 450);
   }
-  await expect.poll(() => review.outline()).toEqual(["Mend the tax 1 change · +1 −1", "  double.txt +1 −1"]);
+  await expect.poll(() => review.outline()).toEqual(["Mend the tax +1 −1", "  double.txt +1 −1"]);
   await expect(workbench.notifications).toHaveCount(1);
 });

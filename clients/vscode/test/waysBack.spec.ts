@@ -41,7 +41,7 @@ test("undoing an agent offers to take what was kept too", async ({ sandbox, work
   sandbox.keepAll();
   agent.edit("kept.txt", "line 8\n", "eight\n");
   const { review, notifications } = workbench;
-  await review.click((await review.row("Try it")).filter({ hasText: "1 change" }), "Undo");
+  await review.click((await review.row("Try it")).filter({ hasText: "+1 −1" }), "Undo");
   await expect(notifications).toContainText("1 change that you had kept stays in kept.txt.");
   expect(sandbox.read("kept.txt")).toBe(TEXT.replace("line 2\n", "two\n"));
   await notifications.getByRole("button", { name: "Undo Kept Changes Too" }).click();
@@ -79,7 +79,7 @@ test("what an agent's checkout wipes out is offered back", async ({ sandbox, wor
   await workbench.page.screenshot({ path: info.outputPath("wiped.png") });
   await notifications.getByRole("button", { name: "Bring Back" }).click();
   await expect.poll(() => sandbox.read("wiped-a.txt")).toBe(wanted);
-  await expect.poll(() => review.outline()).toEqual(["Mend the tax 1 change · +1 −1", "  wiped-a.txt +1 −1"]);
+  await expect.poll(() => review.outline()).toEqual(["Mend the tax +1 −1", "  wiped-a.txt +1 −1"]);
 });
 
 test("an agent's edit that Don't Save drops is offered back", async ({

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
-import { withoutLinks } from "../common/notifications";
+import { reportingFailure, withoutLinks } from "../common/notifications";
 import { count, tally } from "../common/wording";
 import type { Daemon } from "../daemon/daemon";
 import { startProgramIn } from "../daemon/program";
@@ -45,7 +45,7 @@ export class Committer implements vscode.Disposable {
         `The work of ${agent.author} was not committed. The output below says why.`,
       );
       void vscode.window.showErrorMessage(failure, "Try Again").then((again) => {
-        if (again) void vscode.commands.executeCommand("hashline.commit", agent.session);
+        if (again) void reportingFailure(() => this.commit(agent.session));
       });
     } else {
       this.drafts.delete(agent.session);

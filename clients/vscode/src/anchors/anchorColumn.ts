@@ -17,6 +17,7 @@ import { logFailure } from "../common/log";
 import { onDidChangeSetting, setting } from "../common/settings";
 import { learnFolds } from "./folds";
 import { Placement } from "./placement";
+import { redrawStickyHeaders } from "./stickyHeaders";
 import { linesOf, spansAround, spansToDraw } from "./viewSpans";
 
 /** Drawing competes with typing, so it waits for a pause unless a line this near the view needs it. */
@@ -48,8 +49,12 @@ export function showAnchorColumn(daemon: Daemon): vscode.Disposable {
       : new Map<number, string>();
     // A file that never had anchors gets no column. One that has lost them, mostly for a moment, keeps it.
     if (!anchors || (anchors.size === 0 && !anchored.has(document))) return;
+    const before = anchored.get(document);
     anchored.set(document, anchors);
-    editorsOf(document).forEach(draw);
+    for (const editor of editorsOf(document)) {
+      draw(editor);
+      redrawStickyHeaders(editor, before, anchors);
+    }
   }
 
   function draw(editor: vscode.TextEditor): void {

@@ -39,7 +39,8 @@ export function linesOf({ first, last }: LineSpan): number[] {
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
-function headersAbove(document: vscode.TextDocument, top: number): number[] {
+/** The lines that can stick at the top of a view that begins at this line. */
+export function headersAbove(document: vscode.TextDocument, top: number): number[] {
   const headers = [];
   let depth = Infinity;
   for (let line = top; line >= 0 && depth > 0; line--) {

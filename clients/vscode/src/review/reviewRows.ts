@@ -74,7 +74,7 @@ function agentRow(review: Review, own: Some<Work>): Row {
   const scope = { choice: { sessions: [session] }, whose: own[0].agent };
   const item = {
     label: title ?? session,
-    description: summaryOf(review, scope),
+    description: tally(sumOf(hunksIn(review, scope))),
     tooltip: [title ?? [], session, summaryOf(review, scope)].flat().join("\n"),
     iconPath: new vscode.ThemeIcon("circle-large-filled", colourOf(review, session)),
   };
@@ -93,7 +93,7 @@ function doubtRow(review: Review, own: Some<Work>): Row {
   const scope = { choice: { candidates }, whose: author };
   const item = {
     label: `One of ${candidates.length} agents`,
-    description: summaryOf(review, scope),
+    description: tally(sumOf(hunksIn(review, scope))),
     tooltip: `Changed by ${author}, whose commands ran at the same time. Assign it to commit it with an agent's work.`,
     iconPath: new vscode.ThemeIcon("question", colourOf(review, ownerOf(own[0]))),
   };
@@ -114,9 +114,14 @@ function turnRow(review: Review, own: Some<Work>, parent: Scope): Row {
   const scope = { choice: { ...parent.choice, turn: turn ?? NO_TURN }, whose };
   const latest = own.reduce((one, other) => (one.time > other.time ? one : other));
   const label = turn ? (prompt ? `${turn}. ${prompt}` : `Turn ${turn}`) : "No turn";
-  const description = dotted(shortTime(latest.time), tally(sumOf(own)));
+  const description = tally(sumOf(own));
   const iconPath = new vscode.ThemeIcon("comment", colourOf(review, ownerOf(latest)));
-  const item = { label, description, tooltip: `${label}\n${description}`, iconPath };
+  const item = {
+    label,
+    description,
+    tooltip: `${label}\n${dotted(shortTime(latest.time), description)}`,
+    iconPath,
+  };
   return groupRow(review, item, scope, rowsBySession(review, own, scope));
 }
 

@@ -32,7 +32,7 @@ export class ReviewPane {
     return (await this.rowsOf("History")).filter({ hasText: text });
   }
 
-  /** The rows of "To Review", indented, and without their times and the hashes in hosts' names. */
+  /** The rows of "To Review", indented, and without the hashes in hosts' names. */
   async outline(): Promise<string[]> {
     const rows = await (
       await this.rowsOf("To Review")
@@ -47,7 +47,7 @@ export class ReviewPane {
         );
       }),
     );
-    return rows.map((row) => row.replace(/\d+:\d\d.*? · /, "").replace(/-[0-9a-f]{8}\b/, ""));
+    return rows.map((row) => row.replace(/-[0-9a-f]{8}\b/, ""));
   }
 
   async click(row: Locator, action: string): Promise<void> {
