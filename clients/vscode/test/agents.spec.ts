@@ -15,7 +15,8 @@ test("the status bar remembers an agent whose work was kept", async ({ sandbox, 
   commit({ "status.txt": TEXT });
   await workbench.reload(() => {
     HostedAgent.askedTo(sandbox, "Stay in mind").edit("status.txt", "line 2\n", "two\n");
-    return Promise.resolve(sandbox.keepAll());
+    sandbox.keepAll();
+    return Promise.resolve();
   });
   await expect(workbench.status).toHaveAttribute("aria-label", /At work: Stay in mind/);
 });
