@@ -10,6 +10,7 @@ import random
 import re
 import signal
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from benchmarks.checks.authors import Agent, Host, Person
@@ -109,5 +110,6 @@ def _tally(problems: list[Problem]) -> Counter[tuple[str, str]]:
 
 def _signal(pids: list[int], number: int) -> list[int]:
     for pid in pids:
-        os.killpg(os.getpgid(pid), number)
+        with suppress(ProcessLookupError):  # The daemon has started it anew.
+            os.killpg(os.getpgid(pid), number)
     return []
