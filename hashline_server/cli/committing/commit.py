@@ -62,11 +62,15 @@ class _Commit:
         has_hooks = bool(hooks or real.hook("post-commit") or real.has_configured_hooks())
         work = {file["name"]: file["committed"] for file in prepared["files"]}
         self._scratch = Scratch(folder, real, work, hooks, has_checkout=has_hooks)
+        self._has_unmerged_rewrites = False
 
     def make(self) -> int:
-        has_failed = self._scratch.commit(["--quiet", *options.words_for(self._arguments)])
-        self._keep_message()
-        were_rewritten = self._bring_back_rewrites()
+        has_failed, were_rewritten = self._try()
+        if has_failed and self._has_unmerged_rewrites:
+            # Another run would begin from the same text, since the working file has others' work in that place.
+            terminal.note("Trying again, with what the hooks rewrote.")
+            self._scratch.stage_rewrites()
+            has_failed, were_rewritten = self._try()
         if has_failed:
             terminal.show(NOT_COMMITTED + (" Look at what the hooks changed, and run this again." * were_rewritten))
             return REFUSED
@@ -83,6 +87,12 @@ class _Commit:
         if not self._arguments.has("-q", "--quiet"):
             terminal.show(summary)
         return DONE
+
+    def _try(self) -> tuple[bool, bool]:
+        """Runs `git commit`, and tells whether it failed, and whether hooks rewrote files."""
+        has_failed = bool(self._scratch.commit(["--quiet", *options.words_for(self._arguments)]))
+        self._keep_message()
+        return has_failed, self._bring_back_rewrites()
 
     def _move_branch(self) -> str:
         """Gives the lines with which git would report the commit."""
@@ -115,7 +125,9 @@ class _Commit:
                 terminal.note(f"A hook changed whether {path} is executable. Do that to your working file with chmod.")
             if files:
                 rows = [f"{_blob_of(old)} {_blob_of(new)} {path}" for path, (old, new) in files.items()]
-                terminal.note(self._client.merge_rewrites(self._prepared["sessions"][:1], rows).text)
+                merged = self._client.merge_rewrites(self._prepared["sessions"][:1], rows)
+                terminal.note(merged.text)
+                self._has_unmerged_rewrites |= bool(merged.details["left"])
             return bool(files)
         except Refusal as refusal:
             terminal.note(f"What hooks rewrote is not in your working files. {refusal.message}")

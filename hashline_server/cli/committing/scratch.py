@@ -42,7 +42,7 @@ class Scratch:
     def __init__(
         self, folder: str, real: Repository, work: Mapping[str, Entry], hooks: Collection[str], has_checkout: bool
     ) -> None:
-        self._real, self._folder = real, folder
+        self._real, self._folder, self._work = real, folder, work
         self._checkout = f"{folder}/{os.path.basename(real.worktree)}"
         self.git_folder = f"{self._checkout}/.git"
         self.links: list[str] = []
@@ -80,6 +80,11 @@ class Scratch:
             self._last_tree = git.text("write-tree")
             self.hand_over([change.new.split()[1] for change in changes.values() if is_file(change.new) and change.new])
         return {path: change for path, change in changes.items() if path not in self.links}
+
+    def stage_rewrites(self) -> None:
+        """Stages what hooks have done to the files that are to be committed, and to no others."""
+        names = b"".join(os.fsencode(f"{path}\0") for path in self._work)
+        self.git.run(*NO_HOOKS, "update-index", "-z", "--remove", "--stdin", stdin=names)
 
     def hand_over(self, objects: list[str]) -> None:
         """Copies these objects, and all that they need, into the real repository."""

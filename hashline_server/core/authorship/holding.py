@@ -4,27 +4,16 @@ Mostly that text is the weave with some hunks flipped. Where it is not, its line
 that have ever stood at that place, and the rest are *foreign*.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
+from hashline_server.core.authorship.matching import Row, matched
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.identity.diff import Gap
-from hashline_server.core.identity.look_alikes import equal_runs, has_word
-from hashline_server.core.weave.change import bodies_of
-from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Act, Aspect, Hunk, Weave
 from hashline_server.core.weave.restoring import flips_for, restored_by
+from hashline_server.core.weave.work import reached
 
 EXECUTABLE = 0o100
-
-
-class Row(NamedTuple):
-    """Some lines of a run, or foreign ones, in the weave's order. Held lines have the other text's own bytes."""
-
-    run: Run | None
-    offset: int
-    lines: list[bytes]
-    is_held: bool
-    is_contested: bool = False  # The other text has foreign lines in its place.
 
 
 class Holding:
@@ -38,6 +27,9 @@ class Holding:
         self._held = {hunk for hunk in self._all_of_content() if hunk.is_on_with(self._flips)}
         if self._gaps or not self.version.exists:
             self._judge_by_lines()
+        # Where the text has a person's change that has since been taken back, it lacks the lines that show again.
+        self.displacers = {under: hunk for hunk in self._held if _is_taken_back(hunk) for under in _replaced_by(hunk)}
+        self._held -= self.displacers.keys()
         renames = [hunk for hunk in weave.hunks[Aspect.NAME] if hunk.is_on]
         last = max((hunk.time for hunk in renames if hunk.step.change.path == path), default=-1)
         self._held.update(hunk for hunk in renames if hunk.time <= last and self.version.exists)
@@ -66,7 +58,7 @@ class Holding:
             while offset < run.size:
                 if gaps and position == gaps[-1].old.stop:
                     other = (gap := gaps.pop()).new.stop
-                    yield from _matched(unsure, self._lines[gap.new.start : other])
+                    yield from matched(unsure, self._lines[gap.new.start : other])
                     unsure = []
                     continue
                 is_in_gap = bool(gaps) and position >= gaps[-1].old.start
@@ -78,7 +70,7 @@ class Holding:
                     yield Row(run, offset, self._lines[other : other + size], True)
                     other += size
                 position, offset = position + size, offset + size
-        yield from _matched(unsure, self._lines[other:])
+        yield from matched(unsure, self._lines[other:])
 
     def _all_of_content(self) -> list[Hunk]:
         return sorted(self.weave.hunks[Aspect.LINES] + self.weave.hunks[Aspect.WHOLE], key=lambda hunk: -hunk.time)
@@ -127,26 +119,20 @@ class Holding:
                 )
                 has_it = self.version.exists and has_its_lines and held.isdisjoint(hunk.removed)
             else:
-                has_it = bool(hunk.written) and absent.isdisjoint(hunk.written)
+                lacking = (run for run in hunk.written if run in absent and self._held.isdisjoint(run.removers))
+                has_it = bool(hunk.written) and not any(lacking)
             (self._held.add if has_it else self._held.discard)(hunk)
 
 
-def _matched(unsure: Sequence[Row], wanted: list[bytes]) -> Iterator[Row]:
-    """Gives these rows line by line, with the wanted lines among them."""
-    if not wanted:
-        yield from unsure
-        return
-    singles = [Row(row.run, row.offset + at, [line], False) for row in unsure for at, line in enumerate(row.lines)]
-    runs = equal_runs(bodies_of(row.lines[0] for row in singles), bodies_of(wanted))
-    if sum(size for _, _, size in runs) < len(wanted):  # Blank lines and brackets alone are then no evidence.
-        runs = [(was, now, size) for was, now, size in runs if any(map(has_word, wanted[now : now + size]))]
-    next_single = next_wanted = 0
-    for was, now, size in [*runs, (len(singles), len(wanted), 0)]:
-        between, foreign = singles[next_single:was], wanted[next_wanted:now]
-        # Foreign lines most likely stand for lines that were changed before the history began.
-        cut = next((at for at, row in enumerate(between) if row.run and not row.run.writer), 0)
-        between = [row._replace(is_contested=bool(foreign)) for row in between]
-        yield from between[:cut] + ([Row(None, 0, foreign, True)] if foreign else []) + between[cut:]
-        for row, line in zip(singles[was : was + size], wanted[now : now + size], strict=True):
-            yield row._replace(lines=[line], is_held=True)
-        next_single, next_wanted = was + size, now + size
+def _is_taken_back(hunk: Hunk) -> bool:
+    return hunk.aspect is Aspect.LINES and not (hunk.is_on or hunk.agent or hunk.is_layout)
+
+
+def _replaced_by(hunk: Hunk) -> Iterator[Hunk]:
+    """Gives the standing hunks whose lines this one had taken, also through layout."""
+
+    def under(each: Hunk) -> Iterator[Hunk]:
+        is_followed = each is hunk or each.is_layout
+        return (below for below in each.rests_on if is_followed and each in below.heirs and below.is_on)
+
+    return (each for each in reached([hunk], under) if each is not hunk and each.aspect is Aspect.LINES)

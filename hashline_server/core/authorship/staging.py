@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from hashline_server.core.authorship.holding import EXECUTABLE, Holding, Row
+from hashline_server.core.authorship.holding import EXECUTABLE, Holding
+from hashline_server.core.authorship.matching import Row
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk
@@ -53,6 +54,7 @@ class Staging:
             for returner in remover.returners:
                 self._returned_by.setdefault(returner, []).append(remover)
         own = [hunk for hunk, is_on in self._wanted.items() if is_on]
+        self._wanted |= {holding.displacers[hunk]: False for hunk in own if hunk in holding.displacers}
         self.rests_on = {blocker for hunk in own for blocker in self._admit(hunk)}
         for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
             if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):

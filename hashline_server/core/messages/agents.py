@@ -11,7 +11,7 @@ from hashline_server.protocol.refusal import Refusal
 MAX_PATHS_IN_ADVICE = 12
 NOT_RUN = "The command was not run."
 SEND_AGAIN = "If the user has asked for just this, send the same command again, and it will run."
-OTHERS_WORK_IN_THE_WAY = "other work has changed the same lines. Run that hook's tool on the file yourself"
+OTHERS_WORK_IN_THE_WAY = "other work has changed the same lines"
 
 
 def several_sessions(part: str, names: list[str]) -> Refusal:

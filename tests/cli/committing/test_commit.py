@@ -234,3 +234,15 @@ def test_links_are_committed_as_links(root, alice, commit):
         alice.run(command)
         done = commit(alice)
         assert done.code == 0 and not git(root, "status", "--short"), done.text
+
+
+def test_a_failing_formatter_gets_a_second_try_where_another_agent_has_rewritten_its_line(
+    root, alice, bob, hook, commit
+):
+    alice.edit("a.txt", "alice\n", "call( alice )\n")
+    bob.edit("a.txt", "call( alice )\n", "call(bob)\n")
+    hook("grep -q '( ' a.txt || exit 0; sed -i.old 's/( /(/; s/ )/)/' a.txt; rm a.txt.old; exit 1")
+    assert commit(alice).code == 0
+    assert git(root, "show", "HEAD:a.txt") == numbered_lines(20).replace("line 2\n", "call(alice)\n")
+    assert commit(bob).code == 0
+    assert git(root, "status", "--short") == ""

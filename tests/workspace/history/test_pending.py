@@ -169,3 +169,26 @@ def test_forgetting_one_file_leaves_the_rest_of_its_entry_undoable(file, put, pe
 def test_what_a_command_removes_and_commits_is_settled(file, claude, hunks):
     claude.run("echo new > new.txt && git add new.txt && git rm -q a.txt && git commit -qm two")
     assert hunks() == []
+
+
+@pytest.mark.parametrize("formatted", ["call(1, 2)\n", "call(\n    1,\n    2,\n)\n"])
+@pytest.mark.parametrize("was_on_disk", [False, True], ids=["only in git", "set aside and brought back"])
+def test_a_line_that_was_formatted_on_its_way_into_a_commit_is_settled_and_its_rewriting_is_not(
+    file, root, person, alice, bob, hunks, entries, formatted, was_on_disk
+):
+    alice.change("line 2", "call( 1,2 )")
+    bob.change(r"call\( 1,2 \)", "call(bob)"), bob.change("line 9", "nine")
+    working, committed = file.read_text(), TEXT.replace("line 2\n", formatted)
+    blob = git(root, "hash-object", "-w", str(put_aside(root, committed))).strip()
+    git(root, "update-index", "--cacheinfo", f"100644,{blob},a.txt")
+    for text in (committed, working) if was_on_disk else ():
+        file.write_text(text), entries()
+    git(root, "commit", "-m", "alice")
+    assert [(hunk["session"], places([hunk])) for hunk in hunks()] == [(bob.name, [(2, 2)]), (bob.name, [(9, 9)])]
+    person.call("stage", by=bob.name)
+    assert in_index(root, "a.txt") == working
+
+
+def put_aside(root, text):
+    (aside := root.parent / "aside").write_text(text)
+    return aside
