@@ -32,7 +32,10 @@ def check_views(world):
             own = {row["line"]: file.showing()[row["line"] - 1] for row in rows if row["session"] == session}
             assert _lines_in(hunks, file) >= {number for number, line in own.items() if line.is_landmark}, hunks
             # A line that another agent has moved keeps its author, and is in the hunk of that move.
-            assert _lines_in(all_hunks, file) >= own.keys(), all_hunks
+            # One that only brings back a line of the commit is no pending work.
+            committed = {line.text for line in file.lines if line.removers and not line.writer}
+            pending = {number for number, line in own.items() if line.text not in committed}
+            assert _lines_in(all_hunks, file) >= pending, all_hunks
 
         without = _texts_by_diff(world, session, changes)
         assert hunks or without == world.on_disk(), "the diff has work that the review has not"
