@@ -118,6 +118,7 @@ class Change(Struct, omit_defaults=True):
     generation: tuple[int, int] = (0, 0)  # That of the document which had the splices' anchors.
     is_kept: bool = True  # If not, it has only its shape, and cannot be undone.
     patch: str = ""
+    time: float = 0  # If it was observed, the latest that it can have happened. Its entry's time may be later.
     may_be_remains: bool = False  # It made a file, and the same command removed something that was not kept.
 
     @property

@@ -1,6 +1,10 @@
 """One file's change, as it was found."""
 
+import math
+import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
@@ -79,4 +83,13 @@ class Observed:
             patch = patch_between(before, after, gaps, self.name, self.name)
             change.patch = patch if len(patch) <= MAX_KEPT_PATCH else ""
         change.generation = self.generation
+        change.time = self.time if after.raw is not None else min(self.time, _folder_changed_at(self.path))
         self.recorded = change.shape() if self.not_kept else change
+
+
+def _folder_changed_at(path: str) -> float:
+    """Gives the timestamp of the nearest folder above a path, which the path's removal has renewed."""
+    for folder in PurePath(path).parents:
+        with suppress(OSError):
+            return os.lstat(folder).st_ctime
+    return math.inf

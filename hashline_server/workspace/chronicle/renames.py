@@ -81,5 +81,6 @@ def _as_a_rename(gone: Observed, made: Observed) -> Change:
     if before.raw == after.raw:
         change.splices, change.content = [], None
     patch = patch_between(before, after, gaps, gone.name, made.name)
+    change.time = made.time
     change.renamed_from, change.patch = gone.path, patch if len(patch) <= MAX_KEPT_PATCH else ""
     return change

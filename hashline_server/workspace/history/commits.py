@@ -52,8 +52,7 @@ class Commits:
 
         def is_older(act: Act) -> bool:
             maker = act.step.maker
-            # A command's changes may be found only at its end, and so after its own commit.
-            return maker.time - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at or "git commit" in maker.program
+            return (act.step.change.time or maker.time) - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at
 
         has_older = any(act.step.maker.entry and is_older(act) for act in woven.weave.acts)
         holding = await self.holding_of(woven) if has_older else None

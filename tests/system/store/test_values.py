@@ -51,7 +51,7 @@ STORED = {
         "map",
         None,
         "path before after order? splices? content? renamed_from? switches? attributes? new_folders? generation? "
-        "is_kept? patch?",
+        "is_kept? patch? time?",
     ),
     "Version": (
         "array",

@@ -166,9 +166,11 @@ def test_forgetting_one_file_leaves_the_rest_of_its_entry_undoable(file, put, pe
     assert (file.read_text(), "five" in other.read_text()) == (TEXT, True)
 
 
-def test_what_a_command_removes_and_commits_is_settled(file, claude, hunks):
-    claude.run("echo new > new.txt && git add new.txt && git rm -q a.txt && git commit -qm two")
-    assert hunks() == []
+def test_what_a_command_commits_is_settled_and_what_it_does_next_is_not(file, put, root, claude, hunks):
+    later = put("deep/later.txt", "one\n")
+    git(root, "add", "."), git(root, "commit", "-m", "two")
+    claude.run("echo new > new.txt; git add new.txt; git rm -q a.txt; git commit -qm three; echo two > deep/later.txt")
+    assert [hunk["path"] for hunk in hunks()] == [str(later)]
 
 
 @pytest.mark.parametrize("formatted", ["call(1, 2)\n", "call(\n    1,\n    2,\n)\n"])
