@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks.markdown import table
 from benchmarks.syntax.corpus import sampled, text_of
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
-from hashline_server.system.syntax.languages.lookup import language_of
-from hashline_server.system.syntax.trees.versions import Version
+from hashline_server.syntax.grammars import TreeSitterGrammars
+from hashline_server.syntax.languages.lookup import language_of
+from hashline_server.syntax.trees.versions import Version
 
 CLOSER = re.compile(rb"[)\]}]|\b(?:end|fi|done|esac)\b|</[\w:.-]+>")
 CLOSERS_TRIED = 50

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hashline_server.core.text.text import Text, is_utf8
-from hashline_server.system.syntax.languages.lookup import language_of
+from hashline_server.syntax.languages.lookup import language_of
 
 PACKAGES = Path(__file__).with_name("packages.txt")
 DOWNLOADS = {

@@ -14,10 +14,10 @@ from benchmarks.processes import memory_mb
 from benchmarks.syntax.corpus import sampled
 from benchmarks.systems.daemon import private_daemon
 from hashline_server import Client, Refusal
-from hashline_server.system.syntax.languages.language import Language
-from hashline_server.system.syntax.languages.lookup import language_of
-from hashline_server.system.syntax.languages.table import LANGUAGES
-from tests.system.syntax.samples import SAMPLES
+from hashline_server.syntax.languages.language import Language
+from hashline_server.syntax.languages.lookup import language_of
+from hashline_server.syntax.languages.table import LANGUAGES
+from tests.syntax.samples import SAMPLES
 
 # What scanners keep a stack or a buffer for.
 TROUBLE = [

@@ -10,7 +10,7 @@ from benchmarks.languages import LANGUAGES
 from benchmarks.markdown import table
 from benchmarks.source import Edit, Source
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.syntax.grammars import TreeSitterGrammars
 
 SIZES = (200, 2_000, 20_000)
 

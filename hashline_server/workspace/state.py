@@ -7,11 +7,11 @@ from typing import NamedTuple
 from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.locations import Locations
+from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.servers.consent import Consent
 from hashline_server.system.settings import SettingsFile
 from hashline_server.system.store.store import Store
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.access.access import Access
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard

@@ -35,7 +35,9 @@ class StoredBase(NamedTuple):
     digest: bytes
 
 
-class Blame(NamedTuple):
+class Breakage(NamedTuple):
+    """Lines at which a session broke a file's syntax."""
+
     session: str
     seed: int
     clock: int
@@ -112,12 +114,12 @@ class Journals:
 
     # Blames
 
-    def blames(self, path: str) -> list[Blame]:
+    def blames(self, path: str) -> list[Breakage]:
         """Oldest first."""
         sql = "SELECT session, seed, clock, start, stop FROM blames WHERE path = ? ORDER BY rowid"
-        return list(map(Blame._make, self._database.rows(sql, path)))
+        return list(map(Breakage._make, self._database.rows(sql, path)))
 
-    def add_blames(self, path: str, blames: list[Blame]) -> None:
+    def add_blames(self, path: str, blames: list[Breakage]) -> None:
         for blame in blames[:MAX_BLAMES]:
             self._database.queue("INSERT INTO blames VALUES (?, ?, ?, ?, ?, ?)", path, *blame)
         latest = "SELECT rowid FROM blames WHERE path = ?1 ORDER BY rowid DESC LIMIT ?2"

@@ -18,9 +18,9 @@ from hashline_server.core.text.structure import Findings, Found, Symbol
 from hashline_server.core.text.text import Text, with_lf
 from hashline_server.core.text.whole_names import SEPARATOR, own_name, parts_of, with_owners
 from hashline_server.protocol.codes import Code
+from hashline_server.syntax.languages import defining_lines
+from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.system.ripgrep import Query, Walk, escaped
-from hashline_server.system.syntax.languages import defining_lines
-from hashline_server.system.syntax.languages.lookup import language_of
 from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller

@@ -9,7 +9,7 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.codes import Code
-from hashline_server.system.store.journals import Blame
+from hashline_server.system.store.journals import Breakage
 from hashline_server.workspace.editors.notices import Finding
 from hashline_server.workspace.files.documents import Entry
 from hashline_server.workspace.state import Workspace
@@ -48,7 +48,7 @@ def withdraw(workspace: Workspace, path: str) -> None:
 
 def blame(workspace: Workspace, session: str, path: str, moment: tuple[int, int], faults: list[Fault]) -> None:
     """`moment` is the document's seed and clock just after the session's change."""
-    workspace.store.journals.add_blames(path, [Blame(session, *moment, f.lines.start, f.lines.stop) for f in faults])
+    workspace.store.journals.add_blames(path, [Breakage(session, *moment, f.lines.start, f.lines.stop) for f in faults])
     workspace.activity.suspect(path)
 
 
@@ -87,7 +87,7 @@ async def _blamed_faults(workspace: Workspace, file: File) -> list[Finding]:
     for known in (known for known in journals.blames(file.path) if known.seed == seed):
         place = lineage.follow(range(known.start, known.stop), known.clock)
         sessions |= {f: known.session for f in faults if f.lines.start <= place.stop and place.start <= f.lines.stop}
-    standing = [Blame(name, seed, lineage.clock, f.lines.start, f.lines.stop) for f, name in sessions.items()]
+    standing = [Breakage(name, seed, lineage.clock, f.lines.start, f.lines.stop) for f, name in sessions.items()]
     journals.drop_blames(file.path)
     journals.add_blames(file.path, standing)
     return [

@@ -15,7 +15,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.syntax.languages.lookup import language_of
+from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.workspace.finding.definitions import InFile, Lookup, near_names
 from hashline_server.workspace.finding.globs import folder_of, is_glob
 from hashline_server.workspace.finding.listed import Listed, listed

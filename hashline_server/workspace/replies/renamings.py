@@ -12,9 +12,9 @@ from hashline_server.core.render.page import printable
 from hashline_server.core.text.structure import Symbol
 from hashline_server.core.text.text import Text
 from hashline_server.core.text.whole_names import whole_name, with_owners
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
-from hashline_server.system.syntax.languages import defining_lines
-from hashline_server.system.syntax.languages.lookup import language_of
+from hashline_server.syntax.grammars import TreeSitterGrammars
+from hashline_server.syntax.languages import defining_lines
+from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.workspace.workers import paced
 
 MAX_PARSED_FILES = 200

@@ -5,7 +5,7 @@ import asyncio
 from hashline_server.core.history.outcome import Outcome
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.workers import paced
 
 AT_ONCE = 8  # Any more go one after another, which leaves a parser for other calls.

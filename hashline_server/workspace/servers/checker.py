@@ -13,7 +13,7 @@ from typing import NamedTuple
 from hashline_server.core.problems.names import WORD
 from hashline_server.core.problems.newness import new_problems, still_standing
 from hashline_server.core.problems.problem import Change, Checked, Found, Problem
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
+from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.servers.runner import Asker, Runner
 from hashline_server.workspace.servers.turn import NO_OVERLAY, Overlay, Turn
 from hashline_server.workspace.servers.users import module_of, users_of

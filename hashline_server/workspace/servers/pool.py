@@ -6,12 +6,12 @@ from collections.abc import Coroutine
 from typing import Any, NamedTuple, TypeVar
 
 from hashline_server.protocol.results import RunningServer
+from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.servers.consent import Consent
 from hashline_server.system.servers.kinds import PLAIN_RUFF, RUFF, ServerKind, project_servers
 from hashline_server.system.servers.projects import marked_folder, ruff_settings_folder
 from hashline_server.system.settings import Settings
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.editors.buffers import Buffers
 from hashline_server.workspace.servers.checker import Checker

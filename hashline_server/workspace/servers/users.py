@@ -10,9 +10,9 @@ from hashline_server.core.identity.diff import gaps_between
 from hashline_server.core.problems.names import WORD, Names, names_at
 from hashline_server.core.problems.problem import Change
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.system.ripgrep import Query, Ripgrep, Walk, escaped
 from hashline_server.system.servers.connection import ServerRefused
-from hashline_server.system.syntax.grammars import TreeSitterGrammars
 from hashline_server.workspace.servers.runner import Asker, Runner
 
 MAX_USERS = 40

@@ -12,7 +12,7 @@ import pytest
 
 from hashline_server.core.authorship.layout import judged
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of
-from hashline_server.system.syntax.grammars import CHECKED_BYTES, TreeSitterGrammars
+from hashline_server.syntax.grammars import CHECKED_BYTES, TreeSitterGrammars
 
 LAYOUT = [
     ("a.py", "x=f( 'a' ,b)\n", 'x = f("a", b)\n'),
