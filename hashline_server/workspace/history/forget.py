@@ -2,6 +2,7 @@
 
 import glob
 import math
+import os
 import time
 from collections.abc import Callable
 
@@ -22,9 +23,12 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     path = caller.access.to_name(params.path)
     held = [*workspace.documents, *store.journals.paths(), *store.history.paths(), *store.sessions.register_sources()]
     spellings = [path, *other_spellings(path, held)]
+    workspace.chronicle.flush()
+    # A name that a file has left keeps the last text that it had there.
+    left = {span.path for span in _earlier_spans(store, spellings) if not os.path.lexists(span.path)}
 
     def is_meant(known: str) -> bool:
-        return any(is_under(known, spelling) for spelling in spellings)
+        return known in left or any(is_under(known, spelling) for spelling in spellings)
 
     loaded = list(filter(is_meant, workspace.documents))
     async with workspace.locked(loaded):
@@ -35,9 +39,10 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
             workspace.grammars.forget(known)
         workspace.documents.forget_formers()
         _forget_surveyed_texts(workspace, spellings, is_meant)
+        for name in [*spellings, *left]:
+            store.journals.forget(name)
+            store.sessions.forget_registers(name)
         for spelling in spellings:
-            store.journals.forget(spelling)
-            store.sessions.forget_registers(spelling)
             store.agents.forget_prompts(spelling)
         store.history.forget(rows, by_entry)
         workspace.weaves.clear()
@@ -64,16 +69,21 @@ def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant:
         survey.forget(list(filter(is_meant, survey.held)))
 
 
+def _earlier_spans(store: Store, paths: list[str]) -> list[Span]:
+    """Gives the names that files had before they were renamed to these paths, or into these folders."""
+    names = store.changes.names()
+    arrivals = [each for each in names.arrivals() if any(is_under(each.rename.destination, path) for path in paths)]
+    return [span for each in arrivals for span in names.spans_of(FileId(each.rename.source, each.rename.order))]
+
+
 def _traces_of(store: Store, paths: list[str]) -> tuple[set[int], dict[int, set[str]]]:
     """Gives the rows of these files' or folders' changes, and for each entry that names them, those names.
 
     That takes in the changes from when a file had another name, but not those of other files that have had that name.
     """
-    names, rows, by_entry = store.changes.names(), set[int](), dict[int, set[str]]()
+    rows, by_entry = set[int](), dict[int, set[str]]()
     spans = [Span(name, 0, math.inf) for path in paths for name, _ in store.changes.last_places_under(path)]
-    arrivals = [each for each in names.arrivals() if any(is_under(each.rename.destination, path) for path in paths)]
-    earlier = [span for each in arrivals for span in names.spans_of(FileId(each.rename.source, each.rename.order))]
-    for span in [*spans, *earlier]:
+    for span in [*spans, *_earlier_spans(store, paths)]:
         for row, entry, shape in store.changes.entries_in(span):
             rows.add(row)
             by_entry.setdefault(entry, set()).update([span.path, (shape.renamed_from if shape else None) or span.path])

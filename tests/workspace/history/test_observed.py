@@ -412,3 +412,11 @@ def test_forget_follows_a_file_back_through_a_commands_rename(file, claude, alic
     claude.run("mv key.txt moved.txt")
     alice.call("forget", path="moved.txt")
     assert entries() == []
+
+
+def test_forget_erases_the_texts_at_the_names_that_a_file_has_left(own_daemon, root, file):
+    claude, agent = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root)
+    agent.write("first.txt", "a password\n")
+    claude.run("mv first.txt second.txt"), claude.run("mv second.txt third.txt")
+    agent.call("forget", path="third.txt")
+    assert not any(b"a password" in each.read_bytes() for each in own_daemon.home.glob("store*"))
