@@ -31,10 +31,10 @@ class ReviewHunk(NamedTuple):
 
 
 class Reviewing:
-    """The weave must not change while this is used."""
+    """The weave must not change while this is used. A deleted file whose name another holds counts as replaced."""
 
-    def __init__(self, weave: Weave) -> None:
-        self._weave = weave
+    def __init__(self, weave: Weave, is_name_held: bool = False) -> None:
+        self._weave, self._is_name_held = weave, is_name_held or weave.version.exists
         self._places = {
             run: (index, start) for index, (run, start) in enumerate(zip(weave.runs, weave.starts(), strict=False))
         }
@@ -59,7 +59,7 @@ class Reviewing:
             return []
         hunk = self._of_lines(acts)
         lines = list(filter(None, hunk.lines)) if weave.version.is_text else []
-        action: Action = "deleted" if not weave.version.exists else "replaced" if before.exists else "created"
+        action: Action = "deleted" if not self._is_name_held else "replaced" if before.exists else "created"
         return [ReviewHunk(action, acts, lines, hunk.removed if before.is_text else [])]
 
     def _of_aspect(self, aspect: Aspect, acts: list[Act]) -> list[ReviewHunk]:

@@ -67,6 +67,10 @@ class Names:
         rename = next((each for each in renames if (each.order, each.source) == (span.since, span.path)), None)
         return rename and self.file_at(rename.destination, rename.order)
 
+    def displacer_of(self, file: FileId) -> str | None:
+        """Gives the old name of the file that has taken a deleted one's."""
+        return next((each.source for each in self._by_path.get(file.path, ()) if each.order == file.until), None)
+
     def arrivals(self) -> list[Arrival]:
         """Gives each rename with its file."""
         return [Arrival(rename, self.file_at(rename.destination, rename.order)) for rename in self._renames]

@@ -87,7 +87,7 @@ class Commits:
         clean = set(filtered).difference(await git.changed_among(filtered))
 
         def is_as_in_head(known: Known, fingerprint: str) -> bool:
-            if (name := known.name_in(head.blobs)) is None:
+            if (name := next(iter(known.names_in(head.blobs)), None)) is None:
                 return not fingerprint
             return name == known.path and (name in clean or self._heads.is_text_of(head.blobs[name], fingerprint))
 
@@ -95,9 +95,12 @@ class Commits:
 
     async def _holding(self, worktree: str, woven: Woven) -> Holding | None:
         git, head = await self._head(worktree, [woven.known])
-        if (name := woven.known.name_in(head.blobs)) is None:
+        texts = {}
+        for each in woven.known.names_in(head.blobs):
+            if (raw := await self._heads.text_of(git, head.blobs[each])) is None:
+                return None
+            texts[each] = raw
+        if (name := woven.name_in(head.blobs, texts)) is None:
             return await work(woven.size, Holding, woven.weave, woven.known.path, Snapshot(None))
-        if (raw := await self._heads.text_of(git, head.blobs[name])) is None:
-            return None
-        other = Snapshot.of_blob(raw, head.blobs[name].is_link, woven.file.document.state.encoding)
+        other = Snapshot.of_blob(texts[name], head.blobs[name].is_link, woven.file.document.state.encoding)
         return await work(woven.size, Holding, woven.weave, name, other, head.blobs[name].is_executable)

@@ -144,6 +144,8 @@ async def _files_to_review(caller: Caller, paths: list[str]) -> dict[Known, int]
     orders = {names.file_at(path, order): order for path, order in sorted(lasts, key=lambda each: each[1])}
     # A file that was renamed may have changes to review only under a name that is elsewhere.
     renamed = dict.fromkeys((each.file for each in names.arrivals() if each.file not in orders), 0)
+    # A deleted file's changes are not the last at its name, once another has been renamed to that.
+    renamed |= {FileId(each.rename.destination, each.rename.order): 0 for each in names.arrivals()}
     files = [
         Known.of(names, file) for file in renamed | orders if _is_among(file, folders) and file.path in caller.roots
     ]

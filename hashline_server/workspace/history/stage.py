@@ -132,7 +132,7 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
             if worktree
             else "it is in no repository"
         )
-    return "git ignores it" if not known.name_in(index.old) and caller.guard.is_ignored(known.path) else ""
+    return "git ignores it" if not known.names_in(index.old) and caller.guard.is_ignored(known.path) else ""
 
 
 def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
@@ -140,7 +140,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
         raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
-    source = known.name_in(index.old)
+    source = woven.name_in(index.old, {name: index.old[name].raw for name in known.names_in(index.old)})
     old = index.old[source] if source else None
     raw, is_link = (old.raw, old.is_link) if old else (None, False)
     if (

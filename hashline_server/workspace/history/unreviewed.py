@@ -45,25 +45,28 @@ async def reviews_of(
     caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True, with_shares: bool = False
 ) -> Reviews:
     """Gives those of the files that were changed last, at or below these paths."""
-    selection, reviews = await selections.unreviewed(caller, paths, is_meant), list[FileReview]()
+    selection, reviews = await selections.unreviewed(caller, paths, is_meant), dict[str, FileReview]()
     left = list(selection.files)
     async for _ in paced(selection.files):
         if len(reviews) == MAX_FILES:
             break
-        review = FileReview((known := left.pop()).path)
+        known = left.pop()
+        # A deleted file shares its review with one that has been renamed to its name.
+        review = reviews.get(known.path) or FileReview(known.path)
         with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
             async with woven(caller, known) as file:
                 buffers = caller.workspace.buffers.of(known.path)
                 review.versions = {each: each.version for each in buffers if each.in_step_at and not each.keystrokes}
                 review.text = file.file.document.text if file.file.has_rows else Text(file.file.raw or b"")
                 if acts := await selection.acts_in(file):
-                    await work(file.size, _fill_in, review, file.weave, acts, with_shares)
-        reviews += [review] if review.hunks or review.shares else []
-    return Reviews(sorted(reviews, key=lambda review: review.path), bool(left))
+                    await work(file.size, _fill_in, review, file.weave, acts, with_shares, file.file.exists)
+        if review.hunks or review.shares:
+            reviews[known.path] = review
+    return Reviews(sorted(reviews.values(), key=lambda review: review.path), bool(left))
 
 
-def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: bool) -> None:
-    reviewing = Reviewing(weave)
+def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: bool, is_name_held: bool) -> None:
+    reviewing = Reviewing(weave, is_name_held)
     for of_session in _grouped(acts, lambda maker: (maker.session, maker.candidates)):
         hunks = reviewing.hunks_of(of_session)
         review.hunks += hunks
@@ -71,7 +74,7 @@ def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: boo
         for of_turn in turns:
             if shown := hunks if len(turns) == 1 else reviewing.hunks_of(of_turn):
                 review.shares.append(Share(of_turn[-1].step.maker, shown))
-    review.is_text = weave.version.is_text or not weave.version.exists or not weave.version.line_count
+    review.is_text &= weave.version.is_text or not weave.version.exists or not weave.version.line_count
     if (old_path := weave.path_with({act.hunk for hunk in review.hunks for act in hunk.acts})) != weave.path_with():
         review.renamed_from = old_path
     review.hunks.sort(key=lambda hunk: hunk.start)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.history.names import FileId, Names, Span
 from hashline_server.core.planning.file import File, Form
+from hashline_server.core.text.text import fingerprint_of
 from hashline_server.core.weave.change import Version
 from hashline_server.core.weave.model import Weave
 from hashline_server.workspace.chronicle.judging import judge_layout
+from hashline_server.workspace.chronicle.renames import likeness_of
 from hashline_server.workspace.history.entries import is_readable
 from hashline_server.workspace.looks.noticing import snapshot_of
 from hashline_server.workspace.replies.opening import opened
@@ -24,11 +26,13 @@ class Known(NamedTuple):
     id: FileId
     spans: tuple[Span, ...]
     earlier_holders: tuple[str | None, ...]  # For each name, what the file that had it before is called now.
+    displacer: str | None  # The old name of a file that has taken this one's.
 
     @classmethod
     def of(cls, names: Names, file: FileId) -> "Known":
         spans = tuple(names.spans_of(file))
-        return cls(file, spans, tuple(holder and holder.path for holder in map(names.earlier_holder, spans)))
+        holders = tuple(holder and holder.path for holder in map(names.earlier_holder, spans))
+        return cls(file, spans, holders, names.displacer_of(file))
 
     @property
     def path(self) -> str:
@@ -40,13 +44,13 @@ class Known(NamedTuple):
 
     @property
     def paths_in_git(self) -> list[str]:
-        """Gives those that `name_in` asks about."""
-        return [*self.paths, *filter(None, self.earlier_holders)]
+        """Gives those that `names_in` and `Woven.name_in` ask about."""
+        return [*self.paths, *filter(None, (*self.earlier_holders, self.displacer))]
 
-    def name_in(self, tree: Container[str]) -> str | None:
-        """Gives the name under which a commit or the index has it. A name is its earlier holder's until that leaves."""
+    def names_in(self, tree: Container[str]) -> list[str]:
+        """Gives those under which a commit or the index may have it. A name is its earlier holder's until that goes."""
         names = zip(self.spans, self.earlier_holders, strict=True)
-        return next((span.path for span, holder in names if span.path in tree and (not holder or holder in tree)), None)
+        return [span.path for span, holder in names if span.path in tree and (not holder or holder in tree)]
 
 
 class Woven(NamedTuple):
@@ -58,6 +62,22 @@ class Woven(NamedTuple):
     def size(self) -> int:
         """Gives the weight of a view of it, for `work`."""
         return len(self.file.raw or b"") + WORK_PER_ACT * len(self.weave.acts)
+
+    def name_in(self, tree: Container[str], texts: Mapping[str, bytes]) -> str | None:
+        """Gives the name under which a commit or the index has it. `texts` are those of `known.names_in(tree)`.
+
+        Where files have taken each other's names, only the text tells whose a name is.
+        """
+        known, names = self.known, self.known.names_in(tree)
+        is_displaced = known.displacer is not None and known.displacer not in tree
+        if (len(names) > 1 or is_displaced) and names and not self._has_had(texts[names[0]]):
+            names = [name for name in names if not (is_displaced and name == known.path)]
+            own = b"".join(self.weave.lines)
+            names.sort(key=lambda name: -likeness_of(texts[name], own))
+        return next(iter(names), None)
+
+    def _has_had(self, raw: bytes) -> bool:
+        return fingerprint_of(raw) in self.weave.versions
 
 
 def file_now_at(caller: Caller, path: str) -> Known:
