@@ -10,6 +10,7 @@ from hashline_server.core.identity.document import Document, Version
 from hashline_server.core.identity.events import MISSING, Accounted
 from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.encoding import Encoding
+from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.system.git import head_moved_at
 from hashline_server.system.store.entries import Kind
@@ -51,6 +52,9 @@ class Notice:
     async def take(self) -> None:
         chronicle, path, entry = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
         if self._is_followed and not self._has_changed:
+            if entry and entry.unsaved and self._copy and likeness(entry.unsaved.text.data) == self._copy.likeness:
+                last_texts.list_typing(self._workspace, entry.unsaved)  # An agent has taken it back: no save will come.
+                entry.unsaved = None
             return
         is_claimed = chronicle.claims and chronicle.claims.covering(
             path, self._guard.worktree_of(os.path.dirname(path))
