@@ -66,12 +66,13 @@ def restored_by(
 def flips_for(weave: Weave, lines: list[bytes]) -> frozenset[Hunk]:
     """Gives the fewest flips with which the whole weave shows these lines, or none if it finds no such flips.
 
-    Failing that, the lines may lack some that were written and have gone again, since a stage leaves those out.
+    Failing that, it allows for what a stage does: that leaves out lines which were written and have gone again, and
+    takes a hunk that removed some lines without the hunk that wrote them.
     """
     search = partial(
         _flips_that_give, weave, weave.runs, 0, bodies_of(lines), _wholly_within(weave.runs, lambda _: True)
     )
-    return search() or search(may_lack=lambda run: bool(run.writer and run.gone))
+    return search() or search(is_staged=True)
 
 
 def _may_restore(weave: Weave, splice: Splice) -> bool:
@@ -122,7 +123,7 @@ def _flips_that_give(
     start: int,
     wanted: list[bytes],
     free: dict[Hunk, range],
-    may_lack: Callable[[Run], bool] = lambda _: False,
+    is_staged: bool = False,
 ) -> frozenset[Hunk]:
     """Gives the fewest flips with which these runs show the wanted lines, or none if there are no such flips."""
     choices, open_hunks = [_Choice(0, frozenset())], set[Hunk]()
@@ -139,17 +140,17 @@ def _flips_that_give(
         for matched, flips in choices:
             shown = bodies if run.shows_with(flips) else []
             if wanted[matched : matched + len(shown)] != shown:
-                if not may_lack(run):
+                if not (is_staged and run.writer and run.gone):
                     continue
                 shown = []
-            if _is_possible(run, flips):
+            if _is_possible(run, flips, is_staged):
                 survivors.setdefault((matched + len(shown), flips & open_hunks), _Choice(matched + len(shown), flips))
         if not (choices := list(survivors.values())):
             break
     return next((flips for matched, flips in choices if matched == len(wanted)), frozenset())
 
 
-def _is_possible(run: Run, flips: frozenset[Hunk]) -> bool:
+def _is_possible(run: Run, flips: frozenset[Hunk], is_staged: bool) -> bool:
     """A line can be removed only once, and only if it has been written."""
     removals = sum(remover.is_on_with(flips) for remover in run.removers)
-    return removals <= (run.writer is None or run.writer.is_on_with(flips))
+    return removals <= (is_staged or run.writer is None or run.writer.is_on_with(flips))

@@ -28,10 +28,18 @@ def test_no_undo_diff_or_stage_is_wrong_and_changes_that_do_not_touch_go_in_any_
         record_property(name, count)
 
 
-@pytest.mark.parametrize("seed", ["0 20 1", "0 20 15"], ids=["a repeated line", "a line that was left out"])
+@pytest.mark.parametrize(
+    "seed",
+    ["0 20 1", "0 20 15", "0 3 33"],
+    ids=["a repeated line", "a line that was left out", "a person's line, rewritten"],
+)
 def test_an_index_that_the_file_has_never_been_takes_the_next_agents_lines_in_their_place(daemon, root, seed):
     """In these histories, a diff of the index against the file matches some lines with the wrong ones."""
     assert play(daemon, root, seed)["stages made"] >= 2
+
+
+def test_typing_that_an_agent_has_taken_back_is_listed_though_no_save_changes_the_disk(daemon, root):
+    assert play(daemon, root, "0 3 30")["histories"] == 1
 
 
 def play(daemon, root, seed, is_eventful=False, left_out=()):
