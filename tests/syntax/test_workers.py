@@ -17,6 +17,7 @@ from hashline_server.syntax.workers.limits import Limits
 from hashline_server.syntax.workers.messages import Failure
 from hashline_server.syntax.workers.pool import MAX_WORKERS, Pool
 from tests.support.daemons import Daemon, wait_for
+from tests.support.stores import configure
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
@@ -75,7 +76,7 @@ def rig():
 @pytest.mark.parametrize(
     ("path", "text", "limits", "failure"),
     [
-        ("a.md", Text(b">" * 1000 + b" a\n"), {}, Failure.CRASHED),
+        ("a.md", Text(b">" * 1000 + b"a\n"), {}, Failure.CRASHED),
         ("a.py", HEAVY, {"most_seconds": 0.3}, Failure.TOO_SLOW),
         ("a.py", HEAVY, {"memory_bytes": 100 << 20}, Failure.TOO_HUNGRY),
     ],
@@ -250,6 +251,7 @@ def test_without_its_installation_the_daemon_says_that_it_cannot_tell(tmp_path, 
     daemon = Daemon(tmp_path / "home").start()
     try:
         shutil.rmtree(package) if fate == "removed" else table.write_text(table.read_text() + "# The next.\n")
+        configure(daemon, checks=False)
         agent = daemon.connect(root)
         agent.call("write", path="a.py", content=BROKEN.data.decode())
         assert "cannot be checked" in agent.call("diagnostics", path="a.py").text

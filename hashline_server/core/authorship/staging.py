@@ -15,6 +15,7 @@ from hashline_server.core.authorship.holding import EXECUTABLE, Holding
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
+from hashline_server.core.weave.change import bodies_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
 from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
@@ -152,7 +153,9 @@ class Staging:
                 continue
             if run and row.is_contested and self._is_removed_twice(row, changed):
                 raise RestsOnOthers(set())
-            if row.is_held:
+            if run and run.writer and not run.gone and self._wanted.get(run.writer) and _only_ends_anew(run.writer):
+                yield from run.writer.splice.new[row.offset : row.offset + len(row.lines)]
+            elif row.is_held:
                 yield from [] if self._is_removed(row) else row.lines
             elif run and self._is_brought(row, changed):
                 lines = after.in_todays_form(run.gone._replace(lines=row.lines)) if run.gone else row.lines
@@ -174,3 +177,8 @@ class Staging:
         if not (run := row.run) or (run.writer and not self._holding.has(run.writer)):
             return False
         return any(remover in changed and remover.is_on for remover in run.removers)
+
+
+def _only_ends_anew(hunk: Hunk) -> bool:
+    """Tells whether a hunk changes only its lines' endings, by which the other text's lines are not matched."""
+    return len(hunk.written) == 1 and bool(hunk.splice.new) and bodies_of(hunk.splice.old) == bodies_of(hunk.splice.new)

@@ -21,6 +21,16 @@ class FileId(NamedTuple):
     def is_current(self) -> bool:
         return self.until == math.inf
 
+    @property
+    def as_source(self) -> str:
+        """Gives what a change is `renamed_from` if it brings this file back, after another has taken its name."""
+        return f"{self.until}:{self.path}"
+
+    @classmethod
+    def of_source(cls, rename: Rename) -> "FileId":
+        until, _, path = rename.source.partition(":")
+        return cls(rename.source, rename.order) if rename.source.startswith("/") else cls(path, int(until))
+
 
 class Span(NamedTuple):
     """A file had this name for the changes whose order is from `since` up to `until`."""
@@ -36,6 +46,8 @@ class Arrival(NamedTuple):
 
 
 class Names:
+    """Renames that have one order happened at once, as in a swap."""
+
     def __init__(self, renames: Iterable[Rename]) -> None:
         self._renames = sorted(renames)
         self._by_path: dict[str, list[Rename]] = {}  # Oldest first.
@@ -45,9 +57,13 @@ class Names:
 
     def file_at(self, path: str, order: int) -> FileId:
         """Gives the file that had this name after the change with this order."""
-        while rename := next((each for each in self._by_path.get(path, ()) if each.order > order), None):
+        while later := [each for each in self._by_path.get(path, ()) if each.order > order]:
+            rename = min(later, key=lambda each: (each.order, each.source != path))
             if rename.source != path:
-                return FileId(path, rename.order)
+                displaced = FileId(path, rename.order)
+                if displaced.as_source not in self._by_path:
+                    return displaced
+                rename = self._by_path[displaced.as_source][0]
             path, order = rename.destination, rename.order
         return FileId(path)
 
@@ -55,11 +71,12 @@ class Names:
         """Gives the names that a file has had, latest first."""
         spans, (path, until) = [], file
         while True:
-            rename = next((each for each in reversed(self._by_path.get(path, ())) if each.order < until), None)
+            earlier = (each for each in self._by_path.get(path, ()) if each.order < until)
+            rename = max(earlier, key=lambda each: (each.order, each.destination == path), default=None)
             spans.append(Span(path, rename.order if rename else 0, until))
             if not rename or rename.destination != path:
                 return spans
-            path, until = rename.source, rename.order
+            path, until = FileId.of_source(rename)
 
     def earlier_holder(self, span: Span) -> FileId | None:
         """Gives the file that was renamed away from this name before the span began."""
@@ -74,3 +91,8 @@ class Names:
     def arrivals(self) -> list[Arrival]:
         """Gives each rename with its file."""
         return [Arrival(rename, self.file_at(rename.destination, rename.order)) for rename in self._renames]
+
+    def displaced(self) -> list[FileId]:
+        """Gives the file, if there was one, whose name each rename took, unless it has been brought back."""
+        files = (FileId(rename.destination, rename.order) for rename in self._renames)
+        return [file for file in files if file.as_source not in self._by_path]

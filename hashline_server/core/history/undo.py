@@ -12,12 +12,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hashline_server.core import messages
+from hashline_server.core.history.names import FileId
 from hashline_server.core.history.restored_lines import hunks_for, moved_anchors
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import encode
+from hashline_server.core.text.text import Text
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import UNKNOWN
+from hashline_server.core.weave.change import UNKNOWN, Change, Version
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import MixedEncodings, Supposed
 
@@ -58,8 +60,12 @@ class Undoing:
     def is_reversed(self, weave: Weave, act: Act) -> bool:
         return act.hunk.is_on_with(self.flips.get(weave, set())) != act.turns_on
 
-    def changes(self) -> list[FileChange]:
-        """Raises Refusal if lines cannot be written in their file's encoding."""
+    def changes(self, displaced: Mapping[Weave, FileId]) -> tuple[list[FileChange], list[Change]]:
+        """Gives what to write and, where files take each other's names, what the history must record in its place.
+
+        `displaced` has the deleted files whose names others have taken. Raises Refusal if lines cannot be written in
+        their file's encoding.
+        """
         results = {weave: Supposed(weave, flips) for weave, flips in self.flips.items() if flips}
         arriving = {result.path: weave for weave, result in results.items() if result.version.exists}
         leaving = {weave.path_with(): weave for weave in results if weave.version.exists}
@@ -71,10 +77,18 @@ class Undoing:
             if destination == path or (path not in arriving and not self._files[destination].exists):
                 found.append(self._change_of(weave, results[weave], path, destination))
                 del leaving[path], arriving[destination]
-        for path, weave in arriving.items():
-            found.append(self._arrival(path, weave, results[weave], is_alone=path not in leaving))
-        found += [self._removal(path, weave, results[weave]) for path, weave in leaving.items() if path not in arriving]
-        return [change for change in found if _has_effect(change)]
+        by_name = [self._arrival(path, weave, results[weave]) for path, weave in arriving.items()]
+        by_name += [
+            self._removal(path, weave, results[weave]) for path, weave in leaving.items() if path not in arriving
+        ]
+        movers = set(arriving.values()) & {*leaving.values(), *displaced}
+        entangled = movers | {each[path] for path in arriving.keys() & leaving.keys() for each in (arriving, leaving)}
+        paths = {path for each in (arriving, leaving) for path, weave in each.items() if weave in entangled}
+        found += [replace(change, is_recorded=change.file.path not in paths) for change in by_name]
+        recorded = [
+            self._recorded(weave, results[weave], displaced.get(weave)) for weave in results if weave in entangled
+        ]
+        return [change for change in found if _has_effect(change)], recorded
 
     def _attempt(self, unit: Unit) -> Blocked | None:
         added: dict[Weave, set[Hunk]] = {}
@@ -120,7 +134,7 @@ class Undoing:
         raw, moved = encode(file.name, text, file.encoding), moved_anchors(hunks, file.document)
         return replace(change, raw=raw, text=text, hunks=hunks, rewritten=moved)
 
-    def _arrival(self, path: str, weave: Weave, result: Supposed, is_alone: bool) -> FileChange:
+    def _arrival(self, path: str, weave: Weave, result: Supposed) -> FileChange:
         """Gives the change of a name that a file takes. Where files swap names, each name just gets its bytes."""
         file = self._files[path]
         try:
@@ -128,9 +142,24 @@ class Undoing:
         except MixedEncodings:
             raise messages.would_mix_encodings_by_undo(file.name) from None
         attributes = next((step.change.attributes for step in weave.steps[::-1] if step.change.attributes), None)
-        switches = [hunk.id for hunk in self.flips[weave]] if is_alone else []
+        switches = [hunk.id for hunk in self.flips[weave]]
         form, mode = result.version.form or Form.FILE, result.version.mode
         return FileChange(file, raw, attributes=attributes, form=form, mode=mode, switches=switches, replaces=True)
+
+    def _recorded(self, weave: Weave, result: Supposed, displaced: FileId | None) -> Change:
+        """Gives one file's own part in an exchange of names. It has no order yet."""
+        path, raw, version = weave.path_with(), result.raw(), result.version
+        text = (
+            Text(version.encoding.to_utf8(raw[len(version.encoding.bom) :]))
+            if raw is not None and version.is_text
+            else None
+        )
+        after = Version.of(raw, text, version.encoding, version.form or Form.FILE, version.mode)
+        change = Change(result.path if after.exists else path, weave.version, after)
+        change.content = self._files[path].raw if weave.version.exists else None
+        change.renamed_from = displaced.as_source if displaced else path if change.path != path else None
+        change.switches = [hunk.id for hunk in self.flips[weave] if after.exists or hunk.aspect is not Aspect.NAME]
+        return change
 
     def _removal(self, path: str, weave: Weave, result: Supposed) -> FileChange:
         flips = self.flips[weave]

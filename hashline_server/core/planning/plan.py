@@ -48,6 +48,7 @@ class FileChange:
     attributes: Attributes | None = None  # For a file that comes back.
     spare_folders: list[str] = field(default_factory=list)  # To remove, if this leaves them empty.
     switches: Sequence[tuple[int, int]] = ()  # For an undo, the ids of the weave's hunks.
+    is_recorded: bool = True  # If not, it is a part of an exchange of names, which is recorded file by file.
     form: Form = Form.FILE
     mode: int | None = None  # If it is to have other permissions, which may be all that changes.
     replaces: bool = False  # As with `mv`, the old file's other names keep it, and it may be read-only.

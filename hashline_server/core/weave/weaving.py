@@ -9,9 +9,10 @@ from itertools import groupby
 
 from msgspec import structs
 
+from hashline_server.core.identity.look_alikes import equal_runs
 from hashline_server.core.layout.origins import origins
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import Change, HunkId, Splice, Version, bodies_of, spliced
+from hashline_server.core.weave.change import UNKNOWN, Change, HunkId, Splice, Version, bodies_of, spliced
 from hashline_server.core.weave.model import Aspect, Gone, Hunk, Maker, Run, Step, Weave
 from hashline_server.core.weave.moves import Line, moves_in
 from hashline_server.core.weave.placing import place_for
@@ -30,7 +31,7 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
             _new_hunk(weave, step, Aspect.NAME)
         if change.splices is not None and _changes_mode(change):
             _new_hunk(weave, step, Aspect.MODE)
-        if not (maker.restores and _return_to_known_text(weave, step)):
+        if not (maker.restores and (_return_to_known_text(weave, step) or _return_changed(weave, step, new_lines))):
             _weave_content(weave, step)
     if new_lines is not None:
         weave.lines = list(new_lines)
@@ -76,6 +77,27 @@ def _return_to_known_text(weave: Weave, step: Step) -> bool:
     if len(lines) != change.after.line_count:
         return False  # The same bytes have been read in another encoding.
     _switch(weave, step, flips, spliced(weave.lines, change.splices) if change.splices and change.is_kept else lines)
+    return True
+
+
+def _return_changed(weave: Weave, step: Step, new_lines: list[bytes] | None) -> bool:
+    """Takes a file that comes back with most of its lines, as by a pop onto a newer commit, for the file that went."""
+    change = step.change
+    removal = next((each for each in reversed(weave.steps[:-1]) if each.change.before.exists), None)
+    if change.before.exists or not new_lines or not removal or not change.after.is_text:
+        return False
+    flips = {hunk for hunk in weave.flips_back_to(removal.first_act) if hunk.has_content}
+    old_lines = weave.lines_with(flips)
+    runs = equal_runs(old_lines, new_lines) if removal.change.before.encoding == change.after.encoding else []
+    if 4 * sum(size for _, _, size in runs) < len(old_lines) + len(new_lines) or UNKNOWN in new_lines:
+        return False
+    _switch(weave, step, flips, old_lines)
+    splices, old_next, new_next = [], 0, 0
+    for was, now, size in [*runs, (len(old_lines), len(new_lines), 0)]:
+        if (was, now) != (old_next, new_next):
+            splices.append(Splice.of(old_next, old_lines[old_next:was], new_lines[new_next:now]))
+        old_next, new_next = was + size, now + size
+    _weave_splices(weave, step, dict(enumerate(splices)), {})
     return True
 
 

@@ -44,13 +44,6 @@ class Last(NamedTuple):
     time: float
 
 
-class Unkept(NamedTuple):
-    """A change with acts that may be left to review."""
-
-    kept: frozenset[str]
-    is_undone: bool
-
-
 class Changes:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -89,21 +82,25 @@ class Changes:
             WHERE {_IN_SPAN} ORDER BY place DESC LIMIT 1"""
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
 
-    def paths_to_review(self, folder: str) -> list[tuple[str, int]]:
-        """Gives the paths at or below this one that have changes to review, each with the order of its last."""
-        sql = f"""SELECT path, max(place) FROM changes INDEXED BY changes_to_review
-            WHERE kept IS NOT NULL AND {_UNDER} GROUP BY path"""
-        return list(self._database.rows(sql, folder.rstrip("/")))
+    def paths_to_review(self, folder: str, by: list[str] | None) -> list[tuple[str, int]]:
+        """Gives the paths at or below this one that have changes to review, each with the order of its last.
 
-    def unkept(self, spans: Sequence[Span]) -> dict[tuple[int, int], Unkept]:
-        """Gives a file's, by their entry and position."""
-        sql = f"""SELECT edit, position, kept, undone FROM changes JOIN edits ON edits.id = edit
-            WHERE {_IN_SPAN} AND kept IS NOT NULL"""
-        return {
-            (edit, position): Unkept(frozenset() if kept == "[]" else frozenset(json.decode(kept)), bool(undone))
-            for span in spans
-            for edit, position, kept, undone in self._database.rows(sql, *span)
-        }
+        With `by`, it takes only those sessions' changes, and those that have candidates.
+        """
+        if by is None:
+            sql = f"""SELECT path, max(place) FROM changes INDEXED BY changes_to_review
+                WHERE kept IS NOT NULL AND {_UNDER} GROUP BY path"""
+            return list(self._database.rows(sql, folder.rstrip("/")))
+        sql = f"""SELECT path, max(place) FROM changes INDEXED BY changes_by_edit WHERE kept IS NOT NULL AND {_UNDER}
+            AND edit IN (SELECT id FROM edits WHERE session IN (SELECT value FROM json_each(?2))
+                UNION SELECT id FROM edits WHERE candidates != '[]') GROUP BY path"""
+        return list(self._database.rows(sql, folder.rstrip("/"), as_json(by)))
+
+    def unkept(self, spans: Sequence[Span]) -> dict[tuple[int, int], list[str]]:
+        """Gives a file's changes that may have acts to review, by their entry and position, each with those kept."""
+        sql = f"SELECT edit, position, kept FROM changes WHERE {_IN_SPAN} AND kept IS NOT NULL"
+        rows = (row for span in spans for row in self._database.rows(sql, *span))
+        return {(edit, position): json.decode(kept) for edit, position, kept in rows}
 
     def has_kept_acts(self, edit_id: int) -> bool:
         """Tells it of an entry that a person is asked to review."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from msgspec import structs
 from rapidfuzz.distance import Indel
 
 from hashline_server.core.authorship.snapshots import change_between, patch_between
@@ -24,6 +25,14 @@ def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
     for gone, made in _renames_among(observed):
         del changes[gone]
         changes[made] = _as_a_rename(gone, made)
+    lost = []
+    for gone, replaced in _renames_onto_files(
+        _comparable([each for each in observed if changes.get(each) is each.recorded])
+    ):
+        first, second = sorted((gone.order, replaced.order))
+        lost.append(change_between(replaced.path, replaced.before, gone.after, None, first))
+        del changes[gone]
+        changes[replaced] = structs.replace(_as_a_rename(gone, replaced), order=second)
     if any(each.loses_the_unkept for each in observed):
         for change in changes.values():
             change.may_be_remains = change.after.form is Form.FILE and not change.before.exists
@@ -31,7 +40,7 @@ def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
         each.after.text.data for each, change in changes.items() if each.after.text and not change.before.exists
     ]
     mark_moves_between_files(list(changes.values()), new_files)
-    return list(changes.values())
+    return [*changes.values(), *lost]
 
 
 def likeness_of(old: bytes | None, new: bytes | None) -> float:
@@ -41,9 +50,27 @@ def likeness_of(old: bytes | None, new: bytes | None) -> float:
     return Indel.normalized_similarity(old.splitlines(), new.splitlines())
 
 
-def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+def _comparable(observed: Sequence[Observed]) -> list[Observed]:
     kept = [each for each in observed if each.recorded and not each.not_kept and not each.is_after_private]
-    kept = [each for each in kept if each.before.form is each.after.form]
+    return [each for each in kept if each.before.form is each.after.form]
+
+
+def _renames_onto_files(kept: list[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    """Gives each file that went with one that has come to have its very bytes."""
+    gone = {each.before.raw: each for each in kept if each.before.raw and each.after.raw is None}
+    for each in kept:
+        source = gone.get(each.after.raw or b"")
+        if (
+            source
+            and each.before.raw not in (None, each.after.raw)
+            and source.order != each.order
+            and source.path != each.path
+        ):
+            yield gone.pop(each.after.raw or b""), each
+
+
+def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    kept = _comparable(observed)
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
     # By their bytes and names, then by their bytes alone, and only then by likeness.

@@ -42,6 +42,7 @@ class Planned(NamedTuple):
     plan: Plan
     outcomes: list[Outcome]
     size: int
+    exchanges: list[Change]  # For the history, in place of the changes that are not recorded.
 
 
 class _Record(NamedTuple):
@@ -107,6 +108,8 @@ async def _record_and_deliver(caller: Caller, planned: Planned, in_place: bool) 
         turn = workspace.store.sessions.turn_of(credit.session)
         record = record._replace(edit=record.edit._replace(kind=Kind.SHELL, turn=turn, **credit._asdict()))
         await work(planned.size, _mark_layout, record.changes, planned.outcomes, for_work(workspace.grammars))
+    if planned.exchanges:
+        record = record._replace(changes=_with_exchanges(workspace, record.changes, planned))
     workspace.chronicle.note_edit(record.edit.paths, undoes)
     workspace.store.history.record(*record)
     if writes:
@@ -153,6 +156,18 @@ def _change_of(outcome: Outcome, edit_id: int, write: FileWrite | None, ignored:
     if len(outcome.patch) <= MAX_KEPT_PATCH and change.path not in ignored:
         change.patch = outcome.patch
     return change
+
+
+def _with_exchanges(workspace: Workspace, by_name: list[Change], planned: Planned) -> list[Change]:
+    """Puts an exchange of names in order: files go, then all are renamed at once, and then deleted ones come back."""
+    going, renamed, coming = (workspace.store.history.new_id() for _ in range(3))
+    pairs = list(zip(by_name, planned.plan.changes, strict=True))
+    for change in planned.exchanges:
+        change.order = going if not change.after.exists else renamed if change.before.exists else coming
+    planned.exchanges[0].patch = "".join(
+        [change.patch for change, planned_change in pairs if not planned_change.is_recorded]
+    )
+    return [change for change, planned_change in pairs if planned_change.is_recorded] + planned.exchanges
 
 
 def _mark_layout(changes: list[Change], outcomes: list[Outcome], grammars: Grammars) -> None:

@@ -11,6 +11,7 @@ from hashline_server.core.history.outcome import Outcome, outcome_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.render.unified_diff import unified_diff
+from hashline_server.core.weave.change import Change
 from hashline_server.protocol.codes import Code
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.workspace.checks import asking
@@ -34,6 +35,7 @@ class Request(NamedTuple):
     style: Style
     size: int
     on_noop: Callable[[Plan, dict[str, File]], None] | None = None
+    exchanges: Callable[[], list[Change]] = list  # What to record of the last plan's exchanges of names.
     prepare: Callable[[dict[str, File]], Awaitable[None]] | None = None  # Runs before each plan.
 
 
@@ -80,7 +82,9 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
 
 def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:
     plan = request.plan(files)
-    return Planned(plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], size)
+    return Planned(
+        plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], size, request.exchanges()
+    )
 
 
 def _outcome(caller: Caller, change: FileChange, dry_run: bool) -> Outcome:

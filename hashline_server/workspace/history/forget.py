@@ -73,7 +73,7 @@ def _earlier_spans(store: Store, paths: list[str]) -> list[Span]:
     """Gives the names that files had before they were renamed to these paths, or into these folders."""
     names = store.changes.names()
     arrivals = [each for each in names.arrivals() if any(is_under(each.rename.destination, path) for path in paths)]
-    return [span for each in arrivals for span in names.spans_of(FileId(each.rename.source, each.rename.order))]
+    return [span for each in arrivals for span in names.spans_of(FileId.of_source(each.rename))]
 
 
 def _traces_of(store: Store, paths: list[str]) -> tuple[set[int], dict[int, set[str]]]:

@@ -28,7 +28,7 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
     def is_meant(maker: Maker) -> bool:
         return params.by is None or not {maker.session, *maker.candidates}.isdisjoint(params.by)
 
-    files, is_truncated = await reviews_of(caller, [path], is_meant)
+    files, is_truncated = await reviews_of(caller, [path], is_meant, by=params.by)
     hunks = [_details(caller, file, hunk, params.code) for file in files async for hunk in paced(file.hunks)]
     reply = Reply(caller)
     reply.warn()
@@ -69,7 +69,7 @@ async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) 
                 {act.key for act in step.acts},
                 {act.key for act in own},
             )
-            kept = set(unkept[place].kept) if place in unkept else keys
+            kept = set(unkept[place]) if place in unkept else keys
             kept = kept | chosen if is_kept else kept - chosen
             if step.maker.agent or step.maker.candidates:
                 changes.set_kept(*place, None if kept >= keys else kept)

@@ -94,8 +94,13 @@ def of_hunks(caller: Caller, hunk_ids: list[str]) -> Selection:
     return Selection(list(by_file), choose, entries_by_file=by_file)
 
 
-async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True) -> Selection:
-    """Gives the agents' pending acts, in these files or folders, that a person has not kept."""
+async def unreviewed(
+    caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True, by: list[str] | None = None
+) -> Selection:
+    """Gives the agents' pending acts, in these files or folders, that a person has not kept.
+
+    With `by`, it opens only the files that these sessions have or may have changed.
+    """
     store = caller.workspace.store
     changes = store.changes
 
@@ -108,11 +113,8 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker
         unkept = changes.unkept(woven.known.spans)
 
         def awaits_review(act: Act) -> bool:
-            change = unkept.get((act.step.maker.entry, act.step.maker.position))
-            # Where files swap names, an undo cannot switch their hunks.
-            return (
-                change is not None and act.key not in change.kept and not (change.is_undone and len(act.hunk.acts) == 1)
-            )
+            kept = unkept.get((act.step.maker.entry, act.step.maker.position))
+            return kept is not None and act.key not in kept
 
         def is_work(act: Act) -> bool:
             """An undo is work only if it takes back what no longer awaits review."""
@@ -125,7 +127,7 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker
         acts = [act for act in woven.weave.acts if awaits_review(act) and is_meant(act.step.maker) and is_work(act)]
         return own_work(acts, is_pending)
 
-    orders = await _files_to_review(caller, paths)
+    orders = await _files_to_review(caller, paths, by)
     selection = await Selection(list(orders), choose).only_pending(caller)
     for known in orders.keys() - selection.files:
         if known.id.is_current and selection.commits:
@@ -133,19 +135,21 @@ async def unreviewed(caller: Caller, paths: list[str], is_meant: Callable[[Maker
     return selection
 
 
-async def _files_to_review(caller: Caller, paths: list[str]) -> dict[Known, int]:
+async def _files_to_review(caller: Caller, paths: list[str], by: list[str] | None) -> dict[Known, int]:
     """Gives each with the order of its last change to review. Files that were found settled are passed over."""
     for path in paths:
         await catch_up(caller, path)
     changes = caller.workspace.store.changes
     names, folders = changes.names(), caller.roots.folders if paths == ["/"] else paths
     settled = caller.workspace.heads.settled_in(caller.roots.__contains__)
-    lasts = [each for folder in folders for each in changes.paths_to_review(folder) if settled.get(each[0]) != each[1]]
+    lasts = [
+        each for folder in folders for each in changes.paths_to_review(folder, by) if settled.get(each[0]) != each[1]
+    ]
     orders = {names.file_at(path, order): order for path, order in sorted(lasts, key=lambda each: each[1])}
     # A file that was renamed may have changes to review only under a name that is elsewhere.
     renamed = dict.fromkeys((each.file for each in names.arrivals() if each.file not in orders), 0)
     # A deleted file's changes are not the last at its name, once another has been renamed to that.
-    renamed |= {FileId(each.rename.destination, each.rename.order): 0 for each in names.arrivals()}
+    renamed |= dict.fromkeys(names.displaced(), 0)
     files = [
         Known.of(names, file) for file in renamed | orders if _is_among(file, folders) and file.path in caller.roots
     ]

@@ -14,6 +14,7 @@ from hashline_server.core.history.undo import Blocked, Undoing, Unit
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Plan
+from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
 from hashline_server.core.weave.work import layout_built_on, standing
 from hashline_server.protocol import methods, results
@@ -66,6 +67,7 @@ class Task:
     blocked: list[Blocked] = field(default_factory=list)
     refusals: dict[int, Refusal] = field(default_factory=dict)  # By entry.
     undone: list[int] = field(default_factory=list)
+    exchanges: list[Change] = field(default_factory=list)
 
 
 async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDetails | results.UndoDetails]:
@@ -98,7 +100,14 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
                 caller.access.require_recorded(path, to_change=True)
                 paths[path] = None
     size = WORK_PER_ACT * sum(map(len, task.selection.entries_by_file.values()))
-    request = route.Request(list(paths), partial(_plan, task), style, size, prepare=partial(_find_acts, caller, task))
+    request = route.Request(
+        list(paths),
+        partial(_plan, task),
+        style,
+        size,
+        exchanges=lambda: task.exchanges,
+        prepare=partial(_find_acts, caller, task),
+    )
     return await route.run(caller, request)
 
 
@@ -206,7 +215,9 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
         messages.blocked(named_maker(blocked[entry].acts[0].step.maker), why) for entry, why in task.refusals.items()
     ]
     reasons[MAX_NAMED_BLOCKS:] = [f"And {len(reasons) - MAX_NAMED_BLOCKS} more."] if reasons[MAX_NAMED_BLOCKS:] else []
-    changes, staying_folders = less_occupied_folders(undoing.changes())
+    displaced = {weave: woven.known.id for weave, woven in task.files.items() if not woven.known.id.is_current}
+    changes, task.exchanges = undoing.changes(displaced)
+    changes, staying_folders = less_occupied_folders(changes)
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
 

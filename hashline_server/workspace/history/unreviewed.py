@@ -42,10 +42,14 @@ class Reviews(NamedTuple):
 
 
 async def reviews_of(
-    caller: Caller, paths: list[str], is_meant: Callable[[Maker], bool] = lambda _: True, with_shares: bool = False
+    caller: Caller,
+    paths: list[str],
+    is_meant: Callable[[Maker], bool] = lambda _: True,
+    with_shares: bool = False,
+    by: list[str] | None = None,
 ) -> Reviews:
     """Gives those of the files that were changed last, at or below these paths."""
-    selection, reviews = await selections.unreviewed(caller, paths, is_meant), dict[str, FileReview]()
+    selection, reviews = await selections.unreviewed(caller, paths, is_meant, by), dict[str, FileReview]()
     left = list(selection.files)
     async for _ in paced(selection.files):
         if len(reviews) == MAX_FILES:

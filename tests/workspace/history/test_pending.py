@@ -194,3 +194,53 @@ def test_a_line_that_was_formatted_on_its_way_into_a_commit_is_settled_and_its_r
 def put_aside(root, text):
     (aside := root.parent / "aside").write_text(text)
     return aside
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["mv a.txt a.old", "echo new > a.txt"],
+        ["mv a.txt t", "mv b.txt a.txt", "mv t b.txt"],
+        ["rm b.txt", "mv a.txt b.txt"],
+        ["mv a.txt b.txt"],
+    ],
+    ids="; ".join,
+)
+def test_files_keep_their_histories_when_an_undo_gives_them_back_names_that_others_took(
+    file, put, root, person, alice, bob, claude, hunks, commands
+):
+    other = put("b.txt", "one\ntwo\n")
+    git(root, "add", "."), git(root, "commit", "-m", "two")
+    alice.change("line 2", "alice"), bob.change("two", "bob", path="b.txt")
+    before = hunks()
+    for command in commands:
+        claude.run(command)
+    undo = person.call("undo", by=claude.session, shell=True).details["editId"]
+    assert hunks() == before
+    person.undo(id=person.undo(id=undo).details["editId"])
+    assert hunks() == before
+    person.call("undo", by=[alice.name, bob.name])
+    assert (file.read_text(), other.read_text(), git(root, "status", "--short")) == (TEXT, "one\ntwo\n", "")
+
+
+def test_a_file_keeps_its_history_when_a_person_moves_it_over_another(file, put, alice, bob, hunks):
+    other = put("b.txt", "one\ntwo\n")
+    alice.change("line 2", "alice"), bob.change("two", "bob", path="b.txt")
+    file.rename(other)
+    assert [(hunk["session"], hunk["path"], places([hunk])) for hunk in hunks()] == [(alice.name, str(other), [(2, 2)])]
+
+
+def test_a_new_file_keeps_its_author_through_a_stash_and_a_change(file, root, alice, hunks, entries):
+    alice.write("new.txt", "one\ntwo\n")
+    git(root, "stash", "-u"), entries()
+    git(root, "commit", "--allow-empty", "-m", "two"), git(root, "stash", "pop")
+    (root / "new.txt").write_text("one\ntwo\nmine\n")
+    assert [(hunk["session"], hunk["action"], places([hunk])) for hunk in hunks()] == [
+        (alice.name, "created", [(1, 2)])
+    ]
+
+
+def test_a_conversion_of_line_endings_is_staged(file, root, claude, person):
+    claude.run("awk '{printf \"%s\\r\\n\", $0}' a.txt > t; cat t > a.txt; rm t")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == TEXT.replace("\n", "\r\n")
