@@ -20,6 +20,7 @@ from tests.support.wire import Wire, refused
 PARSE_ERROR, INVALID_REQUEST = -32700, -32600
 MAX_GROWTH_MEGABYTES = 150
 WATCHER_FILES = 3
+STORE_THREADS_FILES = 2  # Once the log is long, a thread opens the store and its log to copy that.
 
 
 def frame_of(method, **params):
@@ -251,7 +252,7 @@ def test_a_client_that_vanishes_leaves_its_batch_whole_and_nothing_open(daemon, 
     wait_for(lambda: len(agent.call("history", limit=1000).details["edits"]) == rounds)
     assert (root / "a.txt").read_text() == (root / "b.txt").read_text()
     wait_until_alone(agent)
-    wait_for(lambda: daemon.open_files() <= open_files + WATCHER_FILES)
+    wait_for(lambda: daemon.open_files() <= open_files + WATCHER_FILES + STORE_THREADS_FILES)
 
 
 def test_a_hundred_clients_at_once_each_edit_their_own_line(daemon, root, record_property):
