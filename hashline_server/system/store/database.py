@@ -20,6 +20,8 @@ DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # These blame the statement itself, so it would fail again however often it were tried.
 BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
 BAD_ARGUMENTS = (sqlite3.ProgrammingError, OverflowError, UnicodeEncodeError)
+# Damage here must be found at the start. An undo would find it only after its edit was recorded, and lose that too.
+PROBES = ("intents", "changes WHERE renamed_from IS NOT NULL", "edits WHERE candidates != '[]'")
 SIDE_FILES = ("-wal", "-shm")
 NO_INODE = -1
 MAX_LOG_BYTES = 4 * 2**20
@@ -254,7 +256,8 @@ class Database:
                 raise
             connection.close()
             raise UnusableStore(f"{self.path} could not be upgraded, and is as it was: {error}") from error
-        connection.execute("SELECT count(*) FROM intents").fetchone()
+        for probe in PROBES:
+            connection.execute(f"SELECT count(*) FROM {probe}").fetchone()
         self._inodes = self._identify_files()
 
     def _follow_files(self) -> None:
