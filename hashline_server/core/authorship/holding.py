@@ -35,6 +35,8 @@ class Holding:
         self._held.update(hunk for hunk in renames if hunk.time <= last and self.version.exists)
 
     def has(self, hunk: Hunk) -> bool:
+        if hunk.changes_encoding:
+            return hunk.step.change.after.encoding == self.version.encoding
         if hunk.aspect is Aspect.MODE:
             return bool((hunk.step.change.after.mode or 0) & EXECUTABLE) == self.is_executable
         return hunk in self._held

@@ -65,7 +65,7 @@ class Reviewing:
     def _of_aspect(self, aspect: Aspect, acts: list[Act]) -> list[ReviewHunk]:
         own = sorted(act for act in acts if act.hunk.aspect is aspect)
         now, without = Supposed(self._weave, set()), Supposed(self._weave, {act.hunk for act in own})
-        if (now.path, now.version.mode) == (without.path, without.version.mode):
+        if (now.path, now.version) == (without.path, without.version):
             return []
         return [ReviewHunk("renamed" if aspect is Aspect.NAME else "edited", own, [], [])]
 

@@ -76,6 +76,8 @@ class Staging:
         version = after.version if wholes else holding.version
         if before.version.is_unended != after.version.is_unended:
             version = structs.replace(version, is_unended=after.version.is_unended)
+        if any(hunk.changes_encoding for hunk in changed):
+            version = structs.replace(version, encoding=after.version.encoding)
         is_renamed = bool(wholes) or any(hunk.aspect is Aspect.NAME for hunk in changed)
         path, is_executable = after.path if is_renamed else holding.path, holding.is_executable
         if any(hunk.aspect is Aspect.MODE for hunk in changed):

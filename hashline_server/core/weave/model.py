@@ -48,7 +48,7 @@ class Aspect(IntEnum):
     LINES = 0
     WHOLE = -1  # The file is made, removed or replaced.
     NAME = -2
-    MODE = -3
+    MODE = -3  # Its permissions, or its encoding.
 
 
 @dataclass(eq=False, slots=True)
@@ -107,6 +107,10 @@ class Hunk:
     @property
     def is_layout(self) -> bool:
         return self.splice.is_layout
+
+    @property
+    def changes_encoding(self) -> bool:
+        return self.aspect is Aspect.MODE and self.step.change.splices is None
 
     @property
     def has_content(self) -> bool:

@@ -25,7 +25,7 @@ class Supposed:
     def __init__(self, weave: Weave, flips: Set[Hunk]) -> None:
         self._weave, self._flips = weave, flips
         self.path = weave.path_with(flips)
-        self.is_whole = any(hunk.aspect is Aspect.WHOLE for hunk in flips)
+        self.is_whole = any(hunk.aspect is Aspect.WHOLE or hunk.changes_encoding for hunk in flips)
         self.version = weave.version
         going = sorted((hunk for hunk in flips if hunk.is_on), key=lambda hunk: -hunk.time)
         coming = sorted((hunk for hunk in flips if not hunk.is_on), key=lambda hunk: hunk.time)
@@ -81,7 +81,8 @@ class Supposed:
         if hunk.aspect is Aspect.WHOLE:
             self.version = side
         elif hunk.aspect is Aspect.MODE:
-            self.version = structs.replace(self.version, mode=side.mode)
+            encoding = side.encoding if hunk.changes_encoding else self.version.encoding
+            self.version = structs.replace(self.version, mode=side.mode, encoding=encoding)
         elif change.before.is_unended != change.after.is_unended and hunk.id.number == len(change.splices or []) - 1:
             self.version = structs.replace(self.version, is_unended=side.is_unended)
 

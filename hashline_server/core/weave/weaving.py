@@ -31,7 +31,8 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
             _new_hunk(weave, step, Aspect.NAME)
         if change.splices is not None and _changes_mode(change):
             _new_hunk(weave, step, Aspect.MODE)
-        if not (maker.restores and (_return_to_known_text(weave, step) or _return_changed(weave, step, new_lines))):
+        is_restored = maker.restores and (_return_to_known_text(weave, step) or _return_changed(weave, step, new_lines))
+        if not is_restored and not _encode_anew(weave, step, new_lines):
             _weave_content(weave, step)
     if new_lines is not None:
         weave.lines = list(new_lines)
@@ -70,7 +71,7 @@ def _switch_as_told(weave: Weave, step: Step) -> bool:
 def _return_to_known_text(weave: Weave, step: Step) -> bool:
     change = step.change
     time = weave.versions.get(change.after.fingerprint)
-    if time is None or change.after.fingerprint == change.before.fingerprint:
+    if time is None or change.after.fingerprint == change.before.fingerprint or _is_encoded_anew(step):
         return False
     flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
     lines = weave.lines_with(flips)
@@ -88,17 +89,46 @@ def _return_changed(weave: Weave, step: Step, new_lines: list[bytes] | None) -> 
         return False
     flips = {hunk for hunk in weave.flips_back_to(removal.first_act) if hunk.has_content}
     old_lines = weave.lines_with(flips)
-    runs = equal_runs(old_lines, new_lines) if removal.change.before.encoding == change.after.encoding else []
-    if 4 * sum(size for _, _, size in runs) < len(old_lines) + len(new_lines) or UNKNOWN in new_lines:
+    is_alike = removal.change.before.encoding == change.after.encoding
+    if not is_alike or (splices := _splices_if_alike(old_lines, new_lines)) is None:
         return False
     _switch(weave, step, flips, old_lines)
-    splices, old_next, new_next = [], 0, 0
-    for was, now, size in [*runs, (len(old_lines), len(new_lines), 0)]:
-        if (was, now) != (old_next, new_next):
-            splices.append(Splice.of(old_next, old_lines[old_next:was], new_lines[new_next:now]))
-        old_next, new_next = was + size, now + size
     _weave_splices(weave, step, dict(enumerate(splices)), {})
     return True
+
+
+def _encode_anew(weave: Weave, step: Step, new_lines: list[bytes] | None) -> bool:
+    """Takes a text that was saved in another encoding, or gained or lost its BOM, for the same lines."""
+    if not _is_encoded_anew(step) or not new_lines or (splices := _splices_if_alike(weave.lines, new_lines)) is None:
+        return False
+    _new_hunk(weave, step, Aspect.MODE)
+    _weave_splices(weave, step, dict(enumerate(splices)), {})
+    return True
+
+
+def _is_encoded_anew(step: Step) -> bool:
+    before, after = step.change.before, step.change.after
+    is_observed = bool(step.maker.entry) and not step.maker.is_exact
+    return (
+        is_observed
+        and step.change.splices is None
+        and before.is_text
+        and after.is_text
+        and before.encoding != after.encoding
+    )
+
+
+def _splices_if_alike(old: list[bytes], new: list[bytes]) -> list[Splice] | None:
+    """Gives None unless the two have at least half their lines in common."""
+    runs = [(0, 0, len(old))] if old == new else equal_runs(old, new)
+    if 4 * sum(size for _, _, size in runs) < len(old) + len(new) or UNKNOWN in new:
+        return None
+    splices, old_next, new_next = [], 0, 0
+    for was, now, size in [*runs, (len(old), len(new), 0)]:
+        if (was, now) != (old_next, new_next):
+            splices.append(Splice.of(old_next, old[old_next:was], new[new_next:now]))
+        old_next, new_next = was + size, now + size
+    return splices
 
 
 def _switch(weave: Weave, step: Step, flips: set[Hunk], lines: list[bytes]) -> None:

@@ -244,3 +244,18 @@ def test_a_conversion_of_line_endings_is_staged(file, root, claude, person):
     claude.run("awk '{printf \"%s\\r\\n\", $0}' a.txt > t; cat t > a.txt; rm t")
     person.call("stage", by=claude.session)
     assert in_index(root, "a.txt") == TEXT.replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_save_in_another_encoding_takes_nobodys_lines(file, root, person, alice, hunks, entries, encoding):
+    alice.change("line 2", "café")
+    changed = file.read_bytes()
+    file.write_text(changed.decode(), encoding)
+    assert places(hunks()) == [(2, 2)]
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == changed.decode()
+    [save] = entries(by="outside")
+    person.call("undo", by=alice.name)
+    assert file.read_bytes() == TEXT.encode(encoding)
+    person.undo(id=save["id"])
+    assert file.read_bytes() == TEXT.encode()
