@@ -115,9 +115,9 @@ test("two agents' work in one file is committed from their rows, past a hook tha
   const message = '-Round "the" $tax';
 
   await review.click(await review.row("Mend the tax"), "Keep");
-  await (await review.row("to commit")).click();
+  await (await review.row("To commit")).click();
   await expect.poll(() => review.added()).toEqual(["2 tax"]);
-  await review.click(await review.row("to commit"), "Commit...");
+  await review.click(await review.row("To commit"), "Commit...");
   await expect(box).toContainText("Commits 1 file (+1 −1).");
   await input.fill(message);
   await workbench.press("Enter");
@@ -130,6 +130,7 @@ test("two agents' work in one file is committed from their rows, past a hook tha
   await expect(input).toHaveValue(message);
   await workbench.press("Enter");
   await expect.poll(() => review.outline()).toEqual(["Write the tests +1 −1", "  ship.txt +1 −1"]);
+  await expect(page.getByRole("tab", { name: /^To commit/ })).toHaveCount(0);
   expect(sandbox.shell("git show -s --format=%s; git show HEAD:ship.txt")).toBe(
     `${message}\n${TEXT.replace("line 2\n", "tax\n")}`,
   );

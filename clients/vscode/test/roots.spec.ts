@@ -31,10 +31,10 @@ test("files of one name in two roots keep their own anchors and edits", async ({
   await expect
     .poll(() => review.outline())
     .toEqual([
-      "library-1 +1 −1",
-      "  same.txt library/ · +1 −1",
       "refactor-1 +1 −1",
       "  same.txt shop/ · +1 −1",
+      "library-1 +1 −1",
+      "  same.txt library/ · +1 −1",
     ]);
   await workbench.run("Hashline: Open All Changes");
   await expect.poll(() => review.added()).toEqual(["2 library", "2 shop"]);

@@ -32,7 +32,7 @@ test("the keys in one agent's diff keep only that agent's hunks", async ({ sandb
   await workbench.press("Alt+y", "Alt+y");
   await expect
     .poll(() => review.outline())
-    .toEqual(["Write the tests to commit", "Mend the tax +1 −1", "  keys.txt +1 −1"]);
+    .toEqual(["To commit: Write the tests", "Mend the tax +1 −1", "  keys.txt +1 −1"]);
 });
 
 test("Undo in the title bar of one agent's diff leaves the other's hunks, after a reload too", async ({
@@ -47,7 +47,7 @@ test("Undo in the title bar of one agent's diff leaves the other's hunks, after 
   await (await review.row("Write the tests")).click();
   await expect.poll(() => review.added()).toHaveLength(2);
   await workbench.reload(() => Promise.resolve());
-  await expect(workbench.editor.getByText("Mend the tax")).toHaveCount(0);
+  await expect(review.lenses("Keep", "bar.txt")).toHaveCount(2);
   await (await review.rowBelow("Write the tests")).click();
   await expect(workbench.page.getByRole("tab", { name: /^bar.txt \(“Write the tests”\)/ })).toBeVisible();
   await workbench.page.getByRole("button", { name: "Undo All Changes in This File" }).click();

@@ -57,7 +57,7 @@ test("what is kept or undone in one window leaves the review in the other", asyn
   await workbench.review.lenses("Undo").click();
   await expect.poll(() => other.texts()).toEqual(["1", "two", "three", ""]);
   await expect(other.review.count).toBeHidden();
-  await expect(await other.review.entries(name)).toContainText([/undo by you/]);
+  await expect(await other.review.entries(name)).toContainText([/^Undo in/]);
   await expect(other.notifications).toHaveCount(0);
   await other.closeBrowserTab();
 });

@@ -9,6 +9,7 @@ import type { Daemon } from "../daemon/daemon";
 import { startProgramIn } from "../daemon/program";
 import { hunksOf } from "../review/choices";
 import type { Review } from "../review/review";
+import { scopeOf } from "../review/shown";
 import { pickAgent } from "./picking";
 import { type Uncommitted, UncommittedRequest } from "./protocol";
 
@@ -50,6 +51,7 @@ export class Committer implements vscode.Disposable {
     } else {
       this.drafts.delete(agent.session);
       this.showSuccess(printed);
+      await closeDiffsOf(agent.session);
     }
     this.daemon.noteHeadMove();
   }
@@ -109,6 +111,14 @@ export class Committer implements vscode.Disposable {
         if (button) this.output.show(true);
       });
   }
+}
+
+/** They would show no difference any more. */
+async function closeDiffsOf(session: string): Promise<void> {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  await vscode.window.tabGroups.close(
+    tabs.filter((tab) => !tab.isDirty && scopeOf(tab).choice.sessions?.includes(session)),
+  );
 }
 
 /** Gives the agents that must go into one commit, or undefined if the person would rather not. */

@@ -54,8 +54,7 @@ function reviewedAgentRow(review: Review, agent: Uncommitted): Row {
   return {
     item: {
       id: JSON.stringify(choice),
-      label: title ?? session,
-      description: "to commit",
+      label: `To commit: ${title ?? session}`,
       tooltip: [title ?? [], session, about].flat().join("\n"),
       iconPath: new vscode.ThemeIcon("pass-filled", colourOf(review, session)),
     },

@@ -11,7 +11,7 @@ export const test = base.extend<{ commit: (files: Record<string, string>) => voi
     };
     sandbox.keepAll();
     commit({});
-    await expect(workbench.review.count).toBeHidden();
+    await expect.poll(() => workbench.review.outline()).toEqual([]);
     await workbench.tidy();
     await use(commit);
     if (info.status !== info.expectedStatus)
