@@ -41,7 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerRowCommands(),
     provideReviewDiffs(daemon, review),
     keepMultiDiffsCurrent(review),
-    offerToTakeKeepsBack(),
+    offerToTakeKeepsBack(daemon),
     warnOfLosses(daemon, context.workspaceState),
     registerAgentCommands(daemon, review),
     registerReviewCommands(review),

@@ -118,7 +118,7 @@ test("two agents' work in one file is committed from their rows, past a hook tha
   await (await review.row("To commit")).click();
   await expect.poll(() => review.added()).toEqual(["2 tax"]);
   await review.click(await review.row("To commit"), "Commit...");
-  await expect(box).toContainText("Commits 1 file (+1 −1).");
+  await expect(box).toContainText("Commits ship.txt (+1 −1).");
   await input.fill(message);
   await workbench.press("Enter");
   await expect(page.locator(".part.panel .view-line", { hasText: /lint:\sé\sis\swrong/ })).toBeVisible();
@@ -135,12 +135,17 @@ test("two agents' work in one file is committed from their rows, past a hook tha
     `${message}\n${TEXT.replace("line 2\n", "tax\n")}`,
   );
 
+  await expect(page.locator(".statusbar").getByText("Take back Keep")).toBeHidden();
+
+  await workbench.run("Hashline: Open All Changes");
+  await expect(page.getByRole("tab", { name: /^Changes by all/ })).toBeVisible();
   await review.click(await review.row("Write the tests"), "Commit...");
   await expect(box).toContainText("with 1 change that you have not reviewed");
   await input.fill("Add tests");
   await workbench.press("Enter");
   await expect.poll(() => review.outline()).toEqual([]);
   expect(sandbox.shell("git status --short")).toBe("");
+  await expect(page.getByRole("tab", { name: /^Changes by all/ })).toHaveCount(0);
   await workbench.run("View: Toggle Panel Visibility");
 });
 

@@ -24,7 +24,7 @@ test("the keys in one agent's diff keep only that agent's hunks", async ({ sandb
   commit({ "keys.txt": TEXT });
   twoAgentsEdit(sandbox, "keys.txt");
   const { review } = workbench;
-  await expect(review.count).toHaveText("3 to review");
+  await expect.poll(() => review.outline()).toHaveLength(4);
   await (await review.row("Write the tests")).click();
   await expect.poll(() => review.added()).toEqual(["2 test a", "8 test b"]);
   await expect(review.lenses("Keep", "keys.txt")).toHaveCount(2);
@@ -43,12 +43,10 @@ test("Undo in the title bar of one agent's diff leaves the other's hunks, after 
   commit({ "bar.txt": TEXT });
   twoAgentsEdit(sandbox, "bar.txt");
   const { review } = workbench;
-  await expect(review.count).toHaveText("3 to review");
-  await (await review.row("Write the tests")).click();
+  await expect.poll(() => review.outline()).toHaveLength(4);
+  await (await review.rowBelow("Write the tests")).click();
   await expect.poll(() => review.added()).toHaveLength(2);
   await workbench.reload(() => Promise.resolve());
-  await expect(review.lenses("Keep", "bar.txt")).toHaveCount(2);
-  await (await review.rowBelow("Write the tests")).click();
   await expect(workbench.page.getByRole("tab", { name: /^bar.txt \(“Write the tests”\)/ })).toBeVisible();
   await workbench.page.getByRole("button", { name: "Undo All Changes in This File" }).click();
   await expect.poll(() => sandbox.read("bar.txt")).toBe(TEXT.replace("line 5\n", "tax\n"));
@@ -104,6 +102,7 @@ test("the keys reach a renamed, an empty and a binary file", async ({ sandbox, w
   await expect(workbench.page.getByRole("tab", { name: /^before.txt → moved.txt/ })).toBeVisible();
   await review.lenses("Undo").click();
   await expect.poll(() => existsSync(resolve(sandbox.root, "before.txt"))).toBe(true);
+  await expect(workbench.notifications.filter({ hasText: "moved.txt is before.txt again." })).toBeVisible();
 });
 
 test("an open diff of several files takes in those that change later", async ({

@@ -45,6 +45,13 @@ def undid(authors: Sequence[str], names: Sequence[str], is_one_hunk: bool) -> st
     return f"Undid {whose} in {_and(names, 'file')}."
 
 
+def names_are_back(renames: Sequence[tuple[str, str]]) -> str:
+    """Each is a file's new name and its old one."""
+    if len(renames) > FEW_NAMES:
+        return f"{counted(len(renames), 'file')} have their old names again."
+    return " ".join(f"{new} is {old} again." for new, old in renames)
+
+
 def redid(names: Sequence[str]) -> str:
     return f"Redid the changes in {_and(names, 'file')}."
 

@@ -9,7 +9,7 @@ from msgspec import structs
 from hashline_server.core import messages
 from hashline_server.core.authorship.review import Reviewing, text_without
 from hashline_server.core.render.page import printable
-from hashline_server.core.weave.model import Act, Aspect, Maker
+from hashline_server.core.weave.model import Act, Aspect
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.history.authors import Authors
@@ -62,12 +62,15 @@ async def undo(caller: Caller, choice: Choice) -> Verdict:
     async with caller.session.undo_turn:
         selection, entries = await selection_for(caller, choice)
         verdict = Verdict(is_redo={role_of(caller, entry) for entry in entries} == {"undo"})
-        names, makers = await _take_back(caller, selection, verdict)
+        names, acts = await _take_back(caller, selection, verdict)
     verdict.left += [messages.left_for_want_of_a_copy(entry.not_kept) for entry in entries if entry.not_kept]
     if names and verdict.is_redo:
         verdict.done = messages.redid(names)
     elif names:
-        verdict.done = messages.undid(Authors(caller).with_turns(makers), names, len(choice.hunks or []) == 1)
+        authors = Authors(caller).with_turns(act.step.maker for act in acts)
+        verdict.done = " ".join(
+            [messages.undid(authors, names, len(choice.hunks or []) == 1), *_names_back(caller, acts)]
+        )
     if not choice.is_by_id:
         await _tell_of_what_was_kept(caller, choice, verdict)
         await _tell_of_what_is_in_doubt(caller, choice, verdict)
@@ -88,8 +91,8 @@ async def bring_back(caller: Caller, choice: Choice) -> Verdict:
     return verdict
 
 
-async def _take_back(caller: Caller, selection: Selection, verdict: Verdict) -> tuple[list[str], list[Maker]]:
-    """Gives the names of the files that it has changed, and the makers of what it has taken back.
+async def _take_back(caller: Caller, selection: Selection, verdict: Verdict) -> tuple[list[str], list[Act]]:
+    """Gives the names of the files that it has changed, and the acts that it has taken back.
 
     It is one change if it can be. But a change goes to the disk or to one buffer, so it may take several.
     """
@@ -115,7 +118,13 @@ async def _take_back(caller: Caller, selection: Selection, verdict: Verdict) -> 
                 continue
         verdict.left += _reasons_for_blocks(caller, task, verdict.is_redo)
     taken = [each for task in done for each in task.taken]
-    return _names_of(caller, (file.known.path for file, _ in taken)), [act.step.maker for _, act in taken]
+    return _names_of(caller, (file.known.path for file, _ in taken)), [act for _, act in taken]
+
+
+def _names_back(caller: Caller, undone: list[Act]) -> list[str]:
+    changes = [act.hunk.step.change for act in undone if act.hunk.aspect is Aspect.NAME and act.turns_on]
+    renames = [(name_of(caller, each.path), name_of(caller, each.renamed_from or "")) for each in changes]
+    return [messages.names_are_back(renames)] if renames else []
 
 
 async def _tell_of_what_was_kept(caller: Caller, choice: Choice, verdict: Verdict) -> None:

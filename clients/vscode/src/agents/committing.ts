@@ -3,15 +3,19 @@
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
+import { baseName } from "../common/fileNames";
 import { reportingFailure, withoutLinks } from "../common/notifications";
 import { count, tally } from "../common/wording";
 import type { Daemon } from "../daemon/daemon";
 import { startProgramIn } from "../daemon/program";
 import { hunksOf } from "../review/choices";
+import { REFRESH_DIFF } from "../review/multiDiffs";
 import type { Review } from "../review/review";
 import { scopeOf } from "../review/shown";
 import { pickAgent } from "./picking";
 import { type Uncommitted, UncommittedRequest } from "./protocol";
+
+const FILES_NAMED = 6;
 
 export class Committer implements vscode.Disposable {
   private readonly output = vscode.window.createOutputChannel("Hashline Commit");
@@ -51,9 +55,10 @@ export class Committer implements vscode.Disposable {
     } else {
       this.drafts.delete(agent.session);
       this.showSuccess(printed);
+      this.daemon.noteHeadMove();
       await closeDiffsOf(agent.session);
+      await vscode.commands.executeCommand(REFRESH_DIFF);
     }
-    this.daemon.noteHeadMove();
   }
 
   dispose(): void {
@@ -63,13 +68,11 @@ export class Committer implements vscode.Disposable {
   private askForMessage(agent: Uncommitted, together: Uncommitted[]): Thenable<string | undefined> {
     const sessions = together.map((each) => each.session);
     const unreviewed = this.review.files.flatMap((file) => hunksOf(file, { sessions })).length;
-    const sizes = together
-      .map((each) => `${count(each.filesHere.length, "file")} (${tally(each)})`)
-      .join(" and ");
+    const sizes = together.map((each) => `${filesOf(each)} (${tally(each)})`).join(" and ");
     const caution = unreviewed > 0 ? `, with ${count(unreviewed, "change")} that you have not reviewed` : "";
     return vscode.window.showInputBox({
       title: `Commit the work of ${together.map((each) => each.author).join(" and ")}`,
-      prompt: `Commits ${sizes}${caution}.`,
+      prompt: withoutLinks(`Commits ${sizes}${caution}.`),
       placeHolder: "Commit message",
       value: this.drafts.get(agent.session),
       ignoreFocusOut: true,
@@ -111,6 +114,15 @@ export class Committer implements vscode.Disposable {
         if (button) this.output.show(true);
       });
   }
+}
+
+function filesOf({ filesHere }: Uncommitted): string {
+  const names = filesHere
+    .slice(0, FILES_NAMED)
+    .map(({ uri }) => baseName(uri))
+    .join(", ");
+  const more = filesHere.length - FILES_NAMED;
+  return more > 0 ? `${names} and ${count(more, "more file")}` : names;
 }
 
 /** They would show no difference any more. */

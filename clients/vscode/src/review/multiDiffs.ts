@@ -17,7 +17,7 @@ import { activeTab, diffsIn, isMultiDiff, onDidChangeTabs, scopeOf } from "./sho
 import { afterOf, beforeOf, type Scope } from "./sides";
 import { onDidJudge } from "./verdicts";
 
-const REFRESH = "hashline.review.refreshDiff";
+export const REFRESH_DIFF = "hashline.review.refreshDiff";
 
 export async function compareFiles(files: FileReview[], scope: Scope): Promise<void> {
   const comparisons = filesIn(files, scope).map((file) => ({
@@ -41,7 +41,7 @@ export function keepMultiDiffsCurrent(review: Review): vscode.Disposable {
     const { missing } = differencesOf(activeTab(), review.files);
     if (missing === notice?.missing) return;
     notice?.shown.dispose();
-    const message = `This diff lacks ${count(missing, "file")} changed since. ${commandLink("Show", REFRESH)}`;
+    const message = `This diff lacks ${count(missing, "file")} changed since. ${commandLink("Show", REFRESH_DIFF)}`;
     notice = missing > 0 ? { missing, shown: showNotice(message) } : undefined;
   }
 
@@ -53,7 +53,7 @@ export function keepMultiDiffsCurrent(review: Review): vscode.Disposable {
 
   return vscode.Disposable.from(
     new vscode.Disposable(() => void notice?.shown.dispose()),
-    registerCommand(REFRESH, refresh),
+    registerCommand(REFRESH_DIFF, refresh),
     onDidJudge(refresh),
     onDidChangeTabs(followTabs),
     review.onDidChange(tellOfMissingFiles),

@@ -26,6 +26,7 @@ export function showReviewView(daemon: Daemon, review: Review): vscode.Disposabl
 
   async function updateUncommitted(): Promise<void> {
     uncommitted = daemon.connected ? (await daemon.request(UncommittedRequest, {})).agents : [];
+    await review.catchUp(); // Or an agent's new work would pass for reviewed.
     showRows();
   }
 
