@@ -47,7 +47,7 @@ export class ReviewPane {
         );
       }),
     );
-    return rows.map((row) => row.replace(/-[0-9a-f]{8}\b/, ""));
+    return rows.map((row) => row.replace(/-[0-9a-f]{8}\b/, "").trimEnd());
   }
 
   async click(row: Locator, action: string): Promise<void> {
