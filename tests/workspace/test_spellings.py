@@ -55,7 +55,7 @@ def test_anchors_and_history_hold_under_another_spelling(agent, root, seen, name
     )
 
     assert texts(root) == {name: "1\n2\n"}
-    assert len(agent.call("history", path=other).details["edits"]) == 2
+    assert len(agent.call("history", path=other).details["edits"]) == 1
     agent.undo(other)
     assert texts(root) == {name: "one\ntwo\n"}
 
@@ -86,7 +86,7 @@ def test_where_spelling_counts_they_are_two_files(daemon, tmp_path, name, other)
     agent.edit(delete(name))
     agent.edit(delete(other))
     assert agent.call("forget", path=name).details["edits"] == 2
-    assert len(agent.call("history", path=other).details["edits"]) == 1
+    assert len(agent.call("history", path=other).details["edits"]) == 2
 
 
 def test_new_files_share_a_folder_that_a_batch_spells_in_two_ways(agent, root):

@@ -14,7 +14,6 @@ from hashline_server.core.identity.events import MISSING
 from hashline_server.core.text.digests import digested
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import Text, fingerprint_of
-from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.model import Aspect
 from hashline_server.protocol.limits import MAX_BYTES
 from hashline_server.system.files.disk import Disk
@@ -50,10 +49,8 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
         for part in parts
         if part.has_landed and (source := part.reversal.renamed_from)
     )
-    names, by_file = (
-        Names(renames),
-        {FileId(path): list[_Part]() for (path,) in connection.execute("SELECT DISTINCT path FROM journal")},
-    )
+    names, journaled = Names(renames), connection.execute("SELECT DISTINCT path FROM journal")
+    by_file: dict[FileId, list[_Part]] = {FileId(path): [] for (path,) in journaled}
     for part in parts:
         by_file.setdefault(names.file_at(part.reversal.path, part.order), []).append(part)
     for file, own in by_file.items():
@@ -64,10 +61,16 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
             if document and not document.state.accounted and moment.anchors:
                 document.state.accounted = fingerprint_of(moment.raw) or MISSING  # Format 1 did not note this.
             old_journals.fold(connection, file.path, document)
+        rows = []
         for part, reversal in reversed(list(zip(own, without_repeats(each.reversal for each in own), strict=True))):
             change, before = walked_back(reversal, part.order, moment, named_encoding)
-            _store(connection, part, change, _is_secret(privacy, part.reversal, file.path, [moment, before]))
+            if _is_secret(privacy, part.reversal, file.path, [moment, before]):
+                _note_as_not_kept(connection, part)
+                rows.append(Row.of(part.entry, part.position, change.shape(), kept=None))
+            else:
+                rows.append(Row.of(part.entry, part.position, change, part.kept))
             moment = before if part.has_landed else moment
+        connection.executemany(INSERT, rows)
     connection.execute("DROP TABLE old_edits")
     old_journals.rewrite_intents(connection)
     _drop_private_texts(connection, privacy)
@@ -135,14 +138,10 @@ def _is_secret(privacy: Privacy, reversal: Reversal, path_now: str, moments: lis
     )
 
 
-def _store(connection: sqlite3.Connection, part: _Part, change: Change, is_secret: bool) -> None:
-    if is_secret:
-        note = messages.not_kept({os.path.basename(change.path): "protected"}, {})
-        connection.execute(
-            "UPDATE edits SET not_kept = ltrim(not_kept || ', ' || ?, ', ') WHERE id = ?", (note, part.entry)
-        )
-    row = Row.of(part.entry, part.position, change.shape() if is_secret else change, None if is_secret else part.kept)
-    connection.execute(INSERT, row)
+def _note_as_not_kept(connection: sqlite3.Connection, part: _Part) -> None:
+    note = messages.not_kept({os.path.basename(part.reversal.path): "protected"}, {})
+    sql = "UPDATE edits SET not_kept = ltrim(not_kept || ', ' || ?, ', ') WHERE id = ?"
+    connection.execute(sql, (note, part.entry))
 
 
 def _drop_private_texts(connection: sqlite3.Connection, privacy: Privacy) -> None:
