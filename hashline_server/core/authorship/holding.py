@@ -79,7 +79,7 @@ class Holding:
 
     def _nearest_state(self) -> set[Hunk]:
         weave = self.weave
-        time = weave.versions.get(self.version.fingerprint)
+        time = self._time_of_text()
         if time is None and not weave.version.exists:
             removal = weave.latest(Aspect.WHOLE)
             time = removal.time if removal else None
@@ -93,6 +93,18 @@ class Holding:
         from_now = {hunk for each in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in each.flips}
         at_first = {hunk for hunk in weave.flips_back_to(0) if hunk.has_content}
         return min(from_now, at_first, key=self._distance_from)
+
+    def _time_of_text(self) -> int | None:
+        """Gives when the file had the other text: of several times, the last with the fewest hunks that are off now."""
+        weave, fingerprint = self.weave, self.version.fingerprint
+        off_now, times = set[Hunk](), list[tuple[int, int]]()
+        for step in reversed(weave.steps if fingerprint in weave.versions else []):
+            if step.change.after.fingerprint == fingerprint:
+                times.append((len(off_now), step.first_act + len(step.acts)))
+            off_now ^= {act.hunk for act in step.acts if not act.hunk.is_on and act.hunk.has_content}
+        if weave.first_version.fingerprint == fingerprint:
+            times.append((0, 0))
+        return min(times, key=lambda each: each[0])[1] if times else None
 
     def _distance_from(self, flips: set[Hunk]) -> int:
         return sum(len(gap.old) + len(gap.new) for gap in self._gaps_from(self.weave.lines_with(flips)))

@@ -71,7 +71,8 @@ def _switch_as_told(weave: Weave, step: Step) -> bool:
 def _return_to_known_text(weave: Weave, step: Step) -> bool:
     change = step.change
     time = weave.versions.get(change.after.fingerprint)
-    if time is None or change.after.fingerprint == change.before.fingerprint or _is_encoded_anew(step):
+    has_same_lines = change.splices == [] or change.after.fingerprint == change.before.fingerprint
+    if time is None or has_same_lines or _is_encoded_anew(step):
         return False
     flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
     lines = weave.lines_with(flips)

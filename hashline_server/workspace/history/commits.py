@@ -16,7 +16,7 @@ from hashline_server.workspace.state import Caller
 from hashline_server.workspace.weaves.heads import Head
 from hashline_server.workspace.workers import paced, work
 
-CLOCK_LAG_SECONDS = 0.02  # Files' timestamps lag behind the clock that times our own edits.
+CLOCK_LAG_SECONDS = 0.004  # Files' timestamps lag by up to a tick behind the clock that times our own edits.
 
 log = logging.getLogger(__name__)
 

@@ -45,17 +45,12 @@ async def before_a_save(
     as_saved = Snapshot(after.encoding.to_bytes(text.data), text, after.encoding, attributes=after.attributes)
     if as_saved.raw is None or not await work(len(text.data) * LINE_WORK, _is_nearer, as_saved, before, after):
         return before
-    list_typing(workspace, unsaved)
+    for entry in unsaved.typing:
+        workspace.store.history.set_fate(entry, Fate.LANDED, is_final=True)
     if as_saved.raw != unsaved.text.data:  # An editor's text has neither the file's endings nor its encoding.
         typed = Snapshot(unsaved.text.data, unsaved.text)
         _note_unlisted(workspace, Change(path, typed.version, as_saved.version, splices=[]))
     return as_saved
-
-
-def list_typing(workspace: Workspace, unsaved: Unsaved) -> None:
-    """Lists the entries of typing, now that the disk has what came of it."""
-    for entry in unsaved.typing:
-        workspace.store.history.set_fate(entry, Fate.LANDED, is_final=True)
 
 
 def _is_nearer(one: Snapshot, other: Snapshot | None, after: Snapshot) -> bool:

@@ -52,9 +52,11 @@ class Notice:
     async def take(self) -> None:
         chronicle, path, entry = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
         if self._is_followed and not self._has_changed:
-            if entry and entry.unsaved and self._copy and likeness(entry.unsaved.text.data) == self._copy.likeness:
-                last_texts.list_typing(self._workspace, entry.unsaved)  # An agent has taken it back: no save will come.
-                entry.unsaved = None
+            on_disk = self._copy.likeness if self._copy and self._copy.text else None
+            if entry and entry.unsaved and likeness(entry.unsaved.text.data) == on_disk:
+                # An agent has taken back the typing, so no save will come.
+                unsaved, entry.unsaved = entry.unsaved, None
+                await last_texts.before_a_save(self._workspace, path, unsaved, None, snapshot_of(self._copy))
             return
         is_claimed = chronicle.claims and chronicle.claims.covering(
             path, self._guard.worktree_of(os.path.dirname(path))

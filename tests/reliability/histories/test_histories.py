@@ -38,8 +38,13 @@ def test_an_index_that_the_file_has_never_been_takes_the_next_agents_lines_in_th
     assert play(daemon, root, seed)["stages made"] >= 2
 
 
-def test_typing_that_an_agent_has_taken_back_is_listed_though_no_save_changes_the_disk(daemon, root):
-    assert play(daemon, root, "0 3 30")["histories"] == 1
+@pytest.mark.parametrize("seed", ["0 3 30", "0 26 37"], ids=["LF", "CRLF"])
+def test_an_agent_that_takes_back_typing_is_recorded_though_no_save_changes_the_disk(daemon, root, seed):
+    assert play(daemon, root, seed)["histories"] == 1
+
+
+def test_an_index_is_not_taken_for_a_later_time_at_which_the_file_had_its_text(daemon, root):
+    assert play(daemon, root, "0 28 27")["stages made"] >= 2
 
 
 def play(daemon, root, seed, is_eventful=False, left_out=()):
