@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from hashline_server.core.authorship.matching import Row, matched
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.identity.diff import Gap
-from hashline_server.core.weave.model import Act, Aspect, Hunk, Weave
+from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
 from hashline_server.core.weave.restoring import flips_for, restored_by
-from hashline_server.core.weave.work import reached
+from hashline_server.core.weave.work import reached, rewrites
 
 EXECUTABLE = 0o100
 
@@ -122,7 +122,7 @@ class Holding:
         rows = list(self.rows())
         held = {row.run for row in rows if row.is_held}
         absent = {row.run for row in rows if not row.is_held}
-        missing = {run for run in absent if run and run.shows_with(self._flips)}
+        missing = {run for run in absent if run and run.shows_with(self._flips) and not _is_deleted(run)}
         for hunk in self._all_of_content():
             if hunk.aspect is Aspect.WHOLE:
                 has_it = hunk in self._held and (self.version.exists or not hunk.step.change.after.exists)
@@ -136,6 +136,11 @@ class Holding:
                 lacking = (run for run in hunk.written if run in absent and self._held.isdisjoint(run.removers))
                 has_it = bool(hunk.written) and not any(lacking)
             (self._held.add if has_it else self._held.discard)(hunk)
+
+
+def _is_deleted(run: Run) -> bool:
+    """Tells whether someone has simply removed these lines, so that a stage of their writer leaves them out."""
+    return any(remover.is_on and not rewrites(remover) for remover in run.removers)
 
 
 def _is_taken_back(hunk: Hunk) -> bool:

@@ -119,6 +119,14 @@ class Staging:
         for under in filter(self._lays_out_held_lines, hunk.rests_on) if only_removes else hunk.rests_on:
             # Of lines that the person only added, an agent may rewrite some without the others.
             is_loose = not under.agent and under.aspect is Aspect.LINES and not under.removed and hunk in under.heirs
+            # A person's rewording goes in with the lines that it rewords, whichever heading it has come under.
+            is_loose |= (
+                not hunk.agent
+                and not hunk.is_layout
+                and under.aspect is Aspect.LINES
+                and not under.is_layout
+                and hunk not in under.heirs
+            )
             if under.is_on and not self._is_on(under) and not is_loose:
                 yield under
 

@@ -75,6 +75,10 @@ def _return_to_known_text(weave: Weave, step: Step) -> bool:
     if time is None or has_same_lines or _is_encoded_anew(step):
         return False
     flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
+    if change.splices and change.is_kept:
+        # Hunks that have cancelled each other since that time, at places which this leaves alone, stay as they are.
+        fewer, numbers = _restored_in(weave, step, is_split=True)
+        flips = fewer if len(numbers) == len(change.splices) else flips
     lines = weave.lines_with(flips)
     if len(lines) != change.after.line_count:
         return False  # The same bytes have been read in another encoding.
@@ -161,6 +165,15 @@ def _weave_content(weave: Weave, step: Step) -> None:
 
 def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[int]:
     """Gives the numbers of the splices that need no hunk. Where lines have moved, a twin may only look restored."""
+    flips, numbers = _restored_in(weave, step, is_split)
+    if flips:
+        splices = step.change.splices or []
+        _switch(weave, step, flips, spliced(weave.lines, [splices[number] for number in sorted(numbers)]))
+    return numbers
+
+
+def _restored_in(weave: Weave, step: Step, is_split: bool) -> tuple[set[Hunk], set[int]]:
+    """Gives the hunks that a step may be taken to switch, and the numbers of the splices that those explain."""
     maker, splices = step.maker, step.change.splices or []
 
     def may_flip(hunk: Hunk) -> bool:
@@ -174,9 +187,7 @@ def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[in
         if not ties.in_the_way(weave, found.flips, found.flips | flips):
             flips |= found.flips
             numbers.update(found.splices)
-    if flips:
-        _switch(weave, step, flips, spliced(weave.lines, [splices[number] for number in sorted(numbers)]))
-    return numbers
+    return flips, numbers
 
 
 def _weave_splices(weave: Weave, step: Step, splices: dict[int, Splice], moves: dict[Line, Line]) -> None:
