@@ -4,11 +4,12 @@ Mostly that text is the weave with some hunks flipped. Where it is not, its line
 that have ever stood at that place, and the rest are *foreign*.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from hashline_server.core.authorship.matching import Row, matched
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.identity.diff import Gap
+from hashline_server.core.weave.change import HunkId
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
 from hashline_server.core.weave.restoring import flips_for, restored_by
 from hashline_server.core.weave.work import reached, rewrites
@@ -19,10 +20,16 @@ EXECUTABLE = 0o100
 class Holding:
     """`path` is the name under which git has that text."""
 
-    def __init__(self, weave: Weave, path: str, other: Snapshot, is_executable: bool = False) -> None:
+    def __init__(
+        self, weave: Weave, path: str, other: Snapshot, is_executable: bool = False, staged: Set[HunkId] | None = None
+    ) -> None:
+        """`staged` has the hunks that went into that text, if a stage made it. Its bytes may allow other readings."""
         self.weave, self.path, self.version, self.is_executable = weave, path, other.version, is_executable
         self._lines = self.version.lines_in(other.raw)
-        self._flips = self._nearest_state()
+        if staged is None:
+            self._flips = self._nearest_state()
+        else:
+            self._flips = {hunk for hunk in self._all_of_content() if hunk.is_on != (hunk.id in staged)}
         self._gaps = self._gaps_from(weave.lines_with(self._flips))
         self._held = {hunk for hunk in self._all_of_content() if hunk.is_on_with(self._flips)}
         if self._gaps or not self.version.exists:

@@ -15,7 +15,7 @@ from hashline_server.core.authorship.holding import EXECUTABLE, Holding
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
-from hashline_server.core.weave.change import bodies_of
+from hashline_server.core.weave.change import HunkId, bodies_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
 from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
@@ -60,6 +60,10 @@ class Staging:
         for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
             if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):
                 self._admit(hunk)
+
+    def hunks(self) -> frozenset[HunkId]:
+        """Gives those that the staged text holds."""
+        return frozenset(hunk.id for each in self._weave.hunks.values() for hunk in each if self._is_on(hunk))
 
     def staged(self) -> Staged:
         """Raises RestsOnOthers, NotInGit, and what `Supposed.raw` does."""

@@ -46,6 +46,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
             store.agents.forget_prompts(spelling)
         store.history.forget(rows, by_entry)
         workspace.weaves.clear()
+        workspace.weaves.last_staged.clear()
         workspace.heads.drop_texts()
         for session in workspace.sessions:
             session.last_read = None

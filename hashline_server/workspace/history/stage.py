@@ -10,6 +10,7 @@ from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.authorship.staging import NotInGit, RestsOnOthers, Staged, Staging
 from hashline_server.core.render.page import printable
+from hashline_server.core.text.text import fingerprint_of
 from hashline_server.core.weave.model import Act, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
 from hashline_server.core.weave.work import standing
@@ -25,6 +26,7 @@ from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.weaves.weaves import StagedHunks
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
 BlobsOf = Callable[[Sequence[str]], Awaitable[Mapping[str, Blob | None]]]
@@ -37,6 +39,7 @@ class Draft(NamedTuple):
     new: dict[str, Blob | None]  # Only what changes.
     paths: list[str]
     notes: list[str]  # What was left out.
+    hunks: dict[str, StagedHunks]
 
 
 @dataclass
@@ -46,6 +49,7 @@ class _Index:
     old: dict[str, Content]
     odd: set[str]  # These have a conflict, or are submodules.
     new: dict[str, Content | None] = field(default_factory=dict)
+    hunks: dict[str, StagedHunks] = field(default_factory=dict)
 
 
 async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
@@ -56,6 +60,7 @@ async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDe
             await git.stage(draft.new)
     except GIT_ERRORS as error:
         raise messages.git_failed(error) from error
+    caller.workspace.weaves.last_staged |= draft.hunks
     reply, staged = Reply(caller), sorted(draft.new)
     reply.warn()
     names = [printable(caller.roots.name_of(each)) for each in staged]
@@ -90,7 +95,9 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
     unkept = [entry.not_kept for entry in entries if entry.not_kept and entry.stands]
     notes += [messages.not_staged(printable(what), "the history has no copy") for what in unkept]
     changed = {spelled[each]: content for each, content in index.new.items() if content != index.old.get(each)}
-    return Draft(blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)))
+    return Draft(
+        blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)), index.hunks
+    )
 
 
 async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping[str, str]) -> _Index:
@@ -117,7 +124,9 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                     else []
                 )
             elif acts:
-                notes += await work(file.size * LINE_WORK, _put_in, index, file, acts)
+                notes += await work(
+                    file.size * LINE_WORK, _put_in, index, file, acts, caller.workspace.weaves.last_staged
+                )
     return notes
 
 
@@ -135,7 +144,7 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
     return "git ignores it" if not known.names_in(index.old) and caller.guard.is_ignored(known.path) else ""
 
 
-def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
+def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[str, StagedHunks]) -> list[str]:
     """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal."""
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
@@ -151,7 +160,17 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
         raw = None  # `git add -N` leaves an empty entry for a new file.
     is_executable = old.is_executable if old else os.access(known.path, os.X_OK)
     other = Snapshot.of_blob(raw, is_link, file.document.state.encoding)
-    staged = _staged(Holding(woven.weave, source or known.path, other, is_executable), acts, name)
+    fingerprint, hunks = last_staged.get(known.path, (None, None))
+    holding = Holding(
+        woven.weave,
+        source or known.path,
+        other,
+        is_executable,
+        hunks if raw and fingerprint == fingerprint_of(raw) else None,
+    )
+    staging = Staging(holding, acts)
+    staged = _staged(staging, name)
+    index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
     if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
         source or known.path,
         raw,
@@ -169,9 +188,9 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act]) -> list[str]:
     return [messages.staged_as_left(name, _authors_of(staged.rewriters))] if staged.rewriters else []
 
 
-def _staged(holding: Holding, acts: list[Act], name: str) -> Staged:
+def _staged(staging: Staging, name: str) -> Staged:
     try:
-        return Staging(holding, acts).staged()
+        return staging.staged()
     except RestsOnOthers as others:
         authors = _authors_of(others.hunks)
         raise messages.CannotStage(name, messages.rests_on(authors), authors) from None

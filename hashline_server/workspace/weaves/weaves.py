@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashline_server.core.authorship.snapshots import Snapshot, splices_of_lines
 from hashline_server.core.history.names import Span
 from hashline_server.core.weave import weaving
-from hashline_server.core.weave.change import UNKNOWN, Change, Version
+from hashline_server.core.weave.change import UNKNOWN, Change, HunkId, Version
 from hashline_server.core.weave.model import Maker, Weave
 from hashline_server.core.weave.replaying import replayed
 from hashline_server.system.store.changes import Stored
@@ -16,6 +16,8 @@ from hashline_server.workspace.workers import LINE_WORK, work
 MAX_WEIGHT = 1_000_000  # In lines.
 LINES_PER_ACT = 20
 WORK_PER_CHANGE = 20_000
+
+StagedHunks = tuple[str | None, frozenset[HunkId]]  # A staged text's fingerprint, and the hunks that went into it.
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Weaves:
         self._store, self._revision = store, (store.generation, store.history.revision)
         self._kept: dict[tuple[Span, ...], _Kept] = {}  # Least recently used first.
         self._weight = 0
+        self.last_staged: dict[str, StagedHunks] = {}  # By path.
 
     def clear(self) -> None:
         self._kept, self._weight = {}, 0

@@ -47,6 +47,20 @@ def test_an_index_is_not_taken_for_a_later_time_at_which_the_file_had_its_text(d
     assert play(daemon, root, "0 28 27")["stages made"] >= 2
 
 
+@pytest.mark.parametrize(
+    "seed",
+    ["0 6 31", "0 31 24", "0 18 10", "0 18 35"],
+    ids=[
+        "typing returns to an earlier text",
+        "lines left out",
+        "a rewording under a new heading",
+        "a stage with no effect",
+    ],
+)
+def test_histories_that_take_back_earlier_changes_are_shown_and_staged_rightly(daemon, root, seed):
+    assert play(daemon, root, seed)["histories"] == 1
+
+
 def play(daemon, root, seed, is_eventful=False, left_out=()):
     """Makes one history, checks it, and gives its counts. An eventful one has long typing and a restart in it.
 
