@@ -1,10 +1,13 @@
 """What others do to a line or a span is noticed, and a refusal finds the line where it stands now."""
 
+import textwrap
+
 import pytest
 
 from tests.support.wire import refused
 
 SOURCE = "def f():\n    one()\n    two()\n    three()\n\nend()\n"
+OTHER_FILE = "import os\n"
 INSIDE_CHANGES = {
     "a line added": SOURCE.replace("    two()\n", "    two()\n    theirs()\n"),
     "a line changed": SOURCE.replace("two()", "theirs()"),
@@ -22,17 +25,35 @@ SPAN_OPS = {
 def span_op(agent, put, op, seen):
     """On the function. `seen` is how much of it the agent is shown."""
     put("a.py", SOURCE)
-    put("b.py", "import os\n")
+    put("b.py", OTHER_FILE)
     page = agent.read("a.py") if seen == "all" else agent.call("search", pattern="def f|three")
     last = {"block": True} if seen == "header" else {"last": page.anchor_of("    three()")}
     return {"path": "a.py", "first": page.anchors[0], **last, **SPAN_OPS[op]}
+
+
+def files_after(op, before):
+    """Gives the texts that a.py and b.py must have, once the op has been applied to the function in `before`."""
+    start, stop = before.index("def f"), before.index("three()\n") + len("three()\n")
+    above, function, below = before[:start], before[start:stop], before[stop:]
+    return {
+        "move": (above + below + function, OTHER_FILE),
+        "move to another file": (above + below, OTHER_FILE + function),
+        "copy": (before + function, OTHER_FILE),
+        "indent": (above + textwrap.indent(function, "    ") + below, OTHER_FILE),
+    }[op]
+
+
+def files_in(root):
+    return (root / "a.py").read_bytes().decode(), (root / "b.py").read_bytes().decode()
 
 
 @pytest.mark.parametrize("op", SPAN_OPS)
 @pytest.mark.parametrize("seen", ["all", "ends", "header"])
 @pytest.mark.parametrize("change", INSIDE_CHANGES)
 @pytest.mark.parametrize("by_agent", [False, True], ids=["by a person", "by an agent"])
-def test_a_span_whose_inside_someone_has_changed_is_refused_once(agent, other_agent, put, op, seen, change, by_agent):
+def test_a_span_whose_inside_someone_has_changed_is_refused_once(
+    agent, other_agent, root, put, op, seen, change, by_agent
+):
     edit = span_op(agent, put, op, seen)
     if by_agent:
         other_agent.write("a.py", INSIDE_CHANGES[change], overwrite=True)
@@ -40,23 +61,28 @@ def test_a_span_whose_inside_someone_has_changed_is_refused_once(agent, other_ag
         put("a.py", INSIDE_CHANGES[change])
     with refused("E_RANGE_STALE"):
         agent.edit(edit)
+    assert files_in(root) == (INSIDE_CHANGES[change], OTHER_FILE)
     agent.edit(edit)
+    assert files_in(root) == files_after(op, INSIDE_CHANGES[change])
 
 
 @pytest.mark.parametrize("op", SPAN_OPS)
 @pytest.mark.parametrize("seen", ["ends", "header"])
-def test_only_the_ends_need_be_seen_whatever_has_changed_beside_them(agent, put, op, seen):
+def test_only_the_ends_need_be_seen_whatever_has_changed_beside_them(agent, root, put, op, seen):
     edit = span_op(agent, put, op, seen)
-    put("a.py", "import sys\n" + SOURCE.replace("end()", "theirs()"))
+    changed = "import sys\n" + SOURCE.replace("end()", "theirs()")
+    put("a.py", changed)
     agent.edit(edit)
+    assert files_in(root) == files_after(op, changed)
 
 
-def test_a_change_of_the_inside_before_the_ends_were_seen_or_by_oneself_is_no_obstacle(agent, seen, put):
+def test_a_change_of_the_inside_before_the_ends_were_seen_or_by_oneself_is_no_obstacle(agent, root, seen, put):
     seen("a.py", SOURCE.replace("two", "earlier"))
     edit = span_op(agent, put, "move", "ends")
     one = agent.call("search", pattern="one").anchors[0]
     agent.replace("a.py", one, one, ["    mine()"])
     agent.edit(edit)
+    assert files_in(root) == files_after("move", SOURCE.replace("one()", "mine()"))
 
 
 @pytest.mark.parametrize("space", ["  ", "\t"], ids=repr)
@@ -76,13 +102,16 @@ def test_a_line_that_gains_trailing_space_keeps_its_anchor_and_must_be_seen_agai
     agent.replace("a.md", anchors[0], anchors[0], ["ONE"])
     with refused("E_RANGE_STALE", showing=f"{anchors[1]}│two{space}"):
         agent.replace("a.md", anchors[1], anchors[2], ["mine"])
+    assert file.read_bytes() == f"ONE{ending}two{space}{ending}three{ending}".encode()
     agent.replace("a.md", anchors[1], anchors[2], ["mine"])
+    assert file.read_bytes() == f"ONE{ending}mine{ending}".encode()
 
 
 def test_a_line_that_loses_trailing_space_need_not_be_seen_again(agent, seen):
     file, anchors = seen("a.md", "one \ntwo\t\n")
     file.write_text("one\ntwo\n")
     agent.replace("a.md", *anchors, ["mine"])
+    assert file.read_bytes() == b"mine\n"
 
 
 def functions(formatted):
@@ -137,4 +166,4 @@ def test_a_repeated_line_that_the_grammar_cannot_read_is_never_cut(agent, seen, 
     with refused("E_BOUNDARY_REPEAT"):
         agent.replace(name, anchors[-2], anchors[-2], [line, "  use();"])
     agent.replace(name, anchors[-2], anchors[-2], [line, "  use();"], verbatim=True)
-    assert file.read_text().count(line) == 2
+    assert file.read_text() == f"{before}{line}\n{line}\n  use();\n{after}"

@@ -12,8 +12,10 @@ from tests.support.editors import Editor
 from tests.support.hosts import APPLIED, Host
 from tests.support.wire import cancellation, refused, request
 
+ORIGINAL = "def f():\n    one()\n    two()\n"
 THEIRS = "def f():\n    one()\n    theirs()\n    two()\n"
-WRITE = {"path": "a.py", "content": "mine\n"}
+MINE = "mine\n"
+WRITE = {"path": "a.py", "content": MINE}
 LOOKS = {
     "read": {"path": "a.py"},
     "search": {"pattern": "theirs", "context": 3},
@@ -22,7 +24,7 @@ LOOKS = {
 
 @pytest.fixture
 def file(put):
-    return put("a.py", "def f():\n    one()\n    two()\n")
+    return put("a.py", ORIGINAL)
 
 
 @contextmanager
@@ -51,11 +53,13 @@ def test_a_look_does_not_license_a_write_that_was_sent_with_it(agent, file, look
     assert outcomes(agent, 2 + calls_between)["write"] == "E_RANGE_STALE"
     assert file.read_text() == THEIRS
     agent.call("write", **WRITE)
+    assert file.read_text() == MINE
 
 
 def test_a_refusal_does_not_license_its_own_repeat_that_was_sent_with_it(agent, file):
     agent.send_together(request(1, "write", WRITE), request(2, "write", WRITE))
     assert outcomes(agent, 2) == {1: "E_RANGE_STALE", 2: "E_RANGE_STALE"}
+    assert file.read_text() == ORIGINAL
 
 
 def test_a_read_does_not_license_a_write_that_was_waiting_on_another_connection(daemon, root, put, file):
@@ -73,6 +77,7 @@ def test_a_read_does_not_license_a_write_that_was_waiting_on_another_connection(
 
     assert outcomes(reader, 1) == {"read": APPLIED}
     assert outcomes(writer, 1) == {"edit": "E_RANGE_STALE"}
+    assert (file.read_text(), (root / "lib/b.py").read_text()) == (THEIRS, "b\n")
 
 
 @pytest.mark.parametrize("look", LOOKS)
@@ -83,6 +88,7 @@ def test_a_cancelled_look_serves_nothing(agent, file, look):
     outcomes(agent, 1)
     with refused("E_RANGE_STALE"):
         agent.call("write", **WRITE)
+    assert file.read_text() == THEIRS
 
 
 def test_a_cancelled_refusal_does_not_license_its_repeat(agent, file):
@@ -91,6 +97,7 @@ def test_a_cancelled_refusal_does_not_license_its_repeat(agent, file):
     with refused("E_RANGE_STALE"):
         agent.call("write", **WRITE)
     agent.call("write", **WRITE)
+    assert file.read_text() == MINE
 
 
 def test_a_cancelled_edit_is_whole_and_says_what_became_of_it(agent, root):
@@ -104,6 +111,7 @@ def test_a_cancel_after_the_reply_takes_nothing_back(agent, file):
     outcomes(agent, 1)
     agent.send_together(cancellation("read"))
     agent.call("write", **WRITE)
+    assert file.read_text() == MINE
 
 
 @pytest.mark.parametrize("restarts", [False, True], ids=["running on", "after a restart"])
@@ -118,6 +126,7 @@ def test_a_read_whose_client_had_gone_serves_nothing(own_daemon, root, file, res
         own_daemon.restart()
     with refused("E_RANGE_STALE"):
         own_daemon.connect(root, session="s").call("write", **WRITE)
+    assert file.read_text() == ORIGINAL
 
 
 @pytest.mark.parametrize("look", LOOKS)
@@ -128,6 +137,7 @@ def test_through_the_bridge_a_look_does_not_license_a_write_that_was_sent_with_i
         _, write = host.ask((look, LOOKS[look]), ("write", WRITE))
         assert host.answer(write).outcome == "E_RANGE_STALE"
         host.call("write", **WRITE)
+        assert file.read_text() == MINE
 
 
 @pytest.mark.parametrize("call", [*LOOKS.items(), ("write", WRITE)], ids=lambda call: call[0])
@@ -139,6 +149,7 @@ def test_through_the_bridge_a_cancelled_call_serves_nothing(own_daemon, root, fi
             host.cancel(*host.ask(call))
         host.call("diagnostics", path="a.py")
         assert host.outcome("write", **WRITE) == "E_RANGE_STALE"
+        assert file.read_text() == THEIRS
 
 
 def test_a_host_that_cancels_every_call_after_its_reply_loses_nothing(daemon, root, file):
@@ -154,6 +165,7 @@ def test_a_host_that_cancels_every_call_after_its_reply_loses_nothing(daemon, ro
             assert [call("read", path="a.py"), call("write", **WRITE)] == [APPLIED, APPLIED]
             file.write_text(f"{os.urandom(4).hex()}\n")
             assert [call("write", **WRITE), call("write", **WRITE)] == ["E_RANGE_STALE", APPLIED]
+            assert file.read_text() == MINE
 
 
 @pytest.mark.parametrize("kill", [False, True], ids=["stop", "kill -9"])
@@ -162,6 +174,7 @@ def test_what_a_host_has_read_outlasts_the_daemon(own_daemon, root, file, kill):
         first, _, last = host.call("read", path="a.py").anchors
         own_daemon.restart(kill)
         host.call("replace_lines", path="a.py", remove_from=first, remove_to=last, replacement_lines=["mine"])
+    assert file.read_text() == MINE
 
 
 def test_a_read_that_waits_for_an_editor_does_not_license_a_substitute_that_was_sent_with_it(daemon, agent, root, file):
