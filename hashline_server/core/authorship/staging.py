@@ -18,7 +18,7 @@ from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.change import HunkId, bodies_of
 from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
-from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
+from hashline_server.core.weave.work import as_it_stands, reached, rewordings_of, rewrites, standing
 
 
 @dataclass
@@ -56,10 +56,10 @@ class Staging:
                 self._returned_by.setdefault(returner, []).append(remover)
         own = [hunk for hunk, is_on in self._wanted.items() if is_on]
         self._wanted |= {holding.displacers[hunk]: False for hunk in own if hunk in holding.displacers}
-        self.rests_on = {blocker for hunk in own for blocker in self._admit(hunk)}
+        self.rests_on = {blocker for hunk in own for blocker in self._admit({hunk})}
         for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
             if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):
-                self._admit(hunk)
+                self._admit({hunk} if hunk.is_layout else reached([hunk], rewordings_of))
 
     def hunks(self) -> frozenset[HunkId]:
         """Gives those that the staged text holds."""
@@ -101,11 +101,11 @@ class Staging:
     def _is_on(self, hunk: Hunk) -> bool:
         return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
 
-    def _admit(self, hunk: Hunk) -> set[Hunk]:
-        """Takes in a hunk with all that can go along with it, unless it rests on more. Gives that more."""
-        going = reached([hunk], lambda each: filter(self._goes_along, self._lacking_under(each)))
+    def _admit(self, hunks: set[Hunk]) -> set[Hunk]:
+        """Stages these hunks with all that can go along with them, or else gives the other hunks that they need."""
+        going = reached(hunks, lambda each: filter(self._goes_along, self._lacking_under(each)))
         blockers = {under for each in going for under in self._lacking_under(each)} - going
-        blockers |= {each for each in going - {hunk} if self._would_bring_lines(each, going)}
+        blockers |= {each for each in going - hunks if self._would_bring_lines(each, going)}
         if not blockers:
             self._wanted.update(dict.fromkeys(going, True))
         return blockers

@@ -18,7 +18,8 @@ from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
 
 MAX_LINES_ABOVE = 200
 NO_HEADING = re.compile(rb"\s*(?:[)\]]|#|//)")  # The end of a header that has several lines, or a comment.
-SECTION = re.compile(rb"\[|#+ ")  # As in TOML and Markdown. It counts only if it was moved, as it may be a comment.
+MARKDOWN = (".md", ".mdx", ".markdown")
+MARKDOWN_SECTION, OTHER_SECTION = re.compile(rb"#+ "), re.compile(rb"\[")  # The other is as in TOML.
 SECTION_DEPTH = -1
 
 Depth = Callable[[bytes], int | None]
@@ -27,7 +28,9 @@ Depth = Callable[[bytes], int | None]
 def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[Run]:
     """Gives the runs, gone or not, that a new hunk brings under different headings. It is not yet woven in."""
     old, new = hunk.splice.old, hunk.splice.new
-    depth_of = partial(_depth, with_sections=hunk.is_moved)
+    section = MARKDOWN_SECTION if hunk.step.change.path.lower().endswith(MARKDOWN) else OTHER_SECTION
+    # A title that is added or reworded leaves the text below it where it was. One that is moved does not.
+    depth_of = partial(_depth, section=section if hunk.is_moved else None)
     depths = [depth for depth in map(depth_of, old + new) if depth is not None]
     if not depths or (not hunk.is_moved and _is_edited_in_place(old, new)):
         return
@@ -65,9 +68,9 @@ def bringer_of_heading(weave: Weave, hunk: Hunk, index: int) -> Hunk | None:
     return None
 
 
-def _depth(line: bytes, with_sections: bool = False) -> int | None:
+def _depth(line: bytes, section: re.Pattern[bytes] | None = None) -> int | None:
     """Gives None for a line that neither heads others nor ends their block."""
-    if with_sections and SECTION.match(line):
+    if section and section.match(line):
         return SECTION_DEPTH
     return indent_of(line) if has_word(line) and not NO_HEADING.match(line) else None
 

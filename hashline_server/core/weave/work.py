@@ -62,12 +62,12 @@ def with_layout(hunks: Iterable[Hunk]) -> set[Hunk]:
 
 def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
     """Gives these hunks, and what layout and a person's rewording have made of their lines."""
+    return reached(hunks, lambda hunk: (*_layout_over(hunk), *rewordings_of(hunk)))
 
-    def heirs_of(hunk: Hunk) -> Iterable[Hunk]:
-        yield from _layout_over(hunk)
-        yield from (heir for heir in hunk.heirs if heir.is_on and not heir.agent and rewrites(heir))
 
-    return reached(hunks, heirs_of)
+def rewordings_of(hunk: Hunk) -> list[Hunk]:
+    """Gives the standing hunks by which a person, and not a formatter, has rewritten this hunk's lines."""
+    return [heir for heir in hunk.heirs if heir.is_on and not heir.agent and not heir.is_layout and rewrites(heir)]
 
 
 def rewrites(hunk: Hunk) -> bool:

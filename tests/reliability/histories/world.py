@@ -187,7 +187,10 @@ class World:
                 is_change = sorted(filter(has_word, old)) != sorted(filter(has_word, texts))
             else:
                 is_change = old != texts
-            if not is_change:
+            # So could two saves together, if the second leaves only blank lines of the first.
+            writers = {line.writer.who for line in file.showing()[start : start + removed] if line.writer}
+            leaves_only_blanks = who == PERSON and PERSON in writers and texts and not any(map(str.strip, texts))
+            if not is_change or leaves_only_blanks:
                 continue
             change = file.draft(who, route, number, start, len(old), texts)
             if self.is_crowded or not any(file.may_block(change, other) for other in file.changes):
