@@ -177,11 +177,7 @@ def _restored_in(weave: Weave, step: Step, is_split: bool) -> tuple[set[Hunk], s
     maker, splices = step.maker, step.change.splices or []
 
     def may_flip(hunk: Hunk) -> bool:
-        if maker.restores:
-            return True
-        is_own = hunk.is_on and hunk.agent == maker.agent
-        lines = hunk.splice.old + hunk.splice.new
-        return is_own and (not hunk.splice.old or any(ties.is_telling(line, is_exact=True) for line in lines))
+        return maker.restores or (hunk.is_on and hunk.agent == maker.agent)
 
     flips, numbers = set[Hunk](), set[int]()
     for found in restored_by(weave, splices, may_flip, maker.is_exact, is_split):
