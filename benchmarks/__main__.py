@@ -46,14 +46,17 @@ def measure(words: list[str]) -> None:
     parser.add_argument("--seed", type=int, default=0, help="picks the files and the edits")
     parser.add_argument("--repeats", type=positive, help="samples for each median; default: by suite and size")
     parser.add_argument("--only", default="", metavar="TEXT", help="of `features` and `contention`, the cases so named")
-    parser.add_argument("--baseline", default="", metavar="COMMAND", help="for `history`, a release to compare with")
+    parser.add_argument("--baseline", default="", metavar="COMMAND", help="a release for `host` and `history`")
+    parser.add_argument("--checks", action="store_true", help="for `contention`, leave the setting `checks` on")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample there")
     args = parser.parse_intermixed_args(words)
     if unknown := [name for name in args.suites if name not in SUITES]:
         parser.error(f"there is no suite '{unknown[0]}'; use {', '.join(SUITES)}")
 
     baseline = shlex.split(args.baseline)
-    options = Options(LANGUAGES[args.language], args.sizes, args.seed, args.repeats, args.files, args.only, baseline)
+    options = Options(
+        LANGUAGES[args.language], args.sizes, args.seed, args.repeats, args.files, args.only, baseline, args.checks
+    )
     machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
     run = Run(
         {

@@ -14,6 +14,7 @@ class Options(NamedTuple):
     files: int
     only: str
     baseline: list[str]  # Another release's command, or nothing.
+    checks: bool
 
     def wants(self, name: str) -> bool:
         return self.only in name

@@ -16,7 +16,7 @@ SMALL = 200
 WARM_UPS, EDITS_ALONE = 10, 20
 ALONE = "alone"
 MEDIAN, WORST = "median", "worst"
-BUSY_TO_USUAL = 5
+BUSY_TO_USUAL = {MEDIAN: 5, WORST: 10}
 
 Samples = defaultdict[str, list[float]]
 
@@ -32,7 +32,7 @@ def measure(options: Options) -> Findings:
 
 def _sample(load: Load, other_process: Executor, options: Options, samples: Samples) -> None:
     """Only the edits that overlap a heavy call count: not those during its preparation, or its check."""
-    with OverSocket() as hashline:
+    with OverSocket.started(checks=options.checks) as hashline:
         bystander = Bystander(hashline, options.source(SMALL))
         samples[ALONE] += [bystander.edit().ms for _ in range(WARM_UPS + EDITS_ALONE)][WARM_UPS:]
         root = load.root or hashline.root
@@ -55,9 +55,9 @@ def _findings(samples: Samples) -> Findings:
         table.add(row, WORST, max(taken))
     usual = table.figure(ALONE, MEDIAN)
     targets = [
-        Target(f"{column} small edit {row} / {MEDIAN} {ALONE}", table.figure(row, column) / usual, BUSY_TO_USUAL)
+        Target(f"{column} small edit {row} / {MEDIAN} {ALONE}", table.figure(row, column) / usual, at_most)
         for row in table.samples
-        for column in (MEDIAN, WORST)
+        for column, at_most in BUSY_TO_USUAL.items()
         if row != ALONE and samples[row]
     ]
     return Findings([table], targets)

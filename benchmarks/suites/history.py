@@ -1,20 +1,17 @@
 """The history's views after a long session: alone, beside much more history in other files, and beside a baseline."""
 
 import random
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.errors import Failed, Refused
 from benchmarks.features import in_history
 from benchmarks.features.past import LONG, Past, past_in
 from benchmarks.features.take import Take
 from benchmarks.options import Options
 from benchmarks.results import Findings, Table, Target
 from benchmarks.source import content_of, save, verify
-from benchmarks.systems.daemon import COMMAND, private_daemon, restart, run_hashline
+from benchmarks.systems.daemon import COMMAND, restart
 from benchmarks.systems.hashline import OverSocket, rows
 from benchmarks.systems.system import Replacement
 
@@ -28,7 +25,6 @@ CROWDED_TO_ALONE, VIEW_TO_BASELINE, EDIT_TO_BASELINE = 1.5, 0.25, 1
 
 class Contestant(NamedTuple):
     column: str
-    command: list[str]
     hashline: OverSocket
     past: Past
 
@@ -49,14 +45,11 @@ def measure(options: Options) -> Findings:
 
 
 def _prepared(column: str, command: list[str], options: Options, cleanup: ExitStack) -> Contestant:
-    root = Path(cleanup.enter_context(TemporaryDirectory(prefix="hashline-history-"))).resolve()
-    hashline = cleanup.enter_context(OverSocket(root, cleanup.enter_context(private_daemon(root, command))))
-    with suppress(Failed, Refused):  # A release without the setting asks no language server either.
-        run_hashline(["config", "checks", "false"], hashline.daemon.home, root, command=command)
+    hashline = cleanup.enter_context(OverSocket.started(command, checks=False))
     past = cleanup.enter_context(past_in(hashline, LONG, options.seed))
     if column == CROWDED:
         _edit_other_files(hashline, 10 * LONG.edits // OTHER_FILES)
-    return Contestant(column, command, hashline, past)
+    return Contestant(column, hashline, past)
 
 
 def _edit_other_files(hashline: OverSocket, edits_in_each: int) -> None:
@@ -74,7 +67,7 @@ def _edit_other_files(hashline: OverSocket, edits_in_each: int) -> None:
 
 def _time_view(each: Contestant, view: str, seed: str, table: Table) -> None:
     """A new daemon has nothing in memory, so its first call works from the store alone."""
-    restart(each.hashline.daemon, each.hashline.root, each.command)
+    restart(each.hashline.daemon, each.hashline.root)
     for client in (each.hashline, *each.past.sessions.values()):
         client.reconnect()
     for number in range(1 + LATER_CALLS):

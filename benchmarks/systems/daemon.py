@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -25,12 +25,16 @@ class Daemon(NamedTuple):
     home: str
     socket: str
     pid: int
+    command: list[str]
 
 
 @contextmanager
-def private_home(folder: Path, command: list[str] = COMMAND) -> Iterator[str]:
-    """A daemon that is started there is stopped at the end."""
+def private_home(folder: Path, command: list[str] = COMMAND, checks: bool = True) -> Iterator[str]:
+    """Gives a new `HASHLINE_HOME`, and at the end stops any daemon that was started there."""
     with TemporaryDirectory(prefix="hashline-home-") as home:
+        if not checks:
+            with suppress(Failed, Refused):  # A release without the setting asks no language server either.
+                run_hashline(["config", "checks", "false"], home, folder, command=command)
         try:
             yield home
         finally:
@@ -38,16 +42,16 @@ def private_home(folder: Path, command: list[str] = COMMAND) -> Iterator[str]:
 
 
 @contextmanager
-def private_daemon(folder: Path, command: list[str] = COMMAND) -> Iterator[Daemon]:
-    with private_home(folder, command) as home:
+def private_daemon(folder: Path, command: list[str] = COMMAND, checks: bool = True) -> Iterator[Daemon]:
+    with private_home(folder, command, checks) as home:
         state = json.loads(run_hashline(["start", "--json"], home, folder, command=command))
-        yield Daemon(home, state["socket"], state["pid"])
+        yield Daemon(home, state["socket"], state["pid"], command)
 
 
-def restart(daemon: Daemon, folder: Path, command: list[str]) -> None:
-    """The new daemon has the same socket, and another `pid`."""
+def restart(daemon: Daemon, folder: Path) -> None:
+    """Stops the daemon and starts another, which has the same socket but another `pid`."""
     for order in ("stop", "start"):
-        run_hashline([order], daemon.home, folder, command=command)
+        run_hashline([order], daemon.home, folder, command=daemon.command)
 
 
 def run_hashline(arguments: list[str], home: str, folder: Path, stdin: str = "", command: list[str] = COMMAND) -> str:

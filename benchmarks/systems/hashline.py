@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar, NamedTuple, Self
 
 from benchmarks.systems.daemon import COMMAND, Daemon, private_daemon, run_hashline
 from benchmarks.systems.numbered import Patcher
@@ -43,9 +44,9 @@ def connect(address: str, root: Path, session: str = SESSION) -> LspClient:
 
 
 @contextmanager
-def bridge(home: str, root: Path, dialect: str = "anchors") -> Iterator[Bridge]:
-    """It starts the daemon, if none runs."""
-    command = [*COMMAND, "mcp", f"--dialect={dialect}", PAGE_SIZE_OPTION]
+def bridge(home: str, root: Path, dialect: str = "anchors", program: list[str] = COMMAND) -> Iterator[Bridge]:
+    """Runs `hashline mcp`, which starts the daemon if none runs."""
+    command = [*program, "mcp", f"--dialect={dialect}", PAGE_SIZE_OPTION]
     with spawned(command, root, HASHLINE_HOME=home) as child, closing(McpClient(child.stdio)) as client:
         yield Bridge(child.pid, client)
 
@@ -58,6 +59,15 @@ class Hashline(Patcher):
     def __init__(self, root: Path | None = None, daemon: Daemon | None = None, session: str = SESSION) -> None:
         super().__init__(root)
         self._given_daemon, self.session = daemon, session
+
+    @classmethod
+    @contextmanager
+    def started(cls, command: list[str] = COMMAND, checks: bool = True) -> Iterator[Self]:
+        """Gives a client in an empty workspace, with a private daemon of this command and this setting."""
+        with TemporaryDirectory(prefix="hashline-work-") as folder:
+            root = Path(folder).resolve()
+            with private_daemon(root, command, checks) as daemon, cls(root, daemon) as hashline:
+                yield hashline
 
     def _start(self, cleanup: ExitStack) -> None:
         self.daemon = self._given_daemon or cleanup.enter_context(private_daemon(self.root))
@@ -129,7 +139,7 @@ class OverLsp(OverSocket):
     name = "hashline lsp"
 
     def _connect(self, cleanup: ExitStack) -> LspClient:
-        child = cleanup.enter_context(spawned([*COMMAND, "lsp"], self.root, HASHLINE_HOME=self.daemon.home))
+        child = cleanup.enter_context(spawned([*self.daemon.command, "lsp"], self.root, HASHLINE_HOME=self.daemon.home))
         return LspClient(child.stdio, self.root, session=self.session, maxOutputBytes=OUTPUT_BYTES)
 
 
@@ -140,11 +150,12 @@ class OverMcp(Hashline):
 
     def _start(self, cleanup: ExitStack) -> None:
         super()._start(cleanup)
-        self.bridge_pid, self._anchors = cleanup.enter_context(bridge(self.daemon.home, self.root))
+        started = bridge(self.daemon.home, self.root, program=self.daemon.command)
+        self.bridge_pid, self._anchors = cleanup.enter_context(started)
 
     @cached_property
     def _patch(self) -> McpClient:
-        return self._cleanup.enter_context(bridge(self.daemon.home, self.root, "patch")).client
+        return self._cleanup.enter_context(bridge(self.daemon.home, self.root, "patch", self.daemon.command)).client
 
     def call(self, method: str, **params: Any) -> str:
         is_numbered = params.pop("format", None) or method == "patch"
@@ -169,4 +180,4 @@ class OverCommandLine(Hashline):
         flags = {f"--{name.replace('_', '-')}": value for name, value in params.items()}
         options = [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
         arguments = [method, f"--session={self.session}", PAGE_SIZE_OPTION, *options, "--", *positional]
-        return run_hashline(arguments, self.daemon.home, self.root, stdin)
+        return run_hashline(arguments, self.daemon.home, self.root, stdin, self.daemon.command)
