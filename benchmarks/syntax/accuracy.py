@@ -11,7 +11,7 @@ from benchmarks.syntax.corpus import sampled, text_of
 from hashline_server.core.text.text import Text
 from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.syntax.languages.lookup import language_of
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 CLOSER = re.compile(rb"[)\]}]|\b(?:end|fi|done|esac)\b|</[\w:.-]+>")
 CLOSERS_TRIED = 50
@@ -54,7 +54,7 @@ def _tried(grammars: TreeSitterGrammars, path: str, text: Text, rng: random.Rand
         if not is_block:
             print(f"no block: {path}:{symbol.lines.start + 1}", file=sys.stderr)
 
-    version = Version(language, text)
+    version = LazyTree(language, text)
     tally.update(objects=any(part.raw.root.has_error for part in [version, *version.embedded]))
     if (faults := grammars.new_faults(path, Text(b""), text)) is None:
         return tally
@@ -69,7 +69,7 @@ def _tried(grammars: TreeSitterGrammars, path: str, text: Text, rng: random.Rand
     return tally
 
 
-def _some_closer(version: Version, rng: random.Random) -> re.Match[bytes] | None:
+def _some_closer(version: LazyTree, rng: random.Random) -> re.Match[bytes] | None:
     """One that the grammar takes for a token, and so not for a part of a string or a comment."""
     candidates = list(CLOSER.finditer(version.text.data))
     for found in rng.sample(candidates, min(len(candidates), CLOSERS_TRIED)):

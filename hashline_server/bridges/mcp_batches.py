@@ -3,7 +3,7 @@
 INVALID_REQUEST = b'{"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": "Invalid request"}}'
 
 
-class Batch:
+class RpcBatch:
     def __init__(self, messages: list[object]) -> None:
         self.awaited: set[str | int] = set()
         self._replies: list[bytes] = []

@@ -15,7 +15,7 @@ import sys
 from collections import deque
 from contextlib import suppress
 
-from hashline_server.bridges.mcp_batches import INVALID_REQUEST, Batch
+from hashline_server.bridges.mcp_batches import INVALID_REQUEST, RpcBatch
 from hashline_server.bridges.mcp_greeting import own_answer
 from hashline_server.bridges.mcp_roots import launch_folders
 from hashline_server.client.autostart import connect, retired
@@ -70,9 +70,9 @@ class Relay:
         self._has_host = True
         self._unanswered: dict[str | int, Request] = {}
         self._handshake: list[dict[str, Any]] = []
-        self._batches: list[Batch] = []
+        self._batches: list[RpcBatch] = []
         # The daemon takes receipts in the order of its replies. For each one owed, the batch that has the reply.
-        self._receipts_owed: deque[Batch | None] = deque()
+        self._receipts_owed: deque[RpcBatch | None] = deque()
         self._connect_failure: DaemonUnavailable | Refusal | None = None
 
     def run(self) -> None:
@@ -108,7 +108,7 @@ class Relay:
         if message == []:
             _write_line(INVALID_REQUEST)
         elif isinstance(message, list):
-            self._batches.append(Batch(message))
+            self._batches.append(RpcBatch(message))
             for each in message:
                 if isinstance(each, dict):
                     self._take_message(each, json.dumps(each).encode())
@@ -212,7 +212,7 @@ class Relay:
             _write_line(body)
             return
         if wants_receipt:
-            self._catch_up_with_host()
+            self._relay_waiting_input()
             self._receipts_owed.append(self._batch_awaiting(message["id"]))
         if self._unanswered.pop(message["id"], None):
             self._reply(message["id"], body)
@@ -224,18 +224,18 @@ class Relay:
         else:
             _write_line(body)
 
-    def _batch_awaiting(self, request_id: str | int) -> Batch | None:
+    def _batch_awaiting(self, request_id: str | int) -> RpcBatch | None:
         return next((batch for batch in self._batches if request_id in batch.awaited), None)
 
     def _answer_finished_batches(self) -> None:
         while batch := next((batch for batch in self._batches if not batch.awaited), None):
-            self._catch_up_with_host()
+            self._relay_waiting_input()
             self._batches.remove(batch)
             if answer := batch.answer():
                 _write_line(answer)
             self._send_receipts()
 
-    def _catch_up_with_host(self) -> None:
+    def _relay_waiting_input(self) -> None:
         """Passes on what the host has sent by now, since it sent that without the reply that is about to be written."""
         while self._has_host and select.select([sys.stdin], [], [], 0)[0]:
             self._read_host()

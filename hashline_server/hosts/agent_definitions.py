@@ -17,7 +17,7 @@ OUR_SERVER = "mcp__hashline"
 TOOL = re.compile(r"([\w*-]+)(?:\([^)]*\))?")  # Hosts pass over the brackets, as in `Edit(src/**)`.
 
 
-class Definition(NamedTuple):
+class AgentDefinition(NamedTuple):
     file: str = ""
     tools: Sequence[str] = ()  # If there are none, it has all.
     disallowed: Sequence[str] = ()
@@ -40,13 +40,13 @@ class Definition(NamedTuple):
         return has_own or not ours.isdisjoint(self.tools)
 
 
-def first_definition(name: str, files: Iterable[str], spell: Spell = str) -> Definition | None:
+def first_definition(name: str, files: Iterable[str], spell: Spell = str) -> AgentDefinition | None:
     """Gives the first definition of an agent with this name. Names are compared as `spell` gives them."""
     for file in files:
         matter = FrontMatter(file)
         if spell(str(matter.get("name") or os.path.basename(file).removesuffix(".md"))) == spell(name):
             tools, disallowed = (TOOL.findall(",".join(matter.strings(key))) for key in ("tools", "disallowedTools"))
-            return Definition(file, tools, disallowed, matter.get("hooks"))
+            return AgentDefinition(file, tools, disallowed, matter.get("hooks"))
     return None
 
 
@@ -54,11 +54,11 @@ class RunningDefinitions:
     """Each agent's definition. Finding one reads many files, and an agent keeps the one that it started with."""
 
     def __init__(self) -> None:
-        self._known = Recent[tuple[str, str, str], Definition]()
+        self._known = Recent[tuple[str, str, str], AgentDefinition]()
 
-    def of(self, agent: Agent, find: Callable[[str], Definition]) -> Definition:
+    def of(self, agent: Agent, find: Callable[[str], AgentDefinition]) -> AgentDefinition:
         if not agent.role:
-            return Definition()
+            return AgentDefinition()
         if (key := (agent.conversation, agent.subagent, agent.role)) not in self._known:
             self._known[key] = find(agent.role)
         return self._known[key]

@@ -3,11 +3,23 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hashline_server.hosts.events import Agent, Answer, Change, End, Event, Moment, OurCall, Prompt, Shown, Start, Stop
+from hashline_server.hosts.events import (
+    Agent,
+    Answer,
+    End,
+    Event,
+    LinesShown,
+    Moment,
+    OurCall,
+    Prompt,
+    Start,
+    Stop,
+    ToolEdit,
+)
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import RuleFiles, existing, folders_between
-from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, ignore_file_rule
+from hashline_server.hosts.rules import CallSite, Rule, Rules, gitignore_rule, ignore_file_rule
 from hashline_server.hosts.settings_files import settings_in, strings_at
 from hashline_server.hosts.skipped_hooks import HookDialect
 from hashline_server.system.files.repositories import folders_above
@@ -40,7 +52,7 @@ class Cursor(HookedHost):
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
         if payload["hook_event_name"] == "beforeReadFile":
-            return self.agent_of(payload), Shown(payload["file_path"], 0, payload["content"].split("\n"))
+            return self.agent_of(payload), LinesShown(payload["file_path"], 0, payload["content"].split("\n"))
         return super().event_in(payload)
 
     def agent_of(self, payload: Json) -> Agent:
@@ -52,7 +64,7 @@ class Cursor(HookedHost):
             return use.running()
         if use.tool in ("Write", "Delete"):
             path = given.get("file_path") or given["path"]
-            return use.editing(Change(path, given.get("content"), is_within_our_means=not path.endswith(".ipynb")))
+            return use.editing(ToolEdit(path, given.get("content"), is_within_our_means=not path.endswith(".ipynb")))
         # The name has no server's in it. A call that is not ours is never claimed.
         is_mcp = use.tool.startswith("MCP:") and use.moment is Moment.BEFORE
         return OurCall(id_by_content(given, agent.folder)) if is_mcp else None
@@ -65,7 +77,7 @@ class Cursor(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return id_by_content(arguments, folder)
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         # The editor starts the bridge elsewhere, and names its workspace as a root.
         above_start = folders_above(f"{place.working_folder}/", place.worktree or place.working_folder)
         tops = list(dict.fromkeys([*above_start, *place.projects, *place.added_folders]))
@@ -79,7 +91,7 @@ class Cursor(HookedHost):
         )
 
 
-def _denials(tool: str, tops: list[str], place: Place) -> Iterator[Rule]:
+def _denials(tool: str, tops: list[str], place: CallSite) -> Iterator[Rule]:
     """Yields the rules under `permissions.deny` in the settings of Cursor's command line."""
     folders = [f"{place.home}/.cursor", place.variables.get("CURSOR_CONFIG_DIR")]
     if config := place.variables.get("XDG_CONFIG_HOME"):
@@ -100,7 +112,7 @@ def _denials(tool: str, tops: list[str], place: Place) -> Iterator[Rule]:
                 yield gitignore_rule(name, pattern.removeprefix("./"), ["/"] if pattern.startswith("/") else tops)
 
 
-def _instructions_for(rule_files: RuleFiles, place: Place, path: str) -> Iterator[str]:
+def _instructions_for(rule_files: RuleFiles, place: CallSite, path: str) -> Iterator[str]:
     for top in dict.fromkeys(place.added_folders or [place.working_folder]):
         yield from rule_files.for_path(f"{top}/.cursor/rules", top, path)
         for folder in folders_between(top, path):

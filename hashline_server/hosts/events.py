@@ -26,7 +26,7 @@ class Agent(NamedTuple):
     is_in_unnamed_worktree: bool = False  # It may have a worktree of its own, and the host has not said which.
 
 
-class Change(NamedTuple):
+class ToolEdit(NamedTuple):
     """One file of a call of the host's own edit tool. A relative `path` starts at the agent's folder."""
 
     path: str
@@ -75,7 +75,7 @@ class OurCall:
 
 
 @dataclass
-class Shown:
+class LinesShown:
     """The host's own tool has shown these lines, from the index `start`."""
 
     path: str
@@ -89,7 +89,7 @@ class Editing:
 
     moment: Moment
     call_id: str
-    changes: list[Change]
+    changes: list[ToolEdit]
     has_failed: bool = False
 
 
@@ -118,7 +118,7 @@ class BackgroundEnd:
     call_id: str
 
 
-Event = Start | Prompt | Stop | End | OurCall | Shown | Editing | Running | Printed | BackgroundEnd
+Event = Start | Prompt | Stop | End | OurCall | LinesShown | Editing | Running | Printed | BackgroundEnd
 
 TICKET_FIELD = "ticket"
 

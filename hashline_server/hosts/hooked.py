@@ -11,7 +11,6 @@ from xxhash import xxh3_128_hexdigest
 from hashline_server.hosts.events import (
     Agent,
     Answer,
-    Change,
     Editing,
     End,
     Event,
@@ -20,6 +19,7 @@ from hashline_server.hosts.events import (
     Running,
     Start,
     Stop,
+    ToolEdit,
 )
 from hashline_server.hosts.host import Host, Json
 
@@ -39,7 +39,7 @@ class ToolUse(NamedTuple):
     response: Any
     has_failed: bool
 
-    def editing(self, *changes: Change) -> Editing:
+    def editing(self, *changes: ToolEdit) -> Editing:
         return Editing(self.moment, self.call_id, list(changes), self.has_failed)
 
     def running(self, goes_on: bool = False) -> Running:
@@ -105,23 +105,23 @@ class PluginHost(HookedHost):
         return answer._asdict()
 
 
-def replacing(path: str, edits: list[Json], old: str, new: str) -> Change:
+def replacing(path: str, edits: list[Json], old: str, new: str) -> ToolEdit:
     """For a tool that replaces strings. `old` and `new` are its names for those."""
-    return Change(path, replacements=tuple((edit[old], edit[new]) for edit in edits))
+    return ToolEdit(path, replacements=tuple((edit[old], edit[new]) for edit in edits))
 
 
-def changes_in_patch(patch: str) -> list[Change]:
+def changes_in_patch(patch: str) -> list[ToolEdit]:
     """For the `apply_patch` of Codex and opencode. A file that is added may exist, and is then written over."""
     changes = []
     _, *parts = PATCH_HEADER.split(patch.replace("\r\n", "\n"))
     for action, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         rows = body.split("\n")
         if action == "Add File":
-            changes.append(Change(path, "".join(f"{row[1:]}\n" for row in rows if row.startswith("+"))))
+            changes.append(ToolEdit(path, "".join(f"{row[1:]}\n" for row in rows if row.startswith("+"))))
         else:
             chunks = (chunk.split("\n") for chunk in re.split(r"(?m)^@@.*", body) if chunk.strip())
             pairs = tuple((_side_of(chunk, "-"), _side_of(chunk, "+")) for chunk in chunks)
-            changes.append(Change(path, replacements=pairs))
+            changes.append(ToolEdit(path, replacements=pairs))
     return changes
 
 

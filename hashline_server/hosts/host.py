@@ -7,7 +7,7 @@ from xxhash import xxh32_hexdigest
 
 from hashline_server.core import messages
 from hashline_server.hosts.events import Agent, Answer, Event
-from hashline_server.hosts.rules import NO_RULES, Place, Rules
+from hashline_server.hosts.rules import NO_RULES, CallSite, Rules
 
 Json = Mapping[str, Any]
 
@@ -35,15 +35,15 @@ class Host:
         """The id under which a hook has announced this MCP call. `folder` is the bridge's own."""
         return None
 
-    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+    def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
         """Who makes an MCP call, as far as that is known without a hook."""
         return None
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         """Gives what the host's files and settings say of its own tools."""
         return NO_RULES
 
-    def binding_rules(self, place: Place, may_skip_hooks: bool) -> Rules:
+    def binding_rules(self, place: CallSite, may_skip_hooks: bool) -> Rules:
         """Gives all that binds a call of our tools: the host's rules, the agent's mode, and the person's guards."""
         rules = self.rules(place)
         if place.agent and place.agent.read_only:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
-from hashline_server.hosts.events import Agent, Change, Event, OurCall, Permission, Shown
+from hashline_server.hosts.events import Agent, Event, LinesShown, OurCall, Permission, ToolEdit
 from hashline_server.hosts.hooked import PluginHost, ToolUse, changes_in_patch, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import existing, folders_between
-from hashline_server.hosts.rules import Place, Rules, Spell, in_any_spelling
+from hashline_server.hosts.rules import CallSite, Rules, Spell, in_any_spelling
 from hashline_server.hosts.settings_files import parsed_settings, settings_in, table_at
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.spelling import real_path
@@ -36,16 +36,16 @@ class Opencode(PluginHost):
             case "bash", _:
                 return use.running()
             case "read", {"type": "file", "path": path, "text": str(text), "lineStart": int(line)}:
-                return Shown(path, line - 1, text.split("\n"))
+                return LinesShown(path, line - 1, text.split("\n"))
             case "write", _:
-                return use.editing(Change(given["filePath"], given["content"]))
+                return use.editing(ToolEdit(given["filePath"], given["content"]))
             case "edit", _:
                 return use.editing(replacing(given["filePath"], [given], "oldString", "newString"))
             case "apply_patch", _:
                 return use.editing(*changes_in_patch(given["patchText"]))
         return OurCall(None) if use.tool.startswith("hashline_") else None
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         """A path that opencode would ask about is left to its own tools, which do ask."""
         agent = place.agent or Agent("")
         if (permissions := agent.permissions) is None:
@@ -60,16 +60,16 @@ class Opencode(PluginHost):
         return Rules([unreadable], [unchangeable], instructions_for=partial(_instructions_for, place))
 
 
-def _instructions_for(place: Place, path: str) -> Iterator[str]:
+def _instructions_for(place: CallSite, path: str) -> Iterator[str]:
     for folder in folders_between(place.working_folder, path):
         yield from existing(folder, INSTRUCTION_FILES)[:1]
 
 
-def own_folder(place: Place) -> str:
+def own_folder(place: CallSite) -> str:
     return f"{place.variables.get('XDG_CONFIG_HOME') or f'{place.home}/.config'}/opencode"
 
 
-def settings_files(place: Place) -> list[str]:
+def settings_files(place: CallSite) -> list[str]:
     """The last has the last word."""
     start = real_path(place.started_in)
     projects = folders_above(f"{start}/", place.worktree or "")[::-1]

@@ -2,7 +2,7 @@
 
 import re
 
-from hashline_server.hosts.events import Agent, Change, Event, OurCall, Shown
+from hashline_server.hosts.events import Agent, Event, LinesShown, OurCall, ToolEdit
 from hashline_server.hosts.hooked import PluginHost, ToolUse, replacing
 
 FOOTER = re.compile(r"\n\n\[[^\n]* Use offset=\d+ to continue\.\]\Z")
@@ -19,9 +19,11 @@ class Pi(PluginHost):
             case "bash", _:
                 return use.running()
             case "read", [{"text": str(text)}]:
-                return Shown(given["path"], max(int(given.get("offset") or 1) - 1, 0), FOOTER.sub("", text).split("\n"))
+                return LinesShown(
+                    given["path"], max(int(given.get("offset") or 1) - 1, 0), FOOTER.sub("", text).split("\n")
+                )
             case "write", _:
-                return use.editing(Change(given["path"], given["content"]))
+                return use.editing(ToolEdit(given["path"], given["content"]))
             case "edit", _:
                 return use.editing(replacing(given["path"], given.get("edits", [given]), "oldText", "newText"))
         return OurCall(None) if use.tool.startswith("mcp__hashline__") else None

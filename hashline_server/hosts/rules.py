@@ -35,7 +35,7 @@ NO_RULES = Rules()
 
 
 @dataclass(frozen=True)
-class Place:
+class CallSite:
     """Where a host runs, and who is calling. It remembers what it finds, so it serves one call."""
 
     home: str

@@ -21,17 +21,17 @@ class Excerpt:
 class Refusal(Exception):
     """A call that was not carried out. `message` names the cause and the next step.
 
-    `claims` has, by path, what the refused operations asked for, so that a repeat can be recognised.
+    `op_keys` has, by path, what the refused operations asked for, so that a repeat can be recognised.
     """
 
     def __init__(
-        self, code: Code, message: str, *excerpts: Excerpt, claims: "Mapping[str, list[str]] | None" = None
+        self, code: Code, message: str, *excerpts: Excerpt, op_keys: "Mapping[str, list[str]] | None" = None
     ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.excerpts = excerpts
-        self.claims = claims or {}
+        self.op_keys = op_keys or {}
 
 
 def completed(code: Code, message: str, changes_files: bool) -> str:

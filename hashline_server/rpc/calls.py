@@ -10,7 +10,7 @@ from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.agents.presence import note_call
 from hashline_server.workspace.checks.telling import with_news
 from hashline_server.workspace.methods.handlers import HANDLERS
-from hashline_server.workspace.replies.delivering import accept_before
+from hashline_server.workspace.replies.accepting_offers import accept_before
 from hashline_server.workspace.replies.reply import refusal_text
 from hashline_server.workspace.state import Caller
 

@@ -23,7 +23,7 @@ MAX_UNREAD_BYTES = 4 * 2**20
 NO_BYTES = bytes(4)
 
 
-class Host(Protocol):
+class DaemonSide(Protocol):
     """The daemon, as a connection needs it."""
 
     workspace: Workspace
@@ -55,7 +55,7 @@ class Speaker(Protocol):
 class Connection(asyncio.Protocol):
     speaker: Speaker
 
-    def __init__(self, host: Host, new_speaker: Callable[["Connection"], Speaker]) -> None:
+    def __init__(self, host: DaemonSide, new_speaker: Callable[["Connection"], Speaker]) -> None:
         self.host, self._new_speaker = host, new_speaker
         self.turns = asyncio.Semaphore(MAX_CALLS_AT_ONCE)  # Few at a time, since each may be as large as a file.
         self._frames = Frames()

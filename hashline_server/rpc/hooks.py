@@ -6,7 +6,7 @@ import msgspec
 
 from hashline_server.hosts.events import Answer
 from hashline_server.hosts.known import HOSTS
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.access.environment import Environment
@@ -35,7 +35,7 @@ async def answer(workspace: Workspace, given: object) -> str:
     if not found:
         return ""
     agent, event = found
-    place = Place(params.home, host.started_in(agent, params.variables), params.variables, agent)
+    place = CallSite(params.home, host.started_in(agent, params.variables), params.variables, agent)
     hook = Hook(workspace, host, agent, place, Environment(search_path=params.search_path, home=params.home))
     said = await hook.answer(event, params.exclusive)
     return "" if said == Answer() else json.dumps(host.output_for(payload, said))

@@ -6,12 +6,12 @@ from typing import Any
 
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.conflicts import conflicts_in
-from hashline_server.core.text.structure import Fault, Findings, NoBlock
+from hashline_server.core.text.structure import DefinitionsFound, Fault, NoBlock
 from hashline_server.core.text.text import Text, with_lf
-from hashline_server.syntax.change import Change
+from hashline_server.syntax.change import Splices
 from hashline_server.syntax.checks import judging
 from hashline_server.syntax.checks.exact import CannotTell
-from hashline_server.syntax.excerpts import Excerpt
+from hashline_server.syntax.excerpts import SourceExcerpt
 from hashline_server.syntax.formatting.comparing import same_runs_by_tree
 from hashline_server.syntax.languages.lookup import BY_NAME
 from hashline_server.syntax.structure.blocks import block_at
@@ -21,19 +21,19 @@ from hashline_server.syntax.structure.nearby import block_nearby, definitions_ar
 from hashline_server.syntax.structure.outline import Outliner
 from hashline_server.syntax.structure.verbatim import verbatim_lines
 from hashline_server.syntax.trees.parser import MissingGrammar, load
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 MAX_GLANCES = 8  # At parts of one text. For a batch that asks more, one parse of the whole is cheaper.
 
 
 class HeldFile:
     def __init__(self, language: str, data: bytes) -> None:
-        self._version = Version(BY_NAME[language], Text(data))
+        self._version = LazyTree(BY_NAME[language], Text(data))
         self._outliner = Outliner()
         self._glances = 0
         self._sides: Conflicted | None = None
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: Splices) -> None:
         if change:
             self._version, self._glances = self._version.after(change), 0
             self._sides = None
@@ -57,7 +57,7 @@ class HeldFile:
             (name, kind, lines.start, lines.stop, depth, top, owner) for name, kind, lines, depth, top, owner in symbols
         ]
 
-    def definitions(self, name: str) -> Findings:
+    def definitions(self, name: str) -> DefinitionsFound:
         if conflicted := self._conflicted():
             return conflicted.definitions(name)
         return definitions_nearby(self._version, name) or definitions_named(self._version, self._outliner, name)
@@ -65,7 +65,7 @@ class HeldFile:
     def faults(self) -> list[Fault]:
         return judging.all_faults(self._version)
 
-    def new_faults(self, change: Change) -> list[Fault]:
+    def new_faults(self, change: Splices) -> list[Fault]:
         old = self._version
         self.apply(change)
         return judging.new_faults(old, change, self._version)
@@ -103,17 +103,17 @@ class Answers:
     def drop(self, path: str) -> None:
         self._files.pop(path, None)
 
-    def are_harmless(self, language: str, excerpts: list[Excerpt]) -> bool:
+    def are_harmless(self, language: str, excerpts: list[SourceExcerpt]) -> bool:
         with suppress(CannotTell):
             return all(judging.is_valid_excerpt(BY_NAME[language], data) for pair in excerpts for data in pair[::-1])
         return False
 
     def same_runs(self, language: str, old: bytes, new: bytes, lines: Gap) -> list[Gap]:
-        before, after = (Version(BY_NAME[language], Text(with_lf(data))) for data in (old, new))
+        before, after = (LazyTree(BY_NAME[language], Text(with_lf(data))) for data in (old, new))
         return same_runs_by_tree(before, after, lines)
 
     def about(
-        self, path: str, language: str, data: bytes | None, changes: list[Change], method: str, *args: Any
+        self, path: str, language: str, data: bytes | None, changes: list[Splices], method: str, *args: Any
     ) -> Any:
         """Asks a method of the `HeldFile` that has `data`, or else is held already, after these changes."""
         if data is not None:

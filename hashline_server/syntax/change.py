@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hashline_server.core.text.text import Splice, Text, common_prefix, common_suffix, with_lf
+from hashline_server.core.text.text import LineSplice, Text, common_prefix, common_suffix, with_lf
 
 # More splices than this are taken as one.
 MAX_PARTS = 1000
 
 
-class Part(NamedTuple):
-    """A `Splice`: lines `start` up to `stop` give way to `data`."""
+class ByteSplice(NamedTuple):
+    """A `LineSplice`: lines `start` up to `stop` give way to `data`."""
 
     start: int
     stop: int
@@ -28,13 +28,13 @@ class Part(NamedTuple):
 
 
 # In order, and numbered as in the old text.
-Change = list[Part]
+Splices = list[ByteSplice]
 
 
-def change_between(old: Text, new: Text, splices: Sequence[Splice] = ()) -> Change:
+def change_between(old: Text, new: Text, splices: Sequence[LineSplice] = ()) -> Splices:
     """The splices, if they are given and add up, keep apart what would be one wide part."""
     if 1 < len(splices) <= MAX_PARTS:
-        parts = [Part(splice.start, splice.stop, b"".join(splice.lines)) for splice in splices]
+        parts = [ByteSplice(splice.start, splice.stop, b"".join(splice.lines)) for splice in splices]
         added_bytes = sum(len(part.data) - len(old.span(part.start, part.stop)) for part in parts)
         added_lines = sum(part.growth for part in parts)
         if (added_bytes, added_lines) == (len(new.data) - len(old.data), new.line_count - old.line_count):
@@ -42,15 +42,15 @@ def change_between(old: Text, new: Text, splices: Sequence[Splice] = ()) -> Chan
     return [] if old.data == new.data else [_difference(old, new)]
 
 
-def changed_lines(change: Change) -> tuple[range, range]:
+def changed_lines(change: Splices) -> tuple[range, range]:
     """From the first changed line to the last, before and after."""
     start, stop = change[0].start, change[-1].stop
     return range(start, stop), range(start, stop + sum(part.growth for part in change))
 
 
-def _difference(old: Text, new: Text) -> Part:
+def _difference(old: Text, new: Text) -> ByteSplice:
     if not old.data:
-        return Part(0, 1, new.data)
+        return ByteSplice(0, 1, new.data)
     prefix = common_prefix(old.data, new.data)
     # Whether a CR ends a line depends on the byte after it.
     start = old.line_at(prefix - old.data.endswith(b"\r", 0, prefix))
@@ -59,7 +59,7 @@ def _difference(old: Text, new: Text) -> Part:
     stop = old.line_at(end)
     while stop < old.line_count and not (old.offset(stop) >= end and _starts_a_line(new, old.offset(stop) + growth)):
         stop += 1
-    return Part(start, stop, new.data[offset : old.offset(stop) + growth])
+    return ByteSplice(start, stop, new.data[offset : old.offset(stop) + growth])
 
 
 def _starts_a_line(text: Text, offset: int) -> bool:

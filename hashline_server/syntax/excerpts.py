@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from hashline_server.core.text.indentation import indent_of
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.change import Change, Part
-from hashline_server.syntax.languages.language import Check, Language
+from hashline_server.syntax.change import ByteSplice, Splices
+from hashline_server.syntax.languages.language import Language, SyntaxAuthority
 
 # How many lines an excerpt may reach either way: if it must, and to take in one more level of nesting.
 REACH, EASY_REACH = 400, 30
@@ -30,7 +30,7 @@ CONTINUES = re.compile(rb"[ \t]*(?:[)\]{}>.?:|&+=,]|</|/>|(?:else|catch|finally|
 SPECIAL_IN_STRINGS = re.compile(rb"[{}\\]")
 
 
-class Excerpt(NamedTuple):
+class SourceExcerpt(NamedTuple):
     old: bytes
     new: bytes
 
@@ -43,27 +43,27 @@ class Cut(NamedTuple):
     tail: bytes = b""
 
 
-def excerpts_of(language: Language, old: Text, change: Change) -> list[Excerpt] | None:
+def excerpts_of(language: Language, old: Text, change: Splices) -> list[SourceExcerpt] | None:
     if not language.has_excerpts or len(change) > MAX_PARTS or not old.data or old.ending == b"\r":
         return None
-    cutter = _python_cut if language.check is Check.PYTHON else _framed_cut
-    found: list[tuple[Part, Cut]] = []
+    cutter = _python_cut if language.check is SyntaxAuthority.PYTHON else _framed_cut
+    found: list[tuple[ByteSplice, Cut]] = []
     for part in change:
         while (cut := cutter(old, part)) and found and cut.lines.start < found[-1][1].lines.stop:
             earlier, _ = found.pop()
-            part = Part(earlier.start, part.stop, earlier.data + old.span(earlier.stop, part.start) + part.data)
+            part = ByteSplice(earlier.start, part.stop, earlier.data + old.span(earlier.stop, part.start) + part.data)
         if not cut or _may_be_in_a_string(language, old, part, cut):
             return None
         found.append((part, cut))
     return [_excerpt(old, part, cut) for part, cut in found]
 
 
-def _excerpt(old: Text, part: Part, cut: Cut) -> Excerpt:
+def _excerpt(old: Text, part: ByteSplice, cut: Cut) -> SourceExcerpt:
     above, below = cut.head + old.span(cut.lines.start, part.start), old.span(part.stop, cut.lines.stop) + cut.tail
-    return Excerpt(above + old.span(part.start, part.stop) + below, above + part.data + below)
+    return SourceExcerpt(above + old.span(part.start, part.stop) + below, above + part.data + below)
 
 
-def _python_cut(text: Text, part: Part) -> Cut | None:
+def _python_cut(text: Text, part: ByteSplice) -> Cut | None:
     """From a statement that is indented no more than what follows it, to the next that is no deeper than the change."""
     if part.stop - part.start > REACH or part.data.count(b"\n") > REACH:
         return None
@@ -89,7 +89,7 @@ def _python_cut(text: Text, part: Part) -> Cut | None:
     return Cut(range(start, stop), tail=following[: indent_of(following)] + stand_in)
 
 
-def _framed_cut(text: Text, part: Part) -> Cut | None:
+def _framed_cut(text: Text, part: ByteSplice) -> Cut | None:
     """The items that hold or adjoin the change, within the first and last lines of all that is around them."""
     if part.stop - part.start > REACH or part.data.count(b"\n") > REACH:
         return None
@@ -144,7 +144,7 @@ def _closers(data: bytes, offset: int, level: int) -> list[bytes]:
     return lines
 
 
-def _may_be_in_a_string(language: Language, text: Text, part: Part, cut: Cut) -> bool:
+def _may_be_in_a_string(language: Language, text: Text, part: ByteSplice, cut: Cut) -> bool:
     """Code in a string or comment reads like any other, but breaks in other ways.
 
     Only a change that has such a way needs the quotes of the whole text counted.
@@ -164,7 +164,7 @@ def _may_be_in_a_string(language: Language, text: Text, part: Part, cut: Cut) ->
     return False
 
 
-def _floor(text: Text, part: Part) -> int:
+def _floor(text: Text, part: ByteSplice) -> int:
     """The least indentation in the change, or else that of the code below it."""
     changed = [line for line in text.lines(part.start, part.stop) + part.data.splitlines() if line.strip()]
     below = (indent_of(line) for _, line in _code_from(text, part.stop, 1))

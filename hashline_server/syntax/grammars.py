@@ -9,17 +9,17 @@ from typing import Any, ParamSpec, TypeVar
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.layout.matching import same_runs
 from hashline_server.core.layout.reading import by_words
-from hashline_server.core.text.structure import Fault, Findings, NoBlock, Symbol
-from hashline_server.core.text.text import Splice, Text, with_lf
+from hashline_server.core.text.structure import DefinitionsFound, Fault, NoBlock, Symbol
+from hashline_server.core.text.text import LineSplice, Text, with_lf
 from hashline_server.syntax.change import change_between
 from hashline_server.syntax.excerpts import excerpts_of
 from hashline_server.syntax.formatting.candidates import lines_to_read, may_hold_layout
-from hashline_server.syntax.languages.language import Check, Language
+from hashline_server.syntax.languages.language import Language, SyntaxAuthority
 from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.syntax.workers.asking import Asker
 from hashline_server.syntax.workers.limits import Limits
 from hashline_server.syntax.workers.messages import Failure
-from hashline_server.syntax.workers.pool import Pool
+from hashline_server.syntax.workers.pool import WorkerPool
 
 # Edits of a larger text are not judged.
 CHECKED_BYTES = 1 << 20
@@ -35,7 +35,7 @@ class TreeSitterGrammars:
 
     def __init__(self, limits: Limits | None = None, is_shared: Callable[[], bool] = lambda: False) -> None:
         limits = limits or Limits()
-        self._pool = Pool(limits, is_shared)
+        self._pool = WorkerPool(limits, is_shared)
         self._asker = Asker(self._pool, limits)
         self._threads = ThreadPoolExecutor(MAX_THREADS, "grammars")
 
@@ -58,16 +58,16 @@ class TreeSitterGrammars:
             Symbol(name, kind, range(row, stop), depth, top, owner) for name, kind, row, stop, depth, top, owner in rows
         ]
 
-    def definitions(self, path: str, text: Text, name: str) -> Findings | None:
+    def definitions(self, path: str, text: Text, name: str) -> DefinitionsFound | None:
         """Returns what the text has of a name such as `total` or `Cart.total`, or None if it cannot be parsed."""
         found = self._ask(path, text, "definitions", name)
-        return found if isinstance(found, Findings) else None
+        return found if isinstance(found, DefinitionsFound) else None
 
     def faults(self, path: str, text: Text) -> list[Fault] | None:
         found = self._ask(path, text, "faults") if _checked_language(path, text) else None
         return found if isinstance(found, list) else None
 
-    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
+    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[LineSplice] = ()) -> list[Fault] | None:
         language = _checked_language(path, new)
         if language is None or max(len(old.data), len(new.data)) > CHECKED_BYTES:
             return None
@@ -125,4 +125,4 @@ class TreeSitterGrammars:
 
 def _checked_language(path: str, text: Text) -> Language | None:
     language = language_of(path, text.data)
-    return language if language and (language.check is not Check.NOBODY or language.checks_embedded) else None
+    return language if language and (language.check is not SyntaxAuthority.NOBODY or language.checks_embedded) else None

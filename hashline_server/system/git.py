@@ -30,7 +30,7 @@ MAX_REMEMBERED = 64
 _tracked_though_ignored: dict[str, tuple[object, float, list[str]]] = {}
 
 
-class Status(NamedTuple):
+class GitStatus(NamedTuple):
     """`head` is None before the first commit. The paths are absolute, and an `ignored` one may be a folder's."""
 
     head: str | None
@@ -67,7 +67,7 @@ class Content(NamedTuple):
     is_link: bool = False
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """Anything but a folder in a commit: git's mode, such as `100644`, and the name of its object."""
 
     mode: str
@@ -87,7 +87,7 @@ class Git:
         self._program, self.worktree, self._umask = program, worktree, umask
         self._git_folder, self._zeros = git_folder, ""
 
-    async def status(self) -> Status:
+    async def status(self) -> GitStatus:
         flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
         head, changed, untracked, ignored = None, [], [], []
         rows = await self.run("status", *flags, "--untracked-files=all", "--ignored=matching")
@@ -100,7 +100,7 @@ class Git:
                 changed.append(f"{self.worktree}/{row.split(' ', 8 if row[0] == '1' else 10)[-1]}")
             elif row.startswith("# branch.oid ") and not row.endswith("(initial)"):
                 head = row.rpartition(" ")[2]
-        return Status(head, changed, untracked, ignored)
+        return GitStatus(head, changed, untracked, ignored)
 
     async def index(self) -> Index:
         listing = await self.run("ls-files", "-z", "-v")
@@ -225,9 +225,9 @@ class Git:
                 return [(name, f"{name}^") if name == "REVERT_HEAD" else (f"{name}^", name)]
         return []
 
-    async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, Entry]:
+    async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
         listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)
-        return {path: Entry(mode, name) for (mode, _, name), path in listed}
+        return {path: TreeEntry(mode, name) for (mode, _, name), path in listed}
 
     async def tracked_though_ignored(self) -> list[str]:
         """Their absolute paths. The answer is kept for a moment, while the index and the top .gitignore stay."""

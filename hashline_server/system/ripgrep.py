@@ -40,7 +40,7 @@ class Query(NamedTuple):
         return [*flags, "--regexp", as_ripgrep_takes_it(pattern, self.multiline)]
 
 
-class Walk(NamedTuple):
+class FileWalk(NamedTuple):
     """The files below `targets`, or only those with such `names`. A target itself is never passed over."""
 
     targets: Sequence[str]
@@ -77,7 +77,7 @@ class Ripgrep:
     def __init__(self, program: str | None) -> None:
         self._program = program
 
-    async def hits(self, query: Query, walk: Walk, most_each: int) -> AsyncGenerator[tuple[str, Hit]]:
+    async def hits(self, query: Query, walk: FileWalk, most_each: int) -> AsyncGenerator[tuple[str, Hit]]:
         arguments = [*PLACES_ONLY, *query.arguments(), f"--max-count={most_each}", *walk.arguments()]
         async with aclosing(self._rows(arguments)) as rows:
             async for path, numbers in rows:
@@ -88,7 +88,7 @@ class Ripgrep:
         arguments = [*PLACES_ONLY, *query.arguments(), f"--max-count={most}", "--encoding=none", "--text", "-"]
         return [_hit(numbers) async for _, numbers in self._rows(arguments, data)]
 
-    async def counts(self, query: Query, walk: Walk) -> dict[str, int]:
+    async def counts(self, query: Query, walk: FileWalk) -> dict[str, int]:
         """The number of matching lines in each file that has any."""
         if query.multiline:  # `--count` would then count matches, and not their lines.
             rows = self._rows([*PLACES_ONLY, *query.arguments(), *walk.arguments()])
@@ -96,13 +96,13 @@ class Ripgrep:
         rows = self._rows(["--count", "--with-filename", *query.arguments(), *walk.arguments()])
         return {path: int(numbers[0]) async for path, numbers in rows}
 
-    async def files(self, walk: Walk, query: Query | None = None) -> list[str]:
+    async def files(self, walk: FileWalk, query: Query | None = None) -> list[str]:
         """Returns all the files, or only those that have a match."""
         wanted = ["--files-with-matches", *query.arguments()] if query else ["--files"]
         listing = b"".join([chunk async for chunk in self._run([*wanted, *walk.arguments()])])
         return os.fsdecode(listing).split("\0")[:-1]
 
-    async def has_files(self, walk: Walk) -> bool:
+    async def has_files(self, walk: FileWalk) -> bool:
         async with aclosing(self._run(["--files", *walk.arguments()])) as output:
             return await anext(output, None) is not None
 

@@ -26,7 +26,7 @@ from hashline_server.workspace.files.documents import Documents
 from hashline_server.workspace.files.locks import Locks
 from hashline_server.workspace.recovery.kept_copies import KeptCopies
 from hashline_server.workspace.recovery.recovery import Recovery
-from hashline_server.workspace.servers.pool import Pool
+from hashline_server.workspace.servers.pool import ServerPool
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session, Sessions
 from hashline_server.workspace.sessions.tickets import Tickets
@@ -53,7 +53,7 @@ class Workspace:
         self.recovery.recover()
         self.fates = Fates(store.history, self.tell_editors_of)
         self.chronicle = Chronicle(store, self.tell_editors_of)
-        self.servers = Pool(Consent(locations.consent), disk, self.buffers, self.grammars)
+        self.servers = ServerPool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
         self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
@@ -73,8 +73,8 @@ class Workspace:
                 yield
             finally:
                 async for path in paced(paths):
-                    if entry := self.documents.peek(path):
-                        self.sessions.tell_of_losses(path, entry.document)
+                    if cached := self.documents.peek(path):
+                        self.sessions.tell_of_losses(path, cached.document)
                     self.documents.save(path, session)
                     if is_use:
                         self.activity.note_use(path)
@@ -89,12 +89,12 @@ class Workspace:
 
     def note_presence(self, path: str, exists: bool, removed_by: str | None = None) -> None:
         """Tells sessions once that a file has gone."""
-        if entry := self.documents.peek(path):
-            if not exists and not entry.is_known_missing:
-                entry.document.lose_all_lines(removed_by)
-                entry.removed_by = removed_by
-            entry.is_known_missing = not exists
-            self.sessions.tell_of_losses(path, entry.document)
+        if cached := self.documents.peek(path):
+            if not exists and not cached.is_known_missing:
+                cached.document.lose_all_lines(removed_by)
+                cached.removed_by = removed_by
+            cached.is_known_missing = not exists
+            self.sessions.tell_of_losses(path, cached.document)
 
 
 class Output(NamedTuple):

@@ -13,7 +13,7 @@ from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.chronicle.judging import judge_layout
-from hashline_server.workspace.looks import findings
+from hashline_server.workspace.looks import editor_diagnostics
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.commits import watch_for_commits
@@ -93,11 +93,11 @@ class Upkeep:
             used, suspected = workspace.activity.take()
             watch_for_commits(workspace, self._watcher, used, suspected)
             async for path in paced(used):
-                if entry := workspace.documents.peek(path):
+                if cached := workspace.documents.peek(path):
                     self._watcher.watch(path)
                     # With no text at all in the store, a crash would leave nothing to compare with.
-                    is_early = not workspace.locks.is_held(path) and entry.saved_text_clock is None
-                    if is_early and len(entry.document.text.data) <= MAX_EARLY_SAVE_BYTES:
+                    is_early = not workspace.locks.is_held(path) and cached.saved_text_version is None
+                    if is_early and len(cached.document.text.data) <= MAX_EARLY_SAVE_BYTES:
                         workspace.documents.save_text(path)
                         workspace.store.flush_if_long()
             self._unsaved |= dict.fromkeys(used + suspected)
@@ -116,9 +116,9 @@ class Upkeep:
                 if path in workspace.buffers or workspace.documents.get(path):
                     file = await look(workspace, path, workspace.new_guard())
                     workspace.note_presence(path, file.exists)
-                    await findings.publish(workspace, file)
+                    await editor_diagnostics.publish(workspace, file)
                 else:
-                    findings.withdraw(workspace, path)
+                    editor_diagnostics.withdraw(workspace, path)
             except Refusal:
                 pass  # Whoever asks for the file next is told why.
             except Exception as error:
@@ -159,12 +159,12 @@ class Upkeep:
 
     async def _release_memory(self) -> None:
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
-        chronicle.close(lambda run: not (run.is_claimed or run.unjudged))
+        chronicle.close(lambda entry: not (entry.is_claimed or entry.unjudged))
         for worktree in [worktree for worktree in surveys if not chronicle.claims.commands_in(worktree)]:
             if not surveys[worktree].is_worth_keeping:
                 del surveys[worktree]
         if not chronicle.claims:
-            chronicle.first_sights.clear()
+            chronicle.first_snapshots.clear()
             chronicle.edited_meanwhile.clear()
             chronicle.forgotten_at.clear()
         self._workspace.store.flush()

@@ -6,7 +6,7 @@ import secrets
 import pytest
 
 from hashline_server.hosts.copilot import settings
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from tests.support.claude import NamedHost
 from tests.support.hosts import APPLIED
 
@@ -113,6 +113,6 @@ def test_what_it_has_viewed_counts_as_seen_and_a_patch_is_guarded(put, send):
 )
 def test_an_administrators_rules_leave_only_what_they_allow(root, put, monkeypatch, permissions, readable):
     monkeypatch.setattr(settings, "MANAGED_FILES", [str(put("../managed.json", {"permissions": permissions}))])
-    rules = settings.path_rules(Place(str(root.parent), str(root), {})).unreadable
+    rules = settings.path_rules(CallSite(str(root.parent), str(root), {})).unreadable
     names = ["a.txt", "src/a.txt", "src/keys/a.txt"]
     assert [name for name in names if not any(rule(str(root / name)) for rule in rules)] == readable.split()

@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from hashline_server.hosts.events import Change
+from hashline_server.hosts.events import ToolEdit
 from hashline_server.hosts.hooked import changes_in_patch
 from hashline_server.hosts.known import HOSTS
 from tests.support.claude import NamedHost
@@ -189,10 +189,10 @@ def test_a_patch_names_each_file_that_it_touches():
     rows = ["*** Add File: new é.txt", "+a", "+", "*** Delete File: old.txt", "*** Update File: a.txt"]
     rows += ["*** Move to: b.txt", "@@ def f():", " same", "-x", "+*** Add File: not one"]
     assert changes_in_patch("\r\n".join(["*** Begin Patch", *rows, "*** End Patch"])) == [
-        Change("new é.txt", "a\n\n"),
-        Change("old.txt"),
-        Change("a.txt"),
-        Change("b.txt", replacements=(("same\nx\n", "same\n*** Add File: not one\n"),)),
+        ToolEdit("new é.txt", "a\n\n"),
+        ToolEdit("old.txt"),
+        ToolEdit("a.txt"),
+        ToolEdit("b.txt", replacements=(("same\nx\n", "same\n*** Add File: not one\n"),)),
     ]
 
 

@@ -217,12 +217,12 @@ def test_positions_hold_with_emoji_and_crlf(new_editor, agent, file, encoding):
 
 
 @pytest.mark.parametrize(("at", "typed", "kept"), [(2, "x\n", 2), (3, "\nx", 1)])
-def test_a_line_typed_beside_its_twin_leaves_the_anchor_where_it_was(editor, agent, file, at, typed, kept):
+def test_a_line_typed_beside_its_duplicate_leaves_the_anchor_where_it_was(editor, agent, file, at, typed, kept):
     file.write_bytes(b"a\nx\nb\n")
     editor.open("a.txt")
-    twin = agent.read("a.txt").anchors[1]
+    duplicate = agent.read("a.txt").anchors[1]
     editor.type("a.txt", at, typed)
-    assert agent.read("a.txt").anchors.index(twin) == kept
+    assert agent.read("a.txt").anchors.index(duplicate) == kept
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -6,7 +6,7 @@ import pytest
 
 from hashline_server.core.text.text import Text
 from hashline_server.syntax.languages.lookup import language_of
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 from hashline_server.syntax.workers.pool import HELD_BYTES, HELD_FILES
 
 FUNCTION = b"def f():\n    pass\n"
@@ -37,7 +37,7 @@ def test_a_reparse_answers_as_a_fresh_parse(grammars, sample):
         if fresh[-1]:
             # Recovery from an error may take another way, but the error must be seen.
             assert grammars.faults(path, new), new.data
-        if Version(language_of(path), new).raw.root.has_error:
+        if LazyTree(language_of(path), new).raw.root.has_error:
             continue
         # Not always, so that changes also pile up unparsed.
         if rng.random() < 0.5:

@@ -5,7 +5,7 @@ import pytest
 from hashline_server.core.text.structure import NoBlock
 from hashline_server.core.text.text import Text
 from hashline_server.syntax.languages.defining_lines import may_define
-from hashline_server.syntax.languages.language import Check
+from hashline_server.syntax.languages.language import SyntaxAuthority
 from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.syntax.languages.table import LANGUAGES
 from tests.syntax.samples import SAMPLES
@@ -50,7 +50,7 @@ def test_every_entry_is_found_by_its_name(grammars, sample):
 @each_ending
 def test_valid_code_has_no_faults(grammars, sample, endings):
     language = language_of(sample.path)
-    is_checked = language.check is not Check.NOBODY or language.checks_embedded
+    is_checked = language.check is not SyntaxAuthority.NOBODY or language.checks_embedded
     assert grammars.faults(sample.path, sample.text(*endings)) == ([] if is_checked else None)
 
 

@@ -8,7 +8,7 @@ from hashline_server.syntax.structure.blocks import block_at
 from hashline_server.syntax.structure.nearby import block_nearby, definitions_around, verbatim_nearby
 from hashline_server.syntax.structure.outline import Outliner
 from hashline_server.syntax.structure.verbatim import verbatim_lines
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 FILLERS = {
     "a.py": "def f{n}():\n    return {n}\n\n\n",
@@ -26,13 +26,13 @@ def among_others(path, code, ending="\n"):
 
 
 def answers_checked_against_the_whole(path, text, lines):
-    whole, answered = Version(language_of(path), text), 0
+    whole, answered = LazyTree(language_of(path), text), 0
     outline = Outliner().outline(whole)
     for line in lines:
-        assert block_nearby(Version(whole.language, text), line) in (None, block_at(whole, Outliner(), line))
+        assert block_nearby(LazyTree(whole.language, text), line) in (None, block_at(whole, Outliner(), line))
         near = range(line, min(line + 3, text.line_count))
-        assert verbatim_nearby(Version(whole.language, text), near) in (None, verbatim_lines(whole, near))
-        if (found := definitions_around(Version(whole.language, text), [line])) is not None:
+        assert verbatim_nearby(LazyTree(whole.language, text), near) in (None, verbatim_lines(whole, near))
+        if (found := definitions_around(LazyTree(whole.language, text), [line])) is not None:
             assert found == [symbol for symbol in outline if symbol.top <= line < symbol.lines.stop]
             answered += 1
     return answered
@@ -44,7 +44,7 @@ def test_an_ordinary_definition_needs_no_parse_of_the_whole_file(path, ending):
     text, lines = among_others(path, FILLERS[path].format(n=9999), ending)
     lines = [0, *lines, text.line_count - 1]
     assert answers_checked_against_the_whole(path, text, lines) == len(lines)
-    assert any(block_nearby(Version(language_of(path), text), line) for line in lines)
+    assert any(block_nearby(LazyTree(language_of(path), text), line) for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -67,4 +67,4 @@ def test_a_line_that_only_looks_like_the_start_of_an_item_misleads_nobody(path, 
 
 def test_the_lines_of_a_string_are_found_without_a_parse_of_the_whole_file():
     text, lines = among_others("a.py", 'def f():\n    """Doc\n    string."""\n    return """\n  kept\n"""\n\n\n')
-    assert verbatim_nearby(Version(language_of("a.py"), text), lines) == {lines[4], lines[5]}
+    assert verbatim_nearby(LazyTree(language_of("a.py"), text), lines) == {lines[4], lines[5]}

@@ -15,7 +15,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.syntax.grammars import TreeSitterGrammars
 from hashline_server.syntax.workers.limits import Limits
 from hashline_server.syntax.workers.messages import Failure
-from hashline_server.syntax.workers.pool import MAX_WORKERS, Pool
+from hashline_server.syntax.workers.pool import MAX_WORKERS, WorkerPool
 from tests.support.daemons import Daemon, wait_for
 from tests.support.stores import configure
 
@@ -165,7 +165,7 @@ def test_a_started_check_goes_on_while_the_loop_is_blocked(rig):
 
 
 def test_a_later_call_goes_ahead_of_a_waiting_batch():
-    pool, order = Pool(Limits(), lambda: False), []
+    pool, order = WorkerPool(Limits(), lambda: False), []
 
     def take_turn(number):
         lease = pool.lease("a.py", wants_holder=False)

@@ -115,7 +115,7 @@ def test_a_line_that_loses_trailing_space_need_not_be_seen_again(agent, seen):
 
 
 def functions(formatted):
-    """A formatter changes the indentation, quotes and wrapping of every line. Each body has twins."""
+    """A formatter changes the indentation, quotes and wrapping of every line. Each body has duplicates."""
     if formatted:
         body = '  log(\n    "step",\n    value{n},\n  );\n  check();\n  return result{n};\n'
         return "".join(f"function f{n}() {{\n{body.format(n=n)}}}\n\n" for n in range(40))
@@ -124,7 +124,7 @@ def functions(formatted):
 
 
 @pytest.mark.parametrize("restarts", [False, True], ids=["running on", "while no daemon ran"])
-@pytest.mark.parametrize("offset", [2, 3, 4], ids=["a wrapped line", "a twin", "a unique line"])
+@pytest.mark.parametrize("offset", [2, 3, 4], ids=["a wrapped line", "a duplicate", "a unique line"])
 def test_a_refusal_shows_its_line_after_a_reformat(launch, root, put, offset, restarts):
     daemon = launch()
     put("a.js", functions(formatted=False))

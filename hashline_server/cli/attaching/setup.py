@@ -12,8 +12,8 @@ from hashline_server.cli.attaching.skipped_hooks import remarks_on_hooks
 from hashline_server.cli.attaching.targets import path_faults, shortened, target_for, this_project
 from hashline_server.cli.command import DONE, REFUSED, WrongCall
 from hashline_server.hosts.setup import originals
-from hashline_server.hosts.setup.attachment import Attachment, FileChange, Obstacle
-from hashline_server.hosts.setup.pieces import SIGNATURE, Server
+from hashline_server.hosts.setup.attachment import Attachment, ConfigChange, Obstacle
+from hashline_server.hosts.setup.pieces import SIGNATURE, ServerEntry
 from hashline_server.hosts.setup.recipe import Recipe, Target
 from hashline_server.hosts.setup.recipes import RECIPES
 from hashline_server.protocol.locations import Locations
@@ -65,7 +65,7 @@ def _attach(recipe: Recipe, target: Target, is_dry_run: bool) -> list[str]:
     if target.env:
         lines.append(f"It uses the daemon in {locations.home}, as HASHLINE_HOME says now.")
     for server in pieces:
-        if isinstance(server, Server) and attachment.has_another(server):
+        if isinstance(server, ServerEntry) and attachment.has_another(server):
             lines.append(f"Your own server `hashline` in {server.path} stays, in place of ours.")
     if not any(map(shutil.which, recipe.commands)):
         lines.append(f"`{recipe.commands[0]}` is not on the PATH. {recipe.title} will find these files when it runs.")
@@ -92,7 +92,7 @@ def _scope(target: Target) -> str:
     return f"for {target.project}" if target.project else "for all your projects"
 
 
-def _described(changes: list[FileChange], is_dry_run: bool) -> Iterator[str]:
+def _described(changes: list[ConfigChange], is_dry_run: bool) -> Iterator[str]:
     for path, old, new in changes:
         verb = {(False, True): "create", (True, False): "delete"}.get((old is not None, new is not None), "change")
         yield f"Would {verb} {path}" if is_dry_run else f"{verb.capitalize()}d {path}"

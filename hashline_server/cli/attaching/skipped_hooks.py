@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from hashline_server.hosts.known import HOSTS
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.setup.recipes import RECIPES
 from hashline_server.protocol.locations import Locations
 from hashline_server.system.settings import SettingsFile
 
 
-def remarks_on_hooks(host: str, place: Place) -> Iterator[str]:
+def remarks_on_hooks(host: str, place: CallSite) -> Iterator[str]:
     recipe = RECIPES[host]
     may_skip = SettingsFile(Locations().settings).last_valid().skipHostHooks
     hooks = HOSTS[host].rules(place).skipped_hooks

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hashline_server.client.project import is_too_wide, project_root
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.setup.recipe import Target
 from hashline_server.protocol.hosts import host_variables
 from hashline_server.protocol.locations import Locations
@@ -22,7 +22,7 @@ def this_project() -> str | None:
 
 def target_for(host: str, project: str | None, is_exclusive: bool) -> Target:
     """A project's files are for other machines too, so they leave hashline and its folder to the environment."""
-    place = Place(os.path.abspath(os.path.expanduser("~")), os.getcwd(), host_variables())
+    place = CallSite(os.path.abspath(os.path.expanduser("~")), os.getcwd(), host_variables())
     if project:
         return Target(host, place, project, ["hashline"], {}, is_exclusive)
     env = {"HASHLINE_HOME": Locations().home} if os.environ.get("HASHLINE_HOME") else {}

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from hashline_server.cli import terminal
 from hashline_server.cli.command import DONE, REFUSED
 from hashline_server.cli.committing import options
-from hashline_server.cli.committing.git_process import Change, Entry
+from hashline_server.cli.committing.git_process import Entry, TreeChange
 from hashline_server.cli.committing.index import IndexUpdate
 from hashline_server.cli.committing.repository import INTERRUPTS, Repository
 from hashline_server.cli.committing.scratch import Scratch, is_file, scratch_folder
@@ -109,7 +109,7 @@ class _Commit:
                 Code.E_IO, f"A hook has staged {links[0]}, which git ignores, and which is only a link there."
             )
         scratch.hand_over([commit])
-        staged = {file["name"]: Change(file["indexed"], file["staged"]) for file in self._prepared["files"]}
+        staged = {file["name"]: TreeChange(file["indexed"], file["staged"]) for file in self._prepared["files"]}
         real.move_to(commit, subject, IndexUpdate(staged, by_hooks, real.no_object, self._folder).apply)
         branch = (real.branch or "detached HEAD").removeprefix("refs/heads/")
         return "\n".join([f"[{branch} {short}] {subject}", *filter(None, counts)])

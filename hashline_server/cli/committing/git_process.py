@@ -16,7 +16,7 @@ NO_MODE = "000000"
 Entry = str | None  # A path's mode and object, as in `100644 e69de29…`, or None if it is absent.
 
 
-class Change(NamedTuple):
+class TreeChange(NamedTuple):
     old: Entry
     new: Entry
 
@@ -52,14 +52,14 @@ class Git(NamedTuple):
         """Gives the items of a command that was given `-z`."""
         return os.fsdecode(self.run(*words)).split("\0")[:-1]
 
-    def changes(self, command: str, *words: str) -> dict[str, Change]:
+    def changes(self, command: str, *words: str) -> dict[str, TreeChange]:
         """Gives what `diff-index` or `diff-tree` finds, by path. Raises Refusal if a file has a conflict."""
         items, changes = self.items(command, "-r", "-z", "--no-renames", "--ignore-submodules=none", *words), {}
         for fields, path in zip(items[::2], items[1::2], strict=True):
             old_mode, new_mode, old_name, new_name, status = fields.removeprefix(":").split()
             if status == "U":
                 raise Refusal(Code.E_ACCESS, f"{path} has a conflict in git. Resolve that first.")
-            changes[path] = Change(_entry(old_mode, old_name), _entry(new_mode, new_name))
+            changes[path] = TreeChange(_entry(old_mode, old_name), _entry(new_mode, new_name))
         return changes
 
     def set_entries(self, entries: Mapping[str, Entry], no_object: str) -> None:

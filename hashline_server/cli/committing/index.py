@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hashline_server.cli import terminal
-from hashline_server.cli.committing.git_process import Change, Entry, Git
+from hashline_server.cli.committing.git_process import Entry, Git, TreeChange
 from hashline_server.cli.committing.scratch import is_file
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
@@ -15,8 +15,8 @@ PATHS_PER_COMMAND = 500
 class IndexUpdate(NamedTuple):
     """`staged` has each file of the work as the index had it, and with the work on top of that."""
 
-    staged: Mapping[str, Change]
-    by_hooks: Mapping[str, Change]  # From what was to be committed to what was.
+    staged: Mapping[str, TreeChange]
+    by_hooks: Mapping[str, TreeChange]  # From what was to be committed to what was.
     no_object: str
     folder: str  # For files of its own.
 
@@ -31,7 +31,7 @@ class IndexUpdate(NamedTuple):
             entries[path] = change.new if entries[path] in change else self._merged(git, path, entries[path], change)
         git.set_entries(entries, self.no_object)
 
-    def _merged(self, git: Git, path: str, staged: Entry, change: Change) -> Entry:
+    def _merged(self, git: Git, path: str, staged: Entry, change: TreeChange) -> Entry:
         """Gives a staged file with what a hook made of it. Where the two clash, what is staged stays."""
         versions = [entry.split() for entry in (staged, *change) if entry and is_file(entry)]
         if len(versions) == 3:

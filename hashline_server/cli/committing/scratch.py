@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from hashline_server.cli.committing.git_process import NO_HOOKS, Change, Entry, Git
+from hashline_server.cli.committing.git_process import NO_HOOKS, Entry, Git, TreeChange
 from hashline_server.cli.committing.repository import Repository
 
 # Waits for its stdin to close, which happens however this command ends. `rm` and `chmod -R` follow no link.
@@ -69,7 +69,7 @@ class Scratch:
         git = Git(self._checkout, {**self.git.variables, **places}).with_index(f"{self.git_folder}/index")
         subprocess.run(["sh", "-c", '"$0"', hook], cwd=git.folder, env=git.environment(), stdin=subprocess.DEVNULL)
 
-    def take_rewrites(self) -> dict[str, Change]:
+    def take_rewrites(self) -> dict[str, TreeChange]:
         """Gives what hooks have done to the checked-out files since this was last asked."""
         if not self._last_tree:
             return {}
@@ -125,7 +125,7 @@ class Scratch:
 
     def _fill_index(self, work: Mapping[str, Entry]) -> None:
         """Begins with a copy of the real index, which knows the files that are unchanged or outside a sparse cone."""
-        real, staged = self._real, dict[str, Change]()
+        real, staged = self._real, dict[str, TreeChange]()
         if real.head:
             for name in ("index", *glob.glob("sharedindex.*", root_dir=real.git_folder)):
                 self._copy(real.git_folder, name)

@@ -10,7 +10,7 @@ from hashline_server.core.authorship.matching import Row, matched
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.weave.change import HunkId
-from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun, Weave
 from hashline_server.core.weave.restoring import flips_for, restored_by
 from hashline_server.core.weave.work import reached, rewrites
 
@@ -145,7 +145,7 @@ class Holding:
             (self._held.add if has_it else self._held.discard)(hunk)
 
 
-def _is_deleted(run: Run) -> bool:
+def _is_deleted(run: LineRun) -> bool:
     """Tells whether someone has simply removed these lines, so that a stage of their writer leaves them out."""
     return any(remover.is_on and not rewrites(remover) for remover in run.removers)
 

@@ -11,7 +11,7 @@ from hashline_server.core.identity.look_alikes import equal_runs, has_word
 from hashline_server.core.text.indentation import squeezed
 from hashline_server.core.text.text import body_of
 from hashline_server.core.weave.change import UNKNOWN, bodies_of
-from hashline_server.core.weave.model import Run
+from hashline_server.core.weave.model import LineRun
 
 MAX_COMPARED_PAIRS = 40_000
 
@@ -19,7 +19,7 @@ MAX_COMPARED_PAIRS = 40_000
 class Row(NamedTuple):
     """Some lines of a run, or foreign ones, in the weave's order. Held lines have the other text's own bytes."""
 
-    run: Run | None
+    run: LineRun | None
     offset: int
     lines: list[bytes]
     is_held: bool

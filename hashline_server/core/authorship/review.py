@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from hashline_server.core.render.page import joined
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import UNKNOWN, bodies_of
-from hashline_server.core.weave.model import Act, Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun, Weave
 from hashline_server.core.weave.texts import Supposed, text_of
 from hashline_server.core.weave.work import as_it_stands, standing, with_layout
 
@@ -99,7 +99,7 @@ def text_without(weave: Weave, acts: Iterable[Act]) -> bytes:
     return text_of(lines, version) if version.is_text else b""
 
 
-def _runs_of(hunks: Iterable[Hunk]) -> set[Run]:
+def _runs_of(hunks: Iterable[Hunk]) -> set[LineRun]:
     return {run for hunk in hunks for run in (*hunk.written, *hunk.removed)}
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from hashline_server.core.history.outcome import Delta
-from hashline_server.core.identity.anchors import NONE, Shift, shifted
+from hashline_server.core.history.anchored_change import Delta
+from hashline_server.core.identity.anchors import NONE, AnchorSplice, spliced
 from hashline_server.core.identity.diff import Gap, gaps_between
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.look_alikes import narrowed
@@ -15,7 +15,7 @@ from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.render.unified_diff import unified_diff
 from hashline_server.core.text.encoding import Encoding, decode
 from hashline_server.core.text.text import Text, body_of, identities_of
-from hashline_server.core.weave.change import MAX_SPLICES, Change, Splice, Version
+from hashline_server.core.weave.change import MAX_SPLICES, Change, FileState, Splice
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
@@ -60,7 +60,7 @@ class Snapshot(NamedTuple):
         return cls(file.raw, file.document.text if file.has_rows else None, file.encoding)
 
     @classmethod
-    def of_version(cls, version: Version, raw: bytes | None) -> "Snapshot":
+    def of_version(cls, version: FileState, raw: bytes | None) -> "Snapshot":
         """A folder counts as nothing, as it does to git."""
         if raw is None or version.form is Form.FOLDER:
             return cls(None)
@@ -80,8 +80,8 @@ class Snapshot(NamedTuple):
         return self.has_bytes_of(other) and (None in (self.mode, other.mode) or self.mode == other.mode)
 
     @property
-    def version(self) -> Version:
-        return Version.of(self.raw, self.text, self.encoding, self.form, self.mode)
+    def version(self) -> FileState:
+        return FileState.of(self.raw, self.text, self.encoding, self.form, self.mode)
 
     def all_anchors(self) -> str:
         return self.anchors or NONE * (self.text.line_count if self.text else 0)
@@ -130,10 +130,10 @@ def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
         return before
     anchors = after.all_anchors()
     hunks = [Hunk(old.start, old.stop, list(map(NewLine, after.text.lines(new.start, new.stop)))) for old, new in gaps]
-    shifts = [Shift(old.start, old.stop, anchors[new.start : new.stop]) for old, new in gaps]
+    splices = [AnchorSplice(old.start, old.stop, anchors[new.start : new.stop]) for old, new in gaps]
     text = before.text.splice(hunks)
     return before._replace(
-        raw=before.encoding.to_bytes(text.data), text=text, anchors=shifted(before.all_anchors(), shifts)
+        raw=before.encoding.to_bytes(text.data), text=text, anchors=spliced(before.all_anchors(), splices)
     )
 
 

@@ -34,7 +34,7 @@ class Harm(StrEnum):
     WIPE = "wipe"
 
 
-class Changes(Flag):
+class Uncommitted(Flag):
     NONE = 0
     STAGED = auto()
     UNSTAGED = auto()
@@ -46,7 +46,7 @@ class Taking(NamedTuple):
     """The call takes these changes of the files that git's `pathspecs` match."""
 
     harm: Harm
-    changes: Changes
+    changes: Uncommitted
     pathspecs: list[str]
 
 
@@ -68,7 +68,7 @@ def effects_of(calls: Iterable[GitCall]) -> Iterator[tuple[GitCall, Effect]]:
         )
         if call.subcommand in JUDGES and not arguments.has(*HARMLESS):
             for effect in JUDGES[call.subcommand](arguments):
-                if not (was_unstaged and effect == Taking(Harm.COMMIT, Changes.STAGED, [ANY_PATH])):
+                if not (was_unstaged and effect == Taking(Harm.COMMIT, Uncommitted.STAGED, [ANY_PATH])):
                     yield call, effect
         is_reset = call.subcommand == "reset" and not arguments.has("--soft")
         was_unstaged |= is_reset or (call.subcommand == "restore" and arguments.has("-S", "--staged"))
@@ -82,29 +82,29 @@ def _paths(arguments: Arguments) -> list[str]:
 def _add(arguments: Arguments) -> Iterator[Effect]:
     paths = _paths(arguments) or [ANY_PATH] * arguments.has("-A", "--all", "-u", "--update")
     if paths and not arguments.has("-n", "-N", "--intent-to-add", "-i", "-e", "--edit", "--refresh"):
-        new = Changes.NONE if arguments.has("-u", "--update") else Changes.UNTRACKED
-        yield Taking(Harm.COMMIT, Changes.UNSTAGED | new, paths)
+        new = Uncommitted.NONE if arguments.has("-u", "--update") else Uncommitted.UNTRACKED
+        yield Taking(Harm.COMMIT, Uncommitted.UNSTAGED | new, paths)
 
 
 def _commit(arguments: Arguments) -> Iterator[Effect]:
     if paths := _paths(arguments) or [ANY_PATH] * arguments.has("-a", "--all"):
-        yield Taking(Harm.COMMIT, Changes.TRACKED, paths)
+        yield Taking(Harm.COMMIT, Uncommitted.TRACKED, paths)
     if arguments.has("-i", "--include") or not (paths or arguments.has("-o", "--only")):
-        yield Taking(Harm.COMMIT, Changes.STAGED, [ANY_PATH])
+        yield Taking(Harm.COMMIT, Uncommitted.STAGED, [ANY_PATH])
 
 
 def _stash(arguments: Arguments) -> Iterator[Effect]:
     action, *operands = arguments.operands or ["push"]
     if action in ("push", "save"):
         paths = [*operands, *arguments.paths] if action == "push" else []
-        changes = Changes.STAGED if arguments.has("-S", "--staged") else Changes.TRACKED
-        new = Changes.UNTRACKED if arguments.has("-u", "--include-untracked", "-a", "--all") else Changes.NONE
+        changes = Uncommitted.STAGED if arguments.has("-S", "--staged") else Uncommitted.TRACKED
+        new = Uncommitted.UNTRACKED if arguments.has("-u", "--include-untracked", "-a", "--all") else Uncommitted.NONE
         yield Taking(Harm.STASH, changes | new, paths or [ANY_PATH])
 
 
 def _switch(arguments: Arguments) -> Iterator[Effect]:
     if arguments.has("-f", "--force", "--discard-changes"):
-        yield Taking(Harm.WIPE, Changes.TRACKED, [ANY_PATH])
+        yield Taking(Harm.WIPE, Uncommitted.TRACKED, [ANY_PATH])
     if target := arguments.value_of(*NEW_BRANCH) or next(iter(arguments.operands), None):
         yield Switching(target)
 
@@ -112,36 +112,36 @@ def _switch(arguments: Arguments) -> Iterator[Effect]:
 def _checkout(arguments: Arguments) -> Iterator[Effect]:
     operands = arguments.operands
     if arguments.paths:
-        yield Taking(Harm.WIPE, Changes.TRACKED if operands else Changes.UNSTAGED, arguments.paths)
+        yield Taking(Harm.WIPE, Uncommitted.TRACKED if operands else Uncommitted.UNSTAGED, arguments.paths)
     elif arguments.has(*NEW_BRANCH) or not operands:
         yield from _switch(arguments)
     elif operands[1:]:
-        yield Taking(Harm.WIPE, Changes.TRACKED, operands)  # The first may be a commit, which matches no file.
+        yield Taking(Harm.WIPE, Uncommitted.TRACKED, operands)  # The first may be a commit, which matches no file.
     else:
-        yield Taking(Harm.WIPE, Changes.UNSTAGED, operands)
+        yield Taking(Harm.WIPE, Uncommitted.UNSTAGED, operands)
         yield Switching(operands[0], may_be_path=True)
 
 
 def _restore(arguments: Arguments) -> Iterator[Effect]:
     if _paths(arguments) and (arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")):
         is_from_index = not arguments.has("-S", "--staged", "-s", "--source")
-        yield Taking(Harm.WIPE, Changes.UNSTAGED if is_from_index else Changes.TRACKED, _paths(arguments))
+        yield Taking(Harm.WIPE, Uncommitted.UNSTAGED if is_from_index else Uncommitted.TRACKED, _paths(arguments))
 
 
 def _reset(arguments: Arguments) -> Iterator[Effect]:
     if arguments.has("--hard"):
-        yield Taking(Harm.WIPE, Changes.TRACKED, [ANY_PATH])
+        yield Taking(Harm.WIPE, Uncommitted.TRACKED, [ANY_PATH])
 
 
 def _clean(arguments: Arguments) -> Iterator[Effect]:
     if not arguments.has("-n", "-X", "-i"):
-        yield Taking(Harm.WIPE, Changes.UNTRACKED, _paths(arguments) or ["."])
+        yield Taking(Harm.WIPE, Uncommitted.UNTRACKED, _paths(arguments) or ["."])
 
 
 def _rm(arguments: Arguments) -> Iterator[Effect]:
     """Unless it is forced, git itself keeps a file that has changes."""
     if _paths(arguments) and arguments.has("-f", "--force") and not arguments.has("-n", "--cached"):
-        yield Taking(Harm.WIPE, Changes.TRACKED, _paths(arguments))
+        yield Taking(Harm.WIPE, Uncommitted.TRACKED, _paths(arguments))
 
 
 JUDGES: dict[str, Callable[[Arguments], Iterator[Effect]]] = {

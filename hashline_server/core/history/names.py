@@ -32,7 +32,7 @@ class FileId(NamedTuple):
         return cls(rename.source, rename.order) if rename.source.startswith("/") else cls(path, int(until))
 
 
-class Span(NamedTuple):
+class NamePeriod(NamedTuple):
     """A file had this name for the changes whose order is from `since` up to `until`."""
 
     path: str
@@ -45,7 +45,7 @@ class Arrival(NamedTuple):
     file: FileId
 
 
-class Names:
+class NameHistory:
     """Renames that have one order happened at once, as in a swap."""
 
     def __init__(self, renames: Iterable[Rename]) -> None:
@@ -67,18 +67,18 @@ class Names:
             path, order = rename.destination, rename.order
         return FileId(path)
 
-    def spans_of(self, file: FileId) -> list[Span]:
+    def spans_of(self, file: FileId) -> list[NamePeriod]:
         """Gives the names that a file has had, latest first."""
         spans, (path, until) = [], file
         while True:
             earlier = (each for each in self._by_path.get(path, ()) if each.order < until)
             rename = max(earlier, key=lambda each: (each.order, each.destination == path), default=None)
-            spans.append(Span(path, rename.order if rename else 0, until))
+            spans.append(NamePeriod(path, rename.order if rename else 0, until))
             if not rename or rename.destination != path:
                 return spans
             path, until = FileId.of_source(rename)
 
-    def earlier_holder(self, span: Span) -> FileId | None:
+    def earlier_holder(self, span: NamePeriod) -> FileId | None:
         """Gives the file that was renamed away from this name before the span began."""
         renames = self._by_path.get(span.path, ())
         rename = next((each for each in renames if (each.order, each.source) == (span.since, span.path)), None)

@@ -2,25 +2,25 @@
 
 from msgspec import structs
 
-from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.history.anchored_change import AnchoredChange
 from hashline_server.core.planning.file import Attributes, Form
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import Encoding, decode
-from hashline_server.core.weave.change import MAX_SPLICES, Change, HunkId, Splice, Version
+from hashline_server.core.weave.change import MAX_SPLICES, Change, FileState, HunkId, Splice
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
 MAX_KEPT_PATCH = 256 * 1024
 
 
-def change_of(outcome: Outcome, order: int, new_folders: list[str], attributes: Attributes | None) -> Change:
+def change_of(anchored: AnchoredChange, order: int, new_folders: list[str], attributes: Attributes | None) -> Change:
     """`attributes` are those that the file had, and `new_folders` those that the edit makes. It has no patch yet."""
-    planned, file = outcome.change, outcome.change.file
-    change = Change(planned.final.path, Version.of_file(file), _version_after(planned), order)
+    planned, file = anchored.change, anchored.change.file
+    change = Change(planned.final.path, FileState.of_file(file), _version_after(planned), order)
     change.renamed_from = file.path if planned.destination else None
     change.switches, change.new_folders = list(map(HunkId._make, planned.switches)), new_folders
     if planned.text is not None and file.exists and change.before.encoding == change.after.encoding:
-        change.splices, change.generation = _splices_of(outcome), file.document.generation
+        change.splices, change.generation = _splices_of(anchored), file.document.generation
     elif change.before.fingerprint == change.after.fingerprint:
         change.splices = []
     else:
@@ -28,25 +28,25 @@ def change_of(outcome: Outcome, order: int, new_folders: list[str], attributes: 
     return change
 
 
-def _splices_of(outcome: Outcome) -> list[Splice]:
-    deltas, new_text = outcome.deltas, outcome.change.text
+def _splices_of(anchored: AnchoredChange) -> list[Splice]:
+    deltas, new_text = anchored.deltas, anchored.change.text
     if len(deltas) <= MAX_SPLICES or new_text is None:
         return [Splice.of(each.old_start, each.old_lines, each.new_lines, each.old_anchors) for each in deltas]
     start, old_stop = deltas[0].old_start, deltas[-1].old_start + len(deltas[-1].old_lines)
-    return [Splice.of(start, outcome.old_text.lines(start, old_stop), new_text.lines(start, deltas[-1].new_stop))]
+    return [Splice.of(start, anchored.old_text.lines(start, old_stop), new_text.lines(start, deltas[-1].new_stop))]
 
 
-def _version_after(planned: FileChange) -> Version:
+def _version_after(planned: FileChange) -> FileState:
     file, text, encoding = planned.file, planned.text, planned.encoding or planned.file.encoding
     mode = file.mode if planned.mode is None and planned.form is file.form else planned.mode
     if (planned.raw, planned.form) == (file.raw, file.form) and text is None:
-        return structs.replace(Version.of_file(file), mode=mode)
+        return structs.replace(FileState.of_file(file), mode=mode)
     if planned.raw is not None and planned.form is Form.FILE and (text is None or planned.gains_bom):
         try:
             text, encoding = decode(file.name, planned.raw, file.document.state.encoding)
         except Refusal:
             text, encoding = None, Encoding()
-    version = Version.of(
+    version = FileState.of(
         planned.raw, text if text and text.line_count <= MAX_LINES else None, encoding, planned.form, mode
     )
     return structs.replace(version, is_unsaved=True) if file.in_buffer else version

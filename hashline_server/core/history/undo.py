@@ -19,7 +19,7 @@ from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import encode
 from hashline_server.core.text.text import Text
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import UNKNOWN, Change, Version
+from hashline_server.core.weave.change import UNKNOWN, Change, FileState
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import MixedEncodings, Supposed
 
@@ -154,7 +154,7 @@ class Undoing:
             if raw is not None and version.is_text
             else None
         )
-        after = Version.of(raw, text, version.encoding, version.form or Form.FILE, version.mode)
+        after = FileState.of(raw, text, version.encoding, version.form or Form.FILE, version.mode)
         change = Change(result.path if after.exists else path, weave.version, after)
         change.content = self._files[path].raw if weave.version.exists else None
         change.renamed_from = displaced.as_source if displaced else path if change.path != path else None
@@ -196,6 +196,6 @@ def _new_folders(flips: set[Hunk]) -> list[str]:
 
 
 def _has_effect(change: FileChange) -> bool:
-    """Lines that only change places with their twins count too, since the weave must have the switch."""
+    """Lines that only change places with their duplicates count too, since the weave must have the switch."""
     is_same = (change.raw, change.form) == (change.file.raw, change.file.form)
     return not is_same or bool(change.hunks) or change.destination is not None or change.mode is not None

@@ -29,7 +29,7 @@ _FIRST_CHARACTER = 0x10000
 _PAIRS = [high + low for high in DIGITS for low in DIGITS]
 
 
-class Shift(Struct, array_like=True):
+class AnchorSplice(Struct, array_like=True):
     """Lines `start` up to `stop` give way to lines with these anchors."""
 
     start: int
@@ -37,7 +37,7 @@ class Shift(Struct, array_like=True):
     anchors: str
 
 
-class Pool:
+class AnchorPool:
     """Which anchors of one file are taken."""
 
     def __init__(self, seed: int, taken: Iterable[str]) -> None:
@@ -50,9 +50,9 @@ class Pool:
     def free_count(self) -> int:
         return self._taken.count(0)
 
-    def claim(self, lines: Sequence[bytes], anchors: str) -> str:
+    def allocate(self, lines: Sequence[bytes], anchors: str) -> str:
         """`anchors`, with a new one for each line that has none, while any are free."""
-        taken, claimed = self._taken, []
+        taken, allocated = self._taken, []
         reached: dict[int, int] = {}  # So that equal lines do not each step past all the earlier ones.
         digests = map(xxh32_intdigest, identities_of(lines), repeat(self._seed))
         for digest, anchor in zip(digests, anchors, strict=True):
@@ -66,8 +66,8 @@ class Pool:
                         break
                 taken[step] = 1
                 anchor = chr(step + _FIRST_CHARACTER)
-            claimed.append(anchor)
-        return "".join(claimed) + anchors[len(claimed) :]
+            allocated.append(anchor)
+        return "".join(allocated) + anchors[len(allocated) :]
 
     def release(self, anchor: str) -> None:
         self._taken[ord(anchor) - _FIRST_CHARACTER] = 0
@@ -88,12 +88,12 @@ def anchor_named(name: str) -> str:
     return chr((high * 62 * 62 + middle * 62 + low) * _STEPS_PER_SLOT % SLOTS + _FIRST_CHARACTER)
 
 
-def shifted(anchors: str, shifts: Iterable[Shift]) -> str:
-    """Applies shifts that are in order and do not overlap."""
+def spliced(anchors: str, splices: Iterable[AnchorSplice]) -> str:
+    """Applies splices that are in order and do not overlap."""
     parts, position = [], 0
-    for shift in shifts:
-        parts += [anchors[position : shift.start], shift.anchors]
-        position = shift.stop
+    for splice in splices:
+        parts += [anchors[position : splice.start], splice.anchors]
+        position = splice.stop
     return "".join([*parts, anchors[position:]])
 
 

@@ -10,7 +10,7 @@ tie them to a seed, and not where the change could equally be drawn another way.
                    y
     def b():   def b():    a seed
 
-This says only that a line is still there. `twins.py` asks whether it still belongs where it did.
+This says only that a line is still there. `duplicates.py` asks whether it still belongs where it did.
 """
 
 from bisect import bisect_left

@@ -6,9 +6,9 @@ from typing import NamedTuple, assert_never
 from msgspec import structs
 
 from hashline_server.core.identity import events
-from hashline_server.core.identity.anchors import NONE, SLOTS, Pool, Shift, shifted
+from hashline_server.core.identity.anchors import NONE, SLOTS, AnchorPool, AnchorSplice, spliced
 from hashline_server.core.identity.events import Event, State
-from hashline_server.core.identity.lineage import Lineage, Step
+from hashline_server.core.identity.lineage import Lineage, LineageStep
 from hashline_server.core.identity.offers import Offer
 from hashline_server.core.identity.served import BOTTOM, TOP, Doubt, Served, neighbours, with_neighbours
 from hashline_server.core.identity.tags import choose_tag
@@ -19,17 +19,17 @@ MIN_RECYCLED = 256
 MAX_SINGLY_ANCHORED = 200
 MAX_OFFERS = 64
 MAX_DISK_TEXTS = 64
-MAX_FORMERS = 8
-MAX_FORMER_BYTES = 4 * 2**20
+MAX_EARLIER_TEXTS = 8
+MAX_EARLIER_TEXT_BYTES = 4 * 2**20
 UNKNOWN_TEXT = Text(b"")
 
 
-class Version(NamedTuple):
+class VersionedText(NamedTuple):
     text: Text
-    clock: int
+    version: int
 
 
-class Former(NamedTuple):
+class EarlierText(NamedTuple):
     """A version of which someone else then changed lines that a session had seen."""
 
     text: Text
@@ -46,12 +46,12 @@ class Document:
 
     def __init__(self, history: Iterable[Event]) -> None:
         self.text = UNKNOWN_TEXT
-        self.last_whole: Version | None = None  # While `text` may be cut short.
-        self.formers: list[Former] = []
+        self.last_whole: VersionedText | None = None  # While `text` may be cut short.
+        self.earlier_texts: list[EarlierText] = []
         self.unsaved: list[Event] = []
         self._losses: dict[str, list[str]] = {}
         self.revision = 0
-        self._pool: Pool | None = None
+        self._pool: AnchorPool | None = None
         self._offer: Offer | None = None
         for event in history:
             self._apply(event)
@@ -85,10 +85,10 @@ class Document:
     @property
     def is_known(self) -> bool:
         """Whether an agent has read or changed it, and not only an editor opened it."""
-        return bool(self.state.records or self.state.held)
+        return bool(self.state.records or self.state.reserved)
 
     def served(self, session: str) -> Served:
-        return self.state.records.get(session) or Served(self.lineage.clock, since=self.lineage.clock)
+        return self.state.records.get(session) or Served(self.lineage.version, since=self.lineage.version)
 
     def offers(self, session: str) -> list[Offer]:
         return self.state.offers.get(session, [])
@@ -98,9 +98,9 @@ class Document:
         self.unsaved.append(event)
         self.revision += 1
 
-    def change(self, change: events.Changed, text: Text, last_whole: Version | None = None) -> None:
+    def change(self, change: events.Changed, text: Text, last_whole: VersionedText | None = None) -> None:
         """Takes a change together with the text that it leaves."""
-        self._keep_former(change)
+        self._keep_earlier_text(change)
         self.record(change)
         self.text, self.last_whole = text, last_whole
 
@@ -125,7 +125,7 @@ class Document:
         """The anchors of these lines, handed out now where they have none."""
         start = max(start, 0)
         if NONE in (anchors := self.anchors[start:stop]):
-            anchors = self.claim(self.text.lines(start, stop), anchors)
+            anchors = self.allocate(self.text.lines(start, stop), anchors)
             self.record(events.Anchored(start, anchors))
         return anchors
 
@@ -135,41 +135,41 @@ class Document:
             self.anchor(min(run.start for run in runs), max(run.stop for run in runs))
         return "".join([self.anchor(run.start, run.stop) for run in runs])
 
-    def claim(self, lines: Sequence[bytes], anchors: str) -> str:
+    def allocate(self, lines: Sequence[bytes], anchors: str) -> str:
         """Fills in anchors for lines that are, or are about to be, in the text."""
         state, wanted = self.state, anchors.count(NONE)
-        self._pool = self._pool or Pool(state.seed, {*state.anchors.replace(NONE, ""), *state.held})
-        may_run_out = len(state.held) + len(state.anchors) + wanted > SLOTS
+        self._pool = self._pool or AnchorPool(state.seed, {*state.anchors.replace(NONE, ""), *state.reserved})
+        may_run_out = len(state.reserved) + len(state.anchors) + wanted > SLOTS
         if may_run_out and (lacking := wanted - self._pool.free_count()) > 0:
             live = {*state.anchors, *anchors}
-            if dead := "".join([anchor for anchor in state.held if anchor not in live]):
+            if dead := "".join([anchor for anchor in state.reserved if anchor not in live]):
                 self.record(events.Recycled(dead[: max(lacking, MIN_RECYCLED)]))
-        return self._pool.claim(lines, anchors)
+        return self._pool.allocate(lines, anchors)
 
-    def abandon_claims(self) -> None:
-        """Frees the anchors that were claimed for an edit which did not land."""
+    def abandon_allocations(self) -> None:
+        """Frees the anchors that were allocated for an edit which did not land."""
         self._pool = None
 
     def show(self, session: str, start: int, stop: int, whole: bool = True) -> None:
         self.anchor(start - 1, stop + 1)  # The record names the lines on either side too.
         if not self.served(session).would_learn_nothing(self.anchors, range(start, stop)):
             offer = self._open_offer(session)
-            (offer.runs if whole else offer.glimpses).append(with_neighbours(self.anchors, start, stop))
+            (offer.runs if whole else offer.truncated_rows).append(with_neighbours(self.anchors, start, stop))
 
     def show_numbers(self, session: str, start: int, stop: int) -> None:
         self._open_offer(session).numbers.append((start, self.anchors[start:stop]))
 
-    def catch_up(self, session: str) -> None:
+    def mark_up_to_date(self, session: str) -> None:
         """Notes that the session need not be told of the changes so far."""
-        if self.served(session).clock != self.lineage.clock:
-            self._open_offer(session).catches_up = True
+        if self.served(session).version != self.lineage.version:
+            self._open_offer(session).brings_up_to_date = True
 
     def tag(self, session: str) -> str:
         """The current version's tag, which is offered to the session."""
-        clock = self.lineage.clock
-        current = ((tag, digest) for tag, (digest, at) in reversed(self.state.tags.items()) if at == clock)
+        version = self.lineage.version
+        current = ((tag, digest) for tag, (digest, at) in reversed(self.state.tags.items()) if at == version)
         tag, digest = next(current, None) or choose_tag(self.text, self.state.tags)
-        if self.state.tags.get(tag) != (digest, clock):
+        if self.state.tags.get(tag) != (digest, version):
             self.record(events.Tagged(tag, digest))
         if tag not in self.served(session).tags:
             self._open_offer(session).tags.append(tag)
@@ -187,53 +187,53 @@ class Document:
         if any(offer.serial == serial for offer in self.offers(session)):
             self.record(events.Accepted(session, serial))
 
-    def note_on_disk(self, likeness: str, by_edit: bool) -> None:
-        if not self.state.on_disk or self.state.on_disk[-1][0] != likeness:
-            self.record(events.OnDisk(likeness, by_edit))
+    def note_on_disk(self, lf_hash: str, by_edit: bool) -> None:
+        if not self.state.on_disk or self.state.on_disk[-1][0] != lf_hash:
+            self.record(events.OnDisk(lf_hash, by_edit))
 
-    def held_of(self, start: int, stop: int) -> str:
+    def reserved_anchors(self, start: int, stop: int) -> str:
         """The anchors of these lines, less those that may go to other lines once these are gone."""
-        held = self.state.held
-        return "".join([anchor if anchor in held else NONE for anchor in self.anchors[start:stop]])
+        reserved = self.state.reserved
+        return "".join([anchor if anchor in reserved else NONE for anchor in self.anchors[start:stop]])
 
     def _open_offer(self, session: str) -> Offer:
-        self._offer = self._offer or Offer(self.lineage.clock, self.served(session).disturbed_at)
+        self._offer = self._offer or Offer(self.lineage.version, self.served(session).disturbed_at)
         return self._offer
 
-    def _keep_former(self, change: events.Changed) -> None:
+    def _keep_earlier_text(self, change: events.Changed) -> None:
         author = change.author.session if change.author else None
-        if self.state.records.keys() - {author} and self.has_text and len(self.text.data) <= MAX_FORMER_BYTES:
-            leaving = "".join([self.anchors[shift.start : shift.stop] for shift in change.shifts])
-            if not self.state.held.keys().isdisjoint(leaving):
-                self.formers.append(Former(self.text, self.anchors))
-                del self.formers[:-MAX_FORMERS]
+        if self.state.records.keys() - {author} and self.has_text and len(self.text.data) <= MAX_EARLIER_TEXT_BYTES:
+            leaving = "".join([self.anchors[splice.start : splice.stop] for splice in change.splices])
+            if not self.state.reserved.keys().isdisjoint(leaving):
+                self.earlier_texts.append(EarlierText(self.text, self.anchors))
+                del self.earlier_texts[:-MAX_EARLIER_TEXTS]
 
     def _apply(self, event: Event) -> None:
         match event:
             case events.Anchored(start, anchors):
-                self.state.anchors = shifted(self.anchors, [Shift(start, start + len(anchors), anchors)])
+                self.state.anchors = spliced(self.anchors, [AnchorSplice(start, start + len(anchors), anchors)])
             case events.Offered(session, offer):
                 self._take_offer(session, offer)
             case events.Accepted(session, serial):
                 self._accept(session, serial)
             case events.Changed():
                 self._change(event)
-            case events.OnDisk(likeness, by_edit):
-                self.state.on_disk = [*self.state.on_disk[1 - MAX_DISK_TEXTS :], (likeness, by_edit)]
+            case events.OnDisk(lf_hash, by_edit):
+                self.state.on_disk = [*self.state.on_disk[1 - MAX_DISK_TEXTS :], (lf_hash, by_edit)]
             case events.MadeByAgent(before, after):
                 self.state.on_disk = _with_agents_work(self.state.on_disk, before, after)
-            case events.Accounted(fingerprint, held):
+            case events.Accounted(fingerprint, reserved):
                 self.state.accounted = fingerprint
-                self.state.held.update(dict.fromkeys(held, True))
+                self.state.reserved.update(dict.fromkeys(reserved, True))
             case events.Shown(session, start, stop, whole):
                 self._record_of(session).show(with_neighbours(self.anchors, start, stop), whole)
-                self.state.held.update(dict.fromkeys(self.anchors[start:stop], True))
+                self.state.reserved.update(dict.fromkeys(self.anchors[start:stop], True))
             case events.Tagged():
                 self._tag(event)
             case events.Recycled(anchors):
                 self._recycle(anchors)
-            case events.Aged(time):
-                self._age(time)
+            case events.Pruned(time):
+                self._prune(time)
             case events.EncodingNamed(name):
                 self.state.encoding = name
             case events.Met(seed, fingerprint, line_count):
@@ -255,7 +255,7 @@ class Document:
 
     def _take_offer(self, session: str, offer: Offer) -> None:
         self._record_of(session)
-        self.state.held.update(dict.fromkeys(offer.anchors, True))
+        self.state.reserved.update(dict.fromkeys(offer.anchors, True))
         # A copy, as the event may still wait for the store when this one changes.
         own = structs.replace(offer, doubts={}, relinks={})
         self.state.offers[session] = [*self.offers(session)[1 - MAX_OFFERS :], own]
@@ -268,19 +268,19 @@ class Document:
                 continue
             record = self._record_of(session)
             offer.serve(record, self.anchors)
-            if record.disturbed_at > offer.clock:
+            if record.disturbed_at > offer.version:
                 live = set(self.anchors)
                 self._note_loss(session, [anchor for anchor in offer.anchors if anchor not in live])
 
     def _change(self, change: events.Changed) -> None:
         state, old = self.state, self.anchors
-        arriving = "".join([shift.anchors for shift in change.shifts])
-        leaving = "".join([old[shift.start : shift.stop] for shift in change.shifts])
+        arriving = "".join([splice.anchors for splice in change.splices])
+        leaving = "".join([old[splice.start : splice.stop] for splice in change.splices])
         dead = set(leaving).difference(arriving, NONE)
         author = change.author.session if change.author else None
         if author is not None:
             self._take_own_edit(author, change)
-        doubts = dict.fromkeys(change.respaced, Doubt.GLIMPSED)
+        doubts = dict.fromkeys(change.respaced, Doubt.PARTLY_SEEN)
         doubts |= dict.fromkeys(change.rewritten, Doubt.REWRITTEN)
         for session, record in state.records.items():
             if session != author:
@@ -289,35 +289,39 @@ class Document:
                     self._note_loss(session, [anchor for anchor in leaving if anchor in lost])
 
         self.lineage.add(self._step_of(change), None if change.is_keystroke else state.fingerprint)
-        state.anchors, state.fingerprint = shifted(old, change.shifts), change.fingerprint
+        state.anchors, state.fingerprint = spliced(old, change.splices), change.fingerprint
         for anchor in dead:
-            if state.held.pop(anchor, None) is not None:
-                state.held[anchor] = True
+            if state.reserved.pop(anchor, None) is not None:
+                state.reserved[anchor] = True
             elif self._pool:
                 self._pool.release(anchor)
 
-    def _step_of(self, change: events.Changed) -> Step:
+    def _step_of(self, change: events.Changed) -> LineageStep:
         reversal, growth = [], 0
-        for shift in change.shifts:
-            start = shift.start + growth
-            reversal.append(Shift(start, start + len(shift.anchors), self.held_of(shift.start, shift.stop)))
-            growth += len(shift.anchors) - (shift.stop - shift.start)
-        return Step(reversal, change.author)
+        for splice in change.splices:
+            start = splice.start + growth
+            reversal.append(
+                AnchorSplice(start, start + len(splice.anchors), self.reserved_anchors(splice.start, splice.stop))
+            )
+            growth += len(splice.anchors) - (splice.stop - splice.start)
+        return LineageStep(reversal, change.author)
 
     def _take_own_edit(self, session: str, change: events.Changed) -> None:
         record = self._record_of(session)
-        record.take_own_edit(self.anchors, change.shifts, change.unseen)
-        record.clock = self.lineage.clock + 1
+        record.take_own_edit(self.anchors, change.splices, change.unseen)
+        record.version = self.lineage.version + 1
         for offer in self.offers(session):
-            offer.take_own_edit(self.anchors, change.shifts)
+            offer.take_own_edit(self.anchors, change.splices)
         # These keep their anchors when they go, so that an undo can give those back.
-        around = [shift.anchors + "".join(neighbours(self.anchors, shift.start, shift.stop)) for shift in change.shifts]
-        held = "".join(around)
-        self.state.held.update({anchor: True for anchor in held if anchor not in (NONE, TOP, BOTTOM)})
+        around = [
+            splice.anchors + "".join(neighbours(self.anchors, splice.start, splice.stop)) for splice in change.splices
+        ]
+        reserved = "".join(around)
+        self.state.reserved.update({anchor: True for anchor in reserved if anchor not in (NONE, TOP, BOTTOM)})
 
     def _disturb(self, session: str, doubts: dict[str, Doubt]) -> None:
         record = self.state.records[session]
-        record.disturbed_at = self.lineage.clock + 1
+        record.disturbed_at = self.lineage.version + 1
         for anchor, doubt in doubts.items():
             record.doubt(anchor, doubt)
             for offer in self.offers(session):
@@ -329,7 +333,7 @@ class Document:
     def _tag(self, tagged: events.Tagged) -> None:
         tags = self.state.tags
         tags.pop(tagged.tag, None)
-        tags[tagged.tag] = (tagged.digest, self.lineage.clock)
+        tags[tagged.tag] = (tagged.digest, self.lineage.version)
         while not self.lineage.reaches(tags[oldest := next(iter(tags))][1]):
             del tags[oldest]
             for session, record in self.state.records.items():
@@ -341,29 +345,29 @@ class Document:
         """The past goes with them: there, these anchors name other lines."""
         state = self.state
         state.epoch += 1
-        state.lineage, state.tags, state.offers = Lineage(self.lineage.clock), {}, {}
+        state.lineage, state.tags, state.offers = Lineage(self.lineage.version), {}, {}
         for record in state.records.values():
             record.numbers, record.tags, record.sightings = {}, set(), {}
         self._release(set(anchors))
 
-    def _age(self, time: float) -> None:
+    def _prune(self, time: float) -> None:
         state = self.state
-        if state.aged:
-            clock, live = state.aged[1], set(self.anchors)
-            state.lineage.drop_up_to(clock)
+        if state.last_pruned:
+            version, live = state.last_pruned[1], set(self.anchors)
+            state.lineage.drop_up_to(version)
             for session, offers in state.offers.items():
-                state.offers[session] = [offer for offer in offers if offer.clock >= clock]
-            self._release({anchor for anchor, is_recent in state.held.items() if not is_recent} - live)
-            state.held = {anchor: anchor in live for anchor in state.held}
-        state.aged = time, state.lineage.clock
+                state.offers[session] = [offer for offer in offers if offer.version >= version]
+            self._release({anchor for anchor, is_recent in state.reserved.items() if not is_recent} - live)
+            state.reserved = {anchor: anchor in live for anchor in state.reserved}
+        state.last_pruned = time, state.lineage.version
 
     def _release(self, anchors: set[str]) -> None:
         """These dead anchors may now go to other lines."""
-        self.last_whole, self.formers = None, []
+        self.last_whole, self.earlier_texts = None, []
         for record in self.state.records.values():
             record.forget(anchors)
         for anchor in anchors:
-            del self.state.held[anchor]
+            del self.state.reserved[anchor]
             if self._pool:
                 self._pool.release(anchor)
 

@@ -5,7 +5,7 @@ They are stored by position and by tag. So a tag never changes, and a new field 
 
 from msgspec import Struct
 
-from hashline_server.core.identity.anchors import Shift
+from hashline_server.core.identity.anchors import AnchorSplice
 from hashline_server.core.identity.lineage import Author, Lineage
 from hashline_server.core.identity.offers import Offer
 from hashline_server.core.identity.served import Served
@@ -26,14 +26,14 @@ class State(_Event, tag="State"):
     lineage: Lineage
     encoding: str | None = None  # As named by a read.
     epoch: int = 0  # Counts the times that dead anchors were recycled.
-    # Anchors that stay taken when their line dies; the dead in order of death. False if dead since the last `Aged`.
-    held: dict[str, bool] = {}
+    # Anchors that stay taken when their line dies; the dead in order of death. False if dead since the last `Pruned`.
+    reserved: dict[str, bool] = {}
     records: dict[str, Served] = {}
-    tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the clock when the tag was last shown.
+    tags: dict[str, tuple[str, int]] = {}  # The text's digest, and the version when the tag was last shown.
     offers: dict[str, list[Offer]] = {}  # By session, oldest first.
-    on_disk: list[tuple[str, bool]] = []  # The likeness of the disk's latest texts, and whether an agent made each.
+    on_disk: list[tuple[str, bool]] = []  # The LF hash of the disk's latest texts, and whether an agent made each.
     accounted: str = ""  # The fingerprint of the disk's bytes as the history last had them, or MISSING.
-    aged: tuple[float, int] | None = None  # The store's time and the document's clock at the last `Aged`.
+    last_pruned: tuple[float, int] | None = None  # The store's time and the document's version at the last `Pruned`.
 
 
 class Met(_Event, tag="Met"):
@@ -73,7 +73,7 @@ class Tagged(_Event, tag="Tagged"):
 
 class Changed(_Event, tag="Changed"):
     fingerprint: str
-    shifts: list[Shift]
+    splices: list[AnchorSplice]
     author: Author | None = None
     unseen: str = ""  # New lines that their author has not seen.
     rewritten: str = ""  # Surviving lines that other sessions must see again before they cite them.
@@ -82,29 +82,29 @@ class Changed(_Event, tag="Changed"):
 
 
 class OnDisk(_Event, tag="OnDisk"):
-    likeness: str
+    lf_hash: str
     by_edit: bool
 
 
 class MadeByAgent(_Event, tag="MadeByAgent"):
-    """The disk's way from one likeness to another, found earlier, has turned out to be an agent's work."""
+    """The disk's way from one LF hash to another, found earlier, has turned out to be an agent's work."""
 
     before: str
     after: str
 
 
 class Accounted(_Event, tag="Accounted"):
-    """The history has caught up with the disk. The `held` lines keep their anchors when they go."""
+    """The history has caught up with the disk. The `reserved` lines keep their anchors when they go."""
 
     fingerprint: str
-    held: str = ""
+    reserved: str = ""
 
 
 class Recycled(_Event, tag="Recycled"):
     anchors: str
 
 
-class Aged(_Event, tag="Aged"):
+class Pruned(_Event, tag="Aged"):
     """The history has nothing left from before the last such event. So the steps and dead anchors of that time go."""
 
     time: float
@@ -127,6 +127,6 @@ Event = (
     | MadeByAgent
     | Accounted
     | Recycled
-    | Aged
+    | Pruned
     | EncodingNamed
 )

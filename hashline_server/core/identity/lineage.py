@@ -1,12 +1,12 @@
 """A file's recent changes, as far as they concern which line is which."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from hashline_server.core.identity.anchors import Shift, shifted
+from hashline_server.core.identity.anchors import AnchorSplice, spliced
 
 MAX_STEPS = 4096
 MAX_WEIGHT = 2_000_000
-SHIFT_WEIGHT = 16
+SPLICE_WEIGHT = 16
 MAX_VERSIONS = 8
 NEARBY_LINES = 10
 MAX_PLACES = 200
@@ -16,14 +16,14 @@ class Author(Struct, array_like=True):
     session: str
 
 
-class Step(Struct, array_like=True):
-    """One change, as the shifts that take it back. It has no author if it came from outside."""
+class LineageStep(Struct, array_like=True):
+    """One change, as the splices that take it back. It has no author if it came from outside."""
 
-    reversal: list[Shift]
+    reversal: list[AnchorSplice]
     author: Author | None
 
     def weight(self) -> int:
-        return sum(len(shift.anchors) + SHIFT_WEIGHT for shift in self.reversal)
+        return sum(len(splice.anchors) + SPLICE_WEIGHT for splice in self.reversal)
 
     def is_by(self, session: str) -> bool:
         return self.author is not None and self.author.session == session
@@ -31,88 +31,88 @@ class Step(Struct, array_like=True):
     def origin(self, lines: range) -> range:
         """Where lines stood before this step, or whatever they took the place of."""
         start, stop, growth = lines.start, lines.stop, 0
-        for shift in self.reversal:
-            old_start = shift.start - growth
-            growth = shift.stop - old_start - len(shift.anchors)
-            if shift.start <= lines.start:
-                start = old_start if lines.start < shift.stop else lines.start - growth
-            if shift.start < lines.stop:
-                stop = max(shift.stop, lines.stop) - growth
+        for splice in self.reversal:
+            old_start = splice.start - growth
+            growth = splice.stop - old_start - len(splice.anchors)
+            if splice.start <= lines.start:
+                start = old_start if lines.start < splice.stop else lines.start - growth
+            if splice.start < lines.stop:
+                stop = max(splice.stop, lines.stop) - growth
         return range(start, max(start, stop))
 
     def forward(self, lines: range) -> range:
         """Where lines stand after this step, or whatever took their place."""
         start, stop, growth = lines.start, lines.stop, 0
-        for shift in self.reversal:
-            old_start = shift.start - growth
-            old_stop = old_start + len(shift.anchors)
-            growth = shift.stop - old_stop
+        for splice in self.reversal:
+            old_start = splice.start - growth
+            old_stop = old_start + len(splice.anchors)
+            growth = splice.stop - old_stop
             if old_start <= lines.start:
-                start = shift.start if lines.start < old_stop else lines.start + growth
+                start = splice.start if lines.start < old_stop else lines.start + growth
             if old_start < lines.stop:
-                stop = max(shift.stop, lines.stop + growth)
+                stop = max(splice.stop, lines.stop + growth)
         return range(start, max(start, stop))
 
     def backward(self, line: int) -> int | None:
         """Where a line stood before this step, or None if the step wrote it."""
         earlier = line
-        for shift in self.reversal:
-            if line < shift.start:
+        for splice in self.reversal:
+            if line < splice.start:
                 break
-            if line < shift.stop:
+            if line < splice.stop:
                 return None
-            earlier += len(shift.anchors) - (shift.stop - shift.start)
+            earlier += len(splice.anchors) - (splice.stop - splice.start)
         return earlier
 
 
 class Lineage(Struct):
-    """`clock` counts every change so far. `versions` has the clock of recent texts, by fingerprint."""
+    """`version` counts every change so far. `versions` has the version of recent texts, by fingerprint."""
 
-    clock: int = 0
-    steps: list[Step] = []
+    version: int = field(default=0, name="clock")  # The name under which it is stored.
+    steps: list[LineageStep] = []
     versions: dict[str, int] = {}
     weight: int = 0
 
-    def add(self, step: Step, departing_version: str | None) -> None:
-        if departing_version:
-            self.versions.pop(departing_version, None)
-            self.versions[departing_version] = self.clock
+    def add(self, step: LineageStep, old_fingerprint: str | None) -> None:
+        if old_fingerprint:
+            self.versions.pop(old_fingerprint, None)
+            self.versions[old_fingerprint] = self.version
             if len(self.versions) > MAX_VERSIONS:
                 del self.versions[next(iter(self.versions))]
         self.steps.append(step)
-        self.clock += 1
+        self.version += 1
         self.weight += step.weight()
         while len(self.steps) > MAX_STEPS or (self.weight > MAX_WEIGHT and len(self.steps) > 1):
             self.weight -= self.steps.pop(0).weight()
 
-    def drop_up_to(self, clock: int) -> None:
-        self.steps = self.since(clock)
+    def drop_up_to(self, version: int) -> None:
+        self.steps = self.since(version)
         self.weight = sum(step.weight() for step in self.steps)
 
-    def reaches(self, clock: int) -> bool:
-        return self.clock - clock <= len(self.steps)
+    def reaches(self, version: int) -> bool:
+        return self.version - version <= len(self.steps)
 
-    def since(self, clock: int) -> list[Step]:
-        return self.steps[max(len(self.steps) - (self.clock - clock), 0) :]
+    def since(self, version: int) -> list[LineageStep]:
+        return self.steps[max(len(self.steps) - (self.version - version), 0) :]
 
-    def anchors_at(self, clock: int, current: str) -> str:
+    def anchors_at(self, version: int, current: str) -> str:
         """The anchors of an earlier version, which the lineage must still reach."""
-        for step in reversed(self.since(clock)):
-            current = shifted(current, step.reversal)
+        for step in reversed(self.since(version)):
+            current = spliced(current, step.reversal)
         return current
 
-    def follow(self, lines: range, clock: int) -> range:
+    def follow(self, lines: range, version: int) -> range:
         """Where lines of an earlier version stand now."""
-        for step in self.since(clock):
+        for step in self.since(version):
             lines = step.forward(lines)
         return lines
 
     def successors(self, anchor: str) -> tuple[range, int] | None:
         """The lines that took the place of a dead anchor and its neighbours, and how far into those it stood."""
         for age, step in enumerate(reversed(self.steps)):
-            for shift in step.reversal:
-                if (offset := shift.anchors.find(anchor)) >= 0:
-                    return self.follow(range(shift.start, shift.stop), self.clock - age), offset
+            for splice in step.reversal:
+                if (offset := splice.anchors.find(anchor)) >= 0:
+                    return self.follow(range(splice.start, splice.stop), self.version - age), offset
         return None
 
     def place_of_dead(self, anchor: str) -> range | None:
@@ -123,38 +123,38 @@ class Lineage(Struct):
         near = min(lines.start + offset, lines.stop)
         return range(max(lines.start, near - NEARBY_LINES), min(lines.stop, near + NEARBY_LINES))
 
-    def changed_by_others(self, lines: range, clock: int, session: str) -> list[range]:
-        """Where anyone but the session has written, or left a gap, inside these lines since `clock`."""
-        if not self.reaches(clock):
+    def changed_by_others(self, lines: range, version: int, session: str) -> list[range]:
+        """Where anyone but the session has written, or left a gap, inside these lines since `version`."""
+        if not self.reaches(version):
             return [lines]
         places, earlier = [], lines
-        for age, step in enumerate(reversed(self.since(clock))):
+        for age, step in enumerate(reversed(self.since(version))):
             if not step.is_by(session):
                 inside = [s for s in step.reversal if s.start < earlier.stop and earlier.start < s.stop]
-                places += [self.follow(range(shift.start, shift.stop), self.clock - age) for shift in inside]
+                places += [self.follow(range(splice.start, splice.stop), self.version - age) for splice in inside]
             if len(places) > MAX_PLACES:
                 return [lines]
             earlier = step.origin(earlier)
         return places
 
     def written_by(self, session: str, since: int) -> list[range]:
-        """Where the session's changes after that clock stand now."""
+        """Where the session's changes after that version stand now."""
         places: list[range] = []
         for step in self.since(since):
             places = [step.forward(place) for place in places[-MAX_PLACES:]]
             if step.is_by(session):
-                places += [range(shift.start, shift.stop) for shift in step.reversal]
+                places += [range(splice.start, splice.stop) for splice in step.reversal]
         return places
 
-    def recent_changes(self, clock: int, limit: int) -> list[range]:
-        """Where the latest few changes after `clock` stand now."""
+    def recent_changes(self, version: int, limit: int) -> list[range]:
+        """Where the latest few changes after `version` stand now."""
         places: list[range] = []
-        for step in self.since(clock)[-limit:]:
+        for step in self.since(version)[-limit:]:
             places = [step.forward(place) for place in places]
-            places += [range(shift.start, shift.stop) for shift in step.reversal[:limit]]
+            places += [range(splice.start, splice.stop) for splice in step.reversal[:limit]]
         return sorted(set(places[-limit:]), key=lambda place: place.start)
 
-    def last_change(self, line: int) -> Step | None:
+    def last_change(self, line: int) -> LineageStep | None:
         """The step that wrote a line."""
         for step in reversed(self.steps):
             if (earlier := step.backward(line)) is None:

@@ -1,6 +1,6 @@
 """The lines that a diff leaves in doubt, as the history counts them.
 
-To license an edit, a line must certainly be the same (`diff.py`, `twins.py`). But a look-alike beside a change has
+To license an edit, a line must certainly be the same (`diff.py`, `duplicates.py`). But a look-alike beside a change has
 not been written by whoever made that change. So for the history it is unchanged, as it is for git.
 """
 

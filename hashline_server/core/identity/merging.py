@@ -5,14 +5,14 @@
     two       two        two
               mine
 
-All three are digests (`text/digests.py`), since that is all that the store keeps of a base.
+All three are line hashes (`text/line_hashes.py`), since that is all that the store keeps of a base.
 """
 
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from hashline_server.core.identity.diff import Gap, gaps_between
-from hashline_server.core.identity.twins import twins_in_doubt
+from hashline_server.core.identity.duplicates import duplicates_in_doubt
 from hashline_server.core.text.text import Text
 
 
@@ -27,9 +27,9 @@ def transfers(base: Text, typed: Text, disk: Text) -> list[Transfer] | None:
     """None if both have changed the same lines, in different ways."""
     base, typed, disk = map(_exact, (base, typed, disk))
     own = gaps_between(base, typed)
-    # A header that was typed over may leave a twin body where the disk's change belongs to another.
-    twins = twins_in_doubt(own, base, typed, range(base.line_count)) if _reorders(own, base, typed) else []
-    doubted = {was for was, _ in twins}
+    # A header that was typed over may leave a duplicate body where the disk's change belongs to another.
+    duplicates = duplicates_in_doubt(own, base, typed, range(base.line_count)) if _reorders(own, base, typed) else []
+    doubted = {was for was, _ in duplicates}
     starts, stops, found = [each.old.start for each in own], [each.old.stop for each in own], []
     growths = [0, *(each.new.stop - each.old.stop for each in own)]
     for gap in gaps_between(base, disk):
@@ -49,9 +49,9 @@ def distance(base: Text, typed: Text) -> int:
     return sum(len(gap.old) + len(gap.new) for gap in gaps_between(_exact(base), _exact(typed)))
 
 
-def _exact(digest: Text) -> Text:
+def _exact(line_hashes: Text) -> Text:
     """Makes trailing white space count, which a diff would pass over."""
-    return Text(digest.data.replace(b" \n", b" |\n").replace(b"\t\n", b"\t|\n"))
+    return Text(line_hashes.data.replace(b" \n", b" |\n").replace(b"\t\n", b"\t|\n"))
 
 
 def _clash(own: Gap, other: Gap, typed: Text, disk: Text) -> bool:

@@ -15,34 +15,34 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from hashline_server.core.identity.anchors import Shift
+from hashline_server.core.identity.anchors import AnchorSplice
 from hashline_server.core.identity.served import BOTTOM, TOP, Doubt, Served, neighbours
 
 
 class Offer(Struct, array_like=True):
-    """Each of `runs` and `glimpses` has the anchors of its rows, between those of their two neighbours."""
+    """Each of `runs` and `truncated_rows` has the anchors of its rows, between those of their two neighbours."""
 
-    clock: int
+    version: int
     sighting: int  # The record's `disturbed_at` when the rows were shown.
     serial: int = 0
     runs: list[str] = []
-    glimpses: list[str] = []
+    truncated_rows: list[str] = []
     numbers: list[tuple[int, str]] = []  # The first index and the anchors of numbered rows.
     tags: list[str] = []
-    catches_up: bool = False
-    repeats: list[str] | None = None  # For a refusal, the claims of the operations that it refused.
+    brings_up_to_date: bool = False
+    repeats: list[str] | None = None  # For a refusal, the keys of the operations that it refused.
     # What has happened since, and must outlast the acceptance.
     doubts: dict[str, Doubt] = {}
     relinks: dict[str, tuple[str, str]] = {}  # The line after this one, before and after the session's own edit.
 
     @property
     def anchors(self) -> str:
-        return "".join([run[1:-1] for run in self.runs + self.glimpses])
+        return "".join([run[1:-1] for run in self.runs + self.truncated_rows])
 
-    def take_own_edit(self, anchors: str, shifts: list[Shift]) -> None:
-        for shift in shifts:
-            above, below = neighbours(anchors, shift.start, shift.stop)
-            was, now = (anchors[shift.start : shift.stop] + below)[0], (shift.anchors + below)[0]
+    def take_own_edit(self, anchors: str, splices: list[AnchorSplice]) -> None:
+        for splice in splices:
+            above, below = neighbours(anchors, splice.start, splice.stop)
+            was, now = (anchors[splice.start : splice.stop] + below)[0], (splice.anchors + below)[0]
             self.relinks[above] = self.relinks.get(above, (was, now))[0], now
 
     def serve(self, record: Served, anchors: str) -> None:
@@ -51,14 +51,14 @@ class Offer(Struct, array_like=True):
         doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if not record.has_seen(anchor)}
         for run in self.runs:
             record.show(run, whole=True)
-        for run in self.glimpses:
+        for run in self.truncated_rows:
             record.show(run, whole=False)
         for start, numbered in self.numbers:
             record.show_numbers(start, numbered)
         record.tags.update(self.tags)
-        record.sight(self.sighting, self.anchors)
-        if self.catches_up:
-            record.clock = max(record.clock, self.clock)
+        record.note_sighting(self.sighting, self.anchors)
+        if self.brings_up_to_date:
+            record.version = max(record.version, self.version)
         for anchor, doubt in doubts.items():
             record.doubt(anchor, doubt)
         for above, (was, now) in self.relinks.items():
@@ -69,7 +69,7 @@ class Offer(Struct, array_like=True):
     def _links_that_hold(self, record: Served, anchors: str) -> dict[str, str]:
         """Those of the record's links that are true now, and that these rows would contradict."""
         follows, framed = record.follows, f"{TOP}{anchors}{BOTTOM}"
-        shown = [link for run in self.runs + self.glimpses for link in pairwise(run)]
+        shown = [link for run in self.runs + self.truncated_rows for link in pairwise(run)]
         shown += [(above, now) for above, (_, now) in self.relinks.items()]
         return {
             one: follows[one]

@@ -1,6 +1,6 @@
 """Carries a document's anchors over changes that no session made.
 
-Such a change is known only by its bytes. `diff.py` and `twins.py` say which lines certainly survived it, and
+Such a change is known only by its bytes. `diff.py` and `duplicates.py` say which lines certainly survived it, and
 the rest lose their anchors. Two kinds of change would lose more than they must:
 
 - A save in two steps. We may look while the file is empty or half written, so a text that has shrunk is
@@ -10,11 +10,11 @@ the rest lose their anchors. Two kinds of change would lose more than they must:
 """
 
 from hashline_server.core.identity import events
-from hashline_server.core.identity.anchors import NONE, Shift, filled, shifted
+from hashline_server.core.identity.anchors import NONE, AnchorSplice, filled, spliced
 from hashline_server.core.identity.diff import Gap
-from hashline_server.core.identity.document import UNKNOWN_TEXT, Document, Version
-from hashline_server.core.identity.twins import lost_between
-from hashline_server.core.text.digests import digested
+from hashline_server.core.identity.document import UNKNOWN_TEXT, Document, VersionedText
+from hashline_server.core.identity.duplicates import lost_between
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import (
     Text,
     common_prefix,
@@ -29,56 +29,56 @@ def follow(document: Document, text: Text) -> None:
     if document.recognise(text):
         return
     if document.has_text:
-        _follow_from(document, Version(document.text, document.lineage.clock), text, text)
+        _follow_from(document, VersionedText(document.text, document.lineage.version), text, text)
     else:
-        _change(document, text, [Shift(0, len(document.anchors), NONE * text.line_count)])
+        _change(document, text, [AnchorSplice(0, len(document.anchors), NONE * text.line_count)])
 
 
-def follow_stored(document: Document, stored: Version, is_digest: bool, text: Text) -> None:
+def follow_stored(document: Document, stored: VersionedText, is_hashed: bool, text: Text) -> None:
     """The same, for a document of which there is only the store's copy. After a kill, that may be an old one."""
-    compared = digested(text) if is_digest else text
-    if stored.clock == document.lineage.clock:
+    compared = hash_lines(text) if is_hashed else text
+    if stored.version == document.lineage.version:
         _follow_from(document, stored, compared, text)
-    elif document.lineage.reaches(stored.clock):
-        before = document.lineage.anchors_at(stored.clock, document.anchors)
-        carried = shifted(before, shifts_over(lost_between(stored.text, compared)))
+    elif document.lineage.reaches(stored.version):
+        before = document.lineage.anchors_at(stored.version, document.anchors)
+        carried = spliced(before, splices_over(lost_between(stored.text, compared)))
         respaced = _respaced(stored.text, before, compared, carried)
-        _change(document, text, [Shift(0, len(document.anchors), carried)], respaced)
+        _change(document, text, [AnchorSplice(0, len(document.anchors), carried)], respaced)
     else:
         follow(document, text)
 
 
-def retype(document: Document, text: Text, keystrokes: list[list[Shift]], was_saved: bool) -> None:
+def retype(document: Document, text: Text, keystrokes: list[list[AnchorSplice]], was_saved: bool) -> None:
     """Brings a document up to an editor's text, by the exact changes that led there."""
     old, before = document.text, document.anchors
-    for shifts in keystrokes[:-1]:
-        document.change(events.Changed("", shifts, is_keystroke=not was_saved), UNKNOWN_TEXT)
-    respaced = _respaced(old, before, text, shifted(document.anchors, keystrokes[-1]))
+    for splices in keystrokes[:-1]:
+        document.change(events.Changed("", splices, is_keystroke=not was_saved), UNKNOWN_TEXT)
+    respaced = _respaced(old, before, text, spliced(document.anchors, keystrokes[-1]))
     _change(document, text, keystrokes[-1], respaced, is_keystroke=not was_saved)
 
 
-def shifts_over(gaps: list[Gap]) -> list[Shift]:
-    return [Shift(gap.old.start, gap.old.stop, NONE * len(gap.new)) for gap in gaps]
+def splices_over(gaps: list[Gap]) -> list[AnchorSplice]:
+    return [AnchorSplice(gap.old.start, gap.old.stop, NONE * len(gap.new)) for gap in gaps]
 
 
-def _follow_from(document: Document, old: Version, compared: Text, text: Text) -> None:
+def _follow_from(document: Document, old: VersionedText, compared: Text, text: Text) -> None:
     """`compared` is the new `text`, in the form that `old` has."""
-    shifts = shifts_over(lost_between(old.text, compared))
+    splices = splices_over(lost_between(old.text, compared))
     whole, before = document.last_whole, document.anchors
-    if whole and document.lineage.reaches(whole.clock) and _was_cut_short(whole.text, old.text, compared):
-        before = document.lineage.anchors_at(whole.clock, document.anchors)
-        carried = shifted(before, shifts_over(lost_between(whole.text, compared)))
-        direct = shifted(document.anchors, shifts)
+    if whole and document.lineage.reaches(whole.version) and _was_cut_short(whole.text, old.text, compared):
+        before = document.lineage.anchors_at(whole.version, document.anchors)
+        carried = spliced(before, splices_over(lost_between(whole.text, compared)))
+        direct = spliced(document.anchors, splices)
         # The short text may have been meant, and seen. An anchor that the two readings place apart is in doubt.
         unmoved = document.anchors if compared.data.startswith(old.text.data) else direct
         places = {anchor: index for index, anchor in enumerate(unmoved)}
         agreed = "".join([anchor if places.get(anchor, at) == at else NONE for at, anchor in enumerate(carried)])
-        shifts = _covering(document.anchors, shifts, filled(agreed, direct, barred=before))
+        splices = _covering(document.anchors, splices, filled(agreed, direct, barred=before))
     else:
         whole = old
-    respaced = _respaced(whole.text, before, compared, shifted(document.anchors, shifts))
+    respaced = _respaced(whole.text, before, compared, spliced(document.anchors, splices))
     may_be_cut_short = compared is text and len(text.data) < len(whole.text.data)
-    _change(document, text, shifts, respaced, last_whole=whole if may_be_cut_short else None)
+    _change(document, text, splices, respaced, last_whole=whole if may_be_cut_short else None)
 
 
 def _was_cut_short(whole: Text, short: Text, new: Text) -> bool:
@@ -104,24 +104,24 @@ def _respaced(old: Text, old_anchors: str, new: Text, new_anchors: str) -> str:
 def _change(
     document: Document,
     text: Text,
-    shifts: list[Shift],
+    splices: list[AnchorSplice],
     respaced: str = "",
     is_keystroke: bool = False,
-    last_whole: Version | None = None,
+    last_whole: VersionedText | None = None,
 ) -> None:
     lineage, anchors = document.lineage, document.anchors
-    clock = lineage.versions.get(text.fingerprint)
-    if clock is not None and lineage.reaches(clock):
-        shifts = _covering(anchors, shifts, filled(shifted(anchors, shifts), lineage.anchors_at(clock, anchors)))
-    change = events.Changed(text.fingerprint, shifts, is_keystroke=is_keystroke, respaced=respaced)
+    version = lineage.versions.get(text.fingerprint)
+    if version is not None and lineage.reaches(version):
+        splices = _covering(anchors, splices, filled(spliced(anchors, splices), lineage.anchors_at(version, anchors)))
+    change = events.Changed(text.fingerprint, splices, is_keystroke=is_keystroke, respaced=respaced)
     document.change(change, text, last_whole)
 
 
-def _covering(old: str, shifts: list[Shift], new: str) -> list[Shift]:
-    """Shifts that lead from `old` to `new`, and take in every line that `shifts` do."""
-    if shifted(old, shifts) == new:
-        return shifts
-    head = min(common_prefix(old, new), shifts[0].start if shifts else len(old))
-    limit = min(len(old) - head, len(new) - head, len(old) - shifts[-1].stop if shifts else len(old))
+def _covering(old: str, splices: list[AnchorSplice], new: str) -> list[AnchorSplice]:
+    """Splices that lead from `old` to `new`, and take in every line that `splices` do."""
+    if spliced(old, splices) == new:
+        return splices
+    head = min(common_prefix(old, new), splices[0].start if splices else len(old))
+    limit = min(len(old) - head, len(new) - head, len(old) - splices[-1].stop if splices else len(old))
     tail = common_suffix(old, new, limit)
-    return [Shift(head, len(old) - tail, new[head : len(new) - tail])]
+    return [AnchorSplice(head, len(old) - tail, new[head : len(new) - tail])]

@@ -11,29 +11,29 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from hashline_server.core.identity.anchors import NONE, Shift
+from hashline_server.core.identity.anchors import NONE, AnchorSplice
 
 MAX_SIGHTINGS = 8
 TOP, BOTTOM = "\1", "\2"  # A file's edges, as the neighbours of its first and last line.
 
 
 class Doubt(IntEnum):
-    GLIMPSED = 1  # Only its start was shown, or it has gained white space: it may be cited, but not removed.
+    PARTLY_SEEN = 1  # Only its start was shown, or it has gained white space: it may be cited, but not removed.
     REWRITTEN = 2  # Someone moved it, or sent it back among other lines.
 
 
 class Served(Struct):
     """`follows` has each line that was seen, with the line that the session believes comes next."""
 
-    clock: int  # When it last read or edited the file.
+    version: int = field(name="clock")  # When it last read or edited the file. It is stored under that name.
     follows: dict[str, str] = {}
     doubts: dict[str, Doubt] = {}
     numbers: dict[int, str] = {}
     tags: set[str] = set()
-    since: int = 0  # The clock when it first met the file.
-    disturbed_at: int = 0  # The clock after the latest change that was not its own.
+    since: int = 0  # The version when it first met the file.
+    disturbed_at: int = 0  # The version after the latest change that was not its own.
     sightings: dict[int, str] = {}  # The lines that it has seen after each of the latest such changes.
 
     def has_seen(self, anchor: str) -> bool:
@@ -42,13 +42,13 @@ class Served(Struct):
     def may_cite(self, anchor: str) -> bool:
         return anchor in self.follows and self.doubts.get(anchor) != Doubt.REWRITTEN
 
-    def unfamiliar(self, anchors: str, lines: range, glimpse_will_do: bool = False) -> list[range]:
+    def unfamiliar(self, anchors: str, lines: range, allow_partly_seen: bool = False) -> list[range]:
         """The runs of lines that the session must be shown before it can be said to know `lines`."""
         cited = list(anchors[lines.start : lines.stop])
         *links, last = map(self.follows.get, cited or [NONE])
         if last and links == cited[1:] and self.doubts.keys().isdisjoint(cited):
             return []
-        knows = self.may_cite if glimpse_will_do else self.has_seen
+        knows = self.may_cite if allow_partly_seen else self.has_seen
         runs: list[range] = []
         above = NONE
         for index, anchor in enumerate(cited, lines.start):
@@ -59,11 +59,11 @@ class Served(Struct):
             above = anchor
         return runs
 
-    def unfamiliar_anywhere(self, anchors: str, glimpse_will_do: bool = False) -> list[range]:
+    def unfamiliar_anywhere(self, anchors: str, allow_partly_seen: bool = False) -> list[range]:
         """The same for the whole file, with its first or last line if the session saw lines beyond that."""
         edges = [(TOP, anchors[0], 0), (anchors[-1], BOTTOM, len(anchors) - 1)]
         cut_short = [range(at, at + 1) for one, other, at in edges if self.follows.get(one, other) != other]
-        return self.unfamiliar(anchors, range(len(anchors)), glimpse_will_do) + cut_short
+        return self.unfamiliar(anchors, range(len(anchors)), allow_partly_seen) + cut_short
 
     def misses_lines_at(self, anchors: str, gap: int) -> bool:
         """Whether lines that the session saw in this gap have gone, with nothing new in their place."""
@@ -98,12 +98,12 @@ class Served(Struct):
         )
 
     def seen_at(self, anchor: str) -> int:
-        """A clock up to which it has seen the file around this line."""
-        return max((clock for clock, seen in self.sightings.items() if anchor in seen), default=self.since)
+        """A version up to which it has seen the file around this line."""
+        return max((version for version, seen in self.sightings.items() if anchor in seen), default=self.since)
 
-    def sight(self, clock: int, anchors: str) -> None:
-        if clock:
-            self.sightings[clock] = self.sightings.get(clock, "") + anchors
+    def note_sighting(self, version: int, anchors: str) -> None:
+        if version:
+            self.sightings[version] = self.sightings.get(version, "") + anchors
             if len(self.sightings) > MAX_SIGHTINGS:
                 del self.sightings[min(self.sightings)]
 
@@ -116,7 +116,7 @@ class Served(Struct):
         follows = self.follows
         above, shown, below = run[0], run[1:-1], run[-1]
         if not whole and not self.has_seen(shown):
-            self.doubts[shown] = Doubt.GLIMPSED
+            self.doubts[shown] = Doubt.PARTLY_SEEN
         elif self.doubts:
             for anchor in shown:
                 self.doubts.pop(anchor, None)
@@ -132,14 +132,14 @@ class Served(Struct):
             if anchor not in (known := self.numbers.get(index, "")):
                 self.numbers[index] = known + anchor
 
-    def take_own_edit(self, anchors: str, shifts: list[Shift], unseen: str) -> None:
+    def take_own_edit(self, anchors: str, splices: list[AnchorSplice], unseen: str) -> None:
         """Counts the new lines as seen, but for `unseen`, and hands on any stale link at their edges."""
-        self.follows.update(list(self._links_after(anchors, shifts, {*unseen, NONE})))
+        self.follows.update(list(self._links_after(anchors, splices, {*unseen, NONE})))
 
     def forget(self, anchors: set[str]) -> None:
         self.follows = {one: other for one, other in self.follows.items() if one not in anchors}
         self.doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if anchor not in anchors}
-        self.sightings = {clock: seen for clock, seen in self.sightings.items() if anchors.isdisjoint(seen)}
+        self.sightings = {version: seen for version, seen in self.sightings.items() if anchors.isdisjoint(seen)}
         left = ((index, "".join([a for a in known if a not in anchors])) for index, known in self.numbers.items())
         self.numbers = {index: known for index, known in left if known}
 
@@ -147,11 +147,11 @@ class Served(Struct):
         above, below = neighbours(anchors, gap, gap)
         return self.has_seen(anchors[gap + side]) and self.follows.get(above, below) == below
 
-    def _links_after(self, anchors: str, shifts: list[Shift], unseen: set[str]) -> Iterator[tuple[str, str]]:
-        for shift in shifts:
-            old = anchors[shift.start : shift.stop]
-            above, below = neighbours(anchors, shift.start, shift.stop)
-            chain = shift.anchors + self.follows.get((above + old)[-1], below)
+    def _links_after(self, anchors: str, splices: list[AnchorSplice], unseen: set[str]) -> Iterator[tuple[str, str]]:
+        for splice in splices:
+            old = anchors[splice.start : splice.stop]
+            above, below = neighbours(anchors, splice.start, splice.stop)
+            chain = splice.anchors + self.follows.get((above + old)[-1], below)
             if above in self.follows and (not old or self.follows[above] == old[0]):
                 yield above, chain[0]
             yield from (link for link in pairwise(chain) if link[0] not in unseen or link[0] in self.follows)

@@ -23,7 +23,7 @@ MAX_SEARCHES = 50
 TELLING_BYTES = 24
 
 
-class Place(NamedTuple):
+class LikelyPlace(NamedTuple):
     """If it is not certain, the line has been removed or cannot be found, and these lines are a guess."""
 
     lines: range
@@ -33,20 +33,20 @@ class Place(NamedTuple):
 class Whereabouts:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._formers: dict[Text, _Squeezed] = {}
+        self._earlier_texts: dict[Text, _Squeezed] = {}
         self._searches = 0
 
-    def of(self, anchor: str) -> Place | None:
+    def of(self, anchor: str) -> LikelyPlace | None:
         """None if nothing is known of the anchor."""
         if found := self._search(anchor, reach=-1):
-            return Place(found, is_certain=True)
+            return LikelyPlace(found, is_certain=True)
         lineage = self._document.lineage
         if not (successors := lineage.successors(anchor)):
             return None
         if len(lines := successors[0]) <= 2 * NEARBY_LINES:
-            return Place(lines, is_certain=bool(lines))
-        # By the lines below it, a twin under another header would be found too.
-        return Place(self._search(anchor, reach=1) or lineage.place_of_dead(anchor) or lines, is_certain=False)
+            return LikelyPlace(lines, is_certain=bool(lines))
+        # By the lines below it, a duplicate under another header would be found too.
+        return LikelyPlace(self._search(anchor, reach=1) or lineage.place_of_dead(anchor) or lines, is_certain=False)
 
     @cached_property
     def _current(self) -> "_Squeezed":
@@ -54,15 +54,19 @@ class Whereabouts:
 
     def _search(self, anchor: str, reach: int) -> range | None:
         """`reach` is the direction in which lines are added until they are unique."""
-        former = next((former for former in reversed(self._document.formers) if anchor in former.anchors), None)
+        earlier = next(
+            (earlier for earlier in reversed(self._document.earlier_texts) if anchor in earlier.anchors), None
+        )
         self._searches += 1
-        if former is None or self._searches > MAX_SEARCHES:
+        if earlier is None or self._searches > MAX_SEARCHES:
             return None
-        old = self._formers.get(former.text) or self._formers.setdefault(former.text, _Squeezed(former.text))
-        index = former.anchors.index(anchor)
+        old = self._earlier_texts.get(earlier.text) or self._earlier_texts.setdefault(
+            earlier.text, _Squeezed(earlier.text)
+        )
+        index = earlier.anchors.index(anchor)
         for count in range(MAX_CONTEXT_LINES):
             first, last = sorted((index, index + reach * count))
-            if first < 0 or last >= former.text.line_count:
+            if first < 0 or last >= earlier.text.line_count:
                 break
             needle = old.data[old.starts[first] : old.starts[last + 1]]
             if not needle or old.find_only(needle) is None:

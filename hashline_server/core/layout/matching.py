@@ -26,7 +26,7 @@ from hashline_server.core.layout.reading import Reading
 SEED_TOKENS = 3
 
 
-class Cut(NamedTuple):
+class LinePair(NamedTuple):
     """The start of a line in each text."""
 
     old: int
@@ -38,7 +38,7 @@ def same_runs(old: Reading, new: Reading) -> list[Gap]:
     old_seams, new_seams = _seams_by_position(old), _seams_by_position(new)
     positions = list(old_seams)
     runs: list[Gap] = []
-    reached = Cut(old.lines.start, new.lines.start)
+    reached = LinePair(old.lines.start, new.lines.start)
     for start, stop, shift in _agreements(old.tokens, new.tokens):
         cuts = []
         for position in positions[bisect_left(positions, start) : bisect_left(positions, stop + 1)]:
@@ -57,12 +57,12 @@ def _seams_by_position(reading: Reading) -> dict[int, list[tuple[int, Hashable]]
     return found
 
 
-def _cuts_between(old: list[tuple[int, Hashable]], new: list[tuple[int, Hashable]]) -> list[Cut]:
+def _cuts_between(old: list[tuple[int, Hashable]], new: list[tuple[int, Hashable]]) -> list[LinePair]:
     """The first and last cut between two tokens. What lies between those is blank, or makes no difference."""
     ends = []
     for step in (1, -1):
         lines = {context: line for line, context in new[::-step]}
-        ends += [Cut(line, lines[context]) for line, context in old[::step] if context in lines][:1]
+        ends += [LinePair(line, lines[context]) for line, context in old[::step] if context in lines][:1]
     return ends if ends and ends[0] != ends[1] and ends[0].new <= ends[1].new else ends[:1]
 
 

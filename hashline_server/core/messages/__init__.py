@@ -9,8 +9,8 @@ from hashline_server.core.messages.editors import *
 from hashline_server.core.messages.files import *
 from hashline_server.core.messages.history import *
 from hashline_server.core.messages.hosts import *
+from hashline_server.core.messages.mistakes import *
 from hashline_server.core.messages.paging import *
 from hashline_server.core.messages.people import *
 from hashline_server.core.messages.searches import *
-from hashline_server.core.messages.slips import *
 from hashline_server.core.messages.words import *

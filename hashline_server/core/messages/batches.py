@@ -59,7 +59,7 @@ def same_file_twice(names: list[str]) -> Refusal:
     return Refusal(Code.E_OVERLAP, f"{listed(names)} are one file under several names. Use one of them.")
 
 
-def failed_edits(failures: list[tuple[str, Refusal]], claims: dict[str, list[str]] | None = None) -> Refusal:
+def failed_edits(failures: list[tuple[str, Refusal]], op_keys: dict[str, list[str]] | None = None) -> Refusal:
     """One refusal for all, with the first one's code. Edits that failed alike share a line."""
     code = failures[0][1].code
     origins: dict[tuple[Code, str], dict[str, None]] = {}
@@ -77,7 +77,7 @@ def failed_edits(failures: list[tuple[str, Refusal]], claims: dict[str, list[str
             summary += f" {RETRY.removesuffix(NO_READ) if is_guess else RETRY}"
         lines = [summary, *(line.replace(f" {RETRY}", "") for line in lines)]
     excerpts = [excerpt for _, refusal in failures for excerpt in refusal.excerpts]
-    return Refusal(code, "\n".join(lines), *excerpts, claims=claims)
+    return Refusal(code, "\n".join(lines), *excerpts, op_keys=op_keys)
 
 
 def builds_too_much() -> Refusal:

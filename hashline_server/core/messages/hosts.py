@@ -49,12 +49,12 @@ def unsaved_in_editor(name: str) -> Refusal:
     return Refusal(Code.E_BUFFER_CONFLICT, f"{message} {step}")
 
 
-def overwrites_unseen(name: str, excerpt: Excerpt, claim: str) -> Refusal:
+def overwrites_unseen(name: str, excerpt: Excerpt, op_key: str) -> Refusal:
     message = f"This would overwrite lines of {name} that you have not seen as they are now, such as someone's edit."
     step = (
         "They are below, each after an anchor and │, which are not in the file. Keep what should stay, and write again."
     )
-    return Refusal(Code.E_RANGE_STALE, f"{message} {step}", excerpt, claims={excerpt.path: [claim]})
+    return Refusal(Code.E_RANGE_STALE, f"{message} {step}", excerpt, op_keys={excerpt.path: [op_key]})
 
 
 def siblings_edit(name: str, excerpt: Excerpt) -> Refusal:

@@ -22,7 +22,7 @@ CONTEXT_LINES = 2
 Need = Literal["ends", "intact", "whole"]
 
 
-class Found(NamedTuple):
+class CitedLine(NamedTuple):
     """A cited line. If it cannot be used, `lines` is where it stood, and `problem` says why."""
 
     lines: range | None
@@ -53,11 +53,11 @@ class Addresses:
         self._document = document = file.require_text()
         self.served, self._session = document.served(session), session
         self._whereabouts = Whereabouts(document)
-        self._tag, self._tagged_anchors, self._tagged_clock = tag, "", 0
+        self._tag, self._tagged_anchors, self._tagged_version = tag, "", 0
         if tag is not None:
-            self._tagged_clock = document.state.tags.get(tag, ("", 0))[1]
-            if tag in self.served.tags and document.lineage.reaches(self._tagged_clock):
-                self._tagged_anchors = document.lineage.anchors_at(self._tagged_clock, document.anchors)
+            self._tagged_version = document.state.tags.get(tag, ("", 0))[1]
+            if tag in self.served.tags and document.lineage.reaches(self._tagged_version):
+                self._tagged_anchors = document.lineage.anchors_at(self._tagged_version, document.anchors)
 
     def span(self, span: Span, need: Need) -> range:
         ends = [span.first] if span.last in (None, span.first) else [span.first, span.last]
@@ -129,7 +129,7 @@ class Addresses:
         urgent += self.served.unfamiliar(self._document.anchors, lines)
         return [Excerpt(self._file.path, nearby(self._file, lines).lines, urgent)]
 
-    def _find(self, reference: Reference) -> Found:
+    def _find(self, reference: Reference) -> CitedLine:
         if isinstance(reference, Numbered):
             return self._find_numbered(reference.number)
         anchor = anchor_in(reference)
@@ -137,27 +137,27 @@ class Addresses:
             self._warnings.append(messages.ROW_AS_ANCHOR)
         return self._find_anchor(anchor)
 
-    def _find_anchor(self, anchor: str, number: int | None = None) -> Found:
+    def _find_anchor(self, anchor: str, number: int | None = None) -> CitedLine:
         index = self._document.anchors.find(anchor)
         if index < 0:
             line = messages.cited_line(number or names_of(anchor)[0])
             if place := self._whereabouts.of(anchor):
-                return Found(place.lines, messages.stale_anchor(self._file.name, line, place.is_certain))
-            return Found(None, messages.unknown_anchor(self._file.name, line))
+                return CitedLine(place.lines, messages.stale_anchor(self._file.name, line, place.is_certain))
+            return CitedLine(None, messages.unknown_anchor(self._file.name, line))
         lines = range(index, index + 1)
-        return Found(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
+        return CitedLine(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
 
-    def _find_numbered(self, number: int) -> Found:
+    def _find_numbered(self, number: int) -> CitedLine:
         name, count = self._file.name, self._document.text.line_count
         here = range(min(number, count) - 1, min(number, count))
         if not self._tagged_anchors:
-            return Found(here, messages.stale_tag(name, self._tag or ""))
+            return CitedLine(here, messages.stale_tag(name, self._tag or ""))
         if number > len(self._tagged_anchors):
-            return Found(here, messages.no_such_number(name, number, len(self._tagged_anchors)))
+            return CitedLine(here, messages.no_such_number(name, number, len(self._tagged_anchors)))
         anchor = self._tagged_anchors[number - 1]
         if anchor == NONE or anchor not in self.served.numbers.get(number - 1, ""):
-            place = self._document.lineage.follow(range(number - 1, number), self._tagged_clock)
-            return Found(place, messages.number_not_shown(name, number))
+            place = self._document.lineage.follow(range(number - 1, number), self._tagged_version)
+            return CitedLine(place, messages.number_not_shown(name, number))
         return self._find_anchor(anchor, number)
 
     def _block(self, line: int) -> range:

@@ -9,9 +9,9 @@ from hashline_server.core.planning.addresses import Addresses
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.growth import Growth
 from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewriting, settled
+from hashline_server.core.planning.mistakes import Mistakes, split_lines
 from hashline_server.core.planning.plan import FileChange, Gist
-from hashline_server.core.planning.reworks import Piece, Reworks, hits_in
-from hashline_server.core.planning.slips import Slips, split_lines
+from hashline_server.core.planning.reworks import NewBodies, Reworks, hits_in
 from hashline_server.core.planning.substitutions import Matches
 from hashline_server.core.requests.batch import Between, Delete, Indent, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.text.conflicts import conflicts_in
@@ -41,9 +41,9 @@ class Draft:
         growth: Growth,
     ) -> None:
         self.file, self._growth = file, growth
-        self.slips = Slips(file, file.document.served(session), verbatim, warnings)
+        self.mistakes = Mistakes(file, file.document.served(session), verbatim, warnings)
         self.reworks = Reworks(file, file.document.served(session))
-        self.pieces: list[Piece] = []
+        self.pieces: list[NewBodies] = []
         self._indented: list[range] = []
         self.noops = 0
         self._session, self._tag, self._grammars, self._warnings = session, tag, grammars, warnings
@@ -62,10 +62,10 @@ class Draft:
         elif isinstance(op.place, Between):
             gap = self.addresses.gap(op.place)
             beside = range(max(gap.start - 1, 0), gap.stop + 1)
-            self.pieces.append(Piece(op, gap, self._bodies(op, pasted, gap, beside)))
+            self.pieces.append(NewBodies(op, gap, self._bodies(op, pasted, gap, beside)))
         else:
             lines = self.addresses.span(op.place, "whole")
-            self.pieces.append(Piece(op, lines, self._bodies(op, pasted, lines, lines)))
+            self.pieces.append(NewBodies(op, lines, self._bodies(op, pasted, lines, lines)))
 
     def take(self, op: Take) -> list[NewLine]:
         lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "intact")
@@ -74,7 +74,7 @@ class Draft:
             taken = self.reworks.as_they_were(op, lines)
         else:
             taken = self.reworks.take(op, lines)
-            self.pieces.append(Piece(op, lines, []))
+            self.pieces.append(NewBodies(op, lines, []))
         if op.levels:
             taken = self.reworks.shifted(taken, self._unit(lines), op.levels, self._verbatim_lines(lines))
         bodies = [line for piece in taken for line in piece.bodies]
@@ -85,8 +85,8 @@ class Draft:
         text = self.file.require_text().text
         lines = self.addresses.span(op.span, "ends") if op.span else range(text.line_count)
         if hits := hits_in(self.file, lines, op.pattern, op.all, self._growth):
-            self.slips.check_encoding([op.pattern.new], range(0))
-        return Matches(op, self.file, self.addresses.served, lines, hits, glimpse_will_do=bool(op.span) or is_repeat)
+            self.mistakes.check_encoding([op.pattern.new], range(0))
+        return Matches(op, self.file, self.addresses.served, lines, hits, allow_partly_seen=bool(op.span) or is_repeat)
 
     def measure_indent(self, op: Indent) -> tuple[range, bytes]:
         """Returns the lines and the unit for `indent`, and counts what that will add."""
@@ -103,7 +103,7 @@ class Draft:
     def write(self, op: Write) -> None:
         file, content = self.file, op.content.encode()
         if not file.exists:
-            self._claim_whole(op, _writing(file, *decode(file.name, content)))
+            self._change_whole_file(op, _writing(file, *decode(file.name, content)))
             return
         if op.if_exists == "refuse":
             raise messages.exists(file.name)
@@ -112,17 +112,17 @@ class Draft:
         if file.obstacle and file.obstacle.code == Code.E_FILE_TOO_LARGE:
             old = decode(file.name, file.raw or b"", file.encoding.name)[0]
         elif not (old := file.require_text().text).is_utf8:
-            self.slips.check_encoding(content.splitlines(), range(old.line_count))
+            self.mistakes.check_encoding(content.splitlines(), range(old.line_count))
         content = content.removeprefix("\ufeff".encode())
         text = Text(with_lf(content).replace(b"\n", old.ending) if old.ending else content)
-        self._claim_whole(op, _writing(file, text, file.encoding))
+        self._change_whole_file(op, _writing(file, text, file.encoding))
 
     def delete(self, op: Delete) -> None:
         if self.file.obstacle and not op.overwrite:
             raise messages.cannot_be_seen(self.file.name, self.file.obstacle)
         if not op.overwrite or not self.file.exists:
             self.addresses.require_whole_file_seen()
-        self._claim_whole(op, FileChange(self.file, None))
+        self._change_whole_file(op, FileChange(self.file, None))
 
     def rename(self, op: Rename, destination: File) -> None:
         if self._tag or not self.file.exists:
@@ -159,7 +159,7 @@ class Draft:
         start = self.pieces[index - 1].lines.stop if index else 0
         stop = self.pieces[index + 1].lines.start if index + 1 < len(self.pieces) else MAX_LINES
         bodies = [line.text for line in piece.bodies]
-        mended = self.slips.without_repeats(bodies, piece.lines, range(start, stop), partial(self._parses, index))
+        mended = self.mistakes.without_repeats(bodies, piece.lines, range(start, stop), partial(self._parses, index))
         piece.bodies = list(map(NewLine, mended))
 
     def finish(self) -> FileChange | None:
@@ -172,8 +172,8 @@ class Draft:
     def _bodies(self, op: Put, pasted: list[NewLine] | None, lines: range, cited: range) -> list[NewLine]:
         if isinstance(op.content, Paste):
             return pasted or []
-        bodies = self.slips.without_prefixes(split_lines(op.content), cited)
-        self.slips.check_encoding(bodies, lines)
+        bodies = self.mistakes.without_prefixes(split_lines(op.content), cited)
+        self.mistakes.check_encoding(bodies, lines)
         return list(map(NewLine, bodies))
 
     def _append_to_new_file(self, created: FileChange, bodies: list[NewLine]) -> None:
@@ -263,7 +263,7 @@ class Draft:
             path, text, around
         )
 
-    def _claim_whole(self, op: Op, change: FileChange) -> None:
+    def _change_whole_file(self, op: Op, change: FileChange) -> None:
         if self._whole_op:
             raise messages.overlap(self._whole_op.origin)
         self._whole_op, self._whole = op, change

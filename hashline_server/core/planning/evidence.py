@@ -21,20 +21,20 @@ from hashline_server.core.text.text import Text, with_lf
 from hashline_server.protocol.refusal import Refusal
 
 
-def claim_of(op: Op) -> str:
+def op_key_of(op: Op) -> str:
     """Equal for operations of one kind on the same lines, whatever their new text. It is stored, so it is a hash."""
-    claim: object = None
+    op_key: object = None
     if isinstance(op, Substitute):
-        claim = op.pattern.old
+        op_key = op.pattern.old
     elif place := _place_of(op):
-        claim = sorted({repr(_plain(end)) for end in _ends_of(place)}), place.block, isinstance(place, Between)
-    return xxh3_64_hexdigest(repr((type(op).__name__, claim)).encode())
+        op_key = sorted({repr(_plain(end)) for end in _ends_of(place)}), place.block, isinstance(place, Between)
+    return xxh3_64_hexdigest(repr((type(op).__name__, op_key)).encode())
 
 
 def accept_what_was_read(
     document: Document, session: str, ops: list[Op], tag: str | None, undelivered: Collection[int]
 ) -> set[str]:
-    """Gives the claims that are repeated.
+    """Gives the keys that are repeated.
 
     `ops` are a call's operations on this document. The `undelivered` offers cannot have been read.
     """
@@ -45,7 +45,7 @@ def accept_what_was_read(
     news = {anchor for anchor in cited if isinstance(anchor, str) and anchor not in served.follows}
     texts = {op.pattern.old for op in ops if isinstance(op, Substitute) and not op.pattern.is_regex}
     new_tag = tag if tag not in served.tags else None
-    claims = set(map(claim_of, ops))
+    op_keys = set(map(op_key_of, ops))
 
     proven = []
     for offer in offers:
@@ -53,14 +53,14 @@ def accept_what_was_read(
         given = news.intersection(offer.anchors)
         quoted = {text for text in texts if _only_offer_gave(text, offer, document, served)}
         gave_tag = new_tag in offer.tags
-        if given or quoted or gave_tag or claims.intersection(offer.repeats or ()):
+        if given or quoted or gave_tag or op_keys.intersection(offer.repeats or ()):
             proven.append(offer)
         news, texts, new_tag = news - given, texts - quoted, None if gave_tag else new_tag
     # Whoever has read a refusal has read those before it too.
     for offer in offers[: offers.index(proven[-1]) + 1] if proven else []:
         if offer in proven or offer.repeats is not None:
             document.accept(session, offer.serial)
-    return claims.intersection(claim for offer in proven for claim in offer.repeats or ())
+    return op_keys.intersection(op_key for offer in proven for op_key in offer.repeats or ())
 
 
 def _only_offer_gave(text: bytes, offer: Offer, document: Document, served: Served) -> bool:
@@ -68,13 +68,15 @@ def _only_offer_gave(text: bytes, offer: Offer, document: Document, served: Serv
     offered = set(offer.anchors)
     if not any(map(offered.issuperset, holders)):
         return False
-    holders += [run for former in document.formers for run in _holders(text, former.text, former.anchors)]
+    holders += [run for earlier in document.earlier_texts for run in _holders(text, earlier.text, earlier.anchors)]
     if any(served.follows.keys() >= set(run) for run in holders):
         return False
     # A line that it saw and lost may have held the text, unless we still know that line.
-    steps = document.lineage.since(served.clock)
-    lost = {anchor for step in steps for shift in step.reversal for anchor in shift.anchors if anchor in served.follows}
-    return not lost.difference(document.anchors, *(former.anchors for former in document.formers))
+    steps = document.lineage.since(served.version)
+    lost = {
+        anchor for step in steps for splice in step.reversal for anchor in splice.anchors if anchor in served.follows
+    }
+    return not lost.difference(document.anchors, *(earlier.anchors for earlier in document.earlier_texts))
 
 
 def _holders(needle: bytes, text: Text, anchors: str) -> Iterator[str]:

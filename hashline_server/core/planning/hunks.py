@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.diff import Gap, gaps_between, survivors
 from hashline_server.core.identity.document import Document
+from hashline_server.core.identity.duplicates import duplicates_in_doubt
 from hashline_server.core.identity.look_alikes import MAX_ALIGNED_PAIRS, equal_runs, narrowed
-from hashline_server.core.identity.twins import twins_in_doubt
 from hashline_server.core.text.text import Text, body_of, ending_of, gains_trailing_space, identities_of, identity_of
 
 
@@ -61,7 +61,7 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
         return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
     wide = gaps_between(old, text)
     gaps = [each for gap in wide for each in narrowed(gap, old, text)]
-    unsure = {was for was, _ in twins_in_doubt(wide, old, text, range(old.line_count))}
+    unsure = {was for was, _ in duplicates_in_doubt(wide, old, text, range(old.line_count))}
     unsure |= {was for gap in wide for was in gap.old}.difference(*(gap.old for gap in gaps))
     pairs = survivors(gaps, max(unsure, default=-1) + 1)
     doubted = [document.anchors[was] for was, _ in pairs if was in unsure]

@@ -8,7 +8,7 @@ REFUSED_AT = 3
 MAX_RUNS = 64
 
 
-class Run(Struct, array_like=True):
+class NoopStreak(Struct, array_like=True):
     paths: list[str]
     payload: str
     count: int
@@ -17,13 +17,13 @@ class Run(Struct, array_like=True):
 class NoopGuard(Struct):
     """One session's current runs of identical no-ops, one for each set of files."""
 
-    runs: list[Run] = []
+    runs: list[NoopStreak] = []
 
     def count(self, paths: list[str], payload: str) -> int:
         """Counts a no-op, and tells how many of it there have now been in a row."""
         earlier = sum(run.count for run in self.runs if (run.paths, run.payload) == (paths, payload))
         self.clear(paths)
-        self.runs = [*self.runs[1 - MAX_RUNS :], Run(paths, payload, earlier + 1)]
+        self.runs = [*self.runs[1 - MAX_RUNS :], NoopStreak(paths, payload, earlier + 1)]
         return earlier + 1
 
     def clear(self, paths: Collection[str]) -> None:

@@ -71,7 +71,7 @@ class FileChange:
         return self.destination or self.file
 
 
-class Credit(NamedTuple):
+class ShellCredit(NamedTuple):
     """Makes a change a `shell` entry of this session, though another session's call brings it in."""
 
     session: str
@@ -91,4 +91,4 @@ class Plan:
     is_undo: bool = False
     undoes: list[int] = field(default_factory=list)  # The entries that it takes back, newest first.
     notes: list[str] = field(default_factory=list)  # For its result.
-    credit: Credit | None = None
+    credit: ShellCredit | None = None

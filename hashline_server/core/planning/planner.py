@@ -8,7 +8,7 @@ from typing import assert_never
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.drafts import Draft
-from hashline_server.core.planning.evidence import claim_of
+from hashline_server.core.planning.evidence import op_key_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.growth import Growth, TooLarge
 from hashline_server.core.planning.hunks import NewLine
@@ -26,7 +26,7 @@ class Planner:
     """Plans one batch, whose paths are the keys of `files`.
 
     `echoes` has the `first_rows_in` those contents that the session was served in any file. `repeats` has the path
-    and claim of each operation that was refused before, and comes again.
+    and key of each operation that was refused before, and comes again.
     """
 
     def __init__(
@@ -71,10 +71,10 @@ class Planner:
         if self._failures:
             order = {id(op): index for index, op in enumerate(self._batch.ops)}
             self._failures.sort(key=lambda failure: order[id(failure[0])])
-            claims: dict[str, list[str]] = {}
+            op_keys: dict[str, list[str]] = {}
             for op, _ in self._failures:
-                claims.setdefault(op.path, []).append(claim_of(op))
-            raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures], claims)
+                op_keys.setdefault(op.path, []).append(op_key_of(op))
+            raise messages.failed_edits([(op.origin, refusal) for op, refusal in self._failures], op_keys)
 
         counts = Counter(path for path, _ in {(op.path, op.origin) for op in self._batch.ops})
         named = {op.path for op in self._batch.ops if not (isinstance(op, Substitute) and op.glob)}
@@ -101,7 +101,7 @@ class Planner:
         for op in self._batch.ops:
             if isinstance(op, Substitute) and not (op.glob and _is_beyond_globs(self._files[op.path])):
                 with self._blaming(op):
-                    is_repeat = (op.path, claim_of(op)) in self._repeats
+                    is_repeat = (op.path, op_key_of(op)) in self._repeats
                     search = self._drafts[op.path].search(op, is_repeat)
                     edits.setdefault(op.origin, []).append(search)
         for op in self._batch.ops:
@@ -146,18 +146,18 @@ class Planner:
                 if register.startswith("@"):
                     self._plan.registers[register] = op.path, [line.text for line in lines]
             case Write():
-                self._claim_path(op, op.path)
-                draft.slips.refuse_echoed_output(op.content.encode(), self._echoes)
+                self._reserve_path(op, op.path)
+                draft.mistakes.refuse_echoed_output(op.content.encode(), self._echoes)
                 draft.write(op)
             case Delete():
                 draft.delete(op)
             case Rename():
-                self._claim_path(op, op.destination)
+                self._reserve_path(op, op.destination)
                 draft.rename(op, self._files[op.destination])
             case _:
                 assert_never(op)
 
-    def _claim_path(self, op: Op, path: str) -> None:
+    def _reserve_path(self, op: Op, path: str) -> None:
         if (rival := self._destinations.setdefault(path, op)) is not op:
             raise messages.overlap(rival.origin)
 
@@ -180,7 +180,7 @@ class Planner:
             return lines
         data = b"\n".join([line.text for line in lines])
         if is_utf8(data):
-            draft.slips.check_encoding([data], range(0))
+            draft.mistakes.check_encoding([data], range(0))
         elif draft.file.document.text.is_utf8 and not self._batch.verbatim:
             raise messages.would_mix_encodings(source.name if source else f"The text in {register}")
         return copies

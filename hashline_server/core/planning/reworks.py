@@ -27,7 +27,7 @@ from hashline_server.protocol.refusal import Refusal
 
 
 @dataclass(slots=True)
-class Piece:
+class NewBodies:
     """An operation's new `bodies` for some `lines`."""
 
     op: Op
@@ -86,8 +86,8 @@ class Reworks:
     def __init__(self, file: File, served: Served) -> None:
         self._file, self._served = file, served
         self._hits: list[tuple[Hit, Op]] = []
-        self._pieces: dict[int, Piece] = {}  # By their first line.
-        self._ends: dict[int, Piece] = {}  # Those of several lines, by each of their later lines.
+        self._pieces: dict[int, NewBodies] = {}  # By their first line.
+        self._ends: dict[int, NewBodies] = {}  # Those of several lines, by each of their later lines.
         self.substituted: set[int] = set()
         self.samples: list[range] = []  # The first match of each regex.
         self.ends_last_line = False  # Whether a file that had no final newline is given one.
@@ -117,7 +117,7 @@ class Reworks:
             if len(piece.lines) > 1 or [line.text for line in piece.bodies] != [body_of(text.line(piece.lines.start))]:
                 self._keep(piece)
 
-    def take(self, op: Op, lines: range) -> list[Piece]:
+    def take(self, op: Op, lines: range) -> list[NewBodies]:
         """Removes the pieces for these lines, and gives them with one more for each line that has none."""
         for edge in (lines.start, lines.stop):
             if edge in self._ends:
@@ -129,17 +129,17 @@ class Reworks:
                 index = taken[-1].lines.stop
         return taken
 
-    def as_they_were(self, op: Op, lines: range) -> list[Piece]:
+    def as_they_were(self, op: Op, lines: range) -> list[NewBodies]:
         document = self._file.document
         rows = zip(
             lines, document.text.lines(lines.start, lines.stop), document.anchors[lines.start : lines.stop], strict=True
         )
         return [
-            Piece(op, range(index, index + 1), [NewLine(body_of(line), anchor, self._served.has_seen(anchor))])
+            NewBodies(op, range(index, index + 1), [NewLine(body_of(line), anchor, self._served.has_seen(anchor))])
             for index, line, anchor in rows
         ]
 
-    def shifted(self, pieces: list[Piece], unit: bytes, levels: int, fixed: Collection[int]) -> list[Piece]:
+    def shifted(self, pieces: list[NewBodies], unit: bytes, levels: int, fixed: Collection[int]) -> list[NewBodies]:
         def shift(line: NewLine, index: int) -> NewLine:
             body = line.text if index in fixed else shifted_line(line.text, unit, levels)
             if body is None:
@@ -149,11 +149,13 @@ class Reworks:
             return line if body == line.text else NewLine(body, NONE, line.seen)
 
         return [
-            Piece(p.op, p.lines, [shift(line, p.lines[min(at, len(p.lines) - 1)]) for at, line in enumerate(p.bodies)])
+            NewBodies(
+                p.op, p.lines, [shift(line, p.lines[min(at, len(p.lines) - 1)]) for at, line in enumerate(p.bodies)]
+            )
             for p in pieces
         ]
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[NewBodies]:
         """Those that were not carried off."""
         return list(self._pieces.values())
 
@@ -172,11 +174,11 @@ class Reworks:
         if has_made_up_ending and (new == b"\n" or new.endswith(b"\n\n")):
             new, self.ends_last_line = new[:-1], True
         bodies = new.splitlines()
-        self._keep(Piece(members[0][1], lines, [NewLine(body, NONE, seen) for body in bodies]))
+        self._keep(NewBodies(members[0][1], lines, [NewLine(body, NONE, seen) for body in bodies]))
         self.substituted.update(lines)
         return []
 
-    def _keep(self, piece: Piece) -> None:
+    def _keep(self, piece: NewBodies) -> None:
         self._pieces[piece.lines.start] = piece
         self._ends.update(dict.fromkeys(piece.lines[1:], piece))
 

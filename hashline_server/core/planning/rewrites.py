@@ -21,7 +21,7 @@ def rewritten(file: File, old: bytes | None, new: bytes | None) -> FileChange | 
 
 def _line_by_line(file: File, old: Text, new: Text) -> FileChange | None:
     now = file.document.text
-    if (found := transfers(*map(_exact_digest, (old, now, new)))) is None:
+    if (found := transfers(*map(_exact_line_hashes, (old, now, new)))) is None:
         return None
     hunks = [Hunk(at.start, at.stop, list(map(NewLine, new.lines(run.start, run.stop)))) for at, run in found]
     text = now.splice(hunks)
@@ -40,6 +40,6 @@ def _text_of(file: File, raw: bytes | None) -> Text | None:
     return text if text.data and file.document.text.data and encoding == file.encoding else None
 
 
-def _exact_digest(text: Text) -> Text:
+def _exact_line_hashes(text: Text) -> Text:
     """Gives a hash for each line, so that white space and endings count, which are what hooks most often mend."""
     return Text("".join([f"{xxh3_64_hexdigest(line)}\n" for line in text.lines()]).encode())

@@ -17,14 +17,14 @@ SHORT_SPAN_LINES = 8
 
 
 class Matches(NamedTuple):
-    """What one file gave. With `glimpse_will_do`, the start of a long line counts for all of it."""
+    """What one file gave. With `allow_partly_seen`, the start of a long line counts for all of it."""
 
     op: Substitute
     file: File
     served: Served
     lines: range
     hits: list[Hit]
-    glimpse_will_do: bool
+    allow_partly_seen: bool
 
 
 def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
@@ -50,7 +50,7 @@ def _unseen_changes(search: Matches, hit: Hit) -> list[range]:
     return [
         run
         for lines in lines_changed_by(hit, document.text)
-        for run in search.served.unfamiliar(document.anchors, lines, search.glimpse_will_do)
+        for run in search.served.unfamiliar(document.anchors, lines, search.allow_partly_seen)
     ]
 
 

@@ -16,16 +16,16 @@ ATTRIBUTE = re.compile(rf"\s*(?:self|this)\.({WORD.pattern})\s*[:=]")
 CONSTRUCTOR = re.compile(r"__\w+__|constructor")
 
 
-class Names(NamedTuple):
+class DefinedNames(NamedTuple):
     """`own` are what the lines define or are part of. `owners` are the classes and the like around those."""
 
     own: set[str]
     owners: set[str]
 
 
-def names_at(text: Text, lines: list[int], outline: list[Symbol], other_side: Text | None) -> Names:
+def names_at(text: Text, lines: list[int], outline: list[Symbol], other_side: Text | None) -> DefinedNames:
     """Returns the names for one side of a change. `outline` has at least the definitions that hold these lines."""
-    names, left = Names(set(), set()), set(lines)
+    names, left = DefinedNames(set(), set()), set(lines)
     in_functions: set[int] = set()
     for symbol, path in reversed(list(with_owners(outline))):  # The innermost come first.
         held = left.intersection(range(symbol.top, symbol.lines.stop))

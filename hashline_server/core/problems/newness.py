@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 
 from hashline_server.core.identity.diff import Gap, gaps_between
-from hashline_server.core.problems.problem import Checked, Found
+from hashline_server.core.problems.problem import Checked, ProblemInFile
 from hashline_server.core.text.text import Text
 
 # As in "Redefinition of `f` from line 3", which stays the same problem when that line moves.
@@ -20,7 +20,7 @@ LINE_NUMBER = re.compile(r"(?<=\bline )\d+|(?<=\w):\d+(?::\d+)?")
 
 Files = Mapping[str, Checked]
 # What two problems must share to be paired. It is given a problem, and the line at which that stands after the change.
-Sign = Callable[[Found, int | None], Hashable]
+Sign = Callable[[ProblemInFile, int | None], Hashable]
 SIGNS: tuple[Sign, ...] = (
     lambda found, line: (found.path, line, _wording(found)),
     # Its line was moved, maybe to another file, or indented.
@@ -32,7 +32,7 @@ SIGNS: tuple[Sign, ...] = (
 )
 
 
-def new_problems(before: Files, after: Files) -> list[Found]:
+def new_problems(before: Files, after: Files) -> list[ProblemInFile]:
     """Returns the problems of `after` that `before` did not have.
 
     A syntax error hides other problems. So where one was mended, only those on lines that were written count.
@@ -44,9 +44,9 @@ def new_problems(before: Files, after: Files) -> list[Found]:
     return new
 
 
-def still_standing(found: list[Found], now: Files) -> list[Found]:
+def still_standing(found: list[ProblemInFile], now: Files) -> list[ProblemInFile]:
     """Returns those of the problems that are still there, as they are now."""
-    by_check: dict[int, list[Found]] = {}
+    by_check: dict[int, list[ProblemInFile]] = {}
     for each in found:
         by_check.setdefault(id(each.checked), []).append(each)
     standing = []
@@ -58,12 +58,12 @@ def still_standing(found: list[Found], now: Files) -> list[Found]:
     return standing
 
 
-def line_now(found: Found, text: Text) -> int | None:
+def line_now(found: ProblemInFile, text: Text) -> int | None:
     """Returns where a problem's line stands in a later text, or None if that line has changed."""
     return _followed(gaps_between(found.checked.text, text), found.problem.line)
 
 
-def _paired(before: Files, after: Files) -> tuple[list[tuple[Found, Found]], list[Found]]:
+def _paired(before: Files, after: Files) -> tuple[list[tuple[ProblemInFile, ProblemInFile]], list[ProblemInFile]]:
     """Returns each old problem that remains with what it has become, and the problems that are new."""
     gaps = _gaps_by_path(before, after)
     old = [
@@ -71,7 +71,7 @@ def _paired(before: Files, after: Files) -> tuple[list[tuple[Found, Found]], lis
     ]
     new, pairs = _all(after), []
     for sign in SIGNS:
-        waiting: dict[Hashable, list[tuple[Found, int | None]]] = {}
+        waiting: dict[Hashable, list[tuple[ProblemInFile, int | None]]] = {}
         for earlier in reversed(old):
             waiting.setdefault(sign(*earlier), []).append(earlier)
         unpaired = []
@@ -84,11 +84,11 @@ def _paired(before: Files, after: Files) -> tuple[list[tuple[Found, Found]], lis
     return pairs, new
 
 
-def _all(files: Files) -> list[Found]:
-    return [Found(path, checked, problem) for path, checked in files.items() for problem in checked.problems]
+def _all(files: Files) -> list[ProblemInFile]:
+    return [ProblemInFile(path, checked, problem) for path, checked in files.items() for problem in checked.problems]
 
 
-def _wording(found: Found) -> tuple[str, str]:
+def _wording(found: ProblemInFile) -> tuple[str, str]:
     return found.problem.code, LINE_NUMBER.sub("", found.problem.message)
 
 

@@ -25,7 +25,7 @@ class Checked(NamedTuple):
         return sum(problem.is_syntax for problem in self.problems)
 
 
-class Found(NamedTuple):
+class ProblemInFile(NamedTuple):
     """One of the problems in `checked`, which is the file at `path`."""
 
     path: str
@@ -37,7 +37,7 @@ class Found(NamedTuple):
         return self.checked.text.line(self.problem.line).strip()
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """A file's text before and after. None means that there was no file, so a rename is two changes."""
 
     before: Text | None

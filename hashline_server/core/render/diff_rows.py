@@ -7,7 +7,7 @@ from enum import Enum
 from msgspec import structs
 
 from hashline_server.core import messages
-from hashline_server.core.history.outcome import Outcome, ShownDelta
+from hashline_server.core.history.anchored_change import AnchoredChange, ShownDelta
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import Page, joined
@@ -27,15 +27,20 @@ class DiffRows:
     """With `omits_substitutions`, the lines that only a substitution changed are left to the summary."""
 
     def __init__(
-        self, page: Page, outcome: Outcome, has_landed: bool, brevity: Brevity, omits_substitutions: bool = False
+        self,
+        page: Page,
+        anchored: AnchoredChange,
+        has_landed: bool,
+        brevity: Brevity,
+        omits_substitutions: bool = False,
     ) -> None:
-        self._page, self._outcome, self._has_landed, self._brevity = page, outcome, has_landed, brevity
-        self._document = outcome.change.file.document
-        self.shown = outcome.shown if brevity is Brevity.FULL else _condensed(outcome, brevity, omits_substitutions)
+        self._page, self._with_anchors, self._has_landed, self._brevity = page, anchored, has_landed, brevity
+        self._document = anchored.change.file.document
+        self.shown = anchored.shown if brevity is Brevity.FULL else _condensed(anchored, brevity, omits_substitutions)
 
     @property
     def is_whole(self) -> bool:
-        if self._brevity is Brevity.TERSE or self.shown != self._outcome.shown:
+        if self._brevity is Brevity.TERSE or self.shown != self._with_anchors.shown:
             return False
         return not any(self._is_long(max(len(delta.old_lines), len(delta.new_lines))) for delta, _, _ in self.shown)
 
@@ -60,10 +65,10 @@ class DiffRows:
 
     def show_untyped(self, file: File, most: int) -> int:
         """Shows how lines came out that were moved, indented or made by a regex, and gives the number of places."""
-        gist, page = self._outcome.change.gist, self._page
+        gist, page = self._with_anchors.change.gist, self._page
         reworked = [*gist.indented, *gist.samples]
         places = []
-        for delta, _, _ in _condensed(self._outcome, self._brevity, omits_substitutions=False):
+        for delta, _, _ in _condensed(self._with_anchors, self._brevity, omits_substitutions=False):
             old = range(delta.old_start, delta.old_start + max(len(delta.old_lines), 1))
             new = range(delta.new_start, delta.new_stop)
             is_reworked = any(run.start < old.stop and old.start < run.stop for run in reworked)
@@ -91,7 +96,7 @@ class DiffRows:
         delta, above, below = shown
         if not self._show_context(above, delta.old_start - len(above), delta.new_start - len(above)):
             return delta.new_start
-        if self._outcome.change.file.exists and not self._show_removed(
+        if self._with_anchors.change.file.exists and not self._show_removed(
             delta.old_lines, delta.old_anchors, delta.old_start
         ):
             return delta.new_start
@@ -104,7 +109,7 @@ class DiffRows:
         return None
 
     def _show_context(self, anchors: str, old_start: int, new_start: int) -> bool:
-        page, lines = self._page, self._outcome.old_text.lines(old_start, old_start + len(anchors))
+        page, lines = self._page, self._with_anchors.old_text.lines(old_start, old_start + len(anchors))
         fits = page.unserved_rows(
             "" if page.numbered else " ", lines, anchors, new_start if self._has_landed else old_start
         )
@@ -128,12 +133,12 @@ class DiffRows:
         return self._brevity.value is not None and count > self._brevity.value
 
 
-def _condensed(outcome: Outcome, brevity: Brevity, omits_substitutions: bool) -> list[ShownDelta]:
+def _condensed(anchored: AnchoredChange, brevity: Brevity, omits_substitutions: bool) -> list[ShownDelta]:
     """Blank lines split an indented span into many deltas, which are joined again."""
-    gist = outcome.change.gist
+    gist = anchored.change.gist
     long_spans = joined([span for span in gist.indented if len(span) > (brevity.value or 0)])
     groups: list[list[ShownDelta]] = []
-    for shown in outcome.shown:
+    for shown in anchored.shown:
         lines = range(shown.delta.old_start, shown.delta.old_start + len(shown.delta.old_lines))
         if omits_substitutions and lines and gist.substituted >= set(lines):
             continue
@@ -141,7 +146,7 @@ def _condensed(outcome: Outcome, brevity: Brevity, omits_substitutions: bool) ->
             groups[-1].append(shown)
         else:
             groups.append([shown])
-    return [_as_one(outcome, group) if group[1:] else group[0] for group in groups]
+    return [_as_one(anchored, group) if group[1:] else group[0] for group in groups]
 
 
 def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelta) -> bool:
@@ -151,11 +156,13 @@ def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelt
     return index >= 0 and between.stop < spans[index].stop
 
 
-def _as_one(outcome: Outcome, group: list[ShownDelta]) -> ShownDelta:
+def _as_one(anchored: AnchoredChange, group: list[ShownDelta]) -> ShownDelta:
     deltas = [shown.delta for shown in group]
     stops = [deltas[0].old_start, *(delta.old_start + len(delta.old_lines) for delta in deltas)]
     # Each with the unchanged lines above it.
-    parts = [(outcome.old_text.lines(stop, delta.old_start), delta) for stop, delta in zip(stops, deltas, strict=False)]
+    parts = [
+        (anchored.old_text.lines(stop, delta.old_start), delta) for stop, delta in zip(stops, deltas, strict=False)
+    ]
     whole = structs.replace(
         deltas[0],
         old_lines=[line for same, delta in parts for line in same + delta.old_lines],

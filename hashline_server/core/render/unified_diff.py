@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hashline_server.core.history.outcome import Delta
+from hashline_server.core.history.anchored_change import Delta
 from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import Action, FileChange
 from hashline_server.core.render.binary_patch import binary_patch

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from hashline_server.core.text.text import Splice, Text
+from hashline_server.core.text.text import LineSplice, Text
 
 FUNCTION_KINDS = frozenset({"function", "method", "constructor", "test"})
 # To ask about more lines than this is to ask about the whole file.
@@ -43,7 +43,7 @@ class Symbol(NamedTuple):
         return self.kind in FUNCTION_KINDS
 
 
-class Found(NamedTuple):
+class FoundDefinition(NamedTuple):
     """A definition that was asked for by name. `name` is its whole name, and `lines` include its decorators."""
 
     name: str
@@ -52,10 +52,10 @@ class Found(NamedTuple):
     is_broken: bool = False
 
 
-class Findings(NamedTuple):
+class DefinitionsFound(NamedTuple):
     """What a text has of one name. `suspects` are lines that look like a definition of it, but were not read as one."""
 
-    definitions: list[Found]
+    definitions: list[FoundDefinition]
     suspects: list[int]
 
 
@@ -69,7 +69,7 @@ class Grammars(Protocol):
     def faults(self, path: str, text: Text) -> list[Fault] | None:
         """The errors that are certain, so a text with none may still be invalid."""
 
-    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[Splice] = ()) -> list[Fault] | None:
+    def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[LineSplice] = ()) -> list[Fault] | None:
         """The errors of `new` that `old` did not have. The splices between them, if given, save time."""
 
     def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:

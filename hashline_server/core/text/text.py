@@ -18,7 +18,7 @@ CHUNK_BYTES = 4096
 MAX_KEPT_SPLIT_BYTES = 8 * CHUNK_BYTES
 
 
-class Splice(Protocol):
+class LineSplice(Protocol):
     """Lines `start` up to `stop` give way to `lines`."""
 
     @property
@@ -97,7 +97,7 @@ class Text:
             return self._numbers[chunk]
         return self._numbers[chunk] + len(self.data[self._offsets[chunk] : offset + 1].splitlines()) - 1
 
-    def splice(self, splices: Sequence[Splice]) -> "Text":
+    def splice(self, splices: Sequence[LineSplice]) -> "Text":
         """Applies splices that are in order and do not overlap."""
         if not splices:
             return self

@@ -20,7 +20,7 @@ class HunkId(NamedTuple):
     number: int
 
 
-class Version(Struct, array_like=True, frozen=True):
+class FileState(Struct, array_like=True, frozen=True):
     """What a path held at one moment, but for the bytes themselves. With no `form`, there was nothing.
 
     Whatever is not text counts as one line.
@@ -37,7 +37,7 @@ class Version(Struct, array_like=True, frozen=True):
     mode: int | None = None
 
     @classmethod
-    def of(cls, raw: bytes | None, text: Text | None, encoding: Encoding, form: Form, mode: int | None) -> "Version":
+    def of(cls, raw: bytes | None, text: Text | None, encoding: Encoding, form: Form, mode: int | None) -> "FileState":
         if raw is None:
             return cls()
         if text is None:
@@ -49,7 +49,7 @@ class Version(Struct, array_like=True, frozen=True):
         return cls(form, fingerprint, line_count, True, encoding, False, text.ending, is_unended, mode)
 
     @classmethod
-    def of_file(cls, file: File) -> "Version":
+    def of_file(cls, file: File) -> "FileState":
         version = cls.of(file.raw, file.document.text if file.has_rows else None, file.encoding, file.form, file.mode)
         return structs.replace(version, is_unsaved=True) if file.in_buffer else version
 
@@ -106,8 +106,8 @@ class Change(Struct, omit_defaults=True):
     """It has `splices`, or else the file changed as a whole, and it has the old `content`."""
 
     path: str
-    before: Version
-    after: Version
+    before: FileState
+    after: FileState
     order: int = 0  # An id drawn when it was made or found, which places it among its file's changes.
     splices: list[Splice] | None = None
     content: bytes | None = None

@@ -14,7 +14,7 @@ from functools import cache, partial
 
 from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.indentation import heading_of, indent_of
-from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Weave
 
 MAX_LINES_ABOVE = 200
 NO_HEADING = re.compile(rb"\s*(?:[)\]]|#|//)")  # The end of a header that has several lines, or a comment.
@@ -25,7 +25,7 @@ SECTION_DEPTH = -1
 Depth = Callable[[bytes], int | None]
 
 
-def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[Run]:
+def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[LineRun]:
     """Gives the runs, gone or not, that a new hunk brings under different headings. It is not yet woven in."""
     old, new = hunk.splice.old, hunk.splice.new
     section = MARKDOWN_SECTION if hunk.step.change.path.lower().endswith(MARKDOWN) else OTHER_SECTION

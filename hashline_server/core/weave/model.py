@@ -22,7 +22,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hashline_server.core.identity.anchors import NONE
-from hashline_server.core.weave.change import Change, HunkId, Splice, Version, bodies_of
+from hashline_server.core.weave.change import Change, FileState, HunkId, Splice, bodies_of
 
 
 class Maker(NamedTuple):
@@ -92,8 +92,8 @@ class Hunk:
     is_on: bool = True
     is_moved: bool = False  # Its step moved lines to or from it.
     acts: list[Act] = field(default_factory=list)
-    written: list["Run"] = field(default_factory=list)
-    removed: list["Run"] = field(default_factory=list)
+    written: list["LineRun"] = field(default_factory=list)
+    removed: list["LineRun"] = field(default_factory=list)
     rests_on: dict["Hunk", None] = field(default_factory=dict)  # The earlier ones that it makes no sense without.
     followers: dict["Hunk", None] = field(default_factory=dict)  # The later ones that are in its way while on.
     heirs: dict["Hunk", None] = field(default_factory=dict)  # The followers that took its lines.
@@ -129,7 +129,7 @@ class Gone(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Run:
+class LineRun:
     """Lines that one hunk wrote, and the same hunks removed. Those older than the history have no `writer`."""
 
     size: int
@@ -158,10 +158,10 @@ class Difference(NamedTuple):
 class Weave:
     """`lines` are those that show. `weaving.py` adds to it."""
 
-    def __init__(self, path: str, version: Version, lines: list[bytes]) -> None:
+    def __init__(self, path: str, version: FileState, lines: list[bytes]) -> None:
         self.first_path, self.first_version = path, version
         self.version, self.lines = version, lines
-        self.runs = [Run(len(lines), None, None)] if lines else []
+        self.runs = [LineRun(len(lines), None, None)] if lines else []
         self.sizes = [len(lines)] if lines else []  # For each run, how many of its lines show.
         self.steps: list[Step] = []
         self.acts: list[Act] = []
@@ -189,7 +189,7 @@ class Weave:
         """Gives the line at which each run stands or would stand, and then the number of lines."""
         return list(accumulate(self.sizes, initial=0))
 
-    def lines_of(self, run: Run, start: int) -> list[bytes]:
+    def lines_of(self, run: LineRun, start: int) -> list[bytes]:
         return run.gone.lines if run.gone else self.lines[start : start + run.size]
 
     def differences(self, flips: Set[Hunk]) -> list[Difference]:
@@ -264,7 +264,7 @@ class Weave:
         for remover in lower.removers:
             remover.removed.append(lower)
 
-    def _turned_by(self, flips: Set[Hunk]) -> list[tuple[int, int, Run]]:
+    def _turned_by(self, flips: Set[Hunk]) -> list[tuple[int, int, LineRun]]:
         """Gives the runs that would come or go, each after its index and its line."""
         touched = {run for hunk in flips for run in (*hunk.written, *hunk.removed)}
         turned = {run for run in touched if run.shows_with(flips) != (run.gone is None)}

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hashline_server.core.weave.change import Splice, bodies_of, spliced
-from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Weave
 
 MAX_CHOICES = 200
 MAX_MARGIN = 100
@@ -104,7 +104,7 @@ def _halves(group: range, splices: Sequence[Splice]) -> list[range]:
     return [range(group.start, cut), range(cut, group.stop)]
 
 
-def _wholly_within(runs: list[Run], may_flip: Callable[[Hunk], bool]) -> dict[Hunk, range]:
+def _wholly_within(runs: list[LineRun], may_flip: Callable[[Hunk], bool]) -> dict[Hunk, range]:
     """Gives the hunks that have no other runs than these, each with the indexes from its first run to its last."""
     places: dict[Hunk, list[int]] = {}
     for index, run in enumerate(runs):
@@ -119,7 +119,7 @@ def _wholly_within(runs: list[Run], may_flip: Callable[[Hunk], bool]) -> dict[Hu
 
 def _flips_that_give(
     weave: Weave,
-    runs: list[Run],
+    runs: list[LineRun],
     start: int,
     wanted: list[bytes],
     free: dict[Hunk, range],
@@ -150,7 +150,7 @@ def _flips_that_give(
     return next((flips for matched, flips in choices if matched == len(wanted)), frozenset())
 
 
-def _is_possible(run: Run, flips: frozenset[Hunk], is_staged: bool) -> bool:
+def _is_possible(run: LineRun, flips: frozenset[Hunk], is_staged: bool) -> bool:
     """A line can be removed only once, and only if it has been written."""
     removals = sum(remover.is_on_with(flips) for remover in run.removers)
     return removals <= (is_staged or run.writer is None or run.writer.is_on_with(flips))

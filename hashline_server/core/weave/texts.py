@@ -7,7 +7,7 @@ from msgspec import structs
 
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import body_of, ending_of, is_utf8
-from hashline_server.core.weave.change import UNKNOWN, Version
+from hashline_server.core.weave.change import UNKNOWN, FileState
 from hashline_server.core.weave.model import Aspect, Gone, Hunk, Weave
 
 
@@ -87,7 +87,7 @@ class Supposed:
             self.version = structs.replace(self.version, is_unended=side.is_unended)
 
 
-def text_of(lines: list[bytes], version: Version) -> bytes:
+def text_of(lines: list[bytes], version: FileState) -> bytes:
     """Gives a text of these lines, each with an ending, but for the last if the version is unended."""
     ending = version.ending or b"\n"
     ended = [line if line.endswith((b"\n", b"\r")) else line + ending for line in lines]
@@ -96,6 +96,6 @@ def text_of(lines: list[bytes], version: Version) -> bytes:
     return b"".join(ended)
 
 
-def _encoding_of_lines(version: Version) -> str | None:
+def _encoding_of_lines(version: FileState) -> str | None:
     """Gives None if they are known to be Unicode."""
     return None if version.is_unsaved or version.encoding.bom else version.encoding.name

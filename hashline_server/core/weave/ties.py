@@ -20,7 +20,7 @@ from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.weave import headings
 from hashline_server.core.weave.change import Splice
-from hashline_server.core.weave.model import Aspect, Hunk, Run, Weave
+from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Weave
 
 MARGIN = re.compile(rb"\A\s*(?:[-*+] +)?")
 MAX_NEIGHBOURS = 20
@@ -101,7 +101,7 @@ def _later_ones(weave: Weave, hunk: Hunk) -> Iterable[Hunk]:
             yield other
 
 
-def _neighbours(runs: Iterable[Run]) -> list[Run]:
+def _neighbours(runs: Iterable[LineRun]) -> list[LineRun]:
     """Gives these runs up to the first that shows."""
     found = []
     for run in runs:
@@ -123,7 +123,7 @@ def _follow(hunk: Hunk, earlier: Iterable[Hunk]) -> None:
             each.followers[hunk] = None
 
 
-def _with_only_a_place_in(gone: list[Run]) -> Iterable[Hunk]:
+def _with_only_a_place_in(gone: list[LineRun]) -> Iterable[Hunk]:
     """Gives the hunks that would bring these runs back, and have no showing lines to mark where."""
     for run in gone:
         if run.writer and not run.writer.is_on and all(each.gone for each in run.writer.removed):
@@ -131,7 +131,7 @@ def _with_only_a_place_in(gone: list[Run]) -> Iterable[Hunk]:
         yield from (each for each in run.removers if each.is_on and all(own.gone for own in each.written))
 
 
-def _tie_returned(hunk: Hunk, gone: list[Run]) -> None:
+def _tie_returned(hunk: Hunk, gone: list[LineRun]) -> None:
     written = {line.strip() for line in hunk.splice.new if is_telling(line, hunk.step.maker.is_exact)}
     for run in gone if written else []:
         if run.gone and not written.isdisjoint(map(bytes.strip, run.gone.lines)):

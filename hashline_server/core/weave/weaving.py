@@ -12,8 +12,8 @@ from msgspec import structs
 from hashline_server.core.identity.look_alikes import equal_runs
 from hashline_server.core.layout.origins import origins
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import UNKNOWN, Change, HunkId, Splice, Version, bodies_of, spliced
-from hashline_server.core.weave.model import Aspect, Gone, Hunk, Maker, Run, Step, Weave
+from hashline_server.core.weave.change import UNKNOWN, Change, FileState, HunkId, Splice, bodies_of, spliced
+from hashline_server.core.weave.model import Aspect, Gone, Hunk, LineRun, Maker, Step, Weave
 from hashline_server.core.weave.moves import Line, moves_in
 from hashline_server.core.weave.placing import place_for
 from hashline_server.core.weave.restoring import restored_by
@@ -164,7 +164,7 @@ def _weave_content(weave: Weave, step: Step) -> None:
 
 
 def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[int]:
-    """Gives the numbers of the splices that need no hunk. Where lines have moved, a twin may only look restored."""
+    """Gives the numbers of the splices that need no hunk. Where lines have moved, a copy may only look restored."""
     flips, numbers = _restored_in(weave, step, is_split)
     if flips:
         splices = step.change.splices or []
@@ -234,11 +234,11 @@ def _runs_of(weave: Weave, splice: Splice, indexes: dict[int, int]) -> range:
     return range(first, stop)
 
 
-def _run_of_each_line(weave: Weave, covered: range) -> list[Run]:
+def _run_of_each_line(weave: Weave, covered: range) -> list[LineRun]:
     return [weave.runs[index] for index in covered for _ in range(weave.sizes[index])]
 
 
-def _authors_through_layout(hunk: Hunk, old_runs: Sequence[Run]) -> Authors:
+def _authors_through_layout(hunk: Hunk, old_runs: Sequence[LineRun]) -> Authors:
     """Each line keeps the author of the line that its words came from. Of several, it has the latest agent."""
     authors: Authors = []
     for sources in origins(hunk.splice.old_lines, hunk.splice.new_lines):
@@ -257,13 +257,13 @@ def _replace(weave: Weave, hunk: Hunk, covered: range, authors: Authors) -> None
             run.removers.append(hunk)
             hunk.removed.append(run)
             offset += run.size
-    hunk.written += [Run(len(list(lines)), hunk, author) for author, lines in groupby(authors)]
+    hunk.written += [LineRun(len(list(lines)), hunk, author) for author, lines in groupby(authors)]
     weave.runs[covered.stop : covered.stop] = hunk.written
     weave.sizes[covered.stop : covered.stop] = [run.size for run in hunk.written]
     weave.lines[splice.start : splice.stop] = splice.new_lines
 
 
-def jump(weave: Weave, version: Version, lines: list[bytes] | None) -> None:
+def jump(weave: Weave, version: FileState, lines: list[bytes] | None) -> None:
     """Makes the weave show a version that no recorded change has led to.
 
     That may be one that it has had, as when an editor's text is discarded. Any other replaces the file as a whole, and

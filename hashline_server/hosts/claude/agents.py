@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from hashline_server.hosts.agent_definitions import Definition, first_definition
+from hashline_server.hosts.agent_definitions import AgentDefinition, first_definition
 from hashline_server.hosts.claude.settings import ClaudeSettings
 from hashline_server.hosts.settings_files import files_below
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.spelling import real_path
 
-BUILT_IN = dict.fromkeys(("Explore", "Plan"), Definition(disallowed=("Edit", "Write")))
+BUILT_IN = dict.fromkeys(("Explore", "Plan"), AgentDefinition(disallowed=("Edit", "Write")))
 
 
-def definition_of(role: str, settings: ClaudeSettings) -> Definition:
+def definition_of(role: str, settings: ClaudeSettings) -> AgentDefinition:
     """Finds the definition that counts. An agent that is defined on the command line has none that we can read."""
     plugin_name, _, name = role.rpartition(":")
     files = _files_of_plugin(plugin_name.partition(":")[0], settings) if plugin_name else _files(settings)
-    return first_definition(name, files) or BUILT_IN.get(role, Definition())
+    return first_definition(name, files) or BUILT_IN.get(role, AgentDefinition())
 
 
 def _files(settings: ClaudeSettings) -> Iterator[str]:

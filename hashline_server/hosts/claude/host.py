@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from hashline_server.hosts.agent_definitions import Definition, RunningDefinitions
+from hashline_server.hosts.agent_definitions import AgentDefinition, RunningDefinitions
 from hashline_server.hosts.claude import paths
 from hashline_server.hosts.claude.agents import definition_of
 from hashline_server.hosts.claude.instructions import Instructions
 from hashline_server.hosts.claude.settings import ClaudeSettings
-from hashline_server.hosts.events import Agent, BackgroundEnd, Change, Event, Moment, OurCall, Printed, Shown
+from hashline_server.hosts.events import Agent, BackgroundEnd, Event, LinesShown, Moment, OurCall, Printed, ToolEdit
 from hashline_server.hosts.hooked import HookedHost, ToolUse, replacing
 from hashline_server.hosts.host import Json
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.hosts.settings_files import list_at, settings_in, table_at
 from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
 
@@ -47,15 +47,15 @@ class Claude(HookedHost):
             case "Bash" | "Monitor", _ if "command" in given:
                 return use.running(goes_on=not TASK_ID_KEYS.isdisjoint(table_at(use.response)))
             case "Read", {"file": {"filePath": path, "content": str(content)} as file}:
-                return Shown(path, max(file.get("startLine", 1) - 1, 0), content.split("\n"))
+                return LinesShown(path, max(file.get("startLine", 1) - 1, 0), content.split("\n"))
             case "Write", _:
-                return use.editing(Change(given["file_path"], given["content"]))
+                return use.editing(ToolEdit(given["file_path"], given["content"]))
             case "Edit" | "MultiEdit", _:
                 edits = given.get("edits", [given])
                 return use.editing(replacing(given["file_path"], edits, "old_string", "new_string"))
             case "NotebookEdit", _:
                 source = given.get("new_source", "")
-                return use.editing(Change(given["notebook_path"], None, (("", source),), is_within_our_means=False))
+                return use.editing(ToolEdit(given["notebook_path"], None, (("", source),), is_within_our_means=False))
         is_ours = use.tool.startswith("mcp__") and "hashline" in use.tool
         return OurCall(use.call_id) if is_ours and use.moment is Moment.BEFORE else None
 
@@ -65,10 +65,10 @@ class Claude(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return meta.get("claudecode/toolUseId")
 
-    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+    def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
         return Agent(session) if (session := place.variables.get("CLAUDE_CODE_SESSION_ID")) else None
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         settings, agent = ClaudeSettings(place), place.agent or Agent("")
         definition = self._definitions.of(agent, partial(definition_of, settings=settings))
         return definition.limits(agent.role)._replace(
@@ -86,7 +86,7 @@ def _outputs_in(calls: list[Json]) -> Iterator[tuple[str, str]]:
                 yield command, output
 
 
-def _skipped_hooks(settings: ClaudeSettings, definition: Definition) -> Iterator[SkippedHook]:
+def _skipped_hooks(settings: ClaudeSettings, definition: AgentDefinition) -> Iterator[SkippedHook]:
     """Looks in the settings, in the plugins, and in the agent's own definition."""
     are_off = settings.deciding("disableAllHooks")[0] is True  # That leaves those of an administrator on.
     for layer in settings.layers:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hashline_server.hosts.claude.settings import ClaudeSettings, Layer
-from hashline_server.hosts.rules import Place, Rule, gitignore_rule, outside_rule
+from hashline_server.hosts.rules import CallSite, Rule, gitignore_rule, outside_rule
 from hashline_server.hosts.settings_files import listed_patterns, strings_at, table_at
 from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import main_checkout_of
@@ -83,7 +83,7 @@ def _outside(settings: ClaudeSettings, key: str) -> Iterator[Rule]:
         yield outside_rule(f"`{key}` in {files[0]}", folders)
 
 
-def _isolation(place: Place) -> Iterator[Rule]:
+def _isolation(place: CallSite) -> Iterator[Rule]:
     """Yields the rule that keeps an agent with a worktree of its own out of the checkouts that others use."""
     own = place.agents_worktree
     is_isolated = own and (own != place.worktree or WORKTREES in own)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import list_at, paths_in, settings_in, table_at, value_at
 from hashline_server.system.files.repositories import main_checkout_of
 
@@ -32,14 +32,14 @@ class Plugin(NamedTuple):
         return [os.path.normpath(os.path.join(self.folder, each)) for each in named if isinstance(each, str)]
 
 
-def own_folder(place: Place) -> str:
+def own_folder(place: CallSite) -> str:
     return place.variables.get("CLAUDE_CONFIG_DIR") or f"{place.home}/.claude"
 
 
 class ClaudeSettings:
     """The settings as they are now. It remembers them, so it serves one call."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: CallSite) -> None:
         self.place, self.own_folder = place, own_folder(place)
         self.projects = list(dict.fromkeys(filter(None, [place.variables.get("CLAUDE_PROJECT_DIR"), *place.projects])))
         self.managed_folders = [folder for folder in MANAGED_FOLDERS if os.access(folder, os.F_OK)]

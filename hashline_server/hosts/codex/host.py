@@ -5,7 +5,7 @@ from hashline_server.hosts.events import Agent, Event, Moment, OurCall
 from hashline_server.hosts.hooked import HookedHost, ToolUse, changes_in_patch
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.recent import Recent
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.hosts.settings_files import settings_in, table_at, value_at
 from hashline_server.hosts.skipped_hooks import HookDialect
 from hashline_server.system.files.spelling import real_path
@@ -35,7 +35,7 @@ class Codex(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return meta.get("callId")
 
-    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+    def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
         if not (thread := value_at(meta, "threadId", like="")):
             return None
         conversation, turn = meta.get("sessionId") or thread, table_at(meta, "x-codex-turn-metadata")
@@ -45,7 +45,7 @@ class Codex(HookedHost):
         subagent = "" if thread == conversation else thread
         return Agent(conversation, subagent, folder)
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         folders = [SYSTEM_FOLDER, own_folder(place), *(f"{top}/.codex" for top in reversed(place.projects))]
         files = [f"{folder}/config.toml" for folder in folders]
         files += [f"{folder}/managed_config.toml" for folder in (own_folder(place), SYSTEM_FOLDER)]
@@ -54,7 +54,7 @@ class Codex(HookedHost):
         hooks = [hook for file, each in with_hooks.items() for hook in HOOKS.skipped_in(file, each.get("hooks"))]
         return sandbox_rules(self._sandbox_of(place), list(layers.values()), place)._replace(skipped_hooks=hooks)
 
-    def _sandbox_of(self, place: Place) -> Sandbox:
+    def _sandbox_of(self, place: CallSite) -> Sandbox:
         """Gives the sandbox that came with this call and remembers it. For a hook, it gives the thread's last one."""
         thread = (place.agent.subagent or place.agent.conversation) if place.agent else ""
         if not thread:
@@ -65,5 +65,5 @@ class Codex(HookedHost):
         return sandbox
 
 
-def own_folder(place: Place) -> str:
+def own_folder(place: CallSite) -> str:
     return place.variables.get("CODEX_HOME") or f"{place.home}/.codex"

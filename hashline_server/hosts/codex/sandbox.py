@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.hosts.rules import Place, Rule, Rules, Spell, gitignore_rule, in_any_spelling, outside_rule
+from hashline_server.hosts.rules import CallSite, Rule, Rules, Spell, gitignore_rule, in_any_spelling, outside_rule
 from hashline_server.hosts.settings_files import list_at, settings_in, strings_at, table_at, value_at
 from hashline_server.protocol.relay import CODEX_SANDBOX
 from hashline_server.protocol.uris import path_of
@@ -55,7 +55,7 @@ def sandbox_in(meta: Mapping[str, Any]) -> Sandbox:
     return Sandbox(mode, table_at(meta, CODEX_SANDBOX, "permissionProfile") or None)
 
 
-def sandbox_rules(sandbox: Sandbox, layers: Layers, place: Place) -> Rules:
+def sandbox_rules(sandbox: Sandbox, layers: Layers, place: CallSite) -> Rules:
     """`layers` are Codex's settings, of which the last has the last word."""
     modes = [sandbox.mode, *(value_at(layer, "sandbox_mode", like="") for layer in reversed(layers))]
     mode, required = next(filter(None, modes), ""), settings_in(REQUIREMENTS)
@@ -78,7 +78,7 @@ def sandbox_rules(sandbox: Sandbox, layers: Layers, place: Place) -> Rules:
     return Rules(unreadable, unchangeable, no_changes)
 
 
-def _as_sent(profile: Mapping[str, Any], place: Place) -> _Limits:
+def _as_sent(profile: Mapping[str, Any], place: CallSite) -> _Limits:
     if value_at(profile, "file_system", "type", like="") != "restricted":
         return _Limits([])
     entries = []
@@ -91,7 +91,7 @@ def _as_sent(profile: Mapping[str, Any], place: Place) -> _Limits:
     return _Limits([[entry for entry in entries if entry.path != "/"]], readable, writable)
 
 
-def _sent_entry(target: Mapping[str, Any], access: str, place: Place) -> _Entry | None:
+def _sent_entry(target: Mapping[str, Any], access: str, place: CallSite) -> _Entry | None:
     """Gives None for a place that only Codex can find, such as its `$TMPDIR`."""
     top = place.working_folder
     match target:
@@ -108,7 +108,7 @@ def _sent_entry(target: Mapping[str, Any], access: str, place: Place) -> _Entry 
     return None
 
 
-def _as_configured(mode: str, layers: Layers, place: Place) -> _Limits:
+def _as_configured(mode: str, layers: Layers, place: CallSite) -> _Limits:
     """Each profile that a file chooses binds, since it is not known which Codex has taken."""
     chosen = {value_at(layer, "default_permissions", like="") for layer in layers} - {""}
     profiles = [list(_entries(name, layers, place)) for name in sorted(chosen)]
@@ -120,7 +120,7 @@ def _as_configured(mode: str, layers: Layers, place: Place) -> _Limits:
     return _Limits(profiles, writable=[place.working_folder, *place.added_folders, *writable])
 
 
-def _entries(profile: str, layers: Layers, place: Place, heirs: Sequence[str] = ()) -> Iterator[_Entry]:
+def _entries(profile: str, layers: Layers, place: CallSite, heirs: Sequence[str] = ()) -> Iterator[_Entry]:
     """Yields a profile's entries. Its own come after those that it inherits."""
     if profile == ":workspace":
         yield _Entry(place.working_folder, "write", profile)
@@ -136,7 +136,7 @@ def _entries(profile: str, layers: Layers, place: Place, heirs: Sequence[str] = 
                 yield _entry(top, os.path.join(start, path), access, name, place)
 
 
-def _entry(folder: str, written: str, access: str, name: str, place: Place) -> _Entry:
+def _entry(folder: str, written: str, access: str, name: str, place: CallSite) -> _Entry:
     """Only what was written can be a pattern, whatever the folder is called."""
     if written.startswith(("~", "/")):
         folder, written = place.home if written.startswith("~") else "/", written.removeprefix("~").lstrip("/")

@@ -7,12 +7,12 @@ from functools import partial
 from hashline_server.core import messages
 from hashline_server.hosts.copilot.plan_mode import PROMPT_MARK, Mode, last_mode_in
 from hashline_server.hosts.copilot.settings import hook_files, own_folder, path_rules
-from hashline_server.hosts.events import Agent, Answer, Change, Event, Moment, OurCall, Shown
+from hashline_server.hosts.events import Agent, Answer, Event, LinesShown, Moment, OurCall, ToolEdit
 from hashline_server.hosts.hooked import HookedHost, ToolUse, changes_in_patch, id_by_content, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import RuleFiles, existing, folders_between
 from hashline_server.hosts.recent import Recent
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.hosts.settings_files import settings_in, value_at
 from hashline_server.hosts.skipped_hooks import HookDialect
 
@@ -67,9 +67,9 @@ class Copilot(HookedHost):
                 return use.running(goes_on=bool(GOES_ON.search(use.response)))
             case "Read", {"path": path} if use.moment is Moment.AFTER and not use.has_failed:
                 first_line = (use.given.get("view_range") or [1])[0]
-                return Shown(path, max(first_line - 1, 0), use.response.split("\n"))
+                return LinesShown(path, max(first_line - 1, 0), use.response.split("\n"))
             case "Write", {"path": path, "file_text": content}:
-                return use.editing(Change(path, content))
+                return use.editing(ToolEdit(path, content))
             case "Edit" | "apply_patch", {"input": patch}:
                 return use.editing(*changes_in_patch(patch))
             case "Edit", {"path": path}:
@@ -85,10 +85,10 @@ class Copilot(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return id_by_content(arguments, folder)
 
-    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+    def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
         return Agent(session) if (session := place.variables.get("COPILOT_AGENT_SESSION_ID")) else None
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         hooks = {file: settings_in(file).get("hooks") for file in hook_files(place)}
         return path_rules(place)._replace(
             no_changes=messages.read_only("plan mode") if self._is_planning(place) else None,
@@ -96,7 +96,7 @@ class Copilot(HookedHost):
             instructions_for=partial(_instructions_for, RuleFiles(".instructions.md", "applyTo"), place),
         )
 
-    def _is_planning(self, place: Place) -> bool:
+    def _is_planning(self, place: CallSite) -> bool:
         if not place.agent:
             return False
         conversation = place.agent.conversation
@@ -104,7 +104,7 @@ class Copilot(HookedHost):
         return max(logged, self._last_prompts.get(conversation, Mode())).is_plan
 
 
-def _instructions_for(rule_files: RuleFiles, place: Place, path: str) -> Iterator[str]:
+def _instructions_for(rule_files: RuleFiles, place: CallSite, path: str) -> Iterator[str]:
     for top in place.projects:
         yield from rule_files.for_path(f"{own_folder(place)}/instructions", top, path)
         yield from rule_files.for_path(f"{top}/.github/instructions", top, path)

@@ -4,13 +4,25 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from hashline_server.hosts.events import Agent, Answer, Change, End, Event, Moment, OurCall, Prompt, Shown, Start, Stop
+from hashline_server.hosts.events import (
+    Agent,
+    Answer,
+    End,
+    Event,
+    LinesShown,
+    Moment,
+    OurCall,
+    Prompt,
+    Start,
+    Stop,
+    ToolEdit,
+)
 from hashline_server.hosts.gemini import paths
 from hashline_server.hosts.gemini.settings import layers_of, own_folder
 from hashline_server.hosts.hooked import HookedHost, Meaning, ToolUse, id_by_content, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import existing, folders_between
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.hosts.settings_files import Layers, paths_in, settings_in, strings_at, table_at, value_at
 from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
 
@@ -48,9 +60,9 @@ class Gemini(HookedHost):
             case "read_file", {"llmContent": str(content)} if not use.has_failed:
                 part = PART_OF_A_FILE.match(content)
                 start, text = (int(part[1]) - 1, content[part.end() :]) if part else (0, content)
-                return Shown(given["file_path"], start, text.split("\n"))
+                return LinesShown(given["file_path"], start, text.split("\n"))
             case "write_file", _:
-                return use.editing(Change(given["file_path"], given["content"]))
+                return use.editing(ToolEdit(given["file_path"], given["content"]))
             case "replace", _:
                 return use.editing(replacing(given["file_path"], [given], "old_string", "new_string"))
         is_ours = use.tool.startswith(HOOKS.our_prefix) and use.moment is Moment.BEFORE
@@ -62,7 +74,7 @@ class Gemini(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return id_by_content(arguments, folder)
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         layers = layers_of(place)
         return paths.path_rules(layers, place)._replace(
             skipped_hooks=list(_skipped_hooks(layers, place)),
@@ -70,13 +82,13 @@ class Gemini(HookedHost):
         )
 
 
-def _skipped_hooks(layers: Layers, place: Place) -> Iterator[SkippedHook]:
+def _skipped_hooks(layers: Layers, place: CallSite) -> Iterator[SkippedHook]:
     extensions = [f"{folder}/hooks/hooks.json" for folder in paths_in(f"{own_folder(place)}/extensions")]
     for file, settings in {**layers, **{file: settings_in(file) for file in extensions}}.items():
         yield from HOOKS.skipped_in(file, settings.get("hooks"))
 
 
-def _instructions_for(layers: Layers, place: Place, path: str) -> Iterator[str]:
+def _instructions_for(layers: Layers, place: CallSite, path: str) -> Iterator[str]:
     names = ["GEMINI.md"]
     for settings in layers.values():
         names += [value_at(settings, "context", "fileName", like=""), *strings_at(settings, "context", "fileName")]

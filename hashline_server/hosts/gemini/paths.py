@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hashline_server.hosts.gemini.policies import policies_of, policy_rules
 from hashline_server.hosts.rules import (
-    Place,
+    CallSite,
     Rule,
     Rules,
     gitignore_rule,
@@ -32,7 +32,7 @@ BUILD_FILE = re.compile(
 )
 
 
-def path_rules(layers: Layers, place: Place) -> Rules:
+def path_rules(layers: Layers, place: CallSite) -> Rules:
     policies, workspace = policies_of(layers, place), (place.working_folder, *place.added_folders)
     included = [path for settings in layers.values() for path in strings_at(settings, "context", "includeDirectories")]
     unreadable = [
@@ -52,7 +52,7 @@ def _build_file(path: str) -> str | None:
     return "Gemini CLI's rule to ask about build files" if BUILD_FILE.fullmatch(os.path.basename(path)) else None
 
 
-def _ignore_rules(layers: Layers, place: Place) -> Iterator[Rule]:
+def _ignore_rules(layers: Layers, place: CallSite) -> Iterator[Rule]:
     tables = [table_at(settings, "context", "fileFiltering") for settings in layers.values()]
     filtering = {key: value for table in tables for key, value in table.items()}
     yield from map(ignore_file_rule, strings_at(filtering, "customIgnoreFilePaths"))

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import re2
 
 from hashline_server.hosts.gemini.settings import SYSTEM_FOLDERS, own_folder
-from hashline_server.hosts.rules import Place, Rule
+from hashline_server.hosts.rules import CallSite, Rule
 from hashline_server.hosts.settings_files import Layers, list_at, paths_in, settings_in, strings_at, value_at
 from hashline_server.system.files.spelling import real_path
 
@@ -35,17 +35,17 @@ class Policy(NamedTuple):
     file: str
 
 
-def policies_of(layers: Layers, place: Place) -> list[Policy]:
+def policies_of(layers: Layers, place: CallSite) -> list[Policy]:
     """Lists the policies, with the one that has the last word first."""
     policies = [policy for source in _sources(layers, place) for policy in _policies_in(source)]
     return sorted(policies, key=lambda policy: policy.rank, reverse=True)
 
 
-def paths_named(layers: Layers, key: str, place: Place) -> list[str]:
+def paths_named(layers: Layers, key: str, place: CallSite) -> list[str]:
     return [place.path_of(path) for settings in layers.values() for path in strings_at(settings, key)]
 
 
-def _sources(layers: Layers, place: Place) -> Iterator[_Source]:
+def _sources(layers: Layers, place: CallSite) -> Iterator[_Source]:
     """`policyPaths` take the place of the user's folder, and the system's folder that of `adminPolicyPaths`."""
     extensions = _files_at([f"{folder}/policies" for folder in paths_in(f"{own_folder(place)}/extensions")])
     system = _files_at([f"{folder}/policies" for folder in SYSTEM_FOLDERS])
@@ -76,7 +76,7 @@ def _policies_in(source: _Source) -> Iterator[Policy]:
         yield Policy(rank, tools, value_at(rule, "argsPattern", like=""), allows, source.file)
 
 
-def policy_rules(policies: list[Policy], tools: Sequence[str], place: Place) -> Iterator[Rule]:
+def policy_rules(policies: list[Policy], tools: Sequence[str], place: CallSite) -> Iterator[Rule]:
     for tool in tools:
         own = [policy for policy in policies if not {tool, "*"}.isdisjoint(policy.tools)]
         # A denial with no pattern only switches the tool off, unless some paths are excepted from it.

@@ -2,12 +2,12 @@
 
 import os
 
-from hashline_server.hosts.agent_definitions import Definition, first_definition
+from hashline_server.hosts.agent_definitions import AgentDefinition, first_definition
 from hashline_server.hosts.events import Agent
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.qwen.settings import TOOL_NAMES, own_folder, project_folders
 from hashline_server.hosts.recent import Recent
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import files_below, paths_in, value_at
 
 USUAL_NAMES = {name: usual for usual, names in TOOL_NAMES.items() for name in names}
@@ -37,12 +37,12 @@ class Subagents:
         return started._replace(subagent=agent.subagent, read_only=agent.read_only)
 
 
-def definition_of(role: str, place: Place) -> Definition:
+def definition_of(role: str, place: CallSite) -> AgentDefinition:
     """Finds the definition that counts, and gives its tools their usual names."""
     holders = [f"{top}/.qwen" for top in reversed(project_folders(place))]
     holders += [own_folder(place), *paths_in(f"{own_folder(place)}/extensions")]
     files = (file for holder in holders for file in files_below(f"{holder}/agents", ".md"))
     # Qwen Code itself withholds our tools from its built-in agents that only read.
-    found = first_definition(role, files, str.lower) or Definition()
+    found = first_definition(role, files, str.lower) or AgentDefinition()
     tools, disallowed = ([USUAL_NAMES.get(name, name) for name in names] for names in (found.tools, found.disallowed))
     return found._replace(tools=tools, disallowed=disallowed)

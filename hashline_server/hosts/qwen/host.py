@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from hashline_server.hosts.agent_definitions import Definition, RunningDefinitions
-from hashline_server.hosts.events import Agent, Change, Event, Moment, OurCall, Shown
+from hashline_server.hosts.agent_definitions import AgentDefinition, RunningDefinitions
+from hashline_server.hosts.events import Agent, Event, LinesShown, Moment, OurCall, ToolEdit
 from hashline_server.hosts.hooked import HookedHost, ToolUse, id_by_content, replacing
 from hashline_server.hosts.host import Json
 from hashline_server.hosts.instructions import RuleFiles
 from hashline_server.hosts.qwen.agents import Subagents, definition_of
 from hashline_server.hosts.qwen.settings import EDIT_NAMES, READ_NAMES, layers_of, own_folder, path_rules
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.hosts.settings_files import Layers, paths_in, settings_in
 from hashline_server.hosts.skipped_hooks import HookDialect, SkippedHook
 
@@ -55,14 +55,14 @@ class Qwen(HookedHost):
             case "read_file", {"llmContent": str(content)}:
                 part = PART_OF_A_FILE.match(content)
                 start, text = (int(part[1]) - 1, content[part.end() :]) if part else (0, content)
-                return Shown(given["file_path"], start, text.split("\n"))
+                return LinesShown(given["file_path"], start, text.split("\n"))
             case "write_file", _:
-                return use.editing(Change(given["file_path"], given["content"]))
+                return use.editing(ToolEdit(given["file_path"], given["content"]))
             case "edit", _:
                 return use.editing(replacing(given["file_path"], [given], "old_string", "new_string"))
             case "notebook_edit", _:
                 source = given.get("new_source", "")
-                return use.editing(Change(given["notebook_path"], None, (("", source),), is_within_our_means=False))
+                return use.editing(ToolEdit(given["notebook_path"], None, (("", source),), is_within_our_means=False))
         return OurCall(use.call_id) if use.tool.startswith(HOOKS.our_prefix) and use.moment is Moment.BEFORE else None
 
     def started_in(self, agent: Agent, variables: Mapping[str, str]) -> str:
@@ -71,10 +71,10 @@ class Qwen(HookedHost):
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
         return id_by_content(arguments, folder)
 
-    def agent_in(self, meta: Json, place: Place) -> Agent | None:
+    def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
         return Agent(session) if (session := place.variables.get("QWEN_CODE_SESSION_ID")) else None
 
-    def rules(self, place: Place) -> Rules:
+    def rules(self, place: CallSite) -> Rules:
         layers, agent = layers_of(place), place.agent or Agent("")
         definition, paths = self._definitions.of(agent, partial(definition_of, place=place)), path_rules(layers, place)
         return definition.limits(agent.role)._replace(
@@ -85,17 +85,17 @@ class Qwen(HookedHost):
         )
 
 
-def _extensions(place: Place) -> list[str]:
+def _extensions(place: CallSite) -> list[str]:
     return paths_in(f"{own_folder(place)}/extensions")
 
 
-def _skipped_hooks(layers: Layers, definition: Definition, place: Place) -> Iterator[SkippedHook]:
+def _skipped_hooks(layers: Layers, definition: AgentDefinition, place: CallSite) -> Iterator[SkippedHook]:
     files = [f"{each}/{name}" for each in _extensions(place) for name in ("qwen-extension.json", "hooks/hooks.json")]
     for file, settings in {**layers, **{file: settings_in(file) for file in files}}.items():
         yield from HOOKS.skipped_in(file, settings.get("hooks"))
     yield from HOOKS.skipped_in(definition.file, definition.hooks)
 
 
-def _instructions_for(rule_files: RuleFiles, place: Place, path: str) -> Iterator[str]:
+def _instructions_for(rule_files: RuleFiles, place: CallSite, path: str) -> Iterator[str]:
     for holder in [own_folder(place), f"{place.started_in}/.qwen", *_extensions(place)]:
         yield from rule_files.for_path(f"{holder}/rules", place.working_folder, path)

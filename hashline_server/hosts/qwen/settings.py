@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import bracex
 
-from hashline_server.hosts.rules import Place, Rule, Rules, gitignore_rule, ignore_file_rule, outside_rule
+from hashline_server.hosts.rules import CallSite, Rule, Rules, gitignore_rule, ignore_file_rule, outside_rule
 from hashline_server.hosts.settings_files import Layers, layers_with_system, listed_patterns, strings_at, table_at
 
 SYSTEM_FOLDERS = ("/etc/qwen-code", "/Library/Application Support/QwenCode")
@@ -21,21 +21,21 @@ READ_NAMES = TOOL_NAMES["Read"]
 EDIT_NAMES = (*TOOL_NAMES["Edit"], *TOOL_NAMES["Write"], *TOOL_NAMES["NotebookEdit"])
 
 
-def own_folder(place: Place) -> str:
+def own_folder(place: CallSite) -> str:
     return place.variables.get("QWEN_HOME") or f"{place.home}/.qwen"
 
 
-def layers_of(place: Place) -> Layers:
+def layers_of(place: CallSite) -> Layers:
     files = [f"{own_folder(place)}/settings.json", *(f"{top}/.qwen/settings.json" for top in project_folders(place))]
     return layers_with_system(files, SYSTEM_FOLDERS, place.variables, "QWEN_CODE")
 
 
-def project_folders(place: Place) -> list[str]:
+def project_folders(place: CallSite) -> list[str]:
     """Lists the folders whose `.qwen` counts. `qwen --worktree` reads that of the checkout which holds the worktree."""
     return list(dict.fromkeys([place.started_in.partition("/.qwen/worktrees/")[0], place.started_in]))
 
 
-def path_rules(layers: Layers, place: Place) -> Rules:
+def path_rules(layers: Layers, place: CallSite) -> Rules:
     included = [path for settings in layers.values() for path in strings_at(settings, "context", "includeDirectories")]
     workspace = [place.path_of("."), place.working_folder, *place.added_folders, *map(place.path_of, included)]
     outside = outside_rule("the bounds of Qwen Code's workspace", workspace)
@@ -50,7 +50,7 @@ def _ignore_rules(layers: Layers) -> Iterator[Rule]:
     yield from map(ignore_file_rule, [".qwenignore", *(chosen[-1] if chosen else DEFAULT_IGNORE_FILES)])
 
 
-def _listed(layers: Layers, tools: tuple[str, ...], place: Place) -> Iterator[Rule]:
+def _listed(layers: Layers, tools: tuple[str, ...], place: CallSite) -> Iterator[Rule]:
     """Yields the rules under `deny` and `ask` that name a path. Unlike Claude Code's, none holds at any depth."""
     tops = [*project_folders(place), place.working_folder]
     starts = {"//": ["/"], "~/": [place.home], "/": tops, "./": tops, "": tops}

@@ -11,7 +11,16 @@ from typing import NamedTuple
 from hashline_server.hosts.settings_files import table_at
 from hashline_server.hosts.setup.json_text import JsonText
 from hashline_server.hosts.setup.originals import Original, original_of
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, Entry, Names, OwnFile, Piece, Server, Settings
+from hashline_server.hosts.setup.pieces import (
+    OUR_FOLDER,
+    SIGNATURE,
+    Entry,
+    ListedStrings,
+    OwnFile,
+    Piece,
+    ServerEntry,
+    Settings,
+)
 from hashline_server.hosts.setup.toml_text import TomlText
 
 # What a settings file starts as, by how its path ends.
@@ -22,7 +31,7 @@ class Obstacle(Exception):
     """A file that set-up must leave alone. The message names it."""
 
 
-class FileChange(NamedTuple):
+class ConfigChange(NamedTuple):
     """A content of None is no file."""
 
     path: str
@@ -45,15 +54,15 @@ class Attachment:
         named = [entry for entry in self._entries if b"hashline" in (self.contents[entry.path] or b"")]
         return any(entry.is_in(self._settings(entry.path)) for entry in named)
 
-    def has_another(self, server: Server) -> bool:
+    def has_another(self, server: ServerEntry) -> bool:
         """Whether the person has an entry of their own in its place."""
         settings = self._settings(server.path)
         return bool(table_at(settings.data, *server.keys)) and not server.is_in(settings)
 
-    def additions(self) -> list[FileChange]:
+    def additions(self) -> list[ConfigChange]:
         return self._changes(self._with_ours)
 
-    def removals(self) -> list[FileChange]:
+    def removals(self) -> list[ConfigChange]:
         return self._changes(self._without_ours) if self.exists() else []
 
     def add(self) -> None:
@@ -79,11 +88,11 @@ class Attachment:
                     os.rmdir(path)
 
     def _names_found_in(self, path: str) -> list[str]:
-        lists = [entry for entry in self._entries if isinstance(entry, Names) and entry.path == path]
+        lists = [entry for entry in self._entries if isinstance(entry, ListedStrings) and entry.path == path]
         return [name for entry in lists for name in entry.found_in(self._settings(path))]
 
-    def _changes(self, new_content: Callable[[str], bytes | None]) -> list[FileChange]:
-        changes = [FileChange(path, old, new_content(path)) for path, old in self.contents.items()]
+    def _changes(self, new_content: Callable[[str], bytes | None]) -> list[ConfigChange]:
+        changes = [ConfigChange(path, old, new_content(path)) for path, old in self.contents.items()]
         return [change for change in changes if change.old != change.new]
 
     def _with_ours(self, path: str) -> bytes | None:
@@ -104,7 +113,7 @@ class Attachment:
         own_names = original.own_names if original else []
 
         def take_back(entry: Entry, settings: Settings) -> None:
-            (entry.without(own_names) if isinstance(entry, Names) else entry).take_from(settings)
+            (entry.without(own_names) if isinstance(entry, ListedStrings) else entry).take_from(settings)
 
         bare = self._edited(path, take_back) or b""
         is_empty = b"".join(bare.split()) == "".join(_empty_file(path).split()).encode()
@@ -159,7 +168,7 @@ def _above_our_folder(path: str) -> str:
     return os.path.dirname(ours[0]) if ours else folder
 
 
-def _make(changes: list[FileChange], is_private: bool) -> None:
+def _make(changes: list[ConfigChange], is_private: bool) -> None:
     """All of them, or none. A new file of the user's `is_private`, since its host may come to keep keys in it."""
     for count, (path, old, new) in enumerate(changes):
         try:

@@ -30,7 +30,7 @@ class OwnFile:
 
 
 @dataclass
-class Server:
+class ServerEntry:
     """The entry for `hashline mcp`. One that the person made stays as it is, and so does what they add to ours."""
 
     path: str
@@ -64,7 +64,7 @@ class Server:
 
 
 @dataclass
-class Hook:
+class HookEntry:
     """Our item in one event's list. It keeps its place there, by which Codex remembers approvals."""
 
     path: str
@@ -103,7 +103,7 @@ class Hook:
 
 
 @dataclass
-class Names:
+class ListedStrings:
     """Strings in a list, such as the tools that may run unasked."""
 
     path: str
@@ -116,8 +116,8 @@ class Names:
     def found_in(self, settings: Settings) -> list[str]:
         return [name for name in self.names if name in _list_at(settings, self.keys)]
 
-    def without(self, names: Sequence[str]) -> "Names":
-        return Names(self.path, self.keys, [name for name in self.names if name not in names])
+    def without(self, names: Sequence[str]) -> "ListedStrings":
+        return ListedStrings(self.path, self.keys, [name for name in self.names if name not in names])
 
     def add_to(self, settings: Settings) -> None:
         for name in self.names:
@@ -130,7 +130,7 @@ class Names:
         )
 
 
-Entry = Server | Hook | Names
+Entry = ServerEntry | HookEntry | ListedStrings
 Piece = OwnFile | Entry
 
 

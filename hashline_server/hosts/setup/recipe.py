@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from hashline_server.hosts.rules import Place
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, SIGNED_ENV, Hook, OwnFile, Piece
+from hashline_server.hosts.rules import CallSite
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, SIGNED_ENV, HookEntry, OwnFile, Piece
 from hashline_server.protocol.hosts import EXCLUSIVE
 from hashline_server.protocol.relay import CHANGING_TOOLS
 
@@ -19,7 +19,7 @@ Matchers = Mapping[str, str | None]  # By event. With None, the hook always runs
 
 class Target(NamedTuple):
     host: str
-    place: Place
+    place: CallSite
     project: str | None  # None for all of the user's projects.
     program: list[str]  # What runs hashline.
     env: dict[str, str]
@@ -57,7 +57,7 @@ class Recipe:
     our_matcher = ""  # What a hook's matcher needs, to take our tools too.
     unreadable_rules = ""  # Those of the host's rules that hashline cannot read.
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         raise NotImplementedError
 
     def pieces(self, target: Target) -> list[Piece]:
@@ -84,8 +84,8 @@ def matching(matcher: str | None) -> dict[str, Any]:
     return {"matcher": matcher} if matcher else {}
 
 
-def hooks_in(path: str, items: Mapping[str, dict[str, Any]]) -> list[Hook]:
-    return [Hook(path, ["hooks", event], item) for event, item in items.items()]
+def hooks_in(path: str, items: Mapping[str, dict[str, Any]]) -> list[HookEntry]:
+    return [HookEntry(path, ["hooks", event], item) for event, item in items.items()]
 
 
 def hooks_table(items: Mapping[str, dict[str, Any]]) -> dict[str, Any]:

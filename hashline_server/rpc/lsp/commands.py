@@ -9,7 +9,7 @@ from hashline_server.rpc.lsp.converter import strictly
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.workspace.history import verdicts
 from hashline_server.workspace.history.choices import Choice
-from hashline_server.workspace.replies.delivering import accept_on_sending
+from hashline_server.workspace.replies.accepting_offers import accept_on_sending
 
 KEEP_COMMAND = "hashline.keep"
 UNDO_COMMAND = "hashline.undo"

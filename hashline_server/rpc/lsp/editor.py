@@ -1,4 +1,4 @@
-"""An editor over LSP: its buffers come in, and edits, findings and news go out."""
+"""An editor over LSP: its buffers come in, and edits, diagnostics and news go out."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from hashline_server.core.text.text import Splice, Text, has_lone_cr, with_lf
+from hashline_server.core.text.text import LineSplice, Text, has_lone_cr, with_lf
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
@@ -20,7 +20,7 @@ from hashline_server.rpc.peer import Peer
 from hashline_server.system.files.spelling import real_path
 from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.editors.buffer import Buffer
-from hashline_server.workspace.editors.notices import Announcement, Finding
+from hashline_server.workspace.editors.notices import Announcement, EditorDiagnostic
 from hashline_server.workspace.looks import editor_views
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.state import Caller
@@ -71,7 +71,7 @@ class LspEditor:
         if not self.peer.is_editor:
             self.peer.is_editor = True
             self.peer.workspace.buffers.editors.append(self)
-            self._ask_for_findings()
+            self._ask_for_diagnostics()
 
     def detach(self) -> None:
         while self._buffers:
@@ -115,7 +115,7 @@ class LspEditor:
             buffer = Buffer(self, opened.uri, path, opened.version, Text(with_lf(data)), ending, said_dirty)
             if _has_stray_cr(data):
                 buffer.lose_track(has_changed=False)
-            self.show_findings_in_closed(path, buffer.text, [])  # They may stand under another spelling of its URI.
+            self.show_diagnostics_in_closed(path, buffer.text, [])  # They may stand under another spelling of its URI.
             self._buffers[opened.uri] = buffer
             self.peer.workspace.buffers.open(buffer)
             self._meet(buffer)
@@ -172,11 +172,11 @@ class LspEditor:
         added = [path for folder in params.event.added if (path := path_of(folder.uri))]
         self._folders += [folder.uri for folder in params.event.added]
         self.peer.set_folders([folder for folder in self.peer.roots.folders if folder not in removed] + added)
-        self._ask_for_findings()
+        self._ask_for_diagnostics()
 
-    def take_findings(self, params: types.PublishDiagnosticsParams) -> None:
+    def take_diagnostics(self, params: types.PublishDiagnosticsParams) -> None:
         if (buffer := self._buffers.get(params.uri)) and params.version in (None, buffer.version):
-            buffer.findings = list(map(_finding, params.diagnostics[:MAX_FINDINGS]))
+            buffer.diagnostics = list(map(_finding, params.diagnostics[:MAX_FINDINGS]))
 
     # To the editor
 
@@ -190,7 +190,7 @@ class LspEditor:
         # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
         return self._takes_edits and buffer.is_followed and buffer.version != 0
 
-    def apply_edit(self, buffer: Buffer, splices: Sequence[Splice]) -> Awaitable[bool]:
+    def apply_edit(self, buffer: Buffer, splices: Sequence[LineSplice]) -> Awaitable[bool]:
         edits: list[types.TextEdit] = []
         for splice in splices:
             text = with_lf(b"".join(splice.lines)).replace(b"\n", buffer.ending)
@@ -220,13 +220,13 @@ class LspEditor:
     def note_commit(self) -> None:
         self.peer.notify("hashline/headMoved", {})
 
-    def show_findings(self, buffer: Buffer, findings: list[Finding]) -> None:
+    def show_diagnostics(self, buffer: Buffer, diagnostics: list[EditorDiagnostic]) -> None:
         if self.visible_buffer(buffer.uri) is buffer:
-            self._publish(buffer.uri, self._diagnostics(buffer.text, findings))
+            self._publish(buffer.uri, self._diagnostics(buffer.text, diagnostics))
 
-    def show_findings_in_closed(self, path: str, text: Text, findings: list[Finding]) -> None:
-        if (findings or self._published) and path in self.peer.roots and not self._buffers_of(path):
-            self._publish(self.uri_of(path), self._diagnostics(text, findings))
+    def show_diagnostics_in_closed(self, path: str, text: Text, diagnostics: list[EditorDiagnostic]) -> None:
+        if (diagnostics or self._published) and path in self.peer.roots and not self._buffers_of(path):
+            self._publish(self.uri_of(path), self._diagnostics(text, diagnostics))
 
     def tell(self, message: str, is_warning: bool) -> None:
         if self.wants_messages:
@@ -279,15 +279,15 @@ class LspEditor:
             self.peer.workspace.buffers.close(buffer)
             self._publish(uri, [])
 
-    def _ask_for_findings(self) -> None:
+    def _ask_for_diagnostics(self) -> None:
         with suppress(Refusal):
             for path in filter(self.peer.roots.__contains__, self.peer.workspace.store.journals.blamed_paths()):
                 self.peer.workspace.activity.suspect(path)
 
-    def _diagnostics(self, text: Text, findings: list[Finding]) -> list[types.Diagnostic]:
+    def _diagnostics(self, text: Text, diagnostics: list[EditorDiagnostic]) -> list[types.Diagnostic]:
         return [
             types.Diagnostic(self.positions.range_of(text, lines), message, SEVERITIES[severity], code, source=source)
-            for lines, severity, message, source, code in findings
+            for lines, severity, message, source, code in diagnostics
         ]
 
     def _publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
@@ -310,10 +310,10 @@ async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:
     return bool(result and result.applied)
 
 
-def _finding(diagnostic: types.Diagnostic) -> Finding:
+def _finding(diagnostic: types.Diagnostic) -> EditorDiagnostic:
     severity = types.DiagnosticSeverity(diagnostic.severity or types.DiagnosticSeverity.Error).name.lower()
     message, source, code = (
         UNDECODABLE.sub("\ufffd", str(text))
         for text in (diagnostic.message, diagnostic.source or "editor", diagnostic.code or "")
     )
-    return Finding(lines_of(diagnostic.range), severity, message, " ".join(source.split()), code or None)
+    return EditorDiagnostic(lines_of(diagnostic.range), severity, message, " ".join(source.split()), code or None)

@@ -25,7 +25,7 @@ from hashline_server.rpc.lsp.editor import DirtyParams, LspEditor, WillSaveParam
 from hashline_server.rpc.lsp.server import Server, current_request
 from hashline_server.workspace.history import verdicts
 from hashline_server.workspace.history.choices import Choice
-from hashline_server.workspace.replies.delivering import accept_on_sending
+from hashline_server.workspace.replies.accepting_offers import accept_on_sending
 
 FEATURES = FeatureManager()  # type: ignore[no-untyped-call]
 feature = FEATURES.feature
@@ -174,8 +174,8 @@ async def will_save(server: Server, params: object) -> dict[str, str] | None:
 
 
 @feature("hashline/findings")
-def findings(server: Server, params: object) -> None:
-    server.editor.take_findings(structured(params, types.PublishDiagnosticsParams))
+def diagnostics(server: Server, params: object) -> None:
+    server.editor.take_diagnostics(structured(params, types.PublishDiagnosticsParams))
 
 
 @feature(types.TEXT_DOCUMENT_INLAY_HINT)

@@ -13,7 +13,7 @@ from hashline_server.protocol import results
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.rpc.lsp.review import author_of_hunk, hunks_in, is_at
-from hashline_server.system.store.entries import Edit
+from hashline_server.system.store.entries import HistoryEntry
 from hashline_server.workspace.history.authors import Authors
 from hashline_server.workspace.history.timeline import is_by_agent, writer_of
 from hashline_server.workspace.looks.editor_views import document_of, is_typed
@@ -42,7 +42,7 @@ async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | N
     return types.Hover(types.MarkupContent(kind, text))
 
 
-def _change(authors: Authors, entry: Edit) -> str:
+def _change(authors: Authors, entry: HistoryEntry) -> str:
     author = authors.of(entry)
     if is_by_agent(entry):
         author = messages.in_turns(_as_text(author), [entry.turn] if entry.turn else [])

@@ -16,7 +16,7 @@ from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.events import TICKET_FIELD, Agent
 from hashline_server.hosts.host import Host, Json
 from hashline_server.hosts.known import host_called
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Method, Result
 from hashline_server.protocol.refusal import Refusal, completed
@@ -26,7 +26,7 @@ from hashline_server.rpc import calls
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.mcp.host_roots import HostRoots
 from hashline_server.rpc.peer import Peer
-from hashline_server.workspace.replies.delivering import accept_due
+from hashline_server.workspace.replies.accepting_offers import accept_due
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.sessions import Session
 from hashline_server.workspace.state import Caller, Output
@@ -116,7 +116,7 @@ class ToolServer:
 
     def _identify(self, client: str, meta: Json, arguments: Json, call: Call) -> tuple[_Lane, Caller]:
         host, peer, options = host_called(client), self._peer, self._options
-        place = Place(peer.environment.home, options.started_in, options.variables, None, self.roots.added, meta)
+        place = CallSite(peer.environment.home, options.started_in, options.variables, None, self.roots.added, meta)
         agent, roots = self._agent_calling(host, place, arguments), peer.roots
         rules = host.binding_rules(replace(place, agent=agent), peer.workspace.settings.current().skipHostHooks)
         # People see this name in the history, and in their editor.
@@ -130,7 +130,7 @@ class ToolServer:
         peer.output = Output(peer.output.max_bytes, host.page_bytes, Brevity.TERSE, has_details=False)
         return lane, peer.caller(call, lane.session, roots, rules)
 
-    def _agent_calling(self, host: Host, place: Place, arguments: Json) -> Agent | None:
+    def _agent_calling(self, host: Host, place: CallSite, arguments: Json) -> Agent | None:
         """Gives the agent that a hook has announced, or else the one that the host names with the call.
 
         Raises Refusal if the announcement is missing, since the agent's own rules and folder come with that.

@@ -8,7 +8,7 @@ from xml.parsers import expat
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text, with_lf
 from hashline_server.syntax.languages import lexicons
-from hashline_server.syntax.languages.language import Check, compiled
+from hashline_server.syntax.languages.language import SyntaxAuthority, compiled
 
 JSON_STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
 JSON_COMMENT = re.compile(rb"(%b)|//[^\n]*|/\*[\s\S]*?\*/" % JSON_STRING)
@@ -28,16 +28,16 @@ class CannotTell(Exception):
     """The text is beyond its parser."""
 
 
-def exact_faults(check: Check, text: Text) -> list[Fault]:
+def exact_faults(check: SyntaxAuthority, text: Text) -> list[Fault]:
     data = with_lf(text.data).removeprefix(b"\xef\xbb\xbf")
     if not data.strip():
         return []
     try:
-        if check is Check.JSON_LINES:
+        if check is SyntaxAuthority.JSON_LINES:
             errors = ((number, _json_error(line, check)) for number, line in enumerate(data.split(b"\n")))
             found = [(number, error[1]) for number, error in errors if error]
         else:
-            judge = {Check.TOML: _toml_error, Check.XML: _xml_error}.get(check)
+            judge = {SyntaxAuthority.TOML: _toml_error, SyntaxAuthority.XML: _xml_error}.get(check)
             found = list(filter(None, [judge(data) if judge else _json_error(data, check)]))
     except RecursionError as error:
         raise CannotTell from error
@@ -48,12 +48,12 @@ def exact_faults(check: Check, text: Text) -> list[Fault]:
     ]
 
 
-def _json_error(data: bytes, check: Check) -> tuple[int, str] | None:
+def _json_error(data: bytes, check: SyntaxAuthority) -> tuple[int, str] | None:
     if not _strict_json_error(data):
         return None
     # So many programs allow comments that one is no certain error.
     data = JSON_COMMENT.sub(lambda found: found[1] or b" " + b"\n" * found[0].count(b"\n"), data)
-    if check is Check.JSON_WITH_COMMAS:
+    if check is SyntaxAuthority.JSON_WITH_COMMAS:
         data = LAST_COMMA.sub(rb"\1", data)
     return _strict_json_error(data) if data.strip() else None
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.change import Change, changed_lines
+from hashline_server.syntax.change import Splices, changed_lines
 from hashline_server.syntax.trees.nodes import Source
 
 FAULT_LINES = 3
@@ -28,7 +28,7 @@ def tree_faults(source: Source) -> list[Fault]:
     return [faults[line] for line in sorted(faults)]
 
 
-def brought_by(change: Change, old: Text, before: list[Fault], new: Text, after: list[Fault]) -> list[Fault]:
+def brought_by(change: Splices, old: Text, before: list[Fault], new: Text, after: list[Fault]) -> list[Fault]:
     """The faults of `after` that are not faults of `before`, moved or on a line that was reworded."""
 
     def kept_place(fault: Fault, text: Text, changed: range) -> Hashable:

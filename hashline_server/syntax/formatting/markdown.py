@@ -10,7 +10,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.syntax.formatting.code import CodeReader
 from hashline_server.syntax.languages.language import Language
 from hashline_server.syntax.languages.lookup import BY_NAME, language_of
-from hashline_server.syntax.trees.versions import ENDINGS, Version
+from hashline_server.syntax.trees.versions import ENDINGS, LazyTree
 
 # A span of code, a word, the marks of emphasis, or another mark less its backslash. The grammar for inline Markdown is
 # not used, as it misreads emphasis that ends in a digit.
@@ -133,7 +133,7 @@ class MarkdownReader:
                 self._lines(self._bare(child, b"\0"), child.start_byte)
 
     def _code(self, language: Language, text: bytes, start: int) -> None:
-        CodeReader(self._reading, Version(language, Text(text)).source, start, self._spellings).read()
+        CodeReader(self._reading, LazyTree(language, Text(text)).source, start, self._spellings).read()
 
     def _lines(self, text: bytes, start: int) -> None:
         """Reads code in no known language, a line to a token. NUL stands for what is the margin of its container."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 BY_STYLE = -1
 
 
-class Check(Enum):
+class SyntaxAuthority(Enum):
     """Who is believed about syntax errors."""
 
     NOBODY = auto()
@@ -29,7 +29,12 @@ class Check(Enum):
 
     @property
     def is_exact(self) -> bool:
-        return self not in (Check.NOBODY, Check.PAIRS, Check.SHELL, Check.GRAMMAR)
+        return self not in (
+            SyntaxAuthority.NOBODY,
+            SyntaxAuthority.PAIRS,
+            SyntaxAuthority.SHELL,
+            SyntaxAuthority.GRAMMAR,
+        )
 
 
 class Definition(NamedTuple):
@@ -139,7 +144,7 @@ class Language:
     # What starts a part that has no closer, and runs to the next such line.
     table_header: bytes | None = None
 
-    check: Check = Check.NOBODY
+    check: SyntaxAuthority = SyntaxAuthority.NOBODY
     checks_embedded: bool = False
     lexicon: Lexicon | None = None
     # A sign of a dialect that has other strings or comments, and its lexicon.

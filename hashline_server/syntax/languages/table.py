@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from hashline_server.syntax.languages import lexicons, respellings
-from hashline_server.syntax.languages.language import BY_STYLE, Check, Definition, Embedding, Language, Literal
+from hashline_server.syntax.languages.language import (
+    BY_STYLE,
+    Definition,
+    Embedding,
+    Language,
+    Literal,
+    SyntaxAuthority,
+)
 
 
 def _kinds(**types_by_kind: str) -> tuple[Definition, ...]:
@@ -54,7 +61,7 @@ PYTHON = Language(
     literals=(Literal("string"),),
     has_docstrings=True,
     has_plain_definitions=True,
-    check=Check.PYTHON,
+    check=SyntaxAuthority.PYTHON,
     lexicon=lexicons.PYTHON,
     dialect=rb"\A#!.*python2",
     has_excerpts=True,
@@ -93,7 +100,7 @@ _JAVASCRIPT = Language(
     has_qualified_names=True,
     scopes=("statement_block", "for_statement", "switch_body"),
     literals=(Literal("template_string template_literal_type string"),),
-    check=Check.GRAMMAR,
+    check=SyntaxAuthority.GRAMMAR,
     lexicon=lexicons.JAVASCRIPT,
     respellings=respellings.JAVASCRIPT,
     dialect=rb"@(?:no)?flow\b|\bimport type(?:of)? [{\w]|\{% ",
@@ -152,7 +159,7 @@ _C = Language(
         Literal("string_literal raw_string_literal"),
         Literal("preproc_arg", unless=rb'(?:[^"]|"(?:[^"\\]|\\.)*+")*+\Z'),
     ),
-    check=Check.PAIRS,
+    check=SyntaxAuthority.PAIRS,
     lexicon=lexicons.C,
     respellings=respellings.C,
     has_preprocessor=True,
@@ -164,7 +171,7 @@ _JSON = Language(
     ".json .geojson .webmanifest .jsonld .har /Pipfile.lock /composer.lock /flake.lock",
     _kinds(key="pair"),
     outline_depth=2,
-    check=Check.JSON,
+    check=SyntaxAuthority.JSON,
     lexicon=lexicons.JSON,
     respellings=respellings.JSON,
 )
@@ -183,7 +190,7 @@ _SHELL = Language(
         Literal("heredoc_body heredoc_end", has_own_lines=True),
     ),
     joins_words=True,
-    check=Check.SHELL,
+    check=SyntaxAuthority.SHELL,
 )
 _HTML = Language(
     "HTML",
@@ -219,7 +226,7 @@ _CSS = Language(
     ),
     comments=("comment", "js_comment"),
     literals=(Literal("string_value"),),
-    check=Check.PAIRS,
+    check=SyntaxAuthority.PAIRS,
     lexicon=lexicons.CSS,
     has_excerpts=True,
 )
@@ -240,7 +247,7 @@ _LISP = Language(
     ),
     "bb clojure",
     literals=(Literal("str_lit string regex_lit"),),
-    check=Check.PAIRS,
+    check=SyntaxAuthority.PAIRS,
     lexicon=lexicons.LISP,
 )
 
@@ -259,7 +266,11 @@ LANGUAGES = (
     ),
     _JAVASCRIPT,
     replace(
-        _TYPESCRIPT, name="TypeScript declarations", files=".d.ts .d.mts .d.cts", interpreters="", check=Check.PAIRS
+        _TYPESCRIPT,
+        name="TypeScript declarations",
+        files=".d.ts .d.mts .d.cts",
+        interpreters="",
+        check=SyntaxAuthority.PAIRS,
     ),
     _TYPESCRIPT,
     replace(
@@ -295,9 +306,9 @@ LANGUAGES = (
         files=".jsonc .code-workspace .code-snippets /tsconfig*.json /jsconfig*.json /.vscode/*.json /.zed/*.json "
         "devcontainer.json /.eslintrc.json /.babelrc /deno.json /bun.lock /biome.json /turbo.json /.swcrc "
         "/appsettings*.json /launchSettings.json /language-configuration.json /api-extractor.json /typedoc.json",
-        check=Check.JSON_WITH_COMMAS,
+        check=SyntaxAuthority.JSON_WITH_COMMAS,
     ),
-    replace(_JSON, name="JSON Lines", files=".jsonl .ndjson", check=Check.JSON_LINES),
+    replace(_JSON, name="JSON Lines", files=".jsonl .ndjson", check=SyntaxAuthority.JSON_LINES),
     NOTEBOOK,
     _JSON,
     Language(
@@ -328,7 +339,7 @@ LANGUAGES = (
             Literal("raw_string_literal"),
             Literal("string_literal", unless=rb'\w?"(?:[^"\\\r\n]|\\\r?\n|\\.)*+"'),
         ),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         lexicon=lexicons.RUST,
         respellings=respellings.RUST,
         # Nightly Rust.
@@ -350,7 +361,7 @@ LANGUAGES = (
         bodies=("statement_list",),
         scopes=("block", "parameter_list"),
         literals=(Literal("raw_string_literal"),),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         lexicon=lexicons.GO,
         respellings=respellings.GO,
         has_excerpts=True,
@@ -373,7 +384,7 @@ LANGUAGES = (
         comments=_LINE_AND_BLOCK,
         decorators=("annotation", "marker_annotation"),
         has_plain_definitions=True,
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         lexicon=lexicons.JAVA,
         respellings=respellings.JAVA,
         has_excerpts=True,
@@ -404,7 +415,7 @@ LANGUAGES = (
         bodies=("file_scoped_namespace_declaration",),
         decorators=("attribute_list",),
         literals=(Literal("verbatim_string_literal interpolated_string_expression", unless=rb'\$+"""'),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.CSHARP,
         has_preprocessor=True,
         has_excerpts=True,
@@ -430,7 +441,7 @@ LANGUAGES = (
             Literal("regex", unless=rb"(?s).*[/})\]!|][a-z]*x[a-z]*\Z"),
             Literal("heredoc_body uninterpreted", has_own_lines=True),
         ),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
     ),
     Language(
         "PHP",
@@ -453,7 +464,7 @@ LANGUAGES = (
         decorators=("attribute_group",),
         has_plain_definitions=True,
         literals=(Literal("string encapsed_string shell_command_expression"),),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         lexicon=lexicons.PHP,
         respellings=respellings.PHP,
     ),
@@ -483,7 +494,7 @@ LANGUAGES = (
         has_plain_definitions=True,
         scopes=("statements",),
         literals=(Literal("string_literal", unless_followed_by=rb"\s*\.trim(?:Indent|Margin)\("),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.KOTLIN,
         has_excerpts=True,
     ),
@@ -508,7 +519,7 @@ LANGUAGES = (
         bodies=("statements",),
         comments=("comment", "multiline_comment"),
         decorators=("attribute",),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.SWIFT,
         respellings=respellings.SWIFT,
         has_excerpts=True,
@@ -534,7 +545,7 @@ LANGUAGES = (
         decorators=("annotation",),
         scopes=("block", "indented_block", "case_block"),
         literals=(Literal("string interpolated_string", unless_followed_by=rb"\s*\.?stripMargin"),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.SCALA,
         has_excerpts=True,
     ),
@@ -557,7 +568,7 @@ LANGUAGES = (
         comments=_LINE_AND_BLOCK,
         annotations=rb"@\w",
         literals=(Literal("string", unless_followed_by=rb"\s*\.strip(?:Indent|Margin)\("),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.GROOVY,
     ),
     Language(
@@ -595,7 +606,7 @@ LANGUAGES = (
         wrappers=("method_signature", "declaration"),
         scopes=("function_body",),
         literals=(Literal("string_literal"),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.DART,
         has_excerpts=True,
     ),
@@ -613,7 +624,7 @@ LANGUAGES = (
         ),
         comments=("line_comment", "doc_comment", "container_doc_comment"),
         leaders=("pub",),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.ZIG,
         has_excerpts=True,
     ),
@@ -636,7 +647,7 @@ LANGUAGES = (
             Definition("constructor", "constructor_definition", _FIRST_WORD),
             Definition("function", "fallback_receive_definition", _FIRST_WORD),
         ),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.C_LIKE,
         has_excerpts=True,
     ),
@@ -657,7 +668,7 @@ LANGUAGES = (
         bodies=("block",),
         scopes=("block",),
         literals=(Literal("string"),),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         respellings=respellings.LUA,
     ),
     Language(
@@ -676,7 +687,7 @@ LANGUAGES = (
         bodies=("body",),
         annotations=rb"@(?:doc|typedoc|spec|impl|tag|deprecated)\b",
         literals=(Literal("string charlist sigil", unless=rb"""(?:~\w+)?(?:\"""|''')|~[wW]"""),),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
     ),
     Language(
         "Erlang",
@@ -734,7 +745,9 @@ LANGUAGES = (
         literals=(Literal("quoted_string"), Literal("string", unless=rb'"(?:[^"\\\r\n]|\\\r?\n|\\.)*+"')),
     ),
     _LISP,
-    replace(_LISP, name="Emacs Lisp", grammar="elisp", files=".el /.emacs", interpreters="", check=Check.NOBODY),
+    replace(
+        _LISP, name="Emacs Lisp", grammar="elisp", files=".el /.emacs", interpreters="", check=SyntaxAuthority.NOBODY
+    ),
     Language(
         "Julia",
         "julia",
@@ -770,7 +783,7 @@ LANGUAGES = (
         ),
         "Rscript",
         literals=(Literal("string"),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.R,
     ),
     Language(
@@ -836,7 +849,7 @@ LANGUAGES = (
         name="Zsh and Ksh",
         files=".zsh .ksh .bats /.zshrc /.zshenv /.zprofile",
         interpreters="zsh ksh mksh bats",
-        check=Check.NOBODY,
+        check=SyntaxAuthority.NOBODY,
     ),
     Language(
         "Fish",
@@ -913,7 +926,7 @@ LANGUAGES = (
             Literal("CDSect"),
             Literal("element", unless=rb"""(?!<(?:pre|programlisting)[\s>]|<[^>]*xml:space=["']preserve)"""),
         ),
-        check=Check.XML,
+        check=SyntaxAuthority.XML,
         dialect=rb"<%|\{%",
     ),
     _CSS,
@@ -944,7 +957,7 @@ LANGUAGES = (
         _kinds(key="block_mapping_pair"),
         bodies=("block_mapping", "block_sequence"),
         outline_depth=2,
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
         dialect=rb"""(?m)^[^"'#\n]*?(?:(?<!\$)\{\{|\{%|<%)""",
         excuses=respellings.YAML,
         countable_endings=32_767,
@@ -958,7 +971,7 @@ LANGUAGES = (
         outline_depth=1,
         table_header=b"[",
         literals=(Literal("string", unless=rb'"""(?:[^"\\\r\n]|\\[ \t]*\r?\n|\\.)*+"""'),),
-        check=Check.TOML,
+        check=SyntaxAuthority.TOML,
         lexicon=lexicons.TOML,
     ),
     Language(
@@ -984,7 +997,7 @@ LANGUAGES = (
         bodies=("body",),
         outline_depth=2,
         literals=(Literal("heredoc_template", unless=b"<<-"),),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.HCL,
     ),
     Language(
@@ -995,7 +1008,7 @@ LANGUAGES = (
         bodies=("binding_set",),
         outline_depth=2,
         literals=(Literal("string_expression"),),
-        check=Check.GRAMMAR,
+        check=SyntaxAuthority.GRAMMAR,
     ),
     Language(
         "Protocol Buffers",
@@ -1005,7 +1018,7 @@ LANGUAGES = (
             Definition("message", "message enum service oneof", _SECOND_WORD),
             Definition("method", "rpc", rb"rpc\s+(?P<name>\w+)"),
         ),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.C_LIKE,
     ),
     Language(
@@ -1021,7 +1034,7 @@ LANGUAGES = (
             Definition("method", "function_definition", _AFTER_A_TYPE + rb"\("),
             Definition("constant", "const_definition", _AFTER_A_TYPE + b"="),
         ),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.THRIFT,
     ),
     Language(
@@ -1040,7 +1053,7 @@ LANGUAGES = (
         ),
         bodies=("document",),
         decorators=("description",),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.GRAPHQL,
     ),
     Language(
@@ -1049,7 +1062,7 @@ LANGUAGES = (
         ".prisma",
         (Definition("model", "", rb"(?P<kind>model|enum|type|view|datasource|generator) +(?P<name>\w+) *\{"),),
         comments=("comment", "document_comment"),
-        check=Check.PAIRS,
+        check=SyntaxAuthority.PAIRS,
         lexicon=lexicons.C_LIKE,
     ),
     Language(

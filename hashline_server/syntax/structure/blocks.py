@@ -8,12 +8,12 @@ from hashline_server.core.text.structure import NoBlock
 from hashline_server.syntax.checks import python_faults
 from hashline_server.syntax.excerpts import PYTHON_STATEMENT
 from hashline_server.syntax.languages import lexicons
-from hashline_server.syntax.languages.language import Check, compiled
+from hashline_server.syntax.languages.language import SyntaxAuthority, compiled
 from hashline_server.syntax.structure.constructs import BROKEN, construct_on, largest_construct
 from hashline_server.syntax.structure.outline import Outliner
 from hashline_server.syntax.trees.brackets import unpaired
 from hashline_server.syntax.trees.nodes import Source
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 # The search for an enclosing block gives up after this many levels, as each costs a descent.
 ENCLOSING_LEVELS = 50
@@ -25,7 +25,7 @@ SINGLE_LINE = "what starts there ends on the same line, and is no definition"
 SPLIT_BY_DIRECTIVE = "a directive such as #ifdef holds only a part of what starts there"
 
 
-def block_at(version: Version, outliner: Outliner, line: int) -> range | NoBlock:
+def block_at(version: LazyTree, outliner: Outliner, line: int) -> range | NoBlock:
     if (draft := version.draft) and (lines := _untouched_definition_at(draft, line)):
         return lines
     # Sections are blocks too, though they are not nodes.
@@ -49,7 +49,11 @@ def _untouched_definition_at(draft: Source, line: int) -> range | None:
 
     A draft cannot show that lines were added at the definition's end, but their indentation does.
     """
-    if draft.language.check is not Check.PYTHON or draft.root.has_error or (start := draft.first_visible(line)) is None:
+    if (
+        draft.language.check is not SyntaxAuthority.PYTHON
+        or draft.root.has_error
+        or (start := draft.first_visible(line)) is None
+    ):
         return None
     node = largest_construct(draft, draft.path_to(start), start)
     if node is None or node.has_changes or not python_faults.is_definition(node):
@@ -62,7 +66,7 @@ def _sound_construct(source: Source, line: int) -> range | str:
     found = construct_on(source, line)
     if isinstance(found, range) and source.language.has_preprocessor and _is_split_by_directive(source, found):
         return SPLIT_BY_DIRECTIVE
-    if isinstance(found, str) or source.language.check is not Check.PYTHON:
+    if isinstance(found, str) or source.language.check is not SyntaxAuthority.PYTHON:
         return found
     start = source.first_visible(line) or 0
     path = source.path_to(start)

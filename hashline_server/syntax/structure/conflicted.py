@@ -13,13 +13,13 @@ A side keeps every line's number, since the other lines are only blanked.
 from collections.abc import Iterable
 
 from hashline_server.core.text.conflicts import Conflict
-from hashline_server.core.text.structure import Findings, NoBlock, Symbol
+from hashline_server.core.text.structure import DefinitionsFound, NoBlock, Symbol
 from hashline_server.core.text.text import Text, ending_of
 from hashline_server.syntax.structure.blocks import block_at
 from hashline_server.syntax.structure.named import definitions_named
 from hashline_server.syntax.structure.outline import Outliner
 from hashline_server.syntax.structure.verbatim import verbatim_lines
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 MAX_SIDES = 4
 
@@ -30,17 +30,17 @@ CUT_BY_CONFLICT = "what starts there begins or ends inside a merge conflict"
 class Side:
     """The text as it would be if each conflict were resolved for its side of this number, or else for its last."""
 
-    def __init__(self, version: Version, conflicts: list[Conflict], number: int) -> None:
+    def __init__(self, version: LazyTree, conflicts: list[Conflict], number: int) -> None:
         self.blanked = {line for conflict in conflicts for line in conflict.lines}
         for conflict in conflicts:
             self.blanked.difference_update(*conflict.sides[: number + 1][-1:])
         # The space keeps a blanked last line that has no ending.
         lines = [b" " + ending_of(line) if at in self.blanked else line for at, line in enumerate(version.text.lines())]
-        self.version, self.outliner = Version(version.language, Text(b"".join(lines))), Outliner()
+        self.version, self.outliner = LazyTree(version.language, Text(b"".join(lines))), Outliner()
 
 
 class Conflicted:
-    def __init__(self, version: Version, conflicts: list[Conflict]) -> None:
+    def __init__(self, version: LazyTree, conflicts: list[Conflict]) -> None:
         self._conflicts = conflicts
         count = min(max(len(conflict.sides) for conflict in conflicts), MAX_SIDES)
         self._sides = [Side(version, conflicts, number) for number in range(max(count, 1))]
@@ -68,11 +68,11 @@ class Conflicted:
             merged.append(symbols[0]._replace(lines=range(row, lines.stop), top=lines.start))
         return merged
 
-    def definitions(self, name: str) -> Findings:
-        findings = [definitions_named(side.version, side.outliner, name) for side in self._sides]
-        found = [each._replace(lines=self._widened([each.lines])) for side in findings for each in side.definitions]
-        suspects = {line for side in findings for line in side.suspects}
-        return Findings(sorted(set(found), key=lambda each: (each.lines.start, each.name)), sorted(suspects))
+    def definitions(self, name: str) -> DefinitionsFound:
+        matches = [definitions_named(side.version, side.outliner, name) for side in self._sides]
+        found = [each._replace(lines=self._widened([each.lines])) for side in matches for each in side.definitions]
+        suspects = {line for side in matches for line in side.suspects}
+        return DefinitionsFound(sorted(set(found), key=lambda each: (each.lines.start, each.name)), sorted(suspects))
 
     def verbatim_lines(self, lines: range) -> set[int]:
         return {line for side in self._sides for line in verbatim_lines(side.version, lines) - side.blanked}

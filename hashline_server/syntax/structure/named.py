@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hashline_server.core.text.structure import Findings, Found, NoBlock, Symbol
+from hashline_server.core.text.structure import DefinitionsFound, FoundDefinition, NoBlock, Symbol
 from hashline_server.core.text.whole_names import is_called, own_name, whole_name, with_owners
 from hashline_server.syntax.languages import defining_lines
 from hashline_server.syntax.structure.blocks import block_at
@@ -12,7 +12,7 @@ from hashline_server.syntax.structure.constructs import BROKEN
 from hashline_server.syntax.structure.definitions import definitions_holding
 from hashline_server.syntax.structure.nearby import may_hide_owners, pieces_around
 from hashline_server.syntax.structure.outline import Outliner
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 HEADER_LINES = 4  # A name may stand a few lines below the start of its definition, after a template or a type.
 
@@ -22,24 +22,24 @@ class _Mention(NamedTuple):
     line: int
 
 
-def definitions_nearby(version: Version, name: str) -> Findings | None:
+def definitions_nearby(version: LazyTree, name: str) -> DefinitionsFound | None:
     """Does the same as `definitions_named`, by parsing only the items around the name. None if that will not do."""
     lines = sorted({mention.line for mention in _mentions(version, own_name(name))})
     if not lines or may_hide_owners(version) or (pieces := pieces_around(version, lines)) is None:
         return None
-    findings = Findings([], [])
+    matches = DefinitionsFound([], [])
     for piece in pieces:
         definitions, suspects = definitions_named(piece.version, Outliner(), name)
         for found in definitions:
             start, stop = found.lines.start + piece.first_line, found.lines.stop + piece.first_line
             if not piece.vouches_for(start, stop):
                 return None
-            findings.definitions.append(found._replace(lines=range(start, stop)))
-        findings.suspects.extend(line + piece.first_line for line in suspects)
-    return findings
+            matches.definitions.append(found._replace(lines=range(start, stop)))
+        matches.suspects.extend(line + piece.first_line for line in suspects)
+    return matches
 
 
-def definitions_named(version: Version, outliner: Outliner, name: str) -> Findings:
+def definitions_named(version: LazyTree, outliner: Outliner, name: str) -> DefinitionsFound:
     word = own_name(name)
     entries = list(with_owners(outliner.outline(version)))
     namesakes = [(symbol, names) for symbol, names in entries if is_called(names, word) or symbol.name == name]
@@ -59,13 +59,15 @@ def definitions_named(version: Version, outliner: Outliner, name: str) -> Findin
     matches += [(symbol, names) for symbol, names in entries if _is_heading_in_another_case(symbol, name)]
     by_row = {symbol.lines.start: (symbol, names) for symbol, names in reversed(matches)}
     found = [
-        Found(whole_name(symbol, names), range(symbol.top, symbol.lines.stop), _is_broken(version, outliner, row))
+        FoundDefinition(
+            whole_name(symbol, names), range(symbol.top, symbol.lines.stop), _is_broken(version, outliner, row)
+        )
         for row, (symbol, names) in sorted(by_row.items())
     ]
-    return Findings(found, sorted(suspects))
+    return DefinitionsFound(found, sorted(suspects))
 
 
-def _mentions(version: Version, word: str) -> Iterator[_Mention]:
+def _mentions(version: LazyTree, word: str) -> Iterator[_Mention]:
     data, is_identifier = version.text.data, word.isidentifier()
     for found in re.finditer(re.escape(word.encode()), data):
         neighbours = data[max(found.start() - 1, 0) : found.start()], data[found.end() : found.end() + 1]
@@ -73,7 +75,7 @@ def _mentions(version: Version, word: str) -> Iterator[_Mention]:
             yield _Mention(found.start(), version.text.line_at(found.start()))
 
 
-def _unlisted_at(version: Version, mention: _Mention, word: str) -> tuple[Symbol, list[str]] | None:
+def _unlisted_at(version: LazyTree, mention: _Mention, word: str) -> tuple[Symbol, list[str]] | None:
     """Returns a definition that the outline lacks, as when another one starts on the same line."""
     for symbol, names in with_owners(definitions_holding(version.source_at(mention.line), mention.offset)):
         if is_called(names, word) and mention.line in symbol.lines[:HEADER_LINES]:
@@ -81,7 +83,7 @@ def _unlisted_at(version: Version, mention: _Mention, word: str) -> tuple[Symbol
     return None
 
 
-def _is_suspect(version: Version, mention: _Mention, word: str) -> bool:
+def _is_suspect(version: LazyTree, mention: _Mention, word: str) -> bool:
     source = version.source_at(mention.line)
     line_start = version.text.offset(mention.line)
     is_unread = not source.language.is_read_by_layout and any(
@@ -98,6 +100,6 @@ def _is_heading_in_another_case(symbol: Symbol, name: str) -> bool:
     return symbol.kind == "heading" and symbol.name.lower() == name.lower()
 
 
-def _is_broken(version: Version, outliner: Outliner, row: int) -> bool:
+def _is_broken(version: LazyTree, outliner: Outliner, row: int) -> bool:
     block = block_at(version, outliner, row)
     return isinstance(block, NoBlock) and block.reason == BROKEN

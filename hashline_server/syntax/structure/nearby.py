@@ -17,7 +17,7 @@ from hashline_server.syntax.structure.blocks import block_at
 from hashline_server.syntax.structure.outline import Outliner, moved
 from hashline_server.syntax.structure.verbatim import verbatim_lines
 from hashline_server.syntax.trees.brackets import OpaqueSpans
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 MIN_BYTES = 16_000
 SEARCH_BYTES = 4096
@@ -34,10 +34,10 @@ class _Cut(NamedTuple):
     outer: range
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     """Its own line 0 is the file's `first_line`. It can vouch for what lies within the file's `sure_lines`."""
 
-    version: Version
+    version: LazyTree
     first_line: int
     sure_lines: range
 
@@ -45,7 +45,7 @@ class Piece(NamedTuple):
         return self.sure_lines.start <= start and stop <= self.sure_lines.stop
 
 
-def definitions_around(version: Version, lines: Sequence[int]) -> list[Symbol] | None:
+def definitions_around(version: LazyTree, lines: Sequence[int]) -> list[Symbol] | None:
     """Those that hold any of the `lines`, which are in order. None if that takes the whole file."""
     if (pieces := pieces_around(version, lines)) is None:
         return None
@@ -59,7 +59,7 @@ def definitions_around(version: Version, lines: Sequence[int]) -> list[Symbol] |
     return found
 
 
-def block_nearby(version: Version, line: int) -> range | None:
+def block_nearby(version: LazyTree, line: int) -> range | None:
     """None if that takes the whole file, which alone can say why there is no block."""
     if version.language.rescues:  # An error anywhere in the file changes what its outline calls a block.
         return None
@@ -70,7 +70,7 @@ def block_nearby(version: Version, line: int) -> range | None:
     return None
 
 
-def verbatim_nearby(version: Version, lines: range) -> set[int] | None:
+def verbatim_nearby(version: LazyTree, lines: range) -> set[int] | None:
     """None if that takes the whole file."""
     for piece in pieces_around(version, lines) or []:
         if piece.vouches_for(lines.start, lines.stop):
@@ -79,12 +79,12 @@ def verbatim_nearby(version: Version, lines: range) -> set[int] | None:
     return None
 
 
-def may_hide_owners(version: Version) -> bool:
+def may_hide_owners(version: LazyTree) -> bool:
     data = version.text.data
     return data.startswith(b"namespace ") or b"\nnamespace " in data or b"\ninline namespace " in data
 
 
-def pieces_around(version: Version, lines: Sequence[int]) -> list[Piece] | None:
+def pieces_around(version: LazyTree, lines: Sequence[int]) -> list[Fragment] | None:
     """Returns the parsed items that hold these lines, which are in order. None if it takes the whole file."""
     language, text = version.language, version.text
     is_worth_it = not version.has_tree and len(text.data) >= MIN_BYTES and len(lines) <= MAX_LINES_AROUND
@@ -98,8 +98,8 @@ def pieces_around(version: Version, lines: Sequence[int]) -> list[Piece] | None:
     if any(opaque.around(cut.outer.start) for cut in cuts):
         return None
     pieces = [
-        Piece(
-            Version(language, Text(text.data[outer.start : outer.stop])),
+        Fragment(
+            LazyTree(language, Text(text.data[outer.start : outer.stop])),
             text.line_at(outer.start),
             range(text.line_at(inner.start), text.line_at(inner.stop - 1) + 1),
         )

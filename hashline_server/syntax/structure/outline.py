@@ -10,7 +10,7 @@ from hashline_server.syntax.structure.notebook import cells_in
 from hashline_server.syntax.structure.sections import sections_in
 from hashline_server.syntax.trees.nodes import Source
 from hashline_server.syntax.trees.parser import draft_of
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 
 class Outliner:
@@ -20,7 +20,7 @@ class Outliner:
         # The last source, the definitions in its tree, and its whole outline.
         self._last: tuple[Source, list[Symbol], list[Symbol]] | None = None
 
-    def outline(self, version: Version) -> list[Symbol]:
+    def outline(self, version: LazyTree) -> list[Symbol]:
         source = version.source
         if not self._last or self._last[0] is not source:
             if version.language is NOTEBOOK:
@@ -32,14 +32,14 @@ class Outliner:
                 self._last = source, walked, walked if _is_one_walk(version) else _with_the_rest(version, walked)
         return self._last[2]
 
-    def lists(self, version: Version, row: int) -> bool:
+    def lists(self, version: LazyTree, row: int) -> bool:
         symbols = (
             definitions_in(version.source, range(row, row + 1)) if _is_one_walk(version) else self.outline(version)
         )
         return any(symbol.lines.start == row for symbol in symbols)
 
 
-def _is_one_walk(version: Version) -> bool:
+def _is_one_walk(version: LazyTree) -> bool:
     """Whether all of the outline comes from the nodes of one tree, so that a part can be had by itself."""
     language = version.language
     needs_rescue = language.rescues and version.source.root.has_error
@@ -52,7 +52,7 @@ def _is_one_walk(version: Version) -> bool:
     )
 
 
-def _with_the_rest(version: Version, walked: list[Symbol]) -> list[Symbol]:
+def _with_the_rest(version: LazyTree, walked: list[Symbol]) -> list[Symbol]:
     """Adds the definitions of embedded code, and those known by their line. All then nest by their extents."""
     by_row: dict[int, Symbol] = {}
     for source in (version.source, *(part.source for part in version.embedded)):

@@ -9,7 +9,7 @@ from hashline_server.syntax.languages.language import Literal, compiled
 from hashline_server.syntax.languages.lexicons import C_RAW_STRING
 from hashline_server.syntax.structure.layout import REMARKS
 from hashline_server.syntax.trees.nodes import Source
-from hashline_server.syntax.trees.versions import Version
+from hashline_server.syntax.trees.versions import LazyTree
 
 # Code within a string.
 INTERPOLATIONS = (
@@ -31,7 +31,7 @@ RAW_STRING = re.compile(C_RAW_STRING % (b"raw", b"raw"))
 SPLIT_WORD = re.compile(rb"(?:(?<=[^\s&|;]\\\n)|(?<=[^\s&|;]\\\r\n))\S")
 
 
-def verbatim_lines(version: Version, lines: range) -> set[int]:
+def verbatim_lines(version: LazyTree, lines: range) -> set[int]:
     lines = range(max(lines.start, 0), min(lines.stop, version.text.line_count))
     offsets = {line: version.text.offset(line) for line in lines}
     by_text = LOST_BY_GRAMMAR.get(version.language.grammar) if lines else None

@@ -10,7 +10,7 @@ from itertools import accumulate
 from tree_sitter import Node, Tree
 
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.languages.language import Check, Language, Lexicon, compiled
+from hashline_server.syntax.languages.language import Language, Lexicon, SyntaxAuthority, compiled
 from hashline_server.syntax.trees.brackets import OpaqueSpans, unpaired
 
 VISIBLE = re.compile(rb"\S")
@@ -64,7 +64,11 @@ class Source:
     @property
     def may_be_broken(self) -> bool:
         """False if the errors in the tree are probably the grammar's own."""
-        return bool(self.unpaired) or self.language.check not in (Check.NOBODY, Check.PAIRS, Check.SHELL)
+        return bool(self.unpaired) or self.language.check not in (
+            SyntaxAuthority.NOBODY,
+            SyntaxAuthority.PAIRS,
+            SyntaxAuthority.SHELL,
+        )
 
     def is_opaque(self, offset: int) -> bool:
         """Whether a string or a comment that started earlier holds this byte."""

@@ -8,7 +8,7 @@ import tree_sitter
 from tree_sitter import Parser, Range, Tree
 
 from hashline_server.core.text.text import LONE_CR, Text, with_lf
-from hashline_server.syntax.change import Change
+from hashline_server.syntax.change import Splices
 
 if TYPE_CHECKING:
     from tree_sitter_language_pack import SupportedLanguage
@@ -26,7 +26,7 @@ def parse(grammar: str, data: bytes, draft: Tree | None = None, only: Sequence[R
     return parser.parse(data, draft) if draft else parser.parse(data)
 
 
-def draft_of(tree: Tree, old: Text, change: Change) -> Tree:
+def draft_of(tree: Tree, old: Text, change: Splices) -> Tree:
     """A copy of the tree of `old`, moved to the positions that its nodes have after the change."""
     draft = tree.copy()
     for part in reversed(change):

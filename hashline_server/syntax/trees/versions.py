@@ -7,7 +7,7 @@ from functools import cached_property
 from tree_sitter import Node, Tree
 
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.change import Change, change_between
+from hashline_server.syntax.change import Splices, change_between
 from hashline_server.syntax.languages.language import Embedding, Language
 from hashline_server.syntax.languages.lookup import language_of
 from hashline_server.syntax.trees.nodes import Source
@@ -19,7 +19,7 @@ LANGUAGE_ATTRIBUTE = re.compile(rb"""\s(?:lang|type)=["']?(?:\w+/)?(?:\w+\+)?([\
 ENDINGS = {"module": "js", "javascript": "js", "babel": "js", "typescript": "ts", "importmap": "json"}
 
 
-class Version:
+class LazyTree:
     """Nothing is parsed until it is asked for."""
 
     def __init__(self, language: Language, text: Text) -> None:
@@ -30,10 +30,10 @@ class Version:
         # The last respelled text, which may be that of an earlier version, and its tree.
         self._respelled: tuple[Text, Tree] | None = None
 
-    def after(self, change: Change) -> "Version":
+    def after(self, change: Splices) -> "LazyTree":
         if not change:
             return self
-        new = Version(self.language, self.text.splice(change))
+        new = LazyTree(self.language, self.text.splice(change))
         if self._tree and self.language.can_reuse_trees:
             new._tree, new._respelled = draft_of(self._tree, self.text, change), self._respelled
         return new

@@ -8,12 +8,12 @@ from typing import Any
 
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.change import Change, change_between
-from hashline_server.syntax.excerpts import Excerpt
+from hashline_server.syntax.change import Splices, change_between
+from hashline_server.syntax.excerpts import SourceExcerpt
 from hashline_server.syntax.languages.language import Language
 from hashline_server.syntax.workers.limits import Limits
 from hashline_server.syntax.workers.messages import Bug, Failure, Request
-from hashline_server.syntax.workers.pool import Holding, Lease, Pool
+from hashline_server.syntax.workers.pool import Lease, WorkerFile, WorkerPool
 
 REMEMBERED_FAILURES = 1024
 # To catch up with more changes than this would cost a worker about as much as to start afresh.
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 class Asker:
     """Each method waits for a worker's answer, and returns that or a `Failure`."""
 
-    def __init__(self, pool: Pool, limits: Limits) -> None:
+    def __init__(self, pool: WorkerPool, limits: Limits) -> None:
         self._pool, self._limits = pool, limits
         self._lock = Lock()
         # By the language's name and the fingerprints of the texts, oldest first.
@@ -41,14 +41,14 @@ class Asker:
 
         return self._ask(path, language, [text], request)
 
-    def about_change(self, path: str, language: Language, old: Text, change: Change, new: Text) -> Any:
+    def about_change(self, path: str, language: Language, old: Text, change: Splices, new: Text) -> Any:
         def request(lease: Lease) -> Request:
             return self._about(lease, language, old, new, ("new_faults", change))
 
         return self._ask(path, language, [new, old] if old.data else [new], request)
 
     def about_excerpts(
-        self, path: str, language: Language, old: Text, change: Change, new: Text, excerpts: list[Excerpt]
+        self, path: str, language: Language, old: Text, change: Splices, new: Text, excerpts: list[SourceExcerpt]
     ) -> Any:
         """A worker that holds the file hears of the change only when it is next asked about that."""
 
@@ -58,7 +58,7 @@ class Asker:
 
         def note_change(lease: Lease, is_harmless: object) -> None:
             if is_harmless is True and (holding := lease.holding):
-                holding.changes += filter(None, [_catching_up(holding.text, old), change])
+                holding.changes += filter(None, [_change_between(holding.text, old), change])
                 holding.text = new
                 if len(holding.changes) > MAX_UNSENT_CHANGES:
                     self._let_go(lease)
@@ -78,11 +78,11 @@ class Asker:
         """A question about `text`, after which the worker has `left`."""
         holding = lease.holding
         if holding and holding.worker is lease.worker and holding.language is language and text.data:
-            data, changes = None, [*holding.changes, _catching_up(holding.text, text)]
+            data, changes = None, [*holding.changes, _change_between(holding.text, text)]
         else:
             self._let_go(lease, is_replaced=True)
             data, changes = text.data, []
-        lease.holding = Holding(lease.worker, language, left)
+        lease.holding = WorkerFile(lease.worker, language, left)
         seconds = self._limits.seconds_for(max(len(text.data), len(left.data)))
         return Request("about", (lease.path, language.name, data, changes, *question), seconds)
 
@@ -154,5 +154,5 @@ def _key(language: Language, texts: list[Text]) -> tuple[str, ...]:
     return language.name, *(text.fingerprint for text in texts)
 
 
-def _catching_up(held: Text, wanted: Text) -> Change:
+def _change_between(held: Text, wanted: Text) -> Splices:
     return [] if held is wanted else change_between(held, wanted)

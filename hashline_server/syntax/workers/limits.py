@@ -27,7 +27,7 @@ class Limits(NamedTuple):
         return min(self.seconds + self.seconds_per_megabyte * size / 1e6, self.most_seconds)
 
 
-class Guard:
+class Watchdog:
     """The kernel ends a worker that is too slow. A thread watches its memory, as macOS enforces no limit on that."""
 
     def __init__(self, memory_bytes: int, daemon_pid: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from hashline_server.syntax.answers import Answers
 from hashline_server.syntax.trees.parser import MissingGrammar
 from hashline_server.syntax.workers.installation import stamp
-from hashline_server.syntax.workers.limits import Guard
+from hashline_server.syntax.workers.limits import Watchdog
 from hashline_server.syntax.workers.messages import OTHER_INSTALLATION, OUT_OF_MEMORY, Bug, Failure, Request
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     if stamp() != daemon_stamp:
         sys.exit(OTHER_INSTALLATION)
     daemon: Connection[Any, Any] = Connection(sys.stdin.fileno())
-    guard, answers = Guard(int(memory_bytes), int(daemon_pid)), Answers()
+    guard, answers = Watchdog(int(memory_bytes), int(daemon_pid)), Answers()
     gc.freeze()
     with suppress(EOFError, OSError):
         while True:

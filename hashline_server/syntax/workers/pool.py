@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 from hashline_server.core.text.text import Text
-from hashline_server.syntax.change import Change
+from hashline_server.syntax.change import Splices
 from hashline_server.syntax.languages.language import Language
 from hashline_server.syntax.workers.limits import Limits
 from hashline_server.syntax.workers.messages import Failure, Request
@@ -25,13 +25,13 @@ MAX_WAIT_SECONDS = 60
 
 
 @dataclass
-class Holding:
+class WorkerFile:
     """A file in a worker. Once the worker has been sent `changes`, it has `text`."""
 
     worker: Worker
     language: Language
     text: Text
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Splices] = field(default_factory=list)
 
 
 @dataclass
@@ -40,14 +40,14 @@ class Lease:
 
     path: str
     worker: Worker
-    holding: Holding | None
+    holding: WorkerFile | None
     slow_at: float
     # For the worker, when it is free again.
     notes: list[Request] = field(default_factory=list)
     is_last: bool = False
 
 
-class Pool:
+class WorkerPool:
     """Thread-safe. Requests on one path take turns, so a bad file occupies one worker at most.
 
     While it `is_shared` among agents, a second worker stands by, so that one's long parse makes no other wait.
@@ -61,7 +61,7 @@ class Pool:
         # Each with its path, and whether it is worth waiting a moment for the worker that holds that.
         self._waiting: dict[Future[Lease | Failure], tuple[str, bool]] = {}
         # Least recently used first.
-        self._holdings: dict[str, Holding] = {}
+        self._holdings: dict[str, WorkerFile] = {}
         self._warmed: dict[str, None] = {}
         self._no_start_until = -math.inf
         self._is_closed = False
@@ -118,7 +118,7 @@ class Pool:
                 for worker in [*self._idle, *self._leases]:
                     self._note(worker, Request("warm", (language.name,)))
 
-    def drop(self, path: str, holding: Holding | None = None) -> None:
+    def drop(self, path: str, holding: WorkerFile | None = None) -> None:
         """Has a file let go of. A holding that is leased must be given."""
         with self._lock:
             if holding := holding or self._holdings.pop(path, None):
@@ -193,7 +193,7 @@ class Pool:
         self._idle.append(worker)
         return True
 
-    def _hold(self, path: str, holding: Holding) -> None:
+    def _hold(self, path: str, holding: WorkerFile) -> None:
         holdings, room = self._holdings, HELD_BYTES - len(holding.text.data)
         while holdings and (
             len(holdings) >= HELD_FILES or sum(len(each.text.data) for each in holdings.values()) > room

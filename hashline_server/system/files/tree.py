@@ -24,7 +24,7 @@ ROW = struct.Struct("QQQdq")
 _fields_of = attrgetter("st_mode", "st_ino", "st_size", "st_mtime", "st_ctime_ns")
 
 
-class Status(NamedTuple):
+class Stat(NamedTuple):
     mode: int
     inode: int
     size: int
@@ -51,16 +51,16 @@ class Listing(NamedTuple):
     changed_at_ns: int  # The latest of any name's.
     sum_of_times: int
 
-    def statuses(self) -> dict[str, Status]:
-        return dict(zip(self.names, starmap(Status, ROW.iter_unpack(self.rows)), strict=True))
+    def statuses(self) -> dict[str, Stat]:
+        return dict(zip(self.names, starmap(Stat, ROW.iter_unpack(self.rows)), strict=True))
 
 
-class Difference(NamedTuple):
+class StatDifference(NamedTuple):
     """Either status is None if nothing had that name. `was_listed` is False if nobody knows what had."""
 
     path: str
-    before: Status | None
-    after: Status | None
+    before: Stat | None
+    after: Stat | None
     was_listed: bool = True
 
 
@@ -89,16 +89,16 @@ class Tree:
                 self.listings[folder], room = listing, room - len(listing.names)
                 pending += [f"{folder}/{name}" for name in listing.folders if name != ".git"]
 
-    def status(self, path: str) -> Status | None:
+    def status(self, path: str) -> Stat | None:
         folder, _, name = path.rpartition("/")
         if (listing := self.listings.get(folder)) is None or name not in listing.names:
             return None
-        return Status(*ROW.unpack_from(listing.rows, listing.names.index(name) * ROW.size))
+        return Stat(*ROW.unpack_from(listing.rows, listing.names.index(name) * ROW.size))
 
     def is_outdated_at(self, path: str) -> bool:
         """Whether a file has changed or gone since it was listed."""
         try:
-            now = Status(*_fields_of(os.lstat(path)))
+            now = Stat(*_fields_of(os.lstat(path)))
         except OSError:
             return True
         return is_fresh_at(now.changed_at_ns, self.listed_at_ns) and now != self.status(path)
@@ -107,7 +107,7 @@ class Tree:
         folder, _, name = link.rpartition("/")
         return self.listings[folder].links[name]
 
-    def files_in(self, folders: Collection[str]) -> Iterator[tuple[str, Status]]:
+    def files_in(self, folders: Collection[str]) -> Iterator[tuple[str, Stat]]:
         """Yields the regular files right in these folders, which must have been listed."""
         for folder in folders:
             for name, status in self.listings[folder].statuses().items():
@@ -120,12 +120,12 @@ class Tree:
 
     def files_sized(self, sizes: set[int]) -> Iterator[str]:
         def has_one(listing: Listing) -> bool:
-            return not sizes.isdisjoint(memoryview(listing.rows).cast("Q")[2 :: len(Status._fields)])
+            return not sizes.isdisjoint(memoryview(listing.rows).cast("Q")[2 :: len(Stat._fields)])
 
         folders = [folder for folder, listing in self.listings.items() if has_one(listing)]
         return (path for path, status in self.files_in(folders) if status.size in sizes)
 
-    def differences_from(self, earlier: "Tree") -> Iterator[Difference]:
+    def differences_from(self, earlier: "Tree") -> Iterator[StatDifference]:
         for folder in sorted(earlier.listings.keys() | self.listings.keys()):
             old, new = earlier.listings.get(folder), self.listings.get(folder)
             if (old and new and (old.names, old.rows) == (new.names, new.rows)) or self._hides(folder):
@@ -134,9 +134,9 @@ class Tree:
             was_listed = not earlier._hides(folder)
             for name in sorted(before.keys() | after.keys()):
                 if was_listed and before.get(name) != after.get(name):
-                    yield Difference(f"{folder}/{name}", before.get(name), after.get(name))
+                    yield StatDifference(f"{folder}/{name}", before.get(name), after.get(name))
                 elif not was_listed and after[name].changed_at_ns > earlier.listed_at_ns - CLOCK_SLACK_SECONDS * 1e9:
-                    yield Difference(f"{folder}/{name}", None, after[name], was_listed=False)
+                    yield StatDifference(f"{folder}/{name}", None, after[name], was_listed=False)
 
     def _hides(self, folder: str) -> bool:
         """Whether the folder may exist, though it was not entered."""

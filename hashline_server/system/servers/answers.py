@@ -27,7 +27,7 @@ class Diagnostic(Struct):
     source: str | None = None
 
 
-class Report(Struct):
+class DiagnosticReport(Struct):
     items: list[Diagnostic] | None = None
 
 

@@ -42,7 +42,7 @@ NEED_ONLY_AN_ANSWER = (
 Answer = TypeVar("Answer")
 
 
-class Place(NamedTuple):
+class FilePosition(NamedTuple):
     """`column` counts UTF-16 units, as LSP does."""
 
     path: str
@@ -146,18 +146,20 @@ class LanguageServer:
             raise ServerFailed("cannot use the project's settings (`ruff check` says why)")
         return found
 
-    async def uses(self, place: Place) -> list[Place]:
+    async def uses(self, place: FilePosition) -> list[FilePosition]:
         # To some servers, an import is a declaration.
         params = _at(place) | {"context": {"includeDeclaration": True}}
         found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
-        return [Place(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []]
+        return [
+            FilePosition(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []
+        ]
 
-    async def defining_files(self, place: Place) -> set[str]:
+    async def defining_files(self, place: FilePosition) -> set[str]:
         found: list[answers.Location] | answers.Location | None
         found = await self._ask("textDocument/definition", _at(place), answers.Locations | answers.Location)
         return {_path(each.uri) for each in ([found] if isinstance(found, answers.Location) else found or [])}
 
-    async def rename(self, place: Place, name: str) -> dict[str, list[answers.TextEdit]]:
+    async def rename(self, place: FilePosition, name: str) -> dict[str, list[answers.TextEdit]]:
         """Returns the edits by path, and changes nothing."""
         params = _at(place) | {"newName": name}
         edit: answers.WorkspaceEdit | None = await self._ask("textDocument/rename", params, answers.Renamed)
@@ -191,7 +193,9 @@ class LanguageServer:
     async def _pull(self, path: str) -> list[answers.Diagnostic]:
         params = {"textDocument": {"uri": _uri(path)}}
         async with self._pulls:
-            report: answers.Report = await self._ask("textDocument/diagnostic", params, answers.Report)
+            report: answers.DiagnosticReport = await self._ask(
+                "textDocument/diagnostic", params, answers.DiagnosticReport
+            )
         return report.items or []
 
     async def _pushed_for(self, paths: Collection[str]) -> list[list[answers.Diagnostic]]:
@@ -255,7 +259,7 @@ def _as_function(handler: Callable[[Any], object] | None) -> Callable[[Any], obj
     return lambda params: handler(params) if handler else None
 
 
-def _at(place: Place) -> dict[str, object]:
+def _at(place: FilePosition) -> dict[str, object]:
     return {"textDocument": {"uri": _uri(place.path)}, "position": {"line": place.line, "character": place.column}}
 
 

@@ -15,7 +15,7 @@ RUNNING_SECONDS = 30 * 60
 SAVED_EVERY_SECONDS = 30  # An agent that only goes on working is not worth a write for each call.
 
 
-class State(StrEnum):
+class AgentState(StrEnum):
     WORKING = "working"  # In a turn.
     WAITING = "waiting"  # Between turns, or with no host that tells of turns.
     ENDED = "ended"  # Its host has closed the conversation.
@@ -26,11 +26,11 @@ class Presence(NamedTuple):
 
     acted_at: float
     worktree: str
-    state: State
+    state: AgentState
 
     @property
     def is_running(self) -> bool:
-        return self.state is not State.ENDED and time.time() - self.acted_at < RUNNING_SECONDS
+        return self.state is not AgentState.ENDED and time.time() - self.acted_at < RUNNING_SECONDS
 
 
 class Turn(NamedTuple):
@@ -55,12 +55,12 @@ class Agents:
     def presence_of(self, session: str) -> Presence | None:
         return self._presences.get(conversation_of(session))
 
-    def note_act(self, session: str, worktree: str, state: State | None = None) -> None:
+    def note_act(self, session: str, worktree: str, state: AgentState | None = None) -> None:
         """Notes that an agent has just done something. With no `state`, it stays in its own, or wakes from its end."""
         last = self.presence_of(session)
         if last and session != conversation_of(session):
             worktree = last.worktree  # A subagent may have a worktree of its own.
-        state = state or (last.state if last and last.state is not State.ENDED else State.WAITING)
+        state = state or (last.state if last and last.state is not AgentState.ENDED else AgentState.WAITING)
         presence = Presence(time.time(), worktree, state)
         is_as_before = last and (last.worktree, last.state) == (worktree, state)
         if last and is_as_before and 0 <= presence.acted_at - last.acted_at < SAVED_EVERY_SECONDS:
@@ -94,4 +94,4 @@ class Agents:
 
     def _load(self) -> None:
         rows = self._database.rows("SELECT conversation, acted_at, worktree, state FROM agents")
-        self._presences = {name: Presence(when, worktree, State(state)) for name, when, worktree, state in rows}
+        self._presences = {name: Presence(when, worktree, AgentState(state)) for name, when, worktree, state in rows}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import json, structs
 
-from hashline_server.core.history.names import Names, Rename, Span
+from hashline_server.core.history.names import NameHistory, NamePeriod, Rename
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.model import Maker
 from hashline_server.system.store import entries
@@ -61,23 +61,23 @@ class Changes:
             WHERE edit IN (SELECT value FROM json_each(?)) AND typeof(whole) = 'blob' ORDER BY place"""
         return list(map(Located._make, self._database.rows(sql, as_json(list(edit_ids)))))
 
-    def names(self) -> Names:
+    def names(self) -> NameHistory:
         sql = """SELECT place, renamed_from, path FROM changes
             WHERE renamed_from IS NOT NULL AND edit NOT IN (SELECT id FROM intents)"""
-        return Names(map(Rename._make, self._database.rows(sql)))
+        return NameHistory(map(Rename._make, self._database.rows(sql)))
 
-    def count_in(self, spans: Sequence[Span]) -> int:
+    def count_in(self, spans: Sequence[NamePeriod]) -> int:
         sql = f"SELECT count(*) FROM changes WHERE {_IN_SPAN}"
         return sum(count for span in spans for (count,) in self._database.rows(sql, *span))
 
-    def of_file(self, spans: Sequence[Span], after_row: int = 0) -> list[Stored]:
+    def of_file(self, spans: Sequence[NamePeriod], after_row: int = 0) -> list[Stored]:
         """Gives them in order."""
         sql = f"""SELECT place, changes.id, CAST(coalesce(whole, shape) AS BLOB), position, {entries.COLUMNS}
             FROM changes JOIN edits ON edits.id = edit WHERE {_IN_SPAN} AND changes.id > ?"""
         rows = (row for span in spans for row in self._database.rows(sql, *span, after_row))
-        return sorted(Stored(row[0], row[1], row[2], entries.edit_in(row[4:]).as_maker(row[3])) for row in rows)
+        return sorted(Stored(row[0], row[1], row[2], entries.entry_in(row[4:]).as_maker(row[3])) for row in rows)
 
-    def last_of(self, spans: Sequence[Span]) -> Last | None:
+    def last_of(self, spans: Sequence[NamePeriod]) -> Last | None:
         sql = f"""SELECT edit, fingerprint, time FROM changes JOIN edits ON edits.id = edit
             WHERE {_IN_SPAN} ORDER BY place DESC LIMIT 1"""
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
@@ -96,7 +96,7 @@ class Changes:
                 UNION SELECT id FROM edits WHERE candidates != '[]') GROUP BY path"""
         return list(self._database.rows(sql, folder.rstrip("/"), as_json(by)))
 
-    def unkept(self, spans: Sequence[Span]) -> dict[tuple[int, int], list[str]]:
+    def unkept(self, spans: Sequence[NamePeriod]) -> dict[tuple[int, int], list[str]]:
         """Gives a file's changes that may have acts to review, by their entry and position, each with those kept."""
         sql = f"SELECT edit, position, kept FROM changes WHERE {_IN_SPAN} AND kept IS NOT NULL"
         rows = (row for span in spans for row in self._database.rows(sql, *span))
@@ -112,7 +112,7 @@ class Changes:
         sql = "UPDATE changes SET kept = ? WHERE edit = ? AND position = ?"
         self._database.queue(sql, None if kept is None else as_json(sorted(kept)), edit_id, position)
 
-    def entries_in(self, span: Span) -> list[tuple[int, int, Change | None]]:
+    def entries_in(self, span: NamePeriod) -> list[tuple[int, int, Change | None]]:
         """Gives the row, the entry and the shape of each change in a span, newest first."""
         sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC"
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]

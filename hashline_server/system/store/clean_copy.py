@@ -36,7 +36,7 @@ class CleanCopy:
         os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
         store.execute("VACUUM INTO ?", (self.path,))
 
-    def catch_up(self) -> None:
+    def replay_commits(self) -> None:
         """Repeats the commits that the copy lacks, and returns once it is on the disk."""
         with closing(sqlite3.connect(self.path, isolation_level=None)) as copy:
             for setting in ("journal_mode = MEMORY", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):

@@ -119,7 +119,7 @@ class Database:
             try:
                 self.commit([], durable=True)
                 await self._in_background(copy.take)
-                await self._in_background(lambda _: copy.catch_up())
+                await self._in_background(lambda _: copy.replay_commits())
                 await self._in_background(checkpoint)
                 self._follow_files()
                 if self._clean_copy is copy:  # Or else the store was lost meanwhile, and the new one has no traces.
@@ -167,7 +167,7 @@ class Database:
 
     def _change_to(self, copy: CleanCopy) -> None:
         """Puts the copy in the store's place. Both have every commit, so a crash at any step loses nothing."""
-        copy.catch_up()
+        copy.replay_commits()
         self._clean_copy = None
         self._empty_log()
         self._disconnect()

@@ -28,7 +28,7 @@ class Fate(StrEnum):
     ABSENT = "absent"  # Not listed: an edit that an editor has never shown, or typing that has not been saved.
 
 
-class Edit(NamedTuple):
+class HistoryEntry(NamedTuple):
     """An entry of the history, of any kind."""
 
     id: int
@@ -82,14 +82,14 @@ class Edit(NamedTuple):
         )
 
 
-COLUMNS = ", ".join(f"edits.{name}" for name in Edit._fields)
+COLUMNS = ", ".join(f"edits.{name}" for name in HistoryEntry._fields)
 
 
-def row_of(edit: Edit) -> tuple[object, ...]:
-    return tuple(as_json(value) if isinstance(value, list | tuple) else value for value in edit)
+def row_of(entry: HistoryEntry) -> tuple[object, ...]:
+    return tuple(as_json(value) if isinstance(value, list | tuple) else value for value in entry)
 
 
-def edit_in(row: Sequence[Any]) -> Edit:
+def entry_in(row: Sequence[Any]) -> HistoryEntry:
     number, when, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept, candidates = row
     facts = bool(undone), Fate(fate), Kind(kind), program, turn, not_kept, json.decode(candidates)
-    return Edit(number, when, session, json.decode(paths), added, removed, json.decode(undoes), *facts)
+    return HistoryEntry(number, when, session, json.decode(paths), added, removed, json.decode(undoes), *facts)

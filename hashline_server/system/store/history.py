@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from msgspec import msgpack
 
 from hashline_server.core import messages
-from hashline_server.core.history.signs import Sign
+from hashline_server.core.history.traces import EditTrace
 from hashline_server.core.weave.change import Change
 from hashline_server.system.store.change_rows import INSERT, ROW_BYTES, Row
 from hashline_server.system.store.clock import MAX_GAP_SECONDS, Clock
 from hashline_server.system.store.database import Database, Statement
-from hashline_server.system.store.entries import COLUMNS, UNDO_IN_PART, Edit, Fate, edit_in, row_of
+from hashline_server.system.store.entries import COLUMNS, UNDO_IN_PART, Fate, HistoryEntry, entry_in, row_of
 from hashline_server.system.store.values import as_json, decoded
 
 MAX_HISTORY_BYTES = 256 * 2**20
@@ -23,7 +23,9 @@ PAGE_ROWS = 100
 # A day, even if the clock has believed a jump.
 YOUNG_SECONDS = 86_400 + MAX_GAP_SECONDS
 
-_INSERT_EDIT = f"REPLACE INTO edits ({', '.join(Edit._fields)}, kept_since, signs) VALUES ({', '.join('?' * 16)})"
+_INSERT_EDIT = (
+    f"REPLACE INTO edits ({', '.join(HistoryEntry._fields)}, kept_since, signs) VALUES ({', '.join('?' * 16)})"
+)
 _LISTED = "id NOT IN (SELECT id FROM intents) AND fate != 'absent'"
 _AT_PATH = "(instr(paths, ?) OR instr(paths, ?))"
 _BY_AGENTS = "kind IN ('edit', 'host')"
@@ -45,30 +47,30 @@ class History:
         self._last_id = max(self._last_id + 1, time.time_ns() // 1_000_000)
         return self._last_id
 
-    def record(self, edit: Edit, changes: list[Change], signs: list[Sign] | None, intent: bytes) -> None:
+    def record(self, entry: HistoryEntry, changes: list[Change], traces: list[EditTrace] | None, intent: bytes) -> None:
         """Returns once the record is on the disk. Raises Refusal if it cannot be, or if there is no room for it."""
-        rows = self._rows_of(edit, changes)
+        rows = self._rows_of(entry, changes)
         size = sum(row.size for row in rows)
         is_large = size > ALWAYS_KEPT_BYTES and sum(change.size() for change in changes) > ALWAYS_KEPT_BYTES
-        if is_large and not edit.is_undo:  # A change that was let through can always be taken back.
+        if is_large and not entry.is_undo:  # A change that was let through can always be taken back.
             self._require_room(size)
-        stored_signs = None if signs is None else msgpack.encode(signs)
+        stored_traces = None if traces is None else msgpack.encode(traces)
         statements: list[Statement] = [
-            (_INSERT_EDIT, (*row_of(edit), self._clock.now(), stored_signs)),
+            (_INSERT_EDIT, (*row_of(entry), self._clock.now(), stored_traces)),
             *((INSERT, row) for row in rows),
-            ("INSERT INTO intents VALUES (?, ?)", (edit.id, intent)),
+            ("INSERT INTO intents VALUES (?, ?)", (entry.id, intent)),
         ]
         try:
             self._database.commit(statements, durable=True)
         except (sqlite3.Error, OSError) as error:
-            self.discard(edit.id)  # A commit can fail and yet have reached the disk.
+            self.discard(entry.id)  # A commit can fail and yet have reached the disk.
             raise messages.undo_unavailable(str(error)) from error
 
-    def note(self, edit: Edit, changes: list[Change]) -> None:
+    def note(self, entry: HistoryEntry, changes: list[Change]) -> None:
         """Adds or replaces the entry of a change that has been observed. It is not synced: the change has been made."""
-        self._database.queue("DELETE FROM changes WHERE edit = ?", edit.id)
-        self._database.queue(_INSERT_EDIT, *row_of(edit), self._clock.now(), None)
-        for row in self._rows_of(edit, changes):
+        self._database.queue("DELETE FROM changes WHERE edit = ?", entry.id)
+        self._database.queue(_INSERT_EDIT, *row_of(entry), self._clock.now(), None)
+        for row in self._rows_of(entry, changes):
             self._database.queue(INSERT, *row)
             self._noted_bytes += row.size
         if self._noted_bytes > MAX_HISTORY_BYTES // 16:
@@ -106,7 +108,7 @@ class History:
     def intents(self) -> list[bytes]:
         return [blob for (blob,) in self._database.rows("SELECT intent FROM intents ORDER BY id")]
 
-    def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
+    def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[HistoryEntry]:
         """The entries of a file, or of the files in a folder, newest first."""
         if session is None:
             return self._newest_first(f"id >= ? AND {_AT_PATH} AND {_LISTED}", since, *_spellings(path))
@@ -114,7 +116,7 @@ class History:
             f"session = ? AND id >= ? AND {_AT_PATH} AND {_LISTED}", session, since, *_spellings(path)
         )
 
-    def with_candidates(self, path: str, since: int) -> Iterator[Edit]:
+    def with_candidates(self, path: str, since: int) -> Iterator[HistoryEntry]:
         """Gives the entries that one of several sessions has made, newest first."""
         return self._newest_first(f"candidates != '[]' AND id >= ? AND {_AT_PATH}", since, *_spellings(path))
 
@@ -132,21 +134,21 @@ class History:
         sql = "SELECT 1 FROM edits WHERE session = ? AND undoes = '[]' AND program != ? LIMIT 1"
         return any(self._database.rows(sql, session, UNDO_IN_PART))
 
-    def assign(self, edit: Edit) -> None:
+    def assign(self, entry: HistoryEntry) -> None:
         """Stores an entry's new author. Its changes are then to be reviewed anew, if that is an agent."""
         sql = "UPDATE edits SET session = ?, kind = ?, turn = ?, candidates = '[]' WHERE id = ?"
-        self._database.queue(sql, edit.session, edit.kind, edit.turn, edit.id)
+        self._database.queue(sql, entry.session, entry.kind, entry.turn, entry.id)
         self._database.queue(
-            "UPDATE changes SET kept = iif(?, coalesce(kept, '[]'), NULL) WHERE edit = ?", edit.is_reviewed, edit.id
+            "UPDATE changes SET kept = iif(?, coalesce(kept, '[]'), NULL) WHERE edit = ?", entry.is_reviewed, entry.id
         )
         self._note_revision()
 
-    def edit(self, edit_id: int) -> Edit | None:
-        return next(map(edit_in, self._database.rows(f"SELECT {COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
+    def edit(self, edit_id: int) -> HistoryEntry | None:
+        return next(map(entry_in, self._database.rows(f"SELECT {COLUMNS} FROM edits WHERE id = ?", edit_id)), None)
 
-    def edits_not_on_disk(self) -> list[tuple[Edit, list[Sign]]]:
+    def edits_not_on_disk(self) -> list[tuple[HistoryEntry, list[EditTrace]]]:
         rows = self._database.rows(f"SELECT {COLUMNS}, signs FROM edits WHERE signs IS NOT NULL ORDER BY id")
-        return [(edit_in(row[:-1]), decoded(row[-1], list[Sign]) or []) for row in rows]
+        return [(entry_in(row[:-1]), decoded(row[-1], list[EditTrace]) or []) for row in rows]
 
     def ids_touching(self, path: str) -> list[int]:
         """Of every edit of a file or folder, listed or not, newest first."""
@@ -170,14 +172,14 @@ class History:
         self._database.queue("DELETE FROM edits WHERE kept_since < ?", cutoff)
         self._make_room()
 
-    def _rows_of(self, edit: Edit, changes: list[Change]) -> list[Row]:
-        self._note_folders(edit.session, edit.paths)
+    def _rows_of(self, entry: HistoryEntry, changes: list[Change]) -> list[Row]:
+        self._note_folders(entry.session, entry.paths)
         return [
             Row.of(
-                edit.id,
+                entry.id,
                 position,
                 change,
-                [] if edit.is_reviewed and change.is_kept and not change.is_of_a_folder else None,
+                [] if entry.is_reviewed and change.is_kept and not change.is_of_a_folder else None,
             )
             for position, change in enumerate(changes)
         ]
@@ -220,12 +222,12 @@ class History:
         if young + size > MAX_HISTORY_BYTES:
             raise messages.no_room_for_undo(size, MAX_HISTORY_BYTES)
 
-    def _newest_first(self, where: str, *arguments: object) -> Iterator[Edit]:
+    def _newest_first(self, where: str, *arguments: object) -> Iterator[HistoryEntry]:
         """A page at a time, so that no query stays open while its reader lets other calls run."""
         sql = f"SELECT {COLUMNS} FROM edits WHERE id < ? AND {where} ORDER BY id DESC LIMIT {PAGE_ROWS}"
         below = math.inf
         while page := list(self._database.rows(sql, below, *arguments)):
-            yield from map(edit_in, page)
+            yield from map(entry_in, page)
             if len(page) < PAGE_ROWS:
                 return
             below = page[-1][0]

@@ -12,15 +12,15 @@ from hashline_server.system.store.values import UNDER, as_json, decoded
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_BASES = 8
-MAX_BLAMES = 20
+MAX_BREAKAGES = 20
 TABLES = ("journal", "texts", "named_encodings", "blames")
 
 
 class StoredText(NamedTuple):
     seed: int
-    clock: int
+    version: int
     fingerprint: str
-    is_digest: bool
+    is_hashed: bool
     data: bytes
 
 
@@ -30,9 +30,9 @@ class StoredStatus(NamedTuple):
 
 
 class StoredBase(NamedTuple):
-    likeness: str
+    lf_hash: str
     typed: str | None
-    digest: bytes
+    line_hashes: bytes
 
 
 class Breakage(NamedTuple):
@@ -40,7 +40,7 @@ class Breakage(NamedTuple):
 
     session: str
     seed: int
-    clock: int
+    version: int
     start: int
     stop: int
 
@@ -114,18 +114,18 @@ class Journals:
 
     # Blames
 
-    def blames(self, path: str) -> list[Breakage]:
+    def breakages(self, path: str) -> list[Breakage]:
         """Oldest first."""
         sql = "SELECT session, seed, clock, start, stop FROM blames WHERE path = ? ORDER BY rowid"
         return list(map(Breakage._make, self._database.rows(sql, path)))
 
-    def add_blames(self, path: str, blames: list[Breakage]) -> None:
-        for blame in blames[:MAX_BLAMES]:
-            self._database.queue("INSERT INTO blames VALUES (?, ?, ?, ?, ?, ?)", path, *blame)
+    def add_breakages(self, path: str, breakages: list[Breakage]) -> None:
+        for breakage in breakages[:MAX_BREAKAGES]:
+            self._database.queue("INSERT INTO blames VALUES (?, ?, ?, ?, ?, ?)", path, *breakage)
         latest = "SELECT rowid FROM blames WHERE path = ?1 ORDER BY rowid DESC LIMIT ?2"
-        self._database.queue(f"DELETE FROM blames WHERE path = ?1 AND rowid NOT IN ({latest})", path, MAX_BLAMES)
+        self._database.queue(f"DELETE FROM blames WHERE path = ?1 AND rowid NOT IN ({latest})", path, MAX_BREAKAGES)
 
-    def drop_blames(self, path: str) -> None:
+    def drop_breakages(self, path: str) -> None:
         self._database.queue("DELETE FROM blames WHERE path = ?", path)
 
     def blamed_paths(self) -> list[str]:
@@ -144,9 +144,9 @@ class Journals:
         queue("DELETE FROM bases WHERE path = ? AND likeness = ? AND typed IS NULL", path, in_place_of)
         queue(
             """INSERT INTO bases VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (path, likeness)
+            ON CONFLICT (path, LF hash)
             DO UPDATE SET time = excluded.time, typed = coalesce(excluded.typed, typed)""",
-            *(path, base.likeness, self._clock.now(), base.typed, base.digest),
+            *(path, base.lf_hash, self._clock.now(), base.typed, base.line_hashes),
         )
         latest = "SELECT rowid FROM bases WHERE path = ?1 ORDER BY time DESC LIMIT ?2"
         queue(f"DELETE FROM bases WHERE path = ?1 AND rowid NOT IN ({latest})", path, MAX_BASES)

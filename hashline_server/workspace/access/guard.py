@@ -4,7 +4,7 @@
 |----------------------------------------------|------|---------|---------------------|
 | a secret, or listed in a `.hashlineignore`   | no   | no      | nothing             |
 | a control, by which a host grants rights     | yes  | no      | its text            |
-| ignored by git                               | yes  | yes     | its lines' digests  |
+| ignored by git                               | yes  | yes     | its lines' hashes   |
 
 A pattern is relative to the file's own worktree, so `.codex/worktrees/a/src/x.py` is an ordinary file there.
 A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`. So is `.env.bak`.

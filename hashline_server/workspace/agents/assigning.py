@@ -7,13 +7,13 @@ from hashline_server.protocol.methods import Result
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.agents.choosing import whole_name
 from hashline_server.workspace.chronicle.judging import judge_layout
-from hashline_server.workspace.history.entries import NO_SESSION, catch_up, entry_by_id
+from hashline_server.workspace.history.entries import NO_SESSION, entry_by_id, refresh_history
 from hashline_server.workspace.state import Caller
 
 
 async def assign(caller: Caller, params: methods.Assign) -> Result[results.Details]:
     workspace = caller.workspace
-    await catch_up(caller, only=[])
+    await refresh_history(caller, only=[])
     await judge_layout(workspace.chronicle, workspace.grammars, entry_by_id(caller, params.id).paths)
     entry = entry_by_id(caller, params.id)
     if entry.kind is Kind.EDIT:
@@ -22,7 +22,7 @@ async def assign(caller: Caller, params: methods.Assign) -> Result[results.Detai
     name = whole_name(caller, params.to, known.union(entry.candidates))
     session = "" if name == NO_SESSION else name
     kind = Kind.OUTSIDE if session in ("", messages.PERSON) else Kind.HOST if entry.kind is Kind.HOST else Kind.SHELL
-    workspace.chronicle.close(lambda run: run.id == entry.id)
+    workspace.chronicle.close(lambda each: each.id == entry.id)
     turn = workspace.store.sessions.turn_of(session)
     workspace.store.history.assign(entry._replace(session=session, kind=kind, turn=turn, candidates=()))
     workspace.tell_editors_of(entry.paths)

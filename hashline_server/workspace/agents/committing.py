@@ -9,7 +9,7 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import GIT_ERRORS, Blob, Git
-from hashline_server.workspace.history.stage import Draft, draft_of, git_around
+from hashline_server.workspace.history.stage import StagedWork, draft_of, git_around
 from hashline_server.workspace.state import Caller
 
 
@@ -38,7 +38,7 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
     return Result(f"{messages.counted(len(files), 'file')} would be committed.", details)
 
 
-async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | None) -> Draft:
+async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | None) -> StagedWork:
     try:
         draft = await draft_of(caller, work, git, partial(git.blobs_in, head) if head else _no_blobs)
     except messages.CannotStage as refusal:
@@ -48,7 +48,7 @@ async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | No
     return draft
 
 
-async def _on_index(caller: Caller, work: methods.Stage, git: Git) -> Draft:
+async def _on_index(caller: Caller, work: methods.Stage, git: Git) -> StagedWork:
     try:
         return await draft_of(caller, work, git, git.blobs_in_index)
     except messages.CannotStage as refusal:

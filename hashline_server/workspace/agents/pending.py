@@ -21,7 +21,7 @@ from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.system.store.agents import conversation_of
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.history.commits import Commits
-from hashline_server.workspace.history.entries import catch_up
+from hashline_server.workspace.history.entries import refresh_history
 from hashline_server.workspace.history.selections import own_work
 from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.state import Caller
@@ -43,7 +43,7 @@ class Work(NamedTuple):
 
 async def pending_work(caller: Caller, worktree: str, paths: Iterable[str] | None = None) -> list[Work]:
     """Gives all of it, or that in these files. `worktree` may be a folder outside any repository."""
-    await catch_up(caller, worktree)
+    await refresh_history(caller, worktree)
     changes, commits, found = caller.workspace.store.changes, Commits(caller), list[Work]()
     paths = await _paths_unlike_head(caller, worktree) if paths is None else paths
     names = changes.names()

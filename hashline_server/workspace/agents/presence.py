@@ -2,7 +2,7 @@
 
 from hashline_server.core import messages
 from hashline_server.system.files.repositories import Repositories
-from hashline_server.system.store.agents import State
+from hashline_server.system.store.agents import AgentState
 from hashline_server.workspace.state import Caller, Workspace
 
 MAX_PROMPT_CHARACTERS = 120
@@ -24,7 +24,7 @@ def begin_turn(workspace: Workspace, conversation: str, worktree: str, prompt: s
     """Counts a turn, and keeps the first line of its prompt. Raises Refusal if the settings are not valid."""
     store = workspace.store
     turn = store.sessions.begin_turn(conversation)
-    store.agents.note_act(conversation, worktree, State.WORKING)
+    store.agents.note_act(conversation, worktree, AgentState.WORKING)
     if workspace.settings.current().prompts and (line := _first_line(prompt)):
         store.agents.note_prompt(conversation, turn, worktree, line)
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.plan import Credit, Plan
+from hashline_server.core.planning.plan import Plan, ShellCredit
 from hashline_server.core.planning.rewrites import rewritten
 from hashline_server.core.render.page import printable
 from hashline_server.protocol import methods, results
@@ -33,7 +33,7 @@ Versions = tuple[bytes | None, bytes | None]
 async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Result[results.RewriteDetails]:
     caller, sessions = find_agents(caller, params.by)
     versions = await _versions_of(git_around(caller), params.changes)
-    credit = Credit("" if sessions[0] == NO_SESSION else sessions[0], PROGRAM)
+    credit = ShellCredit("" if sessions[0] == NO_SESSION else sessions[0], PROGRAM)
     merged, left = list[str](), dict[str, str]()
     # A file with unsaved text cannot change together with others.
     unsaved = [path for path in versions if caller.workspace.buffers.unsaved(path)]
@@ -47,7 +47,7 @@ async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Resul
     return Result(text, {"paths": merged, "left": list(left), "warnings": []})
 
 
-async def _merge(caller: Caller, versions: dict[str, Versions], credit: Credit, left: dict[str, str]) -> list[str]:
+async def _merge(caller: Caller, versions: dict[str, Versions], credit: ShellCredit, left: dict[str, str]) -> list[str]:
     """Changes these files as one entry, and gives those that changed. Adds the others to `left`, each with why."""
     writable = []
     for path in versions:
@@ -59,7 +59,7 @@ async def _merge(caller: Caller, versions: dict[str, Versions], credit: Credit, 
             left[path] = messages.reason_for_person(refusal)
     size = sum(len(side or b"") for path in writable for side in versions[path])
     try:
-        request = route.Request(writable, partial(_plan, versions, credit, left), Style(), size)
+        request = route.EditRequest(writable, partial(_plan, versions, credit, left), Style(), size)
         files = (await route.run(caller, request)).files if writable else []
     except Refusal as refusal:
         left |= dict.fromkeys(writable, messages.reason_for_person(refusal))
@@ -67,7 +67,7 @@ async def _merge(caller: Caller, versions: dict[str, Versions], credit: Credit, 
     return [file["path"] for file in files if file["classification"] == "applied"]
 
 
-def _plan(versions: dict[str, Versions], credit: Credit, left: dict[str, str], files: dict[str, File]) -> Plan:
+def _plan(versions: dict[str, Versions], credit: ShellCredit, left: dict[str, str], files: dict[str, File]) -> Plan:
     plan = Plan([], credit=credit)
     for path, file in files.items():
         left.pop(path, None)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from hashline_server.core import messages
-from hashline_server.core.history.outcome import Outcome
-from hashline_server.core.problems.problem import Change
+from hashline_server.core.history.anchored_change import AnchoredChange
+from hashline_server.core.problems.problem import TextChange
 from hashline_server.system.servers.kinds import ServerKind
 from hashline_server.system.servers.projects import marked_folder
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.servers.checker import Checker
 from hashline_server.workspace.servers.inbox import Check
-from hashline_server.workspace.servers.runner import Asker
+from hashline_server.workspace.servers.runner import Requester
 from hashline_server.workspace.servers.turn import MAX_FILE_BYTES
 from hashline_server.workspace.state import Caller
 
@@ -22,14 +22,14 @@ ROOM_BYTES = 1500
 MAX_WARMED_FOLDERS = 1000
 
 
-def asker_of(caller: Caller) -> Asker:
-    return Asker(caller.session.name, caller.guard, caller.environment)
+def asker_of(caller: Caller) -> Requester:
+    return Requester(caller.session.name, caller.guard, caller.environment)
 
 
-def check(caller: Caller, changes: Mapping[str, Change], tells_syntax: bool = True) -> None:
+def check(caller: Caller, changes: Mapping[str, TextChange], tells_syntax: bool = True) -> None:
     """Asks each server what these changes broke. Without `tells_syntax`, the caller has told of syntax errors."""
     servers, inbox = caller.workspace.servers, caller.session.inbox
-    by_checker: dict[Checker, dict[str, Change]] = {}
+    by_checker: dict[Checker, dict[str, TextChange]] = {}
     taken = left_out = 0
     for path, change in changes.items():
         if not servers.has_one_for(path, caller.settings):
@@ -50,7 +50,7 @@ def check(caller: Caller, changes: Mapping[str, Change], tells_syntax: bool = Tr
         inbox.add(Check(checker, answer, caller.call.arrived_at))
 
 
-def look_ahead(caller: Caller, changes: Mapping[str, Change]) -> None:
+def look_ahead(caller: Caller, changes: Mapping[str, TextChange]) -> None:
     """Lets ruff read the new texts while they are being written. `check` then finds its answers remembered."""
     servers = caller.workspace.servers
     for path, change in islice(changes.items(), FILES_AHEAD):
@@ -58,7 +58,7 @@ def look_ahead(caller: Caller, changes: Mapping[str, Change]) -> None:
             servers.in_background(ruff.problems_in(asker_of(caller), path, {path: change.after}))
 
 
-def room_for_answers(caller: Caller, changes: Mapping[str, Change]) -> int:
+def room_for_answers(caller: Caller, changes: Mapping[str, TextChange]) -> int:
     """Returns how many bytes of an edit's result its diff must leave free."""
     is_checked = any(caller.workspace.servers.has_one_for(path, caller.settings) for path in changes)
     return min(caller.budget // 10, ROOM_BYTES) if is_checked else 0
@@ -76,31 +76,31 @@ def warm_up(caller: Caller, paths: Iterable[str]) -> None:
                 servers.in_background(checker.problems_in(asker_of(caller), path))
 
 
-def changes_planned(outcomes: Iterable[Outcome]) -> dict[str, Change]:
+def changes_planned(anchored_changes: Iterable[AnchoredChange]) -> dict[str, TextChange]:
     """Returns the changes that one of our own edits has made."""
-    changes: dict[str, Change] = {}
-    for outcome in outcomes:
-        change = outcome.change
-        before = outcome.old_text if change.file.has_rows else None
+    changes: dict[str, TextChange] = {}
+    for anchored in anchored_changes:
+        change = anchored.change
+        before = anchored.old_text if change.file.has_rows else None
         after = change.text or (before if change.raw == change.file.raw else None)
         if change.destination:
-            _add(changes, change.file.path, Change(before, None))
-            _add(changes, change.destination.path, Change(None, after))
+            _add(changes, change.file.path, TextChange(before, None))
+            _add(changes, change.destination.path, TextChange(None, after))
         elif after or change.raw is None:
-            _add(changes, change.file.path, Change(before, after))
+            _add(changes, change.file.path, TextChange(before, after))
     return changes
 
 
-def changes_observed(observed: Iterable[Observed]) -> dict[str, Change]:
+def changes_observed(observed: Iterable[Observed]) -> dict[str, TextChange]:
     """Returns the changes that a host's tool or a command has made, as far as both sides are known."""
-    changes: dict[str, Change] = {}
+    changes: dict[str, TextChange] = {}
     for each in observed:
         if not each.not_kept:
-            _add(changes, each.path, Change(each.before.text, each.after.text))
+            _add(changes, each.path, TextChange(each.before.text, each.after.text))
     return changes
 
 
-def _add(changes: dict[str, Change], path: str, change: Change) -> None:
+def _add(changes: dict[str, TextChange], path: str, change: TextChange) -> None:
     """If someone else's change came between two of one file, only the later is the caller's for certain."""
     if change.before or change.after:
         changes[path] = change

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
 from hashline_server.core.problems.newness import line_now
-from hashline_server.core.problems.problem import Found
+from hashline_server.core.problems.problem import ProblemInFile
 from hashline_server.core.problems.quoting import fit_to_show
 from hashline_server.core.render.page import Page, printable
 from hashline_server.protocol.results import WarningDetails
@@ -22,7 +22,7 @@ COUNT_BYTES = 420  # Kept for the count of those that are not shown.
 
 class Told(NamedTuple):
     checker: Checker
-    found: Found
+    found: ProblemInFile
 
 
 async def show(caller: Caller, page: Page, told: list[Told]) -> tuple[list[WarningDetails], list[Told]]:
@@ -62,7 +62,7 @@ def _by_line(told: list[Told]) -> dict[tuple[str, int], list[Told]]:
     return {place: by_line[place] for place in sorted(by_line, key=ranks.__getitem__)}
 
 
-def _line_now(found: Found, file: File) -> int | None:
+def _line_now(found: ProblemInFile, file: File) -> int | None:
     return line_now(found, file.document.text) if file.has_rows else None
 
 

@@ -8,7 +8,7 @@ from hashline_server.core import messages
 from hashline_server.core.problems.quoting import fit_to_show
 from hashline_server.system.servers.connection import ServerFailed, ServerRefused
 from hashline_server.workspace.checks.asking import asker_of
-from hashline_server.workspace.servers.runner import Asker, Runner
+from hashline_server.workspace.servers.runner import Requester, Runner
 from hashline_server.workspace.servers.symbols import Mention
 from hashline_server.workspace.state import Caller
 
@@ -18,7 +18,7 @@ Answer = TypeVar("Answer")
 
 
 async def ask_about(
-    caller: Caller, mention: Mention, question: Callable[[Runner, Asker], Coroutine[Any, Any, Answer]], by_text: str
+    caller: Caller, mention: Mention, question: Callable[[Runner, Requester], Coroutine[Any, Any, Answer]], by_text: str
 ) -> Answer:
     """Returns the whole answer of the file's server, or raises Refusal with `by_text`, the way to do without it."""
     servers = caller.workspace.servers

@@ -9,7 +9,7 @@ import time
 from typing import Any, NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.problems.problem import Found
+from hashline_server.core.problems.problem import ProblemInFile
 from hashline_server.core.render.page import CLOSING_BYTES, MAX_PAGE_LINES, Page
 from hashline_server.protocol import methods
 from hashline_server.protocol.methods import Method, Result
@@ -18,7 +18,7 @@ from hashline_server.system.bugs import log_bug
 from hashline_server.system.servers.connection import ServerFailed
 from hashline_server.workspace.checks.asking import asker_of, warm_up
 from hashline_server.workspace.checks.showing import Told, show
-from hashline_server.workspace.servers.checker import Checker, Verdict
+from hashline_server.workspace.servers.checker import Checker, CheckResult
 from hashline_server.workspace.servers.inbox import Check
 from hashline_server.workspace.state import Caller
 
@@ -73,7 +73,7 @@ async def _answers(caller: Caller) -> list[Told]:
     inbox, this_call = caller.session.inbox, caller.call.arrived_at
     deadline, told = time.monotonic() + WAIT_SECONDS, list[Told]()
     while True:
-        late: dict[Checker, list[Found]] = {}
+        late: dict[Checker, list[ProblemInFile]] = {}
         for check in [check for check in inbox.checks if check.answer.done()]:
             inbox.checks.remove(check)
             if found := _found_by(caller, check):
@@ -102,7 +102,7 @@ async def _answers(caller: Caller) -> list[Told]:
     return [each for each in told if inbox.is_news(each.checker.runner.kind.name, each.found)]
 
 
-def _found_by(caller: Caller, check: Check) -> list[Found]:
+def _found_by(caller: Caller, check: Check) -> list[ProblemInFile]:
     """Returns a finished check's problems, and notes what it could not look at."""
     inbox, kind = caller.session.inbox, check.checker.runner.kind
     try:
@@ -122,6 +122,6 @@ def _may_show(caller: Caller, path: str) -> bool:
 def _put_back(caller: Caller, told: list[Told]) -> None:
     """Leaves problems for the next call, which will ask whether they still stand."""
     for checker in {each.checker for each in told}:
-        answer: asyncio.Future[Verdict] = asyncio.Future()
-        answer.set_result(Verdict([each.found for each in told if each.checker is checker]))
+        answer: asyncio.Future[CheckResult] = asyncio.Future()
+        answer.set_result(CheckResult([each.found for each in told if each.checker is checker]))
         caller.session.inbox.add(Check(checker, answer, asked_in=0))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.problems.newness import line_now
-from hashline_server.core.problems.problem import Found
+from hashline_server.core.problems.problem import ProblemInFile
 from hashline_server.core.problems.quoting import fit_to_show
 from hashline_server.core.text.text import Text
 from hashline_server.system.servers.connection import ServerFailed
 from hashline_server.workspace.checks.asking import asker_of
-from hashline_server.workspace.editors.notices import Finding
+from hashline_server.workspace.editors.notices import EditorDiagnostic
 from hashline_server.workspace.state import Caller
 
 WAIT_SECONDS = 20
@@ -19,12 +19,12 @@ WAIT_SECONDS = 20
 class Examined(NamedTuple):
     """`by_server` has each server that has answered, and `gaps` a sentence on each that has not."""
 
-    by_server: dict[str, list[Found]]
+    by_server: dict[str, list[ProblemInFile]]
     gaps: list[str]
 
-    def findings(self, text: Text, with_syntax: bool) -> list[Finding]:
+    def diagnostics(self, text: Text, with_syntax: bool) -> list[EditorDiagnostic]:
         """Returns them as they stand in the file's present text, each error in the words of one server."""
-        findings, tellers = [], dict[tuple[int, int], str]()
+        diagnostics, tellers = [], dict[tuple[int, int], str]()
         for server, found in self.by_server.items():
             for each in found:
                 problem, line = each.problem, line_now(each, text)
@@ -32,8 +32,10 @@ class Examined(NamedTuple):
                 is_echo = problem.is_error and tellers.setdefault((problem.line, problem.column), server) != server
                 if line is not None and is_wanted and not is_echo:
                     severity, message = "error" if problem.is_error else "warning", fit_to_show(problem.message, text)
-                    findings.append(Finding(range(line, line + 1), severity, message, server, problem.code or None))
-        return findings
+                    diagnostics.append(
+                        EditorDiagnostic(range(line, line + 1), severity, message, server, problem.code or None)
+                    )
+        return diagnostics
 
 
 async def examine(caller: Caller, path: str) -> Examined:

@@ -1,7 +1,7 @@
 """Gathers observed changes into entries, and gives an entry its author once that is certain.
 
-Whatever is observed goes into the history as `outside`, in a *run* with what arrived together with it or went on from
-it. A run remembers which claims were open. When one of those ends, it takes what only it can have made:
+Whatever is observed goes into the history as `outside`, in an open entry with what arrived together with it or went
+on from it. The entry remembers which claims were open. When one of those ends, it takes what only it can have made:
 
     alice's `sed` begins                          her claim opens
     a.py is found changed                         outside, with her claim as its one suspect
@@ -19,16 +19,16 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.weave.change import Splice
-from hashline_server.system.store.entries import Edit, Kind
+from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.claims import Claim, Claims
-from hashline_server.workspace.chronicle.observed import Observed, Sight
+from hashline_server.workspace.chronicle.observed import Observed, TimedSnapshot
 from hashline_server.workspace.chronicle.renames import recorded_changes
 from hashline_server.workspace.files.locks import Locks
 
 TOGETHER_SECONDS = 1
-PAUSE_SECONDS = 30  # A longer one ends a run of saves.
+PAUSE_SECONDS = 30  # A longer one ends a series of saves.
 MAX_BYTES_IN_MEMORY = 128 * 2**20
 MAX_ROOTS = 256
 MAX_NAMED_NOT_KEPT = 20
@@ -36,7 +36,7 @@ EDITOR = "editor"
 
 
 class Circumstances(NamedTuple):
-    """Changes share a run only if they share these."""
+    """Changes share an entry only if they share these."""
 
     top: str  # Their worktree, or else their root.
     suspects: frozenset[Claim] = frozenset()
@@ -46,7 +46,7 @@ class Circumstances(NamedTuple):
 
 
 @dataclass(eq=False)
-class Run:
+class OpenEntry:
     id: int
     circumstances: Circumstances
     kind: Kind = Kind.OUTSIDE
@@ -71,15 +71,15 @@ class Chronicle:
 
     def __init__(self, store: Store, on_entry: Callable[[list[str]], None]) -> None:
         self.claims = Claims()
-        self.sorting = Locks()  # By `top`. Each is held while git is asked about its runs.
-        self.runs: list[Run] = []  # Those that may still change, oldest first.
+        self.sorting = Locks()  # By `top`. Each is held while git is asked about its open entries.
+        self.open_entries: list[OpenEntry] = []  # Those that may still change, oldest first.
         # While a command runs: each file that was not being followed, as it was when it was first looked at.
-        self.first_sights: dict[str, Sight] = {}
+        self.first_snapshots: dict[str, TimedSnapshot] = {}
         self.edited_meanwhile: set[str] = set()  # What our own tools have changed while a command ran.
         self.forgotten_at: dict[str, float] = {}  # Files and folders, of which no earlier survey may tell.
         self.needs_judging = asyncio.Event()
         self._store, self._on_entry = store, on_entry
-        self._unwritten: dict[Run, None] = {}
+        self._unwritten: dict[OpenEntry, None] = {}
         self._roots: dict[str, None] = {}
 
     def note_roots(self, folders: Iterable[str]) -> None:
@@ -96,131 +96,141 @@ class Chronicle:
     def continued_by(self, circumstances: Circumstances, path: str, when: float) -> list[Observed]:
         """The earlier changes of a file that a new one could be counted with, latest first."""
         found = []
-        for run in reversed(self.runs):
-            if earlier := run.latest.get(path):
-                patience = PAUSE_SECONDS if len(run.latest) == 1 or circumstances.is_private else TOGETHER_SECONDS
-                is_soon = bool(circumstances.suspects) or when - run.time < patience
-                is_alike = run.kind is Kind.OUTSIDE and run.circumstances == circumstances
-                if not (is_soon and is_alike) or path in run.edited_since:
+        for entry in reversed(self.open_entries):
+            if earlier := entry.latest.get(path):
+                patience = PAUSE_SECONDS if len(entry.latest) == 1 or circumstances.is_private else TOGETHER_SECONDS
+                is_soon = bool(circumstances.suspects) or when - entry.time < patience
+                is_alike = entry.kind is Kind.OUTSIDE and entry.circumstances == circumstances
+                if not (is_soon and is_alike) or path in entry.edited_since:
                     break
                 found.append(earlier)
         return found
 
     def add(self, circumstances: Circumstances, change: Observed, in_place_of: Sequence[Observed] = ()) -> None:
-        runs = list(map(self._run_of, in_place_of)) or [self._run_for(circumstances, change)]
-        for run in runs:
-            self._remove(run, in_place_of)
+        entries = list(map(self._entry_of, in_place_of)) or [self._entry_for(circumstances, change)]
+        for entry in entries:
+            self._remove(entry, in_place_of)
         if change.has_effect:
-            self._put(runs[-1], change)
+            self._put(entries[-1], change)
 
     def add_uncounted(self, circumstances: Circumstances, reason: str, count: int) -> None:
-        for run in [run for run in self.runs if run.circumstances == circumstances and run.changes][-1:]:
-            run.uncounted[reason] += count
-            self._unwritten[run] = None
+        for entry in [entry for entry in self.open_entries if entry.circumstances == circumstances and entry.changes][
+            -1:
+        ]:
+            entry.uncounted[reason] += count
+            self._unwritten[entry] = None
 
-    def under_suspicion(self, claim: Claim) -> list[Run]:
-        return [run for run in self.runs if run.kind is Kind.OUTSIDE and claim in run.circumstances.suspects]
+    def under_suspicion(self, claim: Claim) -> list[OpenEntry]:
+        return [
+            entry for entry in self.open_entries if entry.kind is Kind.OUTSIDE and claim in entry.circumstances.suspects
+        ]
 
     def exchange(self, old: list[Observed], new: Sequence[Observed]) -> None:
-        """Takes changes out of their runs, and leaves others in the run of the first."""
-        runs, leaving = [run for run in self.runs if not set(old).isdisjoint(run.changes)], set(old)
-        for run in runs:
-            self._remove(run, leaving)
-        for change in new if runs else []:
-            self._put(runs[0], change)
+        """Takes changes out of their open entries, and leaves others in the entry of the first."""
+        entries, leaving = [entry for entry in self.open_entries if not set(old).isdisjoint(entry.changes)], set(old)
+        for entry in entries:
+            self._remove(entry, leaving)
+        for change in new if entries else []:
+            self._put(entries[0], change)
 
-    def credit(self, changes: list[Observed], kind: Kind, top: str, session: str, program: str) -> Run:
-        """A new entry, for changes that are in no run."""
+    def credit(self, changes: list[Observed], kind: Kind, top: str, session: str, program: str) -> OpenEntry:
+        """A new entry, for changes that are in no open entry."""
         turn = self._store.sessions.turn_of(session)
-        run = Run(self._store.history.new_id(), Circumstances(top, program=program), kind, session, turn)
-        self.runs.append(run)
+        entry = OpenEntry(self._store.history.new_id(), Circumstances(top, program=program), kind, session, turn)
+        self.open_entries.append(entry)
         for change in changes:
-            self._put(run, change)
-        return run
+            self._put(entry, change)
+        return entry
 
-    def take_judgement(self, run: Run, change: Observed, splices: list[Splice] | None) -> None:
-        """Gives a change its splices with their layout marked, unless it has left the run or that has been closed."""
-        if change in run.unjudged and run in self.runs:
-            del run.unjudged[change]
+    def take_judgement(self, entry: OpenEntry, change: Observed, splices: list[Splice] | None) -> None:
+        """Gives a change its splices with their layout marked, unless it has left the entry or that has been closed."""
+        if change in entry.unjudged and entry in self.open_entries:
+            del entry.unjudged[change]
             if splices and change.recorded and change.has_lines_to_judge and splices != change.recorded.splices:
-                change.recorded.splices, self._unwritten[run] = splices, None
+                change.recorded.splices, self._unwritten[entry] = splices, None
 
     def note_edit(self, paths: list[str], undone: list[int]) -> None:
         """What is found from now on must stand after the edit, and an entry that it takes back must stay as it is."""
-        if any(run.id in undone or not run.latest.keys().isdisjoint(paths) for run in self.runs):
-            self.close(lambda run: run.id in undone)
-        for run in self.runs:
-            run.edited_since.update(paths)
+        if any(entry.id in undone or not entry.latest.keys().isdisjoint(paths) for entry in self.open_entries):
+            self.close(lambda entry: entry.id in undone)
+        for entry in self.open_entries:
+            entry.edited_since.update(paths)
         if self.claims:
             self.edited_meanwhile.update(paths)
 
-    def close(self, is_meant: Callable[[Run], bool]) -> None:
+    def close(self, is_meant: Callable[[OpenEntry], bool]) -> None:
         """Those entries then stay as they are."""
         self.flush()
-        self.runs = [run for run in self.runs if not is_meant(run)]
+        self.open_entries = [entry for entry in self.open_entries if not is_meant(entry)]
 
     def flush(self) -> None:
         """Queues the entries for the store."""
         if not self._unwritten:
             return
         unwritten, self._unwritten = self._unwritten, {}
-        for run in unwritten:
-            if not run.changes:
-                self._store.history.discard(run.id)
+        for entry in unwritten:
+            if not entry.changes:
+                self._store.history.discard(entry.id)
                 continue
-            self._store.history.note(entry := _entry_of(run), recorded_changes(run.changes))
-            self._on_entry(entry.paths)
+            self._store.history.note(stored := _as_stored(entry), recorded_changes(entry.changes))
+            self._on_entry(stored.paths)
         size, kept = 0, []
-        for run in reversed(self.runs):
-            size += sum(change.size for change in run.changes)
-            is_recent = run.is_claimed or run.unjudged or time.time() - run.time < PAUSE_SECONDS or run in unwritten
-            if run.changes and is_recent and size <= MAX_BYTES_IN_MEMORY:
-                kept.append(run)
-        self.runs = kept[::-1]
+        for entry in reversed(self.open_entries):
+            size += sum(change.size for change in entry.changes)
+            is_recent = (
+                entry.is_claimed or entry.unjudged or time.time() - entry.time < PAUSE_SECONDS or entry in unwritten
+            )
+            if entry.changes and is_recent and size <= MAX_BYTES_IN_MEMORY:
+                kept.append(entry)
+        self.open_entries = kept[::-1]
 
-    def _run_of(self, change: Observed) -> Run:
-        return next(run for run in self.runs if run.latest.get(change.path) is change)
+    def _entry_of(self, change: Observed) -> OpenEntry:
+        return next(entry for entry in self.open_entries if entry.latest.get(change.path) is change)
 
-    def _run_for(self, circumstances: Circumstances, change: Observed) -> Run:
-        for run in reversed(self.runs):
-            if change.path in run.edited_since:
+    def _entry_for(self, circumstances: Circumstances, change: Observed) -> OpenEntry:
+        for entry in reversed(self.open_entries):
+            if change.path in entry.edited_since:
                 break
-            is_with = abs(change.time - run.time) < TOGETHER_SECONDS and change.path not in run.latest
-            if run.kind is Kind.OUTSIDE and run.circumstances == circumstances and (is_with or circumstances.suspects):
-                return run
-            if change.path in run.latest:
+            is_with = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
+            if (
+                entry.kind is Kind.OUTSIDE
+                and entry.circumstances == circumstances
+                and (is_with or circumstances.suspects)
+            ):
+                return entry
+            if change.path in entry.latest:
                 break
-        self.runs.append(Run(self._store.history.new_id(), circumstances))
-        return self.runs[-1]
+        self.open_entries.append(OpenEntry(self._store.history.new_id(), circumstances))
+        return self.open_entries[-1]
 
-    def _put(self, run: Run, change: Observed) -> None:
-        run.changes.append(change)
+    def _put(self, entry: OpenEntry, change: Observed) -> None:
+        entry.changes.append(change)
         if change.has_lines_to_judge:
-            run.unjudged[change] = None
+            entry.unjudged[change] = None
             self.needs_judging.set()
-        run.checked_for = 0
-        run.latest[change.path], run.time = change, max(run.time, change.time)
-        change.credit.session, change.credit.means = run.session, run.circumstances.program or run.kind
-        self._unwritten[run] = None
+        entry.checked_for = 0
+        entry.latest[change.path], entry.time = change, max(entry.time, change.time)
+        change.credit.session, change.credit.means = entry.session, entry.circumstances.program or entry.kind
+        self._unwritten[entry] = None
 
-    def _remove(self, run: Run, changes: Iterable[Observed]) -> None:
+    def _remove(self, entry: OpenEntry, changes: Iterable[Observed]) -> None:
         if leaving := set(changes):
-            run.changes = [change for change in run.changes if change not in leaving]
-            run.unjudged = {change: None for change in run.unjudged if change not in leaving}
-            run.latest = {change.path: change for change in run.changes}
-            self._unwritten[run] = None
+            entry.changes = [change for change in entry.changes if change not in leaving]
+            entry.unjudged = {change: None for change in entry.unjudged if change not in leaving}
+            entry.latest = {change.path: change for change in entry.changes}
+            self._unwritten[entry] = None
 
 
-def _entry_of(run: Run) -> Edit:
-    kept = [change.path for change in run.changes if not change.not_kept]
-    lost = [change for change in run.changes if change.not_kept]
+def _as_stored(entry: OpenEntry) -> HistoryEntry:
+    kept = [change.path for change in entry.changes if not change.not_kept]
+    lost = [change for change in entry.changes if change.not_kept]
     named = {change.name: change.not_kept for change in lost[:MAX_NAMED_NOT_KEPT]}
     not_kept = messages.not_kept(
-        named, run.uncounted + Counter(change.not_kept for change in lost[MAX_NAMED_NOT_KEPT:])
+        named, entry.uncounted + Counter(change.not_kept for change in lost[MAX_NAMED_NOT_KEPT:])
     )
     paths = list(dict.fromkeys(kept + [change.path for change in lost[:MAX_NAMED_NOT_KEPT]]))
-    added, removed = (sum(change.counts[side] for change in run.changes) for side in (0, 1))
-    edit = Edit(run.id, run.time, run.session, paths, added, removed)
-    suspects = {claim.session for claim in run.circumstances.suspects if claim.kind is Kind.SHELL}
-    edit = edit._replace(candidates=sorted(suspects) if len(suspects) > 1 else [])
-    return edit._replace(kind=run.kind, program=run.circumstances.program, turn=run.turn, not_kept=not_kept)
+    added, removed = (sum(change.counts[side] for change in entry.changes) for side in (0, 1))
+    stored = HistoryEntry(entry.id, entry.time, entry.session, paths, added, removed)
+    suspects = {claim.session for claim in entry.circumstances.suspects if claim.kind is Kind.SHELL}
+    stored = stored._replace(candidates=sorted(suspects) if len(suspects) > 1 else [])
+    return stored._replace(kind=entry.kind, program=entry.circumstances.program, turn=entry.turn, not_kept=not_kept)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hashline_server.core.authorship.explaining import as_called, explained, lies_on_the_way
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_gaps
-from hashline_server.core.text.likeness import likeness
-from hashline_server.hosts.events import Change
+from hashline_server.core.text.editor_hashes import lf_hash
+from hashline_server.hosts.events import ToolEdit
 from hashline_server.system.store.entries import Kind
-from hashline_server.workspace.chronicle.chronicle import Chronicle, Run
+from hashline_server.workspace.chronicle.chronicle import Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import Observed
 
@@ -22,32 +22,32 @@ class _Split(NamedTuple):
     theirs: Sequence[Observed] = ()
 
 
-def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> Run | None:
+def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> OpenEntry | None:
     """All that changed while no other session's call could have, and that no editor has reported."""
-    runs = [run for run in chronicle.under_suspicion(claim) if _is_only_suspect(claim, run)]
-    taken = [change for run in runs for change in run.changes if not was_saved(change)]
+    entries = [entry for entry in chronicle.under_suspicion(claim) if _is_only_suspect(claim, entry)]
+    taken = [change for entry in entries for change in entry.changes if not was_saved(change)]
     chronicle.exchange(taken, [])
     if changes := _joined(taken):
-        tops = {run.circumstances.top for run in runs}
+        tops = {entry.circumstances.top for entry in entries}
         top = tops.pop() if len(tops) == 1 else claim.folder or "/"
         for change in changes:
             if (name := os.path.relpath(change.path, top)) != change.name:  # It is in a repository inside the project.
                 change.name = name
                 change.describe(change.gaps())
-        entry = chronicle.credit(changes, Kind.SHELL, top, claim.session, claim.program)
-        entry.command = claim
-        for run in runs:
-            entry.uncounted += run.uncounted
-            run.uncounted.clear()
-        return entry
+        credited = chronicle.credit(changes, Kind.SHELL, top, claim.session, claim.program)
+        credited.command = claim
+        for entry in entries:
+            credited.uncounted += entry.uncounted
+            entry.uncounted.clear()
+        return credited
     return None
 
 
-def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change]) -> list[Observed]:
+def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit]) -> list[Observed]:
     """What the call's own text explains, whoever else was at work."""
-    runs, own = chronicle.under_suspicion(claim), []
+    entries, own = chronicle.under_suspicion(claim), []
     for path, call in calls.items():
-        found = [change for run in runs for change in run.changes if change.path == path]
+        found = [change for entry in entries for change in entry.changes if change.path == path]
         for change in sorted(found, key=lambda change: -change.order):
             if split := _split(change, call):
                 chronicle.exchange([change], split.theirs)
@@ -56,17 +56,17 @@ def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, Change])
             if call.content is not None and _has_text(change, call.content):
                 break
     if changes := _joined(own):
-        chronicle.credit(changes, Kind.HOST, runs[0].circumstances.top, claim.session, "")
+        chronicle.credit(changes, Kind.HOST, entries[0].circumstances.top, claim.session, "")
     return changes
 
 
-def _is_only_suspect(claim: Claim, run: Run) -> bool:
+def _is_only_suspect(claim: Claim, entry: OpenEntry) -> bool:
     """An edit tool that has ended has taken its part already."""
-    rivals = (other for other in run.circumstances.suspects if other.kind is Kind.SHELL or other.is_open)
+    rivals = (other for other in entry.circumstances.suspects if other.kind is Kind.SHELL or other.is_open)
     return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
 
 
-def _split(change: Observed, call: Change) -> _Split | None:
+def _split(change: Observed, call: ToolEdit) -> _Split | None:
     """None if the call did none of the change."""
     before, after = change.before, change.after
     if call.content is not None and _has_text(change, call.content):
@@ -75,7 +75,7 @@ def _split(change: Observed, call: Change) -> _Split | None:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
         return _Split(change) if is_new_or_gone else None
     called = as_called(before.text, call.content, call.replacements)
-    if called and likeness(called.data) == likeness(after.text.data):
+    if called and lf_hash(called.data) == lf_hash(after.text.data):
         return _Split(change)
     if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
         ours, theirs = _in_two_steps(change, before._replace(raw=raw, text=called, anchors=""))
@@ -96,7 +96,7 @@ def _in_two_steps(change: Observed, middle: Snapshot) -> tuple[Observed, Observe
 
 def _has_text(change: Observed, content: str) -> bool:
     written = content.removeprefix("\ufeff").encode(errors="replace")
-    return change.after.text is not None and likeness(change.after.text.data) == likeness(written)
+    return change.after.text is not None and lf_hash(change.after.text.data) == lf_hash(written)
 
 
 def _joined(changes: list[Observed]) -> list[Observed]:

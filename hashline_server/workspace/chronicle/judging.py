@@ -10,7 +10,7 @@ from hashline_server.core.authorship.layout import judged_splices
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.weave.change import Splice
 from hashline_server.system.store.entries import Kind
-from hashline_server.workspace.chronicle.chronicle import Chronicle, Run
+from hashline_server.workspace.chronicle.chronicle import Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.workers import LINE_WORK, for_work, paced, work
 
@@ -18,14 +18,21 @@ from hashline_server.workspace.workers import LINE_WORK, for_work, paced, work
 async def judge_layout(chronicle: Chronicle, grammars: Grammars, paths: Collection[str] = ()) -> None:
     """Judges the changes of these files, or else of all. What an agent's edit tool has written is never layout."""
 
-    def unjudged() -> list[tuple[Run, Observed]]:
-        return [(run, each) for run in chronicle.runs for each in run.unjudged if not paths or each.path in paths]
+    def unjudged() -> list[tuple[OpenEntry, Observed]]:
+        return [
+            (entry, each)
+            for entry in chronicle.open_entries
+            for each in entry.unjudged
+            if not paths or each.path in paths
+        ]
 
     while pending := unjudged():  # A change may be joined or split while another is judged.
-        async for run, change in paced(pending):
-            if change in run.unjudged:
-                parser = None if run.kind is Kind.HOST else for_work(grammars)
-                chronicle.take_judgement(run, change, await work(change.size * LINE_WORK, _splices_of, change, parser))
+        async for entry, change in paced(pending):
+            if change in entry.unjudged:
+                parser = None if entry.kind is Kind.HOST else for_work(grammars)
+                chronicle.take_judgement(
+                    entry, change, await work(change.size * LINE_WORK, _splices_of, change, parser)
+                )
     chronicle.flush()
 
 

@@ -19,7 +19,7 @@ MAX_KEPT_BYTES = 16 * 2**20
 MAX_COMPARED_BYTES = 2 * 2**20  # Comparing lines takes twenty times their size in memory.
 
 
-class Sight(NamedTuple):
+class TimedSnapshot(NamedTuple):
     """A file as a look found it, and where its document stood if that had its text."""
 
     snapshot: Snapshot

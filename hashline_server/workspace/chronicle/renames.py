@@ -16,7 +16,7 @@ from hashline_server.workspace.chronicle.observed import Observed
 
 MAX_COMPARED_PAIRS = 400
 MAX_COMPARED_BYTES = 256 * 1024
-LEAST_LIKENESS = 0.5  # As for git.
+MIN_SIMILARITY = 0.5  # As for git.
 
 
 def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
@@ -43,7 +43,7 @@ def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
     return [*changes.values(), *lost]
 
 
-def likeness_of(old: bytes | None, new: bytes | None) -> float:
+def similarity_of(old: bytes | None, new: bytes | None) -> float:
     """Gives the share of their lines that two files have in common."""
     if old == new or not old or not new or max(len(old), len(new)) > MAX_COMPARED_BYTES:
         return old == new
@@ -73,25 +73,25 @@ def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Obs
     kept = _comparable(observed)
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
-    # By their bytes and names, then by their bytes alone, and only then by likeness.
+    # By their bytes and names, then by their bytes alone, and only then by similarity.
     for with_name in (True, False) if gone and made else ():
         by_key: dict[tuple[bytes | None, str], list[Observed]] = {}
         for each in made:
             by_key.setdefault((each.after.raw, os.path.basename(each.path) if with_name else ""), []).append(each)
         left = []
         for each in gone:
-            twins = by_key.get((each.before.raw, os.path.basename(each.path) if with_name else ""))
-            if twins and twins[-1].path != each.path:
-                del made[twins[-1]]
-                yield each, twins.pop()
+            duplicates = by_key.get((each.before.raw, os.path.basename(each.path) if with_name else ""))
+            if duplicates and duplicates[-1].path != each.path:
+                del made[duplicates[-1]]
+                yield each, duplicates.pop()
             else:
                 left.append(each)
         gone = left
     for each in gone if len(gone) * len(made) <= MAX_COMPARED_PAIRS else ():
         scores = {
-            other: likeness_of(each.before.raw, other.after.raw) for other in made if _are_comparable(each, other)
+            other: similarity_of(each.before.raw, other.after.raw) for other in made if _are_comparable(each, other)
         }
-        if scores and scores[best := max(scores, key=scores.__getitem__)] >= LEAST_LIKENESS:
+        if scores and scores[best := max(scores, key=scores.__getitem__)] >= MIN_SIMILARITY:
             del made[best]
             yield each, best
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS, Repositories
-from hashline_server.system.files.tree import MAX_NAMES, Difference, Status, Tree
+from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.secret_copies import sample_of
 from hashline_server.workspace.chronicle import states
@@ -33,7 +33,7 @@ SIGNS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
 TOO_MANY = Unknown(states.TOO_MANY)
 
 
-class Base(NamedTuple):
+class GitBaseline(NamedTuple):
     """What git said of a worktree. `commit` has the bytes of each file that is not `uncommitted`, if there is one."""
 
     commit: str | None
@@ -41,7 +41,7 @@ class Base(NamedTuple):
     ignored: list[str]
 
 
-class Limits:
+class FolderLimits:
     """Says how large a folder may be and still be entered. Of what git ignores, only a little is looked at."""
 
     def __init__(self, top: str, tracked_folders: set[str]) -> None:
@@ -77,7 +77,7 @@ class Survey:
     """`guard` has the rules as they were. `held` has each file whose bytes `commit` may lack."""
 
     tree: Tree
-    limits: Limits
+    limits: FolderLimits
     guard: Guard
     rules: Mapping[str, bytes]  # Its files of patterns.
     git_folder: str
@@ -98,7 +98,7 @@ class Survey:
         held_bytes = sum(len(state.raw) for state in self.held.values() if isinstance(state, Regular))
         return held_bytes <= MAX_IDLE_BYTES and time.time() - self.taken_at < MAX_IDLE_SECONDS
 
-    def state_of(self, path: str, status: Status | None, followed: Container[str] = ()) -> State | None:
+    def state_of(self, path: str, status: Stat | None, followed: Container[str] = ()) -> State | None:
         """Gives None for a file whose bytes are in `commit`. The `followed` repositories have surveys of their own."""
         if status is None:
             return Absent()
@@ -117,7 +117,12 @@ class Survey:
         return Unknown(states.IGNORED if self.limits(path) < MAX_NAMES else states.UNREADABLE)
 
     def hold_all(
-        self, disk: Disk, base: Base, asked_at_ns: int, earlier: "Survey | None", differences: list[Difference]
+        self,
+        disk: Disk,
+        base: GitBaseline,
+        asked_at_ns: int,
+        earlier: "Survey | None",
+        differences: list[StatDifference],
     ) -> None:
         """Holds the files that git lacks."""
         listings, small_and_ignored = self.tree.listings, self.limits.ignored & self.tree.listings.keys()
@@ -139,7 +144,7 @@ class Survey:
         if earlier:
             self._keep_to_the_listing(self.held.keys() - known.keys(), earlier, differences)
 
-    def hold_changed(self, disk: Disk, earlier: "Survey", differences: list[Difference]) -> bool:
+    def hold_changed(self, disk: Disk, earlier: "Survey", differences: list[StatDifference]) -> bool:
         """Takes over what an earlier survey holds, and reads what has changed since. Tells whether there was room."""
         self.commit, self.held = earlier.commit, earlier.still_held(differences)
         self.secrets = {path: sample for path, sample in earlier.secrets.items() if path in self.held}
@@ -151,7 +156,7 @@ class Survey:
         self._keep_to_the_listing(files, earlier, differences)
         return all(self.held.get(path) != TOO_MANY for path in files)
 
-    def _keep_to_the_listing(self, read: set[str], earlier: "Survey", differences: list[Difference]) -> None:
+    def _keep_to_the_listing(self, read: set[str], earlier: "Survey", differences: list[StatDifference]) -> None:
         """Takes back what was read of files that changed only after the walk. The next survey will find that change."""
         for path in filter(self.tree.is_outdated_at, read.difference(each.path for each in differences)):
             if path in earlier.held:
@@ -159,7 +164,7 @@ class Survey:
             elif earlier.commit == self.commit:
                 del self.held[path]
 
-    def still_held(self, differences: list[Difference]) -> dict[str, Regular | Unknown]:
+    def still_held(self, differences: list[StatDifference]) -> dict[str, Regular | Unknown]:
         held = dict(self.held)
         for path in (*self.fresh, *(each.path for each in differences)):
             held.pop(path, None)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.history.outcome import Outcome, outcome_of
+from hashline_server.core.history.anchored_change import AnchoredChange, with_anchors
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.render.unified_diff import unified_diff
@@ -27,7 +27,7 @@ PATIENCE_SECONDS = 5
 WORK_PER_FURTHER_FILE = 100_000  # Each has its syncs, however small it is.
 
 
-class Request(NamedTuple):
+class EditRequest(NamedTuple):
     """`size` is the weight of its new text. `on_noop` is told of a plan that changes nothing, and may refuse it."""
 
     paths: list[str]
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     prepare: Callable[[dict[str, File]], Awaitable[None]] | None = None  # Runs before each plan.
 
 
-async def run(caller: Caller, request: Request) -> Report:
+async def run(caller: Caller, request: EditRequest) -> Report:
     """Plans again for as long as a file moves between the look and the write."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     for attempt in itertools.count(1):
@@ -54,7 +54,7 @@ async def run(caller: Caller, request: Request) -> Report:
     raise messages.keeps_changing([file.name for file in files.values()], in_buffer)
 
 
-async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> Report:
+async def _attempt(caller: Caller, request: EditRequest, files: dict[str, File]) -> Report:
     async for file in paced(files.values()):
         if conflict := buffer_conflict(caller.workspace, file):
             raise conflict
@@ -63,13 +63,13 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     size += (len(files) - 1) * WORK_PER_FURTHER_FILE
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
-    reporter = Reporter(caller, request.style, planned.plan, planned.outcomes)
+    reporter = Reporter(caller, request.style, planned.plan, planned.anchored_changes)
     edit_id = None
-    changes = {} if request.style.dry_run else asking.changes_planned(planned.outcomes)
+    changes = {} if request.style.dry_run else asking.changes_planned(planned.anchored_changes)
     asking.look_ahead(caller, changes)
     try:
         await reporter.begin()
-        if planned.outcomes:
+        if planned.anchored_changes:
             edit_id = await commit(caller, planned, request.style.dry_run)
         elif request.on_noop and not request.style.dry_run:
             request.on_noop(planned.plan, files)
@@ -80,13 +80,16 @@ async def _attempt(caller: Caller, request: Request, files: dict[str, File]) -> 
         reporter.stop_checking()
 
 
-def _plan(caller: Caller, request: Request, files: dict[str, File], size: int) -> Planned:
+def _plan(caller: Caller, request: EditRequest, files: dict[str, File], size: int) -> Planned:
     plan = request.plan(files)
     return Planned(
-        plan, [_outcome(caller, change, request.style.dry_run) for change in plan.changes], size, request.exchanges()
+        plan,
+        [_with_anchors(caller, change, request.style.dry_run) for change in plan.changes],
+        size,
+        request.exchanges(),
     )
 
 
-def _outcome(caller: Caller, change: FileChange, dry_run: bool) -> Outcome:
+def _with_anchors(caller: Caller, change: FileChange, dry_run: bool) -> AnchoredChange:
     names = [caller.roots.name_in_root(file.path) for file in (change.file, change.final)]
-    return outcome_of(change, caller.session.name, dry_run, lambda deltas: unified_diff(change, deltas, *names))
+    return with_anchors(change, caller.session.name, dry_run, lambda deltas: unified_diff(change, deltas, *names))

@@ -9,8 +9,8 @@ import time
 from hashline_server.core.authorship.layout import judged_lines
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import File
-from hashline_server.core.weave.change import Change, Version
-from hashline_server.system.store.entries import Edit, Fate, Kind
+from hashline_server.core.weave.change import Change, FileState
+from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
 from hashline_server.workspace.chronicle.chronicle import EDITOR
 from hashline_server.workspace.files.documents import Unsaved
 from hashline_server.workspace.looks.noticing import snapshot_of, why_private
@@ -21,14 +21,14 @@ from hashline_server.workspace.workers import LINE_WORK, for_work, work
 async def record_typing(caller: Caller, file: File) -> None:
     """Its entry is listed only once the buffer is saved."""
     workspace = caller.workspace
-    entry = workspace.documents.peek(file.path)
-    if not entry:
+    cached = workspace.documents.peek(file.path)
+    if not cached:
         return
-    last = Snapshot(entry.unsaved.text.data, entry.unsaved.text) if entry.unsaved else snapshot_of(entry.copy)
-    entry.unsaved = Unsaved(file.document.text, entry.unsaved.typing if entry.unsaved else [])
+    last = Snapshot(cached.unsaved.text.data, cached.unsaved.text) if cached.unsaved else snapshot_of(cached.copy)
+    cached.unsaved = Unsaved(file.document.text, cached.unsaved.typing if cached.unsaved else [])
     if last.raw == file.raw:
         return
-    change = Change(file.path, last.version, Version.of_file(file), workspace.store.history.new_id())
+    change = Change(file.path, last.version, FileState.of_file(file), workspace.store.history.new_id())
     if last.text:
         lines = last.version.lines_in(last.raw), change.after.lines_in(file.raw)
         grammars = for_work(workspace.grammars)
@@ -38,12 +38,12 @@ async def record_typing(caller: Caller, file: File) -> None:
         sum(each.removed for each in change.splices or []),
     )
     not_kept = why_private(caller.guard, file.path)
-    edit = Edit(
+    entry = HistoryEntry(
         change.order, time.time(), "", [file.path], added, removed, fate=Fate.ABSENT, kind=Kind.OUTSIDE, program=EDITOR
     )
     if not_kept:
-        edit = edit._replace(not_kept=f"{os.path.basename(file.path)} ({not_kept})")
+        entry = entry._replace(not_kept=f"{os.path.basename(file.path)} ({not_kept})")
     workspace.chronicle.note_edit([file.path], [])
-    workspace.store.history.note(edit, [change.shape() if not_kept else change])
+    workspace.store.history.note(entry, [change.shape() if not_kept else change])
     if change.splices != []:
-        entry.unsaved.typing.append(edit.id)
+        cached.unsaved.typing.append(entry.id)

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 
-from hashline_server.core.text.likeness import likeness
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text
 from hashline_server.system.store.journals import Journals, StoredBase
 from hashline_server.workspace.editors.buffer import Buffer, Editor
@@ -22,7 +22,7 @@ class Buffers:
         self.editors: list[Editor] = []
         self._journals, self._activity = journals, activity
         self._by_path: dict[str, list[Buffer]] = {}
-        self._saves: deque[tuple[str, str, float]] = deque(maxlen=MAX_SAVES)  # The path, likeness and time of each.
+        self._saves: deque[tuple[str, str, float]] = deque(maxlen=MAX_SAVES)  # The path, LF hash and time of each.
 
     def __contains__(self, path: str) -> bool:
         return path in self._by_path
@@ -73,23 +73,23 @@ class Buffers:
 
     def note_written(self, buffer: Buffer) -> None:
         """The disk has been given this buffer's text."""
-        self._saves.append((buffer.path, likeness(buffer.text.data), time.time()))
+        self._saves.append((buffer.path, lf_hash(buffer.text.data), time.time()))
 
     def has_saved(self, path: str, text: Text | None, changed_at: float) -> bool:
         """Whether an editor has reported a change of the disk as its own."""
         saves = {saved for each, saved, when in self._saves if each == path and when >= changed_at}
-        return bool(saves and text and likeness(text.data) in saves)
+        return bool(saves and text and lf_hash(text.data) in saves)
 
-    def note_edit_of_disk(self, path: str, disk_likeness: str) -> None:
+    def note_edit_of_disk(self, path: str, disk_lf_hash: str) -> None:
         for buffer in self._by_path.get(path, ()):
-            buffer.note_disk(disk_likeness)
-            buffer.must_reach = disk_likeness
+            buffer.note_disk(disk_lf_hash)
+            buffer.must_reach = disk_lf_hash
 
-    def note_agents_change(self, path: str, disk_likeness: str) -> None:
+    def note_agents_change(self, path: str, disk_lf_hash: str) -> None:
         """For a text that the disk was seen with before its author was known. The next look brings it in."""
         for buffer in self._by_path.get(path, ()):
-            if disk_likeness in buffer.disk_versions[1:]:
-                buffer.must_reach = disk_likeness
+            if disk_lf_hash in buffer.disk_versions[1:]:
+                buffer.must_reach = disk_lf_hash
                 self._activity.suspect(path)
 
     def refresh_anchors(self, path: str) -> None:
@@ -98,11 +98,11 @@ class Buffers:
 
     def store_base(self, buffer: Buffer) -> None:
         """So that the buffer is understood when it comes back, after a restart of either side."""
-        base, own = buffer.base, likeness(buffer.text.data)
-        if buffer.disk_versions[:1] != [base.likeness] or len(base.text.data) > MAX_BASE_BYTES:
+        base, own = buffer.base, lf_hash(buffer.text.data)
+        if buffer.disk_versions[:1] != [base.lf_hash] or len(base.text.data) > MAX_BASE_BYTES:
             return
-        state = base.likeness, None if own in buffer.disk_versions else own
+        state = base.lf_hash, None if own in buffer.disk_versions else own
         if state != buffer.stored_as:
             earlier = buffer.stored_as[0] if buffer.stored_as else None
-            self._journals.save_base(buffer.path, StoredBase(*state, base.digest().data), in_place_of=earlier)
+            self._journals.save_base(buffer.path, StoredBase(*state, base.line_hashes().data), in_place_of=earlier)
             buffer.stored_as = state

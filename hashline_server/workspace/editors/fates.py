@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hashline_server.core.history.signs import Sign, shows
-from hashline_server.core.text.likeness import likeness
+from hashline_server.core.history.traces import EditTrace, shows
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text
-from hashline_server.system.store.entries import Edit, Fate
+from hashline_server.system.store.entries import Fate, HistoryEntry
 from hashline_server.system.store.history import History
 
 MAX_WATCHED = 100
@@ -14,10 +14,10 @@ MAX_WATCHED = 100
 
 @dataclass
 class _Watched:
-    edit: Edit
-    signs: list[Sign]
+    edit: HistoryEntry
+    traces: list[EditTrace]
     fate: Fate
-    holders: set[str] = field(default_factory=set)  # The likenesses of texts that came of it, whatever was typed.
+    holders: set[str] = field(default_factory=set)  # The LF hashes of texts that came of it, whatever was typed.
 
 
 class Fates:
@@ -27,19 +27,19 @@ class Fates:
         self._history, self._on_change = history, on_change
         self._watched: dict[str, list[_Watched]] = {}  # Oldest first.
         self._judged: dict[str, tuple[str, bool]] = {}
-        for edit, signs in history.edits_not_on_disk():
-            self._watched.setdefault(edit.paths[0], []).append(_Watched(edit, signs, edit.fate))
+        for edit, traces in history.edits_not_on_disk():
+            self._watched.setdefault(edit.paths[0], []).append(_Watched(edit, traces, edit.fate))
 
     def paths(self) -> list[str]:
         return list(self._watched)
 
-    def watch(self, edit: Edit, signs: list[Sign]) -> None:
-        for earlier in list(self._watched.get(edit.paths[0], ())):
+    def watch(self, entry: HistoryEntry, traces: list[EditTrace]) -> None:
+        for earlier in list(self._watched.get(entry.paths[0], ())):
             if earlier.fate is Fate.DISCARDED:  # With another buffer than this one.
                 self._settle(earlier, earlier.fate)
-        watched = self._watched.setdefault(edit.paths[0], [])
-        watched.append(_Watched(edit, signs, edit.fate))
-        self._judged.pop(edit.paths[0], None)
+        watched = self._watched.setdefault(entry.paths[0], [])
+        watched.append(_Watched(entry, traces, entry.fate))
+        self._judged.pop(entry.paths[0], None)
         if len(watched) > MAX_WATCHED:
             self._settle(watched[0], watched[0].fate)
 
@@ -60,25 +60,25 @@ class Fates:
                 self._change(watched, Fate.DISCARDED)
 
     def note_edit(self, path: str, text: Text) -> None:
-        """Text that a new edit has written is no sign of a lost one."""
+        """Text that a new edit has written is no trace of a lost one."""
         for watched in list(self._watched.get(path, ())):
-            if watched.fate is not Fate.UNSAVED and shows(watched.signs, text.data, weak_will_do=True):
+            if watched.fate is not Fate.UNSAVED and shows(watched.traces, text.data, weak_will_do=True):
                 self._settle(watched, watched.fate)
         self.note_holder(path, text)
 
     def note_holder(self, path: str, text: Text) -> None:
         """The buffer has this text after an edit, or has been saved with it."""
         if unsaved := [watched for watched in self._watched.get(path, ()) if watched.fate is Fate.UNSAVED]:
-            holder = likeness(text.data)
+            holder = lf_hash(text.data)
             for watched in unsaved:
                 watched.holders.add(holder)
 
     def _shown_in(self, path: str, text: Text, in_buffer: bool) -> list[tuple[_Watched, bool]]:
-        """An edit that has no signs goes with the one before it."""
-        found, own, is_shown = [], likeness(text.data), False
+        """An edit that has no traces goes with the one before it."""
+        found, own, is_shown = [], lf_hash(text.data), False
         for watched in self._watched[path]:
-            if watched.signs:
-                is_shown = shows(watched.signs, text.data, weak_will_do=in_buffer and watched.fate is Fate.ABSENT)
+            if watched.traces:
+                is_shown = shows(watched.traces, text.data, weak_will_do=in_buffer and watched.fate is Fate.ABSENT)
             is_shown |= own in watched.holders
             found.append((watched, is_shown))
         return found

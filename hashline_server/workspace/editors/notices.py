@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class EditorDiagnostic(NamedTuple):
     """Something wrong in a file, by our own checks or by another language server's."""
 
     lines: range

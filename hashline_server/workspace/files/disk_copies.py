@@ -10,8 +10,8 @@ from functools import cached_property
 from rapidfuzz import fuzz, process
 
 from hashline_server.core import messages
+from hashline_server.core.text.editor_hashes import ascii_hash, lf_hash
 from hashline_server.core.text.encoding import Encoding, decode
-from hashline_server.core.text.likeness import likeness, skeleton
 from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.protocol.limits import MAX_BYTES, MAX_LINES
 from hashline_server.protocol.refusal import Refusal
@@ -37,7 +37,7 @@ class DiskCopy:
     signature: Signature | None = None
     mode: int | None = None
     changed_at: float = 0
-    # Its lines' anchors and the document's clock, when the document last had this text.
+    # Its lines' anchors and the document's version, when the document last had this text.
     anchored: tuple[str, int] | None = None
 
     @classmethod
@@ -55,15 +55,15 @@ class DiskCopy:
         return self.text.fingerprint if self.text and self.text.data is self.raw else fingerprint_of(self.raw) or ""
 
     @cached_property
-    def likeness(self) -> str:
-        return likeness(self.text.data if self.text else b"")
+    def lf_hash(self) -> str:
+        return lf_hash(self.text.data if self.text else b"")
 
     @cached_property
-    def skeleton(self) -> str | None:
+    def ascii_hash(self) -> str | None:
         """None if every editor decodes these bytes as we do."""
         if self.text is None or self.encoding.bom or (self.encoding.name == "utf-8" and self.text.is_utf8):
             return None
-        return skeleton(self.text.data)
+        return ascii_hash(self.text.data)
 
 
 def signature_of(status: os.stat_result) -> Signature:

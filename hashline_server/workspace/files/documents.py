@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.identity.anchors import SLOTS
-from hashline_server.core.identity.document import Document, Former, Version
-from hashline_server.core.identity.events import MISSING, Aged
-from hashline_server.core.text.digests import digested
+from hashline_server.core.identity.document import Document, EarlierText, VersionedText
+from hashline_server.core.identity.events import MISSING, Pruned
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
 from hashline_server.system.store.journals import StoredStatus, StoredText
 from hashline_server.system.store.store import MAX_AGE_SECONDS, Store
@@ -18,13 +18,13 @@ from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.workers import paced
 
 MAX_BYTES_IN_MEMORY = 48 * 2**20
-MAX_FORMER_BYTES = 8 * 2**20
+MAX_EARLIER_TEXT_BYTES = 8 * 2**20
 BYTES_PER_SERVED_LINE = 250
 POOL_BYTES = SLOTS // 8
 MAX_NAMED_STEPS = 50
 JOURNAL_BYTES = 512 * 1024
 ROW_BYTES = 1024  # What replaying a row costs, beside its size.
-AGEING_SECONDS = MAX_AGE_SECONDS + 2 * 86_400  # The history is pruned only now and then.
+PRUNE_INTERVAL_SECONDS = MAX_AGE_SECONDS + 2 * 86_400  # The history is pruned only now and then.
 
 _seeds = random.SystemRandom()
 
@@ -48,29 +48,29 @@ class Unsaved(NamedTuple):
 
 
 @dataclass(eq=False)
-class Entry:
+class CachedDocument:
     """A document, and how it stands with the disk and the store."""
 
     document: Document
     store_generation: int
     journal_room: int = JOURNAL_BYTES  # Until the journal is folded into one row.
-    saved_text_clock: int | None = None
+    saved_text_version: int | None = None
     saved_status: StoredStatus | None = None
     copy: DiskCopy | None = None
     unsaved: Unsaved | None = None
-    credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their clocks.
+    credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their versions.
     weight: int = 0
     is_known_missing: bool = False
     removed_by: str | None = None
     loops: dict[str, str] = field(default_factory=dict)  # The anchors at which each session is stuck.
 
-    def changers_since(self, clock: int, reader: str) -> list[str]:
+    def changers_since(self, version: int, reader: str) -> list[str]:
         """Who has changed it since then, but for the reader's own edits. The latest comes first."""
         lineage, names = self.document.lineage, []
         if self.is_known_missing:
             return [self.removed_by or next(reversed(self.credits.values()), Credit()).named_for(reader)]
-        for age, step in enumerate(reversed(lineage.since(clock)[-MAX_NAMED_STEPS:])):
-            credits = (credit for clocks, credit in self.credits.items() if lineage.clock - age in clocks)
+        for age, step in enumerate(reversed(lineage.since(version)[-MAX_NAMED_STEPS:])):
+            credits = (credit for versions, credit in self.credits.items() if lineage.version - age in versions)
             if not step.author:
                 names.append(next(credits, Credit()).named_for(reader))
             elif step.author.session != reader:
@@ -87,54 +87,54 @@ class Entry:
 
 
 class Documents:
-    """An entry may be used only while its path's lock is held.
+    """A document may be used only while its path's lock is held.
 
     `is_busy` tells which paths to keep, and `new_guard` how much of a text may be stored.
     """
 
     def __init__(self, store: Store, is_busy: Callable[[str], bool], new_guard: Callable[[], Guard]) -> None:
         self._store, self._is_busy, self._new_guard = store, is_busy, new_guard
-        self._entries: dict[str, Entry] = {}  # Least recently used first.
+        self._cached: dict[str, CachedDocument] = {}  # Least recently used first.
         self._weight = 0
         # Of documents that were dropped. The store has no copy, and an agent may come back long after a formatter.
-        self._formers: dict[str, tuple[tuple[int, int], list[Former]]] = {}
+        self._earlier_texts: dict[str, tuple[tuple[int, int], list[EarlierText]]] = {}
         self.with_lone_cr: set[str] = set()
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._cached)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(list(self._entries))
+        return iter(list(self._cached))
 
     @property
     def weigh_too_much(self) -> bool:
         return self._weight > MAX_BYTES_IN_MEMORY
 
-    def peek(self, path: str) -> Entry | None:
-        return self._entries.get(path)
+    def peek(self, path: str) -> CachedDocument | None:
+        return self._cached.get(path)
 
-    def get(self, path: str) -> Entry | None:
+    def get(self, path: str) -> CachedDocument | None:
         """The entry from memory, else from the store, whose document then has no text yet."""
-        entry = self._entries.pop(path, None) or self.load(path)
-        if entry:
-            self._entries[path] = entry
-            generation, formers = self._formers.pop(path, (None, []))
-            if generation == entry.document.generation:
-                entry.document.formers = formers
-        return entry
+        cached = self._cached.pop(path, None) or self.load(path)
+        if cached:
+            self._cached[path] = cached
+            generation, earlier_texts = self._earlier_texts.pop(path, (None, []))
+            if generation == cached.document.generation:
+                cached.document.earlier_texts = earlier_texts
+        return cached
 
-    def load(self, path: str) -> Entry | None:
+    def load(self, path: str) -> CachedDocument | None:
         if not (journal := self._store.journals.events(path)):
             return None
         document = Document(event for row in journal for event in row)
-        return Entry(document, self._store.generation, JOURNAL_BYTES - len(journal) * ROW_BYTES)
+        return CachedDocument(document, self._store.generation, JOURNAL_BYTES - len(journal) * ROW_BYTES)
 
-    def add(self, path: str, document: Document) -> Entry:
-        entry = self._entries[path] = Entry(document, self._store.generation)
-        return entry
+    def add(self, path: str, document: Document) -> CachedDocument:
+        cached = self._cached[path] = CachedDocument(document, self._store.generation)
+        return cached
 
-    def stored_version(self, path: str, document: Document) -> tuple[Version, bool] | None:
-        """The latest text that the store has of a document, and whether that is only a digest."""
+    def stored_version(self, path: str, document: Document) -> tuple[VersionedText, bool] | None:
+        """The latest text that the store has of a document, and whether that has only the lines' hashes."""
         stored = self._store.journals.text(path)
         if (
             stored
@@ -142,48 +142,50 @@ class Documents:
             and (text := Text(stored.data)).fingerprint == stored.fingerprint
         ):
             is_current = text.fingerprint == document.state.fingerprint
-            return Version(text, document.lineage.clock if is_current else stored.clock), bool(stored.is_digest)
+            return VersionedText(text, document.lineage.version if is_current else stored.version), bool(
+                stored.is_hashed
+            )
         return None
 
     def save(self, path: str, session: str | None = None) -> None:
         """Queues the document's new events for the store."""
-        entry = self._entries.get(path)
-        if entry is None or not (document := entry.document).unsaved:
+        cached = self._cached.get(path)
+        if cached is None or not (document := cached.document).unsaved:
             return
-        if entry.store_generation != self._store.generation:
-            entry.store_generation, entry.saved_text_clock, entry.journal_room = self._store.generation, None, 0
-        now, aged = self._store.now(), document.state.aged
-        if not aged or now - aged[0] > AGEING_SECONDS:
-            document.record(Aged(now))
-            if aged:
-                entry.journal_room = 0
-        if entry.journal_room > 0:
+        if cached.store_generation != self._store.generation:
+            cached.store_generation, cached.saved_text_version, cached.journal_room = self._store.generation, None, 0
+        now, last_pruned = self._store.now(), document.state.last_pruned
+        if not last_pruned or now - last_pruned[0] > PRUNE_INTERVAL_SECONDS:
+            document.record(Pruned(now))
+            if last_pruned:
+                cached.journal_room = 0
+        if cached.journal_room > 0:
             size = self._store.journals.append(path, document.unsaved, [session] if session else [])
-            entry.journal_room -= size + ROW_BYTES
+            cached.journal_room -= size + ROW_BYTES
         else:
             # With room in proportion, rewriting a large state costs each event no more than a small one does.
-            entry.journal_room = JOURNAL_BYTES + self._store.journals.replace(path, document.state)
+            cached.journal_room = JOURNAL_BYTES + self._store.journals.replace(path, document.state)
         document.unsaved = []
         weight = _weight_of(document)
-        self._weight, entry.weight = self._weight + weight - entry.weight, weight
+        self._weight, cached.weight = self._weight + weight - cached.weight, weight
 
     def save_text(self, path: str) -> None:
         """Queues the text too, if an agent knows the file, and as far as it may be kept."""
-        entry, journals = self._entries[path], self._store.journals
-        document = entry.document
+        cached, journals = self._cached[path], self._store.journals
+        document = cached.document
         if not (document.is_known and document.has_text):
             return
-        if entry.saved_text_clock != document.lineage.clock:
-            entry.saved_text_clock, entry.saved_status, guard = document.lineage.clock, None, self._new_guard()
+        if cached.saved_text_version != document.lineage.version:
+            cached.saved_text_version, cached.saved_status, guard = document.lineage.version, None, self._new_guard()
             if guard.secret_rule(path):
                 journals.drop_text(path)
                 return
-            is_digest = guard.is_ignored(path)
-            text = digested(document.text) if is_digest else document.text
-            stored = StoredText(document.state.seed, document.lineage.clock, text.fingerprint, is_digest, text.data)
+            is_hashed = guard.is_ignored(path)
+            text = hash_lines(document.text) if is_hashed else document.text
+            stored = StoredText(document.state.seed, document.lineage.version, text.fingerprint, is_hashed, text.data)
             journals.save_text(path, stored)
-        if (status := entry.status) != entry.saved_status:
-            entry.saved_status = status
+        if (status := cached.status) != cached.saved_status:
+            cached.saved_status = status
             journals.save_status(path, status)
 
     def move(self, path: str, destination: str) -> None:
@@ -193,17 +195,17 @@ class Documents:
         if self._new_guard().is_ignored(destination):
             self._store.journals.drop_text(destination)
         self.drop(destination)
-        if entry := self._entries.pop(path, None):
-            self._entries[destination], entry.is_known_missing, entry.saved_text_clock = entry, False, None
+        if cached := self._cached.pop(path, None):
+            self._cached[destination], cached.is_known_missing, cached.saved_text_version = cached, False, None
 
     def drop(self, path: str) -> None:
-        self._formers.pop(path, None)
+        self._earlier_texts.pop(path, None)
         self.with_lone_cr.discard(path)
-        if entry := self._entries.pop(path, None):
-            self._weight -= entry.weight
+        if cached := self._cached.pop(path, None):
+            self._weight -= cached.weight
 
-    def forget_formers(self) -> None:
-        self._formers.clear()
+    def forget_earlier_texts(self) -> None:
+        self._earlier_texts.clear()
 
     async def shrink(self, most_bytes: int = MAX_BYTES_IN_MEMORY) -> None:
         """Drops the least recently used documents, once the store has all that is known of them."""
@@ -212,19 +214,19 @@ class Documents:
         async for path in paced(self):
             if self._weight <= most_bytes * 7 // 8:
                 break
-            is_spared = most_bytes and path == next(reversed(self._entries), None)
-            if path in self._entries and not self._is_busy(path) and not is_spared:
+            is_spared = most_bytes and path == next(reversed(self._cached), None)
+            if path in self._cached and not self._is_busy(path) and not is_spared:
                 self.save(path)
                 self.save_text(path)
                 if not self._store.flush():
                     break
-                document = self._entries[path].document
+                document = self._cached[path].document
                 self.drop(path)
-                if document.formers:
-                    self._formers[path] = document.generation, document.formers
-        size = sum(_size_of(formers) for _, formers in self._formers.values())
-        while size > MAX_FORMER_BYTES:
-            size -= _size_of(self._formers.pop(next(iter(self._formers)))[1])
+                if document.earlier_texts:
+                    self._earlier_texts[path] = document.generation, document.earlier_texts
+        size = sum(_size_of(earlier_texts) for _, earlier_texts in self._earlier_texts.values())
+        while size > MAX_EARLIER_TEXT_BYTES:
+            size -= _size_of(self._earlier_texts.pop(next(iter(self._earlier_texts)))[1])
 
 
 def new_document(text: Text) -> Document:
@@ -234,8 +236,14 @@ def new_document(text: Text) -> Document:
 
 def _weight_of(document: Document) -> int:
     served = sum(len(record.follows) for record in document.state.records.values()) * BYTES_PER_SERVED_LINE
-    return POOL_BYTES + 2 * len(document.text.data) + _size_of(document.formers) + served + document.lineage.weight * 8
+    return (
+        POOL_BYTES
+        + 2 * len(document.text.data)
+        + _size_of(document.earlier_texts)
+        + served
+        + document.lineage.weight * 8
+    )
 
 
-def _size_of(formers: list[Former]) -> int:
-    return sum(len(former.text.data) + 4 * len(former.anchors) for former in formers)
+def _size_of(earlier_texts: list[EarlierText]) -> int:
+    return sum(len(earlier.text.data) + 4 * len(earlier.anchors) for earlier in earlier_texts)

@@ -5,7 +5,7 @@ from functools import cache
 
 from hashline_server.core import messages
 from hashline_server.core.weave.model import Maker
-from hashline_server.system.store.entries import Edit, Kind
+from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.workspace.state import Caller
 
 
@@ -21,7 +21,7 @@ class Authors:
             return " or ".join(map(self.named, candidates))
         return messages.author_for_person(session, kind, program, self.title_of(session))
 
-    def of(self, entry: Edit | Maker) -> str:
+    def of(self, entry: HistoryEntry | Maker) -> str:
         return self.named(entry.session, entry.kind, entry.program, entry.candidates)
 
     def with_turns(self, makers: Iterable[Maker]) -> list[str]:

@@ -9,7 +9,7 @@ from hashline_server.core.weave.model import Maker, Weave
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.system.store.entries import Kind
-from hashline_server.workspace.history.entries import catch_up
+from hashline_server.workspace.history.entries import refresh_history
 from hashline_server.workspace.history.woven import file_now_at, woven_of
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
@@ -21,7 +21,7 @@ NOBODY: results.BlamedLine = {"line": 0, "id": None, "session": None, "kind": No
 
 async def blame(caller: Caller, params: methods.Blame) -> Result[results.BlameDetails]:
     path = caller.access.to_read(params.path)
-    await catch_up(caller, only=[path])
+    await refresh_history(caller, only=[path])
     async with opened(caller, [path]) as files:
         text = files[path].require_text().text
         [file] = await woven_of(caller, [file_now_at(caller, path)], files)

@@ -4,10 +4,10 @@ from msgspec import Struct
 
 from hashline_server.core.weave.model import Maker
 from hashline_server.system.store.agents import conversation_of
-from hashline_server.system.store.entries import Edit
+from hashline_server.system.store.entries import HistoryEntry
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.history import selections
-from hashline_server.workspace.history.entries import catch_up, entries_of, entry_by_id
+from hashline_server.workspace.history.entries import entries_of, entry_by_id, refresh_history
 from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.state import Caller
 
@@ -35,17 +35,17 @@ class Choice(Struct, forbid_unknown_fields=True, omit_defaults=True):
             return True
         return session in self.sessions or (self.subagents and conversation_of(session) in self.sessions)
 
-    def takes_in(self, entry: Edit | Maker) -> bool:
+    def takes_in(self, entry: HistoryEntry | Maker) -> bool:
         has_the_candidates = self.candidates is None or sorted(self.candidates) == sorted(entry.candidates)
         return self.names(entry.session) and has_the_candidates and self.turn in (None, entry.turn or NO_TURN)
 
 
-async def selection_for(caller: Caller, choice: Choice) -> tuple[Selection, list[Edit]]:
+async def selection_for(caller: Caller, choice: Choice) -> tuple[Selection, list[HistoryEntry]]:
     """Also gives the entries, where whole ones are chosen."""
     paths = paths_of(caller, choice)
     if not choice.is_by_id and not choice.kept:
         return await selections.unreviewed(caller, paths, choice.takes_in), []
-    await catch_up(caller)
+    await refresh_history(caller)
     if choice.hunks is not None:
         return selections.of_hunks(caller, choice.hunks), []
     if choice.entries is not None:

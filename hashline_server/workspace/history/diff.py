@@ -16,10 +16,10 @@ from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
     as_recorded,
-    catch_up,
     doubtful_notes,
     entry_by_id,
     named_maker,
+    refresh_history,
     selected,
 )
 from hashline_server.workspace.history.woven import Woven, woven
@@ -30,7 +30,7 @@ from hashline_server.workspace.workers import LINE_WORK, paced, work
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
     path = "/" if params.path is None else as_recorded(caller, params.path)
-    await catch_up(caller, path)
+    await refresh_history(caller, path)
     if params.id is None:
         found = selected(caller, path, params.by, params.since, params.turn)
         entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT or params.by is None]

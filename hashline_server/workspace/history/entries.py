@@ -14,7 +14,7 @@ from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.weave.model import Maker
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import other_spellings
-from hashline_server.system.store.entries import Edit, Kind
+from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
@@ -28,7 +28,7 @@ SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 MAX_COMPARED_IDS = 2000
 
 
-async def catch_up(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
+async def refresh_history(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
     """Brings the history up to the files at or below a path, or to `only` these, and to the fates of unsaved edits."""
     workspace = caller.workspace
     for path in filter(caller.roots.__contains__, workspace.fates.paths()):
@@ -49,12 +49,12 @@ def as_recorded(caller: Caller, sent: str) -> str:
     return next(iter(other_spellings(path, history.paths())), path)
 
 
-def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[Edit]:
+def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[HistoryEntry]:
     entries = caller.workspace.store.history.edits(path, session, since)
     return (entry for entry in entries if all(each in caller.roots for each in entry.paths))
 
 
-def entry_by_id(caller: Caller, public: str) -> Edit:
+def entry_by_id(caller: Caller, public: str) -> HistoryEntry:
     entry_id = private_id(public)
     if entry_id is None or not (entry := caller.workspace.store.history.edit(entry_id)):
         recent = [public_id(each.id) for each in islice(entries_of(caller), MAX_COMPARED_IDS)]
@@ -64,7 +64,9 @@ def entry_by_id(caller: Caller, public: str) -> Edit:
     return entry
 
 
-def selected(caller: Caller, path: str, by: list[str] | None, since: str | None, turn: int | None) -> Iterator[Edit]:
+def selected(
+    caller: Caller, path: str, by: list[str] | None, since: str | None, turn: int | None
+) -> Iterator[HistoryEntry]:
     """Gives the entries of these sessions, newest first. `by` has whole names."""
     first = first_id_since(caller, since)
     sessions = [None] if by is None else ["" if name == NO_SESSION else name for name in by]
@@ -79,7 +81,7 @@ def first_id_since(caller: Caller, since: str | None) -> int:
     return 0 if since is None else entry_by_id(caller, since).id
 
 
-async def work_in(caller: Caller, entries: Iterable[Edit]) -> list[Edit]:
+async def work_in(caller: Caller, entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
     """Those that stand, less the undos of others among them, which have come to nothing together."""
     entries = [entry async for entry in paced(entries)]
     ids, history = {entry.id for entry in entries}, caller.workspace.store.history
@@ -101,7 +103,7 @@ def doubtful_notes(caller: Caller, path: str, by: list[str] | None, since: str |
     return [messages.left_in_doubt(ids)] if ids else []
 
 
-def named(entry: Edit) -> str:
+def named(entry: HistoryEntry) -> str:
     return named_maker(entry.as_maker(0))
 
 

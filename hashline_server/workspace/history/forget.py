@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from hashline_server.core import messages
-from hashline_server.core.history.names import FileId, Span
+from hashline_server.core.history.names import FileId, NamePeriod
 from hashline_server.core.render.page import printable
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
@@ -32,12 +32,12 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
 
     loaded = list(filter(is_meant, workspace.documents))
     async with workspace.locked(loaded):
-        workspace.chronicle.close(lambda run: any(map(is_meant, run.latest)))
+        workspace.chronicle.close(lambda entry: any(map(is_meant, entry.latest)))
         rows, by_entry = _traces_of(store, spellings)
         for known in loaded:
             workspace.documents.drop(known)
             workspace.grammars.forget(known)
-        workspace.documents.forget_formers()
+        workspace.documents.forget_earlier_texts()
         _forget_surveyed_texts(workspace, spellings, is_meant)
         for name in [*spellings, *left]:
             store.journals.forget(name)
@@ -64,13 +64,13 @@ def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant:
     """Or a command that is running, which may be the one that forgets, would end by recording them."""
     chronicle = workspace.chronicle
     chronicle.forgotten_at |= dict.fromkeys(spellings, time.time())
-    for path in list(filter(is_meant, chronicle.first_sights)):
-        del chronicle.first_sights[path]
+    for path in list(filter(is_meant, chronicle.first_snapshots)):
+        del chronicle.first_snapshots[path]
     for survey in workspace.surveys.values():
         survey.forget(list(filter(is_meant, survey.held)))
 
 
-def _earlier_spans(store: Store, paths: list[str]) -> list[Span]:
+def _earlier_spans(store: Store, paths: list[str]) -> list[NamePeriod]:
     """Gives the names that files had before they were renamed to these paths, or into these folders."""
     names = store.changes.names()
     arrivals = [each for each in names.arrivals() if any(is_under(each.rename.destination, path) for path in paths)]
@@ -83,7 +83,7 @@ def _traces_of(store: Store, paths: list[str]) -> tuple[set[int], dict[int, set[
     That takes in the changes from when a file had another name, but not those of other files that have had that name.
     """
     rows, by_entry = set[int](), dict[int, set[str]]()
-    spans = [Span(name, 0, math.inf) for path in paths for name, _ in store.changes.last_places_under(path)]
+    spans = [NamePeriod(name, 0, math.inf) for path in paths for name, _ in store.changes.last_places_under(path)]
     for span in [*spans, *_earlier_spans(store, paths)]:
         for row, entry, shape in store.changes.entries_in(span):
             rows.add(row)

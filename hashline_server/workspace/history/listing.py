@@ -13,10 +13,10 @@ from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.store.entries import Edit
+from hashline_server.system.store.entries import HistoryEntry
 from hashline_server.workspace.files.disk_copies import near_names
 from hashline_server.workspace.history import selections
-from hashline_server.workspace.history.entries import as_recorded, catch_up, entry_by_id, selected
+from hashline_server.workspace.history.entries import as_recorded, entry_by_id, refresh_history, selected
 from hashline_server.workspace.history.woven import Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -28,7 +28,7 @@ MAX_LIMIT = 10_000
 async def history(caller: Caller, params: methods.History) -> Result[results.HistoryDetails]:
     path = as_recorded(caller, params.path) if params.path is not None else "/"
     limit = min(params.limit, MAX_LIMIT)
-    await catch_up(caller, path)
+    await refresh_history(caller, path)
     wanted = selected(caller, path, params.by, params.since, params.turn)
     found = [entry async for entry in paced(islice(wanted, limit + 1))]
     entries = found[:limit]
@@ -67,7 +67,7 @@ async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetai
     return Result(reply.text(), {**_details(entry, wiper), "files": files, "warnings": reply.warnings})
 
 
-async def _wipers_of(caller: Caller, entries: list[Edit]) -> dict[int, Maker]:
+async def _wipers_of(caller: Caller, entries: list[HistoryEntry]) -> dict[int, Maker]:
     """Gives, for each agent's entry of which nothing is left, the latest change that has wiped some of it out."""
     ids = {entry.id for entry in entries if entry.stands and entry.agent}
     selection, wipers = selections.of_entries(caller, ids), dict[int, list[Maker | None]]()
@@ -95,7 +95,7 @@ def _wipers_in(file: Woven, acts: list[Act]) -> dict[int, Maker]:
     return wipers
 
 
-def _cells(caller: Caller, entry: Edit, wiper: Maker | None) -> list[str]:
+def _cells(caller: Caller, entry: HistoryEntry, wiper: Maker | None) -> list[str]:
     when = datetime.fromtimestamp(entry.time).strftime("%Y-%m-%d %H:%M:%S")
     who = f"{entry.session} turn {entry.turn}" if entry.turn else entry.session or " or ".join(entry.candidates) or "-"
     how = f"{entry.kind}: {entry.program}" if entry.program else entry.kind
@@ -116,7 +116,7 @@ def _table(rows: list[list[str]]) -> list[str]:
     return ["  ".join([*map(str.ljust, row[:-1], widths), row[-1]]) for row in rows]
 
 
-def _details(entry: Edit, wiper: Maker | None) -> results.Entry:
+def _details(entry: HistoryEntry, wiper: Maker | None) -> results.Entry:
     return {
         "id": public_id(entry.id),
         "time": iso_time(entry.time),

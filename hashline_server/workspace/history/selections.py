@@ -13,7 +13,7 @@ from hashline_server.core.weave.work import covered_work
 from hashline_server.system.store.changes import Located
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.history.commits import Commits
-from hashline_server.workspace.history.entries import catch_up, entry_by_id
+from hashline_server.workspace.history.entries import entry_by_id, refresh_history
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
 
@@ -138,7 +138,7 @@ async def unreviewed(
 async def _files_to_review(caller: Caller, paths: list[str], by: list[str] | None) -> dict[Known, int]:
     """Gives each with the order of its last change to review. Files that were found settled are passed over."""
     for path in paths:
-        await catch_up(caller, path)
+        await refresh_history(caller, path)
     changes = caller.workspace.store.changes
     names, folders = changes.names(), caller.roots.folders if paths == ["/"] else paths
     settled = caller.workspace.heads.settled_in(caller.roots.__contains__)

@@ -21,7 +21,13 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.history import selections
-from hashline_server.workspace.history.entries import as_recorded, catch_up, doubtful_notes, is_readable, selected
+from hashline_server.workspace.history.entries import (
+    as_recorded,
+    doubtful_notes,
+    is_readable,
+    refresh_history,
+    selected,
+)
 from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.replies.reply import Reply
@@ -32,7 +38,7 @@ from hashline_server.workspace.workers import LINE_WORK, paced, work
 BlobsOf = Callable[[Sequence[str]], Awaitable[Mapping[str, Blob | None]]]
 
 
-class Draft(NamedTuple):
+class StagedWork(NamedTuple):
     """Some work on top of the index or of a commit. The paths are spelled as git has them."""
 
     old: Mapping[str, Blob | None]  # What that has of the `paths`.
@@ -78,10 +84,10 @@ def git_around(caller: Caller) -> Git:
     return Git(program, worktree, caller.environment.umask)
 
 
-async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: BlobsOf) -> Draft:
+async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: BlobsOf) -> StagedWork:
     """Stores the chosen work as blobs, on top of those that `blobs_of` gives. Raises Refusal, and what git does."""
     path = "/" if params.path is None else as_recorded(caller, params.path)
-    await catch_up(caller)
+    await refresh_history(caller)
     found = selected(caller, path, params.by, params.since, params.turn)
     entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]
     selection = await selections.of_authors(caller, {entry.id for entry in entries}, path).only_pending(caller)
@@ -95,7 +101,7 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
     unkept = [entry.not_kept for entry in entries if entry.not_kept and entry.stands]
     notes += [messages.not_staged(printable(what), "the history has no copy") for what in unkept]
     changed = {spelled[each]: content for each, content in index.new.items() if content != index.old.get(each)}
-    return Draft(
+    return StagedWork(
         blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)), index.hunks
     )
 

@@ -6,7 +6,7 @@ from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id
 from hashline_server.protocol import methods, results
 from hashline_server.system.store.agents import conversation_of
-from hashline_server.system.store.entries import Edit, Fate, Kind
+from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
 from hashline_server.workspace.history.authors import Authors
 from hashline_server.workspace.history.blame import blame
 from hashline_server.workspace.history.listing import history
@@ -56,17 +56,17 @@ def sessions_here(caller: Caller) -> list[str]:
     return sorted({session for root in caller.roots.folders for session in history.sessions(root)})
 
 
-async def writer_of(caller: Caller, path: str, line: int) -> Edit | None:
+async def writer_of(caller: Caller, path: str, line: int) -> HistoryEntry | None:
     """`line` counts from 0. Raises Refusal."""
     lines = (await blame(caller, methods.Blame(path, offset=line + 1, limit=1))).details["lines"]
     return _entry(caller, lines[0]["id"]) if lines else None
 
 
-def is_by_agent(entry: Edit) -> bool:
+def is_by_agent(entry: HistoryEntry) -> bool:
     return entry.session not in ("", messages.PERSON) and entry.kind is not Kind.GIT
 
 
-def role_of(caller: Caller, entry: Edit) -> Role:
+def role_of(caller: Caller, entry: HistoryEntry) -> Role:
     """An undo of an undo is a redo, and an undo of that is an undo again."""
     depth, undo = 0, entry if entry.is_undo else None
     while undo and undo.is_undo:
@@ -77,5 +77,5 @@ def role_of(caller: Caller, entry: Edit) -> Role:
     return "undo" if depth % 2 else "redo"
 
 
-def _entry(caller: Caller, public: str | None) -> Edit | None:
+def _entry(caller: Caller, public: str | None) -> HistoryEntry | None:
     return caller.workspace.store.history.edit(private_id(public) or 0) if public else None

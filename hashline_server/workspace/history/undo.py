@@ -20,17 +20,17 @@ from hashline_server.core.weave.work import layout_built_on, standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.store.entries import Edit, Kind
+from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
     as_recorded,
-    catch_up,
     doubtful_notes,
     entries_of,
     entry_by_id,
     named,
     named_maker,
+    refresh_history,
     selected,
     work_in,
 )
@@ -58,7 +58,7 @@ class Task:
     selection: Selection
     demand: Demand
     notes: list[str] = field(default_factory=list)
-    left: list[Edit] = field(default_factory=list)  # Shell commands' entries.
+    left: list[HistoryEntry] = field(default_factory=list)  # Shell commands' entries.
     # The rest is filled in as it goes.
     acts: dict[Weave, list[Act]] = field(default_factory=dict)
     files: dict[Weave, Woven] = field(default_factory=dict)
@@ -100,7 +100,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
                 caller.access.require_recorded(path, to_change=True)
                 paths[path] = None
     size = WORK_PER_ACT * sum(map(len, task.selection.entries_by_file.values()))
-    request = route.Request(
+    request = route.EditRequest(
         list(paths),
         partial(_plan, task),
         style,
@@ -113,7 +113,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
 
 async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
     if params.hunks:
-        await catch_up(caller)
+        await refresh_history(caller)
         return Task(selections.of_hunks(caller, params.hunks), demand)
     if params.by is not None:
         return await _task_for_agents(caller, params, demand)
@@ -126,7 +126,7 @@ async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Tas
 
 async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
     path = "/" if params.path is None else as_recorded(caller, params.path)
-    await catch_up(caller, path)
+    await refresh_history(caller, path)
     found = selected(caller, path, params.by, params.since, params.turn)
     entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]
     selection = selections.of_authors(caller, {entry.id for entry in entries}, path)
@@ -145,18 +145,18 @@ async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand)
     return Task(selection, demand, notes + doubtful_notes(caller, path, params.by, params.since), left)
 
 
-def _notes_of_what_was_not_kept(entries: list[Edit]) -> list[str]:
+def _notes_of_what_was_not_kept(entries: list[HistoryEntry]) -> list[str]:
     return [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
 
 
-async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[Edit]:
-    def pick() -> list[Edit]:
+async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[HistoryEntry]:
+    def pick() -> list[HistoryEntry]:
         ids = dict.fromkeys(params.ids or []) if params.id is None else [params.id]
         return [entry_by_id(caller, each) for each in ids] or [_latest_own_edit(caller, params.path or "")]
 
-    await catch_up(caller, only=[])
+    await refresh_history(caller, only=[])
     # Looking can add to an entry that is still open, so they are picked again.
-    await catch_up(caller, only={path for entry in pick() for path in entry.paths})
+    await refresh_history(caller, only={path for entry in pick() for path in entry.paths})
     for entry in (entries := pick()):
         if params.id is not None and params.path is not None and as_recorded(caller, params.path) not in entry.paths:
             raise messages.unknown_edit(public_id(entry.id))
@@ -165,7 +165,7 @@ async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[Edit]:
     return entries
 
 
-def _latest_own_edit(caller: Caller, sent_path: str) -> Edit:
+def _latest_own_edit(caller: Caller, sent_path: str) -> HistoryEntry:
     """A shell command's entry may have a person's saves, so it is taken only by its id."""
     caller.access.to_write(sent_path)
     path = as_recorded(caller, sent_path)

@@ -5,13 +5,13 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.history.names import FileId, Names, Span
+from hashline_server.core.history.names import FileId, NameHistory, NamePeriod
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.text.text import fingerprint_of
-from hashline_server.core.weave.change import Version
+from hashline_server.core.weave.change import FileState
 from hashline_server.core.weave.model import Weave
 from hashline_server.workspace.chronicle.judging import judge_layout
-from hashline_server.workspace.chronicle.renames import likeness_of
+from hashline_server.workspace.chronicle.renames import similarity_of
 from hashline_server.workspace.history.entries import is_readable
 from hashline_server.workspace.looks.noticing import snapshot_of
 from hashline_server.workspace.replies.opening import opened
@@ -24,12 +24,12 @@ class Known(NamedTuple):
     """A file of the history, with the names that it has had, latest first."""
 
     id: FileId
-    spans: tuple[Span, ...]
+    spans: tuple[NamePeriod, ...]
     earlier_holders: tuple[str | None, ...]  # For each name, what the file that had it before is called now.
     displacer: str | None  # The old name of a file that has taken this one's.
 
     @classmethod
-    def of(cls, names: Names, file: FileId) -> "Known":
+    def of(cls, names: NameHistory, file: FileId) -> "Known":
         spans = tuple(names.spans_of(file))
         holders = tuple(holder and holder.path for holder in map(names.earlier_holder, spans))
         return cls(file, spans, holders, names.displacer_of(file))
@@ -73,7 +73,7 @@ class Woven(NamedTuple):
         if (len(names) > 1 or is_displaced) and names and not self._has_had(texts[names[0]]):
             names = [name for name in names if not (is_displaced and name == known.path)]
             own = b"".join(self.weave.lines)
-            names.sort(key=lambda name: -likeness_of(texts[name], own))
+            names.sort(key=lambda name: -similarity_of(texts[name], own))
         return next(iter(names), None)
 
     def _has_had(self, raw: bytes) -> bool:
@@ -100,11 +100,11 @@ async def woven_of(caller: Caller, wanted: Sequence[Known], files: Mapping[str, 
     workspace, found = caller.workspace, []
     await judge_layout(workspace.chronicle, workspace.grammars, {path for known in wanted for path in known.paths})
     for known in wanted:
-        file, entry = files[known.path], workspace.documents.peek(known.path)
+        file, cached = files[known.path], workspace.documents.peek(known.path)
         file.require_known()
-        now, raw = (Version.of_file(file), file.raw) if known.id.is_current else (Version(), None)
+        now, raw = (FileState.of_file(file), file.raw) if known.id.is_current else (FileState(), None)
         if known.id.is_current and not file.is_loaded and file.form is Form.FILE:
-            now, raw = Version(Form.FILE, "too large to load", line_count=1), None
-        earlier = [snapshot_of(entry.copy)] if entry and file.in_buffer else []
+            now, raw = FileState(Form.FILE, "too large to load", line_count=1), None
+        earlier = [snapshot_of(cached.copy)] if cached and file.in_buffer else []
         found.append(Woven(known, file, await workspace.weaves.of(known.spans, now, raw, earlier)))
     return found

@@ -7,10 +7,10 @@ from hashline_server.core import messages
 from hashline_server.hosts import events
 from hashline_server.hosts.events import Agent, Answer, Event, Moment
 from hashline_server.hosts.host import Host
-from hashline_server.hosts.rules import Place, Rules
+from hashline_server.hosts.rules import CallSite, Rules
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import real_path
-from hashline_server.system.store.agents import State
+from hashline_server.system.store.agents import AgentState
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.agents.presence import begin_turn, worktree_around
@@ -18,18 +18,20 @@ from hashline_server.workspace.checks import asking
 from hashline_server.workspace.checks.telling import news_for
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.hooks import for_editors, own_tools, shared_tree, shell, shell_output
-from hashline_server.workspace.replies.delivering import accept_before
+from hashline_server.workspace.replies.accepting_offers import accept_before
 from hashline_server.workspace.sessions.deliveries import Call
 from hashline_server.workspace.sessions.instructions import KnownInstructions
 from hashline_server.workspace.state import Caller, Output, Workspace
 
-STATE_AFTER: dict[type[Event], State] = {events.Stop: State.WAITING, events.End: State.ENDED}
+STATE_AFTER: dict[type[Event], AgentState] = {events.Stop: AgentState.WAITING, events.End: AgentState.ENDED}
 
 
 class Hook:
     """`place` and `environment` are those of the hook's process."""
 
-    def __init__(self, workspace: Workspace, host: Host, agent: Agent, place: Place, environment: Environment) -> None:
+    def __init__(
+        self, workspace: Workspace, host: Host, agent: Agent, place: CallSite, environment: Environment
+    ) -> None:
         self._workspace, self._host, self._agent = workspace, host, agent
         self._place, self._environment = place, environment
         self._session = workspace.sessions.named(host.session_of(agent))
@@ -46,7 +48,7 @@ class Hook:
                 return Answer(context=self._introduction(is_exclusive))
             case events.OurCall(call_id):
                 return self._announce(call_id)
-            case events.Shown():
+            case events.LinesShown():
                 await own_tools.take_shown(await self._caller(), event)
                 self._note_loaded_instructions([event.path])
                 return await self._checked([])

@@ -4,10 +4,10 @@ It is brought into unsaved typing, and a syntax error that it made is shown unde
 """
 
 from hashline_server.core.identity import events
-from hashline_server.core.text.likeness import NO_FILE, likeness
+from hashline_server.core.text.editor_hashes import NO_FILE, lf_hash
 from hashline_server.core.text.text import Text
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.looks.findings import UncheckedChange, blame_for_new_faults
+from hashline_server.workspace.looks.editor_diagnostics import UncheckedChange, record_new_breakages
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import paced
 
@@ -20,10 +20,10 @@ async def take_agents_changes(workspace: Workspace, session: str, made: list[Obs
         if after is None or not workspace.documents.peek(path):
             continue
         async with workspace.locked([path], session, is_use=False):
-            if entry := workspace.documents.peek(path):
-                document, reached = entry.document, likeness(after.data)
-                document.record(events.MadeByAgent(likeness(before.data) if before else NO_FILE, reached))
+            if cached := workspace.documents.peek(path):
+                document, reached = cached.document, lf_hash(after.data)
+                document.record(events.MadeByAgent(lf_hash(before.data) if before else NO_FILE, reached))
                 workspace.buffers.note_agents_change(path, reached)
-                moment = document.state.seed, document.lineage.clock
+                moment = document.state.seed, document.lineage.version
                 unchecked.append(UncheckedChange(path, before or Text(b""), after, document.text, moment))
-    blame_for_new_faults(workspace, session, unchecked)
+    record_new_breakages(workspace, session, unchecked)

@@ -10,12 +10,12 @@ from hashline_server.core.authorship.explaining import explained
 from hashline_server.core.identity import events
 from hashline_server.core.identity.diff import gaps_between, survivors
 from hashline_server.core.identity.document import Document
-from hashline_server.core.planning.evidence import accept_what_was_read, claim_of
+from hashline_server.core.planning.evidence import accept_what_was_read, op_key_of
 from hashline_server.core.planning.file import File
 from hashline_server.core.requests.lowering import write_batch
-from hashline_server.core.text.likeness import likeness
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text
-from hashline_server.hosts.events import Change, Editing, Shown
+from hashline_server.hosts.events import Editing, LinesShown, ToolEdit
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
 from hashline_server.system.store.entries import Kind
@@ -29,7 +29,7 @@ from hashline_server.workspace.state import Caller
 MAX_SHOWN_FILE_BYTES = 8 * 2**20  # Following a larger one would hold up the host, for a file that none writes whole.
 
 
-async def take_shown(caller: Caller, shown: Shown) -> None:
+async def take_shown(caller: Caller, shown: LinesShown) -> None:
     """Only the lines that still are as they were shown count."""
     if not (path := _real_path(caller, shown.path)) or _is_huge(path):
         return
@@ -88,7 +88,7 @@ async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
             before, document = caller.session.before_own_edit.pop(path, None), files[path].document
             if not files[path].has_rows:
                 continue
-            if change.content is not None and likeness(_encoded(change.content)) == likeness(document.text.data):
+            if change.content is not None and lf_hash(_encoded(change.content)) == lf_hash(document.text.data):
                 count_as_seen(caller, document, [True] * document.text.line_count)
             elif before:
                 count_as_seen(caller, document, _known_after(*before, document.text, change))
@@ -115,7 +115,7 @@ def _make_known(caller: Caller, file: File) -> None:
     documents = caller.workspace.documents
     document = (documents.peek(file.path) or documents.add(file.path, file.document)).document
     if not document.is_known:
-        document.record(events.Accounted(document.state.accounted or events.MISSING, held=document.anchor(0, 1)))
+        document.record(events.Accounted(document.state.accounted or events.MISSING, reserved=document.anchor(0, 1)))
 
 
 def _id_of(editing: Editing) -> str:
@@ -124,17 +124,17 @@ def _id_of(editing: Editing) -> str:
 
 def _require_seen(caller: Caller, file: File, content: str) -> None:
     document, session = file.document, caller.session
-    if likeness(_encoded(content)) == likeness(document.text.data):
+    if lf_hash(_encoded(content)) == lf_hash(document.text.data):
         return
     ops = write_batch(methods.Write(file.path, "")).ops
     accept_what_was_read(document, session.name, ops, None, session.deliveries.uncounted())
-    if unseen := document.served(session.name).unfamiliar_anywhere(document.anchors, glimpse_will_do=True):
+    if unseen := document.served(session.name).unfamiliar_anywhere(document.anchors, allow_partly_seen=True):
         excerpt = Excerpt(file.path, range(document.text.line_count), unseen)
-        raise messages.overwrites_unseen(file.name, excerpt, claim_of(ops[0]))
+        raise messages.overwrites_unseen(file.name, excerpt, op_key_of(ops[0]))
     session.require_no_siblings_edit(file.path, file.name, document)
 
 
-def _known_after(old: Text, unseen: list[range], new: Text, change: Change) -> list[bool]:
+def _known_after(old: Text, unseen: list[range], new: Text, change: ToolEdit) -> list[bool]:
     """For each new line: whether the session knew it before, or has just written it."""
     gaps = gaps_between(old, new)
     own = explained(gaps, old, new, _encoded(change.quoted or change.content or ""))
@@ -168,12 +168,12 @@ def _is_unsaved(caller: Caller, file: File) -> bool:
         return any(buffer.is_unsaved or buffer.has_unknown_changes for buffer in buffers)
     # A secret's buffer is never compared with its file.
     with suppress(OSError):
-        on_disk = likeness(caller.workspace.disk.read(file.path) or b"") if buffers else None
-        return any(buffer.said_dirty is not False and likeness(buffer.text.data) != on_disk for buffer in buffers)
+        on_disk = lf_hash(caller.workspace.disk.read(file.path) or b"") if buffers else None
+        return any(buffer.said_dirty is not False and lf_hash(buffer.text.data) != on_disk for buffer in buffers)
     return False
 
 
-def _by_real_path(caller: Caller, editing: Editing) -> dict[str, Change]:
+def _by_real_path(caller: Caller, editing: Editing) -> dict[str, ToolEdit]:
     return {path: change for change in editing.changes if (path := _real_path(caller, change.path))}
 
 

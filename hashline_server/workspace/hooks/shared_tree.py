@@ -13,14 +13,14 @@ from typing import Self
 
 from hashline_server.core import messages
 from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in
-from hashline_server.core.git_commands.effects import JUDGES, Changes, Effect, Switching, effects_of
+from hashline_server.core.git_commands.effects import JUDGES, Effect, Switching, Uncommitted, effects_of
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.hosts import UNNAMED_SHELL
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.git import Git
 from hashline_server.system.programs import Failed
-from hashline_server.system.store.agents import Presence, State, conversation_of
+from hashline_server.system.store.agents import AgentState, Presence, conversation_of
 from hashline_server.workspace.agents.choosing import standing_in
 from hashline_server.workspace.agents.pending import Work, pending_work, shares_in_index
 from hashline_server.workspace.state import Caller
@@ -109,29 +109,29 @@ class _Tree:
             return messages.would_take_work(effect.harm, self._files_by_agent(harmed), self._own_work())
         return None
 
-    async def _changes_holding(self, work: Work, changed: dict[str, Changes]) -> Changes:
+    async def _changes_holding(self, work: Work, changed: dict[str, Uncommitted]) -> Uncommitted:
         """Gives those of its file's changes that hold some of this work."""
-        changes = reduce(or_, (changed.get(path, Changes.NONE) for path in work.file.paths))
-        if Changes.TRACKED not in changes:
+        changes = reduce(or_, (changed.get(path, Uncommitted.NONE) for path in work.file.paths))
+        if Uncommitted.TRACKED not in changes:
             return changes
         shares = await shares_in_index(self._caller, self._git, work)
         return reduce(
             or_,
-            (Changes.STAGED if is_staged else Changes.UNSTAGED for is_staged in shares),
-            changes & Changes.UNTRACKED,
+            (Uncommitted.STAGED if is_staged else Uncommitted.UNSTAGED for is_staged in shares),
+            changes & Uncommitted.UNTRACKED,
         )
 
     def _own_work(self) -> messages.OwnWork:
         me = conversation_of(self._caller.session.name)
         files = {each.file for each in self._work if each.agent == me}
         paths = {path for file in files for path in file.paths if path in self._all_changed}
-        untracked = [path for path in paths if Changes.UNTRACKED in self._all_changed[path]]
+        untracked = [path for path in paths if Uncommitted.UNTRACKED in self._all_changed[path]]
         are_shared = any(each.file in files for each in self._work if each.agent != me)
         return messages.OwnWork(me, self._names(paths), self._names(untracked), are_shared)
 
     async def _objection_to_switch(self, call: GitCall, switching: Switching) -> str | None:
         """An agent that waits for its next prompt, and has nothing pending, is none the worse for a switch."""
-        here = (State.WORKING, self._git.worktree)
+        here = (AgentState.WORKING, self._git.worktree)
         at_work = {name: list[str]() for name, each in self._others.items() if (each.state, each.worktree) == here}
         if not (agents := at_work | self._files_by_agent(self._theirs)):
             return None
@@ -142,13 +142,13 @@ class _Tree:
             return None
         return messages.would_switch_branch(agents)
 
-    async def _changed(self, folder: str, pathspecs: list[str]) -> dict[str, Changes]:
+    async def _changed(self, folder: str, pathspecs: list[str]) -> dict[str, Uncommitted]:
         """Gives the files that these pathspecs match, each with the kinds of change that it has."""
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        changed: dict[str, Changes] = {}
+        changed: dict[str, Uncommitted] = {}
         for row in (await self._in(folder, "status", *flags, "--", *pathspecs)).split("\0")[:-1]:
             path = f"{self._git.worktree}/{row[3:]}"
-            changed[path] = changed.get(path, Changes.NONE) | _changes_in(row)
+            changed[path] = changed.get(path, Uncommitted.NONE) | _changes_in(row)
         return changed
 
     async def _in(self, folder: str, *words: str) -> str:
@@ -162,7 +162,9 @@ class _Tree:
         return sorted(printable(os.path.relpath(path, self._folder)) for path in paths)
 
 
-def _changes_in(row: str) -> Changes:
+def _changes_in(row: str) -> Uncommitted:
     if row.startswith("??"):
-        return Changes.UNTRACKED
-    return (Changes.NONE if row[0] == " " else Changes.STAGED) | (Changes.NONE if row[1] == " " else Changes.UNSTAGED)
+        return Uncommitted.UNTRACKED
+    return (Uncommitted.NONE if row[0] == " " else Uncommitted.STAGED) | (
+        Uncommitted.NONE if row[1] == " " else Uncommitted.UNSTAGED
+    )

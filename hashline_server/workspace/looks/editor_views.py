@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Literal
 
 from hashline_server.core.identity.document import Document
-from hashline_server.core.text.digests import digested
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.editors.buffer import Buffer
@@ -26,8 +26,8 @@ async def document_of(workspace: Workspace, buffer: Buffer) -> AsyncIterator[Doc
             except Refusal:
                 break
             if not buffer.keystrokes:
-                entry = workspace.documents.peek(buffer.path)
-                is_on_disk = entry is not None and entry.copy is not None
+                cached = workspace.documents.peek(buffer.path)
+                is_on_disk = cached is not None and cached.copy is not None
                 document = file.document if buffer.is_open and buffer.in_step_at and is_on_disk else None
                 break
         yield document
@@ -37,7 +37,7 @@ def is_typed(buffer: Buffer, document: Document, line: int) -> bool:
     """Whether the person wrote a line, and has not yet saved it. The history has no entry for that."""
     step = document.lineage.last_change(line)
     is_by_hand = buffer.is_unsaved and step is not None and not step.author
-    return is_by_hand and digested(Text(document.text.line(line))).data not in buffer.base.digest().lines()
+    return is_by_hand and hash_lines(Text(document.text.line(line))).data not in buffer.base.line_hashes().lines()
 
 
 async def meet(workspace: Workspace, buffer: Buffer) -> None:

@@ -16,7 +16,7 @@ async def refuse_fresh_secret(workspace: Workspace, guard: Guard, path: str, nam
     commands = workspace.chronicle.claims.covering(path, guard.worktree_of(os.path.dirname(path)))
     commands = frozenset(each for each in commands if copy.changed_at >= each.began_at - CLOCK_SLACK_SECONDS)
     samples = {sample for command in commands for source, sample in command.secrets.items() if source != path}
-    known = entry.document.text.data if (entry := workspace.documents.peek(path)) else b""
+    known = cached.document.text.data if (cached := workspace.documents.peek(path)) else b""
     if not samples:
         return
     if await work(len(copy.raw), brings_a_secret, known, copy.raw, samples):

@@ -5,11 +5,11 @@ import time
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.history.names import FileId
 from hashline_server.core.planning.file import Form
-from hashline_server.core.text.digests import digested
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
-from hashline_server.core.weave.change import Change, Version
+from hashline_server.core.weave.change import Change, FileState
 from hashline_server.core.weave.texts import text_of
-from hashline_server.system.store.entries import Edit, Fate, Kind
+from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
 from hashline_server.workspace.files.documents import Unsaved
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
@@ -27,12 +27,12 @@ async def replayed_from(
     return found if found.version.fingerprint == fingerprint else None
 
 
-async def record_shape(workspace: Workspace, path: str, fingerprint: str, digest: Text, after: Snapshot) -> None:
-    """Records which lines have changed, where the store has only a digest of the last text, as of an ignored file."""
+async def record_shape(workspace: Workspace, path: str, fingerprint: str, line_hashes: Text, after: Snapshot) -> None:
+    """Records which lines changed, where the store has only the last text's line hashes, as of an ignored file."""
     if after.text and after.text.data:
-        old, new = digest.lines(), digested(after.text).lines()
-        splices = await work(len(digest.data) * LINE_WORK, splices_of_lines, old, new)
-        before = Version(Form.FILE, fingerprint, len(old), is_text=True)
+        old, new = line_hashes.lines(), hash_lines(after.text).lines()
+        splices = await work(len(line_hashes.data) * LINE_WORK, splices_of_lines, old, new)
+        before = FileState(Form.FILE, fingerprint, len(old), is_text=True)
         _note_unlisted(workspace, Change(path, before, after.version, splices=splices).shape())
 
 
@@ -66,5 +66,5 @@ def _note_unlisted(workspace: Workspace, change: Change) -> None:
     change.order = history.new_id()
     workspace.chronicle.note_edit([change.path], [])
     history.note(
-        Edit(change.order, time.time(), "", [change.path], 0, 0, fate=Fate.ABSENT, kind=Kind.OUTSIDE), [change]
+        HistoryEntry(change.order, time.time(), "", [change.path], 0, 0, fate=Fate.ABSENT, kind=Kind.OUTSIDE), [change]
     )

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.identity import events, outside
-from hashline_server.core.identity.anchors import Shift
+from hashline_server.core.identity.anchors import AnchorSplice
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
-from hashline_server.core.text.likeness import NO_FILE, likeness
+from hashline_server.core.text.editor_hashes import NO_FILE, lf_hash
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
@@ -21,7 +21,7 @@ from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
-from hashline_server.workspace.editors import bases, catching_up
+from hashline_server.workspace.editors import bases, disk_merge
 from hashline_server.workspace.editors.buffer import Base, Buffer
 from hashline_server.workspace.files.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
 from hashline_server.workspace.files.documents import new_document
@@ -39,7 +39,7 @@ class Typing(NamedTuple):
 
     in_step_at: tuple[int, int] | None
     text: Text
-    keystrokes: list[list[Shift]]
+    keystrokes: list[list[AnchorSplice]]
     was_saved: bool
 
 
@@ -50,25 +50,25 @@ async def look(
     name = roots.name_of(path) if roots else path
     guard.require_readable(path, name)
     workspace.recovery.require_settled(path, name)
-    entry = workspace.documents.get(path)
-    named_encoding = encoding or (entry.document.state.encoding if entry else None)
+    cached = workspace.documents.get(path)
+    named_encoding = encoding or (cached.document.state.encoding if cached else None)
     try:
-        copy = await _disk_copy(workspace, path, name, named_encoding, entry.copy if entry else None)
+        copy = await _disk_copy(workspace, path, name, named_encoding, cached.copy if cached else None)
     except Refusal:
-        if entry and (
+        if cached and (
             os.path.isdir(path) or os.path.islink(path)
         ):  # It has taken the place of the file, which is gone.
             await Notice(workspace, guard, path, None).take()
-            entry.copy = None
+            cached.copy = None
         raise
     if copy:
         guard.require_no_key(path, name, copy.raw)
-        if workspace.chronicle.claims and not (entry and entry.copy is copy):
+        if workspace.chronicle.claims and not (cached and cached.copy is copy):
             await refuse_fresh_secret(workspace, guard, path, name, copy)
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
 
-    if entry and entry.copy and copy and copy.likeness != entry.copy.likeness:
+    if cached and cached.copy and copy and copy.lf_hash != cached.copy.lf_hash:
         _note_unreported_saves(workspace, path, copy)
 
     notice = Notice(workspace, guard, path, copy)
@@ -79,12 +79,12 @@ async def look(
             break
         file = await _bring_up(workspace, path, name, copy)
 
-    if entry := workspace.documents.peek(path):
-        entry.copy = copy if copy and copy.text else None
+    if cached := workspace.documents.peek(path):
+        cached.copy = copy if copy and copy.text else None
         if file.exists and not file.obstacle and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))
             workspace.store.journals.note_named_encoding(path)
-        workspace.sessions.tell_of_losses(path, entry.document)
+        workspace.sessions.tell_of_losses(path, cached.document)
     if not file.obstacle:
         workspace.fates.judge(path, file.document.text if file.exists else NOTHING_ON_DISK.text, file.in_buffer)
     if roots:
@@ -122,7 +122,7 @@ async def _disk_copy(
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:
     """The disk may have a buffer's text before the editor has told of the save."""
     for buffer in workspace.buffers.of(path):
-        if (buffer.is_unsaved or buffer.said_dirty) and likeness(buffer.text.data) == changed.likeness:
+        if (buffer.is_unsaved or buffer.said_dirty) and lf_hash(buffer.text.data) == changed.lf_hash:
             workspace.buffers.note_written(buffer)
             workspace.fates.note_holder(path, buffer.text)
 
@@ -141,18 +141,18 @@ async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy |
     # Taken now, as the editor may send more while a large file is being compared.
     in_step = _in_step(buffers, truth, copy) if text else []
 
-    if entry := workspace.documents.peek(path):
-        await _follow(workspace, path, entry.document, text, typing)
+    if cached := workspace.documents.peek(path):
+        await _follow(workspace, path, cached.document, text, typing)
     elif text:
-        entry = workspace.documents.add(path, new_document(text))
-    document = entry.document if entry else new_document(Text(b""))
-    document.note_on_disk(copy.likeness if copy else NO_FILE, by_edit=False)
+        cached = workspace.documents.add(path, new_document(text))
+    document = cached.document if cached else new_document(Text(b""))
+    document.note_on_disk(copy.lf_hash if copy else NO_FILE, by_edit=False)
     if text and text.ending == b"\r":
         workspace.documents.with_lone_cr.add(path)
     for buffer in buffers:
         if buffer in in_step and buffer.in_step_at is None:
             buffer.editor.refresh_anchors()  # It may have asked while it was reloading, and been given none.
-        buffer.in_step_at = (document.state.seed, document.lineage.clock) if buffer in in_step else None
+        buffer.in_step_at = (document.state.seed, document.lineage.version) if buffer in in_step else None
 
     file = File(path, name, document, raw, obstacle=obstacle, in_buffer=truth is not None, typed_until=typed_until)
     if copy and not truth:
@@ -168,15 +168,15 @@ async def _align_buffers(workspace: Workspace, file: File, copy: DiskCopy | None
     if newcomers := [buffer for buffer in buffers if not buffer.disk_versions]:
         stored = workspace.store.journals.bases(file.path)
         for buffer in newcomers:
-            twins = (each for each in buffers if each.disk_versions and each.text.data == buffer.text.data)
-            if (twin := next(twins, None)) and buffer.said_dirty is not False:
-                buffer.rest_on(twin.base, twin.disk_versions[1:])
+            duplicates = (each for each in buffers if each.disk_versions and each.text.data == buffer.text.data)
+            if (duplicate := next(duplicates, None)) and buffer.said_dirty is not False:
+                buffer.rest_on(duplicate.base, duplicate.disk_versions[1:])
             else:
-                bases.place(buffer, disk, copy.skeleton if copy else None, file.document, stored)
+                bases.place(buffer, disk, copy.ascii_hash if copy else None, file.document, stored)
         return True
-    behind = [buffer for buffer in buffers if catching_up.can_catch_up(buffer, disk, file.document)]
+    behind = [buffer for buffer in buffers if disk_merge.can_merge_disk_changes(buffer, disk, file.document)]
     for buffer in behind:
-        await catching_up.catch_up(buffer, disk)
+        await disk_merge.merge_disk_changes(buffer, disk)
     return bool(behind)
 
 
@@ -185,7 +185,7 @@ def _buffers_over(workspace: Workspace, path: str, copy: DiskCopy | None) -> lis
 
 
 def _as_base(copy: DiskCopy | None) -> Base:
-    return Base(copy.likeness, copy.text) if copy and copy.text else NOTHING_ON_DISK
+    return Base(copy.lf_hash, copy.text) if copy and copy.text else NOTHING_ON_DISK
 
 
 def _weigh(buffers: list[Buffer], copy: DiskCopy | None) -> tuple[Buffer | None, list[Typing]]:
@@ -193,7 +193,7 @@ def _weigh(buffers: list[Buffer], copy: DiskCopy | None) -> tuple[Buffer | None,
     typing = []
     for buffer in buffers:
         was_unsaved = buffer.is_unsaved
-        buffer.compare(_as_base(copy), copy.skeleton if copy else None)
+        buffer.compare(_as_base(copy), copy.ascii_hash if copy else None)
         if buffer.keystrokes:
             typing.append(Typing(buffer.in_step_at, buffer.text, buffer.keystrokes, not was_unsaved))
         buffer.keystrokes = []
@@ -212,9 +212,9 @@ def _in_step(buffers: list[Buffer], truth: Buffer | None, copy: DiskCopy | None)
 async def _follow(workspace: Workspace, path: str, document: Document, text: Text | None, typing: list[Typing]) -> None:
     if text is document.text:
         return
-    clock = document.lineage.clock
+    version = document.lineage.version
     for in_step_at, typed, keystrokes, was_saved in typing:
-        if in_step_at == (document.state.seed, document.lineage.clock):
+        if in_step_at == (document.state.seed, document.lineage.version):
             outside.retype(document, typed, keystrokes, was_saved)
     stored = None
     if not document.has_text and not (text and document.recognise(text)):
@@ -230,5 +230,5 @@ async def _follow(workspace: Workspace, path: str, document: Document, text: Tex
             await work(size, outside.follow_stored, document, *stored, text)
         else:
             await work(size, outside.follow, document, text)
-        if document.lineage.clock != clock:
+        if document.lineage.version != version:
             workspace.buffers.refresh_anchors(path)

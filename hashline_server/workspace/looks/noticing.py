@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from hashline_server.core.authorship.snapshots import Snapshot, loses_work
 from hashline_server.core.identity.anchors import ANCHORED, NONE
-from hashline_server.core.identity.document import Document, Version
+from hashline_server.core.identity.document import Document, VersionedText
 from hashline_server.core.identity.events import MISSING, Accounted
 from hashline_server.core.planning.file import Attributes
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.encoding import Encoding
-from hashline_server.core.text.likeness import likeness
 from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.system.git import head_moved_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Circumstances
-from hashline_server.workspace.chronicle.observed import Observed, Sight
+from hashline_server.workspace.chronicle.observed import Observed, TimedSnapshot
 from hashline_server.workspace.files.disk_copies import DiskCopy
-from hashline_server.workspace.files.documents import Entry
+from hashline_server.workspace.files.documents import CachedDocument
 from hashline_server.workspace.looks import last_texts
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
@@ -34,82 +34,84 @@ class Notice:
         self._workspace, self._guard, self._path, self._copy = workspace, guard, path, copy
         self._fingerprint = copy.fingerprint if copy else MISSING
         self._before: Snapshot | None = None
-        self._stored: tuple[Version, bool] | None = None
-        self._last_likeness = ""
-        self._disk_clock = 0
+        self._stored: tuple[VersionedText, bool] | None = None
+        self._last_lf_hash = ""
+        self._disk_version = 0
         self._is_followed = self._has_changed = False
-        if entry := workspace.documents.peek(path):
-            document, known = entry.document, entry.copy
+        if cached := workspace.documents.peek(path):
+            document, known = cached.document, cached.copy
             if known and document.text is known.text:
-                known.anchored = document.anchors, document.lineage.clock
+                known.anchored = document.anchors, document.lineage.version
             self._is_followed = document.is_known or known is not None
             self._has_changed = document.state.accounted != self._fingerprint
             if self._has_changed and self._is_followed:
-                self._disk_clock = known.anchored[1] if known and known.anchored else document.lineage.clock
-                self._before = self._last_accounted(entry)
-                self._last_likeness = document.state.on_disk[-1][0] if document.state.on_disk else ""
+                self._disk_version = known.anchored[1] if known and known.anchored else document.lineage.version
+                self._before = self._last_accounted(cached)
+                self._last_lf_hash = document.state.on_disk[-1][0] if document.state.on_disk else ""
 
     async def take(self) -> None:
-        chronicle, path, entry = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
+        chronicle, path, cached = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
         if self._is_followed and not self._has_changed:
-            on_disk = self._copy.likeness if self._copy and self._copy.text else None
-            if entry and entry.unsaved and likeness(entry.unsaved.text.data) == on_disk:
+            on_disk = self._copy.lf_hash if self._copy and self._copy.text else None
+            if cached and cached.unsaved and lf_hash(cached.unsaved.text.data) == on_disk:
                 # An agent has taken back the typing, so no save will come.
-                unsaved, entry.unsaved = entry.unsaved, None
+                unsaved, cached.unsaved = cached.unsaved, None
                 await last_texts.before_a_save(self._workspace, path, unsaved, None, snapshot_of(self._copy))
             return
         is_claimed = chronicle.claims and chronicle.claims.covering(
             path, self._guard.worktree_of(os.path.dirname(path))
         )
-        if entry and self._is_followed and (entry.document.is_known or is_claimed):
-            await self._record(entry)
+        if cached and self._is_followed and (cached.document.is_known or is_claimed):
+            await self._record(cached)
         elif is_claimed:
-            sight = self._sight_of(entry)
-            chronicle.first_sights.setdefault(path, sight._replace(order=self._workspace.store.history.new_id()))
-        if entry and entry.document.state.accounted != self._fingerprint:
-            entry.document.record(Accounted(self._fingerprint))
+            timed = self._timed_snapshot_of(cached)
+            chronicle.first_snapshots.setdefault(path, timed._replace(order=self._workspace.store.history.new_id()))
+        if cached and cached.document.state.accounted != self._fingerprint:
+            cached.document.record(Accounted(self._fingerprint))
 
-    async def _record(self, entry: Entry) -> None:
-        document, before, sight = entry.document, self._before, self._sight_of(entry)
-        workspace, path, after, fingerprint = self._workspace, self._path, sight.snapshot, document.state.accounted
+    async def _record(self, cached: CachedDocument) -> None:
+        document, before, timed = cached.document, self._before, self._timed_snapshot_of(cached)
+        workspace, path, after, fingerprint = self._workspace, self._path, timed.snapshot, document.state.accounted
         if not fingerprint:
             return  # The history has never had a text of it.
         before = before or await self._recovered(fingerprint, after)
-        if (unsaved := entry.unsaved) and after.text:
-            entry.unsaved = None
+        if (unsaved := cached.unsaved) and after.text:
+            cached.unsaved = None
             before = await last_texts.before_a_save(workspace, path, unsaved, before, after)
         if before and before.raw == after.raw:
             return
-        change = await observe(self._workspace, self._guard, self._path, before, sight)
-        entry.credits[range(self._disk_clock + 1, document.lineage.clock + 1)] = change.credit
-        if len(entry.credits) > MAX_CREDITS:
-            del entry.credits[next(iter(entry.credits))]
+        change = await observe(self._workspace, self._guard, self._path, before, timed)
+        cached.credits[range(self._disk_version + 1, document.lineage.version + 1)] = change.credit
+        if len(cached.credits) > MAX_CREDITS:
+            del cached.credits[next(iter(cached.credits))]
 
     async def _recovered(self, fingerprint: str, after: Snapshot) -> Snapshot | None:
         """Gives the disk's last text where the store has no copy of it. Failing that, it records the change's shape."""
         workspace, path = self._workspace, self._path
-        digests = [
-            Text(base.digest) for base in workspace.store.journals.bases(path) if base.likeness == self._last_likeness
+        hashed_texts = [
+            Text(base.line_hashes)
+            for base in workspace.store.journals.bases(path)
+            if base.lf_hash == self._last_lf_hash
         ]
         if self._stored:
-            (stored, _), is_digest = self._stored
-            if is_digest:
-                digests.append(stored)
+            (stored, _), is_hashed = self._stored
+            if is_hashed:
+                hashed_texts.append(stored)
             elif before := await last_texts.replayed_from(workspace, path, fingerprint, stored, after):
                 return before
-        if digests:
-            await last_texts.record_shape(workspace, path, fingerprint, digests[0], after)
+        if hashed_texts:
+            await last_texts.record_shape(workspace, path, fingerprint, hashed_texts[0], after)
         return None
 
-    def _sight_of(self, entry: Entry | None) -> Sight:
+    def _timed_snapshot_of(self, cached: CachedDocument | None) -> TimedSnapshot:
         copy, now = self._copy, time.time()
-        sight = Sight(snapshot_of(copy), min(copy.changed_at, now) if copy else now)
-        if entry and copy and entry.document.text is copy.text:
-            return sight._replace(generation=entry.document.generation)
-        return sight
+        timed = TimedSnapshot(snapshot_of(copy), min(copy.changed_at, now) if copy else now)
+        if cached and copy and cached.document.text is copy.text:
+            return timed._replace(generation=cached.document.generation)
+        return timed
 
-    def _last_accounted(self, entry: Entry) -> Snapshot | None:
-        document, known = entry.document, entry.copy
+    def _last_accounted(self, cached: CachedDocument) -> Snapshot | None:
+        document, known = cached.document, cached.copy
         if document.state.accounted == MISSING:
             return Snapshot(None)
         if known and known.fingerprint == document.state.accounted:
@@ -127,18 +129,20 @@ class Notice:
         return None
 
 
-async def observe(workspace: Workspace, guard: Guard, path: str, before: Snapshot | None, sight: Sight) -> Observed:
+async def observe(
+    workspace: Workspace, guard: Guard, path: str, before: Snapshot | None, timed: TimedSnapshot
+) -> Observed:
     """The path's lock must be held. `before` is None if it is not known."""
-    chronicle, entry, after, when = workspace.chronicle, workspace.documents.peek(path), sight.snapshot, sight.time
-    document = entry.document if entry and entry.document.has_text else None
+    chronicle, cached, after, when = workspace.chronicle, workspace.documents.peek(path), timed.snapshot, timed.time
+    document = cached.document if cached and cached.document.has_text else None
     private = why_private(guard if after.raw is not None else _guard_before_commands(workspace, guard, path), path)
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):
         circumstances = circumstances._replace(suspects=frozenset(), program=EDITOR)
     name, not_kept = path[len(circumstances.top) :].lstrip("/"), private or ("" if before else states.UNKNOWN_BEFORE)
-    order = sight.order or workspace.store.history.new_id()
+    order = timed.order or workspace.store.history.new_id()
     alone = Observed(
-        path, name, before or Snapshot(None), after, when, order, not_kept, sight.generation, before is not None
+        path, name, before or Snapshot(None), after, when, order, not_kept, timed.generation, before is not None
     )
 
     joined, absorbed = alone, list[Observed]()
@@ -196,7 +200,7 @@ def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) 
 def follow_from_now_on(document: Document) -> None:
     """Makes a file's changes go into the history, though no agent has read it."""
     if not document.is_known:
-        document.record(Accounted(document.state.accounted, held=document.anchor(0, 1)))
+        document.record(Accounted(document.state.accounted, reserved=document.anchor(0, 1)))
 
 
 def _describe(change: Observed, document: Document | None) -> None:
@@ -211,6 +215,6 @@ def snapshot_of(copy: DiskCopy | None) -> Snapshot:
 
 def _held(document: Document, anchors: str) -> str:
     """Any other may go to another line once its own has died."""
-    loose = set("".join(ANCHORED.findall(anchors))).difference(document.state.held)
+    loose = set("".join(ANCHORED.findall(anchors))).difference(document.state.reserved)
     blanks = dict.fromkeys(map(ord, loose), NONE)
     return ANCHORED.sub(lambda run: run[0].translate(blanks), anchors) if loose else anchors

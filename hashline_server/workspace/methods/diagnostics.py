@@ -6,8 +6,8 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.workspace.checks.whole_file import examine
-from hashline_server.workspace.editors.notices import Finding
-from hashline_server.workspace.looks.findings import faults_in
+from hashline_server.workspace.editors.notices import EditorDiagnostic
+from hashline_server.workspace.looks.editor_diagnostics import faults_in
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -23,10 +23,10 @@ async def diagnostics(caller: Caller, params: methods.Diagnostics) -> Result[res
         file = files[path]
         document = file.require_text()
         buffers = caller.workspace.buffers.of(path)
-        foreign = [finding for buffer in buffers if buffer.in_step_at for finding in buffer.findings]
+        foreign = [finding for buffer in buffers if buffer.in_step_at for finding in buffer.diagnostics]
         faults = await faults_in(caller.workspace, file)
-        found = [Finding(fault.lines, "error", fault.message, code=Code.W_SYNTAX) for fault in faults or []]
-        found += examined.findings(document.text, with_syntax=not faults)
+        found = [EditorDiagnostic(fault.lines, "error", fault.message, code=Code.W_SYNTAX) for fault in faults or []]
+        found += examined.diagnostics(document.text, with_syntax=not faults)
         reply = Reply(caller, numbered)
         reply.warn_of(file)
         lookers = [*(["the syntax check"] if faults is not None else []), *examined.by_server]
@@ -59,7 +59,7 @@ async def diagnostics(caller: Caller, params: methods.Diagnostics) -> Result[res
         return Result(reply.text(), {"path": path, "diagnostics": details, "warnings": reply.warnings})
 
 
-def _details(finding: Finding, lines: range, anchor: str | None) -> results.Diagnostic:
+def _details(finding: EditorDiagnostic, lines: range, anchor: str | None) -> results.Diagnostic:
     return {
         "line": lines.start + 1,
         "endLine": lines.stop,

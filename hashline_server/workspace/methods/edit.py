@@ -11,10 +11,10 @@ from hashline_server.core import messages
 from hashline_server.core.planning.addresses import anchor_in
 from hashline_server.core.planning.evidence import accept_what_was_read
 from hashline_server.core.planning.file import File
+from hashline_server.core.planning.mistakes import first_rows_in
 from hashline_server.core.planning.noop_guard import REFUSED_AT
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.planning.planner import Planner
-from hashline_server.core.planning.slips import first_rows_in
 from hashline_server.core.requests.batch import Batch, Delete, Op, Paste, Put, Rename, Substitute, Take, Write
 from hashline_server.core.requests.lowering import edit_batch, replace_batch, write_batch
 from hashline_server.core.requests.patch_language import parse_patch
@@ -25,8 +25,8 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import as_they_would_be_stored
 from hashline_server.workspace.checks.renaming import with_symbols_resolved
 from hashline_server.workspace.commit import route
-from hashline_server.workspace.finding.globbed_edits import with_globs_expanded
 from hashline_server.workspace.replies.edit_report import Report, Style
+from hashline_server.workspace.search.globbed_edits import with_globs_expanded
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, for_work, paced, work
 
@@ -83,8 +83,8 @@ async def _run_batch(
     def plan(files: dict[str, File]) -> Plan:
         undelivered = caller.session.deliveries.uncounted()  # Only now: a read that came first may have just run.
         for path, ops in batch.ops_by_path().items():
-            claims = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
-            repeats.update((path, claim) for claim in claims)
+            op_keys = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
+            repeats.update((path, op_key) for op_key in op_keys)
         made = Planner(batch, files, session, registers, for_work(workspace.grammars), echoes, warnings, repeats).plan()
         for file in (change.file for change in made.changes if change.is_write and change.file.has_rows):
             caller.session.require_no_siblings_edit(file.path, file.name, file.document)
@@ -93,7 +93,7 @@ async def _run_batch(
 
     on_noop = partial(_count_noop, caller, batch)
     size = batch.size() + len(batch.ops) * WORK_PER_OP
-    return await route.run(caller, route.Request(batch.paths(), plan, style, size, on_noop=on_noop))
+    return await route.run(caller, route.EditRequest(batch.paths(), plan, style, size, on_noop=on_noop))
 
 
 async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
@@ -145,9 +145,9 @@ async def _files_showing(caller: Caller, anchors: str, most_files: int | None = 
         if path not in caller.roots:
             continue
         async with workspace.locks.holding([path]):
-            if entry := workspace.documents.peek(path) or workspace.documents.load(path):
-                offered = "".join([offer.anchors for offer in entry.document.offers(session)])
-                if all(anchor in entry.document.served(session).follows or anchor in offered for anchor in anchors):
+            if cached := workspace.documents.peek(path) or workspace.documents.load(path):
+                offered = "".join([offer.anchors for offer in cached.document.offers(session)])
+                if all(anchor in cached.document.served(session).follows or anchor in offered for anchor in anchors):
                     found.append(path)
     return found
 
@@ -159,6 +159,6 @@ def _count_noop(caller: Caller, batch: Batch, plan: Plan, files: dict[str, File]
         workspace.store.sessions.save_registers(caller.session.name, plan.registers)
         return
     for path, lines in plan.addressed.items():
-        if entry := workspace.documents.peek(path):
-            entry.loops[caller.session.name] = entry.document.anchors[lines.start : lines.stop]
+        if cached := workspace.documents.peek(path):
+            cached.loops[caller.session.name] = cached.document.anchors[lines.start : lines.stop]
     raise messages.noop_loop([file.name for file in files.values()], count)

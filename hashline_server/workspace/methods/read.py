@@ -47,7 +47,7 @@ async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetai
                 any(buffer.is_in_conflict for buffer in caller.workspace.buffers.of(path)),
                 document.state.seed,
                 document.revision,
-                document.lineage.clock,
+                document.lineage.version,
             )
 
         if session.last_read and not session.changed_paths and session.last_read[0] == inputs():
@@ -75,7 +75,7 @@ def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> R
     if wanted and params.max_bytes is not None and (size := len(body_of(text.line(start)))) <= params.max_bytes:
         reply.allow_long_line(start, size if text.is_utf8 else 3 * size)
     stop = reply.rows(document, wanted)
-    document.catch_up(session)
+    document.mark_up_to_date(session)
 
     next_offset = stop + 1 if stop < total else None
     if not wanted:

@@ -10,21 +10,21 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_PAGE_LINES, joined, printable
 from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.imports import imports_used_by
-from hashline_server.core.text.structure import Found
+from hashline_server.core.text.structure import FoundDefinition
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.syntax.languages.lookup import language_of
-from hashline_server.workspace.finding.definitions import InFile, Lookup, near_names
-from hashline_server.workspace.finding.globs import folder_of, is_glob
-from hashline_server.workspace.finding.listed import Listed, listed
-from hashline_server.workspace.finding.scope import Scope
-from hashline_server.workspace.finding.searching import Search
 from hashline_server.workspace.methods.images import ShownImage, image_of, is_image
 from hashline_server.workspace.methods.read_uses import USES, find_uses, show_uses
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.search.definitions import InFile, Lookup, near_names
+from hashline_server.workspace.search.globs import folder_of, is_glob
+from hashline_server.workspace.search.listed import Listed, listed
+from hashline_server.workspace.search.scope import Scope
+from hashline_server.workspace.search.searching import Search
 from hashline_server.workspace.servers.symbols import Uses
 from hashline_server.workspace.state import Caller
 
@@ -37,7 +37,7 @@ NOTES_SHARE = 0.6
 NOTE_BYTES = 100  # For an item's heading, and for saying where it was cut.
 
 
-class _Run(NamedTuple):
+class _NamedLines(NamedTuple):
     """Lines to show, and the whole names of the definitions that they were asked for as."""
 
     lines: range
@@ -45,7 +45,7 @@ class _Run(NamedTuple):
 
 
 @dataclass
-class _Part:
+class _FileLines:
     """Lines of one file: those in `lines`, those of the definitions called `name`, or else all."""
 
     item: str
@@ -53,7 +53,7 @@ class _Part:
     lines: range | None = None
     name: str | None = None
     found: InFile | None = None
-    runs: list[_Run] = field(default_factory=list)
+    runs: list[_NamedLines] = field(default_factory=list)
 
 
 @dataclass
@@ -88,7 +88,7 @@ class _Failure:
     refusal: Refusal
 
 
-_Item = _Part | _Image | _Listing | _Failure
+_Item = _FileLines | _Image | _Listing | _Failure
 
 
 def is_plain_file(caller: Caller, item: str) -> bool:
@@ -132,16 +132,16 @@ async def read_items(
         except Refusal as refusal:
             items.append(_Failure(item.item, refusal))
 
-    paths = [item.path for item in items if isinstance(item, _Part)]
+    paths = [item.path for item in items if isinstance(item, _FileLines)]
     async with opened(caller, paths, reply.numbered, encoding) as files:
         items = await _with_images(items, files)
         items = [
-            await _measured(caller, item, files[item.path], params, notes) if isinstance(item, _Part) else item
+            await _measured(caller, item, files[item.path], params, notes) if isinstance(item, _FileLines) else item
             for item in items
         ]
         if len(failures := [item for item in items if isinstance(item, _Failure)]) == len(resolved):
             raise Refusal(failures[0].refusal.code, "\n".join(failure.refusal.message for failure in failures))
-        reply.name_instructions([item.path for item in items if isinstance(item, _Part)])
+        reply.name_instructions([item.path for item in items if isinstance(item, _FileLines)])
         for file in files.values():
             reply.warn_of(file)
         reply.warn()
@@ -154,7 +154,7 @@ async def read_items(
             start = reply.position()
             with reply.within(max(_fair_share(needs[index:], reply.room), MIN_SHARE_BYTES)):
                 details += _show(caller, reply, each, files, left_out)
-                if isinstance(each, _Part) and len(each.runs) == 1:
+                if isinstance(each, _FileLines) and len(each.runs) == 1:
                     _show_imports(reply, files[each.path], each.runs[0], items)
             stretches.append((each.item, range(start, reply.position())))
         reply.rearrange([positions for _, positions in sorted(stretches, key=lambda each: sent.index(each[0]))])
@@ -167,22 +167,24 @@ async def _lines_of_parts(
     caller: Caller, items: list[_Item | _Search | _Uses], params: methods.Read, encoding: str | None
 ) -> dict[str, set[int]]:
     """Returns, by path, the lines that ranges, names and whole files are going to show."""
-    parts = [item for item in items if isinstance(item, _Part)]
+    parts = [item for item in items if isinstance(item, _FileLines)]
     lines: dict[str, set[int]] = {part.path: set() for part in parts}
     async with opened(caller, lines, encoding=encoding) as files:
         for part in parts:
-            if isinstance(measured := await _measured(caller, part, files[part.path], params, []), _Part):
+            if isinstance(measured := await _measured(caller, part, files[part.path], params, []), _FileLines):
                 lines[part.path].update(*(run.lines[:MAX_PAGE_LINES] for run in measured.runs))
     return lines
 
 
-def _show_imports(reply: Reply, file: File, run: _Run, items: list[_Item]) -> None:
+def _show_imports(reply: Reply, file: File, run: _NamedLines, items: list[_Item]) -> None:
     """Adds the imports that a top-level definition uses. Whoever moves it must take them along."""
     text = file.document.text
     if not (run.names and run.lines) or text.line(run.lines.start)[:1].isspace():
         return
     used = imports_used_by(file.path, text, run.lines)
-    asked = [run.lines for item in items if isinstance(item, _Part) and item.path == file.path for run in item.runs]
+    asked = [
+        run.lines for item in items if isinstance(item, _FileLines) and item.path == file.path for run in item.runs
+    ]
     runs = joined([lines for lines in used.statements if not any(lines.start in each for each in asked)])
     if 0 < sum(map(len, runs)) <= MAX_IMPORT_ROWS and reply.say(messages.imports_follow(used.used_only_here)):
         for index, lines in enumerate(runs):
@@ -204,7 +206,7 @@ async def _show_search(
 async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item | _Search | _Uses]:
     try:
         if is_plain_file(caller, item):
-            return [_Part(item, caller.access.to_read(item))]
+            return [_FileLines(item, caller.access.to_read(item))]
         if sought := SEARCH.fullmatch(item):
             return [_Search(item, sought[2], await _scope_of(caller, sought[1] or "."))]
         if os.path.isdir(caller.access.to_name(item)):
@@ -212,7 +214,7 @@ async def _resolved(caller: Caller, item: str, notes: list[str]) -> list[_Item |
         if cited := RANGE.fullmatch(item):
             path, first, dash, last = cited.groups()
             ends = sorted([max(int(first), 1), int(last or (2**31 if dash else first))])
-            return [_Part(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
+            return [_FileLines(item, caller.access.to_read(path), range(max(ends[0] - 1, 0), ends[1]))]
         if (asked := USES.fullmatch(item)) and (uses := await _uses(caller, asked[1], notes)):
             return [_Uses(item, uses)]
         if cuts := _signs_before_a_name(caller, item):
@@ -231,17 +233,17 @@ def _signs_before_a_name(caller: Caller, item: str) -> list[int]:
     return [at for at in range(start, len(item)) if item[at] == "#"]
 
 
-async def _parts_named(caller: Caller, item: str, cuts: list[int], notes: list[str]) -> list[_Part]:
+async def _parts_named(caller: Caller, item: str, cuts: list[int], notes: list[str]) -> list[_FileLines]:
     # Both a file's name and a definition's may hold a `#`.
     cut = next((at for at in reversed(cuts) if at and os.path.exists(caller.access.to_name(item[:at]))), cuts[0])
     place, name = item[:cut] or ".", item[cut + 1 :]
     if is_plain_file(caller, place):
-        return [_Part(item, caller.access.to_read(place), name=name)]
+        return [_FileLines(item, caller.access.to_read(place), name=name)]
     lookup = Lookup(caller, name)
     if not (found := await lookup.in_scope(await _scope_of(caller, place))):
         raise messages.no_definition(name, "any file" if place == "." else place, [], lookup.notes())
     notes += lookup.notes()
-    return [_Part(item, path, name=name, found=in_file) for path, in_file in found.items()]
+    return [_FileLines(item, path, name=name, found=in_file) for path, in_file in found.items()]
 
 
 async def _uses(caller: Caller, definition: str, notes: list[str]) -> Uses | None:
@@ -271,7 +273,7 @@ async def _scope_of(caller: Caller, place: str) -> Scope:
 
 
 async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item]:
-    parts = {at: item for at, item in enumerate(items) if isinstance(item, _Part) and is_image(files[item.path])}
+    parts = {at: item for at, item in enumerate(items) if isinstance(item, _FileLines) and is_image(files[item.path])}
     items = list(items)
     for count, (at, part) in enumerate(parts.items()):
         try:
@@ -283,25 +285,27 @@ async def _with_images(items: list[_Item], files: dict[str, File]) -> list[_Item
     return items
 
 
-async def _measured(caller: Caller, part: _Part, file: File, params: methods.Read, notes: list[str]) -> _Item:
+async def _measured(caller: Caller, part: _FileLines, file: File, params: methods.Read, notes: list[str]) -> _Item:
     """Returns the part with its `runs` filled in, or else why it has none."""
     try:
         whole = range(file.require_text().text.line_count)
-        runs = [_Run(whole[part.lines.start : part.lines.stop] if part.lines else whole, [])]
+        runs = [_NamedLines(whole[part.lines.start : part.lines.stop] if part.lines else whole, [])]
         if part.name is not None:
             found = await definitions_in(caller, file, part.name, part.found, notes)
             notes += _doubts_about(file, found)
             runs = [
-                _Run(lines, list(dict.fromkeys(each.name for each in found if each.lines.start in lines)))
+                _NamedLines(lines, list(dict.fromkeys(each.name for each in found if each.lines.start in lines)))
                 for lines in joined([each.lines for each in found])
             ]
     except Refusal as refusal:
         return _Failure(part.item, refusal)
-    page = [_Run(lines[(params.offset or 1) - 1 :][: params.limit], names) for lines, names in runs]
-    return _Part(part.item, part.path, runs=page)
+    page = [_NamedLines(lines[(params.offset or 1) - 1 :][: params.limit], names) for lines, names in runs]
+    return _FileLines(part.item, part.path, runs=page)
 
 
-async def definitions_in(caller: Caller, file: File, name: str, known: InFile | None, notes: list[str]) -> list[Found]:
+async def definitions_in(
+    caller: Caller, file: File, name: str, known: InFile | None, notes: list[str]
+) -> list[FoundDefinition]:
     """Raises Refusal if there are none."""
     text, lookup, grammars = file.document.text, Lookup(caller, name), caller.workspace.grammars
     if known and known.text is text:
@@ -313,7 +317,7 @@ async def definitions_in(caller: Caller, file: File, name: str, known: InFile | 
     raise messages.no_definition(name, file.name, near_names(symbols, name), lookup.notes())
 
 
-def _doubts_about(file: File, found: list[Found]) -> list[str]:
+def _doubts_about(file: File, found: list[FoundDefinition]) -> list[str]:
     name = printable(file.name)
     doubts = [messages.may_end_elsewhere(each.name, name) for each in found if each.is_broken]
     if conflicts := conflicts_in(file.document.text):
@@ -327,7 +331,7 @@ def _title(names: list[str]) -> str:
 
 def _need_of(item: _Item, reply: Reply, files: dict[str, File]) -> int:
     match item:
-        case _Part():
+        case _FileLines():
             file = files[item.path]
             return (
                 sum(
@@ -360,7 +364,7 @@ def _show(
     start = reply.position()
     details: results.ReadItem
     match item:
-        case _Part():
+        case _FileLines():
             return [_show_run(caller, reply, item, files[item.path], run, left_out) for run in item.runs]
         case _Failure(refusal=refusal):
             reply.say(f"[{refusal.code}] {refusal.message}")
@@ -377,7 +381,7 @@ def _show(
 
 
 def _show_run(
-    caller: Caller, reply: Reply, part: _Part, file: File, run: _Run, left_out: list[str]
+    caller: Caller, reply: Reply, part: _FileLines, file: File, run: _NamedLines, left_out: list[str]
 ) -> results.ReadItem:
     document, name, (lines, names) = file.document, printable(file.name), run
     total, reached = document.text.line_count, lines.start
@@ -388,7 +392,7 @@ def _show_run(
             extent = lines if names or len(lines) < total else None
             if reply.heading(file, always=True, lines=extent, title=_title(names)):
                 reached = reply.rows(document, lines)
-        document.catch_up(caller.session.name)
+        document.mark_up_to_date(caller.session.name)
     if reached - lines.start == total:
         caller.session.note_whole_read(file.path, document)
     if reached < lines.stop and not reply.say(messages.item_cut(name, range(reached, lines.stop))):

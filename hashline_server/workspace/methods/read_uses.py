@@ -10,9 +10,9 @@ from hashline_server.core.render.page import printable
 from hashline_server.core.text.whole_names import own_name
 from hashline_server.protocol import results
 from hashline_server.workspace.checks.symbols import ask_about
-from hashline_server.workspace.finding.definitions import InFile
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.search.definitions import InFile
 from hashline_server.workspace.servers.symbols import Mention, Uses, mentions_in, uses_of
 from hashline_server.workspace.state import Caller
 

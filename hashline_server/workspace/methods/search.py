@@ -3,9 +3,9 @@
 from hashline_server.core.render.match_rows import WHOLE_DEFINITIONS, Surroundings
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
-from hashline_server.workspace.finding.scope import Scope
-from hashline_server.workspace.finding.searching import MAX_LIMIT, Search
 from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.search.scope import Scope
+from hashline_server.workspace.search.searching import MAX_LIMIT, Search
 from hashline_server.workspace.state import Caller
 
 

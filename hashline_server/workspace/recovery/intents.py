@@ -6,13 +6,13 @@ from hashline_server.core.identity.events import Event
 from hashline_server.system.files.file_write import FileWrite
 
 
-class DocumentChange(Struct, array_like=True):
-    """Events for the document at `path`, which apply only at this seed and clock."""
+class DocumentEvents(Struct, array_like=True):
+    """Events for the document at `path`, which apply only at this seed and version."""
 
     path: str
     destination: str | None
     seed: int
-    clock: int
+    version: int
     events: list[Event]
 
 
@@ -21,7 +21,7 @@ class Intent(Struct, array_like=True):
     session: str
     undoes: int | None
     writes: list[FileWrite]  # None at all, for an edit of a buffer.
-    documents: list[DocumentChange]
+    documents: list[DocumentEvents]
     registers: dict[str, tuple[str, list[bytes]]]
     is_void: bool = False  # It was taken back, and only its temp files remain.
     also_undoes: list[int] = []

@@ -121,9 +121,9 @@ class Recovery:
             else:
                 # They will meet the new text by its bytes, but the history has it already.
                 for change in intent.documents:
-                    if entry := self._documents.get(change.path):
+                    if cached := self._documents.get(change.path):
                         for event in [event for event in change.events if isinstance(event, Accounted)]:
-                            entry.document.record(event)
+                            cached.document.record(event)
             self.conclude(intent)
             return
         if Progress.CHANGED_BY_OTHERS in progress:
@@ -134,10 +134,13 @@ class Recovery:
 
     def _replay(self, intent: Intent) -> None:
         for change in intent.documents:
-            entry = self._documents.get(change.path)
-            if entry and (entry.document.state.seed, entry.document.lineage.clock) == (change.seed, change.clock):
+            cached = self._documents.get(change.path)
+            if cached and (cached.document.state.seed, cached.document.lineage.version) == (
+                change.seed,
+                change.version,
+            ):
                 for event in change.events:
-                    entry.document.record(event)
+                    cached.document.record(event)
 
     def _roll_back(self, intent: Intent, progress: list[Progress]) -> None:
         how_far = {write.path: each for write, each in zip(intent.writes, progress, strict=True)}

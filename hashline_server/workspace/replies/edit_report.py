@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.history.anchored_change import AnchoredChange
 from hashline_server.core.history.edit_ids import public_id
-from hashline_server.core.history.outcome import Outcome
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import Action, FileChange, Plan
 from hashline_server.core.render.diff_rows import Brevity, DiffRows
@@ -13,7 +13,7 @@ from hashline_server.core.render.page import Page, printable
 from hashline_server.core.text.structure import Fault
 from hashline_server.protocol import results
 from hashline_server.protocol.methods import Result
-from hashline_server.workspace.looks.findings import blame
+from hashline_server.workspace.looks.editor_diagnostics import record_breakages
 from hashline_server.workspace.replies.renamings import renamings
 from hashline_server.workspace.replies.reply import Reply, changers, snapshot_id
 from hashline_server.workspace.replies.syntax_checks import EarlyChecks, SyntaxChecks
@@ -64,32 +64,38 @@ class Report(NamedTuple):
 class Reporter:
     """Begun before the commit, which hides what others had changed, and finished after it."""
 
-    def __init__(self, caller: Caller, style: Style, plan: Plan, outcomes: list[Outcome]) -> None:
-        self.plan, self.outcomes = plan, outcomes
+    def __init__(self, caller: Caller, style: Style, plan: Plan, anchored_changes: list[AnchoredChange]) -> None:
+        self.plan, self.anchored_changes = plan, anchored_changes
         self.edit_id: int | None = None
         self._caller, self._style = caller, style
         self._substituted_lines = sum(len(change.gist.substituted) for change in plan.changes)
-        self._places = sum(len(outcome.shown) for outcome in outcomes)
+        self._places = sum(len(anchored.shown) for anchored in anchored_changes)
         self._untyped_places_left = MAX_UNTYPED_PLACES
         self._faults: dict[str, list[Fault]] = {}
-        self._checks = SyntaxChecks(caller.workspace.grammars, [] if plan.is_undo else outcomes, style.early_checks)
+        self._checks = SyntaxChecks(
+            caller.workspace.grammars, [] if plan.is_undo else anchored_changes, style.early_checks
+        )
         self._changed_by_others: dict[str, tuple[list[range], int, list[str]]] = {}
 
     async def begin(self) -> None:
         caller = self._caller
         async for change in paced(self.plan.changes):
             document = change.file.document
-            seen_at = document.served(caller.session.name).clock
-            if change.hunks and not change.is_write and seen_at != document.lineage.clock:
+            seen_at = document.served(caller.session.name).version
+            if change.hunks and not change.is_write and seen_at != document.lineage.version:
                 places = document.lineage.recent_changes(seen_at, MAX_PLACES)
                 authors = changers(caller, change.file.path, seen_at)
-                self._changed_by_others[change.file.path] = places, document.lineage.clock, authors
+                self._changed_by_others[change.file.path] = places, document.lineage.version, authors
 
     async def report(self, edit_id: int | None, size: int, spare_bytes: int) -> Report:
         self.edit_id = edit_id
         self._faults = await self._checks.faults()
         nestings = await self._nestings()
-        renamed = await renamings(self._caller.workspace.grammars, self.outcomes) if self._style.names_renamings else []
+        renamed = (
+            await renamings(self._caller.workspace.grammars, self.anchored_changes)
+            if self._style.names_renamings
+            else []
+        )
         reply, auto_read = Reply(self._caller, self._style.numbered), self._caller.settings.autoRead
         reply.say(" ".join([self._summary(), *nestings]), share=0.3)
         if renamed:
@@ -111,17 +117,17 @@ class Reporter:
         return None if self.edit_id is None else public_id(self.edit_id)
 
     def _summary(self) -> str:
-        if not self.outcomes:
+        if not self.anchored_changes:
             return messages.noop([file.name for file in self.plan.unchanged])
-        parts = list(map(_described, self.outcomes[:MAX_SUMMARISED]))
-        if len(self.outcomes) > MAX_SUMMARISED:
-            parts.append(f"{len(self.outcomes) - MAX_SUMMARISED} more files")
+        parts = list(map(_described, self.anchored_changes[:MAX_SUMMARISED]))
+        if len(self.anchored_changes) > MAX_SUMMARISED:
+            parts.append(f"{len(self.anchored_changes) - MAX_SUMMARISED} more files")
         done = ", ".join(parts)
         if self._style.dry_run:
             return f"Dry run, nothing was written. It would have {done}."
         if undone := self.plan.undoes:
             done = f"undid {messages.listed(list(map(public_id, undone)))}: {done}"
-        behind = f" {messages.DISK_IS_BEHIND}" if self.outcomes[0].change.file.in_buffer else ""
+        behind = f" {messages.DISK_IS_BEHIND}" if self.anchored_changes[0].change.file.in_buffer else ""
         return f"{done[0].upper()}{done[1:]}. Edit id: {self._public_id}.{behind}"
 
     def _cautions(self) -> list[messages.Caution]:
@@ -133,14 +139,14 @@ class Reporter:
                     messages.syntax_broken(change.final.name, faults[0].lines, faults[0].message, len(faults))
                 )
                 if not self._style.dry_run:
-                    moment = file.document.state.seed, lineage.clock
-                    blame(self._caller.workspace, session.name, change.final.path, moment, faults)
+                    moment = file.document.state.seed, lineage.version
+                    record_breakages(self._caller.workspace, session.name, change.final.path, moment, faults)
             for path in (file.path, change.final.path):
                 cautions += self._caller.workspace.recovery.kept.take_warning(path)
             if file.path in self._changed_by_others:
-                places, clock, authors = self._changed_by_others[file.path]
+                places, version, authors = self._changed_by_others[file.path]
                 cautions.append(
-                    messages.changed_elsewhere(file.name, [lineage.follow(p, clock) for p in places], authors)
+                    messages.changed_elsewhere(file.name, [lineage.follow(p, version) for p in places], authors)
                 )
                 session.changed_paths.pop(file.path, None)
         return cautions
@@ -149,12 +155,12 @@ class Reporter:
         kept_for_faults = min(reply.room // 4, FAULT_BYTES) if self._faults else 0
         reply.room -= kept_for_faults
         details, cuts = [], []
-        for outcome in self.outcomes:
-            file = outcome.change.file if self._style.dry_run else _landed(outcome.change)
-            diff, cut_at = self._show_change(reply, file, outcome, auto_read or self._style.dry_run)
+        for anchored in self.anchored_changes:
+            file = anchored.change.file if self._style.dry_run else _landed(anchored.change)
+            diff, cut_at = self._show_change(reply, file, anchored, auto_read or self._style.dry_run)
             if cut_at is not None:
                 cuts.append(messages.more_rows(file.name, cut_at, self._style.dry_run))
-            details.append(self._details(file, outcome, diff, reply))
+            details.append(self._details(file, anchored, diff, reply))
         reply.room += kept_for_faults
         if not self._style.dry_run:
             self._show_faults(reply)
@@ -162,13 +168,15 @@ class Reporter:
             reply.close(cuts[0])
         return details
 
-    def _show_change(self, reply: Reply, file: File, outcome: Outcome, with_rows: bool) -> tuple[str, int | None]:
+    def _show_change(
+        self, reply: Reply, file: File, anchored: AnchoredChange, with_rows: bool
+    ) -> tuple[str, int | None]:
         """The whole diff, and the line at which the reply ran out of room, if it did."""
         style, output = self._style, self._caller.output
-        if not _has_lines(outcome):
+        if not _has_lines(anchored):
             return "", None
         brevity = Brevity.FULL if style.dry_run else output.brevity
-        rows = DiffRows(reply, outcome, not style.dry_run, brevity, self._substituted_lines > MAX_SHOWN_SUBSTITUTIONS)
+        rows = DiffRows(reply, anchored, not style.dry_run, brevity, self._substituted_lines > MAX_SHOWN_SUBSTITUTIONS)
         is_abridged = brevity is Brevity.TERSE and self._places > MAX_TERSE_PLACES
         cut_at, start = None, None
         if is_abridged:
@@ -176,7 +184,7 @@ class Reporter:
             self._untyped_places_left -= shown
             if not shown:
                 reply.heading(file)
-        elif not reply.heading(file, always=with_rows and len(self.outcomes) > 1 and bool(rows.shown)):
+        elif not reply.heading(file, always=with_rows and len(self.anchored_changes) > 1 and bool(rows.shown)):
             cut_at = rows.shown[0].delta.new_start if rows.shown and with_rows else None
         elif with_rows and style.shows_file:
             cut_at = rows.show_new_lines(range(file.document.text.line_count), "")
@@ -186,7 +194,7 @@ class Reporter:
             return reply.text(start), cut_at
         aside = Page(None, self._caller.budget, style.numbered)
         if output.has_details:
-            DiffRows(aside, outcome, not style.dry_run, Brevity.FULL).show()
+            DiffRows(aside, anchored, not style.dry_run, Brevity.FULL).show()
         return aside.text(), cut_at
 
     async def _nestings(self) -> list[str]:
@@ -209,23 +217,23 @@ class Reporter:
                     count = file.document.text.line_count
                     reply.rows(file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS])
 
-    def _details(self, file: File, outcome: Outcome | None, diff: str, reply: Reply) -> results.FileDetails:
-        deltas = [delta for delta, _, _ in outcome.shown] if outcome else []
+    def _details(self, file: File, anchored: AnchoredChange | None, diff: str, reply: Reply) -> results.FileDetails:
+        deltas = [delta for delta, _, _ in anchored.shown] if anchored else []
         first = deltas[0].new_start + 1 if deltas else None
-        attempted, noops = self.plan.attempted.get(outcome.change.file.path if outcome else file.path, (1, 0))
-        classification: results.Classification = "applied" if outcome else "noop"
-        has_lines = _has_lines(outcome) if outcome else not file.obstacle
+        attempted, noops = self.plan.attempted.get(anchored.change.file.path if anchored else file.path, (1, 0))
+        classification: results.Classification = "applied" if anchored else "noop"
+        has_lines = _has_lines(anchored) if anchored else not file.obstacle
         has_tag = self._style.numbered and has_lines and file.exists
         changed_lines = None
         if deltas:
             last = max(deltas[-1].new_stop, deltas[-1].new_start + 1)
             changed_lines = results.LineRange(first=deltas[0].new_start + 1, last=last)
         details: results.FileDetails = {
-            "path": outcome.change.final.path if outcome else file.path,
-            "editId": self._public_id if outcome else None,
+            "path": anchored.change.final.path if anchored else file.path,
+            "editId": self._public_id if anchored else None,
             "classification": classification,
             "diff": diff,
-            "patch": outcome.patch if outcome else "",
+            "patch": anchored.patch if anchored else "",
             "firstChangedLine": first,
             "snapshotId": snapshot_id(file.document) if has_lines else None,
             "target": "buffer" if file.in_buffer else "disk",
@@ -235,8 +243,8 @@ class Reporter:
                 "warnings": len(reply.warnings),
                 "classification": classification,
                 "changed_lines": changed_lines,
-                "added_lines": outcome.added if outcome else 0,
-                "removed_lines": outcome.removed if outcome else 0,
+                "added_lines": anchored.added if anchored else 0,
+                "removed_lines": anchored.removed if anchored else 0,
             },
         }
         if has_tag:
@@ -244,9 +252,9 @@ class Reporter:
         return details
 
 
-def _described(outcome: Outcome) -> str:
-    change = outcome.change
-    name, counts = printable(change.file.name), f" (+{outcome.added} -{outcome.removed})"
+def _described(anchored: AnchoredChange) -> str:
+    change = anchored.change
+    name, counts = printable(change.file.name), f" (+{anchored.added} -{anchored.removed})"
     match change.action:
         case Action.EDIT if (change.raw, change.form) == (
             change.file.raw,
@@ -256,7 +264,7 @@ def _described(outcome: Outcome) -> str:
         case Action.CREATE | Action.EDIT if change.form is not Form.FILE or change.file.form is not Form.FILE:
             return f"made {name} a {change.form.value}"
         case Action.CREATE:
-            return f"created {name} ({messages.counted(outcome.added, 'line')})"
+            return f"created {name} ({messages.counted(anchored.added, 'line')})"
         case Action.EDIT:
             return f"edited {name}{counts}"
         case Action.RENAME:
@@ -269,7 +277,7 @@ def _landed(change: FileChange) -> File:
     return replace(change.final, document=change.file.document, raw=change.raw)
 
 
-def _has_lines(outcome: Outcome) -> bool:
+def _has_lines(anchored: AnchoredChange) -> bool:
     """Whether the file's document has the text that the change leaves."""
-    change = outcome.change
+    change = anchored.change
     return change.text is not None or (change.raw == change.file.raw and not change.file.obstacle)

@@ -75,7 +75,7 @@ def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbere
 
 def _close_offers(caller: Caller, files: dict[str, File], refusal: Refusal | None) -> None:
     for path in files:
-        repeats = list(refusal.claims.get(path, ())) if refusal else None
-        entry = caller.workspace.documents.peek(path)
-        if entry and entry.document.close_offer(caller.session.name, caller.call.arrived_at, repeats):
+        repeats = list(refusal.op_keys.get(path, ())) if refusal else None
+        cached = caller.workspace.documents.peek(path)
+        if cached and cached.document.close_offer(caller.session.name, caller.call.arrived_at, repeats):
             caller.session.deliveries.note_offer(caller.call, path)

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.history.anchored_change import AnchoredChange
 from hashline_server.core.planning.hunks import Hunk
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.structure import Symbol
@@ -29,15 +29,15 @@ class _Stretch(NamedTuple):
     new: range
 
 
-async def renamings(grammars: TreeSitterGrammars, outcomes: list[Outcome]) -> list[str]:
+async def renamings(grammars: TreeSitterGrammars, anchored_changes: list[AnchoredChange]) -> list[str]:
     """Returns the sentences for an edit's result, which are none if no definition was renamed."""
-    suspects = [outcome async for outcome in paced(outcomes) if _may_rename(outcome)]
+    suspects = [anchored async for anchored in paced(anchored_changes) if _may_rename(anchored)]
     renamed, unchecked = [], len(suspects[MAX_PARSED_FILES:])
-    for outcome in suspects[:MAX_PARSED_FILES]:
-        change = outcome.change
+    for anchored in suspects[:MAX_PARSED_FILES]:
+        change = anchored.change
         assert change.text
         pairs = await grammars.in_thread(
-            _renamed, grammars, change.file.path, outcome.old_text, change.text, change.hunks
+            _renamed, grammars, change.file.path, anchored.old_text, change.text, change.hunks
         )
         unchecked += pairs is None
         renamed += [printable(f"{old} to {new} in {change.final.name}") for old, new in pairs or []]
@@ -45,9 +45,9 @@ async def renamings(grammars: TreeSitterGrammars, outcomes: list[Outcome]) -> li
     return [*sentences, messages.renamings_unchecked(unchecked)] if unchecked else sentences
 
 
-def _may_rename(outcome: Outcome) -> bool:
+def _may_rename(anchored: AnchoredChange) -> bool:
     """Tells, without a parser, whether a word has gone from a line that may define it."""
-    change, old = outcome.change, outcome.old_text
+    change, old = anchored.change, anchored.old_text
     if not (change.gist.substituted and change.text and (language := language_of(change.file.path, old.data))):
         return False
     if not language.has_plain_definitions or language.has_sections:

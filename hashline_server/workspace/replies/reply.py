@@ -27,7 +27,9 @@ class Reply(Page):
         changed, self._caller.session.changed_paths = self._caller.session.changed_paths, {}
         roots = self._caller.roots
         names = {
-            roots.name_of(path): changers(self._caller, path, clock) for path, clock in changed.items() if path in roots
+            roots.name_of(path): changers(self._caller, path, version)
+            for path, version in changed.items()
+            if path in roots
         }
         floor = self.room // 3
         if names:
@@ -64,9 +66,9 @@ def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
     return f"{text}\n{messages.REPEATING_CANNOT_WORK}" if key == last_key and count >= 2 else text
 
 
-def changers(caller: Caller, path: str, since_clock: int) -> list[str]:
-    entry = caller.workspace.documents.peek(path)
-    return entry.changers_since(since_clock, caller.session.name) if entry else []
+def changers(caller: Caller, path: str, since_version: int) -> list[str]:
+    cached = caller.workspace.documents.peek(path)
+    return cached.changers_since(since_version, caller.session.name) if cached else []
 
 
 def snapshot_id(document: Document) -> str:

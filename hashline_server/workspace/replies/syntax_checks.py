@@ -2,7 +2,7 @@
 
 import asyncio
 
-from hashline_server.core.history.outcome import Outcome
+from hashline_server.core.history.anchored_change import AnchoredChange
 from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
 from hashline_server.syntax.grammars import TreeSitterGrammars
@@ -16,11 +16,15 @@ EarlyChecks = dict[str, tuple[bytes, Check]]
 
 
 class SyntaxChecks:
-    def __init__(self, grammars: TreeSitterGrammars, outcomes: list[Outcome], early: EarlyChecks) -> None:
+    def __init__(
+        self, grammars: TreeSitterGrammars, anchored_changes: list[AnchoredChange], early: EarlyChecks
+    ) -> None:
         self._grammars, self._early = grammars, early
-        outcomes = [outcome for outcome in outcomes if outcome.change.text is not None]
-        self._first = {outcome.change.file.path: self._start(outcome) for outcome in outcomes[:AT_ONCE]}
-        self._rest = asyncio.create_task(self._check_each(outcomes[AT_ONCE:])) if outcomes[AT_ONCE:] else None
+        anchored_changes = [anchored for anchored in anchored_changes if anchored.change.text is not None]
+        self._first = {anchored.change.file.path: self._start(anchored) for anchored in anchored_changes[:AT_ONCE]}
+        self._rest = (
+            asyncio.create_task(self._check_each(anchored_changes[AT_ONCE:])) if anchored_changes[AT_ONCE:] else None
+        )
 
     async def faults(self) -> dict[str, list[Fault]]:
         """By path, of the files that the edit breaks."""
@@ -31,14 +35,18 @@ class SyntaxChecks:
         if self._rest:
             self._rest.cancel()
 
-    async def _check_each(self, outcomes: list[Outcome]) -> dict[str, list[Fault]]:
-        return {each.change.file.path: faults async for each in paced(outcomes) if (faults := await self._start(each))}
+    async def _check_each(self, anchored_changes: list[AnchoredChange]) -> dict[str, list[Fault]]:
+        return {
+            each.change.file.path: faults
+            async for each in paced(anchored_changes)
+            if (faults := await self._start(each))
+        }
 
-    def _start(self, outcome: Outcome) -> Check:
-        change, text = outcome.change, outcome.change.text
+    def _start(self, anchored: AnchoredChange) -> Check:
+        change, text = anchored.change, anchored.change.text
         assert text is not None
         content, check = self._early.get(change.final.path, (None, None))
         if check and content == text.data and not change.file.exists:
             return check
-        old = outcome.old_text if change.file.exists else Text(b"")
+        old = anchored.old_text if change.file.exists else Text(b"")
         return self._grammars.in_thread(self._grammars.new_faults, change.final.path, old, text, change.hunks)

@@ -12,21 +12,21 @@ from typing import NamedTuple
 
 from hashline_server.core.problems.names import WORD
 from hashline_server.core.problems.newness import new_problems, still_standing
-from hashline_server.core.problems.problem import Change, Checked, Found, Problem
+from hashline_server.core.problems.problem import Checked, Problem, ProblemInFile, TextChange
 from hashline_server.syntax.grammars import TreeSitterGrammars
-from hashline_server.workspace.servers.runner import Asker, Runner
-from hashline_server.workspace.servers.turn import NO_OVERLAY, Overlay, Turn
+from hashline_server.workspace.servers.runner import Requester, Runner
+from hashline_server.workspace.servers.turn import NO_OVERLAY, Overlay, ServerUse
 from hashline_server.workspace.servers.users import module_of, users_of
 
 MAX_SESSIONS_HELD = 20
 
-Changes = Mapping[str, Change]
+Changes = Mapping[str, TextChange]
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     """`left_out` counts the files that may use what changed, but were not checked."""
 
-    found: list[Found]
+    found: list[ProblemInFile]
     left_out: int = 0
 
 
@@ -45,7 +45,7 @@ class Checker:
         self._unchecked: dict[object, Changes] = {}  # Oldest first.
         self._held: dict[str, _Held] = {}  # By session.
 
-    async def broken_by(self, asker: Asker, changes: Changes, tells_syntax: bool) -> Verdict:
+    async def broken_by(self, asker: Requester, changes: Changes, tells_syntax: bool) -> CheckResult:
         self._unchecked[ticket := object()] = changes
         try:
             async with self.runner.turn(asker) as turn:
@@ -54,21 +54,25 @@ class Checker:
         finally:
             self._unchecked.pop(ticket, None)
 
-    async def confirm(self, asker: Asker, found: list[Found]) -> Verdict:
+    async def confirm(self, asker: Requester, found: list[ProblemInFile]) -> CheckResult:
         """Returns those of the problems that nobody has mended since they were found."""
         async with self.runner.turn(asker) as turn:
-            return Verdict(still_standing(found, await turn.check({each.path for each in found})))
+            return CheckResult(still_standing(found, await turn.check({each.path for each in found})))
 
-    async def problems_in(self, asker: Asker, path: str, overlay: Overlay = NO_OVERLAY) -> Verdict:
+    async def problems_in(self, asker: Requester, path: str, overlay: Overlay = NO_OVERLAY) -> CheckResult:
         """Returns all of a file's problems, old or new."""
         async with self.runner.turn(asker) as turn:
             checked = (await turn.check([path], overlay)).get(path)
-        return Verdict([Found(path, checked, each) for each in checked.problems]) if checked else Verdict([], 1)
+        return (
+            CheckResult([ProblemInFile(path, checked, each) for each in checked.problems])
+            if checked
+            else CheckResult([], 1)
+        )
 
-    async def _judge(self, turn: Turn, asker: Asker, latest: Changes, tells_syntax: bool) -> Verdict:
+    async def _judge(self, turn: ServerUse, asker: Requester, latest: Changes, tells_syntax: bool) -> CheckResult:
         earlier = self._take_held(turn, asker.session, latest)
         changes = {**earlier, **latest}
-        changes |= {path: Change(change.before, changes[path].after) for path, change in earlier.items()}
+        changes |= {path: TextChange(change.before, changes[path].after) for path, change in earlier.items()}
         users = await users_of(self.runner, asker, self._grammars, changes)
 
         later = {path: change.before for each in reversed(self._unchecked.values()) for path, change in each.items()}
@@ -78,7 +82,7 @@ class Checker:
         off_disk = [*turn.unsaved, *later] if self.runner.kind.reads_project else []
         after = await turn.check(dict.fromkeys([*changes, *users.paths, *off_disk]), with_it)
         if not (faulty := [path for path, checked in after.items() if checked.problems]):
-            return Verdict([], users.left_out)
+            return CheckResult([], users.left_out)
         before = await turn.check(dict.fromkeys([*changes, *faulty]), without_it)
         found = new_problems(self._as_if_undeleted(before, changes), after)
 
@@ -89,8 +93,8 @@ class Checker:
             self._held[asker.session] = _Held(changes, set(first_errors))
             if len(self._held) > MAX_SESSIONS_HELD:
                 del self._held[next(iter(self._held))]
-            return Verdict([each for path, each in first_errors.items() if tells_syntax and path not in earlier])
-        return Verdict(found, users.left_out)
+            return CheckResult([each for path, each in first_errors.items() if tells_syntax and path not in earlier])
+        return CheckResult(found, users.left_out)
 
     def _as_if_undeleted(self, before: dict[str, Checked], changes: Changes) -> dict[str, Checked]:
         """Drops the failed imports of files that the change has deleted, which a server may miss though it is shown."""
@@ -101,7 +105,7 @@ class Checker:
 
         return {path: Checked(text, list(filter(is_real, problems))) for path, (text, problems) in before.items()}
 
-    def _take_held(self, turn: Turn, session: str, latest: Changes) -> Changes:
+    def _take_held(self, turn: ServerUse, session: str, latest: Changes) -> Changes:
         """Returns the held change that `latest` goes on from, less the files that someone else has changed since."""
         if session not in self._held or self._held[session].broken.isdisjoint(latest):
             return {}

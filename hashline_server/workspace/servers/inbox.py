@@ -5,8 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hashline_server.core.problems.problem import Found
-from hashline_server.workspace.servers.checker import Checker, Verdict
+from hashline_server.core.problems.problem import ProblemInFile
+from hashline_server.workspace.servers.checker import Checker, CheckResult
 
 MAX_CHECKS = 200
 MAX_TOLD_PLACES = 200
@@ -16,7 +16,7 @@ class Check(NamedTuple):
     """A question to a server. Its answer is current only for the call that put it, which arrived at `asked_in`."""
 
     checker: Checker
-    answer: asyncio.Future[Verdict]
+    answer: asyncio.Future[CheckResult]
     asked_in: int
 
 
@@ -40,7 +40,7 @@ class Inbox:
             self._noted.add(topic or note)
             self.notes.append(note)
 
-    def is_news(self, server: str, found: Found) -> bool:
+    def is_news(self, server: str, found: ProblemInFile) -> bool:
         """Tells whether no other server has told of an error at this very place, as ruff and ty both may."""
         if not found.problem.is_error:
             return True

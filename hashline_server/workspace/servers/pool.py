@@ -22,7 +22,7 @@ MAX_SERVERS = 16
 Answer = TypeVar("Answer")
 
 
-class Choice(NamedTuple):
+class ChosenServers(NamedTuple):
     """The servers for one file. `unallowed` would check it too, if the person gave consent."""
 
     checkers: list[Checker]
@@ -34,7 +34,7 @@ class Choice(NamedTuple):
         return next((each for each in self.checkers if each.runner.kind.reads_project), None)
 
 
-class Pool:
+class ServerPool:
     def __init__(self, consent: Consent, disk: Disk, buffers: Buffers, grammars: TreeSitterGrammars) -> None:
         self._consent, self._disk, self._buffers, self._grammars = consent, disk, buffers, grammars
         self._checkers: dict[tuple[str, str | None], Checker] = {}  # The least recently used comes first.
@@ -45,16 +45,16 @@ class Pool:
         """Tells whether any server knows the file's language, allowed or not."""
         return settings.checks and any(kind.takes(path) for kind in (RUFF, *project_servers(settings)))
 
-    def for_file(self, path: str, settings: Settings, guard: Guard) -> Choice:
+    def for_file(self, path: str, settings: Settings, guard: Guard) -> ChosenServers:
         """Starts nothing."""
         own = [ruff] if (ruff := self.ruff_for(path, settings)) else []
         if not (
             settings.checks and (kind := next((each for each in project_servers(settings) if each.takes(path)), None))
         ):
-            return Choice(own)
+            return ChosenServers(own)
         if not (top := self._consent.top_for(path, guard.worktree_of(os.path.dirname(path)))):
-            return Choice(own, kind)
-        return Choice([*own, self._checker(kind, marked_folder(kind, path, top) or top)])
+            return ChosenServers(own, kind)
+        return ChosenServers([*own, self._checker(kind, marked_folder(kind, path, top) or top)])
 
     def ruff_for(self, path: str, settings: Settings) -> Checker | None:
         if not (settings.checks and RUFF.takes(path)):

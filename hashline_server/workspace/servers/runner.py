@@ -21,7 +21,7 @@ from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.editors.buffers import Buffers
-from hashline_server.workspace.servers.turn import Reader, Turn
+from hashline_server.workspace.servers.turn import Reader, ServerUse
 
 MAX_WAITING = 100
 IDLE_SECONDS = 600
@@ -29,7 +29,7 @@ IDLE_SECONDS = 600
 MAX_FAILURES, REST_SECONDS = 3, 60
 
 
-class Asker(NamedTuple):
+class Requester(NamedTuple):
     """For whom a question is put. Only files that `guard` lets them read are sent."""
 
     session: str
@@ -63,7 +63,7 @@ class Runner:
         return 0 if self._turn_began is None else time.monotonic() - self._turn_began
 
     @asynccontextmanager
-    async def turn(self, asker: Asker) -> AsyncIterator[Turn]:
+    async def turn(self, asker: Requester) -> AsyncIterator[ServerUse]:
         """Gives the server, running and current. Turns come in the order in which they were asked for.
 
         Raises ServerFailed.
@@ -80,7 +80,7 @@ class Runner:
                 self._turn_began = time.monotonic()
                 try:
                     server, reader = await self._current_server(asker), Reader(self._disk, asker.guard)
-                    yield Turn(self.kind, server, reader, self._unsaved(), self._remembered)
+                    yield ServerUse(self.kind, server, reader, self._unsaved(), self._remembered)
                     self._failures = 0
                 except ServerRefused:
                     raise
@@ -111,7 +111,7 @@ class Runner:
         if server:
             await server.end()
 
-    async def _current_server(self, asker: Asker) -> LanguageServer:
+    async def _current_server(self, asker: Requester) -> LanguageServer:
         stamps = restart_stamps(self.kind, self.project or "/")
         if (server := self._server) and server.pid and stamps == self._stamps:
             changes = await asyncio.to_thread(self._sources.changes) if self._sources else {}

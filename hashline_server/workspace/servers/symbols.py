@@ -12,9 +12,9 @@ from hashline_server.core.problems.names import word_pattern
 from hashline_server.core.text.text import Text
 from hashline_server.system.servers.answers import TextEdit
 from hashline_server.system.servers.connection import ServerRefused
-from hashline_server.system.servers.server import Place
-from hashline_server.workspace.servers.runner import Asker, Runner
-from hashline_server.workspace.servers.turn import Turn
+from hashline_server.system.servers.server import FilePosition
+from hashline_server.workspace.servers.runner import Requester, Runner
+from hashline_server.workspace.servers.turn import ServerUse
 from hashline_server.workspace.servers.users import files_with
 
 MAX_OPENED_FILES = 1000
@@ -29,8 +29,8 @@ class Mention(NamedTuple):
     offset: int
 
     @property
-    def place(self) -> Place:
-        return Place(self.path, self.line, column_at(self.text.line(self.line), self.offset))
+    def place(self) -> FilePosition:
+        return FilePosition(self.path, self.line, column_at(self.text.line(self.line), self.offset))
 
 
 class Uses(NamedTuple):
@@ -47,7 +47,7 @@ class Renaming(NamedTuple):
     texts: dict[str, Text]
 
 
-async def uses_of(runner: Runner, asker: Asker, word: str, definitions: list[Mention]) -> Uses:
+async def uses_of(runner: Runner, asker: Requester, word: str, definitions: list[Mention]) -> Uses:
     """Raises ServerFailed."""
     async with runner.turn(asker) as turn:
         await _load(runner, asker, turn, word, definitions)
@@ -60,7 +60,7 @@ async def uses_of(runner: Runner, asker: Asker, word: str, definitions: list[Men
         return Uses(mentions, len(places) - len(mentions))
 
 
-async def renamings_of(runner: Runner, asker: Asker, old: str, new: str, mentions: list[Mention]) -> list[Renaming]:
+async def renamings_of(runner: Runner, asker: Requester, old: str, new: str, mentions: list[Mention]) -> list[Renaming]:
     """Returns each different way in which the server would rename one of the mentions. Raises ServerFailed."""
     async with runner.turn(asker) as turn:
         paths, found, refusal = await _load(runner, asker, turn, old, mentions), [], None
@@ -87,7 +87,9 @@ def mentions_in(path: str, text: Text, line: int, word: str) -> list[Mention]:
     return [Mention(path, text, line, found.start()) for found in word_pattern(word).finditer(text.line(line))]
 
 
-async def _load(runner: Runner, asker: Asker, turn: Turn, word: str, mentions: list[Mention]) -> Collection[str]:
+async def _load(
+    runner: Runner, asker: Requester, turn: ServerUse, word: str, mentions: list[Mention]
+) -> Collection[str]:
     """Returns the files that may have the word, once the server has taken them in."""
     own = {each.path for each in mentions}
     paths = own | await files_with(runner, asker, [word]) | turn.unsaved.keys()

@@ -42,7 +42,7 @@ class Reader:
         return self._texts[path]
 
 
-class Turn:
+class ServerUse:
     """One asker's use of a server."""
 
     def __init__(

@@ -7,13 +7,13 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from hashline_server.core.identity.diff import gaps_between
-from hashline_server.core.problems.names import WORD, Names, names_at
-from hashline_server.core.problems.problem import Change
+from hashline_server.core.problems.names import WORD, DefinedNames, names_at
+from hashline_server.core.problems.problem import TextChange
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.syntax.grammars import TreeSitterGrammars
-from hashline_server.system.ripgrep import Query, Ripgrep, Walk, escaped
+from hashline_server.system.ripgrep import FileWalk, Query, Ripgrep, escaped
 from hashline_server.system.servers.connection import ServerRefused
-from hashline_server.workspace.servers.runner import Asker, Runner
+from hashline_server.workspace.servers.runner import Requester, Runner
 
 MAX_USERS = 40
 # These matter only where a class must fit an interface.
@@ -32,7 +32,9 @@ class Users(NamedTuple):
     left_out: int = 0
 
 
-async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, changes: Mapping[str, Change]) -> Users:
+async def users_of(
+    runner: Runner, asker: Requester, grammars: TreeSitterGrammars, changes: Mapping[str, TextChange]
+) -> Users:
     """Returns the files that have a changed name, and a few that have only its class's. The likeliest come first."""
     if not runner.kind.reads_project:
         return Users([])
@@ -57,13 +59,13 @@ async def users_of(runner: Runner, asker: Asker, grammars: TreeSitterGrammars, c
     return Users([*sorted(with_own, key=remoteness), *of_owners][:MAX_USERS], max(len(with_own) - MAX_USERS, 0))
 
 
-async def files_with(runner: Runner, asker: Asker, words: Collection[str]) -> set[str]:
+async def files_with(runner: Runner, asker: Requester, words: Collection[str]) -> set[str]:
     """Returns the project's files in the server's language that have one of the words. Raises ServerFailed."""
     if not (words and runner.project):
         return set()
     choices = "|".join(map(escaped, sorted(words)[:MAX_WORDS]))
     names = [f"*{extension}" for extension in runner.kind.languages]
-    walk = Walk([runner.project], asker.guard.worktree_of(runner.project) is not None, names)
+    walk = FileWalk([runner.project], asker.guard.worktree_of(runner.project) is not None, names)
     query = Query(rf"(?-u:^|\W)(?:{choices})(?-u:$|\W)")
     try:
         found = await Ripgrep(asker.environment.program("rg")).files(walk, query)
@@ -72,12 +74,12 @@ async def files_with(runner: Runner, asker: Asker, words: Collection[str]) -> se
     return {path for path in found if not asker.guard.secret_rule(path)}
 
 
-def _names_in(grammars: TreeSitterGrammars, path: str, change: Change) -> list[Names]:
+def _names_in(grammars: TreeSitterGrammars, path: str, change: TextChange) -> list[DefinedNames]:
     """Returns those of each side. It blocks."""
     before, after = change
     if not (before and after):
         return [
-            Names(
+            DefinedNames(
                 {
                     each.name
                     for each in grammars.outline(path, text) or []

@@ -31,11 +31,11 @@ class Session:
     guard: NoopGuard
     deliveries: Deliveries = field(default_factory=Deliveries)
     listeners: list[Listener] = field(default_factory=list)
-    changed_paths: dict[str, int] = field(default_factory=dict)  # For its next result, with the clock before.
+    changed_paths: dict[str, int] = field(default_factory=dict)  # For its next result, with the version before.
     inbox: Inbox = field(default_factory=Inbox)
     undo_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     last_refusal: tuple[int, int] = (0, 0)  # Its hash, and how often it came in a row.
-    # For one that may be several agents: by path, the clock at which it last saw all of its own edits.
+    # For one that may be several agents: by path, the version at which it last saw all of its own edits.
     whole_reads: dict[str, int] | None = None
     # By path, while its host's own tool is at work: the text, and the lines of it that the session had not seen.
     before_own_edit: dict[str, tuple[Text, list[range]]] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Session:
 
     def note_whole_read(self, path: str, document: Document) -> None:
         if self.whole_reads is not None:
-            self.whole_reads[path] = document.lineage.clock
+            self.whole_reads[path] = document.lineage.version
 
     def require_no_siblings_edit(self, path: str, name: str, document: Document) -> None:
         """Before a whole file is replaced. It raises Refusal once for each edit that a sibling may have made."""
@@ -62,9 +62,9 @@ class Session:
                 around = [lines[max(place.start - 1, 0) : place.stop + 1] for place in places]
                 raise messages.siblings_edit(name, Excerpt(path, range(0), around))
 
-    def tell_of_loss(self, path: str, anchors: list[str], clock: int) -> None:
+    def tell_of_loss(self, path: str, anchors: list[str], version: int) -> None:
         if len(self.changed_paths) < MAX_NOTICES:
-            self.changed_paths.setdefault(path, clock)
+            self.changed_paths.setdefault(path, version)
         for listener in self.listeners:
             listener({"path": path, "anchors": names_of(anchors[:MAX_ANCHORS_TOLD])})
 
@@ -105,7 +105,7 @@ class Sessions:
     def tell_of_losses(self, path: str, document: Document) -> None:
         for name, anchors in document.take_losses().items():
             if anchors and (session := self.get(name)):
-                session.tell_of_loss(path, anchors, document.served(name).clock)
+                session.tell_of_loss(path, anchors, document.served(name).version)
 
     def count_noop(self, session: Session, paths: list[str], payload: str) -> int:
         count = session.guard.count(paths, payload)

@@ -13,12 +13,12 @@ from hashline_server.core.planning.file import Form
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle import states
-from hashline_server.workspace.chronicle.observed import Observed, Sight
+from hashline_server.workspace.chronicle.observed import Observed, TimedSnapshot
 from hashline_server.workspace.chronicle.states import Absent, Folder, Link, Regular, State
 from hashline_server.workspace.chronicle.survey import Survey
 from hashline_server.workspace.looks.noticing import attributes_with, circumstances_of, observe
 from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.watching.comparison import Change
+from hashline_server.workspace.watching.comparison import PathChange
 from hashline_server.workspace.watching.known_files import followed_under, look_at
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
@@ -28,7 +28,7 @@ NOTHING = Snapshot(None)
 BEYOND_A_SURVEY = (states.TOO_LARGE, states.TOO_MANY, states.UNKNOWN_BEFORE)  # A look may still have such a file.
 
 
-async def record(workspace: Workspace, earlier: Survey, changes: list[Change], left_out: Counter[str]) -> None:
+async def record(workspace: Workspace, earlier: Survey, changes: list[PathChange], left_out: Counter[str]) -> None:
     if changes:
         await _Recorder(workspace, earlier).record(changes, left_out)
 
@@ -39,12 +39,12 @@ class _Recorder:
     def __init__(self, workspace: Workspace, earlier: Survey) -> None:
         self._workspace, self._chronicle, self._earlier = workspace, workspace.chronicle, earlier
         self._top, self._documents_left = earlier.tree.top, MAX_NEW_DOCUMENTS
-        self._followed = followed_under(workspace, self._top).keys() - self._chronicle.first_sights.keys()
+        self._followed = followed_under(workspace, self._top).keys() - self._chronicle.first_snapshots.keys()
         edited = self._chronicle.edited_meanwhile
         self._edited = edited.union(*(folders_above(path, self._top) for path in edited))
         self._circumstances = circumstances_of(workspace, earlier.guard, f"{self._top}/.")
 
-    async def record(self, changes: list[Change], left_out: Counter[str]) -> None:
+    async def record(self, changes: list[PathChange], left_out: Counter[str]) -> None:
         forgotten = [folder for folder, when in self._chronicle.forgotten_at.items() if when >= self._earlier.taken_at]
         async for change in paced(changes):
             if any(is_under(change.path, folder) for folder in forgotten):
@@ -58,12 +58,14 @@ class _Recorder:
         for reason, count in left_out.items():
             self._chronicle.add_uncounted(self._circumstances, reason, count)
 
-    async def _name(self, change: Change) -> None:
+    async def _name(self, change: PathChange) -> None:
         workspace, path = self._workspace, change.path
         if path in self._followed and change.not_kept in BEYOND_A_SURVEY:
             await look_at(workspace, workspace.new_guard(), path)
-            entry = workspace.documents.peek(path)
-            if isinstance(change.after, Absent) or (entry and entry.copy and entry.copy.changed_at >= change.time - 1):
+            cached = workspace.documents.peek(path)
+            if isinstance(change.after, Absent) or (
+                cached and cached.copy and cached.copy.changed_at >= change.time - 1
+            ):
                 return
         if path not in self._chronicle.edited_meanwhile:
             observed = self._observed(change, NOTHING, NOTHING)
@@ -74,7 +76,7 @@ class _Recorder:
             )
             self._chronicle.add(self._circumstances, observed)
 
-    async def _add_to_looks(self, change: Change) -> None:
+    async def _add_to_looks(self, change: PathChange) -> None:
         await look_at(self._workspace, self._earlier.guard, change.path)
         before, after = change.before, change.after
         if change.path in self._edited:
@@ -87,37 +89,37 @@ class _Recorder:
         elif isinstance(after, Link | Folder):
             await self._add(change, NOTHING, _snapshot_of(after))
         elif isinstance(before, Regular) and isinstance(after, Regular) and before.mode != after.mode:
-            runs = (run for run in reversed(self._chronicle.runs) if change.path in run.latest)
-            last = next((run.latest[change.path] for run in runs), None)
+            entries = (entry for entry in reversed(self._chronicle.open_entries) if change.path in entry.latest)
+            last = next((entry.latest[change.path] for entry in entries), None)
             if not (last and last.order > self._earlier.order and last.after.mode == after.mode):
                 await self._add(change, _snapshot_of(Regular(after.raw, before.mode)), _snapshot_of(after))
 
-    async def _record_whole(self, change: Change) -> None:
+    async def _record_whole(self, change: PathChange) -> None:
         workspace, path, guard, after = self._workspace, change.path, self._earlier.guard, change.after
         are_files = all(isinstance(side, Absent | Regular) for side in (change.before, after))
-        if path in self._edited and not (are_files and path in self._chronicle.first_sights):
+        if path in self._edited and not (are_files and path in self._chronicle.first_snapshots):
             return
         if path not in self._edited and not workspace.documents.peek(path):
-            self._chronicle.first_sights.pop(path, None)  # No look has followed it from there.
+            self._chronicle.first_snapshots.pop(path, None)  # No look has followed it from there.
         is_small = isinstance(after, Regular) and len(after.raw) <= MAX_DOCUMENT_BYTES
         if self._documents_left and is_small and not change.is_newly_ignored:
             self._documents_left -= 1
             await look_at(workspace, guard, path)
         before, now = [await work(_size_of(side), _snapshot_of, side) for side in (change.before, after)]
-        sight = self._chronicle.first_sights.get(path) or Sight(now, change.time)
+        timed = self._chronicle.first_snapshots.get(path) or TimedSnapshot(now, change.time)
         if change.is_newly_ignored or now.form is not Form.FILE:
             await self._add(change, before, now)
-        elif not before.is_same_as(sight.snapshot):
+        elif not before.is_same_as(timed.snapshot):
             async with workspace.locked([path], is_use=False):
-                await observe(workspace, guard, path, before, sight)
+                await observe(workspace, guard, path, before, timed)
 
-    async def _add(self, change: Change, before: Snapshot, after: Snapshot, order: int = 0) -> None:
+    async def _add(self, change: PathChange, before: Snapshot, after: Snapshot, order: int = 0) -> None:
         observed = self._observed(change, before, after)
         observed.order, observed.is_after_private = order or observed.order, change.is_newly_ignored
         await work(observed.size * LINE_WORK, lambda: observed.describe(observed.gaps()))
         self._chronicle.add(self._circumstances, observed)
 
-    def _observed(self, change: Change, before: Snapshot, after: Snapshot) -> Observed:
+    def _observed(self, change: PathChange, before: Snapshot, after: Snapshot) -> Observed:
         path, order = os.fsencode(change.path).decode(errors="replace"), self._workspace.store.history.new_id()
         return Observed(path, path[len(self._top) + 1 :], before, after, change.time, order)
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.files.tree import Difference, Status
+from hashline_server.system.files.tree import Stat, StatDifference
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.chronicle import states
@@ -28,7 +28,7 @@ MAX_NEW_FILES = 500
 MAX_FILES_OF_A_MOVE = 500  # git has the rest.
 
 
-class Change(NamedTuple):
+class PathChange(NamedTuple):
     """`loses` says that the path has gone or shrunk, so that another file may be all that is left of it."""
 
     path: str
@@ -54,24 +54,24 @@ class Comparison:
         self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
-    async def changes(self, differences: list[Difference]) -> list[Change]:
+    async def changes(self, differences: list[StatDifference]) -> list[PathChange]:
         chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
         committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
 
-        def compared() -> list[Change]:
+        def compared() -> list[PathChange]:
             found = [change for each in chosen if (change := self._change_of(each, committed.get(each.path)))]
             # One of the surplus is named, so that an entry tells of them, and of a loss among them.
             for each in sorted(surplus, key=_loses)[-1:]:
-                found.append(Change(each.path, TOO_MANY, TOO_MANY, self._time_of(each), _loses(each)))
+                found.append(PathChange(each.path, TOO_MANY, TOO_MANY, self._time_of(each), _loses(each)))
                 self.left_out[states.TOO_MANY] += len(surplus) - 1
             return found
 
         return await asyncio.to_thread(compared)
 
-    def _within_limits(self, differences: list[Difference]) -> tuple[list[Difference], list[Difference]]:
+    def _within_limits(self, differences: list[StatDifference]) -> tuple[list[StatDifference], list[StatDifference]]:
         earlier, latest = self._earlier, self._latest
         unmoved = earlier.fresh.difference(each.path for each in differences)
-        groups: dict[str, list[Difference]] = {"new": [], "committed": [], "other": []}
+        groups: dict[str, list[StatDifference]] = {"new": [], "committed": [], "other": []}
         for each in filter(self._matters, differences):
             groups["new" if not each.before else "committed" if self._was_committed(each) else "other"].append(each)
         groups["other"].sort(key=lambda each: not isinstance(earlier.held.get(each.path), Regular))
@@ -81,14 +81,14 @@ class Comparison:
         chosen = [each for name, group in groups.items() for each in group[: limits[name]]]
         surplus = [each for name, group in groups.items() for each in group[limits[name] :]]
         for path in filter(self._has_other_bytes, sorted(unmoved)):
-            chosen.append(Difference(path, earlier.tree.status(path), latest.tree.status(path)))
+            chosen.append(StatDifference(path, earlier.tree.status(path), latest.tree.status(path)))
         return chosen, surplus
 
     def _has_other_bytes(self, path: str) -> bool:
         before, after = self._earlier.held.get(path), self._latest.held.get(path)
         return isinstance(before, Regular) and isinstance(after, Regular) and before != after
 
-    def _matters(self, difference: Difference) -> bool:
+    def _matters(self, difference: StatDifference) -> bool:
         """A folder's status changes with the names in it, which count only where nobody else follows them."""
         path, before, after, _ = difference
         if not (after and after.is_folder) or (before and not before.is_folder):
@@ -100,12 +100,12 @@ class Comparison:
             return False
         return path in self._latest.tree.listings or not is_a_cache(path)
 
-    def _was_committed(self, difference: Difference) -> bool:
+    def _was_committed(self, difference: StatDifference) -> bool:
         return self._earlier.state_of(difference.path, difference.before) is None
 
-    async def _as_committed(self, differences: list[Difference]) -> dict[str, State]:
+    async def _as_committed(self, differences: list[StatDifference]) -> dict[str, State]:
         found: dict[str, State] = {}
-        room, wanted = MAX_TOTAL_BYTES, dict[str, Status]()
+        room, wanted = MAX_TOTAL_BYTES, dict[str, Stat]()
         for path, status, _, _ in differences:
             assert status
             if status.size > min(room, MAX_KEPT_BYTES):
@@ -119,7 +119,7 @@ class Comparison:
                         found[path] = Regular(raw, stat.S_IMODE(wanted[path].mode))
         return found
 
-    def _change_of(self, difference: Difference, committed: State | None) -> Change | None:
+    def _change_of(self, difference: StatDifference, committed: State | None) -> PathChange | None:
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None
         before = known or committed or Unknown(states.UNKNOWN_BEFORE)
@@ -135,8 +135,8 @@ class Comparison:
             # What it was before the command ignored it can still come back.
             is_file = isinstance(before, Regular) and now is not None and now.is_file
             after = self._reader_by_old_rules.read(path) if is_file else Unknown(states.IGNORED)
-            return Change(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
-        return Change(path, before, after, self._time_of(difference), _loses(difference))
+            return PathChange(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
+        return PathChange(path, before, after, self._time_of(difference), _loses(difference))
 
     def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:
         guard = self._earlier.guard
@@ -151,12 +151,12 @@ class Comparison:
         is_protected = is_key or self._guard.secret_rule(path) or self._guard.is_control(path)
         return states.PROTECTED if is_protected and os.path.basename(path) != ".git" else ""
 
-    def _time_of(self, difference: Difference) -> float:
+    def _time_of(self, difference: StatDifference) -> float:
         now = self._latest.taken_at
         return min(difference.after.changed_at_ns / 1e9, now) if difference.after else now
 
 
-def _loses(difference: Difference) -> bool:
+def _loses(difference: StatDifference) -> bool:
     _, before, after, _ = difference
     if not before or not after:
         return before is not None

@@ -12,7 +12,7 @@ from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.git import Entry, Git, Move
+from hashline_server.system.git import Git, Move, TreeEntry
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
@@ -22,16 +22,18 @@ MAX_FILTERED_FILES = 100  # Each may take a process.
 SHA1_DIGITS = 40
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
 
-Step = tuple[Entry | None, Entry | None]  # A path in the commit that git came from, and in the one that it went to.
+TreeChange = tuple[
+    TreeEntry | None, TreeEntry | None
+]  # A path in the commit that git came from, and in the one that it went to.
 
 
 class Moves:
-    """The recent moves of one HEAD. It asks git each question once, since a rebase leaves many runs that ask alike."""
+    """The recent moves of one HEAD. It asks git each question once, as a rebase leaves many entries that ask alike."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
         self._moves: list[Move] | None = None
-        self._entries: dict[tuple[str, tuple[str, ...]], dict[str, Entry]] = {}
+        self._entries: dict[tuple[str, tuple[str, ...]], dict[str, TreeEntry]] = {}
 
     async def shares_of(
         self, changes: list[Observed], since: float
@@ -53,8 +55,8 @@ class Moves:
         folders = {folder for change in shares for folder in folders_above(change.path)}
         return shares | {each: (each, None) for each in changes if _is_of_a_folder(each) and each.path in folders}
 
-    async def _steps_of(self, paths: tuple[str, ...], since: float) -> dict[str, list[Step]]:
-        steps: dict[str, list[Step]] = {}
+    async def _steps_of(self, paths: tuple[str, ...], since: float) -> dict[str, list[TreeChange]]:
+        steps: dict[str, list[TreeChange]] = {}
         for commits in [*await self._finished(since), *await self._git.unfinished_moves(since)]:
             for commit in commits:
                 if (commit, paths) not in self._entries:
@@ -79,7 +81,7 @@ class Moves:
             pair for row in rows for pair in pairwise(row if len(row) <= MAX_SINGLE_MOVES + 1 else [row[0], row[-1]])
         ]
 
-    async def _as_filtered(self, changes: list[Observed], steps: dict[str, list[Step]]) -> set[Observed]:
+    async def _as_filtered(self, changes: list[Observed], steps: dict[str, list[TreeChange]]) -> set[Observed]:
         """Gives those that are all git's once its filters have run, as with other line endings."""
         changes = [each for each in changes if each.before.form is each.after.form is Form.FILE][:MAX_FILTERED_FILES]
         old = await self._names_of({each.path: each.before.raw for each in changes})
@@ -95,7 +97,7 @@ def _is_of_a_folder(change: Observed) -> bool:
     return change.recorded is not None and change.recorded.is_of_a_folder
 
 
-def _is_as_stored(change: Observed, steps: list[Step]) -> bool:
+def _is_as_stored(change: Observed, steps: list[TreeChange]) -> bool:
     """Tells whether the change is all git's, where that has the bytes themselves or Git LFS's pointers to them."""
     is_sha1 = any(entry and len(entry.name) == SHA1_DIGITS for entry in steps[0])
 
@@ -108,13 +110,15 @@ def _is_as_stored(change: Observed, steps: list[Step]) -> bool:
     return any(_leads(steps, *names) for names in product(names_of(change.before), names_of(change.after)))
 
 
-def _leads(steps: list[Step], before: str | None, after: str | None) -> bool:
+def _leads(steps: list[TreeChange], before: str | None, after: str | None) -> bool:
     """Tells whether these steps, or some in a row, go from the one blob to the other."""
     names = [tuple(entry and entry.name for entry in step) for step in steps]
     return any(old == before and after in (new for _, new in names[at:]) for at, (old, _) in enumerate(names))
 
 
-def _split(change: Observed, steps: list[Step], blobs: dict[str, bytes]) -> tuple[Observed, Observed | None] | None:
+def _split(
+    change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]
+) -> tuple[Observed, Observed | None] | None:
     before, after = change.before, change.after
     texts = [Snapshot.of_bytes(blobs.get(entry.name) if entry else b"").text for step in steps for entry in step]
     old, known = before.text if before.raw is not None else Snapshot.of_bytes(b"").text, list(filter(None, texts))

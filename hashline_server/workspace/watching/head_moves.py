@@ -10,7 +10,7 @@ from hashline_server.system.git import GIT_ERRORS, Git, brought_changes_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, Run
+from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.gits_share import Moves
@@ -21,49 +21,51 @@ SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 async def sort_out_moves(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
     """Brings the history of these folders up to date with all that has been observed. It waits for no other project."""
     chronicle, known = workspace.chronicle, dict[tuple[str, float], Moves]()
-    for top in dict.fromkeys(run.circumstances.top for run in chronicle.runs):
+    for top in dict.fromkeys(entry.circumstances.top for entry in chronicle.open_entries):
         if any(is_under(top, folder) or is_under(folder, top) for folder in folders):
             async with chronicle.sorting.holding([top]):
-                for run in [run for run in chronicle.runs if run.circumstances.top == top]:
-                    if _may_be_of_a_move(run):
-                        await _sort_out(chronicle, run, environment, known)
+                for entry in [entry for entry in chronicle.open_entries if entry.circumstances.top == top]:
+                    if _may_be_of_a_move(entry):
+                        await _sort_out(chronicle, entry, environment, known)
     chronicle.flush()
 
 
-def _may_be_of_a_move(run: Run) -> bool:
-    is_observed = run.kind in (Kind.OUTSIDE, Kind.SHELL) and run.circumstances.program != EDITOR
-    return is_observed and bool(run.changes) and not run.is_claimed
+def _may_be_of_a_move(entry: OpenEntry) -> bool:
+    is_observed = entry.kind in (Kind.OUTSIDE, Kind.SHELL) and entry.circumstances.program != EDITOR
+    return is_observed and bool(entry.changes) and not entry.is_claimed
 
 
 async def _sort_out(
-    chronicle: Chronicle, run: Run, environment: Environment, known: dict[tuple[str, float], Moves]
+    chronicle: Chronicle, entry: OpenEntry, environment: Environment, known: dict[tuple[str, float], Moves]
 ) -> None:
-    if run.command and run.checked_for:
+    if entry.command and entry.checked_for:
         return  # A later move is none of that command's.
     began = (
-        run.command.began_at - CLOCK_SLACK_SECONDS if run.command else min(c.time for c in run.changes) - SLACK_SECONDS
+        entry.command.began_at - CLOCK_SLACK_SECONDS
+        if entry.command
+        else min(c.time for c in entry.changes) - SLACK_SECONDS
     )
-    worktrees = (run.command.repositories if run.command else None) or [run.circumstances.top]
+    worktrees = (entry.command.repositories if entry.command else None) or [entry.circumstances.top]
     times = {worktree: brought_changes_at(worktree) for worktree in worktrees}
-    if max(times.values()) == run.checked_for:
+    if max(times.values()) == entry.checked_for:
         return
-    run.checked_for = checked_for = max(times.values())
+    entry.checked_for = checked_for = max(times.values())
     if checked_for < began or not (git := environment.program("git")):
         return
     shares: dict[Observed, tuple[Observed, Observed | None]] = {}
     repositories = Repositories()
     for worktree in [worktree for worktree in worktrees if times[worktree] >= began]:
         inside = [
-            change for change in run.changes if repositories.worktree_of(os.path.dirname(change.path)) == worktree
+            change for change in entry.changes if repositories.worktree_of(os.path.dirname(change.path)) == worktree
         ]
         with suppress(*GIT_ERRORS):
             moves = known.setdefault((worktree, times[worktree]), Moves(Git(git, worktree)))
             shares |= await moves.shares_of(inside, began)
-    if run not in chronicle.runs or not (found := [change for change in run.changes if change in shares]):
+    if entry not in chronicle.open_entries or not (found := [change for change in entry.changes if change in shares]):
         return
     chronicle.exchange(found, [rest for change in found if (rest := shares[change][1])])
-    run.checked_for = checked_for
+    entry.checked_for = checked_for
     brought = [shares[change][0] for change in found]
-    move = chronicle.credit(brought, Kind.GIT, run.circumstances.top, run.session, run.circumstances.program)
-    if not any(change.not_kept for change in run.changes):
-        move.uncounted, run.uncounted = run.uncounted, move.uncounted
+    move = chronicle.credit(brought, Kind.GIT, entry.circumstances.top, entry.session, entry.circumstances.program)
+    if not any(change.not_kept for change in entry.changes):
+        move.uncounted, entry.uncounted = entry.uncounted, move.uncounted

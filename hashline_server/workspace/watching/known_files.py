@@ -16,8 +16,8 @@ from hashline_server.workspace.workers import paced
 def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]:
     """The files at or below a path whose last text is at hand, and how each stood then."""
     documents = workspace.documents
-    entries = {path: entry for path in documents if is_under(path, folder) and (entry := documents.peek(path))}
-    in_memory = {path: entry.status for path, entry in entries.items() if entry.copy or entry.document.is_known}
+    entries = {path: cached for path in documents if is_under(path, folder) and (cached := documents.peek(path))}
+    in_memory = {path: cached.status for path, cached in entries.items() if cached.copy or cached.document.is_known}
     return workspace.store.journals.statuses(folder) | in_memory
 
 
@@ -32,8 +32,8 @@ async def notice_changes_under(workspace: Workspace, folders: Iterable[str]) -> 
 async def notice_changes_of(workspace: Workspace, paths: Iterable[str]) -> None:
     guard = workspace.new_guard()
     async for path in paced(paths):
-        entry = workspace.documents.peek(path)
-        if not entry or _may_have_changed(workspace, path, entry.status):
+        cached = workspace.documents.peek(path)
+        if not cached or _may_have_changed(workspace, path, cached.status):
             await look_at(workspace, guard, path)
 
 

@@ -14,9 +14,9 @@ from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.chronicle.chronicle import Run
+from hashline_server.workspace.chronicle.chronicle import OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
-from hashline_server.workspace.chronicle.renames import LEAST_LIKENESS, likeness_of
+from hashline_server.workspace.chronicle.renames import MIN_SIMILARITY, similarity_of
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.looks.noticing import follow_from_now_on, snapshot_of, why_private
 from hashline_server.workspace.state import Workspace
@@ -28,24 +28,24 @@ SLACK_SECONDS = 2
 
 async def follow_renames(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
     """Adds each renamed file's arrival to the entry of its leaving. A command's are found by its survey."""
-    for run in list(workspace.chronicle.runs):
-        top = run.circumstances.top
+    for entry in list(workspace.chronicle.open_entries):
+        top = entry.circumstances.top
         is_near = any(is_under(top, folder) or is_under(folder, top) for folder in folders)
-        if is_near and run.kind is Kind.OUTSIDE and not run.circumstances.suspects and _unsought(run):
+        if is_near and entry.kind is Kind.OUTSIDE and not entry.circumstances.suspects and _unsought(entry):
             async with workspace.chronicle.sorting.holding([top]):
-                await _follow(workspace, run, environment.program("git"))
+                await _follow(workspace, entry, environment.program("git"))
 
 
-def _unsought(run: Run) -> list[Observed]:
+def _unsought(entry: OpenEntry) -> list[Observed]:
     return [
         each
-        for each in run.changes
+        for each in entry.changes
         if each.before.raw and each.after.raw is None and not (each.not_kept or each.was_sought)
     ]
 
 
-async def _follow(workspace: Workspace, run: Run, git: str | None) -> None:
-    top, gone, guard = run.circumstances.top, _unsought(run), workspace.new_guard()
+async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> None:
+    top, gone, guard = entry.circumstances.top, _unsought(entry), workspace.new_guard()
     renames, new = dict[str, str](), list[str]()
     with suppress(*GIT_ERRORS):
         if gone and git and guard.worktree_of(top) == top:
@@ -59,11 +59,13 @@ async def _follow(workspace: Workspace, run: Run, git: str | None) -> None:
             by_size.setdefault(os.lstat(path).st_size, []).append(path)
     for each in gone:
         each.was_sought = True
-        twins = [path for path in by_size.get(len(each.before.raw or b""), []) if _came_as_it_went(path, each.path)]
-        twins.sort(key=lambda path: os.path.basename(path) != os.path.basename(each.path))
-        for path in [renames[each.path]] if each.path in renames else twins:
-            least_likeness = LEAST_LIKENESS if each.path in renames else 1
-            if path not in run.latest and await _arrives_at(workspace, guard, run, each, path, least_likeness):
+        duplicates = [
+            path for path in by_size.get(len(each.before.raw or b""), []) if _came_as_it_went(path, each.path)
+        ]
+        duplicates.sort(key=lambda path: os.path.basename(path) != os.path.basename(each.path))
+        for path in [renames[each.path]] if each.path in renames else duplicates:
+            min_similarity = MIN_SIMILARITY if each.path in renames else 1
+            if path not in entry.latest and await _arrives_at(workspace, guard, entry, each, path, min_similarity):
                 break
 
 
@@ -81,17 +83,20 @@ def _came_as_it_went(path: str, old_path: str) -> bool:
 
 
 async def _arrives_at(
-    workspace: Workspace, guard: Guard, run: Run, gone: Observed, path: str, least_likeness: float
+    workspace: Workspace, guard: Guard, entry: OpenEntry, gone: Observed, path: str, min_similarity: float
 ) -> bool:
     if why_private(guard, path) or any(workspace.store.history.ids_touching(path)):
         return False
     async with workspace.locked([path]):
         with suppress(Refusal):
-            file, entry = await look(workspace, path, guard), workspace.documents.peek(path)
-            after = snapshot_of(entry.copy if entry else None)
-            if run in workspace.chronicle.runs and likeness_of(gone.before.raw, after.raw) >= least_likeness:
+            file, cached = await look(workspace, path, guard), workspace.documents.peek(path)
+            after = snapshot_of(cached.copy if cached else None)
+            if (
+                entry in workspace.chronicle.open_entries
+                and similarity_of(gone.before.raw, after.raw) >= min_similarity
+            ):
                 follow_from_now_on(file.document)
-                name = os.path.relpath(path, run.circumstances.top)
+                name = os.path.relpath(path, entry.circumstances.top)
                 made = Observed(path, name, gone.after, after, gone.time, gone.order)
                 made.describe(gaps_of(made.before, after))
                 workspace.chronicle.exchange([gone], [gone, made])

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.repositories import is_linked_worktree
-from hashline_server.system.files.tree import Difference, Tree
+from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.access.secret_copies import sample_of
@@ -65,7 +65,7 @@ def _own_among(repositories: list[str]) -> list[str]:
 
 async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: str) -> Survey:
     async with workspace.locks.holding([f"{top}/"]):
-        commands, sights = workspace.chronicle.claims.commands_in(top), workspace.chronicle.first_sights
+        commands, first_snapshots = workspace.chronicle.claims.commands_in(top), workspace.chronicle.first_snapshots
         rules = Rules([rule for each in {claim, *commands} for rule in each.unreadable])
         edited = [path for path in workspace.chronicle.edited_meanwhile if is_under(path, top)]
         earlier, git = workspace.surveys.get(top), Git(program, top) if program else None
@@ -79,9 +79,9 @@ async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: 
             changes = await comparison.changes(differences)
             await record(workspace, earlier, changes, comparison.left_out)
         for path in [
-            path for path in sights if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
+            path for path in first_snapshots if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
         ]:
-            del sights[path]
+            del first_snapshots[path]
         _share_bytes_with_documents(workspace, latest)
         workspace.chronicle.edited_meanwhile.difference_update(edited)
         workspace.surveys[top], latest.order = latest, workspace.store.history.new_id()
@@ -91,9 +91,9 @@ async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: 
 def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:
     """Spares the memory of a second copy of each large file that an agent has read."""
     for path in workspace.documents:
-        state, entry = survey.held.get(path), workspace.documents.peek(path)
-        if isinstance(state, Regular) and entry and entry.copy and entry.copy.raw == state.raw:
-            survey.held[path] = Regular(entry.copy.raw, state.mode)
+        state, cached = survey.held.get(path), workspace.documents.peek(path)
+        if isinstance(state, Regular) and cached and cached.copy and cached.copy.raw == state.raw:
+            survey.held[path] = Regular(cached.copy.raw, state.mode)
 
 
 async def _mark_copies_of_secrets(
@@ -103,7 +103,7 @@ async def _mark_copies_of_secrets(
     git: Git | None,
     earlier: Survey,
     latest: Survey,
-    differences: list[Difference],
+    differences: list[StatDifference],
 ) -> None:
     """A file whose bytes HEAD has is no copy: a checkout may bring the example from which a secret was made."""
     known = [earlier.secrets, *(command.secrets for command in commands)]

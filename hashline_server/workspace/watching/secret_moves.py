@@ -8,7 +8,7 @@ from itertools import islice
 
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.spelling import real_path
-from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, Difference
+from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.secret_copies import brings_a_secret, is_an_archive, sample_of
 from hashline_server.workspace.chronicle.claims import Claim
@@ -48,7 +48,7 @@ def named_copies(claim: Claim, guard: Guard) -> list[str]:
 
 
 def copies_among(
-    differences: list[Difference], earlier: Survey, latest: Survey, guard: Guard, samples: Collection[bytes]
+    differences: list[StatDifference], earlier: Survey, latest: Survey, guard: Guard, samples: Collection[bytes]
 ) -> list[str]:
     """Gives the changed files that have a secret's bytes. `samples` are those of the secrets that are known."""
     written = [each for each in differences if each.after and each.after.is_file and each.after.size]
@@ -71,7 +71,7 @@ def copies_among(
     # A file that is moved keeps its inode, its size and its time.
     sources = {each.before[1:4]: each.path for each in differences if each.before and each.before.is_file}
 
-    def is_a_copy(difference: Difference) -> bool:
+    def is_a_copy(difference: StatDifference) -> bool:
         path, _, after, _ = difference
         source = sources.get(after[1:4], path) if after else path
         if source != path and is_secret(source):

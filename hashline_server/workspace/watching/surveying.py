@@ -9,24 +9,24 @@ from contextlib import suppress
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import git_folder_of
 from hashline_server.system.files.spelling import as_stored
-from hashline_server.system.files.tree import Difference, Tree
+from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git, Index, head_moved_at
 from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Base, Limits, Survey, lonely_first
+from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, FolderLimits, GitBaseline, Survey, lonely_first
 
 MAX_CHANGES_WITHOUT_GIT = 200  # After more, many of the changed files are likely to be clean again.
-NO_BASE = Base(None, [], [])
+NO_BASE = GitBaseline(None, [], [])
 
 log = logging.getLogger(__name__)
 
 
 async def take_survey(
     disk: Disk, guard: Guard, top: str, git: Git | None, earlier: Survey | None
-) -> tuple[Survey, list[Difference]]:
+) -> tuple[Survey, list[StatDifference]]:
     """Gives the survey, and how it differs from the earlier one. `guard` becomes the survey's. Raises OSError."""
     began, moved_at = time.time_ns(), head_moved_at(top)
 
-    def walk(limits: Limits) -> tuple[Survey, list[Difference]]:
+    def walk(limits: FolderLimits) -> tuple[Survey, list[StatDifference]]:
         tree = Tree(top, limits, earlier.tree if earlier else None)
         survey = Survey(tree, limits, guard, guard.pin(tree), os.path.realpath(git_folder_of(top)), moved_at)
         survey.fresh = set(tree.files_fresh_at(tree.listed_at_ns))
@@ -44,7 +44,9 @@ async def take_survey(
     index = await _index_of(git)
     asking = asyncio.ensure_future(_base_of(git, index))
     try:
-        survey, differences = walked or await asyncio.to_thread(walk, Limits(top, index.folders if index else set()))
+        survey, differences = walked or await asyncio.to_thread(
+            walk, FolderLimits(top, index.folders if index else set())
+        )
         base = await asking
     finally:
         asking.cancel()
@@ -60,13 +62,13 @@ async def _index_of(git: Git | None) -> Index | None:
         return None
 
 
-async def _base_of(git: Git | None, index: Index | None) -> Base:
+async def _base_of(git: Git | None, index: Index | None) -> GitBaseline:
     """A file is as the commit has it only if git has looked at it, and no filter stands between the two."""
     if git and index:
         with suppress(*GIT_ERRORS):
             status, filtered = await git.status(), await git.filtered()
             return await asyncio.to_thread(
-                lambda: Base(
+                lambda: GitBaseline(
                     status.head,
                     _as_stored([*status.changed, *lonely_first(status.untracked), *index.unwatched, *filtered]),
                     status.ignored,

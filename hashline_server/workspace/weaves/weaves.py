@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hashline_server.core.authorship.snapshots import Snapshot, splices_of_lines
-from hashline_server.core.history.names import Span
+from hashline_server.core.history.names import NamePeriod
 from hashline_server.core.weave import weaving
-from hashline_server.core.weave.change import UNKNOWN, Change, HunkId, Version
+from hashline_server.core.weave.change import UNKNOWN, Change, FileState, HunkId
 from hashline_server.core.weave.model import Maker, Weave
 from hashline_server.core.weave.replaying import replayed
 from hashline_server.system.store.changes import Stored
@@ -38,14 +38,16 @@ class Weaves:
 
     def __init__(self, store: Store) -> None:
         self._store, self._revision = store, (store.generation, store.history.revision)
-        self._kept: dict[tuple[Span, ...], _Kept] = {}  # Least recently used first.
+        self._kept: dict[tuple[NamePeriod, ...], _Kept] = {}  # Least recently used first.
         self._weight = 0
         self.last_staged: dict[str, StagedHunks] = {}  # By path.
 
     def clear(self) -> None:
         self._kept, self._weight = {}, 0
 
-    async def of(self, spans: Sequence[Span], now: Version, raw: bytes | None, earlier: Sequence[Snapshot]) -> Weave:
+    async def of(
+        self, spans: Sequence[NamePeriod], now: FileState, raw: bytes | None, earlier: Sequence[Snapshot]
+    ) -> Weave:
         """Gives the weave, showing the file as it is `now`. `earlier` are other texts that the file has had."""
         if self._revision != (revision := (self._store.generation, self._store.history.revision)):
             self._revision = revision
@@ -60,7 +62,7 @@ class Weaves:
             self._weight -= self._kept.pop(next(iter(self._kept))).weight
         return kept.weave
 
-    async def last_text(self, spans: Sequence[Span], fingerprint: str, earlier: Snapshot) -> Weave | None:
+    async def last_text(self, spans: Sequence[NamePeriod], fingerprint: str, earlier: Snapshot) -> Weave | None:
         """Gives a weave that shows the text with this fingerprint, if recorded changes lead there from `earlier`."""
         stored = self._store.changes.of_file(spans)
         size = len(earlier.raw or b"") * LINE_WORK + WORK_PER_CHANGE * len(stored)
@@ -72,7 +74,7 @@ class Weaves:
         weaving.jump(weave, wanted, None)
         return None if UNKNOWN in weave.lines else weave
 
-    def _take(self, spans: tuple[Span, ...], now: Version) -> tuple[_Kept | None, list[Stored]]:
+    def _take(self, spans: tuple[NamePeriod, ...], now: FileState) -> tuple[_Kept | None, list[Stored]]:
         """Gives the weave that is in memory, if it can be added to, and the changes that are still to be added."""
         changes = self._store.changes
         if kept := self._kept.pop(spans, None):
@@ -87,7 +89,7 @@ class Weaves:
 
 
 def _brought_up(
-    kept: _Kept | None, stored: list[Stored], path: str, now: Version, raw: bytes | None, earlier: Sequence[Snapshot]
+    kept: _Kept | None, stored: list[Stored], path: str, now: FileState, raw: bytes | None, earlier: Sequence[Snapshot]
 ) -> _Kept:
     lines = now.lines_in(raw)
     at_hand = {**_lines_of(earlier if stored else []), now.fingerprint: lines}

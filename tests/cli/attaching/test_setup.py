@@ -260,13 +260,13 @@ def test_settings_with_half_an_emoji_are_valid(person):
 
 def test_links_to_a_repository_of_dotfiles_outlast_setup_and_its_removal(person):
     config = person.put(".codex/config.toml", "# Mine\n")
-    os.link(config, twin := person.home / "config.toml")
+    os.link(config, duplicate := person.home / "config.toml")
     person("setup", "codex")
-    assert twin.samefile(config)
+    assert duplicate.samefile(config)
     hooks = person.home / ".codex/hooks.json"
     hooks.symlink_to(hooks.rename(person.home / "hooks.json"))
     person("setup", "--remove")
-    assert (twin.read_text(), json.loads(hooks.read_text())) == ("# Mine\n", {})
+    assert (duplicate.read_text(), json.loads(hooks.read_text())) == ("# Mine\n", {})
 
 
 @pytest.mark.parametrize("tools", [["read"], ["read", "search", "outline", "diagnostics"]])

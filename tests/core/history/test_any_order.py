@@ -11,7 +11,7 @@ from tests.support.wire import Refused
 ROUNDS = sized(12, 200)
 LAYOUTS = {
     "unique": lambda random, number: f"line {number}",
-    "twins": lambda random, number: random.choice(["x", "x", "}", "", f"line {number}"]),
+    "duplicates": lambda random, number: random.choice(["x", "x", "}", "", f"line {number}"]),
     "bodies": lambda random, number: f"    line {number}",
     "nested": lambda random, number: "    " * random.randint(0, 2) + f"line {number}",
 }
@@ -83,7 +83,7 @@ def histories(layout, agent, other_agent, root):
     return histories()
 
 
-@pytest.mark.parametrize("layout", ["unique", "twins", "bodies"])
+@pytest.mark.parametrize("layout", ["unique", "duplicates", "bodies"])
 def test_edits_of_different_lines_are_undone_in_any_order(agent, histories):
     for history in histories:
         untouched = {row.anchor for row in agent.read(history.file.name).rows if not row.text.startswith("def")}

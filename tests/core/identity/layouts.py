@@ -1,4 +1,4 @@
-"""Files of twin bodies in many languages' layouts, which know each line's true identity."""
+"""Files of duplicate bodies in many languages' layouts, which know each line's true identity."""
 
 from itertools import count
 
@@ -11,7 +11,7 @@ LAYOUTS = {
     "Python, nested": "class NAME:\n    def run(self):\n        if ready:\n            BODY\n\n    def stop(self):\n"
     "        BODY\n",
     "Python, decorated": "@route('NAME')\n@login_required\ndef view():\n    BODY\n",
-    "Python, twin decorators": "@login_required\n@cached\ndef NAME():\n    BODY\n",
+    "Python, duplicate decorators": "@login_required\n@cached\ndef NAME():\n    BODY\n",
     "wrapped signature": "def NAME(\n    request,\n    user,\n) -> None:\n    BODY\n",
     "braces": "function NAME() {\n  BODY\n}\n",
     "Allman braces": "void NAME()\n{\n\tBODY\n}\n",
@@ -49,8 +49,8 @@ class Block:
         return line.text.startswith(("@", "[")) or any(self.name in each.text for each in above)
 
 
-class Twins:
-    """The first and last block never change, so that every statement always has a twin."""
+class DuplicateBodies:
+    """The first and last block never change, so that every statement always has a duplicate."""
 
     def __init__(self, random, layout, block_count):
         self._random, self._layout, self._numbers = random, LAYOUTS[layout], count(10)

@@ -1,12 +1,12 @@
 from xxhash import xxh32_intdigest
 
-from hashline_server.core.identity.anchors import DIGITS, NONE, SLOTS, Pool, anchor_named, names_of
+from hashline_server.core.identity.anchors import DIGITS, NONE, SLOTS, AnchorPool, anchor_named, names_of
 
 SEED = 7
 
 
 def slots_for(lines):
-    names = names_of(Pool(SEED, "").claim(lines, NONE * len(lines)))
+    names = names_of(AnchorPool(SEED, "").allocate(lines, NONE * len(lines)))
     return [sum(DIGITS.index(digit) * 62**place for place, digit in enumerate(name[::-1])) for name in names]
 
 
@@ -20,7 +20,7 @@ def test_a_taken_anchor_steps_by_3907():
 
 
 def test_a_full_file_of_equal_lines_uses_every_name_once():
-    anchors = Pool(SEED, "").claim([b"x\n"] * SLOTS, NONE * SLOTS)
+    anchors = AnchorPool(SEED, "").allocate([b"x\n"] * SLOTS, NONE * SLOTS)
     names = names_of(anchors)
     assert len(set(names)) == SLOTS
     assert "".join(map(anchor_named, names[::1000])) == anchors[::1000]

@@ -21,9 +21,9 @@ def one_a_line(letters):
     [
         pytest.param("ABC", "AXC", "A.C", id="an edit costs only its line"),
         pytest.param("AxBx", "AxYBx", "AxBx", id="neighbours tie a repeated line"),
-        pytest.param("AxB", "AxxB", "A.B", id="a line added beside its twin"),
-        pytest.param("AxxB", "AxB", "A..B", id="a line removed beside its twin"),
-        pytest.param("AxQxB", "AxRB", "A...B", id="a line whose twin is in the changed part"),
+        pytest.param("AxB", "AxxB", "A.B", id="a line added beside its duplicate"),
+        pytest.param("AxxB", "AxB", "A..B", id="a line removed beside its duplicate"),
+        pytest.param("AxQxB", "AxRB", "A...B", id="a line whose duplicate is in the changed part"),
         pytest.param("xxAB", "xxYAB", "..AB", id="the file's edge ties nothing"),
         pytest.param("ABCD", "BCDA", ".BCD", id="a moved line is a new line"),
     ],

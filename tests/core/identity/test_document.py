@@ -6,7 +6,7 @@ from msgspec import msgpack
 from hashline_server.core.identity import outside
 from hashline_server.core.identity.anchors import NONE, SLOTS
 from hashline_server.core.identity.document import MIN_RECYCLED, Document
-from hashline_server.core.identity.events import Aged, Event, Shown
+from hashline_server.core.identity.events import Event, Pruned, Shown
 from hashline_server.core.text.text import Text
 
 FREE = 10
@@ -62,19 +62,19 @@ def test_an_anchor_that_nobody_was_served_is_free_at_once():
     assert document.anchor(0, 1) == anchors[1]
 
 
-def test_a_dead_anchor_is_freed_only_once_it_has_been_dead_from_one_ageing_to_the_next():
+def test_a_dead_anchor_is_freed_only_once_it_has_been_dead_from_one_pruning_to_the_next():
     document = Document.meet(Text(b"old\nback\nrecent\nlive\n"), seed=1)
-    document.record(Aged(0))
+    document.record(Pruned(0))
     old, back, recent, live = document.anchor(0, 4)
     document.record(Shown("agent", 0, 4))
     outside.follow(document, Text(b"back\nrecent\nlive\n"))
     outside.follow(document, Text(b"recent\nlive\n"))
-    document.record(Aged(1))
+    document.record(Pruned(1))
     assert document.lineage.reaches(0) and document.served("agent").may_cite(old)
 
     outside.follow(document, Text(b"back\nrecent\nlive\n"))
     outside.follow(document, Text(b"live\n"))
-    document.record(Aged(2))
-    assert set(document.state.held) == {back, recent, live}
+    document.record(Pruned(2))
+    assert set(document.state.reserved) == {back, recent, live}
     assert document.lineage.reaches(2) and not document.lineage.reaches(1)
     assert not document.served("agent").may_cite(old) and document.served("agent").has_seen(live)

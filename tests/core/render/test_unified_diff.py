@@ -40,15 +40,15 @@ def contents(folder):
 @pytest.fixture
 def assert_git_agrees(root, tmp_path):
     def check(change):
-        twin = tmp_path / "twin"
-        shutil.rmtree(twin, ignore_errors=True)
-        shutil.copytree(root, twin)
+        duplicate = tmp_path / "duplicate"
+        shutil.rmtree(duplicate, ignore_errors=True)
+        shutil.copytree(root, duplicate)
         details = change().details
         patch = "".join(file["patch"] for file in details.get("files", [details]))
         command = ["git", "-c", "core.autocrlf=false", "--git-dir=none", "apply", "--whitespace=nowarn"]
-        applied = subprocess.run(command, cwd=twin, input=patch.encode(), capture_output=True)
+        applied = subprocess.run(command, cwd=duplicate, input=patch.encode(), capture_output=True)
         assert applied.returncode == 0, (applied.stderr, patch)
-        assert contents(twin) == contents(root), patch
+        assert contents(duplicate) == contents(root), patch
 
     return check
 

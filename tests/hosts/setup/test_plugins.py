@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.setup.recipe import Target
 from tests.support.daemons import HASHLINE
 from tests.support.wire import TIMEOUT_SECONDS
@@ -37,7 +37,7 @@ BROKEN = [["/no/hashline"], ["sh", "-c", "echo 'no such command' >&2; exit 2"], 
 @pytest.mark.parametrize("program", [HASHLINE, *BROKEN])
 def test_only_a_denial_stops_a_call(daemon, root, put, host, program):
     put("a.txt", "unseen\n")
-    target = Target(host, Place("/", "/", {}), None, program, {"HASHLINE_HOME": str(daemon.home)}, False)
+    target = Target(host, CallSite("/", "/", {}), None, program, {"HASHLINE_HOME": str(daemon.home)}, False)
     file = put("plugin.mjs", target.plugin("").text)
     script = f"import * as plugin from {json.dumps(file.as_uri())};{STAND_INS[host]}"
     words = ["node", "--input-type=module", "--eval", script]

@@ -68,7 +68,7 @@ def test_a_scrub_keeps_every_commit_that_is_made_meanwhile(tmp_path):
     assert stored[2000:] == [*names, "meanwhile is over"]
 
 
-@pytest.mark.parametrize("step", ["hashline_server.system.store.clean_copy.CleanCopy.catch_up", "os.rename"])
+@pytest.mark.parametrize("step", ["hashline_server.system.store.clean_copy.CleanCopy.replay_commits", "os.rename"])
 def test_a_scrub_that_fails_leaves_the_store_in_use_and_no_copy(tmp_path, step):
     with closing(Database(str(tmp_path / "store.sqlite3"), everything_may_be_kept)) as database:
         database.queue(INSERT, "before")

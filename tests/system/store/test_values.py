@@ -5,7 +5,7 @@ import pytest
 from msgspec import inspect
 from xxhash import xxh3_64_hexdigest
 
-from hashline_server.core.history.signs import Sign
+from hashline_server.core.history.traces import EditTrace
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.served import Doubt
 from hashline_server.core.planning.noop_guard import NoopGuard
@@ -18,17 +18,18 @@ STORED = {
     "State": (
         "array",
         "State",
-        "seed fingerprint anchors lineage encoding? epoch? held? records? tags? offers? on_disk? accounted? aged?",
+        "seed fingerprint anchors lineage encoding? epoch? reserved? records? tags? offers? on_disk? "
+        "accounted? last_pruned?",
     ),
     "Lineage": ("map", None, "clock? steps? versions? weight?"),
-    "Step": ("array", None, "reversal author"),
-    "Shift": ("array", None, "start stop anchors"),
+    "LineageStep": ("array", None, "reversal author"),
+    "AnchorSplice": ("array", None, "start stop anchors"),
     "Author": ("array", None, "session"),
     "Served": ("map", None, "clock follows? doubts? numbers? tags? since? disturbed_at? sightings?"),
     "Offer": (
         "array",
         None,
-        "clock sighting serial? runs? glimpses? numbers? tags? catches_up? repeats? doubts? relinks?",
+        "version sighting serial? runs? truncated_rows? numbers? tags? brings_up_to_date? repeats? doubts? relinks?",
     ),
     "Met": ("array", "Met", "seed fingerprint line_count"),
     "Anchored": ("array", "Anchored", "start anchors"),
@@ -39,13 +40,13 @@ STORED = {
     "Changed": (
         "array",
         "Changed",
-        "fingerprint shifts author? unseen? rewritten? is_keystroke? respaced?",
+        "fingerprint splices author? unseen? rewritten? is_keystroke? respaced?",
     ),
-    "OnDisk": ("array", "OnDisk", "likeness by_edit"),
+    "OnDisk": ("array", "OnDisk", "lf_hash by_edit"),
     "MadeByAgent": ("array", "MadeByAgent", "before after"),
-    "Accounted": ("array", "Accounted", "fingerprint held?"),
+    "Accounted": ("array", "Accounted", "fingerprint reserved?"),
     "Recycled": ("array", "Recycled", "anchors"),
-    "Aged": ("array", "Aged", "time"),
+    "Pruned": ("array", "Aged", "time"),
     "EncodingNamed": ("array", "EncodingNamed", "name"),
     "Change": (
         "map",
@@ -53,23 +54,23 @@ STORED = {
         "path before after order? splices? content? renamed_from? switches? attributes? new_folders? generation? "
         "is_kept? patch? time?",
     ),
-    "Version": (
+    "FileState": (
         "array",
         None,
         "form? fingerprint? line_count? is_text? encoding? is_unsaved? ending? is_unended? mode?",
     ),
     "Splice": ("array", None, "start removed added old? new? anchors? is_layout? is_moved_away? lost_ending?"),
     "Attributes": ("array", None, "mode owner group xattrs"),
-    "Sign": ("array", None, "run before after"),
+    "EditTrace": ("array", None, "run before after"),
     "Intent": ("array", None, "edit_id session undoes writes documents registers is_void? also_undoes?"),
     "FileWrite": (
         "array",
         None,
         "path destination temp old new attributes? in_place? new_folders? stamp? fingerprints? umask? new_size?",
     ),
-    "DocumentChange": ("array", None, "path destination seed clock events"),
+    "DocumentEvents": ("array", None, "path destination seed version events"),
     "NoopGuard": ("map", None, "runs?"),
-    "Run": ("array", None, "paths payload count"),
+    "NoopStreak": ("array", None, "paths payload count"),
 }
 
 
@@ -87,7 +88,7 @@ def structs_in(kind):
 
 FOUND = {
     struct.cls.__name__: struct
-    for kind in inspect.multi_type_info([Event, Change, Sign, Intent, NoopGuard])
+    for kind in inspect.multi_type_info([Event, Change, EditTrace, Intent, NoopGuard])
     for struct in structs_in(kind)
 }
 
@@ -107,7 +108,7 @@ def test_a_stored_struct_keeps_its_form_and_tag_and_the_order_of_its_fields(name
 
 
 def test_stored_enumerations_keep_their_values():
-    assert (Doubt.GLIMPSED, Doubt.REWRITTEN) == (1, 2)
+    assert (Doubt.PARTLY_SEEN, Doubt.REWRITTEN) == (1, 2)
     assert (Fate.LANDED, Fate.UNSAVED, Fate.DISCARDED, Fate.ABSENT) == ("landed", "unsaved", "discarded", "absent")
 
 

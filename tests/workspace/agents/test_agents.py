@@ -5,7 +5,7 @@ import time
 import pytest
 
 from hashline_server.core.authorship.commit_order import commit_order
-from hashline_server.system.store.agents import RUNNING_SECONDS, Presence, State
+from hashline_server.system.store.agents import RUNNING_SECONDS, AgentState, Presence
 from tests.support.claude import Claude
 from tests.support.git import git
 from tests.support.stores import configure, files_holding
@@ -54,7 +54,7 @@ def test_an_agent_runs_until_its_host_ends_it_and_a_reader_without_a_host_is_non
 
 
 def test_an_agent_that_has_been_silent_for_half_an_hour_is_not_running():
-    assert not Presence(time.time() - RUNNING_SECONDS, "/", State.WORKING).is_running
+    assert not Presence(time.time() - RUNNING_SECONDS, "/", AgentState.WORKING).is_running
 
 
 def test_prompts_outlive_the_daemon_until_they_are_forgotten_and_can_be_turned_off(own_daemon, root, file):

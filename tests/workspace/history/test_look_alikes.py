@@ -88,7 +88,7 @@ def test_work_that_nobody_has_touched_is_taken_back(file, person, claude, change
 
 @BOTH_WAYS
 @pytest.mark.parametrize("body", ["c", "b", "ac", "xbc"])
-def test_where_two_blocks_have_changed_places_no_twin_is_changed(
+def test_where_two_blocks_have_changed_places_no_duplicate_is_changed(
     file, person, claude, entries, change, own, other, body
 ):
     between = {"m": "pq", "n": "rs"}

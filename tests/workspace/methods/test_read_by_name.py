@@ -2,7 +2,7 @@
 
 import pytest
 
-from hashline_server.workspace.finding.definitions import MAX_PARSED_FILES
+from hashline_server.workspace.search.definitions import MAX_PARSED_FILES
 from tests.support.wire import refused
 
 TOTAL = "def total():\n    pass\n"

@@ -8,9 +8,9 @@ from typing import Any
 
 from hashline_server.hosts.claude.paths import EDIT_TOOLS
 from hashline_server.hosts.claude.settings import MANIFEST, SKILLS_SOURCE, ClaudeSettings, own_folder
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import list_at, strings_at, value_at
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, Names, Piece, Server, signed_json
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, ListedStrings, Piece, ServerEntry, signed_json
 from hashline_server.hosts.setup.recipe import (
     NO_HOOKS,
     Recipe,
@@ -40,7 +40,7 @@ class Claude(Recipe):
         "a skill's hooks"
     )
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
@@ -49,9 +49,11 @@ class Claude(Recipe):
         plugin = {"name": OUR_FOLDER, **hooks_table(target.hook_groups(MATCHERS))}
         servers = f"{target.project}/.mcp.json" if target.project else state
         return [
-            Server(servers, ["mcpServers", "hashline"], {"type": "stdio", **target.server()}),
+            ServerEntry(servers, ["mcpServers", "hashline"], {"type": "stdio", **target.server()}),
             signed_json(f"{folder}/skills/{OUR_FOLDER}/{MANIFEST}", plugin),
-            Names(f"{folder}/settings.json", ["permissions", "allow"], [f"mcp__hashline__{t}" for t in READING_TOOLS]),
+            ListedStrings(
+                f"{folder}/settings.json", ["permissions", "allow"], [f"mcp__hashline__{t}" for t in READING_TOOLS]
+            ),
         ]
 
     def obstacles(self, target: Target) -> Iterator[str]:

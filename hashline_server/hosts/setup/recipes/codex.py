@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from hashline_server.hosts.codex.host import own_folder
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import settings_in, table_at
-from hashline_server.hosts.setup.pieces import Piece, Server
+from hashline_server.hosts.setup.pieces import Piece, ServerEntry
 from hashline_server.hosts.setup.recipe import Recipe, Target, any_of, hooks_in
 
 MATCHERS = {
@@ -33,12 +33,12 @@ class Codex(Recipe):
     our_matcher = "mcp__hashline__.*"
     unreadable_rules = "the hooks of its plugins"
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = self._folder(target)
-        server = Server(f"{folder}/config.toml", ["mcp_servers", "hashline"], target.server() | OPTIONS)
+        server = ServerEntry(f"{folder}/config.toml", ["mcp_servers", "hashline"], target.server() | OPTIONS)
         return [server, *hooks_in(f"{folder}/hooks.json", target.hook_groups(MATCHERS))]
 
     def next_step(self, target: Target) -> str:

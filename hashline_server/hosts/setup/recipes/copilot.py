@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 
 from hashline_server.hosts.copilot.settings import MANAGED_FILES, own_folder, settings_files
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import settings_in, table_at
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, Piece, Server, signed_json
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, Piece, ServerEntry, signed_json
 from hashline_server.hosts.setup.recipe import HOOK_SECONDS, Recipe, Target, any_of, hooks_table, matching
 
 GUARDED = ("Bash", "Edit", "Write", "apply_patch")
@@ -28,7 +28,7 @@ class Copilot(Recipe):
         "rules given on its command line; the hooks of its plugins, extensions and custom agents"
     )
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
@@ -37,7 +37,7 @@ class Copilot(Recipe):
         hook = {"type": "command", "command": target.hook_command(), "timeoutSec": HOOK_SECONDS}
         hooks = hooks_table({event: hook | matching(tools) for event, tools in MATCHERS.items()})
         return [
-            Server(servers, ["mcpServers", "hashline"], {"type": "local", **target.server(), "tools": ["*"]}),
+            ServerEntry(servers, ["mcpServers", "hashline"], {"type": "local", **target.server(), "tools": ["*"]}),
             signed_json(f"{folder}/hooks/{OUR_FOLDER}.json", {"version": 1, **hooks}),
         ]
 

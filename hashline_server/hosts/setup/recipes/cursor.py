@@ -1,7 +1,7 @@
 """Cursor: entries in `mcp.json` and `hooks.json`. None of this has been run in Cursor."""
 
-from hashline_server.hosts.rules import Place
-from hashline_server.hosts.setup.pieces import Piece, Server
+from hashline_server.hosts.rules import CallSite
+from hashline_server.hosts.setup.pieces import Piece, ServerEntry
 from hashline_server.hosts.setup.recipe import (
     HOOK_SECONDS,
     Recipe,
@@ -31,14 +31,16 @@ class Cursor(Recipe):
         "its modes; a team's settings; the hooks of its plugins, and those that it takes from Claude Code"
     )
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return f"{place.home}/.cursor"
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = f"{target.project}/.cursor" if target.project else self.own_folder(target.place)
         hook = {"command": target.hook_command(FAILING_IF_SILENT), "timeout": HOOK_SECONDS}
         return [
-            Server(f"{folder}/mcp.json", ["mcpServers", "hashline"], target.server("--root", "${workspaceFolder}")),
+            ServerEntry(
+                f"{folder}/mcp.json", ["mcpServers", "hashline"], target.server("--root", "${workspaceFolder}")
+            ),
             *hooks_in(f"{folder}/hooks.json", {event: hook | matching(tools) for event, tools in MATCHERS.items()}),
         ]
 

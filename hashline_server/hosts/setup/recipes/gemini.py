@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from hashline_server.hosts.gemini.paths import EDIT_TOOLS
 from hashline_server.hosts.gemini.policies import paths_named
 from hashline_server.hosts.gemini.settings import layers_of, own_folder
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.settings_files import strings_at, table_at
-from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, OwnFile, Piece, Server, signed_json
+from hashline_server.hosts.setup.pieces import OUR_FOLDER, SIGNATURE, OwnFile, Piece, ServerEntry, signed_json
 from hashline_server.hosts.setup.recipe import (
     HOOK_SECONDS,
     Recipe,
@@ -55,14 +55,14 @@ class Gemini(Recipe):
         "plan mode, if you approve hashline's tools and have set up only with `--project`"
     )
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         hooks = target.hook_groups(MATCHERS, name="hashline", timeout=HOOK_SECONDS * 1000)
         if target.project:
             file = f"{target.project}/.gemini/settings.json"
-            return [Server(file, ["mcpServers", "hashline"], target.server()), *hooks_in(file, hooks)]
+            return [ServerEntry(file, ["mcpServers", "hashline"], target.server()), *hooks_in(file, hooks)]
         folder = self.own_folder(target.place)
         manifest = {"name": OUR_FOLDER, "version": VERSION, "mcpServers": {"hashline": target.server()}}
         return [

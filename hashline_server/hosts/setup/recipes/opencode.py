@@ -1,7 +1,7 @@
 """opencode: a plugin, which adds the server too."""
 
 from hashline_server.hosts import opencode
-from hashline_server.hosts.rules import Place
+from hashline_server.hosts.rules import CallSite
 from hashline_server.hosts.setup.pieces import Piece
 from hashline_server.hosts.setup.recipe import Recipe, Target
 
@@ -11,7 +11,7 @@ class Opencode(Recipe):
     commands = ("opencode",)
     unreadable_rules = "what a plugin of yours does around its own tools"
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return opencode.own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hashline_server.hosts.qwen.settings import layers_of, own_folder
-from hashline_server.hosts.rules import Place
-from hashline_server.hosts.setup.pieces import Names, Piece, Server
+from hashline_server.hosts.rules import CallSite
+from hashline_server.hosts.setup.pieces import ListedStrings, Piece, ServerEntry
 from hashline_server.hosts.setup.recipe import NO_HOOKS, Recipe, Target, any_of, hooks_in
 from hashline_server.protocol.relay import READING_TOOLS
 
@@ -25,16 +25,16 @@ class Qwen(Recipe):
     our_matcher = "mcp__hashline__.*"
     unreadable_rules = "rules and agents given on its command line; a skill's hooks"
 
-    def own_folder(self, place: Place) -> str:
+    def own_folder(self, place: CallSite) -> str:
         return own_folder(place)
 
     def pieces(self, target: Target) -> list[Piece]:
         folder = f"{target.project}/.qwen" if target.project else self.own_folder(target.place)
         file = f"{folder}/settings.json"
         return [
-            Server(file, ["mcpServers", "hashline"], target.server() | {"alwaysLoadTools": True}),
+            ServerEntry(file, ["mcpServers", "hashline"], target.server() | {"alwaysLoadTools": True}),
             *hooks_in(file, target.hook_groups(MATCHERS)),
-            Names(file, ["permissions", "allow"], [f"mcp__hashline__{tool}" for tool in READING_TOOLS]),
+            ListedStrings(file, ["permissions", "allow"], [f"mcp__hashline__{tool}" for tool in READING_TOOLS]),
         ]
 
     def next_step(self, target: Target) -> str:

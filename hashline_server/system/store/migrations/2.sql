@@ -25,7 +25,7 @@ CREATE TABLE edits (
     turn INTEGER,
     not_kept TEXT NOT NULL DEFAULT '', -- In words.
     kept TEXT DEFAULT '[]', -- A JSON list of the pieces that a person has kept, or NULL once there is none to review.
-    signs BLOB, -- core/history/signs.py, while it is not known to be on the disk.
+    signs BLOB, -- core/history/traces.py, while it is not known to be on the disk.
     reversals BLOB NOT NULL -- core/history/reversal.py
 );
 INSERT INTO edits (id, time, kept_since, session, paths, added, removed, undoes, undone, kept, reversals)
@@ -35,7 +35,7 @@ FROM old_edits;
 DROP TABLE old_edits;
 CREATE INDEX edits_not_on_disk ON edits (id) WHERE signs IS NOT NULL;
 
--- Of a file that git ignores, `data` has only the lines' digests (core/text/digests.py).
+-- Of a file that git ignores, `data` has only the lines' digests (core/text/line_hashes.py).
 ALTER TABLE texts RENAME TO old_texts;
 CREATE TABLE texts (
     path TEXT PRIMARY KEY,

@@ -19,7 +19,7 @@ CREATE TABLE edits (
     turn INTEGER,
     not_kept TEXT NOT NULL, -- In words.
     candidates TEXT NOT NULL DEFAULT '[]', -- A JSON list of the sessions that may have made it.
-    signs BLOB -- core/history/signs.py, while it is not known to be on the disk.
+    signs BLOB -- core/history/traces.py, while it is not known to be on the disk.
 );
 INSERT INTO edits
 SELECT id, time, kept_since, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept, '[]', signs

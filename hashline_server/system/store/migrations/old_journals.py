@@ -41,7 +41,7 @@ def _apply(document: Document, event: list[Any]) -> None:
         case ["Numbered", session, start, stop]:
             _record_of(document, session).show_numbers(start, document.anchors[start:stop])
         case ["CaughtUp", session]:
-            _record_of(document, session).clock = document.lineage.clock
+            _record_of(document, session).version = document.lineage.version
         case ["Tagged", session, tag, digest]:
             document.record(convert(["Tagged", tag, digest], Event))
             if session:
@@ -62,8 +62,8 @@ def rewrite_intents(connection: sqlite3.Connection) -> None:
 
 def _in_todays_form(event: list[Any]) -> list[Any]:
     match event:
-        case ["Changed", fingerprint, shifts, author, unseen, rewritten, is_keystroke, respaced, _, doubted]:
-            return ["Changed", fingerprint, shifts, author, unseen, rewritten + doubted, is_keystroke, respaced]
+        case ["Changed", fingerprint, splices, author, unseen, rewritten, is_keystroke, respaced, _, doubted]:
+            return ["Changed", fingerprint, splices, author, unseen, rewritten + doubted, is_keystroke, respaced]
         case _:
             return event
 

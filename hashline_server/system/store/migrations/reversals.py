@@ -16,7 +16,7 @@ from hashline_server.core.planning.file import Attributes, Form
 from hashline_server.core.planning.hunks import Hunk, NewLine
 from hashline_server.core.text.encoding import Encoding, decode
 from hashline_server.core.text.text import Text, fingerprint_of
-from hashline_server.core.weave.change import Change, Splice, Version, bodies_of
+from hashline_server.core.weave.change import Change, FileState, Splice, bodies_of
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
 
@@ -67,8 +67,8 @@ class Moment(NamedTuple):
         return cls(raw, text if raw is not None and text.line_count <= MAX_LINES else None, encoding)
 
     @property
-    def version(self) -> Version:
-        return Version.of(self.raw, self.text, self.encoding, Form.FILE, None)
+    def version(self) -> FileState:
+        return FileState.of(self.raw, self.text, self.encoding, Form.FILE, None)
 
     def was_left_by(self, reversal: Reversal) -> bool:
         own = self.text.fingerprint if reversal.deltas and self.text else fingerprint_of(self.raw)
@@ -113,7 +113,7 @@ def walked_back(reversal: Reversal, order: int, after: Moment, named_encoding: s
     before = Moment.of_bytes(reversal.content, named_encoding)
     change.before, change.content = before.version, reversal.content
     if not after.was_left_by(reversal):
-        change.after = Version(Form.FILE, reversal.fingerprint, 1) if reversal.fingerprint else Version()
+        change.after = FileState(Form.FILE, reversal.fingerprint, 1) if reversal.fingerprint else FileState()
     if before.text and len(after.anchors) == before.text.line_count and after.raw is None:
         before = before._replace(anchors=after.anchors, seed=after.seed)  # A file that has gone keeps its anchors.
     return change, before
@@ -165,6 +165,6 @@ def _apart(change: Change, reversal: Reversal) -> Change:
     splices = _splices(reversal.deltas, [delta.new_start for delta in reversal.deltas])
     old_count = splices[-1].stop
     new_count = old_count + sum(splice.added - splice.removed for splice in splices)
-    before = Version(Form.FILE, f"before {change.order}", old_count, is_text=True)
-    after = Version(Form.FILE, f"after {change.order}", new_count, is_text=True)
+    before = FileState(Form.FILE, f"before {change.order}", old_count, is_text=True)
+    after = FileState(Form.FILE, f"after {change.order}", new_count, is_text=True)
     return structs.replace(change, before=before, after=after, splices=splices)

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 from msgspec import json
 
 from hashline_server.core import messages
-from hashline_server.core.history.names import FileId, Names, Rename
+from hashline_server.core.history.names import FileId, NameHistory, Rename
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import MISSING
-from hashline_server.core.text.digests import digested
 from hashline_server.core.text.encoding import Encoding
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.core.weave.model import Aspect
 from hashline_server.protocol.limits import MAX_BYTES
@@ -31,7 +31,7 @@ class Privacy(Protocol):
     def is_key(self, path: str, content: bytes) -> bool: ...
 
 
-class _Part(NamedTuple):
+class _OldChange(NamedTuple):
     """One file of an old entry. `kept` has the pieces that a person has kept, or is None if none is to be reviewed."""
 
     order: int
@@ -49,8 +49,8 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
         for part in parts
         if part.has_landed and (source := part.reversal.renamed_from)
     )
-    names, journaled = Names(renames), connection.execute("SELECT DISTINCT path FROM journal")
-    by_file: dict[FileId, list[_Part]] = {FileId(path): [] for (path,) in journaled}
+    names, journaled = NameHistory(renames), connection.execute("SELECT DISTINCT path FROM journal")
+    by_file: dict[FileId, list[_OldChange]] = {FileId(path): [] for (path,) in journaled}
     for part in parts:
         by_file.setdefault(names.file_at(part.reversal.path, part.order), []).append(part)
     for file, own in by_file.items():
@@ -76,7 +76,7 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
     _drop_private_texts(connection, privacy)
 
 
-def _parts_in(connection: sqlite3.Connection) -> list[_Part]:
+def _parts_in(connection: sqlite3.Connection) -> list[_OldChange]:
     sql = """SELECT id, reversals,
         iif(session IN ('', ?) OR kind = 'git' OR undoes != '[]' OR program = 'undo in part', NULL, kept),
         fate IN ('landed', 'unsaved') AND id NOT IN (SELECT id FROM intents) FROM old_edits"""
@@ -84,7 +84,7 @@ def _parts_in(connection: sqlite3.Connection) -> list[_Part]:
     for entry, blob, kept, has_landed in connection.execute(sql, (messages.PERSON,)):
         for position, reversal in enumerate(decoded(blob, list[Reversal]) or []):
             own = None if kept is None else _kept_of(json.decode(kept), position, reversal)
-            parts.append(_Part(reversal.order or entry, entry, position, reversal, own, bool(has_landed)))
+            parts.append(_OldChange(reversal.order or entry, entry, position, reversal, own, bool(has_landed)))
     return sorted(parts, key=lambda part: part[:3])
 
 
@@ -97,7 +97,9 @@ def _kept_of(pieces: list[str], position: int, reversal: Reversal) -> list[str] 
     return sorted(str(Aspect.NAME.value) if key == "-1" else key for key in own)
 
 
-def _last_moment(connection: sqlite3.Connection, file: FileId, document: Document | None, parts: list[_Part]) -> Moment:
+def _last_moment(
+    connection: sqlite3.Connection, file: FileId, document: Document | None, parts: list[_OldChange]
+) -> Moment:
     """Gives the file as the history last had it. The store's text may be older, and the disk's newer."""
     last = next((part.reversal for part in reversed(parts) if part.has_landed), None)
     on_disk = Moment.of_bytes(
@@ -138,7 +140,7 @@ def _is_secret(privacy: Privacy, reversal: Reversal, path_now: str, moments: lis
     )
 
 
-def _note_as_not_kept(connection: sqlite3.Connection, part: _Part) -> None:
+def _note_as_not_kept(connection: sqlite3.Connection, part: _OldChange) -> None:
     note = messages.not_kept({os.path.basename(part.reversal.path): "protected"}, {})
     sql = "UPDATE edits SET not_kept = ltrim(not_kept || ', ' || ?, ', ') WHERE id = ?"
     connection.execute(sql, (note, part.entry))
@@ -150,9 +152,9 @@ def _drop_private_texts(connection: sqlite3.Connection, privacy: Privacy) -> Non
         if privacy.secret_rule(path) or privacy.is_key(path, data):
             connection.execute("DELETE FROM texts WHERE path = ?", (path,))
         elif privacy.is_ignored(path):
-            digest = digested(Text(data))
+            line_hashes = hash_lines(Text(data))
             sql = "UPDATE texts SET is_digest = 1, fingerprint = ?, data = ? WHERE path = ?"
-            connection.execute(sql, (digest.fingerprint, digest.data, path))
+            connection.execute(sql, (line_hashes.fingerprint, line_hashes.data, path))
             connection.execute(
                 "UPDATE changes SET patch = '' WHERE path = ?", (path,)
             )  # It has lines around the change.

@@ -7,15 +7,15 @@ from hashline_server.core.text.text import with_lf
 NON_ASCII = bytes(range(128, 256))
 
 
-def likeness(data: bytes) -> str:
+def lf_hash(data: bytes) -> str:
     """Equal for texts that differ only in their endings, which editors change by themselves."""
     data = with_lf(data)
     return xxh3_64_hexdigest(memoryview(data)[: -1 if data.endswith(b"\n") else None])
 
 
-def skeleton(data: bytes) -> str:
+def ascii_hash(data: bytes) -> str:
     """Equal also for texts that are the same bytes in different encodings."""
-    return likeness(data.translate(None, NON_ASCII))
+    return lf_hash(data.translate(None, NON_ASCII))
 
 
-NO_FILE = likeness(b"")
+NO_FILE = lf_hash(b"")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from hashline_server.core.identity import events
-from hashline_server.core.identity.anchors import NONE, Shift
+from hashline_server.core.identity.anchors import NONE, AnchorSplice
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.events import Event
 from hashline_server.core.identity.lineage import Author
 from hashline_server.core.planning.file import Form
 from hashline_server.core.planning.plan import FileChange
-from hashline_server.core.text.likeness import likeness
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text, body_of, fingerprint_of
 
 CONTEXT_LINES = 2
@@ -67,7 +67,7 @@ class ShownDelta(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outcome:
+class AnchoredChange:
     change: FileChange
     old_text: Text
     deltas: list[Delta]
@@ -93,28 +93,30 @@ class Outcome:
         is_new = change.is_write and not change.file.exists and change.file.document.state.encoding
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
         if change.text is not None:
-            shifts = [self._shift_of(delta, happened) for delta in self.deltas]
-            happened.append(events.Changed(change.text.fingerprint, shifts, author, self.unseen, change.rewritten))
+            splices = [self._anchor_splice_of(delta, happened) for delta in self.deltas]
+            happened.append(events.Changed(change.text.fingerprint, splices, author, self.unseen, change.rewritten))
             if not change.file.in_buffer:
-                happened.append(events.OnDisk(likeness(change.text.data), by_edit=True))
+                happened.append(events.OnDisk(lf_hash(change.text.data), by_edit=True))
         if not change.file.in_buffer:
             is_as_text = change.text is not None and change.raw is change.text.data
             fingerprint = change.text.fingerprint if change.text and is_as_text else fingerprint_of(change.raw)
             happened.append(events.Accounted((change.form is Form.FILE and fingerprint) or events.MISSING))
         return happened
 
-    def _shift_of(self, delta: Delta, happened: list[Event]) -> Shift:
+    def _anchor_splice_of(self, delta: Delta, happened: list[Event]) -> AnchorSplice:
         """A line of which only the ending changes stays out of it, or it would seem to be rewritten."""
         if (own := delta.without_line_above()) is not delta and delta.new_anchors[0] not in self.change.rewritten:
             happened.append(events.Anchored(delta.old_start, delta.new_anchors[0]))
             delta = own
-        return Shift(delta.old_start, delta.old_start + len(delta.old_lines), delta.new_anchors)
+        return AnchorSplice(delta.old_start, delta.old_start + len(delta.old_lines), delta.new_anchors)
 
     def _whole_count(self, raw: bytes | None) -> int:
         return Text(raw).line_count if raw and self.change.raw != self.change.file.raw else 0
 
 
-def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callable[[list[Delta]], str]) -> Outcome:
+def with_anchors(
+    change: FileChange, session: str, dry_run: bool, patch_of: Callable[[list[Delta]], str]
+) -> AnchoredChange:
     """Hands out the anchors that the change needs, unless this is a dry run."""
     document = change.file.document
     new = [line for hunk in change.hunks for line in hunk.new]
@@ -122,17 +124,19 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
     if not dry_run:
         beside = [at for hunk in change.hunks for at in (hunk.start - 1, hunk.stop)]
         document.anchor_runs([range(at, at + 1) for at in beside])
-        anchors = document.claim([line.text for line in new], anchors)
+        anchors = document.allocate([line.text for line in new], anchors)
     unseen = "".join([anchor for anchor, line in zip(anchors, new, strict=True) if not line.seen])
 
     arriving = set(anchors)
     deltas, position, growth = [], 0, 0
     for hunk in change.hunks:
-        old = zip(document.anchors[hunk.start : hunk.stop], document.held_of(hunk.start, hunk.stop), strict=True)
+        old = zip(
+            document.anchors[hunk.start : hunk.stop], document.reserved_anchors(hunk.start, hunk.stop), strict=True
+        )
         delta = Delta(
             hunk.start,
             document.text.lines(hunk.start, hunk.stop),
-            "".join([anchor if anchor in arriving else held for anchor, held in old]),
+            "".join([anchor if anchor in arriving else reserved for anchor, reserved in old]),
             hunk.start + growth,
             hunk.lines,
             anchors[position : position + len(hunk.new)],
@@ -141,7 +145,7 @@ def outcome_of(change: FileChange, session: str, dry_run: bool, patch_of: Callab
         growth += len(hunk.new) - (hunk.stop - hunk.start)
         deltas.append(delta)
     shown = [_with_context(document, session, delta.visible()) for delta in deltas]
-    return Outcome(change, document.text, deltas, shown, unseen.replace(NONE, ""), patch_of(deltas))
+    return AnchoredChange(change, document.text, deltas, shown, unseen.replace(NONE, ""), patch_of(deltas))
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:
@@ -151,7 +155,7 @@ def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:
     if not document.text.data:
         return ShownDelta(delta, "", "")
     above, below = served.context(anchors, lines, CONTEXT_LINES)
-    if served.clock == document.lineage.clock:
+    if served.version == document.lineage.version:
         above = above.rjust(min(CONTEXT_LINES, lines.start), NONE)
         below = below.ljust(min(CONTEXT_LINES, len(anchors) - lines.stop), NONE)
     return ShownDelta(delta, above, below)

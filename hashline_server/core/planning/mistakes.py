@@ -36,7 +36,7 @@ def first_rows_in(content: bytes) -> str:
     return "".join([anchor_named(row[2].decode()) for row in islice(_rows_in(content), 3)])
 
 
-class Slips:
+class Mistakes:
     """Checks the new text for one file. Its methods raise Refusal for what is doubtful."""
 
     def __init__(self, file: File, served: Served, verbatim: bool, warnings: list[messages.Caution]) -> None:

@@ -15,9 +15,9 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.system.files.tree import is_fresh_at
 from hashline_server.system.ripgrep import Hit, Query
-from hashline_server.workspace.finding.scope import Scope
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
+from hashline_server.workspace.search.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 

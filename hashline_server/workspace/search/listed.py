@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hashline_server.core.render.listing import Folder, listing
-from hashline_server.workspace.finding.scope import Scope
+from hashline_server.workspace.search.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 

@@ -70,7 +70,7 @@ def test_verbatim_keeps_even_a_tied_prefix(agent, file):
     assert file.read_text().splitlines()[0] == row
 
 
-def test_a_repeat_of_a_line_that_the_batch_also_replaces_is_no_slip(agent, file):
+def test_a_repeat_of_a_line_that_the_batch_also_replaces_is_no_mistake(agent, file):
     first, second, _ = agent.read("a.py").anchors
     agent.edit(
         {"op": "replace", "path": "a.py", "first": first, "lines": ["y = 0"]},

@@ -9,7 +9,7 @@ from hashline_server.core.text.text import with_lf
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.ripgrep import Query
-from hashline_server.workspace.finding.scope import Scope
+from hashline_server.workspace.search.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 

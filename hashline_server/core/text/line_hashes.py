@@ -9,12 +9,12 @@ from hashline_server.core.text.indentation import indent_of, is_decorator
 from hashline_server.core.text.text import Text, body_of, identity_of
 
 
-def digested(text: Text) -> Text:
+def hash_lines(text: Text) -> Text:
     """Each line's hash, between the white space that the line had on either side. Decorators are marked."""
-    return Text(b"".join(map(_digest, text.lines())))
+    return Text(b"".join(map(_hash_line, text.lines())))
 
 
-def _digest(line: bytes) -> bytes:
+def _hash_line(line: bytes) -> bytes:
     identity = identity_of(line)
     indent = indent_of(identity)
     digest = xxh3_64_hexdigest(identity[indent:]).encode() if identity else b""

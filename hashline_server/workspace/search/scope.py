@@ -15,10 +15,10 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.files.symlinks import names_through
 from hashline_server.system.git import Git
-from hashline_server.system.ripgrep import Hit, Query, Ripgrep, Walk
+from hashline_server.system.ripgrep import FileWalk, Hit, Query, Ripgrep
 from hashline_server.workspace.access.roots import Roots, is_under
 from hashline_server.workspace.files.disk_copies import near_names, refusal_for
-from hashline_server.workspace.finding.globs import Glob, ambiguous_parts, folder_of
+from hashline_server.workspace.search.globs import Glob, ambiguous_parts, folder_of
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
 
@@ -124,7 +124,7 @@ class Scope:
         if self._takes_ignored or not self._folders:
             return False
         for folder in self._folders:
-            if await self.ripgrep.has_files(Walk([folder], self._is_in_repository(folder))):
+            if await self.ripgrep.has_files(FileWalk([folder], self._is_in_repository(folder))):
                 return False
         self._takes_ignored = True
         return True
@@ -173,7 +173,7 @@ class Scope:
             names.update(name for path in odd_paths for name in path.split("/") if "[" in name or "{" in name)
         return names
 
-    async def _walks(self) -> list[Walk]:
+    async def _walks(self) -> list[FileWalk]:
         names = self._glob.file_names if self._glob else []
         walks = []
         for is_in_repository in (True, False):
@@ -182,7 +182,7 @@ class Scope:
                 tracked = [path for path in await self._tracked_though_ignored() if self._is_inside(path)]
                 targets += [path for path in tracked if os.path.isfile(path) and not os.path.islink(path)]
             if targets:
-                walks.append(Walk(targets, is_in_repository, names, self._takes_ignored))
+                walks.append(FileWalk(targets, is_in_repository, names, self._takes_ignored))
         return walks
 
     async def _tracked_though_ignored(self) -> list[str]:

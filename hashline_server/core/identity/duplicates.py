@@ -1,4 +1,4 @@
-"""A twin body under another header is another body.
+"""A duplicate body under another header is another body.
 
 A diff matches equal lines, so after this branch switch it would take admin's check for health's:
 
@@ -12,7 +12,7 @@ So a line that is not unique stays the same line only if nothing has changed bet
 unique line above it, nor in the lines that enclose it. The first test finds headers that indentation does
 not show, as in TOML, Markdown and Allman braces. Blank lines and a formatter's rewrapping count as no change.
 
-Some lines stand above the one that names them. So a twin is in doubt too if it is a decorator of a line that has
+Some lines stand above the one that names them. So a duplicate is in doubt too if it is a decorator of a line that has
 changed, or if it leads up to a unique line that has moved.
 """
 
@@ -33,15 +33,17 @@ class Header(NamedTuple):
 
 
 def lost_between(old: Text, new: Text) -> list[Gap]:
-    """The changes from `old` to `new`, with the twins that they leave in doubt."""
+    """The changes from `old` to `new`, with the duplicates that they leave in doubt."""
     if differs_over(MAX_COMPARED_BYTES, old.data, new.data):
         return [Gap(range(old.line_count), range(new.line_count))]
-    return with_twins(gaps_between(old, new), old, new, range(old.line_count))
+    return with_doubtful_duplicates(gaps_between(old, new), old, new, range(old.line_count))
 
 
-def with_twins(gaps: list[Gap], old: Text, new: Text, within: range) -> list[Gap]:
-    """The gaps, and each doubtful twin `within` these old lines as a gap too."""
-    doubted = [Gap(range(was, was + 1), range(now, now + 1)) for was, now in twins_in_doubt(gaps, old, new, within)]
+def with_doubtful_duplicates(gaps: list[Gap], old: Text, new: Text, within: range) -> list[Gap]:
+    """The gaps, and each doubtful duplicate `within` these old lines as a gap too."""
+    doubted = [
+        Gap(range(was, was + 1), range(now, now + 1)) for was, now in duplicates_in_doubt(gaps, old, new, within)
+    ]
     merged: list[Gap] = []
     for gap in sorted(gaps + doubted, key=lambda gap: (gap.old.start, gap.new.start)):
         if merged and merged[-1].old.stop == gap.old.start:
@@ -51,7 +53,7 @@ def with_twins(gaps: list[Gap], old: Text, new: Text, within: range) -> list[Gap
     return merged
 
 
-def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list[tuple[int, int]]:
+def duplicates_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list[tuple[int, int]]:
     """The old and new index of each line outside the gaps that may now belong to something else."""
     unique, doubted = _UniqueLines(old, new), []
     # Only the headers since the texts last agreed are kept: those further out are the same in both.
@@ -76,7 +78,7 @@ def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list
             if is_tied and old_headers == new_headers:
                 old_headers, new_headers = [], []
                 break
-            # After a reindent, a twin from another depth can look just as this line did.
+            # After a reindent, a duplicate from another depth can look just as this line did.
             if (
                 not is_blank(line)
                 and identity_of(line) in unique
@@ -93,7 +95,7 @@ def twins_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list
 def _lead_of(
     removed: list[bytes], added: list[bytes], old: Text, above: range, unique: "_UniqueLines"
 ) -> Iterator[int]:
-    """The twins just above a change that belong to it. A unique line in a change is one that has moved."""
+    """The duplicates just above a change that belong to it. A unique line in a change is one that has moved."""
     if not (removed and added):
         return
     indent = indent_of(removed[0])

@@ -1,14 +1,14 @@
-"""A twin body under another header is another body, in any language's layout."""
+"""A duplicate body under another header is another body, in any language's layout."""
 
 from random import Random
 
 import pytest
 
 from hashline_server.core.identity.diff import survivors
-from hashline_server.core.identity.twins import lost_between
-from hashline_server.core.text.digests import digested
+from hashline_server.core.identity.duplicates import lost_between
+from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
-from tests.core.identity.layouts import LAYOUTS, Twins
+from tests.core.identity.layouts import LAYOUTS, DuplicateBodies
 from tests.reliability.forms import sized
 from tests.support.wire import Refused, refused
 
@@ -23,7 +23,7 @@ def blocks_named(file):
 def test_no_line_is_carried_into_another_block(layout):
     for seed in range(sized(150, 5000)):
         random = Random(seed)
-        file = Twins(random, layout, 4)
+        file = DuplicateBodies(random, layout, 4)
         old, old_text, names = file.lines, Text(file.data), blocks_named(file)
         for _ in range(random.randint(1, 3)):
             file.change()
@@ -35,7 +35,7 @@ def test_no_line_is_carried_into_another_block(layout):
 @every_layout
 def test_a_change_of_one_block_costs_no_line_beyond_its_neighbours(layout):
     for seed in range(50):
-        file = Twins(Random(seed), layout, 6)
+        file = DuplicateBodies(Random(seed), layout, 6)
         old, old_text = file.lines, Text(file.data)
         file.blocks[3].rename("renamed")
         kept = {old[was] for was, _ in survivors(lost_between(old_text, Text(file.data)), len(old))}
@@ -44,9 +44,9 @@ def test_a_change_of_one_block_costs_no_line_beyond_its_neighbours(layout):
 
 @pytest.mark.parametrize("layout", [layout for layout in LAYOUTS if layout != "JSON, name last"])
 @pytest.mark.parametrize("seed", range(sized(1, 25)))
-def test_among_twins_no_edit_lands_in_another_block(agent, other_agent, root, layout, seed):
+def test_among_duplicates_no_edit_lands_in_another_block(agent, other_agent, root, layout, seed):
     random, path = Random(f"{layout} {seed}"), root / "a.txt"
-    file, known, applied = Twins(random, layout, 4), {}, 0
+    file, known, applied = DuplicateBodies(random, layout, 4), {}, 0
     path.write_bytes(file.data)
     for _ in range(40):
         author = random.choice([agent, other_agent])
@@ -70,7 +70,7 @@ def test_among_twins_no_edit_lands_in_another_block(agent, other_agent, root, la
 
 
 @pytest.mark.parametrize("ignored", [False, True], ids=["tracked", "ignored"])
-def test_a_twin_is_told_apart_after_a_change_while_no_daemon_ran(own_daemon, root, ignored):
+def test_a_duplicate_is_told_apart_after_a_change_while_no_daemon_ran(own_daemon, root, ignored):
     def views(*names):
         return "".join(f"@login_required\ndef {name}():\n    check()\n\n" for name in names)
 
@@ -88,8 +88,8 @@ def test_a_twin_is_told_apart_after_a_change_while_no_daemon_ran(own_daemon, roo
 
 
 @pytest.mark.parametrize(("old_unit", "new_unit"), [(2, 4), (4, 2)])
-@pytest.mark.parametrize("as_stored", [lambda text: text, digested], ids=["whole", "as a digest"])
-def test_a_reindent_does_not_make_a_twin_at_another_depth_the_same_line(old_unit, new_unit, as_stored):
+@pytest.mark.parametrize("as_stored", [lambda text: text, hash_lines], ids=["whole", "as a digest"])
+def test_a_reindent_does_not_make_a_duplicate_at_another_depth_the_same_line(old_unit, new_unit, as_stored):
     def source(unit):
         text = "class A:\n>def a():\n>>check()\n>def b():\n>>try:\n>>>if ready:\n>>>>check()\n"
         return as_stored(Text(text.replace(">", " " * unit).encode()))

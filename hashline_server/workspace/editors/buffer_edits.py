@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.text.indentation import is_blank
-from hashline_server.core.text.text import Splice, Text, with_lf
+from hashline_server.core.text.text import LineSplice, Text, with_lf
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.workspace.editors.buffer import Buffer
 
@@ -22,10 +22,10 @@ class BufferChange(NamedTuple):
     name: str
     old: Text
     new: Text
-    splices: Sequence[Splice]
+    splices: Sequence[LineSplice]
 
 
-async def deliver(buffers: list[Buffer], change: BufferChange) -> list[Buffer]:
+async def apply_to_buffers(buffers: list[Buffer], change: BufferChange) -> list[Buffer]:
     """Gives those of the buffers that took it, the first among them.
 
     Raises Refusal, or FileMoved if the person typed first.
@@ -34,14 +34,14 @@ async def deliver(buffers: list[Buffer], change: BufferChange) -> list[Buffer]:
         raise FileMoved
     if not all(buffer.editor.takes_edits(buffer) for buffer in buffers):
         raise messages.buffer_conflict(change.name, messages.EDITOR_DECLINES)
-    await _deliver_to(buffers[0], change)
+    await _apply_to(buffers[0], change)
     # Left alone, another editor with the same unsaved text would now be in conflict with the first.
-    twins = [buffer for buffer in buffers[1:] if buffer.text.data == change.old.data]
-    failures = await asyncio.gather(*(_deliver_to(twin, change) for twin in twins), return_exceptions=True)
-    return [buffers[0], *(twin for twin, failure in zip(twins, failures, strict=True) if not failure)]
+    duplicates = [buffer for buffer in buffers[1:] if buffer.text.data == change.old.data]
+    failures = await asyncio.gather(*(_apply_to(duplicate, change) for duplicate in duplicates), return_exceptions=True)
+    return [buffers[0], *(duplicate for duplicate, failure in zip(duplicates, failures, strict=True) if not failure)]
 
 
-async def _deliver_to(buffer: Buffer, change: BufferChange) -> None:
+async def _apply_to(buffer: Buffer, change: BufferChange) -> None:
     landed = asyncio.get_running_loop().create_future()
     buffer.awaited = Text(with_lf(change.new.data)) if b"\r" in change.new.data else change.new, landed
     answer = asyncio.ensure_future(buffer.editor.apply_edit(buffer, change.splices))

@@ -6,15 +6,15 @@ have gone is weak evidence, since any other change of them looks the same.
 
 from msgspec import Struct
 
-from hashline_server.core.history.outcome import Delta, Outcome
+from hashline_server.core.history.anchored_change import AnchoredChange, Delta
 from hashline_server.core.text.text import Text, with_lf
 
 MAX_DELTAS = 4
-MAX_SIGN_BYTES = 2000
+MAX_TRACE_BYTES = 2000
 EDGE = b"\0"
 
 
-class Sign(Struct, array_like=True):
+class EditTrace(Struct, array_like=True):
     """A run of whole lines, and how often it occurred before and after the edit."""
 
     run: bytes
@@ -30,19 +30,19 @@ class Sign(Struct, array_like=True):
         return abs(count - self.after) < abs(count - self.before)
 
 
-def signs_of(outcome: Outcome, disk: bytes, is_ignored: bool) -> list[Sign]:
+def traces_of(anchored: AnchoredChange, disk: bytes, is_ignored: bool) -> list[EditTrace]:
     """There are none for an edit that only takes back unsaved text: the disk shows that already."""
-    new = outcome.change.text
+    new = anchored.change.text
     assert new is not None
-    before, after, on_disk = map(_framed, (outcome.old_text.data, new.data, disk))
-    runs = dict.fromkeys(run for delta in outcome.deltas[:MAX_DELTAS] for run in _runs_of(delta, new, is_ignored))
-    signs = (Sign(run, before.count(run), after.count(run)) for run in runs if run.strip())
-    return [sign for sign in signs if sign.before != sign.after and not sign.is_in(on_disk)]
+    before, after, on_disk = map(_framed, (anchored.old_text.data, new.data, disk))
+    runs = dict.fromkeys(run for delta in anchored.deltas[:MAX_DELTAS] for run in _runs_of(delta, new, is_ignored))
+    traces = (EditTrace(run, before.count(run), after.count(run)) for run in runs if run.strip())
+    return [trace for trace in traces if trace.before != trace.after and not trace.is_in(on_disk)]
 
 
-def shows(signs: list[Sign], data: bytes, weak_will_do: bool = False) -> bool:
+def shows(traces: list[EditTrace], data: bytes, weak_will_do: bool = False) -> bool:
     framed = _framed(data)
-    return any(sign.is_in(framed) for sign in signs if weak_will_do or not sign.is_weak)
+    return any(trace.is_in(framed) for trace in traces if weak_will_do or not trace.is_weak)
 
 
 def _runs_of(delta: Delta, new: Text, is_ignored: bool) -> list[bytes]:
@@ -51,10 +51,10 @@ def _runs_of(delta: Delta, new: Text, is_ignored: bool) -> list[bytes]:
     runs = [
         delta.new_lines,
         [max(delta.new_lines, key=len, default=b"")],  # Typing in the middle of a run leaves most of its lines.
-        [] if is_ignored else above + delta.new_lines + below,  # Signs are stored, and its other lines must not be.
+        [] if is_ignored else above + delta.new_lines + below,  # Traces are stored, and its other lines must not be.
         delta.old_lines,
     ]
-    return [b"".join([b"\n", *map(_ended, lines)])[:MAX_SIGN_BYTES] for lines in runs]
+    return [b"".join([b"\n", *map(_ended, lines)])[:MAX_TRACE_BYTES] for lines in runs]
 
 
 def _framed(data: bytes) -> bytes:

@@ -10,13 +10,16 @@ from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.codes import Code
 from hashline_server.system.store.journals import Breakage
-from hashline_server.workspace.editors.notices import Finding
-from hashline_server.workspace.files.documents import Entry
+from hashline_server.workspace.editors.notices import EditorDiagnostic
+from hashline_server.workspace.files.documents import CachedDocument
 from hashline_server.workspace.state import Workspace
 
 
 class UncheckedChange(NamedTuple):
-    """A change by a host's tool or a command. `with_typing` is the document's text at `moment`, its seed and clock."""
+    """A change by a host's tool or a command, whose syntax is still to be checked.
+
+    `with_typing` is the document's text at `moment`, which is its seed and version.
+    """
 
     path: str
     before: Text
@@ -27,15 +30,15 @@ class UncheckedChange(NamedTuple):
 
 async def publish(workspace: Workspace, file: File) -> None:
     """Tells the editors what is true of the file now. Its lock must be held."""
-    entry, buffers = workspace.documents.peek(file.path), workspace.buffers.of(file.path)
+    cached, buffers = workspace.documents.peek(file.path), workspace.buffers.of(file.path)
     faults, loops = [], []
-    if entry and workspace.buffers.editors and file.has_rows:
-        faults, loops = await _blamed_faults(workspace, file), _loops(workspace, file, entry)
+    if cached and workspace.buffers.editors and file.has_rows:
+        faults, loops = await _faults_by_agents(workspace, file), _loops(workspace, file, cached)
     for buffer in buffers:
-        conflict = Finding(range(1), "warning", messages.UNSAVED_AND_CHANGED, code=Code.E_BUFFER_CONFLICT)
-        buffer.editor.show_findings(buffer, [*faults, *loops, conflict] if buffer.is_in_conflict else faults + loops)
+        conflict = EditorDiagnostic(range(1), "warning", messages.UNSAVED_AND_CHANGED, code=Code.E_BUFFER_CONFLICT)
+        buffer.editor.show_diagnostics(buffer, [*faults, *loops, conflict] if buffer.is_in_conflict else faults + loops)
     for editor in workspace.buffers.editors:
-        editor.show_findings_in_closed(file.path, file.document.text, faults)
+        editor.show_diagnostics_in_closed(file.path, file.document.text, faults)
     if faults and file.path not in workspace.buffers:
         workspace.activity.note_use(file.path)  # So that it is watched, after a restart too.
 
@@ -43,16 +46,20 @@ async def publish(workspace: Workspace, file: File) -> None:
 def withdraw(workspace: Workspace, path: str) -> None:
     """For a path of which nothing is known any more, as after a rename."""
     for editor in workspace.buffers.editors:
-        editor.show_findings_in_closed(path, Text(b""), [])
+        editor.show_diagnostics_in_closed(path, Text(b""), [])
 
 
-def blame(workspace: Workspace, session: str, path: str, moment: tuple[int, int], faults: list[Fault]) -> None:
-    """`moment` is the document's seed and clock just after the session's change."""
-    workspace.store.journals.add_blames(path, [Breakage(session, *moment, f.lines.start, f.lines.stop) for f in faults])
+def record_breakages(
+    workspace: Workspace, session: str, path: str, moment: tuple[int, int], faults: list[Fault]
+) -> None:
+    """`moment` is the document's seed and version just after the session's change."""
+    workspace.store.journals.add_breakages(
+        path, [Breakage(session, *moment, f.lines.start, f.lines.stop) for f in faults]
+    )
     workspace.activity.suspect(path)
 
 
-def blame_for_new_faults(workspace: Workspace, session: str, changes: list[UncheckedChange]) -> None:
+def record_new_breakages(workspace: Workspace, session: str, changes: list[UncheckedChange]) -> None:
     """Checks them without waiting, and one after another, which leaves a parser for other calls."""
 
     def new_faults(change: UncheckedChange) -> list[Fault]:
@@ -63,7 +70,7 @@ def blame_for_new_faults(workspace: Workspace, session: str, changes: list[Unche
     def take(check: asyncio.Future[list[list[Fault]]]) -> None:
         for change, faults in zip(changes, check.result(), strict=True):
             if faults:
-                blame(workspace, session, change.path, change.moment, faults)
+                record_breakages(workspace, session, change.path, change.moment, faults)
 
     if changes:
         workspace.grammars.in_thread(lambda: list(map(new_faults, changes))).add_done_callback(take)
@@ -78,31 +85,31 @@ async def faults_in(workspace: Workspace, file: File) -> list[Fault] | None:
     return await workspace.grammars.in_thread(workspace.grammars.faults, file.path, file.document.text)
 
 
-async def _blamed_faults(workspace: Workspace, file: File) -> list[Finding]:
+async def _faults_by_agents(workspace: Workspace, file: File) -> list[EditorDiagnostic]:
     """The syntax errors that still stand where an agent's edit brought them in."""
     journals, lineage, seed = workspace.store.journals, file.document.lineage, file.document.state.seed
-    if not journals.blames(file.path) or (faults := await faults_in(workspace, file)) is None:
+    if not journals.breakages(file.path) or (faults := await faults_in(workspace, file)) is None:
         return []
     sessions: dict[Fault, str] = {}
-    for known in (known for known in journals.blames(file.path) if known.seed == seed):
-        place = lineage.follow(range(known.start, known.stop), known.clock)
+    for known in (known for known in journals.breakages(file.path) if known.seed == seed):
+        place = lineage.follow(range(known.start, known.stop), known.version)
         sessions |= {f: known.session for f in faults if f.lines.start <= place.stop and place.start <= f.lines.stop}
-    standing = [Breakage(name, seed, lineage.clock, f.lines.start, f.lines.stop) for f, name in sessions.items()]
-    journals.drop_blames(file.path)
-    journals.add_blames(file.path, standing)
+    standing = [Breakage(name, seed, lineage.version, f.lines.start, f.lines.stop) for f, name in sessions.items()]
+    journals.drop_breakages(file.path)
+    journals.add_breakages(file.path, standing)
     return [
-        Finding(fault.lines, "error", messages.syntax_blame(fault.message, session), code=Code.W_SYNTAX)
+        EditorDiagnostic(fault.lines, "error", messages.syntax_blame(fault.message, session), code=Code.W_SYNTAX)
         for fault, session in sessions.items()
     ]
 
 
-def _loops(workspace: Workspace, file: File, entry: Entry) -> list[Finding]:
+def _loops(workspace: Workspace, file: File, cached: CachedDocument) -> list[EditorDiagnostic]:
     found = []
-    for name, anchors in list(entry.loops.items()):
+    for name, anchors in list(cached.loops.items()):
         session, start = workspace.sessions.get(name), file.document.anchors.find(anchors)
         if session and session.guard.is_stuck(file.path) and start >= 0:
             lines = range(start, start + max(len(anchors), 1))
-            found.append(Finding(lines, "warning", messages.stuck(name), code=Code.E_NOOP_LOOP))
+            found.append(EditorDiagnostic(lines, "warning", messages.stuck(name), code=Code.E_NOOP_LOOP))
         else:
-            del entry.loops[name]
+            del cached.loops[name]
     return found

@@ -14,15 +14,15 @@ from rapidfuzz import fuzz, process
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import printable
-from hashline_server.core.text.structure import Findings, Found, Symbol
+from hashline_server.core.text.structure import DefinitionsFound, FoundDefinition, Symbol
 from hashline_server.core.text.text import Text, with_lf
 from hashline_server.core.text.whole_names import SEPARATOR, own_name, parts_of, with_owners
 from hashline_server.protocol.codes import Code
 from hashline_server.syntax.languages import defining_lines
 from hashline_server.syntax.languages.lookup import language_of
-from hashline_server.system.ripgrep import Query, Walk, escaped
-from hashline_server.workspace.finding.scope import Scope
+from hashline_server.system.ripgrep import FileWalk, Query, escaped
 from hashline_server.workspace.replies.opening import opened
+from hashline_server.workspace.search.scope import Scope
 from hashline_server.workspace.state import Caller
 
 MAX_PARSED_FILES = 200
@@ -35,7 +35,7 @@ class InFile(NamedTuple):
     """The definitions that a file has, and the text that they were found in."""
 
     text: Text
-    definitions: list[Found]
+    definitions: list[FoundDefinition]
 
 
 @dataclass
@@ -63,21 +63,21 @@ class Lookup:
                     self._unparsed.append(printable(file.name))
         return found
 
-    async def in_file(self, file: File) -> list[Found]:
+    async def in_file(self, file: File) -> list[FoundDefinition]:
         text, grammars = file.document.text, self.caller.workspace.grammars
         language = language_of(file.path, text.data)
-        findings: Findings | None
+        matches: DefinitionsFound | None
         if not language:
-            findings = Findings([], defining_lines.sure_lines(text, own_name(self.name)))
+            matches = DefinitionsFound([], defining_lines.sure_lines(text, own_name(self.name)))
         elif language.has_sections or own_name(self.name).encode() in text.data:
-            findings = await grammars.in_thread(grammars.definitions, file.path, text, self.name)
+            matches = await grammars.in_thread(grammars.definitions, file.path, text, self.name)
         else:
             return []
-        if findings is None:
+        if matches is None:
             self._unparsed.append(printable(file.name))
             return []
-        self._suspects += [f"{printable(file.name)}:{line + 1}" for line in findings.suspects]
-        return findings.definitions
+        self._suspects += [f"{printable(file.name)}:{line + 1}" for line in matches.suspects]
+        return matches.definitions
 
     def notes(self) -> list[str]:
         notes = []
@@ -119,7 +119,7 @@ class Lookup:
 async def _with_a_match(scope: Scope, paths: list[str], query: Query) -> set[str]:
     found: set[str] = set()
     for start in range(0, len(paths), FILES_PER_COMMAND):
-        found.update(await scope.ripgrep.files(Walk(paths[start : start + FILES_PER_COMMAND], True), query))
+        found.update(await scope.ripgrep.files(FileWalk(paths[start : start + FILES_PER_COMMAND], True), query))
     return found
 
 

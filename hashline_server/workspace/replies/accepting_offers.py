@@ -35,5 +35,5 @@ def _accept(workspace: Workspace, session: Session, call: Call) -> None:
     session.deliveries.count(call)
     # A refusal's rows wait for evidence.
     for path in [] if call.is_refused else call.offered_paths:
-        if entry := workspace.documents.get(path):
-            entry.document.accept(session.name, call.arrived_at)
+        if cached := workspace.documents.get(path):
+            cached.document.accept(session.name, call.arrived_at)

@@ -148,7 +148,7 @@ def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.s
     return False
 
 
-async def deliver(caller: Caller, intent: Intent, files: list[File], size: int) -> None:
+async def write_to_disk(caller: Caller, intent: Intent, files: list[File], size: int) -> None:
     workspace, writes = caller.workspace, intent.writes
     disk, began, loop = workspace.disk, False, asyncio.get_running_loop()
 
