@@ -1,13 +1,15 @@
 """`diff`: the net change of some entries, as a patch."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.authorship.net import Net, net_as_then, net_of
+from hashline_server.core.authorship.net import net_as_then, net_of
 from hashline_server.core.authorship.snapshots import Snapshot, counts_of, gaps_of, patch_between
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.render.page import printable
-from hashline_server.core.weave.model import Act
+from hashline_server.core.weave.model import Act, Aspect, Weave
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
@@ -25,7 +27,14 @@ from hashline_server.workspace.history.entries import (
 from hashline_server.workspace.history.woven import Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import LINE_WORK, paced, work
+from hashline_server.workspace.workers import LINE_WORK, paced
+
+
+class _Diff(NamedTuple):
+    """One file's part. `mixed_with` names the entries of others that it has to show as well."""
+
+    details: results.FileDiff
+    mixed_with: list[str]
 
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
@@ -45,7 +54,7 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
         with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
             async with woven(caller, known) as file:
                 acts = await selection.acts_in(file)
-                await work(file.size * LINE_WORK, _describe, caller, params, file, acts, files, notes)
+                await _describe(caller, params, file, acts, files, notes)
     notes += [messages.COMMITTED_LEFT_OUT] if selection.has_settled else []
     notes += [f"[Not kept by {public_id(each.id)}: {printable(each.not_kept)}.]" for each in entries if each.not_kept]
     files.sort(key=lambda file: file["path"])
@@ -58,33 +67,45 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
     return Result(reply.text(), {"patch": patch, "files": files, "notes": notes, "warnings": reply.warnings})
 
 
-def _describe(
+async def _describe(
     caller: Caller, params: methods.Diff, file: Woven, acts: list[Act], files: list[results.FileDiff], notes: list[str]
 ) -> None:
     """Adds what there is to say of one file to `files` and `notes`."""
+    names = tuple((path, caller.roots.name_in_root(path)) for path in _paths_of(file.weave))
     try:
-        if params.id is None:
-            net = net_of(file.weave, acts)
-        else:
-            net = net_as_then(file.weave, list(dict.fromkeys(act.step for act in acts))) if acts else None
+        found = await file.views.of(file.size * LINE_WORK, _diff_of, acts, params.id is not None, params.texts, names)
     except (NotKept, MixedEncodings):
         notes.append(messages.cannot_be_shown(printable(file.file.name)))
         return
-    if net and (net.old_path != net.path or not net.before.is_same_as(net.after)):
-        files.append(_details(caller, net, params.texts))
-        if mixed := sorted({named_maker(hunk.step.maker) for hunk in net.mixed}):
-            notes.append(messages.mixed_with_others(printable(file.file.name), mixed))
+    if found:
+        files.append(found.details)
+        notes += [messages.mixed_with_others(printable(file.file.name), found.mixed_with)] if found.mixed_with else []
 
 
-def _details(caller: Caller, net: Net, with_texts: bool) -> results.FileDiff:
-    before, after = net.before, net.after
-    gaps, names = gaps_of(before, after), map(caller.roots.name_in_root, (net.old_path, net.path))
+def _paths_of(weave: Weave) -> list[str]:
+    return [weave.first_path, *(rename.step.change.path for rename in weave.hunks[Aspect.NAME])]
+
+
+def _diff_of(
+    weave: Weave, acts: Sequence[Act], is_as_then: bool, with_texts: bool, names: Iterable[tuple[str, str]]
+) -> _Diff | None:
+    """Gives what these acts come to, now or when they were made, or None if that is nothing.
+
+    `names` has each path of the file with its name in a patch. Raises NotKept or MixedEncodings.
+    """
+    if not acts:
+        return None
+    net = net_as_then(weave, list(dict.fromkeys(act.step for act in acts))) if is_as_then else net_of(weave, acts)
+    if not net or (net.old_path == net.path and net.before.is_same_as(net.after)):
+        return None
+    before, after, name_of = net.before, net.after, dict(names)
+    gaps = gaps_of(before, after)
     added, removed = counts_of(before, after, gaps)
-    patch = patch_between(before, after, gaps, *names)
+    patch = patch_between(before, after, gaps, name_of[net.old_path], name_of[net.path])
     details = results.FileDiff(path=net.path, oldPath=net.old_path, added=added, removed=removed, patch=patch)
     if with_texts:
         details["before"], details["after"] = _as_string(before), _as_string(after)
-    return details
+    return _Diff(details, sorted({named_maker(hunk.step.maker) for hunk in net.mixed}))
 
 
 def _as_string(version: Snapshot) -> str | None:

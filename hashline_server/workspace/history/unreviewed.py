@@ -1,6 +1,6 @@
 """What agents have changed and a person has neither kept nor undone, file by file."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.woven import woven
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.workers import paced, work
+from hashline_server.workspace.workers import paced
 
 MAX_FILES = 500
 
@@ -34,6 +34,13 @@ class FileReview:
     shares: list[Share] = field(default_factory=list)
     versions: dict[Buffer, int] = field(default_factory=dict)  # Of the buffers that have just these lines.
     text: Text | None = None  # The one whose lines the hunks count.
+
+    def add(self, other: "FileReview") -> None:
+        """Takes in the review of a file that has, or last had, this name."""
+        self.hunks = sorted(self.hunks + other.hunks, key=lambda hunk: hunk.start)
+        self.shares += other.shares
+        self.is_text &= other.is_text
+        self.renamed_from = other.renamed_from or self.renamed_from
 
 
 class Reviews(NamedTuple):
@@ -63,14 +70,15 @@ async def reviews_of(
                 review.versions = {each: each.version for each in buffers if each.in_step_at and not each.keystrokes}
                 review.text = file.file.document.text if file.file.has_rows else Text(file.file.raw or b"")
                 if acts := await selection.acts_in(file):
-                    await work(file.size, _fill_in, review, file.weave, acts, with_shares, file.file.exists)
+                    review.add(await file.views.of(file.size, _review_of, acts, with_shares, file.file.exists))
         if review.hunks or review.shares:
             reviews[known.path] = review
     return Reviews(sorted(reviews.values(), key=lambda review: review.path), bool(left))
 
 
-def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: bool, is_name_held: bool) -> None:
-    reviewing = Reviewing(weave, is_name_held)
+def _review_of(weave: Weave, acts: Sequence[Act], with_shares: bool, is_name_held: bool) -> FileReview:
+    """Gives these acts as hunks, each of one session."""
+    review, reviewing = FileReview(weave.path_with()), Reviewing(weave, is_name_held)
     for of_session in _grouped(acts, lambda maker: (maker.session, maker.candidates)):
         hunks = reviewing.hunks_of(of_session)
         review.hunks += hunks
@@ -78,10 +86,10 @@ def _fill_in(review: FileReview, weave: Weave, acts: list[Act], with_shares: boo
         for of_turn in turns:
             if shown := hunks if len(turns) == 1 else reviewing.hunks_of(of_turn):
                 review.shares.append(Share(of_turn[-1].step.maker, shown))
-    review.is_text &= weave.version.is_text or not weave.version.exists or not weave.version.line_count
+    review.is_text = weave.version.is_text or not weave.version.exists or not weave.version.line_count
     if (old_path := weave.path_with({act.hunk for hunk in review.hunks for act in hunk.acts})) != weave.path_with():
         review.renamed_from = old_path
-    review.hunks.sort(key=lambda hunk: hunk.start)
+    return review
 
 
 def _grouped(acts: Iterable[Act], key_of: Callable[[Maker], Hashable]) -> list[list[Act]]:

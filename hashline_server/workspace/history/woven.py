@@ -16,6 +16,7 @@ from hashline_server.workspace.history.entries import is_readable
 from hashline_server.workspace.looks.noticing import snapshot_of
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.weaves.views import Views
 
 WORK_PER_ACT = 5000
 
@@ -54,9 +55,15 @@ class Known(NamedTuple):
 
 
 class Woven(NamedTuple):
+    """An open file with its weave."""
+
     known: Known
     file: File
-    weave: Weave
+    views: Views
+
+    @property
+    def weave(self) -> Weave:
+        return self.views.weave
 
     @property
     def size(self) -> int:

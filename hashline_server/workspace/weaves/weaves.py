@@ -11,6 +11,7 @@ from hashline_server.core.weave.model import Maker, Weave
 from hashline_server.core.weave.replaying import replayed
 from hashline_server.system.store.changes import Stored
 from hashline_server.system.store.store import Store
+from hashline_server.workspace.weaves.views import Views
 from hashline_server.workspace.workers import LINE_WORK, work
 
 MAX_WEIGHT = 1_000_000  # In lines.
@@ -22,11 +23,17 @@ StagedHunks = tuple[str | None, frozenset[HunkId]]  # A staged text's fingerprin
 
 @dataclass
 class _Kept:
-    weave: Weave
+    """A weave in memory, and how far it has come in the store."""
+
+    views: Views
     count: int  # Of the rows that it has.
     last_row: int
     last_order: int
     is_ahead: bool  # It also has a step that the store lacks, such as unsaved typing.
+
+    @property
+    def weave(self) -> Weave:
+        return self.views.weave
 
     @property
     def weight(self) -> int:
@@ -47,8 +54,8 @@ class Weaves:
 
     async def of(
         self, spans: Sequence[NamePeriod], now: FileState, raw: bytes | None, earlier: Sequence[Snapshot]
-    ) -> Weave:
-        """Gives the weave, showing the file as it is `now`. `earlier` are other texts that the file has had."""
+    ) -> Views:
+        """Gives the weave and its views, for the file as it is `now`. `earlier` are other texts that it has had."""
         if self._revision != (revision := (self._store.generation, self._store.history.revision)):
             self._revision = revision
             self.clear()
@@ -60,7 +67,7 @@ class Weaves:
         self._weight += kept.weight
         while self._weight > MAX_WEIGHT and len(self._kept) > 1:
             self._weight -= self._kept.pop(next(iter(self._kept))).weight
-        return kept.weave
+        return kept.views
 
     async def last_text(self, spans: Sequence[NamePeriod], fingerprint: str, earlier: Snapshot) -> Weave | None:
         """Gives a weave that shows the text with this fingerprint, if recorded changes lead there from `earlier`."""
@@ -102,7 +109,9 @@ def _brought_up(
     count, last_row, last_order = (kept.count, kept.last_row, kept.last_order) if kept else (0, 0, 0)
     last_row = max([last_row, *(each.row for each in stored)])
     last_order = stored[-1].order if stored else last_order
-    return _Kept(weave, count + len(stored), last_row, last_order, len(weave.steps) > recorded_steps or not last_row)
+    return _Kept(
+        Views(weave), count + len(stored), last_row, last_order, len(weave.steps) > recorded_steps or not last_row
+    )
 
 
 def _replayed(weave: Weave | None, stored: list[Stored], at_hand: dict[str, list[bytes]]) -> Weave | None:
