@@ -104,4 +104,8 @@ def _new_observer() -> BaseObserver:
         from hashline_server.system.watcher.mac_emitter import ShallowEmitter
 
         return BaseObserver(ShallowEmitter)
+    if sys.platform == "linux":
+        from hashline_server.system.watcher.linux_reader import LateEmitter
+
+        return BaseObserver(LateEmitter)
     return Observer()
