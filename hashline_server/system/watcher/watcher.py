@@ -105,7 +105,7 @@ def _new_observer() -> BaseObserver:
 
         return BaseObserver(ShallowEmitter)
     if sys.platform == "linux":
-        from hashline_server.system.watcher.linux_reader import LateEmitter
+        from hashline_server.system.watcher.linux_reader import LateObserver
 
-        return BaseObserver(LateEmitter)
+        return LateObserver()
     return Observer()
