@@ -40,7 +40,7 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
     finally:
         session.deliveries.end(call)
     session.last_refusal = (0, 0)
-    note_call(caller)
+    note_call(caller, method)
     return result
 
 

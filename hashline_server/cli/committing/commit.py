@@ -67,7 +67,7 @@ class _Commit:
     def make(self) -> int:
         has_failed, were_rewritten = self._try()
         if has_failed and self._has_unmerged_rewrites:
-            # Another run would begin from the same text, since the working file has others' work in that place.
+            # Another run would begin from the same text, since that file has not changed in the working tree.
             terminal.note("Trying again, with what the hooks rewrote.")
             self._scratch.stage_rewrites()
             has_failed, were_rewritten = self._try()
@@ -127,7 +127,7 @@ class _Commit:
                 rows = [f"{_blob_of(old)} {_blob_of(new)} {path}" for path, (old, new) in files.items()]
                 merged = self._client.merge_rewrites(self._prepared["sessions"][:1], rows)
                 terminal.note(merged.text)
-                self._has_unmerged_rewrites |= bool(merged.details["left"])
+                self._has_unmerged_rewrites |= len(merged.details["paths"]) < len(files)
             return bool(files)
         except Refusal as refusal:
             terminal.note(f"What hooks rewrote is not in your working files. {refusal.message}")

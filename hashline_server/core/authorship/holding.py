@@ -6,7 +6,7 @@ that have ever stood at that place, and the rest are *foreign*.
 
 from collections.abc import Iterator, Set
 
-from hashline_server.core.authorship.matching import Row, matched
+from hashline_server.core.authorship.matching import Row, matched, with_sorted_imports
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.weave.change import HunkId
@@ -51,8 +51,11 @@ class Holding:
     def agrees_with(self, act: Act) -> bool:
         return self.has(act.hunk) == act.turns_on
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> list[Row]:
         """Gives every line of the weave and of the other text."""
+        return with_sorted_imports(list(self._rows_in_place()))
+
+    def _rows_in_place(self) -> Iterator[Row]:
         gaps, position, other = self._gaps[::-1], 0, 0  # Lines of the nearest state, and of the other text.
         unsure: list[Row] = []
         for run, start in zip(self.weave.runs, self.weave.starts(), strict=False):
@@ -126,10 +129,10 @@ class Holding:
         )
 
     def _judge_by_lines(self) -> None:
-        rows = list(self.rows())
+        rows = self.rows()
         held = {row.run for row in rows if row.is_held}
         absent = {row.run for row in rows if not row.is_held}
-        missing = {run for run in absent if run and run.shows_with(self._flips) and not _is_deleted(run)}
+        missing = {run for run in absent if run and run.shows_with(self._flips) and not is_deleted(run)}
         for hunk in self._all_of_content():
             if hunk.aspect is Aspect.WHOLE:
                 has_it = hunk in self._held and (self.version.exists or not hunk.step.change.after.exists)
@@ -145,7 +148,7 @@ class Holding:
             (self._held.add if has_it else self._held.discard)(hunk)
 
 
-def _is_deleted(run: LineRun) -> bool:
+def is_deleted(run: LineRun) -> bool:
     """Tells whether someone has simply removed these lines, so that a stage of their writer leaves them out."""
     return any(remover.is_on and not rewrites(remover) for remover in run.removers)
 

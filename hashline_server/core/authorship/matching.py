@@ -4,16 +4,18 @@ A line that has gone is matched in any layout, as a git hook may have formatted 
 still shows is matched only exactly, so that no change of it can be taken for committed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hashline_server.core.identity.look_alikes import equal_runs, has_word
+from hashline_server.core.text.imports import IMPORT_START, end_of_statement
 from hashline_server.core.text.indentation import squeezed
 from hashline_server.core.text.text import body_of
 from hashline_server.core.weave.change import UNKNOWN, bodies_of
 from hashline_server.core.weave.model import LineRun
 
 MAX_COMPARED_PAIRS = 40_000
+MAX_IMPORT_LINES = 200
 
 
 class Row(NamedTuple):
@@ -31,7 +33,7 @@ def matched(unsure: Sequence[Row], wanted: list[bytes]) -> Iterator[Row]:
     if not wanted:
         yield from unsure
         return
-    singles = [Row(row.run, row.offset + at, [line], False) for row in unsure for at, line in enumerate(row.lines)]
+    singles = _line_by_line(unsure)
     bodies, texts = zip(*_as_once_written(singles, wanted), strict=True)
     runs = equal_runs(bodies_of(row.lines[0] for row in singles), list(bodies))
     if sum(size for _, _, size in runs) < len(bodies):  # Blank lines and brackets alone are then no evidence.
@@ -46,6 +48,40 @@ def matched(unsure: Sequence[Row], wanted: list[bytes]) -> Iterator[Row]:
         for row, lines in zip(singles[was : was + size], texts[now : now + size], strict=True):
             yield row._replace(lines=lines, is_held=True)
         next_single, next_wanted = was + size, now + size
+
+
+def with_sorted_imports(rows: list[Row]) -> list[Row]:
+    """Gives the rows with each foreign import taken for the same import that the other text seemed to lack.
+
+    A git hook may have sorted it to a place where it never stood in the file.
+    """
+    if not any(IMPORT_START.match(line) for row in rows if not row.run for line in row.lines):
+        return rows
+    rows = [each for row in rows for each in ([row] if row.run and row.is_held else _line_by_line([row]))]
+    foreign = [UNKNOWN if row.run else body_of(row.lines[0]) for row in rows]
+    lacking = [UNKNOWN if row.is_held else body_of(row.lines[0]) for row in rows]
+    places: dict[bytes, list[int]] = {}
+    for at, body in enumerate(lacking):
+        places.setdefault(body, []).append(at)
+    found = set[int]()
+    for start in (at for at, body in enumerate(foreign) if IMPORT_START.match(body)):
+        size = (end_of_statement(foreign[start : start + MAX_IMPORT_LINES], 0)) or 0
+        text = foreign[start : start + size]
+        same = [at for at in places.get(foreign[start], []) if lacking[at : at + size] == text and at not in found]
+        if same and UNKNOWN not in text:
+            first = min(same, key=lambda at: _written_at(rows[at]))
+            for offset in range(size):
+                rows[start + offset] = rows[first + offset]._replace(lines=rows[start + offset].lines, is_held=True)
+                found.add(first + offset)
+    return [row for at, row in enumerate(rows) if at not in found]
+
+
+def _written_at(row: Row) -> int:
+    return row.run.writer.time if row.run and row.run.writer else -1
+
+
+def _line_by_line(rows: Iterable[Row]) -> list[Row]:
+    return [row._replace(offset=row.offset + at, lines=[line]) for row in rows for at, line in enumerate(row.lines)]
 
 
 def _as_once_written(singles: list[Row], wanted: list[bytes]) -> list[tuple[bytes, list[bytes]]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from hashline_server.core.authorship.holding import EXECUTABLE, Holding
+from hashline_server.core.authorship.holding import EXECUTABLE, Holding, is_deleted
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
@@ -48,6 +48,7 @@ class Staging:
     def __init__(self, holding: Holding, acts: Iterable[Act]) -> None:
         self._holding, self._weave = holding, holding.weave
         acts = sorted(acts)
+        self._agents = {act.step.maker.agent for act in acts}
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
         self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
         self._returned_by: dict[Hunk, list[Hunk]] = {}  # For each hunk, those whose removed lines it wrote again.
@@ -116,6 +117,8 @@ class Staging:
         for layout in filter(self._lays_out_held_lines, hunk.laid_out_like):
             if layout.is_on and not self._is_on(layout):
                 yield layout
+        if hunk.amid and hunk.written and hunk.amid.is_on and not self._is_on(hunk.amid):
+            yield hunk.amid
         for remover in self._returned_by.get(hunk, []):  # Without it, the lines would be there twice.
             if remover.is_on and not self._is_on(remover):
                 yield remover
@@ -158,7 +161,7 @@ class Staging:
 
     def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
         """`begins_at` is the time of the hunk that replaces the whole text, if one does."""
-        rows = list(self._holding.rows())
+        rows = self._holding.rows()
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
         is_converted = begins_at is None and len(endings) == 1 and endings != {self._weave.version.ending}
         for row in rows:
@@ -167,7 +170,7 @@ class Staging:
                 continue
             if run and row.is_contested and self._is_removed_twice(row, changed):
                 raise RestsOnOthers(set())
-            if run and run.writer and not run.gone and self._wanted.get(run.writer) and _only_ends_anew(run.writer):
+            if run and run.writer and not run.gone and self._changes_endings(run.writer):
                 yield from run.writer.splice.new[row.offset : row.offset + len(row.lines)]
             elif row.is_held:
                 yield from [] if self._is_removed(row) else row.lines
@@ -179,7 +182,8 @@ class Staging:
         if not (run := row.run):
             return False
         is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
-        return is_unwritten or any(self._wanted.get(remover) for remover in run.removers)
+        is_own_and_deleted = run.writer is not None and self._wanted.get(run.writer) and is_deleted(run)
+        return is_unwritten or is_own_and_deleted or any(self._wanted.get(remover) for remover in run.removers)
 
     def _is_brought(self, row: Row, changed: set[Hunk]) -> bool:
         if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
@@ -192,7 +196,11 @@ class Staging:
             return False
         return any(remover in changed and remover.is_on for remover in run.removers)
 
+    def _changes_endings(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk of these agents is being staged that changes nothing but its lines' endings.
 
-def _only_ends_anew(hunk: Hunk) -> bool:
-    """Tells whether a hunk changes only its lines' endings, by which the other text's lines are not matched."""
-    return len(hunk.written) == 1 and bool(hunk.splice.new) and bodies_of(hunk.splice.old) == bodies_of(hunk.splice.new)
+        The other text's lines are matched without their endings, so it would seem to be there already.
+        """
+        old, new = hunk.splice.old, hunk.splice.new
+        is_own = bool(self._wanted.get(hunk)) and hunk.agent in self._agents
+        return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)

@@ -193,6 +193,10 @@ def staged_as_left(name: str, rewriters: list[str]) -> str:
     return f"Lines of {name} that {listed(rewriters)} changed since went in as their author left them."
 
 
+def staged_unformatted(name: str) -> str:
+    return f"Lines of {name} went in unformatted, since they were formatted in one piece with work that stays out."
+
+
 def rests_on(authors: list[str]) -> str:
     """Gives a reason for `CannotStage`. With no authors, git's own text of the file has changed those lines."""
     if not authors:

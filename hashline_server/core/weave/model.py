@@ -99,6 +99,9 @@ class Hunk:
     heirs: dict["Hunk", None] = field(default_factory=dict)  # The followers that took its lines.
     returners: dict["Hunk", None] = field(default_factory=dict)  # The followers that wrote again what it removed.
     laid_out_like: Sequence["Hunk"] = ()  # The layout that gave the lines beside its own their indentation.
+    amid: "Hunk | None" = (
+        None  # A rewriting that its lines stand inside of, so that they have no place in the old text.
+    )
 
     @property
     def agent(self) -> str:

@@ -76,9 +76,13 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
     if hunk.is_layout:
         is_blank_only = all(map(is_blank, hunk.splice.old + hunk.splice.new))
         for run in inside + above + below if is_blank_only else inside:
-            for each in run.hunks:
-                rest(hunk, each if each.is_on and each.aspect is Aspect.LINES else None)
+            makers = (run.author, run.writer) if is_blank_only and not run.gone else ()
+            for each in (*makers, *(each for each in run.hunks if each.aspect is Aspect.LINES)):
+                rest(hunk, each if each and each.is_on else None)
         return
+    around = [run.author for run in above + below if not run.gone]
+    if len(around) == 2 and around[0] is around[1] and around[0] and _replaces_lines(around[0]):
+        hunk.amid = around[0]
     _tie_returned(hunk, gone_inside + gone_beside)
     if hunk.is_moved or hunk.splice.is_moved_away:
         _follow(hunk, _with_only_a_place_in(gone_inside + gone_beside if inside else []))
@@ -109,6 +113,10 @@ def _neighbours(runs: Iterable[LineRun]) -> list[LineRun]:
         if not run.gone:
             break
     return found
+
+
+def _replaces_lines(hunk: Hunk) -> bool:
+    return hunk.aspect is Aspect.LINES and not hunk.is_layout and any(map(has_word, hunk.splice.old))
 
 
 def _has_moved_margin(splice: Splice) -> bool:

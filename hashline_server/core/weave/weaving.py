@@ -4,21 +4,17 @@ An undo switches the hunks that it names. Text that git or a person has restored
 their own, is a switch too (`restoring.py`). Every other splice becomes a new hunk.
 """
 
-from collections.abc import Sequence
-from itertools import groupby
-
 from msgspec import structs
 
 from hashline_server.core.identity.look_alikes import equal_runs
 from hashline_server.core.layout.origins import origins
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import UNKNOWN, Change, FileState, HunkId, Splice, bodies_of, spliced
-from hashline_server.core.weave.model import Aspect, Gone, Hunk, LineRun, Maker, Step, Weave
+from hashline_server.core.weave.change import UNKNOWN, Change, FileState, Splice, bodies_of, spliced
+from hashline_server.core.weave.hunks import Authors, new_hunk, replace_runs, runs_covered_by
+from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Maker, Step, Weave
 from hashline_server.core.weave.moves import Line, moves_in
-from hashline_server.core.weave.placing import place_for
 from hashline_server.core.weave.restoring import restored_by
-
-Authors = list[Hunk | None]
+from hashline_server.core.weave.sorting import sorting_moves, weave_moves
 
 
 def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | None = None) -> None:
@@ -28,9 +24,9 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
     _take_old_lines(weave, change)
     if not _switch_as_told(weave, step):
         if change.renamed_from:
-            _new_hunk(weave, step, Aspect.NAME)
+            new_hunk(weave, step, Aspect.NAME)
         if change.splices is not None and _changes_mode(change):
-            _new_hunk(weave, step, Aspect.MODE)
+            new_hunk(weave, step, Aspect.MODE)
         is_restored = maker.restores and (_return_to_known_text(weave, step) or _return_changed(weave, step, new_lines))
         if not is_restored and not _encode_anew(weave, step, new_lines):
             _weave_content(weave, step)
@@ -106,7 +102,7 @@ def _encode_anew(weave: Weave, step: Step, new_lines: list[bytes] | None) -> boo
     """Takes a text that was saved in another encoding, or gained or lost its BOM, for the same lines."""
     if not _is_encoded_anew(step) or not new_lines or (splices := _splices_if_alike(weave.lines, new_lines)) is None:
         return False
-    _new_hunk(weave, step, Aspect.MODE)
+    new_hunk(weave, step, Aspect.MODE)
     _weave_splices(weave, step, dict(enumerate(splices)), {})
     return True
 
@@ -147,10 +143,10 @@ def _weave_content(weave: Weave, step: Step) -> None:
     change = step.change
     if change.splices is None:
         whole = Splice(0, len(weave.lines), change.after.line_count)
-        hunk = _new_hunk(weave, step, Aspect.WHOLE, whole)
+        hunk = new_hunk(weave, step, Aspect.WHOLE, whole)
         for run in weave.runs:
             ties.rest(hunk, None if run.gone else run.writer, is_heir=True)
-        _replace(weave, hunk, range(len(weave.runs)), [hunk] * whole.added)
+        replace_runs(weave, hunk, whole, range(len(weave.runs)), [hunk] * whole.added)
         return
     moves = moves_in(change.splices, weave.lines)
     restored = _switch_what_is_restored(weave, step, is_split=not moves) if change.is_kept else set()
@@ -188,15 +184,23 @@ def _restored_in(weave: Weave, step: Step, is_split: bool) -> tuple[set[Hunk], s
 
 
 def _weave_splices(weave: Weave, step: Step, splices: dict[int, Splice], moves: dict[Line, Line]) -> None:
+    """Makes new hunks of these splices, each by its number in the change. `moves` are the lines moved among them."""
     if not splices:
         return
     indexes = weave.cut(line for splice in splices.values() for line in (splice.start, splice.stop))
-    hunks = {number: _new_hunk(weave, step, Aspect.LINES, splice, number) for number, splice in splices.items()}
-    covered = {number: _runs_of(weave, splice, indexes) for number, splice in splices.items()}
-    sources = {source.splice for source in moves.values()} | {n for n, splice in splices.items() if splice.is_layout}
-    old_runs = {number: _run_of_each_line(weave, covered[number]) for number in sources}
+    covered = {number: runs_covered_by(weave, splice, indexes) for number, splice in splices.items()}
+    with_moves = {line.splice for pair in moves.items() for line in pair}
+    layout = {number for number, splice in splices.items() if splice.is_layout}
+    old_runs = {number: _run_of_each_line(weave, covered[number]) for number in with_moves | layout}
+    old_authors = {number: [run.author for run in old_runs[number]] for number in layout}
+    sortings = {number: sorting_moves(splices[number], old_authors[number]) for number in layout - with_moves}
+    hunks = {
+        number: new_hunk(weave, step, Aspect.LINES, splice, number)
+        for number, splice in splices.items()
+        if not sortings.get(number)
+    }
     authors: dict[int, Authors] = {
-        number: _authors_through_layout(hunk, old_runs[number]) if hunk.is_layout else [hunk] * hunk.splice.added
+        number: _authors_through_layout(hunk, old_authors[number]) if hunk.is_layout else [hunk] * hunk.splice.added
         for number, hunk in hunks.items()
     }
     for arrival, source in moves.items():
@@ -205,62 +209,25 @@ def _weave_splices(weave: Weave, step: Step, splices: dict[int, Splice], moves: 
         authors[arrival.splice][arrival.offset] = run.author
         ties.rest(hunks[arrival.splice], run.writer, is_heir=True)
     # From the bottom, so that the indexes above stay true.
-    for number, hunk in reversed(hunks.items()):
-        ties.tie(weave, hunk, covered[number])
-        _replace(weave, hunk, covered[number], authors[number])
-
-
-def _new_hunk(weave: Weave, step: Step, aspect: Aspect, splice: Splice | None = None, number: int = 0) -> Hunk:
-    hunk = Hunk(step, HunkId(step.change.order, aspect or number), len(weave.acts), aspect, splice or Splice(0, 0, 0))
-    if aspect is not Aspect.LINES:
-        ties.rest(hunk, weave.latest(aspect), is_heir=True)
-    elif whole := weave.latest(Aspect.WHOLE):
-        hunk.rests_on[whole] = None
-    weave.hunks[aspect].append(hunk)
-    if step.maker.entry:
-        weave.by_id[hunk.id] = hunk
-    weave.note_act(step, hunk)
-    return hunk
-
-
-def _runs_of(weave: Weave, splice: Splice, indexes: dict[int, int]) -> range:
-    """Gives the indexes of the runs from a splice's first old line to its last. With none, it gives only a place."""
-    first, stop = indexes[splice.start], indexes[splice.stop]
-    if not splice.removed:
-        place = place_for(weave, first, splice.new)
-        return range(place, place)
-    while weave.runs[stop - 1].gone:
-        stop -= 1
-    return range(first, stop)
+    for number, splice in reversed(splices.items()):
+        if number in hunks:
+            ties.tie(weave, hunks[number], covered[number])
+            replace_runs(weave, hunks[number], splice, covered[number], authors[number])
+        else:
+            weave_moves(weave, step, number, splice, sortings[number], old_authors[number])
 
 
 def _run_of_each_line(weave: Weave, covered: range) -> list[LineRun]:
     return [weave.runs[index] for index in covered for _ in range(weave.sizes[index])]
 
 
-def _authors_through_layout(hunk: Hunk, old_runs: Sequence[LineRun]) -> Authors:
-    """Each line keeps the author of the line that its words came from. Of several, it has the latest agent."""
+def _authors_through_layout(hunk: Hunk, old_authors: Authors) -> Authors:
+    """Gives each new line the author of the line that its words came from. Of several, that is the latest agent."""
     authors: Authors = []
     for sources in origins(hunk.splice.old_lines, hunk.splice.new_lines):
-        earlier = filter(None, (old_runs[line].author for line in sources))
+        earlier = filter(None, (old_authors[line] for line in sources))
         authors.append(max(earlier, key=lambda author: (bool(author.agent), author.time), default=hunk))
     return authors
-
-
-def _replace(weave: Weave, hunk: Hunk, covered: range, authors: Authors) -> None:
-    """Hides the covered runs, and puts the hunk's own lines below them."""
-    splice, offset = hunk.splice, 0
-    for index in covered:
-        if not (run := weave.runs[index]).gone:
-            lines, anchors = weave.lines_of(run, splice.start + offset), splice.anchors[offset : offset + run.size]
-            weave.hide(index, Gone(lines, anchors, hunk.step.change))
-            run.removers.append(hunk)
-            hunk.removed.append(run)
-            offset += run.size
-    hunk.written += [LineRun(len(list(lines)), hunk, author) for author, lines in groupby(authors)]
-    weave.runs[covered.stop : covered.stop] = hunk.written
-    weave.sizes[covered.stop : covered.stop] = [run.size for run in hunk.written]
-    weave.lines[splice.start : splice.stop] = splice.new_lines
 
 
 def jump(weave: Weave, version: FileState, lines: list[bytes] | None) -> None:

@@ -94,7 +94,9 @@ async def _acts_by_agent(commits: Commits, file: Woven) -> dict[str, list[Act]]:
 
 
 def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding | None) -> Iterator[Work]:
-    for agent, acts in by_agent.items():
+    for agent, all_acts in by_agent.items():
+        # An undo of work that was never committed leaves nothing to commit.
+        acts = [act for act in all_acts if not (act.step.maker.is_undo and in_head and in_head.agrees_with(act))]
         if (counts := _net_counts(file.weave, acts)) is not None:
             under = Staging(in_head, acts).rests_on if in_head else set()
             rests_on = {conversation_of(hunk.agent) for hunk in under if hunk.agent} - {agent}

@@ -1,6 +1,9 @@
 """Keeps track of which agents are running, and of what they were asked."""
 
+from typing import Any
+
 from hashline_server.core import messages
+from hashline_server.protocol import methods
 from hashline_server.system.files.repositories import Repositories
 from hashline_server.system.store.agents import AgentState
 from hashline_server.workspace.state import Caller, Workspace
@@ -13,10 +16,14 @@ def worktree_around(folder: str) -> str:
     return Repositories().worktree_of(folder) or folder
 
 
-def note_call(caller: Caller) -> None:
-    """Notes a call that has succeeded. A session with no host becomes an agent by its first change."""
+def note_call(caller: Caller, method: type[methods.Method[Any]]) -> None:
+    """Notes a call that has succeeded. A session with no host becomes an agent by its first change.
+
+    Taking work back or committing it is no change of its own: a person's script does that too.
+    """
+    is_own_change = caller.call.changes_files and method not in (methods.Undo, methods.MergeRewrites)
     agents, session = caller.workspace.store.agents, caller.session.name
-    if session != messages.PERSON and (caller.call.changes_files or agents.presence_of(session)):
+    if session != messages.PERSON and (is_own_change or agents.presence_of(session)):
         agents.note_act(session, caller.guard.worktree_of(caller.roots.cwd) or caller.roots.cwd)
 
 

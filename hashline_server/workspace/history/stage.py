@@ -191,7 +191,9 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
             # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
             has_bit = os.access(known.path, os.X_OK) if is_link else staged.is_executable
             index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)
-    return [messages.staged_as_left(name, _authors_of(staged.rewriters))] if staged.rewriters else []
+    rewriters = {hunk for hunk in staged.rewriters if not hunk.is_layout}
+    notes = [messages.staged_as_left(name, _authors_of(rewriters))] if rewriters else []
+    return notes + ([messages.staged_unformatted(name)] if rewriters != staged.rewriters else [])
 
 
 def _staged(staging: Staging, name: str) -> Staged:

@@ -246,3 +246,14 @@ def test_a_failing_formatter_gets_a_second_try_where_another_agent_has_rewritten
     assert git(root, "show", "HEAD:a.txt") == numbered_lines(20).replace("line 2\n", "call(alice)\n")
     assert commit(bob).code == 0
     assert git(root, "status", "--short") == ""
+
+
+def test_a_hook_gets_a_second_try_if_the_working_file_already_has_its_rewrite(root, alice, bob, hook, commit):
+    """One piece of formatting covers both agents' lines, so neither is committed with it."""
+    (root / "c.md").write_text("* one\n")
+    git(root, "add", "c.md"), git(root, "commit", "-m", "list")
+    alice.edit("c.md", "* one\n", "* one\n* two\n"), bob.edit("c.md", "* one\n", "* zero\n* one\n")
+    (root / "c.md").write_text("- zero\n- one\n- two\n")
+    hook("grep -q '^[*]' c.md || exit 0; sed -i.old 's/^[*]/-/' c.md; rm c.md.old; exit 1")
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:c.md") == "- one\n- two\n"
+    assert commit(bob).code == 0 and git(root, "status", "--short") == ""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.git import git
+from tests.support.git import git, in_index
 from tests.support.wire import refused
 
 CODE = "import os\nimport sys\n\nlimit = 20\nname = None\n\n\ndef last():\n    return 0\n"
@@ -50,7 +50,7 @@ def test_sorted_imports_keep_their_authors(commit, person, alice, bob, authors):
     rewrite(file, "zlib\nimport os\nimport sys\nimport abc", "abc\nimport os\nimport sys\nimport zlib")
     assert authors("a.py")[:4] == [bob.name, None, None, alice.name]
     person.call("undo", by=alice.name)
-    assert file.read_text() == CODE.replace("sys\n", "sys\nimport abc\n")
+    assert file.read_text() == "import abc\n" + CODE
 
 
 def test_a_hosts_edit_that_a_hook_formats_first_is_still_the_agents(commit, person, claude, authors):
@@ -106,3 +106,52 @@ def test_formatting_that_others_have_built_on_does_not_hold_up_an_undo(commit, p
     bob.change("limit = 20", "limit = 30", path="a.py")
     assert "Formatting stays" in person.call("undo", by=claude.session, shell=True).text
     assert file.read_text() == CODE.replace("20", "30")
+
+
+SORTED = "import abc\nimport os\nimport sys\n\nfrom pkg import (\n    a,\n    b,\n)\n"
+
+
+def test_each_sorted_import_is_reviewed_staged_and_undone_by_itself(root, commit, person, alice, bob, worker):
+    file, carol, block = commit("a.py", CODE), worker("carol"), SORTED[SORTED.index("from") :]
+    alice.change("import os", *block.splitlines(), "import os", path="a.py")
+    bob.change("import sys", "import sys", "import abc", path="a.py")
+    rewrite(file, f"{block}import os\nimport sys\nimport abc\n", SORTED)
+    [hunk] = person.call("review", by=bob.name).details["hunks"]
+    assert (hunk["ranges"], hunk["removedLines"]) == ([{"first": 1, "last": 1}], [])
+    carol.change("import abc", "import abc", "import csv", path="a.py")
+    person.call("stage", by=alice.name)
+    assert git(root, "show", ":a.py") == CODE.replace("sys\n", f"sys\n\n{block}")
+    person.call("undo", by=alice.name)
+    assert file.read_text() == "import abc\nimport csv\n" + CODE
+
+
+def test_imports_that_were_sorted_on_their_way_into_a_commit_are_settled(root, commit, person, alice, bob):
+    file = commit("a.py", CODE)
+    alice.change("import sys", "import sys", "import abc", path="a.py")
+    bob.change("import sys", "import sys", "import csv", path="a.py")
+    blob = git(root, "hash-object", "-w", str(put_aside(root, "import abc\n" + CODE))).strip()
+    git(root, "update-index", "--cacheinfo", f"100644,{blob},a.py"), git(root, "commit", "-m", "sorted by a hook")
+    assert [hunk["session"] for hunk in person.call("review").details["hunks"]] == [bob.name]
+    alice.change("import abc", path="a.py")
+    person.call("stage", by=[alice.name, bob.name])
+    assert git(root, "show", ":a.py") == file.read_text()
+
+
+def put_aside(root, text):
+    (aside := root.parent / "aside").write_text(text)
+    return aside
+
+
+def test_blank_lines_that_a_formatter_adds_to_a_new_file_are_staged_with_it(root, file, person, alice):
+    alice.call("write", path="new.py", content="import os\ndef f():\n    return os\n")
+    rewrite(root / "new.py", "os\ndef", "os\n\n\ndef")
+    person.call("stage", by=alice.name)
+    assert git(root, "show", ":new.py") == "import os\n\n\ndef f():\n    return os\n"
+
+
+def test_work_is_staged_with_the_endings_of_the_index_after_a_person_has_converted_the_file(root, file, person, alice):
+    before = file.read_text()
+    alice.change("line 2", "alice")
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == before.replace("line 2\n", "alice\n")

@@ -106,3 +106,26 @@ def test_a_line_that_one_agent_removed_and_another_wrote_again_is_not_staged_twi
         person.call("stage", by=agent.name)
 
     assert in_index(root, "a.txt") == TEXT.replace("line 6\n", "bob\n")
+
+
+def test_a_line_inside_another_agents_rewriting_rests_on_it(root, file, person, alice, bob):
+    alice.change("line 2", "x = 2", "return x")
+    bob.change("x = 2", "x = 2", "print(x)")
+    with refused("E_UNDO_STALE", alice.name):
+        person.call("stage", by=bob.name)
+    person.call("stage", by=alice.name), person.call("stage", by=bob.name)
+    assert git(root, "show", ":a.txt") == file.read_text()
+
+
+def test_staging_again_takes_out_a_line_that_has_since_been_removed(root, file, person, alice):
+    alice.change("line 2", "one", "DEBUG", "two")
+    person.call("stage", by=alice.name)
+    file.write_text(file.read_text().replace("DEBUG\n", ""))
+    person.call("stage", by=alice.name)
+    assert git(root, "show", ":a.txt") == file.read_text()
+
+
+def test_a_script_that_has_only_undone_is_no_agent(file, person, alice, worker):
+    worker("script").undo(id=alice.change("line 2", "alice"))
+    listed = person.call("agents").details["agents"]
+    assert [(agent["session"], agent["files"]) for agent in listed] == [(alice.name, [])]
