@@ -144,7 +144,7 @@ class Journals:
         queue("DELETE FROM bases WHERE path = ? AND likeness = ? AND typed IS NULL", path, in_place_of)
         queue(
             """INSERT INTO bases VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (path, LF hash)
+            ON CONFLICT (path, likeness)
             DO UPDATE SET time = excluded.time, typed = coalesce(excluded.typed, typed)""",
             *(path, base.lf_hash, self._clock.now(), base.typed, base.line_hashes),
         )
