@@ -20,13 +20,15 @@ ANY_PATH = ":/"  # Stands for a word that only the shell will know, such as `$fi
 
 
 class GitCall(NamedTuple):
+    """One call of git in a script, with the words that follow its subcommand."""
+
     folder: str  # From the script's own, unless it is absolute or begins with `~`.
     subcommand: str
     words: list[str]
 
 
 def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
-    """Gives them in order. One whose folder cannot be known, as after `cd "$dir"`, is left out."""
+    """Yields a script's calls of git, in order. One whose folder is unknown, as after `cd "$dir"`, is left out."""
     folders: dict[tuple[int, ...], str | None] = {(): folder}  # By subshell.
     for command in parse(script).commands:
         shells = command.subshells
@@ -38,17 +40,24 @@ def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
             folders[shells] = _entered(here, words[-1]) if words[1:] else None
         elif here is None or any(word.startswith(ELSEWHERE) for word in before):
             continue
-        elif program in SHELLS and len(words) > 2 and words[1].text.startswith("-") and words[1].text.endswith("c"):
+        elif program in SHELLS and _has_inline_script(words):
             yield from git_calls_in(words[2].text, here)
         elif program == "git":
             yield from _call(here, [*words[1:], Word("$@", is_literal=False)] if "xargs" in before else words[1:])
 
 
 def _precedes_program(word: Word) -> bool:
+    """Tells whether a word is a wrapper such as `sudo`, an option of that, or an assignment."""
     return word.text in WRAPPERS or word.text.startswith("-") or ASSIGNMENT.match(word.text) is not None
 
 
+def _has_inline_script(words: list[Word]) -> bool:
+    """Tells whether a shell is given its script as a word, as in `sh -c …` or `bash -lc …`."""
+    return len(words) > 2 and words[1].text.startswith("-") and words[1].text.endswith("c")
+
+
 def _entered(folder: str | None, word: Word) -> str | None:
+    """Returns the folder after a `cd` to this word, or None if that cannot be known."""
     if word.text == "-" or _is_unknown(word):
         return None
     if word.text.startswith(("/", "~")):
@@ -57,7 +66,7 @@ def _entered(folder: str | None, word: Word) -> str | None:
 
 
 def _call(start: str, words: list[Word]) -> Iterator[GitCall]:
-    """Reads the options that come before the subcommand."""
+    """Yields the call that the words after `git` make, unless it asks for help or works in an unknown place."""
     folder: str | None = start
     rest = iter(words)
     for word in rest:
@@ -72,10 +81,14 @@ def _call(start: str, words: list[Word]) -> Iterator[GitCall]:
 
 
 def _as_argument(word: Word) -> str:
-    """A glob stays, since git reads one much as the shell does."""
+    """Returns a word as git gets it, or ANY_PATH for an operand that only the shell will know.
+
+    A glob stays, since git reads one much as the shell does.
+    """
     is_operand = not word.text.startswith("-")
     return ANY_PATH if is_operand and _is_unknown(word) else word.text
 
 
 def _is_unknown(word: Word) -> bool:
+    """Tells whether the shell would expand a variable, a command or braces in a word."""
     return not word.is_literal and any(sign in word.text for sign in "$`{")

@@ -29,12 +29,16 @@ HARMLESS = ("-h", "--help", "--dry-run", "-p", "--patch", "--interactive")
 
 
 class Harm(StrEnum):
+    """What a call does with the changes that it takes."""
+
     COMMIT = "commit"
     STASH = "stash"
     WIPE = "wipe"
 
 
 class Uncommitted(Flag):
+    """The kinds of uncommitted change, as `git status` has them."""
+
     NONE = 0
     STAGED = auto()
     UNSTAGED = auto()
@@ -61,6 +65,7 @@ Effect = Taking | Switching
 
 
 def effects_of(calls: Iterable[GitCall]) -> Iterator[tuple[GitCall, Effect]]:
+    """Yields each of a script's calls with each thing that it would do to uncommitted work."""
     was_unstaged = False  # Then a later commit takes only what the script itself has staged since.
     for call in calls:
         arguments = split(
@@ -75,11 +80,13 @@ def effects_of(calls: Iterable[GitCall]) -> Iterator[tuple[GitCall, Effect]]:
 
 
 def _paths(arguments: Arguments) -> list[str]:
+    """Returns every word that may be a path. A list of paths in a file may hold any path."""
     from_file = [ANY_PATH] if arguments.has("--pathspec-from-file") else []
     return [*arguments.operands, *arguments.paths, *from_file]
 
 
 def _add(arguments: Arguments) -> Iterator[Effect]:
+    """Yields what `git add` would stage, and so bring into the next commit."""
     paths = _paths(arguments) or [ANY_PATH] * arguments.has("-A", "--all", "-u", "--update")
     if paths and not arguments.has("-n", "-N", "--intent-to-add", "-i", "-e", "--edit", "--refresh"):
         new = Uncommitted.NONE if arguments.has("-u", "--update") else Uncommitted.UNTRACKED
@@ -87,13 +94,16 @@ def _add(arguments: Arguments) -> Iterator[Effect]:
 
 
 def _commit(arguments: Arguments) -> Iterator[Effect]:
+    """Yields what `git commit` would take: the changes of the paths that it names, what is staged, or both."""
     if paths := _paths(arguments) or [ANY_PATH] * arguments.has("-a", "--all"):
         yield Taking(Harm.COMMIT, Uncommitted.TRACKED, paths)
-    if arguments.has("-i", "--include") or not (paths or arguments.has("-o", "--only")):
+    is_limited_to_paths = bool(paths) or arguments.has("-o", "--only")
+    if arguments.has("-i", "--include") or not is_limited_to_paths:
         yield Taking(Harm.COMMIT, Uncommitted.STAGED, [ANY_PATH])
 
 
 def _stash(arguments: Arguments) -> Iterator[Effect]:
+    """Yields what `git stash` would put away. Its other actions, such as `pop`, take nothing."""
     action, *operands = arguments.operands or ["push"]
     if action in ("push", "save"):
         paths = [*operands, *arguments.paths] if action == "push" else []
@@ -103,6 +113,7 @@ def _stash(arguments: Arguments) -> Iterator[Effect]:
 
 
 def _switch(arguments: Arguments) -> Iterator[Effect]:
+    """Yields the branch that `git switch` would go to, and the changes that it would wipe if forced."""
     if arguments.has("-f", "--force", "--discard-changes"):
         yield Taking(Harm.WIPE, Uncommitted.TRACKED, [ANY_PATH])
     if target := arguments.value_of(*NEW_BRANCH) or next(iter(arguments.operands), None):
@@ -110,6 +121,7 @@ def _switch(arguments: Arguments) -> Iterator[Effect]:
 
 
 def _checkout(arguments: Arguments) -> Iterator[Effect]:
+    """Yields what `git checkout` would wipe or switch to. A single operand may be a path or a branch, so it is both."""
     operands = arguments.operands
     if arguments.paths:
         yield Taking(Harm.WIPE, Uncommitted.TRACKED if operands else Uncommitted.UNSTAGED, arguments.paths)
@@ -123,7 +135,9 @@ def _checkout(arguments: Arguments) -> Iterator[Effect]:
 
 
 def _restore(arguments: Arguments) -> Iterator[Effect]:
-    if _paths(arguments) and (arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")):
+    """Yields what `git restore` would wipe. With only `--staged`, it leaves the files alone."""
+    writes_files = arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")
+    if _paths(arguments) and writes_files:
         is_from_index = not arguments.has("-S", "--staged", "-s", "--source")
         yield Taking(Harm.WIPE, Uncommitted.UNSTAGED if is_from_index else Uncommitted.TRACKED, _paths(arguments))
 
@@ -139,7 +153,7 @@ def _clean(arguments: Arguments) -> Iterator[Effect]:
 
 
 def _rm(arguments: Arguments) -> Iterator[Effect]:
-    """Unless it is forced, git itself keeps a file that has changes."""
+    """Yields what a forced `git rm` would wipe. Unless it is forced, git itself keeps a file that has changes."""
     if _paths(arguments) and arguments.has("-f", "--force") and not arguments.has("-n", "--cached"):
         yield Taking(Harm.WIPE, Uncommitted.TRACKED, _paths(arguments))
 

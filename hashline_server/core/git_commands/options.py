@@ -21,19 +21,27 @@ class Option(NamedTuple):
 
 
 class Arguments(NamedTuple):
+    """A subcommand's words, sorted into options, operands and paths."""
+
     options: list[Option]
     operands: list[str]  # Before any `--`. Each may be a revision or a path.
     paths: list[str]  # After it.
 
     def has(self, *names: str) -> bool:
+        """Tells whether any of these options is given."""
         return any(option.name in names for option in self.options)
 
     def value_of(self, *names: str) -> str | None:
+        """Returns the value of the last of these options that is given."""
         return next((option.value for option in reversed(self.options) if option.name in names), None)
 
 
 def split(words: Sequence[str], with_values: Collection[str] = (), optional_values: Collection[str] = ()) -> Arguments:
-    """Splits the words. One of `with_values` may take the next word, and one of `optional_values` only its own rest."""
+    """Sorts words into options, operands and paths.
+
+    An option in `with_values` may take the next word as its value. One in `optional_values` takes only the rest of its
+    own word.
+    """
     arguments, rest = Arguments([], [], []), iter(words)
     for word in rest:
         if word == "--":
@@ -52,6 +60,10 @@ def split(words: Sequence[str], with_values: Collection[str] = (), optional_valu
 def _short_options(
     word: str, rest: Iterator[str], with_values: Collection[str], optional_values: Collection[str]
 ) -> Iterator[Option]:
+    """Yields the options in a word such as `-sm`.
+
+    The first that takes a value ends the word, and may use up the next one from `rest`.
+    """
     for at in range(1, len(word)):
         name, tail = f"-{word[at]}", word[at + 1 :]
         if name in with_values or name in optional_values:

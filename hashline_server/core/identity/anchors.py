@@ -30,7 +30,7 @@ _PAIRS = [high + low for high in DIGITS for low in DIGITS]
 
 
 class AnchorSplice(Struct, array_like=True):
-    """Lines `start` up to `stop` give way to lines with these anchors."""
+    """A change to a file's anchors: lines `start` up to `stop` give way to lines with these anchors."""
 
     start: int
     stop: int
@@ -38,7 +38,7 @@ class AnchorSplice(Struct, array_like=True):
 
 
 class AnchorPool:
-    """Which anchors of one file are taken."""
+    """Knows which anchors of one file are taken, and hands out free ones."""
 
     def __init__(self, seed: int, taken: Iterable[str]) -> None:
         self._seed = seed
@@ -51,7 +51,10 @@ class AnchorPool:
         return self._taken.count(0)
 
     def allocate(self, lines: Sequence[bytes], anchors: str) -> str:
-        """`anchors`, with a new one for each line that has none, while any are free."""
+        """Returns `anchors` with a new anchor for each line that has none, as long as any are free.
+
+        A line's anchor comes from the hash of its text. If that one is taken, the line gets the next free one.
+        """
         taken, allocated = self._taken, []
         reached: dict[int, int] = {}  # So that equal lines do not each step past all the earlier ones.
         digests = map(xxh32_intdigest, identities_of(lines), repeat(self._seed))
@@ -74,7 +77,7 @@ class AnchorPool:
 
 
 def names_of(anchors: Iterable[str]) -> list[str]:
-    """Three characters for each anchor; three spaces where there is none."""
+    """Returns the three characters by which an agent knows each anchor, or three spaces for a line with none."""
     return [
         _PAIRS[(slot := (ord(anchor) - _FIRST_CHARACTER) * STEP % SLOTS) // 62] + DIGITS[slot % 62]
         if anchor != NONE
@@ -84,12 +87,13 @@ def names_of(anchors: Iterable[str]) -> list[str]:
 
 
 def anchor_named(name: str) -> str:
+    """Returns the anchor, as one character, that has this three-character name."""
     high, middle, low = map(DIGITS.index, name)
     return chr((high * 62 * 62 + middle * 62 + low) * _STEPS_PER_SLOT % SLOTS + _FIRST_CHARACTER)
 
 
 def spliced(anchors: str, splices: Iterable[AnchorSplice]) -> str:
-    """Applies splices that are in order and do not overlap."""
+    """Returns the anchors after these splices, which must be in order and must not overlap."""
     parts, position = [], 0
     for splice in splices:
         parts += [anchors[position : splice.start], splice.anchors]
@@ -98,6 +102,9 @@ def spliced(anchors: str, splices: Iterable[AnchorSplice]) -> str:
 
 
 def filled(anchors: str, spares: str, barred: str = "") -> str:
-    """`anchors`, where a line without one takes its spare, unless that is barred or in use."""
+    """Returns `anchors`, in which each line without an anchor takes its own from `spares`.
+
+    A spare that is `barred`, or that another line already has, is not taken.
+    """
     used = {*anchors, *barred}
     return "".join([own if own != NONE or spare in used else spare for own, spare in zip(anchors, spares, strict=True)])

@@ -27,14 +27,14 @@ MAX_HITS_PER_SEARCH = 200
 
 
 class Gap(NamedTuple):
-    """The `old` lines are gone, and the `new` ones stand there."""
+    """One place where two texts differ: the `old` lines are gone, and the `new` lines stand there."""
 
     old: range
     new: range
 
 
 def gaps_between(old: Text, new: Text) -> list[Gap]:
-    """The changes from `old` to `new`, in order. Every line outside them is the same line."""
+    """Returns the changes from `old` to `new`, in order. Each line outside them has certainly survived."""
     if old.data == new.data:
         return []
     same_head = common_prefix(old.data, new.data)
@@ -50,6 +50,7 @@ def gaps_between(old: Text, new: Text) -> list[Gap]:
     stop = old.line_count if below is None else below
 
     def found_elsewhere(candidates: set[bytes]) -> set[bytes]:
+        """Returns those of the candidates that also occur outside the compared part, and so are no seeds."""
         if len(candidates) <= MAX_SEARCHED_LINES:
             return {line for line in candidates if not occurs_once(old, line)}
         return candidates.intersection(identities_of(old.lines(0, start) + old.lines(stop)))
@@ -65,7 +66,11 @@ def gaps_within(
     firm_edges: tuple[bool, bool] = (True, True),
     found_elsewhere: Callable[[set[bytes]], set[bytes]] = lambda _: set(),
 ) -> list[Gap]:
-    """The changes between two runs of lines that both begin at line `start`. A firm edge acts as a seed."""
+    """Returns the changes between two lists of lines that both begin at line `start`.
+
+    `firm_edges` says whether the top and the bottom tie the lines beside them, as a seed does. `found_elsewhere` picks
+    the lines that are unique in these lists but not in the whole text.
+    """
     old, new = list(identities_of(old_lines)), list(identities_of(new_lines))
     if old == new:
         return []
@@ -86,7 +91,7 @@ def gaps_within(
 
 
 def survivors(gaps: list[Gap], old_count: int) -> Iterator[tuple[int, int]]:
-    """The old and new index of every line outside the gaps."""
+    """Yields the old and the new index of every line outside the gaps."""
     position = growth = 0
     for gap in gaps:
         yield from ((index, index + growth) for index in range(position, gap.old.start))
@@ -95,7 +100,7 @@ def survivors(gaps: list[Gap], old_count: int) -> Iterator[tuple[int, int]]:
 
 
 def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -> tuple[int, int]:
-    """How many lines at the top and at the bottom of a changed stretch certainly survived."""
+    """Counts the lines at the top and at the bottom of a changed stretch that have certainly survived."""
     shorter = min(len(old), len(new))
     top, bottom = equal_count(old, new), equal_count(reversed(old), reversed(new))
     # Lines that both ends could claim go to neither.
@@ -110,7 +115,7 @@ def _certain_ends(old: list[bytes], new: list[bytes], firm: tuple[bool, bool]) -
 
 
 def equal_count(old: Iterable[bytes], new: Iterable[bytes]) -> int:
-    """How many lines are equal from the start."""
+    """Counts the leading lines that are equal in both."""
     count = 0
     for one, other in zip(old, new, strict=False):
         if one != other:
@@ -120,6 +125,7 @@ def equal_count(old: Iterable[bytes], new: Iterable[bytes]) -> int:
 
 
 def _until(doubted: set[bytes], lines: list[bytes]) -> int:
+    """Counts the lines before the first doubted one."""
     return next((index for index, line in enumerate(lines) if line in doubted), len(lines))
 
 
@@ -128,7 +134,7 @@ def unique_among(lines: Iterable[bytes]) -> set[bytes]:
 
 
 def longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The longest run of pairs whose second halves ascend too, by patience sorting."""
+    """Returns the most pairs whose second halves ascend as their first halves do, by patience sorting."""
     tops: list[int] = []
     ends: list[int] = []
     previous = []
@@ -144,6 +150,7 @@ def longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _nearest_seed(old: Text, new: Text, unchanged: range) -> int | None:
+    """Returns the first of these unchanged lines that occurs once in each text, if one is among the first few."""
     for index in unchanged[:MAX_SEARCHED_LINES]:
         line = identity_of(old.line(index))
         if line and occurs_once(old, line) and occurs_once(new, line):
@@ -152,13 +159,14 @@ def _nearest_seed(old: Text, new: Text, unchanged: range) -> int | None:
 
 
 def occurs_once(text: Text, identity: bytes) -> bool:
-    """Whether exactly one line has this identity."""
+    """Tells whether exactly one line of the text is this line, apart from trailing white space."""
     data, count, position = text.data, 0, -1
     for _ in range(MAX_HITS_PER_SEARCH):
         position = data.find(identity, position + 1)
         if position < 0:
             return count == 1
-        if position == 0 or (position < len(data) and data[position - 1] in b"\r\n"):
+        follows_an_ending = 0 < position < len(data) and data[position - 1] in b"\r\n"
+        if position == 0 or follows_an_ending:
             line = text.line_at(position)
             count += text.offset(line) == position and identity_of(text.line(line)) == identity
         if count > 1:

@@ -25,19 +25,23 @@ UNKNOWN_TEXT = Text(b"")
 
 
 class VersionedText(NamedTuple):
+    """A text, and the document's version when it had that text."""
+
     text: Text
     version: int
 
 
 class EarlierText(NamedTuple):
-    """A version of which someone else then changed lines that a session had seen."""
+    """A text from before someone changed lines that another session had seen. It shows where those lines went."""
 
     text: Text
     anchors: str
 
 
 class Document:
-    """Every change of `state` is an event, which waits in `unsaved` for the store.
+    """One file's text, its anchors, and each session's record of what it has seen.
+
+    Every change of `state` is an event, which waits in `unsaved` for the store.
 
     The rows of the reply that is being written collect in one offer, until `close_offer`.
     """
@@ -49,8 +53,8 @@ class Document:
         self.last_whole: VersionedText | None = None  # While `text` may be cut short.
         self.earlier_texts: list[EarlierText] = []
         self.unsaved: list[Event] = []
-        self._losses: dict[str, list[str]] = {}
-        self.revision = 0
+        self._losses: dict[str, list[str]] = {}  # See `take_losses`.
+        self.revision = 0  # Counts the events since it was loaded.
         self._pool: AnchorPool | None = None
         self._offer: Offer | None = None
         for event in history:
@@ -59,6 +63,7 @@ class Document:
 
     @classmethod
     def meet(cls, text: Text, seed: int) -> "Document":
+        """Makes the document of a file that is new to the daemon. `seed` varies the anchors that its lines get."""
         document = cls([])
         document.text = text
         document.record(events.Met(seed, text.fingerprint, text.line_count))
@@ -74,12 +79,12 @@ class Document:
 
     @property
     def generation(self) -> tuple[int, int]:
-        """While this stays the same, an anchor that the history has names one line."""
+        """A value that stays the same for as long as no anchor is given to a second line."""
         return self.state.seed, self.state.epoch
 
     @property
     def has_text(self) -> bool:
-        """False for one that came from the store, until it has met its text."""
+        """Whether `text` is the one that the state describes. A document from the store has none at first."""
         return self.text.fingerprint == self.state.fingerprint
 
     @property
@@ -88,18 +93,20 @@ class Document:
         return bool(self.state.records or self.state.reserved)
 
     def served(self, session: str) -> Served:
+        """Returns what a session has seen. For a new session that is an empty record, which is not kept."""
         return self.state.records.get(session) or Served(self.lineage.version, since=self.lineage.version)
 
     def offers(self, session: str) -> list[Offer]:
         return self.state.offers.get(session, [])
 
     def record(self, event: Event) -> None:
+        """Applies an event, and queues it for the store."""
         self._apply(event)
         self.unsaved.append(event)
         self.revision += 1
 
     def change(self, change: events.Changed, text: Text, last_whole: VersionedText | None = None) -> None:
-        """Takes a change together with the text that it leaves."""
+        """Records a change, and takes the text that it leaves."""
         self._keep_earlier_text(change)
         self.record(change)
         self.text, self.last_whole = text, last_whole
@@ -111,18 +118,18 @@ class Document:
         return self.text is text
 
     def take_losses(self) -> dict[str, list[str]]:
-        """By session, the lines that it had seen and that someone else has changed since this was last called."""
+        """Returns, by session, the anchors of seen lines that others have changed since the last call."""
         losses, self._losses = self._losses, {}
         return losses
 
     def lose_all_lines(self, removed_by: str | None) -> None:
-        """For a file that has gone. Its anchors stay, as it may come back."""
+        """Notes that the file has gone, as a loss to each other session. The anchors stay, as it may come back."""
         for session, record in self.state.records.items():
             if session != removed_by:
                 self._note_loss(session, [anchor for anchor in self.anchors if anchor in record.follows])
 
     def anchor(self, start: int, stop: int) -> str:
-        """The anchors of these lines, handed out now where they have none."""
+        """Returns the anchors of these lines, and first hands one out to each line that has none."""
         start = max(start, 0)
         if NONE in (anchors := self.anchors[start:stop]):
             anchors = self.allocate(self.text.lines(start, stop), anchors)
@@ -130,13 +137,19 @@ class Document:
         return anchors
 
     def anchor_runs(self, runs: list[range]) -> str:
-        """The same for several runs. Each handing out copies the file's anchors, so many are done as one."""
+        """Returns the anchors of several runs of lines, and hands out those that are lacking.
+
+        Each handing out copies the file's anchors, so very many runs are anchored as one.
+        """
         if len(runs) > MAX_SINGLY_ANCHORED:
             self.anchor(min(run.start for run in runs), max(run.stop for run in runs))
         return "".join([self.anchor(run.start, run.stop) for run in runs])
 
     def allocate(self, lines: Sequence[bytes], anchors: str) -> str:
-        """Fills in anchors for lines that are, or are about to be, in the text."""
+        """Returns `anchors` with a new anchor for each line that has none. The lines may be ones that an edit will add.
+
+        If too few anchors are free, those that have been dead longest are recycled first.
+        """
         state, wanted = self.state, anchors.count(NONE)
         self._pool = self._pool or AnchorPool(state.seed, {*state.anchors.replace(NONE, ""), *state.reserved})
         may_run_out = len(state.reserved) + len(state.anchors) + wanted > SLOTS
@@ -151,21 +164,23 @@ class Document:
         self._pool = None
 
     def show(self, session: str, start: int, stop: int, whole: bool = True) -> None:
+        """Adds lines to the offer of the reply that is being written, unless the session already knows them."""
         self.anchor(start - 1, stop + 1)  # The record names the lines on either side too.
         if not self.served(session).would_learn_nothing(self.anchors, range(start, stop)):
             offer = self._open_offer(session)
             (offer.runs if whole else offer.truncated_rows).append(with_neighbours(self.anchors, start, stop))
 
     def show_numbers(self, session: str, start: int, stop: int) -> None:
+        """Notes in the open offer that these lines are shown with their numbers."""
         self._open_offer(session).numbers.append((start, self.anchors[start:stop]))
 
     def mark_up_to_date(self, session: str) -> None:
-        """Notes that the session need not be told of the changes so far."""
+        """Notes in the open offer that the session need not be told of the changes so far."""
         if self.served(session).version != self.lineage.version:
             self._open_offer(session).brings_up_to_date = True
 
     def tag(self, session: str) -> str:
-        """The current version's tag, which is offered to the session."""
+        """Returns the current version's tag, and offers it to the session."""
         version = self.lineage.version
         current = ((tag, digest) for tag, (digest, at) in reversed(self.state.tags.items()) if at == version)
         tag, digest = next(current, None) or choose_tag(self.text, self.state.tags)
@@ -176,7 +191,10 @@ class Document:
         return tag
 
     def close_offer(self, session: str, serial: int, repeats: list[str] | None) -> bool:
-        """Tells whether the reply shows anything that is new to the session. `repeats` is None for a result."""
+        """Records the open offer, if the reply shows anything new to the session, and tells whether it does.
+
+        For a refusal, `repeats` has the keys of the refused operations. For a result it is None.
+        """
         offer, self._offer = self._offer, None
         if offer:
             offer.serial, offer.repeats = serial, repeats
@@ -184,15 +202,20 @@ class Document:
         return offer is not None
 
     def accept(self, session: str, serial: int) -> None:
+        """Lets the rows of an offer count as seen, if the offer is still waiting."""
         if any(offer.serial == serial for offer in self.offers(session)):
             self.record(events.Accepted(session, serial))
 
     def note_on_disk(self, lf_hash: str, by_edit: bool) -> None:
+        """Records the text that the disk now has, unless that is the one recorded last."""
         if not self.state.on_disk or self.state.on_disk[-1][0] != lf_hash:
             self.record(events.OnDisk(lf_hash, by_edit))
 
     def reserved_anchors(self, start: int, stop: int) -> str:
-        """The anchors of these lines, less those that may go to other lines once these are gone."""
+        """Returns the anchors of these lines, with a blank for each that is not reserved.
+
+        An anchor that is not reserved may go to another line once its own has gone.
+        """
         reserved = self.state.reserved
         return "".join([anchor if anchor in reserved else NONE for anchor in self.anchors[start:stop]])
 
@@ -201,8 +224,10 @@ class Document:
         return self._offer
 
     def _keep_earlier_text(self, change: events.Changed) -> None:
+        """Keeps the current text if the change removes reserved anchors, and another session knows the file."""
         author = change.author.session if change.author else None
-        if self.state.records.keys() - {author} and self.has_text and len(self.text.data) <= MAX_EARLIER_TEXT_BYTES:
+        is_known_to_others = bool(self.state.records.keys() - {author})
+        if is_known_to_others and self.has_text and len(self.text.data) <= MAX_EARLIER_TEXT_BYTES:
             leaving = "".join([self.anchors[splice.start : splice.stop] for splice in change.splices])
             if not self.state.reserved.keys().isdisjoint(leaving):
                 self.earlier_texts.append(EarlierText(self.text, self.anchors))
@@ -244,7 +269,7 @@ class Document:
                 assert_never(event)
 
     def _record_of(self, session: str) -> Served:
-        """The session's record, which is now the last to be dropped."""
+        """Returns the session's record, which is made if need be. Beyond MAX_SESSIONS, the least recent is dropped."""
         records, record = self.state.records, self.served(session)
         records.pop(session, None)
         records[session] = record
@@ -254,6 +279,7 @@ class Document:
         return record
 
     def _take_offer(self, session: str, offer: Offer) -> None:
+        """Keeps an offer until it is accepted, and reserves its anchors."""
         self._record_of(session)
         self.state.reserved.update(dict.fromkeys(offer.anchors, True))
         # A copy, as the event may still wait for the store when this one changes.
@@ -261,6 +287,7 @@ class Document:
         self.state.offers[session] = [*self.offers(session)[1 - MAX_OFFERS :], own]
 
     def _accept(self, session: str, serial: int) -> None:
+        """Enters an offer's rows in the session's record. Those that have died since they were shown are a loss."""
         offers = self.state.offers.pop(session)
         for offer in offers:
             if offer.serial != serial:
@@ -273,6 +300,7 @@ class Document:
                 self._note_loss(session, [anchor for anchor in offer.anchors if anchor not in live])
 
     def _change(self, change: events.Changed) -> None:
+        """Applies a change to the anchors, the lineage and each session's record, and frees unreserved anchors."""
         state, old = self.state, self.anchors
         arriving = "".join([splice.anchors for splice in change.splices])
         leaving = "".join([old[splice.start : splice.stop] for splice in change.splices])
@@ -297,6 +325,7 @@ class Document:
                 self._pool.release(anchor)
 
     def _step_of(self, change: events.Changed) -> LineageStep:
+        """Returns a change's step for the lineage. It must be called before the change is applied."""
         reversal, growth = [], 0
         for splice in change.splices:
             start = splice.start + growth
@@ -307,6 +336,7 @@ class Document:
         return LineageStep(reversal, change.author)
 
     def _take_own_edit(self, session: str, change: events.Changed) -> None:
+        """Lets a session's record and waiting offers follow its own edit, and reserves the anchors around that."""
         record = self._record_of(session)
         record.take_own_edit(self.anchors, change.splices, change.unseen)
         record.version = self.lineage.version + 1
@@ -320,6 +350,7 @@ class Document:
         self.state.reserved.update({anchor: True for anchor in reserved if anchor not in (NONE, TOP, BOTTOM)})
 
     def _disturb(self, session: str, doubts: dict[str, Doubt]) -> None:
+        """Notes in a session's record and waiting offers that someone else has changed the file."""
         record = self.state.records[session]
         record.disturbed_at = self.lineage.version + 1
         for anchor, doubt in doubts.items():
@@ -331,6 +362,7 @@ class Document:
         self._losses.setdefault(session, []).extend(anchors)
 
     def _tag(self, tagged: events.Tagged) -> None:
+        """Gives the current version a tag, and drops the tags of versions that the lineage no longer reaches."""
         tags = self.state.tags
         tags.pop(tagged.tag, None)
         tags[tagged.tag] = (tagged.digest, self.lineage.version)
@@ -342,7 +374,7 @@ class Document:
                     offer.tags = [tag for tag in offer.tags if tag != oldest]
 
     def _recycle(self, anchors: str) -> None:
-        """The past goes with them: there, these anchors name other lines."""
+        """Frees dead anchors for other lines. The lineage, tags and offers go too, as they have the old meanings."""
         state = self.state
         state.epoch += 1
         state.lineage, state.tags, state.offers = Lineage(self.lineage.version), {}, {}
@@ -351,6 +383,7 @@ class Document:
         self._release(set(anchors))
 
     def _prune(self, time: float) -> None:
+        """Drops the steps, offers and dead anchors from before the previous pruning."""
         state = self.state
         if state.last_pruned:
             version, live = state.last_pruned[1], set(self.anchors)
@@ -362,7 +395,7 @@ class Document:
         state.last_pruned = time, state.lineage.version
 
     def _release(self, anchors: set[str]) -> None:
-        """These dead anchors may now go to other lines."""
+        """Ends the reservation of these dead anchors, so that they may go to other lines."""
         self.last_whole, self.earlier_texts = None, []
         for record in self.state.records.values():
             record.forget(anchors)

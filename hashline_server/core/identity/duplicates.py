@@ -28,19 +28,21 @@ MAX_COMPARED_BYTES = 8 * 2**20  # Comparing more would take hundreds of MB, so e
 
 
 class Header(NamedTuple):
+    """A line that encloses the more deeply indented lines below it."""
+
     indent: int
     identity: bytes
 
 
 def lost_between(old: Text, new: Text) -> list[Gap]:
-    """The changes from `old` to `new`, with the duplicates that they leave in doubt."""
+    """Returns the lines that lose their anchors from `old` to `new`: the changed, and the doubtful duplicates."""
     if differs_over(MAX_COMPARED_BYTES, old.data, new.data):
         return [Gap(range(old.line_count), range(new.line_count))]
     return with_doubtful_duplicates(gaps_between(old, new), old, new, range(old.line_count))
 
 
 def with_doubtful_duplicates(gaps: list[Gap], old: Text, new: Text, within: range) -> list[Gap]:
-    """The gaps, and each doubtful duplicate `within` these old lines as a gap too."""
+    """Returns the gaps, widened by each doubtful duplicate `within` these old lines."""
     doubted = [
         Gap(range(was, was + 1), range(now, now + 1)) for was, now in duplicates_in_doubt(gaps, old, new, within)
     ]
@@ -54,7 +56,7 @@ def with_doubtful_duplicates(gaps: list[Gap], old: Text, new: Text, within: rang
 
 
 def duplicates_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) -> list[tuple[int, int]]:
-    """The old and new index of each line outside the gaps that may now belong to something else."""
+    """Returns the old and new index of each unchanged line that may now belong to another header."""
     unique, doubted = _UniqueLines(old, new), []
     # Only the headers since the texts last agreed are kept: those further out are the same in both.
     old_headers: list[Header] = []
@@ -79,11 +81,8 @@ def duplicates_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) ->
                 old_headers, new_headers = [], []
                 break
             # After a reindent, a duplicate from another depth can look just as this line did.
-            if (
-                not is_blank(line)
-                and identity_of(line) in unique
-                and (old_headers == new_headers or unique.at_any_depth(line))
-            ):
+            is_unique = not is_blank(line) and identity_of(line) in unique
+            if is_unique and (old_headers == new_headers or unique.at_any_depth(line)):
                 is_tied = True
                 # Under a renamed header it is the same line. Under one that was moved, it has changed sides.
                 if not any(header.identity in unique for header in set(old_headers) ^ set(new_headers)):
@@ -95,7 +94,10 @@ def duplicates_in_doubt(gaps: list[Gap], old: Text, new: Text, within: range) ->
 def _lead_of(
     removed: list[bytes], added: list[bytes], old: Text, above: range, unique: "_UniqueLines"
 ) -> Iterator[int]:
-    """The duplicates just above a change that belong to it. A unique line in a change is one that has moved."""
+    """Yields the duplicates just above a change that belong to the changed line, from the bottom up.
+
+    Those are its decorators or, if the change has moved a unique line, all that leads up to that line.
+    """
     if not (removed and added):
         return
     indent = indent_of(removed[0])
@@ -105,7 +107,8 @@ def _lead_of(
         line = old.line(was)
         if is_blank(line) or indent_of(line) > indent or identity_of(line) in unique:
             return
-        if not (indent_of(line) == indent and is_decorator(line)) and not has_moved():
+        decorates_it = indent_of(line) == indent and is_decorator(line)
+        if not decorates_it and not has_moved():
             return
         yield was
         if indent_of(line) < indent:
@@ -113,11 +116,12 @@ def _lead_of(
 
 
 def _is_only_layout(removed: list[bytes], added: list[bytes]) -> bool:
+    """Tells whether the lines differ only as a formatter would make them, and start at the same depth."""
     return first_indent(removed) == first_indent(added) and squeezed(b"".join(removed)) == squeezed(b"".join(added))
 
 
 def _headers_after(headers: list[Header], lines: list[bytes]) -> list[Header]:
-    """The last of these lines and those that enclose it, outermost first."""
+    """Returns the headers that are open after these further lines, outermost first. The last line is one."""
     inner: list[Header] = []
     for line in reversed(lines):
         if not is_blank(line) and (not inner or indent_of(line) < inner[0].indent):
@@ -128,7 +132,10 @@ def _headers_after(headers: list[Header], lines: list[bytes]) -> list[Header]:
 
 
 class _UniqueLines:
-    """The lines that occur exactly once in each text. A few are searched for; for more, all are counted."""
+    """The set of lines that occur exactly once in each text.
+
+    The first few questions are answered by a search. After those, all lines are counted once.
+    """
 
     def __init__(self, old: Text, new: Text) -> None:
         self._old, self._new = old, new
@@ -143,6 +150,7 @@ class _UniqueLines:
         return self._searched[identity]
 
     def at_any_depth(self, line: bytes) -> bool:
+        """Tells whether a line is still unique in each text when indentation is ignored."""
         self._depth_searches += 1
         words, is_worth_searching = line.strip(), self._depth_searches < MAX_SEARCHED_LINES
         if is_worth_searching and self._old.data.count(words) == self._new.data.count(words) == 1:

@@ -37,28 +37,36 @@ class State(_Event, tag="State"):
 
 
 class Met(_Event, tag="Met"):
+    """The first event of a document, none of whose lines has an anchor yet."""
+
     seed: int
     fingerprint: str
     line_count: int
 
 
 class Anchored(_Event, tag="Anchored"):
+    """The lines from `start` on have been given these anchors."""
+
     start: int
     anchors: str
 
 
 class Offered(_Event, tag="Offered"):
+    """A reply shows rows to a session. They do not count as seen until the offer is accepted."""
+
     session: str
     offer: Offer
 
 
 class Accepted(_Event, tag="Accepted"):
+    """The session has read the offer that has this serial number."""
+
     session: str
     serial: int
 
 
 class Shown(_Event, tag="Shown"):
-    """Lines that count as seen at once."""
+    """A session has seen these lines. They count at once, with no offer."""
 
     session: str
     start: int
@@ -67,11 +75,15 @@ class Shown(_Event, tag="Shown"):
 
 
 class Tagged(_Event, tag="Tagged"):
+    """The current version has been given this tag."""
+
     tag: str
     digest: str
 
 
 class Changed(_Event, tag="Changed"):
+    """The text has changed by these splices, and now has this fingerprint."""
+
     fingerprint: str
     splices: list[AnchorSplice]
     author: Author | None = None
@@ -82,35 +94,41 @@ class Changed(_Event, tag="Changed"):
 
 
 class OnDisk(_Event, tag="OnDisk"):
+    """The disk has been found with another text, or an edit has written one."""
+
     lf_hash: str
     by_edit: bool
 
 
 class MadeByAgent(_Event, tag="MadeByAgent"):
-    """The disk's way from one LF hash to another, found earlier, has turned out to be an agent's work."""
+    """A change of the disk that was found earlier, from one LF hash to another, has turned out to be an agent's."""
 
     before: str
     after: str
 
 
 class Accounted(_Event, tag="Accounted"):
-    """The history has caught up with the disk. The `reserved` lines keep their anchors when they go."""
+    """The history now has the disk's bytes with this fingerprint. The `reserved` anchors stay taken if they die."""
 
     fingerprint: str
     reserved: str = ""
 
 
 class Recycled(_Event, tag="Recycled"):
+    """The anchors were running out, so these dead ones may go to other lines."""
+
     anchors: str
 
 
 class Pruned(_Event, tag="Aged"):
-    """The history has nothing left from before the last such event. So the steps and dead anchors of that time go."""
+    """The steps and dead anchors from before the previous such event are dropped, since the history has none so old."""
 
     time: float
 
 
 class EncodingNamed(_Event, tag="EncodingNamed"):
+    """A read has named the file's encoding."""
+
     name: str | None
 
 

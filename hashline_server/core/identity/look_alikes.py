@@ -20,7 +20,10 @@ WORD = re.compile(rb"[\w\x80-\xff]")
 
 
 def narrowed(gap: Gap, old: Text, new: Text) -> list[Gap]:
-    """A gap, less the lines in it whose bytes have not changed."""
+    """Returns the smaller gaps that are left of a gap without its unchanged lines.
+
+    Where added or removed lines could be placed at several heights, it takes the most natural, as git's diff does.
+    """
     before, after = old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop)
     if set(before).isdisjoint(after):
         return [gap] if before or after else []
@@ -48,7 +51,10 @@ def has_word(line: bytes) -> bool:
 
 
 def equal_runs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int]]:
-    """The most lines that the two have in the same order: each run's start in both, and its length."""
+    """Returns the most lines that both lists have in the same order, as each run's two starts and its length.
+
+    It returns no runs for lists that are too long to align.
+    """
     if len(old) * len(new) > MAX_ALIGNED_PAIRS:
         return []
     # Numbered, because the library would compare the lines by their hashes.
@@ -59,6 +65,9 @@ def equal_runs(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int]]
 
 
 def _awkwardness(lines: list[bytes], cut: int) -> int:
-    """A change most likely begins and ends before a shallow line, and after a blank one."""
+    """Scores a cut above this line as the edge of a change. Lower is more natural.
+
+    A change most likely begins and ends before a shallow line, and after a blank one.
+    """
     follows_blank = cut > 0 and is_blank(lines[cut - 1])
     return (first_indent(lines[cut : cut + LOOK_AHEAD]) or 0) - follows_blank

@@ -20,7 +20,10 @@ from hashline_server.core.identity.served import BOTTOM, TOP, Doubt, Served, nei
 
 
 class Offer(Struct, array_like=True):
-    """Each of `runs` and `truncated_rows` has the anchors of its rows, between those of their two neighbours."""
+    """The rows of one file that one reply shows.
+
+    Each of `runs` and `truncated_rows` has the anchors of its rows, between those of their two neighbours.
+    """
 
     version: int
     sighting: int  # The record's `disturbed_at` when the rows were shown.
@@ -37,16 +40,21 @@ class Offer(Struct, array_like=True):
 
     @property
     def anchors(self) -> str:
+        """The anchors of all the rows, without their neighbours."""
         return "".join([run[1:-1] for run in self.runs + self.truncated_rows])
 
     def take_own_edit(self, anchors: str, splices: list[AnchorSplice]) -> None:
+        """Notes which lines the session's own edit has given another successor since these rows were shown."""
         for splice in splices:
             above, below = neighbours(anchors, splice.start, splice.stop)
             was, now = (anchors[splice.start : splice.stop] + below)[0], (splice.anchors + below)[0]
             self.relinks[above] = self.relinks.get(above, (was, now))[0], now
 
     def serve(self, record: Served, anchors: str) -> None:
-        """A refusal may be accepted long after later replies, and must not undo what those have shown."""
+        """Enters the rows in the session's record as seen. `anchors` are the file's now.
+
+        A refusal may be accepted long after later replies, and must not undo what those have shown.
+        """
         links = self._links_that_hold(record, anchors) if self.repeats is not None else {}
         doubts = {anchor: doubt for anchor, doubt in self.doubts.items() if not record.has_seen(anchor)}
         for run in self.runs:
@@ -67,7 +75,7 @@ class Offer(Struct, array_like=True):
         record.follows.update(links)
 
     def _links_that_hold(self, record: Served, anchors: str) -> dict[str, str]:
-        """Those of the record's links that are true now, and that these rows would contradict."""
+        """Returns the record's links that are true now, and that these older rows would overwrite."""
         follows, framed = record.follows, f"{TOP}{anchors}{BOTTOM}"
         shown = [link for run in self.runs + self.truncated_rows for link in pairwise(run)]
         shown += [(above, now) for above, (_, now) in self.relinks.items()]

@@ -35,7 +35,10 @@ def follow(document: Document, text: Text) -> None:
 
 
 def follow_stored(document: Document, stored: VersionedText, is_hashed: bool, text: Text) -> None:
-    """The same, for a document of which there is only the store's copy. After a kill, that may be an old one."""
+    """Brings a document up to a text, when the only earlier text to compare with is the store's copy.
+
+    After a kill, that copy may be of an older version. With `is_hashed`, it has only the hashes of its lines.
+    """
     compared = hash_lines(text) if is_hashed else text
     if stored.version == document.lineage.version:
         _follow_from(document, stored, compared, text)
@@ -58,11 +61,15 @@ def retype(document: Document, text: Text, keystrokes: list[list[AnchorSplice]],
 
 
 def splices_over(gaps: list[Gap]) -> list[AnchorSplice]:
+    """Returns the splices that drop the anchors of the gaps' old lines, and leave the new lines without any."""
     return [AnchorSplice(gap.old.start, gap.old.stop, NONE * len(gap.new)) for gap in gaps]
 
 
 def _follow_from(document: Document, old: VersionedText, compared: Text, text: Text) -> None:
-    """`compared` is the new `text`, in the form that `old` has."""
+    """Carries the anchors from `old` to `text`, or from the last whole text if `old` was only half saved.
+
+    `compared` is `text` in the form that `old` has: its lines, or their hashes.
+    """
     splices = splices_over(lost_between(old.text, compared))
     whole, before = document.last_whole, document.anchors
     if whole and document.lineage.reaches(whole.version) and _was_cut_short(whole.text, old.text, compared):
@@ -82,11 +89,12 @@ def _follow_from(document: Document, old: VersionedText, compared: Text, text: T
 
 
 def _was_cut_short(whole: Text, short: Text, new: Text) -> bool:
+    """Tells whether `short` is the start of the text before it or of the one after, as a half-saved file is."""
     return whole.data.startswith(short.data) or new.data.startswith(short.data)
 
 
 def _respaced(old: Text, old_anchors: str, new: Text, new_anchors: str) -> str:
-    """The surviving lines that were given trailing white space, which in Markdown is a line break."""
+    """Returns the anchors of surviving lines that gained trailing white space, which is a line break in Markdown."""
     head = common_prefix(old.data, new.data)
     tail = common_suffix(old.data, new.data, min(len(old.data), len(new.data)) - head)
     start, stop = new.line_at(max(head - 1, 0)), new.line_at(len(new.data) - tail) + 1
@@ -109,6 +117,7 @@ def _change(
     is_keystroke: bool = False,
     last_whole: VersionedText | None = None,
 ) -> None:
+    """Records the splices in the document. If `text` is a version that it has had, old anchors come back too."""
     lineage, anchors = document.lineage, document.anchors
     version = lineage.versions.get(text.fingerprint)
     if version is not None and lineage.reaches(version):
@@ -118,7 +127,7 @@ def _change(
 
 
 def _covering(old: str, splices: list[AnchorSplice], new: str) -> list[AnchorSplice]:
-    """Splices that lead from `old` to `new`, and take in every line that `splices` do."""
+    """Returns `splices` if they lead from `old` to `new`, or else one wider splice that does, and covers them."""
     if spliced(old, splices) == new:
         return splices
     head = min(common_prefix(old, new), splices[0].start if splices else len(old))

@@ -8,7 +8,10 @@ from hashline_server.core.text.text import Text, with_lf
 
 
 def choose_tag(text: Text, given: Mapping[str, tuple[str, int]]) -> tuple[str, str]:
-    """The text's tag and digest. A tag that was given to another text yields to the next free value."""
+    """Returns the text's tag, and a longer hash of it. Both ignore line endings and trailing white space.
+
+    If the tag is already `given` to another text, the next free value is taken.
+    """
     plain = with_lf(text.data)
     if text.has_trailing_space:
         plain = b"\n".join([line.rstrip(b" \t") for line in plain.split(b"\n")])

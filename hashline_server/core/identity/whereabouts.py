@@ -24,20 +24,22 @@ TELLING_BYTES = 24
 
 
 class LikelyPlace(NamedTuple):
-    """If it is not certain, the line has been removed or cannot be found, and these lines are a guess."""
+    """Where a lost line stands now. If the line was removed or cannot be found, this is only a guess."""
 
     lines: range
     is_certain: bool
 
 
 class Whereabouts:
+    """Looks for the lost lines of one document, with a bounded number of searches."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self._earlier_texts: dict[Text, _Squeezed] = {}
         self._searches = 0
 
     def of(self, anchor: str) -> LikelyPlace | None:
-        """None if nothing is known of the anchor."""
+        """Returns where the line of a dead anchor most likely stands now, or None if nothing is known of the anchor."""
         if found := self._search(anchor, reach=-1):
             return LikelyPlace(found, is_certain=True)
         lineage = self._document.lineage
@@ -53,16 +55,17 @@ class Whereabouts:
         return _Squeezed(self._document.text)
 
     def _search(self, anchor: str, reach: int) -> range | None:
-        """`reach` is the direction in which lines are added until they are unique."""
-        earlier = next(
-            (earlier for earlier in reversed(self._document.earlier_texts) if anchor in earlier.anchors), None
-        )
+        """Finds a dead anchor's line in the current text by its content, or returns None.
+
+        Its neighbours are added until the text is unique: those above it if `reach` is -1, and those below if it is 1.
+        """
+        earlier = next((each for each in reversed(self._document.earlier_texts) if anchor in each.anchors), None)
         self._searches += 1
         if earlier is None or self._searches > MAX_SEARCHES:
             return None
-        old = self._earlier_texts.get(earlier.text) or self._earlier_texts.setdefault(
-            earlier.text, _Squeezed(earlier.text)
-        )
+        if earlier.text not in self._earlier_texts:
+            self._earlier_texts[earlier.text] = _Squeezed(earlier.text)
+        old = self._earlier_texts[earlier.text]
         index = earlier.anchors.index(anchor)
         for count in range(MAX_CONTEXT_LINES):
             first, last = sorted((index, index + reach * count))
@@ -80,12 +83,15 @@ class Whereabouts:
 
 
 class _Squeezed:
+    """A text as one string without the characters that a formatter changes, and the offset of each line in that."""
+
     def __init__(self, text: Text) -> None:
         lines = list(map(squeezed, text.lines()))
         self.data = b"".join(lines)
         self.starts = [0, *accumulate(map(len, lines))]
 
     def find_only(self, needle: bytes) -> int | None:
+        """Returns the offset of the needle if it occurs just once, and is whole lines or too long to be an accident."""
         at = self.data.find(needle)
         if at < 0 or at != self.data.rfind(needle):
             return None
@@ -93,7 +99,7 @@ class _Squeezed:
         return at if is_whole_lines or len(needle) >= TELLING_BYTES else None
 
     def lines_at(self, offset: int, size: int) -> range:
-        """For a line of which nothing is left once it is squeezed, the lines from there to the next that has any."""
+        """Returns the lines that hold these bytes. With a `size` of 0, those are the lines around the offset."""
         count = len(self.starts) - 1
         first = bisect_right(self.starts, offset if size else offset - 1) - 1
         stop = bisect_right(self.starts, offset + max(size - 1, 0))

@@ -34,7 +34,7 @@ class LinePair(NamedTuple):
 
 
 def same_runs(old: Reading, new: Reading) -> list[Gap]:
-    """The runs of lines whose tokens are the same, in order. Some may have the same bytes too."""
+    """Returns the runs of lines whose tokens are the same, in order. Some may have the same bytes too."""
     old_seams, new_seams = _seams_by_position(old), _seams_by_position(new)
     positions = list(old_seams)
     runs: list[Gap] = []
@@ -51,6 +51,7 @@ def same_runs(old: Reading, new: Reading) -> list[Gap]:
 
 
 def _seams_by_position(reading: Reading) -> dict[int, list[tuple[int, Hashable]]]:
+    """Returns the line and context of each seam, by the number of tokens before it."""
     found: dict[int, list[tuple[int, Hashable]]] = {}
     for line, seam in sorted(reading.seams.items()):
         found.setdefault(seam.position, []).append((line, seam.context))
@@ -58,7 +59,10 @@ def _seams_by_position(reading: Reading) -> dict[int, list[tuple[int, Hashable]]
 
 
 def _cuts_between(old: list[tuple[int, Hashable]], new: list[tuple[int, Hashable]]) -> list[LinePair]:
-    """The first and last cut between two tokens. What lies between those is blank, or makes no difference."""
+    """Returns the first and last pair of seams with equal contexts, among those between the same two tokens.
+
+    The lines between the two pairs are blank, or make no difference.
+    """
     ends = []
     for step in (1, -1):
         lines = {context: line for line, context in new[::-step]}
@@ -67,7 +71,7 @@ def _cuts_between(old: list[tuple[int, Hashable]], new: list[tuple[int, Hashable
 
 
 def _agreements(old: list[Hashable], new: list[Hashable]) -> Iterator[tuple[int, int, int]]:
-    """Stretches of `old` that `new` has too: each one's start, its stop, and how much later `new` has it.
+    """Yields the stretches of `old` that `new` has too: each one's start, its stop, and how much later `new` has it.
 
     Each reaches as far as it can, so that two may overlap where a change could be drawn in several places.
     """
@@ -87,6 +91,7 @@ def _agreements(old: list[Hashable], new: list[Hashable]) -> Iterator[tuple[int,
 
 
 def _seeds(old: list[Hashable], new: list[Hashable]) -> list[tuple[int, int]]:
+    """Returns the old and new position of each few tokens in a row that occur once in each text, in the same order."""
     before, after = (list(zip(*(side[at:] for at in range(SEED_TOKENS)), strict=False)) for side in (old, new))
     in_old, in_new = Counter(before), Counter(after)
     places = {seed: at for at, seed in enumerate(after) if in_old[seed] == in_new[seed] == 1}

@@ -35,6 +35,6 @@ def origins(old: list[bytes], new: list[bytes]) -> list[set[int]]:
 
 
 def _words_in(lines: list[bytes]) -> tuple[list[bytes], list[int]]:
-    """The words of the lines, and the index of each one's line."""
+    """Returns the words of the lines, and the index of each word's line."""
     pairs = [(word, at) for at, line in enumerate(lines) for word in NAME.findall(line)]
     return [word for word, _ in pairs], [at for _, at in pairs]

@@ -22,7 +22,10 @@ class Seam(NamedTuple):
 
 
 class Reading:
-    """Takes the tokens of `data`, which has LF endings, in order. It keeps those that touch `lines`."""
+    """Collects the tokens and seams of some `lines` of a text, as a reader adds them in order.
+
+    `data` has LF endings.
+    """
 
     def __init__(self, data: bytes, lines: range) -> None:
         self.data, self.lines = data, lines
@@ -35,6 +38,7 @@ class Reading:
         self._next_offset = self._offset(self._next_line)
 
     def touches(self, start: int, stop: int) -> bool:
+        """Tells whether these bytes overlap the lines that are being read."""
         return start < self.stop and stop > self.start
 
     def add(self, token: Hashable | None, start: int, stop: int, context: Hashable = ()) -> bool:
@@ -52,6 +56,7 @@ class Reading:
         return token is not None
 
     def finished(self) -> "Reading":
+        """Adds the seams after the last token, and returns this reading."""
         self._add_seams(self.lines.stop - 1, ())
         self.seams.setdefault(self.lines.stop, Seam(len(self.tokens)))
         return self
@@ -60,11 +65,11 @@ class Reading:
         return bisect_right(self._starts, offset) - 1
 
     def margin_of(self, offset: int) -> bytes:
-        """All that stands before a byte on its line."""
+        """Returns all that stands before a byte on its line."""
         return self.data[self._starts[self.line_at(offset)] : offset]
 
     def widened(self, lines: range) -> range:
-        """Those of the lines that were read, out to the nearest seams."""
+        """Returns these lines, cut to those that were read, and then extended to the nearest seams."""
         start, stop = max(lines.start, self.lines.start), min(lines.stop, self.lines.stop)
         while start not in self.seams:
             start -= 1
@@ -73,7 +78,7 @@ class Reading:
         return range(start, stop)
 
     def tokens_of(self, lines: range) -> list[Hashable]:
-        """The lines must run from seam to seam."""
+        """Returns the tokens of these lines, which must run from seam to seam."""
         return self.tokens[self.seams[lines.start].position : self.seams[lines.stop].position]
 
     def replace(self, lines: range, token: Hashable) -> None:
@@ -95,7 +100,7 @@ class Reading:
 
 
 def by_words(data: bytes, lines: range, words_of: Callable[[bytes], list[bytes]] = WORD.findall) -> Reading:
-    """The reading of a text with no grammar, in which only white space makes no difference."""
+    """Reads lines of a text that has no grammar, as words. Only white space then makes no difference."""
     reading = Reading(data, lines)
     for number, line in enumerate(data[reading.start : reading.stop].splitlines(), lines.start):
         reading.seams[number] = Seam(len(reading.tokens))

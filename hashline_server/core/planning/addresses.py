@@ -13,7 +13,7 @@ from hashline_server.protocol import rows
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
-# As read, a diff, search or outline shows it.
+# A whole row, as a read, a diff, a search or an outline shows it.
 ROW = re.compile(rf"(?:{rows.SIGN}|{rows.LABEL})?({rows.ANCHOR}){rows.BAR}.*\n?")
 CONTEXT_LINES = 2
 
@@ -23,14 +23,14 @@ Need = Literal["ends", "intact", "whole"]
 
 
 class CitedLine(NamedTuple):
-    """A cited line. If it cannot be used, `lines` is where it stood, and `problem` says why."""
+    """The line that a reference means. If that cannot be used, `lines` is where it stood, and `problem` says why."""
 
     lines: range | None
     problem: Refusal | None = None
 
 
 def anchor_in(reference: str) -> str:
-    """The anchor that a field holds, alone or in its row. Raises Refusal for anything else."""
+    """Returns the anchor that a field holds, alone or in its whole row. Raises Refusal for anything else."""
     if NAME.fullmatch(reference):
         return anchor_named(reference)
     if row := ROW.fullmatch(reference):
@@ -39,12 +39,16 @@ def anchor_in(reference: str) -> str:
 
 
 def nearby(file: File, lines: range) -> Excerpt:
+    """Returns these lines with a little context, for a refusal to show."""
     count = file.document.text.line_count
     return Excerpt(file.path, range(max(lines.start - CONTEXT_LINES, 0), min(lines.stop + CONTEXT_LINES, count)))
 
 
 class Addresses:
-    """One session's view of one file. Every method raises Refusal, with the rows for a retry."""
+    """Turns one session's anchors and line numbers into lines of one file.
+
+    Every method raises Refusal, with the rows for a retry.
+    """
 
     def __init__(
         self, file: File, session: str, tag: str | None, grammars: Grammars, warnings: list[messages.Caution]
@@ -60,6 +64,7 @@ class Addresses:
                 self._tagged_anchors = document.lineage.anchors_at(self._tagged_version, document.anchors)
 
     def span(self, span: Span, need: Need) -> range:
+        """Returns the lines of a span, provided that the session knows as much of them as is needed."""
         ends = [span.first] if span.last in (None, span.first) else [span.first, span.last]
         found = [self._find(end) for end in ends if end is not None]
         places = [end.lines for end in found if end.lines is not None]
@@ -83,6 +88,7 @@ class Addresses:
         return lines
 
     def gap(self, gap: Between) -> range:
+        """Returns the empty range at which lines are to be inserted."""
         if gap.line is None:
             self.require_tag()
             index = self._document.text.line_count
@@ -92,6 +98,7 @@ class Addresses:
         return range(index, index)
 
     def require_whole_file_seen(self) -> None:
+        """Refuses unless the session has seen every line of the file as it is now."""
         self.require_tag()
         anchors = self._document.anchors
         lines = range(len(anchors))
@@ -101,6 +108,7 @@ class Addresses:
             raise messages.file_unseen(self._file.name, self._tag is None, excerpt)
 
     def require_tag(self) -> None:
+        """Refuses a patch's tag that the session was not shown, or whose version is no longer known."""
         if self._tag is not None and not self._tagged_anchors:
             raise messages.stale_tag(self._file.name, self._tag, nearby(self._file, range(0)))
 
@@ -109,6 +117,7 @@ class Addresses:
             raise messages.range_stale(self._file.name, lines, Excerpt(self._file.path, lines, unfamiliar))
 
     def _require_intact(self, lines: range, ends: list[range]) -> None:
+        """Refuses if others have changed lines between these ends since the session saw them, unless it saw that."""
         anchors = self._document.anchors
         seen_at = min(self.served.seen_at(anchors[end.start]) for end in ends)
         if self.served.disturbed_at <= seen_at:
@@ -123,6 +132,7 @@ class Addresses:
             raise messages.inside_changed(self._file.name, lines, Excerpt(self._file.path, lines, unfamiliar))
 
     def _excerpts(self, lines: range | None, ends: list[range]) -> list[Excerpt]:
+        """Returns the rows for a refusal of a span. Its ends and its unfamiliar lines are the urgent ones."""
         if lines is None:
             return []
         urgent = [nearby(self._file, end).lines for end in ends]
@@ -138,6 +148,7 @@ class Addresses:
         return self._find_anchor(anchor)
 
     def _find_anchor(self, anchor: str, number: int | None = None) -> CitedLine:
+        """Finds an anchor's line. `number` is how a patch cited that line, for the wording of a refusal."""
         index = self._document.anchors.find(anchor)
         if index < 0:
             line = messages.cited_line(number or names_of(anchor)[0])
@@ -148,6 +159,7 @@ class Addresses:
         return CitedLine(lines, None if self.served.may_cite(anchor) else messages.range_stale(self._file.name, lines))
 
     def _find_numbered(self, number: int) -> CitedLine:
+        """Finds the line that had this number in the tagged version, if the session was shown it under that number."""
         name, count = self._file.name, self._document.text.line_count
         here = range(min(number, count) - 1, min(number, count))
         if not self._tagged_anchors:
@@ -161,6 +173,7 @@ class Addresses:
         return self._find_anchor(anchor, number)
 
     def _block(self, line: int) -> range:
+        """Returns the lines of the syntactic block that starts at a line."""
         block = self._grammars.block(self._file.path, self._document.text, line)
         if not isinstance(block, NoBlock):
             return block
@@ -171,5 +184,5 @@ class Addresses:
 
 
 def _mildness(problem: Refusal) -> tuple[bool, bool]:
-    """Of two ends' problems, the worse one speaks for both."""
+    """Ranks a problem, the worst lowest. Of the problems of a span's two ends, the worse is reported."""
     return problem.code == Code.E_RANGE_STALE, messages.NO_READ in problem.message

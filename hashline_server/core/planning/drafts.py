@@ -28,7 +28,7 @@ MAX_JUDGEMENTS = 64
 
 
 class Draft:
-    """Its methods raise Refusal for an operation that cannot be carried out."""
+    """Collects a batch's operations on one file. Its methods raise Refusal for one that cannot be carried out."""
 
     def __init__(
         self,
@@ -57,6 +57,7 @@ class Draft:
         return Addresses(self.file, self._session, self._tag, self._grammars, self._warnings)
 
     def put(self, op: Put, pasted: list[NewLine] | None = None) -> None:
+        """Adds an insertion or a replacement. `pasted` has the lines of its register, if it is a paste."""
         if self._whole and not self.file.exists and op.place == Between(None):
             self._append_to_new_file(self._whole, self._bodies(op, pasted, range(0), range(0)))
         elif isinstance(op.place, Between):
@@ -68,6 +69,10 @@ class Draft:
             self.pieces.append(NewBodies(op, lines, self._bodies(op, pasted, lines, lines)))
 
     def take(self, op: Take) -> list[NewLine]:
+        """Returns the lines that an operation copies, moves or cuts, and removes them unless it copies.
+
+        A move or a cut takes them as this batch has substituted and indented them. A copy takes them as they were.
+        """
         lines = self.addresses.span(op.span, "whole" if op.manner == "cut" else "intact")
         self._growth.take(self.file, lines)
         if op.manner == "copy":
@@ -81,7 +86,7 @@ class Draft:
         return [line._replace(anchor=NONE) for line in bodies] if op.manner == "copy" else bodies
 
     def search(self, op: Substitute, is_repeat: bool) -> Matches:
-        """The matches are made only by `Reworks.make_substitutions`."""
+        """Finds a substitution's matches, and changes nothing yet. `is_repeat` says that it was refused before."""
         text = self.file.require_text().text
         lines = self.addresses.span(op.span, "ends") if op.span else range(text.line_count)
         if hits := hits_in(self.file, lines, op.pattern, op.all, self._growth):
@@ -97,10 +102,12 @@ class Draft:
         return lines, unit
 
     def indent(self, op: Indent, lines: range, unit: bytes) -> None:
+        """Shifts the lines, but for those whose indentation is part of a string."""
         self.reworks.indent(op, lines, unit, op.levels, self._verbatim_lines(lines))
         self._indented.append(lines)
 
     def write(self, op: Write) -> None:
+        """Plans the file's whole content. A file that exists keeps its encoding and its line endings."""
         file, content = self.file, op.content.encode()
         if not file.exists:
             self._change_whole_file(op, _writing(file, *decode(file.name, content)))
@@ -118,6 +125,7 @@ class Draft:
         self._change_whole_file(op, _writing(file, text, file.encoding))
 
     def delete(self, op: Delete) -> None:
+        """Plans the file's removal. Without `overwrite`, the session must have seen all of it."""
         if self.file.obstacle and not op.overwrite:
             raise messages.cannot_be_seen(self.file.name, self.file.obstacle)
         if not op.overwrite or not self.file.exists:
@@ -125,6 +133,7 @@ class Draft:
         self._change_whole_file(op, FileChange(self.file, None))
 
     def rename(self, op: Rename, destination: File) -> None:
+        """Plans the file's move to a path at which nothing exists."""
         if self._tag or not self.file.exists:
             self.addresses.require_tag()
         destination.require_known()
@@ -153,6 +162,7 @@ class Draft:
         return found
 
     def mend_boundary(self, index: int) -> None:
+        """Cuts from one piece the new lines that only repeat its neighbours, or refuses them if that is in doubt."""
         piece = self.pieces[index]
         if not isinstance(piece.op, Put) or not isinstance(piece.op.content, list):
             return
@@ -163,13 +173,17 @@ class Draft:
         piece.bodies = list(map(NewLine, mended))
 
     def finish(self) -> FileChange | None:
-        """The change, or None if the file already has this text."""
+        """Returns the change, or None if the file already has this text."""
         file, change = self.file, self._whole or self._change_of_lines()
         if len(change.raw or b"") > MAX_BYTES:
             raise messages.too_large(file.name, "bytes")
         return None if change.raw == file.raw and not change.destination else change
 
     def _bodies(self, op: Put, pasted: list[NewLine] | None, lines: range, cited: range) -> list[NewLine]:
+        """Returns an operation's new lines, repaired and checked.
+
+        They replace `lines`, and the operation named the `cited` lines.
+        """
         if isinstance(op.content, Paste):
             return pasted or []
         bodies = self.mistakes.without_prefixes(split_lines(op.content), cited)
@@ -177,13 +191,14 @@ class Draft:
         return list(map(NewLine, bodies))
 
     def _append_to_new_file(self, created: FileChange, bodies: list[NewLine]) -> None:
-        """Lets one batch create a module and move code into it."""
+        """Adds lines to the end of a file that this batch creates, so that code can be moved into it."""
         text, encoding = decode(self.file.name, created.raw or b"")
         ending = text.ending or b"\n"
         data = text.data if ending_of(text.data) or not text.data else text.data + ending
         self._whole = _writing(self.file, Text(data + b"".join([line.text + ending for line in bodies])), encoding)
 
     def _change_of_lines(self) -> FileChange:
+        """Joins the pieces and any rename into one change of a file that exists."""
         file, old, destination = self.file, self.file.document.text, self._rename[1] if self._rename else None
         self._require_room()
         hunks, rewritten, self.noops = self._hunks() if self.pieces else ([], "", 0)
@@ -211,7 +226,7 @@ class Draft:
             raise messages.too_large(self.file.name, "bytes")
 
     def _arrivals(self) -> list[int]:
-        """Where the first line that is not blank of each paste stands in the new text."""
+        """Returns, for each paste, where its first line that is not blank stands in the new text."""
         found: list[int] = []
         growth = 0
         for piece in self.pieces:
@@ -225,6 +240,7 @@ class Draft:
         return unit_of(self.file.path, self.file.document.text, lines.start)
 
     def _verbatim_lines(self, lines: range) -> set[int]:
+        """Returns the lines that must not be indented: those inside a string, and the markers of a conflict."""
         found = self._grammars.verbatim_lines(self.file.path, self.file.document.text, lines)
         if found is None:
             raise messages.cannot_tell_strings(self.file.name)
@@ -232,7 +248,7 @@ class Draft:
         return found.union(*(conflict.markers for conflict in conflicts_in(self.file.document.text)))
 
     def _hunks(self) -> tuple[list[Hunk], str, int]:
-        """The hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
+        """Returns the hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
         document, hunks, rewritten, noops = self.file.document, [], [], 0
         for piece in self.pieces:
             changed, kept = replacing(document, piece.lines, piece.bodies, self.reworks.ends_last_line)
@@ -245,7 +261,7 @@ class Draft:
         return hunks, "".join(rewritten).replace(NONE, ""), noops
 
     def _parses(self, index: int, bodies: list[bytes]) -> bool:
-        """Whether the text around a piece would have no error at all, with these lines."""
+        """Tells whether the text around the piece at `index` would be free of syntax errors with these lines."""
         piece = self.pieces[index]
         reach = len(piece.bodies) - len(bodies) + 1
         self._judgements += 1
@@ -264,12 +280,14 @@ class Draft:
         )
 
     def _change_whole_file(self, op: Op, change: FileChange) -> None:
+        """Takes a write or a deletion, of which a batch may have only one for each file."""
         if self._whole_op:
             raise messages.overlap(self._whole_op.origin)
         self._whole_op, self._whole = op, change
 
 
 def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
+    """Returns the change that gives a file this whole text. Lines that survive keep their anchors."""
     document = file.document
     if text.line_count > MAX_LINES or file.obstacle:
         return FileChange(file, encode(file.name, text, encoding), encoding=encoding, is_write=True)

@@ -22,7 +22,7 @@ from hashline_server.protocol.refusal import Refusal
 
 
 def op_key_of(op: Op) -> str:
-    """Equal for operations of one kind on the same lines, whatever their new text. It is stored, so it is a hash."""
+    """Returns a hash that is equal for operations of one kind on the same lines, whatever their new text."""
     op_key: object = None
     if isinstance(op, Substitute):
         op_key = op.pattern.old
@@ -34,9 +34,9 @@ def op_key_of(op: Op) -> str:
 def accept_what_was_read(
     document: Document, session: str, ops: list[Op], tag: str | None, undelivered: Collection[int]
 ) -> set[str]:
-    """Gives the keys that are repeated.
+    """Accepts each offer that a call proves was read, and returns the keys of the refused ops that it repeats.
 
-    `ops` are a call's operations on this document. The `undelivered` offers cannot have been read.
+    `ops` are the call's operations on this document. The `undelivered` offers cannot have been read.
     """
     if not (offers := [offer for offer in document.offers(session) if offer.serial not in undelivered]):
         return set()
@@ -64,6 +64,7 @@ def accept_what_was_read(
 
 
 def _only_offer_gave(text: bytes, offer: Offer, document: Document, served: Served) -> bool:
+    """Tells whether the session can know this text only from the offer's rows."""
     holders = list(_holders(text, document.text, document.anchors))
     offered = set(offer.anchors)
     if not any(map(offered.issuperset, holders)):
@@ -80,7 +81,7 @@ def _only_offer_gave(text: bytes, offer: Offer, document: Document, served: Serv
 
 
 def _holders(needle: bytes, text: Text, anchors: str) -> Iterator[str]:
-    """The anchors of the lines of each occurrence."""
+    """Yields, for each occurrence of `needle`, the anchors of its lines, if all of those have one."""
     text = Text(with_lf(text.data)) if b"\r" in text.data else text
     at = text.data.find(needle)
     while at >= 0:
@@ -102,7 +103,7 @@ def _ends_of(place: Span | Between) -> list[Reference]:
 
 
 def _plain(reference: Reference) -> Reference:
-    """An anchor as the daemon holds it, however it was sent."""
+    """Returns an anchor in the daemon's own form, whether it was sent alone or in its row."""
     with suppress(Refusal):
         return anchor_in(reference) if isinstance(reference, str) else reference
     return NONE

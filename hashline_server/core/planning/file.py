@@ -1,4 +1,4 @@
-"""A file as one request found it, and what a plan would make of it."""
+"""A file as one request found it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from hashline_server.protocol.refusal import Refusal
 
 
 class Form(Enum):
-    """What has a path's name. A link's bytes are its target, and a folder has no bytes."""
+    """The kind of thing that is at a path. A link's bytes are its target, and a folder has no bytes."""
 
     FILE = "file"
     LINK = "link"
@@ -22,6 +22,8 @@ class Form(Enum):
 
 
 class Attributes(Struct, array_like=True):
+    """A file's permissions, owners and extended attributes, which it keeps when it is replaced or restored."""
+
     mode: int
     owner: int
     group: int
@@ -30,7 +32,9 @@ class Attributes(Struct, array_like=True):
 
 @dataclass(slots=True)
 class File:
-    """`path` is real and absolute; `name` is how the caller would write it.
+    """A path's content and document, as one request found them.
+
+    `path` is real and absolute; `name` is how the caller would write it.
 
     `raw` is None if there is no such file. `obstacle` says why a file that exists has no rows.
     """
@@ -43,7 +47,7 @@ class File:
     obstacle: Refusal | None = None
     is_loaded: bool = True  # If not, as for a folder, no edit can do anything with it.
     in_buffer: bool = False
-    typed_until: int = -1  # Tells whether an editor has changed the file since.
+    typed_until: int = -1  # A mark by which to tell whether an editor has changed the file since.
     near_names: Callable[[], list[str]] = list
     form: Form = Form.FILE
     mode: int | None = None  # Its permissions on the disk. A link has none.
@@ -55,6 +59,7 @@ class File:
 
     @property
     def has_rows(self) -> bool:
+        """Whether the file exists and can be shown as lines."""
         return self.exists and not self.obstacle
 
     def require_known(self) -> None:
@@ -63,6 +68,7 @@ class File:
             self.require_text()
 
     def require_text(self) -> Document:
+        """Returns the document. Raises Refusal if the file is missing, or cannot be shown as lines."""
         if not self.exists:
             raise messages.not_found(self.name, self.near_names())
         if self.obstacle:

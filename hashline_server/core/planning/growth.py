@@ -20,7 +20,7 @@ class TooLarge(Exception):
 
 
 class Growth:
-    """The counts of one batch. Its methods raise TooLarge."""
+    """Counts what one batch builds. Its methods raise TooLarge when a limit is passed."""
 
     def __init__(self) -> None:
         self._bytes = self._lines = self._matches = 0

@@ -37,7 +37,10 @@ class Hunk:
 def replacing(
     document: Document, lines: range, bodies: list[NewLine], ends_last_line: bool = False
 ) -> tuple[list[Hunk], str]:
-    """The least hunks that put `bodies` in place of `lines`, and the anchors of lines that come back."""
+    """Returns the smallest hunks that put `bodies` in place of `lines`.
+
+    It also returns the anchors of the old lines that the new ones only repeat.
+    """
     text = document.text
     old = text.lines(lines.start, lines.stop)
     endings = [ending_of(line) for line in old or [text.line(max(lines.start - 1, 0))]]
@@ -80,7 +83,10 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
 
 
 def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:
-    """Hunks in order and apart, with endings mended so that each line stays one line."""
+    """Returns the hunks with those that touch joined, and with endings mended so that each line stays one line.
+
+    With `keep_unended`, a file that has no final newline still has none afterwards.
+    """
     text = document.text
     unended = keep_unended and bool(text.data) and not text.data.endswith((b"\n", b"\r"))
     merged = _merged(hunks)
@@ -94,6 +100,7 @@ def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> li
 
 
 def _aligned(old: list[bytes], new: list[NewLine]) -> Iterable[tuple[int, int]]:
+    """Returns the old and the new index of each line that is in both lists, in order."""
     if set(identities_of(old)).isdisjoint([identity_of(line.text) for line in new]):
         return []
     if len(old) * len(new) > MAX_ALIGNED_PAIRS:
@@ -111,7 +118,7 @@ def _around(
     start: int,
     exact_last_ending: bool = False,
 ) -> list[Hunk]:
-    """Hunks for everything but the kept lines, and for those whose trailing white space changes."""
+    """Returns hunks for all but the `kept` pairs of lines, and for kept lines whose trailing white space changes."""
     hunks, old_next, new_next = [], 0, 0
     for was, now in kept:
         if (was, now) != (old_next, new_next):
@@ -121,7 +128,8 @@ def _around(
         if line == old[was]:
             continue
         # A line keeps its own ending, but a blank one cannot do without any.
-        if ending_of(line) and (ending_of(old[was]) or (body_of(line) and not exact_last_ending)):
+        may_stay_unended = bool(body_of(line)) and not exact_last_ending
+        if ending_of(line) and (ending_of(old[was]) or may_stay_unended):
             line = body_of(line) + ending_of(old[was])
         if line != old[was]:
             hunks.append(Hunk(start + was, start + was + 1, [NewLine(line, anchors[was], new[now].seen)]))
@@ -131,6 +139,7 @@ def _around(
 
 
 def _merged(hunks: Iterable[Hunk]) -> list[Hunk]:
+    """Returns copies of the hunks, in which those that touch are one."""
     merged: list[Hunk] = []
     for hunk in hunks:
         if merged and merged[-1].stop == hunk.start:
@@ -142,19 +151,21 @@ def _merged(hunks: Iterable[Hunk]) -> list[Hunk]:
 
 
 def _with_line_above(document: Document, hunk: Hunk, unended: bool) -> list[Hunk]:
-    """The hunk, preceded by the line above it if that line's ending has to change."""
+    """Returns the hunk, preceded by one for the line above it if that line's ending has to change."""
     if not hunk.start:
         return [hunk]
     text = document.text
     above = text.line(hunk.start - 1)
     below = hunk.lines[:1] or text.lines(hunk.stop, hunk.stop + 1)
     would_fuse = above.endswith(b"\r") and below in ([b"\n"], [b""])
-    if would_fuse or not ending_of(above) or (unended and not below):
+    must_lose_ending = unended and not below
+    if would_fuse or must_lose_ending or not ending_of(above):
         return [Hunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]), hunk]
     return [hunk]
 
 
 def _mend_endings(text: Text, hunk: Hunk, unended: bool) -> None:
+    """Gives each new line of a hunk an ending, in place. The file's last line loses its own if `unended`."""
     at_end = hunk.stop == text.line_count
     new = [line for line in hunk.new if line.text]
     if not new and at_end and hunk.start == 0:
@@ -175,5 +186,5 @@ def _mend_endings(text: Text, hunk: Hunk, unended: bool) -> None:
 
 
 def _last_ending(text: Text) -> bytes:
-    """The ending for a line that had none, which is that of the line before it."""
+    """Returns the ending for a last line that had none, which is that of the line before it."""
     return ending_of(text.line(max(text.line_count - 2, 0))) or b"\n"

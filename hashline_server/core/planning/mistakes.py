@@ -16,7 +16,7 @@ from hashline_server.protocol.rows import ANCHOR, LABEL, NUMBERED_HEADER, SIGN
 BAR = row_grammar.BAR.encode()
 ELLIPSIS = "…".encode()
 REPLACEMENT_CHARACTER = "\ufffd".encode()
-# As a read, a diff, a search or an outline has it.
+# A row's start in a read, a diff, a search or an outline. With PREFIX, the groups are its sign, anchor and text.
 ROW_START = rf"({SIGN}?)(?:{LABEL}(?={ANCHOR}{row_grammar.BAR}))?([A-Za-z0-9]{{1,6}})".encode() + BAR
 PREFIX = re.compile(ROW_START + rb"(.*)", re.DOTALL)
 PREFIX_IN_FILE = re.compile(rb"(?:\A|[\r\n])" + ROW_START)
@@ -27,12 +27,12 @@ MAX_REPEATED_LINES = 256
 
 
 def split_lines(elements: list[str]) -> list[bytes]:
-    """Each element's lines, without endings. One trailing newline only ends the line."""
+    """Returns the lines in these strings, without endings. One trailing newline only ends its line."""
     return [line for element in elements for line in element.encode().splitlines() or [b""]]
 
 
 def first_rows_in(content: bytes) -> str:
-    """The anchors of the first few lines that look like rows."""
+    """Returns the anchors of the first few lines that look like rows of a reply."""
     return "".join([anchor_named(row[2].decode()) for row in islice(_rows_in(content), 3)])
 
 
@@ -44,7 +44,11 @@ class Mistakes:
         self._text, self._anchors = file.document.text, file.document.anchors
 
     def without_prefixes(self, new: list[bytes], cited: range) -> list[bytes]:
-        """`cited` is the range that the lines replace, or the lines beside their gap."""
+        """Returns the new lines without the anchors, as in `aB3│`, that the model copied from a reply.
+
+        A prefix is removed only if its line is tied to this file, by its anchor or its text. Any other is refused.
+        `cited` is the range that the lines replace, or the lines beside their gap.
+        """
         if self._verbatim:
             return new
         self._refuse_paging_notes(data := b"\n".join(new))
@@ -53,7 +57,12 @@ class Mistakes:
         rows = [PREFIX.fullmatch(line) for line in new]
         names = {name.encode() for name in names_of(self._anchors[cited.start : cited.stop])}
         old = set(identities_of(self._text.lines(cited.start, cited.stop))) - {b""}
-        tied = [bool(row and (row[2] in names or identity_of(row[3]) in old or self._was_served(row))) for row in rows]
+
+        def is_of_this_file(row: re.Match[bytes]) -> bool:
+            has_cited_anchor, has_cited_text = row[2] in names, identity_of(row[3]) in old
+            return has_cited_anchor or has_cited_text or self._was_served(row)
+
+        tied = [bool(row and is_of_this_file(row)) for row in rows]
         if any(tied) and all(rows) and not self._has_prefixed_lines:
             tied = [True] * len(rows)
         repaired = []
@@ -69,13 +78,17 @@ class Mistakes:
         return repaired
 
     def refuse_echoed_output(self, content: bytes, echoes: Collection[str]) -> None:
-        """A whole file's content is never repaired: a page of rows may be only a part of the file."""
+        """Refuses a whole file's content that holds rows or paging notes of a reply.
+
+        Such content is never repaired, since a page of rows may be only a part of the file.
+        """
         if self._verbatim:
             return
         self._refuse_paging_notes(content)
         own_start = [b"%d:%b" % (at, body_of(line)) for at, line in enumerate(self._text.lines(0, 2), 1)]
         is_numbered = len(own_start) == 2 and content.startswith(b"\n".join(own_start))
-        if is_numbered or (NUMBERED_PAGE.match(content) and not NUMBERED_PAGE.match(self._text.data)):
+        gains_page_header = NUMBERED_PAGE.match(content) and not NUMBERED_PAGE.match(self._text.data)
+        if is_numbered or gains_page_header:
             raise messages.echoed_output(content[: content.index(b"\n")])
         rows = list(_rows_in(content))
         for row in rows:
@@ -86,6 +99,7 @@ class Mistakes:
             raise messages.echoed_output(rows[0][0])
 
     def check_encoding(self, new: list[bytes], replaced: range) -> None:
+        """Refuses new lines that would mix UTF-8 into a file that is not UTF-8, or replace its bytes with U+FFFD."""
         if not self._file.exists or self._text.is_utf8 or b"".join(new).isascii():
             return
         old = self._text.lines(replaced.start, replaced.stop)
@@ -98,7 +112,11 @@ class Mistakes:
     def without_repeats(
         self, new: list[bytes], place: range, room: range, parses: Callable[[list[bytes]], bool]
     ) -> list[bytes]:
-        """Deals with new lines that repeat those just outside `place`, as far as `room` is untouched."""
+        """Returns the new lines without those that repeat the lines just outside `place`, where that is certain.
+
+        It is certain if only one way to cut them `parses`. Otherwise a distinctive repeat is refused. Only the
+        neighbours within `room` count, which no other operation touches.
+        """
         reach = min(len(new), MAX_REPEATED_LINES)
         start, stop = max(place.start - reach, room.start), min(place.stop + reach, room.stop)
         around = list(identities_of(self._text.lines(start, stop)))
@@ -124,13 +142,16 @@ class Mistakes:
 
     @cached_property
     def _has_prefixed_lines(self) -> bool:
+        """Whether the file itself has lines that look like rows, as a test of this program does."""
         return BAR in self._text.data and PREFIX_IN_FILE.search(self._text.data) is not None
 
     @cached_property
     def _identities(self) -> bytes:
+        """The whole text without trailing white space, with a newline on both sides of each line."""
         return b"\n".join([b"", *identities_of(self._text.lines()), b""])
 
     def _looks_like_a_row(self, line: bytes, row: re.Match[bytes] | None) -> bool:
+        """Tells whether a line that is not tied to this file may still have been copied from a reply."""
         if row:
             return (not row[1] or len(row[2]) == 3) and not self._has_prefixed_lines
         if not (bare := ROW_WITHOUT_ANCHOR.fullmatch(line)) or line in self._text.data:
@@ -139,21 +160,25 @@ class Mistakes:
         return bare[1] != b" " or (bool(bare[2].strip()) and b"\n%b\n" % identity_of(bare[2]) in self._identities)
 
     def _is_distinctive(self, run: list[bytes]) -> bool:
+        """Tells whether these lines have a word, and stand together at most once in the file."""
         needle = b"\n".join([b"", *run, b""])
         has_word = any(map(str.isalnum, needle.decode(errors="ignore")))
         return has_word and self._identities.find(needle) == self._identities.rfind(needle)
 
     def _was_served(self, row: re.Match[bytes]) -> bool:
+        """Tells whether a row has an anchor that the session has seen, with the text that this line has now."""
         if len(row[2]) != 3 or (anchor := anchor_named(row[2].decode())) not in self._served.follows:
             return False
         index = self._anchors.find(anchor)
         return index >= 0 and identity_of(self._text.line(index)) == identity_of(row[3])
 
     def _refuse_paging_notes(self, data: bytes) -> None:
+        """Refuses text that holds the note with which a reply says that it was cut short."""
         for note in PAGING_NOTE.finditer(data):
             # Quoted in the middle of a line, as in a test or a manual, it is no echo.
             before = data[max(note.start() - len(ELLIPSIS), 0) : note.start()]
-            if (before == ELLIPSIS or before[-1:] in b"\r\n") and note[0] not in self._text.data:
+            stands_as_in_a_reply = before == ELLIPSIS or before[-1:] in b"\r\n"
+            if stands_as_in_a_reply and note[0] not in self._text.data:
                 raise messages.echoed_output(note[0])
 
 
@@ -163,7 +188,7 @@ def _rows_in(content: bytes) -> Iterator[re.Match[bytes]]:
 
 
 def _repeated(new: list[bytes], outside: list[bytes], old: list[bytes]) -> int:
-    """How many first lines of `new` are the last of `outside`, where `old` did not begin so too."""
+    """Counts the first lines of `new` that repeat the last of `outside`, unless `old` began with them too."""
     for count in range(min(len(new), len(outside)), 0, -1):
         if new[0] == outside[-count] and (run := new[:count]) == outside[-count:]:
             return count if any(run) and run != old[:count] else 0

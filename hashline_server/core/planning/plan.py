@@ -14,6 +14,8 @@ from hashline_server.core.text.text import Text
 
 
 class Action(Enum):
+    """What a change does to a file as a whole."""
+
     CREATE = "created"
     EDIT = "edited"
     RENAME = "renamed"  # Its lines may change too.
@@ -31,7 +33,7 @@ class Gist(NamedTuple):
 
 @dataclass(slots=True, frozen=True)
 class FileChange:
-    """`raw` is the file's new content, or None to delete it.
+    """What a plan does to one file. `raw` is the file's new content, or None to delete it.
 
     `text` and `hunks` say the same in lines, unless the file changes only as a whole.
     """
@@ -68,6 +70,7 @@ class FileChange:
 
     @property
     def final(self) -> File:
+        """The file at the path where the content ends up."""
         return self.destination or self.file
 
 
@@ -80,7 +83,7 @@ class ShellCredit(NamedTuple):
 
 @dataclass(slots=True)
 class Plan:
-    """The files that change, and those that were addressed but already have the text."""
+    """The files that a batch changes, and those that it addressed but that already have the text."""
 
     changes: list[FileChange]
     unchanged: list[File] = field(default_factory=list)

@@ -89,6 +89,7 @@ class Planner:
 
     @contextmanager
     def _blaming(self, op: Op) -> Iterator[None]:
+        """Collects a Refusal as this operation's failure, so that planning can go on. TooLarge ends it."""
         try:
             yield
         except Refusal as refusal:
@@ -97,6 +98,7 @@ class Planner:
             raise messages.failed_edits([(op.origin, too_large.refusal)]) from None
 
     def _substitute(self) -> None:
+        """Finds the matches of every substitution, and makes those to which there is no objection."""
         edits: dict[str, list[Matches]] = {}
         for op in self._batch.ops:
             if isinstance(op, Substitute) and not (op.glob and _is_beyond_globs(self._files[op.path])):
@@ -129,6 +131,7 @@ class Planner:
                 self._drafts[op.path].indent(op, lines, unit)
 
     def _add(self, op: Op, draft: Draft) -> None:
+        """Hands one operation to its file's draft. Substitutions and indents have been made before."""
         if isinstance(op, Substitute | Indent):
             return
         if isinstance(op, Take):
@@ -158,10 +161,12 @@ class Planner:
                 assert_never(op)
 
     def _reserve_path(self, op: Op, path: str) -> None:
+        """Refuses a second operation that would write or rename to the same path."""
         if (rival := self._destinations.setdefault(path, op)) is not op:
             raise messages.overlap(rival.origin)
 
     def _paste(self, register: str, draft: Draft) -> list[NewLine]:
+        """Returns a register's lines for one paste. They keep their anchors only if they move within their file."""
         if register == UNNAMED_REGISTER:
             if self._unnamed_cuts > 1:
                 raise messages.ambiguous_paste()
@@ -187,5 +192,8 @@ class Planner:
 
 
 def _is_beyond_globs(file: File) -> bool:
-    """A text file that cannot be read now is not: leaving it out would leave a rename half done."""
+    """Tells whether a substitution by glob skips a file, as one that is missing, protected or not text.
+
+    A text file that cannot be read just now is not skipped, since that would leave a rename half done.
+    """
     return file.obstacle.code in (Code.E_NOT_TEXT, Code.E_PROTECTED) if file.obstacle else not file.exists

@@ -28,7 +28,7 @@ from hashline_server.protocol.refusal import Refusal
 
 @dataclass(slots=True)
 class NewBodies:
-    """An operation's new `bodies` for some `lines`."""
+    """One piece of a draft: the new lines, without endings, that an operation puts in place of `lines`."""
 
     op: Op
     lines: range
@@ -36,7 +36,7 @@ class NewBodies:
 
 
 class Hit(NamedTuple):
-    """The lines that a match changes, its offsets from the start of the first of them, and its new text."""
+    """One match: the lines that it changes, its offsets from the start of the first of them, and its new text."""
 
     lines: range
     start: int
@@ -65,7 +65,8 @@ def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth:
         last_stop, last_byte = match.stop, new[-1:] or before
         # A line that loses its ending runs into the next one.
         takes_ending = match.stop > match.start and part.data[match.stop - 1] == ord("\n")
-        if takes_ending and last_byte not in (b"", b"\n") and (match.stop < len(part.data) or pattern.spells_newline):
+        is_left_unended = takes_ending and last_byte not in (b"", b"\n")
+        if is_left_unended and (match.stop < len(part.data) or pattern.spells_newline):
             last += 1
         changed = range(lines.start + first, min(lines.start + last + 1, text.line_count))
         hits.append(Hit(changed, match.start - start, match.stop - start, new))
@@ -83,6 +84,8 @@ def lines_changed_by(hit: Hit, text: Text) -> list[range]:
 
 
 class Reworks:
+    """Keeps the substituted and indented lines of one file as pieces, until they are moved or the draft takes them."""
+
     def __init__(self, file: File, served: Served) -> None:
         self._file, self._served = file, served
         self._hits: list[tuple[Hit, Op]] = []
@@ -93,12 +96,13 @@ class Reworks:
         self.ends_last_line = False  # Whether a file that had no final newline is given one.
 
     def add_hits(self, op: Substitute, hits: list[Hit]) -> None:
+        """Notes a substitution's matches, which `make_substitutions` then applies."""
         self._hits += [(hit, op) for hit in hits]
         if op.pattern.is_regex:
             self.samples += [hit.lines for hit in hits[:1]]
 
     def make_substitutions(self) -> list[tuple[Op, Refusal]]:
-        """Gives the operations whose matches overlap another's."""
+        """Applies all the matches that were added, and returns the operations whose matches overlap another's."""
         self._hits.sort(key=lambda entry: (entry[0].lines.start, entry[0].start, entry[0].stop))
         groups: list[tuple[range, list[tuple[Hit, Op]]]] = []
         for hit, op in self._hits:
@@ -111,14 +115,17 @@ class Reworks:
         return [failure for lines, members in groups for failure in self._substitute(lines, members)]
 
     def indent(self, op: Op, lines: range, unit: bytes, levels: int, fixed: Collection[int]) -> None:
-        """`fixed` are the lines that must stay as they are. Raises Refusal."""
+        """Shifts these lines by some levels, but for the `fixed` ones. Raises Refusal."""
         text = self._file.document.text
         for piece in self.shifted(self.take(op, lines), unit, levels, fixed):
             if len(piece.lines) > 1 or [line.text for line in piece.bodies] != [body_of(text.line(piece.lines.start))]:
                 self._keep(piece)
 
     def take(self, op: Op, lines: range) -> list[NewBodies]:
-        """Removes the pieces for these lines, and gives them with one more for each line that has none."""
+        """Removes and returns the pieces for these lines, with one of the old text for each line that has none.
+
+        Raises Refusal if a piece lies partly outside the lines.
+        """
         for edge in (lines.start, lines.stop):
             if edge in self._ends:
                 raise messages.overlap(self._ends[edge].op.origin)
@@ -130,6 +137,7 @@ class Reworks:
         return taken
 
     def as_they_were(self, op: Op, lines: range) -> list[NewBodies]:
+        """Returns a piece for each of these lines, with its text from before the batch."""
         document = self._file.document
         rows = zip(
             lines, document.text.lines(lines.start, lines.stop), document.anchors[lines.start : lines.stop], strict=True
@@ -140,6 +148,8 @@ class Reworks:
         ]
 
     def shifted(self, pieces: list[NewBodies], unit: bytes, levels: int, fixed: Collection[int]) -> list[NewBodies]:
+        """Returns the pieces indented or dedented, but for the `fixed` lines. A line that changes loses its anchor."""
+
         def shift(line: NewLine, index: int) -> NewLine:
             body = line.text if index in fixed else shifted_line(line.text, unit, levels)
             if body is None:
@@ -156,10 +166,11 @@ class Reworks:
         ]
 
     def pieces(self) -> list[NewBodies]:
-        """Those that were not carried off."""
+        """Returns the pieces that no move or cut has taken."""
         return list(self._pieces.values())
 
     def _substitute(self, lines: range, members: list[tuple[Hit, Op]]) -> list[tuple[Op, Refusal]]:
+        """Makes one piece of matches that share lines. If two overlap, it returns that failure instead."""
         document = self._file.document
         old, parts, position = _ended(document.text, lines), [], 0
         for index, (hit, op) in enumerate(members):
@@ -184,7 +195,7 @@ class Reworks:
 
 
 def _ended(text: Text, lines: range) -> Text:
-    """The lines with LF endings, the last one too."""
+    """Returns these lines as a text in which each ends with LF, the last one too."""
     data = with_lf(text.span(lines.start, lines.stop))
     if data is text.data and data.endswith(b"\n"):
         return text

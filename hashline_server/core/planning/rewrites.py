@@ -12,7 +12,7 @@ from hashline_server.protocol.refusal import Refusal
 
 
 def rewritten(file: File, old: bytes | None, new: bytes | None) -> FileChange | None:
-    """Gives the change that does to `file` what turned `old` into `new`. None if the file differs just there."""
+    """Returns the change that does to `file` what turned `old` into `new`, or None if the two conflict."""
     texts = [_text_of(file, version) for version in (old, new)]
     if file.has_rows and texts[0] and texts[1]:
         return _line_by_line(file, texts[0], texts[1])
@@ -20,6 +20,7 @@ def rewritten(file: File, old: bytes | None, new: bytes | None) -> FileChange | 
 
 
 def _line_by_line(file: File, old: Text, new: Text) -> FileChange | None:
+    """Merges the change from `old` to `new` into the file's text, or returns None for a conflict."""
     now = file.document.text
     if (found := transfers(*map(_exact_line_hashes, (old, now, new)))) is None:
         return None
@@ -32,7 +33,7 @@ def _line_by_line(file: File, old: Text, new: Text) -> FileChange | None:
 
 
 def _text_of(file: File, raw: bytes | None) -> Text | None:
-    """Gives None for what cannot be compared with the file line by line."""
+    """Decodes a version of the file, or returns None if it cannot be compared with the file line by line."""
     try:
         text, encoding = decode(file.name, raw or b"", None if file.encoding.bom else file.encoding.name)
     except Refusal:

@@ -17,7 +17,7 @@ SHORT_SPAN_LINES = 8
 
 
 class Matches(NamedTuple):
-    """What one file gave. With `allow_partly_seen`, the start of a long line counts for all of it."""
+    """A substitution's matches in one file. With `allow_partly_seen`, the start of a long line counts for all of it."""
 
     op: Substitute
     file: File
@@ -28,7 +28,10 @@ class Matches(NamedTuple):
 
 
 def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
-    """For one edit, which has a search in each of its files."""
+    """Returns why one substitution is refused, if it is: no match, too many, or matches in unseen lines.
+
+    `searches` has its matches in each of its files.
+    """
     op, count = searches[0].op, sum(len(search.hits) for search in searches)
     where = f"the files of {op.glob}" if op.glob else searches[0].file.name
     if op.span:
@@ -46,6 +49,7 @@ def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
 
 
 def _unseen_changes(search: Matches, hit: Hit) -> list[range]:
+    """Returns the lines that a match would change, and that the session has not seen."""
     document = search.file.document
     return [
         run
@@ -55,7 +59,7 @@ def _unseen_changes(search: Matches, hit: Hit) -> list[range]:
 
 
 def _near_misses(search: Matches) -> list[Excerpt]:
-    """The lines that were most likely meant."""
+    """Returns the lines that a substitution with no match most likely meant."""
     path, lines, wanted = search.file.path, search.lines, search.op.pattern.old.splitlines()
     if search.op.span and len(lines) <= SHORT_SPAN_LINES:
         return [Excerpt(path, lines)]

@@ -17,25 +17,29 @@ CONSTRUCTOR = re.compile(r"__\w+__|constructor")
 
 
 class DefinedNames(NamedTuple):
-    """`own` are what the lines define or are part of. `owners` are the classes and the like around those."""
+    """The names that some lines define or are part of (`own`), and of the classes around those (`owners`)."""
 
     own: set[str]
     owners: set[str]
 
 
 def names_at(text: Text, lines: list[int], outline: list[Symbol], other_side: Text | None) -> DefinedNames:
-    """Returns the names for one side of a change. `outline` has at least the definitions that hold these lines."""
+    """Returns the names that these lines define or are part of, on one side of a change.
+
+    `outline` has at least the definitions that hold the lines. Outside functions, a word also counts if the text on the
+    `other_side` of the change lacks it.
+    """
     names, left = DefinedNames(set(), set()), set(lines)
     in_functions: set[int] = set()
     for symbol, path in reversed(list(with_owners(outline))):  # The innermost come first.
-        held = left.intersection(range(symbol.top, symbol.lines.stop))
+        inside = left.intersection(range(symbol.top, symbol.lines.stop))
         parts = [part for part in parts_of(path) if WORD.fullmatch(part) and not CONSTRUCTOR.fullmatch(part)]
-        if held and parts:
+        if inside and parts:
             names.own.add(parts[-1])
             names.owners.update(parts[:-1])
         if symbol.is_function:
-            in_functions |= held
-            left -= held
+            in_functions |= inside
+            left -= inside
     for index in lines:
         line = text.line(index).decode(errors="replace")
         if declared := (ATTRIBUTE if index in in_functions else DECLARED).match(line):
@@ -50,4 +54,5 @@ def has_word(text: Text, word: str) -> bool:
 
 
 def word_pattern(word: str) -> re.Pattern[bytes]:
+    """Returns a pattern that matches a word only where it is not part of a longer name."""
     return re.compile(rb"(?<![\w$\x80-\xff])%b(?![\w$\x80-\xff])" % re.escape(word.encode()))

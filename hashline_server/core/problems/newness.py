@@ -4,7 +4,7 @@
     3  return totl    F821 `totl`   4  return totl    F821 `totl`   the same line, moved down
                                     9  print(totl)    F821 `totl`   new, though its message is not
 
-Problems are paired one to one, first by the surest sign and then by weaker ones.
+Problems are paired one to one, first by the surest key and then by weaker ones.
 """
 
 import re
@@ -20,8 +20,8 @@ LINE_NUMBER = re.compile(r"(?<=\bline )\d+|(?<=\w):\d+(?::\d+)?")
 
 Files = Mapping[str, Checked]
 # What two problems must share to be paired. It is given a problem, and the line at which that stands after the change.
-Sign = Callable[[ProblemInFile, int | None], Hashable]
-SIGNS: tuple[Sign, ...] = (
+PairingKey = Callable[[ProblemInFile, int | None], Hashable]
+PAIRING_KEYS: tuple[PairingKey, ...] = (
     lambda found, line: (found.path, line, _wording(found)),
     # Its line was moved, maybe to another file, or indented.
     lambda found, _: (found.source_line, _wording(found)),
@@ -70,13 +70,13 @@ def _paired(before: Files, after: Files) -> tuple[list[tuple[ProblemInFile, Prob
         (each, _followed(gaps(each.path), each.problem.line) if each.path in after else None) for each in _all(before)
     ]
     new, pairs = _all(after), []
-    for sign in SIGNS:
+    for key_of in PAIRING_KEYS:
         waiting: dict[Hashable, list[tuple[ProblemInFile, int | None]]] = {}
         for earlier in reversed(old):
-            waiting.setdefault(sign(*earlier), []).append(earlier)
+            waiting.setdefault(key_of(*earlier), []).append(earlier)
         unpaired = []
         for later in new:
-            if alike := waiting.get(sign(later, later.problem.line)):
+            if alike := waiting.get(key_of(later, later.problem.line)):
                 pairs.append((alike.pop()[0], later))
             else:
                 unpaired.append(later)
@@ -89,10 +89,12 @@ def _all(files: Files) -> list[ProblemInFile]:
 
 
 def _wording(found: ProblemInFile) -> tuple[str, str]:
+    """Returns a problem's code and message, without the line numbers that the message quotes."""
     return found.problem.code, LINE_NUMBER.sub("", found.problem.message)
 
 
 def _gaps_by_path(before: Files, after: Files) -> Callable[[str], list[Gap]]:
+    """Returns a function that gives a file's diff, and works each out only once."""
     return cache(lambda path: gaps_between(before[path].text, after[path].text))
 
 
@@ -101,6 +103,7 @@ def _is_in(gaps: list[Gap], line: int) -> bool:
 
 
 def _followed(gaps: list[Gap], line: int) -> int | None:
+    """Returns where a line stands after these changes, or None if they have changed it."""
     growth = 0
     for gap in gaps:
         if line < gap.old.stop:

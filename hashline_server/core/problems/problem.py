@@ -1,4 +1,4 @@
-"""A server's findings, and the change that they are about. Lines count from 0."""
+"""The problems that a language server reports, and the change that they are about. Lines count from 0."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,8 @@ from hashline_server.core.text.text import Text
 
 
 class Problem(NamedTuple):
+    """One error or warning of a language server."""
+
     line: int
     column: int
     code: str

@@ -15,7 +15,7 @@ COPY = b"\xff"  # Four bytes of offset and three of size follow.
 
 
 def binary_patch(old: bytes | None, new: bytes | None) -> str:
-    """What follows a file's `diff --git` header. None stands for no file."""
+    """Returns what follows a binary file's `diff --git` header. None stands for no file."""
     kind, data = ("delta", _delta(old, new)) if old and new else ("literal", new or b"")
     chunks = _pieces(zlib.compress(data, 1), LINE_BYTES)
     rows = "".join([f"{LINE_LENGTHS[len(chunk) - 1]}{b85encode(chunk, pad=True).decode()}\n" for chunk in chunks])
@@ -23,7 +23,7 @@ def binary_patch(old: bytes | None, new: bytes | None) -> str:
 
 
 def _delta(old: bytes, new: bytes) -> bytes:
-    """Copies the start and the end that the two share, and inserts the rest."""
+    """Returns git's delta from `old` to `new`, which copies their common start and end, and inserts the rest."""
     head = common_prefix(old, new)
     tail = common_suffix(old, new, min(len(old), len(new)) - head)
     inserts = [bytes([len(piece)]) + piece for piece in _pieces(new[head : len(new) - tail], MAX_INSERT_BYTES)]
@@ -32,6 +32,7 @@ def _delta(old: bytes, new: bytes) -> bytes:
 
 
 def _copies(start: int, stop: int) -> list[bytes]:
+    """Returns the delta's instructions that copy these bytes of the old file."""
     return [
         COPY + at.to_bytes(4, "little") + min(stop - at, MAX_COPY_BYTES).to_bytes(3, "little")
         for at in range(start, stop, MAX_COPY_BYTES)
@@ -47,6 +48,7 @@ def _pieces(data: bytes, size: int) -> list[bytes]:
 
 
 def blob_name(content: bytes | None, algorithm: str = "sha1") -> str:
+    """Returns the name that git gives a blob with this content, or zeros for no file."""
     if content is None:
         return "0" * 40
     digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)

@@ -16,7 +16,7 @@ MAX_REMOVED_ROWS = 12
 
 
 class Brevity(Enum):
-    """How much a result repeats of what its author has just sent, as the longest run that is shown whole."""
+    """How much a result repeats of what its author has just sent. The value is the longest run that is shown whole."""
 
     FULL = None
     BRIEF = 10
@@ -24,7 +24,10 @@ class Brevity(Enum):
 
 
 class DiffRows:
-    """With `omits_substitutions`, the lines that only a substitution changed are left to the summary."""
+    """Writes one file's change on a page.
+
+    With `omits_substitutions`, the lines that only a substitution changed are left to the summary.
+    """
 
     def __init__(
         self,
@@ -34,18 +37,19 @@ class DiffRows:
         brevity: Brevity,
         omits_substitutions: bool = False,
     ) -> None:
-        self._page, self._with_anchors, self._has_landed, self._brevity = page, anchored, has_landed, brevity
+        self._page, self._anchored, self._has_landed, self._brevity = page, anchored, has_landed, brevity
         self._document = anchored.change.file.document
         self.shown = anchored.shown if brevity is Brevity.FULL else _condensed(anchored, brevity, omits_substitutions)
 
     @property
     def is_whole(self) -> bool:
-        if self._brevity is Brevity.TERSE or self.shown != self._with_anchors.shown:
+        """Whether no part of the change is left out or shortened for brevity."""
+        if self._brevity is Brevity.TERSE or self.shown != self._anchored.shown:
             return False
         return not any(self._is_long(max(len(delta.old_lines), len(delta.new_lines))) for delta, _, _ in self.shown)
 
     def show(self) -> int | None:
-        """Gives the line at which room ran out, if it did."""
+        """Writes every hunk with its context. Returns the line at which room ran out, or None if all fitted."""
         position = 0
         for index, (delta, above, below) in enumerate(self.shown):
             if self._brevity is Brevity.TERSE:
@@ -56,7 +60,8 @@ class DiffRows:
             above = above[max(len(above) - (delta.new_start - position), 0) :]
             if index + 1 < len(self.shown):
                 below = below[: self.shown[index + 1].delta.new_start - delta.new_stop]
-            if index and delta.new_start - len(above) > position and not self._page.say("…"):
+            skips_lines = index > 0 and delta.new_start - len(above) > position
+            if skips_lines and not self._page.say("…"):
                 return delta.new_start
             if (cut_at := self._show_one(ShownDelta(delta, above, below))) is not None:
                 return cut_at
@@ -65,10 +70,10 @@ class DiffRows:
 
     def show_untyped(self, file: File, most: int) -> int:
         """Shows how lines came out that were moved, indented or made by a regex, and gives the number of places."""
-        gist, page = self._with_anchors.change.gist, self._page
+        gist, page = self._anchored.change.gist, self._page
         reworked = [*gist.indented, *gist.samples]
         places = []
-        for delta, _, _ in _condensed(self._with_anchors, self._brevity, omits_substitutions=False):
+        for delta, _, _ in _condensed(self._anchored, self._brevity, omits_substitutions=False):
             old = range(delta.old_start, delta.old_start + max(len(delta.old_lines), 1))
             new = range(delta.new_start, delta.new_stop)
             is_reworked = any(run.start < old.stop and old.start < run.stop for run in reworked)
@@ -83,7 +88,10 @@ class DiffRows:
         return len(places)
 
     def show_new_lines(self, lines: range, sign: str) -> int | None:
-        """Of a long run, the first and the last."""
+        """Shows new lines, or only the first and last of a long run.
+
+        Returns the line at which room ran out, if it did.
+        """
         page, document = self._page, self._document
         if not self._is_long(len(lines)):
             return reached if (reached := page.rows(document, lines, sign)) < lines.stop else None
@@ -93,10 +101,11 @@ class DiffRows:
         return None if fits and page.rows(document, lines[-1:], sign) == lines.stop else lines.start
 
     def _show_one(self, shown: ShownDelta) -> int | None:
+        """Shows one hunk between its context. Returns the line at which room ran out, or None if it fitted."""
         delta, above, below = shown
         if not self._show_context(above, delta.old_start - len(above), delta.new_start - len(above)):
             return delta.new_start
-        if self._with_anchors.change.file.exists and not self._show_removed(
+        if self._anchored.change.file.exists and not self._show_removed(
             delta.old_lines, delta.old_anchors, delta.old_start
         ):
             return delta.new_start
@@ -109,15 +118,18 @@ class DiffRows:
         return None
 
     def _show_context(self, anchors: str, old_start: int, new_start: int) -> bool:
-        page, lines = self._page, self._with_anchors.old_text.lines(old_start, old_start + len(anchors))
+        """Shows unchanged lines beside a hunk, and tells whether they fitted."""
+        page, lines = self._page, self._anchored.old_text.lines(old_start, old_start + len(anchors))
         fits = page.unserved_rows(
             "" if page.numbered else " ", lines, anchors, new_start if self._has_landed else old_start
         )
-        if fits and lines and self._has_landed and page.numbered and page.session:
+        shows_current_numbers = self._has_landed and page.numbered and bool(lines)
+        if fits and shows_current_numbers and page.session:
             self._document.show_numbers(page.session, new_start, new_start + len(lines))
         return fits
 
     def _show_removed(self, lines: list[bytes], anchors: str, start: int) -> bool:
+        """Shows removed lines, shortened if they are many, and tells whether they fitted."""
         page = self._page
         if self._is_long(len(lines)):
             return (
@@ -134,7 +146,7 @@ class DiffRows:
 
 
 def _condensed(anchored: AnchoredChange, brevity: Brevity, omits_substitutions: bool) -> list[ShownDelta]:
-    """Blank lines split an indented span into many deltas, which are joined again."""
+    """Returns the deltas for a brief result, with those of one long indented span joined, as blank lines split it."""
     gist = anchored.change.gist
     long_spans = joined([span for span in gist.indented if len(span) > (brevity.value or 0)])
     groups: list[list[ShownDelta]] = []
@@ -150,13 +162,14 @@ def _condensed(anchored: AnchoredChange, brevity: Brevity, omits_substitutions: 
 
 
 def _are_in_one_span(spans: Sequence[range], above: ShownDelta, below: ShownDelta) -> bool:
-    """The `spans` are in order."""
+    """Tells whether the lines between two deltas lie inside one of the spans, which are in order."""
     between = range(above.delta.old_start + len(above.delta.old_lines), below.delta.old_start)
     index = bisect_left(spans, between.start, key=lambda span: span.start) - 1
     return index >= 0 and between.stop < spans[index].stop
 
 
 def _as_one(anchored: AnchoredChange, group: list[ShownDelta]) -> ShownDelta:
+    """Joins deltas into one, in which the lines between them count as both removed and added."""
     deltas = [shown.delta for shown in group]
     stops = [deltas[0].old_start, *(delta.old_start + len(delta.old_lines) for delta in deltas)]
     # Each with the unchanged lines above it.

@@ -8,7 +8,10 @@ CONTEXT_LINES = 3
 
 
 def code_of(text: Text, written: Sequence[range], removed: Sequence[bytes]) -> list[str]:
-    """`written` are the hunk's runs of lines in `text`, or one empty run where it only removed some."""
+    """Returns a hunk's rows: context, the `removed` lines, and the lines that it wrote among those around them.
+
+    `written` are the hunk's runs of lines in `text`, or one empty run where it only removed some.
+    """
     start, stop = (written[0].start, written[-1].stop) if written else (0, 0)
     own = {line for run in written for line in run}
 

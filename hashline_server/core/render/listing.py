@@ -8,7 +8,7 @@ from hashline_server.core import messages
 
 
 class Folder(NamedTuple):
-    """`parts` are those of its name as it is shown, and `paths` are its own files."""
+    """A folder to list. `parts` are those of its name as it is shown, and `paths` are its own files."""
 
     parts: list[str]
     paths: list[str]
@@ -22,7 +22,10 @@ class _Line(NamedTuple):
 
 
 def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -> str:
-    """`may_show` is costly, so a deep folder's count is of all its files, provided that one may be shown."""
+    """Lists the folders as deeply as fits in `room` bytes. Deeper folders are only counted.
+
+    `may_show` is costly, so a deep folder's count is of all its files, provided that one of them may be shown.
+    """
     depths = [len(folder.parts) for folder in folders] or [0]
     for depth in range(max(depths), max(min(depths) - 1, 0) - 1, -1):
         lines = _down_to(folders, depth)
@@ -33,6 +36,7 @@ def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -
 
 
 def _down_to(folders: list[Folder], depth: int) -> dict[str, _Line]:
+    """Returns a line for each folder down to this depth, by its name. A deeper folder goes on its ancestor's line."""
     lines: dict[str, _Line] = {}
     for folder in folders:
         line = lines.setdefault("/".join(folder.parts[:depth]), _Line([], {}))
@@ -51,7 +55,7 @@ def _text(lines: dict[str, _Line], may_show: Callable[[str], bool]) -> str:
 
 
 def _entries(line: _Line, may_show: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
-    """Each after its name, by which they are sorted."""
+    """Yields the name and the shown text of each file and deep folder on a line."""
     for path in filter(may_show, line.own):
         name = path.rpartition("/")[2]
         yield name, _plain(name)
@@ -62,4 +66,5 @@ def _entries(line: _Line, may_show: Callable[[str], bool]) -> Iterator[tuple[str
 
 
 def _plain(name: str) -> str:
+    """Returns a name as it is, or in JSON's quotes if it has a space or cannot be printed."""
     return name if name.isprintable() and " " not in name else json.dumps(name, ensure_ascii=False)

@@ -25,7 +25,7 @@ class Surroundings(NamedTuple):
 
     @classmethod
     def fitted_to(cls, matches: int) -> "Surroundings":
-        """The fewer the matches, the more of each, so that nobody has to guess."""
+        """Chooses the surroundings for so many matches. The fewer there are, the more is shown of each."""
         rows = FITTED_ROWS // max(matches, 1)
         near = min((rows - 2) // 2, MAX_FITTED_NEAR)
         return cls(0, rows, near) if near > 0 else cls()
@@ -35,7 +35,7 @@ WHOLE_DEFINITIONS = Surroundings(block_lines=200, near=2)
 
 
 class MatchRows:
-    """`columns` has each matching line, with the offset of its match.
+    """Writes one file's matches on a page. `columns` has each matching line, with the offset of its match.
 
     `elsewhere` are the lines that the same reply shows anyway, which are not repeated as surroundings. It gains those
     that are shown here.
@@ -54,7 +54,10 @@ class MatchRows:
         self._text, self._elsewhere = file.document.text, set() if elsewhere is None else elsewhere
 
     def show(self, matches_to_come: int) -> list[int]:
-        """Gives the matches that fitted."""
+        """Shows the matches with their surroundings, and returns the lines of those that fitted.
+
+        Some room is kept for the `matches_to_come` in later files.
+        """
         if not self._columns or not self._page.heading(self._file, always=True):
             return []
         runs = self._runs(self._page.room - (matches_to_come + len(self._columns)) * BYTES_PER_MATCH)
@@ -68,6 +71,7 @@ class MatchRows:
         return list(self._columns)
 
     def _runs(self, spare_room: int) -> list[range]:
+        """Returns the lines to show: each match with its context, and those of its blocks that fit in `spare_room`."""
         runs = []
         for line in self._columns:
             runs.append(self._near(line, self._around.context))
@@ -80,6 +84,7 @@ class MatchRows:
         return joined(runs)
 
     def _blocks_for(self, line: int) -> list[range]:
+        """Returns the definition around a match if it is short, or else its first line and those near the match."""
         holders = [symbol for symbol in self._symbols if symbol.top <= line < symbol.lines.stop]
         if holders and holders[-1].lines.stop - holders[-1].top <= self._around.block_lines:
             return [range(holders[-1].top, holders[-1].lines.stop)]
@@ -97,7 +102,10 @@ class MatchRows:
         return range(self._text.line_count)[max(line - count, 0) : line + count + 1]
 
     def _show_run(self, run: range) -> int:
-        """Gives the first line that did not fit."""
+        """Shows a run of lines, with labels on its matches and long lines shortened.
+
+        Returns the first that did not fit.
+        """
         page, document, start = self._page, self._file.document, run.start
         for index, line in zip(run, self._text.lines(run.start, run.stop), strict=True):
             if index not in self._columns and len(line) <= LONG_LINE_BYTES:

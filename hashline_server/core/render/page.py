@@ -23,7 +23,10 @@ SHORT_EXCERPT_LINES = 12
 
 
 class Page:
-    """With no `session`, rows are shown as they are, and nothing is handed out or served."""
+    """Builds the text of one reply within a budget of bytes, and offers the rows that fit to the `session`.
+
+    With no session, rows are shown as they are, and no anchor is handed out.
+    """
 
     def __init__(self, session: str | None, budget: int, numbered: bool = False) -> None:
         self.session, self.numbered = session, numbered
@@ -35,9 +38,11 @@ class Page:
         self._unfolded = -1
 
     def text(self, since: int = 0) -> str:
+        """Returns the page's text, or only what was added after the position `since`."""
         return "\n".join(self._parts[since:])
 
     def position(self) -> int:
+        """Returns a mark for the current end of the page, for `text` and `rearrange`."""
         return len(self._parts)
 
     def rearrange(self, stretches: Sequence[range]) -> None:
@@ -94,6 +99,7 @@ class Page:
         return self._plain_rows(document, range(start, lines.stop), sign, label)
 
     def _plain_rows(self, document: Document, lines: range, sign: str, label: str) -> int:
+        """Shows and serves lines with no picture among them, and returns the first that did not fit."""
         start = lines.start
         while start < lines.stop:
             markup = len(sign) + len(label.format(lines.stop)) + self._prefix_bytes(lines.stop)
@@ -150,17 +156,19 @@ class Page:
         size = sum(self.size_of(files[path].document.text, run) for path in wanted for run in wanted[path])
         count = sum(len(run) + 1 for runs in wanted.values() for run in runs)
         missing = 0
-        for path, runs in (wanted if size < self.room - MARKER_BYTES and count < self._lines_left else urgent).items():
+        has_room_for_all = size < self.room - MARKER_BYTES and count < self._lines_left
+        for path, runs in (wanted if has_room_for_all else urgent).items():
             fits = self.heading(files[path], always=len(files) > 1)
             for index, run in enumerate(runs):
-                fits = fits and (index == 0 or len(run) == len(runs[index - 1]) == 1 or self.say("…"))
+                needs_ellipsis = index > 0 and not len(run) == len(runs[index - 1]) == 1
+                fits = fits and (not needs_ellipsis or self.say("…"))
                 reached = self.rows(files[path].document, run) if fits else run.start
                 missing += run.stop - reached
                 fits = fits and reached == run.stop
         return missing
 
     def unserved_rows(self, sign: str, lines: list[bytes], anchors: str, start: int | None) -> bool:
-        """Rows that count for nothing, and so may be shortened. Tells whether they all fitted."""
+        """Shows rows that do not count as seen, and so may be shortened. Tells whether they all fitted."""
         for index, (line, name) in enumerate(zip(lines, names_of(anchors[: len(lines)]), strict=True)):
             kept = without_pictures(line) if len(line) > MARKER_BYTES else line
             body = kept[:MARKER_BYTES].rstrip(b"\r\n").decode(errors="replace")
@@ -174,7 +182,10 @@ class Page:
         return True
 
     def _fitting(self, text: Text, lines: range, markup: int) -> tuple[list[bytes], bool]:
-        """The first bodies that fit whole, or else a marker for a line that never would."""
+        """Returns the first of these lines that fit, without endings, and whether they are whole.
+
+        A line that would never fit is returned as its start and a note. `markup` is the bytes that each row adds.
+        """
         reach = text.line_at(text.offset(lines.start) + max(self.room, 0)) + 1
         raw = text.lines(lines.start, min(lines.stop, reach, lines.start + self._lines_left))
         bodies = [line.rstrip(b"\r\n") for line in raw]
@@ -190,6 +201,7 @@ class Page:
         return [(start + messages.long_line(lines.start, len(body_of(raw[0])))).encode()], False
 
     def _add_fold(self, document: Document, fold: Fold, sign: str, label: str) -> bool:
+        """Shows a folded picture as one row, which counts as partly seen. Tells whether that fitted."""
         index = fold.lines.start
         size = len(f"{sign}{label.format(index + 1)}".encode()) + self._prefix_bytes(index + 1) + len(fold.body)
         if size > self.room or not self._lines_left:
@@ -201,6 +213,7 @@ class Page:
         return True
 
     def _add_rows(self, document: Document, start: int, bodies: list[bytes], sign: str, label: str) -> None:
+        """Writes rows that are known to fit, each after its anchor or its number."""
         stop = start + len(bodies)
         if self.numbered:
             prefixes, bar = list(map(str, range(start + 1, stop + 1))), ":"
@@ -219,6 +232,7 @@ class Page:
         return len(f"{highest_number}:\n") if self.numbered else PREFIX_BYTES
 
     def size_of(self, text: Text, lines: range) -> int:
+        """Estimates the bytes that these lines take as rows."""
         return text.offset(lines.stop) - text.offset(lines.start) + (len(lines) + 1) * (PREFIX_BYTES + 1)
 
     def _add(self, text: str, size: int, lines: int) -> None:
@@ -228,7 +242,7 @@ class Page:
 
 
 def _worth_showing(excerpt: Excerpt) -> list[range]:
-    """A short range whole. Of a long one, what the session lacks, with a line on either side to place it."""
+    """Returns the lines of an excerpt to show: all of a short one, or else the urgent lines and their neighbours."""
     lines = excerpt.lines
     if 0 < len(lines) <= SHORT_EXCERPT_LINES:
         return [lines]
@@ -238,12 +252,12 @@ def _worth_showing(excerpt: Excerpt) -> list[range]:
 
 
 def printable(name: str) -> str:
-    """A file's name on one line, so that it cannot pass for rows."""
+    """Returns a file's name on one line, so that it cannot pass for rows."""
     return name.replace("\n", "\\n").replace("\r", "\\r")
 
 
 def joined(runs: list[range]) -> list[range]:
-    """The same lines, as runs that are in order and apart."""
+    """Returns the same lines as runs that are in order and do not touch."""
     found: list[range] = []
     for run in sorted(filter(None, runs), key=lambda run: run.start):
         if found and run.start <= found[-1].stop:

@@ -25,7 +25,7 @@ class Fold(NamedTuple):
 
 
 def folds_in(text: Text, lines: range) -> Iterator[Fold]:
-    """Of the pictures that start in these lines. The last may reach beyond them."""
+    """Yields a fold for each of these lines in which pictures start. The last fold may reach beyond the lines."""
     for index, found in groupby(_pictures_in(text, lines), key=lambda picture: text.line_at(picture.start)):
         pictures, line, base = list(found), body_of(text.line(index)), text.offset(index)
         folded = range(index, text.line_at(pictures[-1].stop - 1) + 1)
@@ -36,7 +36,7 @@ def folds_in(text: Text, lines: range) -> Iterator[Fold]:
 
 
 def with_whole_pictures(text: Text, lines: range) -> range:
-    """Longer, if they end inside a picture: a page that started there would show the rest of it."""
+    """Extends the lines to the end of a picture that they cut, since the next page would show its rest."""
     if lines.stop >= text.line_count:
         return lines
     ends = [text.line_at(picture.stop - 1) + 1 for picture in _pictures_in(text, lines)]
@@ -44,11 +44,12 @@ def with_whole_pictures(text: Text, lines: range) -> range:
 
 
 def without_pictures(line: bytes) -> bytes:
-    """For a row that may be shortened in any file."""
+    """Returns a line with `…` in place of the data of each large picture, in any kind of file."""
     return PICTURE.sub(lambda found: _start_of(found) + "…".encode() if _is_large(found) else found[0], line)
 
 
 def _pictures_in(text: Text, lines: range) -> Iterator[range]:
+    """Yields the offsets of the data of each large picture that starts in these lines, if the text is a notebook."""
     if not (NOTEBOOK_START.match(text.data) and lines and b'"cell_type"' in text.data):
         return
     position, stop = text.offset(lines.start), text.offset(lines.stop)
@@ -60,10 +61,12 @@ def _pictures_in(text: Text, lines: range) -> Iterator[range]:
 
 
 def _value_of(found: re.Match[bytes]) -> tuple[int, int]:
+    """Returns the offsets of a picture's data, from whichever of the two groups matched."""
     return max(found.span(1), found.span(2))
 
 
 def _start_of(found: re.Match[bytes]) -> bytes:
+    """Returns the part of a match before the picture's data."""
     return found.string[found.start() : _value_of(found)[0]]
 
 

@@ -17,12 +17,16 @@ MAX_CONTEXT_BYTES = 2**20
 
 
 def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_name: str) -> str:
-    """The names are relative to the folder where the patch would be applied."""
+    """Returns one file's patch, which is binary where text cannot carry it, or "" if git would see no change.
+
+    The names are relative to the folder where the patch would be applied.
+    """
     old = None if change.file.form is Form.FOLDER else change.file.raw
     new = None if change.form is Form.FOLDER else change.raw
     old_mode = _mode_in_git(change.file.form, change.file.mode)
     new_mode = _mode_in_git(change.form, change.file.mode if change.mode is None else change.mode)
-    if old is not None and new is not None and change.file.form is not change.form:
+    exists_throughout = old is not None and new is not None
+    if exists_throughout and change.file.form is not change.form:
         # To git, a file that becomes a link is deleted and made.
         made = replace(change, file=replace(change.final, raw=None, mode=None), destination=None)
         gone = replace(change, raw=None, text=None, destination=None)
@@ -42,14 +46,16 @@ def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_nam
         return header
 
     encoding = change.encoding or change.file.encoding
-    if change.text is None or old is None or not old.removeprefix(encoding.bom) or not change.text.data:
+    was_empty = not (old or b"").removeprefix(encoding.bom)
+    if was_empty or change.text is None or not change.text.data:
         body = _hunk(0, 0, [(b"-", Text(old or b"").lines()), (b"+", Text(new or b"").lines())])
     elif encoding.name == "utf-8" and not any(_has_huge_context(delta, change.text) for delta in deltas):
         body = b"".join([_group(group, change.text, encoding.bom) for group in _groups(deltas)])
     else:
         return header + binary_patch(old, new)
     # git ends lines only at LF, and JSON carries only Unicode.
-    if b"\0" in body or not is_utf8(body) or (b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))):
+    has_cr_endings = b"\r" in body and any(map(has_lone_cr, (old or b"", new or b"")))
+    if has_cr_endings or b"\0" in body or not is_utf8(body):
         return header + binary_patch(old, new)
     before = "/dev/null" if old is None else _in_header("a/" + old_name)
     after = "/dev/null" if new is None else _in_header("b/" + new_name)
@@ -68,6 +74,7 @@ def _has_huge_context(delta: Delta, text: Text) -> bool:
 
 
 def _groups(deltas: list[Delta]) -> Iterator[list[Delta]]:
+    """Yields the deltas in groups that are near enough to share their context."""
     group: list[Delta] = []
     for delta in deltas:
         if group and delta.new_start - group[-1].new_stop > 2 * CONTEXT_LINES:
@@ -78,6 +85,7 @@ def _groups(deltas: list[Delta]) -> Iterator[list[Delta]]:
 
 
 def _group(deltas: list[Delta], text: Text, bom: bytes) -> bytes:
+    """Returns one `@@` hunk for a group of deltas, with its context from the new `text`."""
     start = position = max(deltas[0].new_start - CONTEXT_LINES, 0)
     runs = []
     for delta in deltas:
@@ -97,6 +105,7 @@ def _group(deltas: list[Delta], text: Text, bom: bytes) -> bytes:
 
 
 def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]]) -> bytes:
+    """Returns a hunk's header and rows. Each run has its sign and its lines."""
     counts, rows = dict.fromkeys((b" ", b"-", b"+"), 0), []
     for sign, lines in runs:
         if any(lines):
@@ -107,10 +116,12 @@ def _hunk(old_start: int, new_start: int, runs: list[tuple[bytes, list[bytes]]])
 
 
 def _in_header(name: str) -> str:
+    """Returns a name for a `---` or `+++` line, where git ends one that has a space with a tab."""
     return f"{_quoted(name)}\t" if " " in name else _quoted(name)
 
 
 def _quoted(name: str) -> str:
+    """Quotes a name as git does, if it holds a quote, a backslash or a control character."""
     quoted = json.dumps(name, ensure_ascii=False)
     if len(quoted) == len(name) + 2:
         return name

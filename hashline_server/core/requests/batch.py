@@ -18,6 +18,8 @@ Reference = str | Numbered
 
 
 class Span(NamedTuple):
+    """The lines from `first` to `last`. With `block`, they are those of the syntactic block that starts at `first`."""
+
     first: Reference
     last: Reference | None = None
     block: bool = False
@@ -32,12 +34,14 @@ class Between(NamedTuple):
 
 
 class Paste(NamedTuple):
+    """Content that comes from a register, which a `Take` has filled."""
+
     register: str
 
 
 @dataclass(slots=True)
 class _Op:
-    """`origin` is how a refusal names the operation, such as "edits[2]" or "Patch line 7"."""
+    """One operation on one file. `origin` is how a refusal names it, such as "edits[2]" or "Patch line 7"."""
 
     origin: str = field(repr=False)
     path: str
@@ -45,13 +49,18 @@ class _Op:
 
 @dataclass(slots=True)
 class Put(_Op):
+    """Replaces a span with new lines, or inserts them between two lines."""
+
     place: Span | Between
     content: list[str] | Paste
 
 
 @dataclass(slots=True)
 class Take(_Op):
-    """Fills a register. One whose name starts with `@` lasts for the session, any other for the batch."""
+    """Copies, moves or cuts lines into a register, shifted by some `levels` of indentation.
+
+    A register whose name starts with `@` lasts for the session, and any other for the batch.
+    """
 
     span: Span
     register: str
@@ -61,7 +70,10 @@ class Take(_Op):
 
 @dataclass(slots=True)
 class Substitute(_Op):
-    """With no span, the whole file. A glob gives one for each of its files, all with the same origin."""
+    """Replaces a pattern's matches within a span, or in the whole file if there is no span.
+
+    A glob becomes one of these for each of its files, all with the same origin.
+    """
 
     span: Span | None
     pattern: Pattern
@@ -71,28 +83,36 @@ class Substitute(_Op):
 
 @dataclass(slots=True)
 class RenameSymbol(Substitute):
-    """Its span is one line that has the name. Before it is planned, a language server finds its real places."""
+    """Renames a symbol, whose name is on the span's one line. A language server finds the places before planning."""
 
 
 @dataclass(slots=True)
 class Indent(_Op):
+    """Shifts lines by some levels of indentation, to the left if `levels` is negative."""
+
     span: Span
     levels: int
 
 
 @dataclass(slots=True)
 class Write(_Op):
+    """Gives a file its whole content."""
+
     content: str
     if_exists: Literal["refuse", "if_seen", "overwrite"]
 
 
 @dataclass(slots=True)
 class Delete(_Op):
+    """Removes a file. With `overwrite`, the session need not have seen it."""
+
     overwrite: bool
 
 
 @dataclass(slots=True)
 class Rename(_Op):
+    """Moves a file to another path."""
+
     destination: str
 
 
@@ -101,13 +121,14 @@ Op = Put | Take | Substitute | Indent | Write | Delete | Rename
 
 @dataclass(slots=True)
 class Batch:
-    """`tags` has the version that each file's line numbers mean."""
+    """The operations of one call, which all land or none. `tags` has the version that each file's line numbers mean."""
 
     ops: list[Op]
     verbatim: bool = False
     tags: dict[str, str] = field(default_factory=dict)
 
     def paths(self) -> list[str]:
+        """Returns each path that the batch touches, once, with the destinations of its renames."""
         destinations = [op.destination for op in self.ops if isinstance(op, Rename)]
         return list(dict.fromkeys([*(op.path for op in self.ops), *destinations]))
 
@@ -118,7 +139,7 @@ class Batch:
         return found
 
     def size(self) -> int:
-        """Roughly how many bytes of text it is worth."""
+        """Estimates the work of the batch, in bytes of text."""
         contents = [op.content for op in self.ops if isinstance(op, Put | Write)]
         text = sum(len(content) if isinstance(content, str) else sum(map(len, content)) for content in contents)
         return text + len(self.ops) * BYTES_PER_OP

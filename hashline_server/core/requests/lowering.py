@@ -34,7 +34,10 @@ def write_batch(params: methods.Write) -> Batch:
 
 
 def edit_batch(params: methods.Edit) -> Batch:
-    """A substitution by glob has no path yet. Raises Refusal for a pattern that is not valid."""
+    """Turns the params of `edit` into a batch. Raises one Refusal for all the patterns that are not valid.
+
+    A substitution by glob has no path yet.
+    """
     lowered, failures = [], []
     for index, edit in enumerate(params.edits):
         try:
@@ -47,6 +50,7 @@ def edit_batch(params: methods.Edit) -> Batch:
 
 
 def _lowered(origin: str, edit: ops.EditOp, verbatim: bool) -> list[Op]:
+    """Returns the batch's operations for one edit. A move or a copy is two: a `Take`, and a `Put` that pastes."""
     match edit:
         case ops.ReplaceOp():
             return [Put(origin, edit.path, Span(edit.first, edit.last, edit.block), edit.lines)]
@@ -76,6 +80,7 @@ def _lowered(origin: str, edit: ops.EditOp, verbatim: bool) -> list[Op]:
 
 
 def _gap(before: str | None, after: str | None, block: bool) -> Between:
+    """Returns the place for an insertion. After `$` is the end of the file."""
     if before is not None:
         return Between(before, after=False)
     return Between(None) if after == "$" else Between(after, block=block)

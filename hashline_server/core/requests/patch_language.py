@@ -22,7 +22,7 @@ HUNK = re.compile(
 
 
 def parse_patch(patch: str) -> Batch:
-    """Raises Refusal with the number of the first line that does not parse."""
+    """Turns a patch into a batch. Raises Refusal with the number of the first line that does not parse."""
     parser = _Parser()
     for number, line in enumerate(re.split(r"\r\n?|\n", patch.removeprefix("\ufeff")), 1):
         parser.take(number, line)
@@ -30,6 +30,8 @@ def parse_patch(patch: str) -> Batch:
 
 
 class _Parser:
+    """Reads a patch line by line. A section is one file's header and operations, and a body is a PUT's `+` rows."""
+
     def __init__(self) -> None:
         self._batch = Batch([])
         self._path: str | None = None
@@ -39,6 +41,7 @@ class _Parser:
         self._section_is_empty = False
 
     def take(self, number: int, line: str) -> None:
+        """Reads the next line, which has this number."""
         self._number = number
         if line.startswith("+"):
             self._take_row(line[1:])
@@ -60,12 +63,14 @@ class _Parser:
             self._body = op.content if isinstance(op, Put) and isinstance(op.content, list) else None
 
     def finish(self) -> Batch:
+        """Checks that the last section is complete, and returns the batch."""
         self._close_section()
         if not self._batch.ops:
             raise messages.invalid_patch(1, messages.EXPECTED_HEADER)
         return self._batch
 
     def _take_row(self, text: str) -> None:
+        """Adds a `+` row to the open body."""
         if self._body is None:
             raise self._invalid(messages.STRAY_ROW)
         if self._blank_at:
@@ -73,7 +78,9 @@ class _Parser:
         self._body.append(text)
 
     def _op(self, line: str) -> Op:
-        if self._path is None or (line.startswith("[") and (self._body is None or "#" in line)):
+        """Parses a line that must be an operation: REM, MV, PUT or CUT."""
+        is_broken_header = line.startswith("[") and (self._body is None or "#" in line)
+        if self._path is None or is_broken_header:
             raise self._invalid(messages.EXPECTED_HEADER)
         origin = f"Patch line {self._number}"
         if line == "REM":
@@ -97,11 +104,13 @@ class _Parser:
         return Put(origin, self._path, place, Paste(register))
 
     def _close_body(self) -> None:
+        """Ends the open body, and refuses one that has no rows."""
         if self._body == []:
             raise messages.invalid_patch(self._opened_at, messages.EMPTY_BODY)
         self._body = None
 
     def _close_section(self) -> None:
+        """Ends the open section, and refuses one that has no operations."""
         self._close_body()
         if self._section_is_empty:
             raise messages.invalid_patch(self._opened_at, messages.EMPTY_SECTION)

@@ -13,13 +13,15 @@ from hashline_server.core.text.text import with_lf
 
 
 class Match(NamedTuple):
+    """Where a pattern matches, as offsets in the bytes that were searched."""
+
     start: int
     stop: int
     groups: Any = None  # RE2's own match, if the pattern is a regex. For `Places`, the new text.
 
 
 class Pattern:
-    """Raises Refusal if it is not valid."""
+    """The `old` and `new` of a substitution, as plain text or as a regex. Raises Refusal if they are not valid."""
 
     def __init__(self, old: str, new: str, is_word: bool, is_regex: bool, verbatim: bool) -> None:
         self.old, self.new = with_lf(old.encode()), with_lf(new.encode())
@@ -43,10 +45,11 @@ class Pattern:
         return self._replacement.text_for(match.groups) if self._replacement else self.new
 
     def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
-        """With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches.
+        """Yields the matches in `data`, in order.
 
-        If the lines are cut off from others below, `$` does not hold after the last one's ending. If that has none,
-        a match that spells one out may still take the rest of the line with it.
+        With `overlapping`, "aa" is in "aaa" twice, which is as ambiguous as any two matches. If the lines are cut off
+        from others below, `$` does not hold after the last one's ending. If the last line has no ending, a match that
+        spells one out may still take the rest of that line.
         """
         size, position, last_stop = len(data), 0, -1
         is_unended = bool(data) and not data.endswith(b"\n")
@@ -68,12 +71,13 @@ class Pattern:
             position = _after_character(data, match.start) if may_overlap or match.start == match.stop else match.stop
 
     def for_ripgrep(self) -> str:
-        """What finds at least the files in which this matches."""
+        """Returns a pattern with which ripgrep finds at least the files in which this one matches."""
         if self.is_regex:
             return regexes.widened_for_ripgrep(self.old.decode())
         return (self.old.removesuffix(b"\n") or self.old).decode()  # The last line may have no ending.
 
     def _next(self, data: bytes, position: int, reach: int) -> Match | None:
+        """Returns the first match that lies between these two offsets."""
         if self._regex is None:
             start = data.find(self.old, position, reach)
             return Match(start, start + len(self.old)) if start >= 0 else None
@@ -83,7 +87,7 @@ class Pattern:
 
 
 class Places(Pattern):
-    """The very places at which a language server renames, each with its offsets in `data` and its new text."""
+    """A pattern that matches just where a language server renames. Each place has offsets in `data` and new text."""
 
     def __init__(self, old: str, new: str, name: str, data: bytes, places: list[tuple[int, int, bytes]]) -> None:
         super().__init__(old, new, is_word=True, is_regex=False, verbatim=True)
@@ -96,14 +100,17 @@ class Places(Pattern):
         return bytes(match.groups)
 
     def matches(self, data: bytes, overlapping: bool = False, is_cut_off: bool = False) -> Iterator[Match]:
-        """Raises Refusal for any text but the one that the server saw."""
+        """Yields the server's places. Raises Refusal for any text but the one that the server saw."""
         if data != self._data:
             raise messages.changed_under_rename(self._name)
         return (Match(*place) for place in self._places)
 
 
 def _compiled(pattern: bytes) -> Any:
-    """RE2 takes time in proportion to the text, whatever the pattern."""
+    """Compiles a regex in which `^` and `$` match at each line. Raises Refusal if it is not valid.
+
+    It is for RE2, which takes time in proportion to the text, whatever the pattern.
+    """
     options = re2.Options()
     options.log_errors = False
     try:
@@ -117,6 +124,7 @@ def _compiled(pattern: bytes) -> Any:
 
 
 def _is_in_word(data: bytes, offset: int) -> bool:
+    """Tells whether the byte at an offset is part of a letter, a digit, an accent or an underscore."""
     if not 0 <= offset < len(data):
         return False
     while offset and _continues_character(data[offset]):
@@ -128,6 +136,7 @@ def _is_in_word(data: bytes, offset: int) -> bool:
 
 
 def _after_character(data: bytes, offset: int) -> int:
+    """Returns the offset of the next UTF-8 character."""
     offset += 1
     while offset < len(data) and _continues_character(data[offset]):
         offset += 1

@@ -28,6 +28,7 @@ IN_ASCII = {
 
 
 def spells_newline(regex: str) -> bool:
+    """Tells whether a pattern has a newline or its escape outside any class."""
     return not NEWLINES.isdisjoint(RE2_ATOM.findall(regex))
 
 
@@ -51,11 +52,13 @@ def widened_for_ripgrep(regex: str) -> str:
 
 
 def _portable_escape(escape: re.Match[str]) -> str:
+    """Respells an escape that some versions of ripgrep refuse as the character's code."""
     character = escape[0][1]
     return rf"\x{ord(character):02X}" if character in NEEDLESSLY_ESCAPED else escape[0]
 
 
 def _widened(atom: re.Match[str]) -> str:
+    """Returns a ripgrep pattern that matches at least what one escape, dot or class of RE2 does."""
     if atom[0] == NAMED_GROUP:
         return atom[0]
     if atom[0] in NEWLINES:

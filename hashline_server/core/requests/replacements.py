@@ -50,6 +50,7 @@ def refuse_other_spellings(new: bytes, regex: Any) -> None:
 
 
 def _group_of(reference: re.Match[bytes], regex: Any) -> int:
+    """Returns the number of the group that `$1` or `${name}` means. Raises Refusal if the pattern has none such."""
     name = reference["number"] or reference["name"]
     group = int(name) if name.isdigit() and len(name) < 10 else regex.groupindex.get(name)
     if group is None or group > regex.groups:

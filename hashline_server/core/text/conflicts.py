@@ -14,7 +14,7 @@ STARTS_A_SIDE = (b"<", b"=", b"+")
 
 
 class Conflict(NamedTuple):
-    """`lines` run from its first marker to its last. A marker that has lost its partners is one with no `sides`."""
+    """One conflict, from its first marker to its last. A marker that has lost its partners is one with no `sides`."""
 
     lines: range
     markers: list[int]
@@ -33,7 +33,7 @@ class _Marker(NamedTuple):
 
 
 def conflicts_in(text: Text) -> list[Conflict]:
-    """Returns them in order."""
+    """Returns the text's conflicts and stray markers, in order."""
     if b"<<<<<<< " not in text.data and b">>>>>>> " not in text.data:
         return []
     conflicts: list[Conflict] = []
@@ -54,6 +54,7 @@ def conflicts_in(text: Text) -> list[Conflict]:
 
 
 def _whole(markers: list[_Marker]) -> Conflict:
+    """Returns the conflict that these markers open, divide and close."""
     sides = [range(above.line + 1, below.line) for above, below in pairwise(markers) if above.sign in STARTS_A_SIDE]
     return Conflict(range(markers[0].line, markers[-1].line + 1), [marker.line for marker in markers], sides)
 

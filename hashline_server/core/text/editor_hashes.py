@@ -1,4 +1,4 @@
-"""Fingerprints by which an editor's text is compared with the disk's."""
+"""Hashes by which an editor's text is compared with the disk's, although editors change endings and encodings."""
 
 from xxhash import xxh3_64_hexdigest
 
@@ -8,13 +8,13 @@ NON_ASCII = bytes(range(128, 256))
 
 
 def lf_hash(data: bytes) -> str:
-    """Equal for texts that differ only in their endings, which editors change by themselves."""
+    """Hashes a text with LF endings and no final newline, so that texts which differ only in those are equal."""
     data = with_lf(data)
     return xxh3_64_hexdigest(memoryview(data)[: -1 if data.endswith(b"\n") else None])
 
 
 def ascii_hash(data: bytes) -> str:
-    """Equal also for texts that are the same bytes in different encodings."""
+    """Hashes only a text's ASCII, as `lf_hash` does, so that it is equal in whichever encoding the file is read."""
     return lf_hash(data.translate(None, NON_ASCII))
 
 

@@ -22,23 +22,25 @@ BOMS = {
 
 
 class Encoding(NamedTuple):
+    """A file's codec, and the byte order mark that the file starts with, if any."""
+
     name: str = "utf-8"
     bom: bytes = b""
 
     @classmethod
     def all_for(cls, named: str | None) -> list["Encoding"]:
-        """Each in which a file may have been."""
+        """Returns each encoding that a file may have had: the `named` one or else UTF-8, and each that has a mark."""
         return [cls(named or "utf-8"), *(cls(codec, bom) for bom, codec in BOMS.items())]
 
     def to_bytes(self, data: bytes) -> bytes | None:
-        """A whole file's, or None if this cannot hold the text."""
+        """Returns a whole file's bytes for this UTF-8 text, or None if the encoding cannot hold it."""
         try:
             return self.bom + self.from_utf8(data)
         except UnicodeError:
             return None
 
     def to_utf8(self, raw: bytes) -> bytes:
-        """UTF-8 passes through unchecked, which is how bytes that are not valid survive."""
+        """Converts bytes in this encoding to UTF-8. UTF-8 itself is not checked, so that invalid bytes survive."""
         if self.name == "utf-8":
             return raw
         return raw.decode(self.name, "surrogatepass").encode("utf-8", "surrogatepass")
@@ -50,7 +52,7 @@ class Encoding(NamedTuple):
 
 
 def codec_name(name: str) -> str:
-    """The one spelling of an encoding's name. Raises Refusal if it is not a text encoding."""
+    """Returns Python's own spelling of an encoding's name. Raises Refusal if it is not a text encoding."""
     try:
         "a".encode(name)
         return codecs.lookup(name).name
@@ -59,7 +61,10 @@ def codec_name(name: str) -> str:
 
 
 def decode(name: str, raw: bytes, named: str | None = None) -> tuple[Text, Encoding]:
-    """Raises Refusal if the file `name` is not text, or would not be written back as it is."""
+    """Returns a file's text, and its encoding: that of its byte order mark, or the `named` one, or UTF-8.
+
+    Raises Refusal if the file `name` is not text, or would not be written back as it is.
+    """
     marked = (Encoding(codec, bom) for bom, codec in BOMS.items() if raw.startswith(bom))
     encoding = next(marked, Encoding(named or "utf-8"))
     body = raw[len(encoding.bom) :]
@@ -76,11 +81,12 @@ def decode(name: str, raw: bytes, named: str | None = None) -> tuple[Text, Encod
 
 
 def _nul_in(name: str, data: bytes) -> Refusal:
-    """Says where it is, if the rest looks like text."""
+    """Returns the refusal for a file that holds a NUL. It says where that is, if the rest looks like text."""
     start = data[:SAMPLE_BYTES]
     runs = list(filter(None, start.split(b"\0")))
     # UTF-16 without its mark has a NUL in every other place.
-    if not runs or CONTROL_BYTE.search(start) or len(runs) > 3 + sum(map(len, runs)) // 8:
+    has_many_nuls = not runs or len(runs) > 3 + sum(map(len, runs)) // 8
+    if has_many_nuls or CONTROL_BYTE.search(start):
         return messages.not_text(name)
     at = data.index(b"\0")
     line = data.count(b"\n", 0, at) + data.count(b"\r", 0, at) - data.count(b"\r\n", 0, at) + 1
@@ -88,7 +94,7 @@ def _nul_in(name: str, data: bytes) -> Refusal:
 
 
 def encode(name: str, text: Text, encoding: Encoding) -> bytes:
-    """Raises Refusal if the encoding cannot hold the text."""
+    """Returns the bytes of the file `name` for a text. Raises Refusal if the encoding cannot hold the text."""
     try:
         body = encoding.from_utf8(text.data)
     except UnicodeError as error:

@@ -13,4 +13,5 @@ SIGNATURES = {
 
 
 def image_type(raw: bytes) -> str | None:
+    """Returns the media type of an image by its first bytes, or None for any other file."""
     return next((kind for kind, start in SIGNATURES.items() if re.match(start, raw, re.DOTALL)), None)

@@ -25,6 +25,8 @@ FREE_NAME = re.compile(rb"(?<![\w$])(?<![^.]\.)[\w$]+")
 
 
 class UsedImports(NamedTuple):
+    """The lines of the imports that a definition uses, and the imported names that nothing else in the file uses."""
+
     statements: list[range]
     used_only_here: list[str]
 

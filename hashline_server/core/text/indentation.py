@@ -15,27 +15,27 @@ def is_blank(line: bytes) -> bool:
 
 
 def is_decorator(line: bytes) -> bool:
-    """Whether it belongs to the line below it, as in Python, Java, Rust and C#."""
+    """Tells whether a line is a decorator or attribute of the line below, as in Python, Java, Rust and C#."""
     return line.lstrip().startswith((b"@", b"#[", b"["))
 
 
 def squeezed(data: bytes) -> bytes:
-    """Equal for texts that differ only as a formatter would make them."""
+    """Returns the text without white space and the punctuation that a formatter adds or drops."""
     return data.translate(None, LAYOUT)
 
 
 def first_indent(lines: Iterable[bytes]) -> int | None:
-    """That of the first line that is not blank."""
+    """Returns the indentation of the first line that is not blank."""
     return next((indent_of(line) for line in lines if not is_blank(line)), None)
 
 
 def heading_of(line: bytes) -> bytes:
-    """What names a header, even when its parameters have changed."""
+    """Returns a header up to its first parenthesis, which stays the same when its parameters change."""
     return line.partition(b"(")[0].strip()
 
 
 def shifted_line(body: bytes, unit: bytes, levels: int) -> bytes | None:
-    """None if it has too little indentation to lose."""
+    """Returns a line indented by some levels, or dedented if they are negative. None if it has too few to lose."""
     if is_blank(body):
         return body
     if levels >= 0:

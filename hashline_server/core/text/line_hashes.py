@@ -10,7 +10,7 @@ from hashline_server.core.text.text import Text, body_of, identity_of
 
 
 def hash_lines(text: Text) -> Text:
-    """Each line's hash, between the white space that the line had on either side. Decorators are marked."""
+    """Returns a text with each line's hash, between the white space that the line had. Decorators are marked `@`."""
     return Text(b"".join(map(_hash_line, text.lines())))
 
 

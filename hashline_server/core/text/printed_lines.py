@@ -26,12 +26,14 @@ def rows_by_file(output: bytes) -> dict[str, NumberedRows]:
 
 
 def lines_of_rows(text: Text, rows: NumberedRows) -> set[int]:
+    """Returns the index of each line that a numbered row shows just as the text has it."""
     return {
         number - 1 for number, row in rows if 0 < number <= text.line_count and body_of(text.line(number - 1)) == row
     }
 
 
 def lines_of_named_file(text: Text, output: bytes) -> set[int]:
+    """Returns the index of each line that the output shows, with its number or in a run of several."""
     printed = output.splitlines()
     rows = [(int(row[1]), row[2]) for row in map(NUMBERED.fullmatch, printed) if row]
     return lines_of_rows(text, rows).union(*_runs_in(list(map(body_of, text.lines())), printed))
@@ -54,6 +56,7 @@ def _runs_in(lines: list[bytes], printed: list[bytes]) -> Iterator[range]:
 
 
 def _windows(lines: list[bytes]) -> Iterator[tuple[bytes, ...]]:
+    """Yields every three lines in a row."""
     return zip(*(lines[offset:] for offset in range(MIN_RUN_LINES)), strict=False)
 
 

@@ -67,16 +67,16 @@ class Grammars(Protocol):
     def outline(self, path: str, text: Text) -> list[Symbol] | None: ...
 
     def faults(self, path: str, text: Text) -> list[Fault] | None:
-        """The errors that are certain, so a text with none may still be invalid."""
+        """Returns the syntax errors that are certain, so a text with none may still be invalid."""
 
     def new_faults(self, path: str, old: Text, new: Text, splices: Sequence[LineSplice] = ()) -> list[Fault] | None:
-        """The errors of `new` that `old` did not have. The splices between them, if given, save time."""
+        """Returns the syntax errors of `new` that `old` did not have. The splices between them, if given, save time."""
 
     def reads_cleanly(self, path: str, text: Text, lines: range) -> bool:
-        """Whether the parser finds no error at all, certain or not, in the top-level constructs at these lines."""
+        """Tells whether the parser finds no error, certain or not, in the top-level constructs at these lines."""
 
     def verbatim_lines(self, path: str, text: Text, lines: range) -> set[int] | None:
-        """Those of the lines that start inside a literal whose value their indentation is part of.
+        """Returns those of the lines that start inside a literal whose value would change if they were indented.
 
         A text of no known language has no literals.
         """
@@ -84,7 +84,7 @@ class Grammars(Protocol):
     def same_runs(
         self, path: str, old: Text, new: Text, gaps: Sequence[tuple[range, range]]
     ) -> Sequence[tuple[range, range]] | None:
-        """The runs of old and new lines, at and between the `gaps`, that are the same code however they are laid out.
+        """Returns the runs of old and new lines, at and between the `gaps`, that are the same code in another layout.
 
         In a text of no known language, only white space makes no difference.
         """

@@ -30,7 +30,7 @@ class LineSplice(Protocol):
 
 
 class Text:
-    """UTF-8 bytes, valid or not, with the offset and line number of every chunk's start."""
+    """A text as UTF-8 bytes, valid or not. To find lines fast, it marks a line's offset and number about every 4 KB."""
 
     def __init__(self, data: bytes, marks: tuple[list[int], list[int]] | None = None) -> None:
         self.data = data
@@ -59,6 +59,7 @@ class Text:
         return max(filter(None, endings), key=endings.count, default=b"")
 
     def lines(self, start: int = 0, stop: int | None = None) -> list[bytes]:
+        """Returns the lines from `start` up to `stop`, each with its ending."""
         stop = self.line_count if stop is None else min(stop, self.line_count)
         if start >= stop:
             return []
@@ -79,17 +80,18 @@ class Text:
         return self.lines(index, index + 1)[0]
 
     def span(self, start: int, stop: int) -> bytes:
+        """Returns the bytes of the lines from `start` up to `stop`."""
         return self.data[self.offset(start) : self.offset(stop)]
 
     def offset(self, index: int) -> int:
-        """Where a line starts; for `line_count`, the text's length."""
+        """Returns the offset at which a line starts. For `line_count`, that is the text's length."""
         if index >= self._numbers[-1]:
             return len(self.data)
         chunk = bisect_right(self._numbers, index) - 1
         return self._offsets[chunk] + sum(map(len, self.lines(self._numbers[chunk], index)))
 
     def line_at(self, offset: int) -> int:
-        """The line that holds a byte; past the end, the last line."""
+        """Returns the line that holds the byte at an offset. Past the end, that is the last line."""
         if offset >= len(self.data):
             return self.line_count - 1
         chunk = bisect_right(self._offsets, offset) - 1
@@ -98,7 +100,7 @@ class Text:
         return self._numbers[chunk] + len(self.data[self._offsets[chunk] : offset + 1].splitlines()) - 1
 
     def splice(self, splices: Sequence[LineSplice]) -> "Text":
-        """Applies splices that are in order and do not overlap."""
+        """Returns the text after these splices, which must be in order and must not overlap."""
         if not splices:
             return self
         view = memoryview(self.data)
@@ -130,11 +132,12 @@ class Text:
 
 
 def fingerprint_of(content: bytes | None) -> str | None:
-    """Of a file's bytes, or None for no file."""
+    """Returns the hash of a file's bytes, or None for no file."""
     return None if content is None else xxh3_64_hexdigest(content)
 
 
 def body_of(line: bytes) -> bytes:
+    """Returns a line without its ending."""
     return line.rstrip(b"\r\n")
 
 
@@ -144,7 +147,7 @@ def ending_of(line: bytes) -> bytes:
 
 
 def identity_of(line: bytes) -> bytes:
-    """What must stay the same for a line to stay the same line."""
+    """Returns a line without its trailing white space and ending, which may change while it stays the same line."""
     return line.rstrip(TRAILING_SPACE)
 
 
@@ -153,6 +156,7 @@ def identities_of(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def gains_trailing_space(old_line: bytes, new_line: bytes) -> bool:
+    """Tells whether a line now has trailing white space, and other than it had before."""
     return body_of(new_line) not in (identity_of(new_line), body_of(old_line))
 
 
@@ -172,7 +176,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def common_prefix(one: AnyStr, other: AnyStr) -> int:
-    """How many leading items are equal, found by comparing whole slices."""
+    """Counts the leading items that are equal. It compares whole slices, for speed."""
     limit, length, step = min(len(one), len(other)), 0, 1 << 16
     while step:
         stop = length + step
@@ -184,7 +188,7 @@ def common_prefix(one: AnyStr, other: AnyStr) -> int:
 
 
 def common_suffix(one: AnyStr, other: AnyStr, limit: int) -> int:
-    """How many trailing items are equal, up to `limit`."""
+    """Counts the trailing items that are equal, up to `limit`."""
     length, step = 0, 1 << 16
     while step:
         stop = length + step
@@ -209,7 +213,7 @@ def has_trailing_space(data: bytes) -> bool:
 
 
 def _mark(data: bytes, offset: int, stop: int, number: int) -> tuple[list[int], list[int]]:
-    """The offsets and numbers of lines about a chunk apart, from `offset` to `stop` inclusive."""
+    """Returns the offsets and numbers of lines about a chunk apart, from `offset` to `stop` inclusive."""
     offsets, numbers = [offset], [number]
     has_cr = data.find(b"\r", offset, stop) >= 0
     while offset < stop:
@@ -222,7 +226,7 @@ def _mark(data: bytes, offset: int, stop: int, number: int) -> tuple[list[int], 
 
 
 def _chunk_end(data: bytes, start: int, stop: int, has_cr: bool) -> int:
-    """After the last line that ends within a chunk's length, so that a longer line is a chunk by itself."""
+    """Returns the offset after the last line that ends within a chunk's length. A longer line is a chunk by itself."""
     limit = start + CHUNK_BYTES
     if limit >= stop:
         return stop

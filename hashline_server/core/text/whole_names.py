@@ -27,6 +27,7 @@ def with_owners(symbols: Sequence[Symbol]) -> Iterator[tuple[Symbol, list[str]]]
 
 
 def parts_of(names: Sequence[str]) -> list[str]:
+    """Splits names such as `Cart::total` at their separators, and returns all the parts."""
     return [part for name in names for part in SEPARATOR.split(name)]
 
 
