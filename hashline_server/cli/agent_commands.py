@@ -14,6 +14,7 @@ BY = Argument("--by", methods.BY, "NAME", repeats=True)
 
 
 def _review(args: SimpleNamespace) -> int:
+    """Runs `hashline review`: prints the raw result, walks through the hunks with `-p`, or else lists them all."""
     from hashline_server.cli.reviewing.showing import show_all
 
     (session, _), by = session_for(args), args.by or None

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Body:
-    """`fill` puts it into the params, and takes its own `flags` out of them."""
+    """How a command reads one field of its method from stdin. `holds` describes that for the help.
+
+    `fill` puts the field into the params, and takes the body's own `flags` out of them.
+    """
 
     def __init__(self, field: str, holds: str, fill: Callable[[dict[str, object]], None], *flags: Argument) -> None:
         self.field, self.holds, self.fill, self.flags = field, holds, fill, flags
@@ -34,7 +37,7 @@ def _add_patch(params: dict[str, object]) -> None:
 
 
 def _add_edits(params: dict[str, object]) -> None:
-    """Takes a list of edits, one edit, or the method's whole params."""
+    """Reads the edits from stdin as JSON: a list of edits, one edit, or the method's whole params."""
     try:
         body = json.loads(_stdin("a JSON list of edits"))
     except (ValueError, RecursionError) as error:
@@ -46,6 +49,7 @@ def _add_edits(params: dict[str, object]) -> None:
 
 
 def _stdin(expected: str, advice: str = "") -> str:
+    """Returns all of stdin as text. If it is empty or a terminal, the error says what was `expected`."""
     # Waiting on a terminal would hang an agent that forgot its heredoc.
     body = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     if not body:

@@ -20,6 +20,7 @@ class WrongCall(Exception):
 
     @classmethod
     def unknown(cls, kind: str, given: str, known: Collection[str]) -> WrongCall:
+        """Makes the error for a word that is not `known`, with the nearest known word as advice."""
         import difflib
 
         near = difflib.get_close_matches(given, known, n=1)
@@ -28,10 +29,10 @@ class WrongCall(Exception):
 
 
 class Argument:
-    """An option if its name starts with `--`, else a positional argument.
+    """One argument of a command: an option if its name starts with `--`, or else a positional argument.
 
-    An option with no `placeholder` and no `choices` is a flag. `convert` raises ValueError with the words
-    that say what it takes.
+    An option with no `placeholder` and no `choices` is a flag. `convert` raises ValueError with the words that say what
+    it takes.
     """
 
     def __init__(

@@ -20,6 +20,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def run(words: list[str]) -> int:
+    """Runs the command that the words name, and returns its exit code. Each expected failure becomes a message."""
     try:
         return _run(words)
     except WrongCall as error:
@@ -43,6 +44,7 @@ def run(words: list[str]) -> int:
 
 
 def _run(words: list[str]) -> int:
+    """Answers a request for help or the version, or else parses the command's arguments and runs it."""
     match words:
         case [] | ["help" | "--help" | "-h"]:
             terminal.show(_overview())

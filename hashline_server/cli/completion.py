@@ -6,6 +6,7 @@ from hashline_server.cli.command import Command
 
 
 def script(shell: str, commands: Iterable[Command]) -> str:
+    """Returns the completion script for bash, zsh or fish. zsh uses that of bash."""
     if shell == "fish":
         return _fish(list(commands))
     prelude = "autoload -U +X bashcompinit && bashcompinit\n" if shell == "zsh" else ""

@@ -43,6 +43,7 @@ def stop(args: SimpleNamespace) -> int:
 
 
 def config(args: SimpleNamespace) -> int:
+    """Runs `hashline config`: sets a setting if a value is given, and prints that setting or all of them."""
     from hashline_server.system.settings import Settings, SettingsFile
 
     locations = Locations()
@@ -72,6 +73,7 @@ def servers(args: SimpleNamespace) -> int:
 
 
 def _print_status(locations: Locations, channel: Channel, as_json: bool) -> int:
+    """Asks the daemon for its status, closes the channel, and prints the answer."""
     try:
         state = channel.request("hashline/status", {})
     except OSError as error:
@@ -96,6 +98,7 @@ def _print_status(locations: Locations, channel: Channel, as_json: bool) -> int:
 
 
 def _with_code(code: str, message: str) -> str:
+    """Returns a warning with its code in front, once."""
     return f"[{code}] {message.removeprefix(f'[{code}] ')}"
 
 
@@ -105,6 +108,7 @@ def _table(rows: dict[str, object]) -> str:
 
 
 def _parsed(value: str) -> object:
+    """Reads a setting's value as JSON, or else as plain text."""
     try:
         return json.loads(value)
     except ValueError:

@@ -45,12 +45,14 @@ def file_command(
     *words: str,
     example: str,
     stdin: Body | None = None,
-    prepare: Callable[[Params], None] | None = None,
+    check: Callable[[Params], None] | None = None,
     in_full: InFull | None = None,
 ) -> Command:
-    """`words` are the fields that are given by position. The others are options, but for the one on `stdin`.
+    """Makes the command that calls one method, with an argument for each of the method's fields.
 
-    A command with `in_full` shows no rows, and is for a person or a pipe: no model's budget cuts its output.
+    `words` are the fields that are given by position. The others are options, but for the one on `stdin`. `check`
+    raises WrongCall for params that are not enough. `in_full` makes the whole output of a command that shows no rows:
+    that is for a person or a pipe, so no model's budget cuts it.
     """
     fields = {name: field for name, field in method.fields.items() if not stdin or name != stdin.field}
     takes_many = fields.pop("paths", None) is not None
@@ -66,11 +68,13 @@ def file_command(
             params["paths"] = params.pop("path") or None
         if stdin:
             stdin.fill(params)
-        if prepare:
-            prepare(params)
+        if check:
+            check(params)
         session, is_given = session_for(args)
         exit_code = call_and_print(method.name, params, session, args, in_full)
-        if session and not is_given and not (in_full or params.get("by")):
+        is_session_made_up = bool(session) and not is_given
+        is_for_a_person = bool(in_full or params.get("by"))
+        if is_session_made_up and not is_for_a_person:
             terminal.note(f"if your next command runs in a new shell, go on with --session {session}")
         return exit_code
 
@@ -87,6 +91,7 @@ def session_for(args: SimpleNamespace) -> tuple[str | None, bool]:
 
 
 def client_for(session: str | None, args: SimpleNamespace, budget: int | None = None, brief: bool = True) -> Client:
+    """Returns a client for the session, which is the person's own if there is no session."""
     return Client(session=session, is_person=not session, extra_roots=args.root, max_output_bytes=budget, brief=brief)
 
 
@@ -96,6 +101,7 @@ def _positional(name: str, field: Field, repeats: bool) -> Argument:
 
 
 def _option(name: str, field: Field) -> Argument:
+    """Makes the option for a method's field, by the field's kind."""
     option = f"--{name.replace('_', '-')}"
     if field.kind is Kind.FLAG:
         return flag(option, field.help)
@@ -115,14 +121,14 @@ def _option(name: str, field: Field) -> Argument:
 def call_and_print(
     method: str, params: Params, session: str | None, args: SimpleNamespace, in_full: InFull | None
 ) -> int:
+    """Calls a method, prints its result or refusal as text or JSON, and returns the exit code."""
     brief = not (getattr(args, "full", False) or terminal.is_attached())
     budget = args.max_output_bytes or (OUTPUT_BYTES[-1] if in_full else None)
     with client_for(session, args, budget, brief) as client:
         try:
             result = client.call(method, params)
-            text = (
-                in_full(client, params, result) if in_full and not (args.json or args.max_output_bytes) else result.text
-            )
+            wants_result_itself = args.json or args.max_output_bytes
+            text = in_full(client, params, result) if in_full and not wants_result_itself else result.text
         except Refusal as refusal:
             exit_code, text = REFUSED, refusal.message
             whole = {"code": REFUSAL_ERROR, "message": text, "data": {"code": refusal.code}}
@@ -140,17 +146,20 @@ def _as_it_is(client: Client, params: Params, result: Result[Any]) -> str:
 
 
 def _whole_patch(client: Client, params: Params, result: Result[Any]) -> str:
+    """Returns a diff's uncut patch, and says its notes on stderr, so that stdout can go to `git apply`."""
     for note in result.details["notes"]:
         terminal.note(note)
     return str(result.details["patch"])
 
 
 def _every_patch(client: Client, params: Params, result: Result[Any]) -> str:
+    """Returns an entry's uncut patches, or the result's own text if any part of the entry has no patch."""
     patches = [file["patch"] for file in result.details["files"]]
     return "".join(patches) if all(patches) and not result.details["notKept"] else result.text
 
 
 def _every_page(client: Client, params: Params, result: Result[Any]) -> str:
+    """Asks for each further page of a blame, and returns them all without their paging notes."""
     pages, last = [], result.details["lines"][-1:]
     while offset := result.details["nextOffset"]:
         pages.append(result.text.rpartition("\n")[0])
@@ -164,7 +173,7 @@ def _require_paths(params: Params) -> None:
 
 
 def _require_something_to_undo(params: Params) -> None:
-    if not (params["path"] or params["id"] or params["ids"] or params["hunks"] or params["by"]):
+    if not any(params[field] for field in ("path", "id", "ids", "hunks", "by")):
         raise WrongCall("undo takes a PATH, or --id or --by with an id or a session from `hashline history`.")
 
 
@@ -183,7 +192,7 @@ FILE_COMMANDS = [
         methods.Read,
         "path",
         example="hashline read shop/tax.py shop/cart.py:40-60 '#Cart.total'",
-        prepare=_require_paths,
+        check=_require_paths,
     ),
     file_command(
         methods.Replace,
@@ -219,7 +228,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         methods.Undo,
         "path",
         example="hashline undo shop/cart.py\nhashline undo --by claude-code-3f2a9c01 --turn 4 --dry-run",
-        prepare=_require_something_to_undo,
+        check=_require_something_to_undo,
     ),
     file_command(methods.History, "path", example="hashline history --by claude-code-3f2a9c01", in_full=_as_it_is),
     file_command(methods.Diff, "path", example="hashline diff --by claude-code-3f2a9c01", in_full=_whole_patch),
@@ -228,7 +237,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         methods.Stage,
         "path",
         example="hashline stage --by claude-code-3f2a9c01",
-        prepare=_require_a_session,
+        check=_require_a_session,
         in_full=_as_it_is,
     ),
     file_command(methods.Agents, example="hashline agents", in_full=_as_it_is),
@@ -236,7 +245,7 @@ ops, each with "path" (a RANGE is "first", with "last" or "block": true for more
         methods.Keep,
         "path",
         example="hashline keep --by 3f2a\nhashline keep shop/cart.py",
-        prepare=_require_something_to_keep,
+        check=_require_something_to_keep,
         in_full=_as_it_is,
     ),
     file_command(methods.Unkeep, example="hashline unkeep --hunks e1a2d4649f0b.0.2", in_full=_as_it_is),

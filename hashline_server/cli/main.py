@@ -6,6 +6,7 @@ import sys
 
 
 def main() -> int:
+    """Prepares the process and runs one command, loading as little as that needs. Returns the exit code."""
     if sys.platform == "win32":
         from hashline_server.cli.command import DONE, NO_DAEMON
         from hashline_server.protocol.windows import USE_WSL
@@ -17,8 +18,9 @@ def main() -> int:
         os.execv(sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "hashline_server", *sys.argv[1:]])
     gc.disable()  # Until all is loaded, there is nothing to collect.
     words = sys.argv[1:]
+    wants_help = len(words) < 2 or not {"-h", "--help"}.isdisjoint(words)
     # A host waits for this one around its tool calls, so it loads no other command.
-    if words[:1] == ["hook"] and words[1:] and {"-h", "--help"}.isdisjoint(words):
+    if words[:1] == ["hook"] and not wants_help:
         from hashline_server.bridges.hook_stdio import relay as run
 
         words = words[1:]

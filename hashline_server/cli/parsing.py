@@ -7,7 +7,7 @@ from hashline_server.cli.command import Argument, Command, WrongCall
 
 
 def parse(command: Command, words: list[str]) -> SimpleNamespace | None:
-    """Each argument's value under its field's name, or None if help was asked for. Raises WrongCall."""
+    """Returns each argument's value under its field's name, or None if help was asked for. Raises WrongCall."""
     options = {option.name: option for option in command.options}
     long_names = [f"{name[2:]}=" if option.placeholder else name[2:] for name, option in options.items()]
     short = {option.short: option for option in command.options if option.short}
@@ -48,6 +48,7 @@ def help_text(command: Command) -> str:
 
 
 def _value(command: Command, argument: Argument, text: str) -> object:
+    """Returns an argument's checked and converted value, which for a flag is True."""
     if not argument.placeholder:
         return True
     try:
@@ -66,4 +67,5 @@ def _usage(command: Command) -> str:
 
 
 def _misused(command: Command, fault: str) -> WrongCall:
+    """Makes the error for a wrong call of a command, with its usage line."""
     return WrongCall(f"{fault}.\n{_usage(command)}\n`hashline {command.name} --help` shows an example.")

@@ -24,20 +24,21 @@ from hashline_server.system.settings import SettingsFile
 from hashline_server.workspace.access.environment import Environment
 
 # Hosts set these for their agents' commands.
-AGENT_VARIABLES: tuple[str, ...] = (
+AGENT_VARIABLES = (
     "CLAUDECODE",
     "CODEX_THREAD_ID",
     "CODEX_SANDBOX",
     "GEMINI_CLI",
     "OPENCODE",
     "CURSOR_AGENT",
+    "COPILOT_AGENT_SESSION_ID",
+    "QWEN_CODE_SESSION_ID",
 )
-AGENT_VARIABLES += ("COPILOT_AGENT_SESSION_ID", "QWEN_CODE_SESSION_ID")
 WHY_CONSENT = "A language server may run this project's code, outside any agent's sandbox"
 
 
 class Project:
-    """The worktree around the working folder, or else that folder."""
+    """The folder to which consent applies: the one that already has it, or the worktree, or the working folder."""
 
     def __init__(self, locations: Locations) -> None:
         self._locations, self._folder = locations, real_path(os.getcwd())
@@ -46,7 +47,10 @@ class Project:
         self.top = self._allowed_top or worktree or self._folder
 
     def servers(self) -> Iterator[dict[str, Any]]:
-        """Raises Refusal if the settings are not valid."""
+        """Yields each server's name, extensions, command and state here.
+
+        Raises Refusal if the settings are not valid.
+        """
         settings, environment = SettingsFile(self._locations.settings).current(), Environment()
         taken: set[str] = set()
         for kind in (RUFF, *project_servers(settings)):
@@ -73,6 +77,7 @@ def advice() -> str | None:
 
 
 def run(action: str | None, as_json: bool) -> int:
+    """Runs `hashline servers`: gives or takes back consent if asked to, and then lists the servers."""
     locations = Locations()
     if action:
         top = Project(locations).top
@@ -108,9 +113,11 @@ def _row(server: dict[str, Any]) -> str:
 
 
 def _require_the_person(locations: Locations, top: str) -> None:
+    """Refuses consent for a whole home or disk, and consent that an agent may be giving in the person's place."""
     if top in ("/", real_path(Environment().home)):
         raise WrongCall(f"That would allow servers in all of {top}. Run it in one project.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()) or any(map(os.environ.get, AGENT_VARIABLES)):
+    is_at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if not is_at_terminal or any(map(os.environ.get, AGENT_VARIABLES)):
         raise Refusal(Code.E_ACCESS, f"Nothing was allowed. {WHY_CONSENT}, so a person must ask in their own terminal.")
     if sessions := _ask_daemon(locations)["commandsOf"]:
         cause = f"A command of {', '.join(sessions)} is running, and this could be a part of it"
@@ -118,7 +125,10 @@ def _require_the_person(locations: Locations, top: str) -> None:
 
 
 def _ask_daemon(locations: Locations) -> Any:
-    """It starts no daemon. One that runs ends the servers that are no longer allowed."""
+    """Asks the daemon, if one runs, for its running servers and the sessions that are in a shell command.
+
+    The question also makes the daemon end the servers that are no longer allowed.
+    """
     if not (greeted := lifecycle.find(locations, Greeting(timeout=HANDSHAKE_SECONDS))):
         return {"running": [], "commandsOf": []}
     try:

@@ -10,14 +10,15 @@ START_TIME_FIELD = 19
 
 
 def is_at_persons_terminal() -> bool:
+    """Tells whether the command runs at a terminal, and no agent host has marked the shell as its own."""
     return any(map(os.isatty, range(3))) and not any(map(os.environ.get, SHELL_MARKS))
 
 
 def shell_session() -> str:
-    """A name for this process's POSIX session.
+    """Returns a name for this process's POSIX session.
 
-    The id alone would hand a dead agent's memory to whoever draws that number next, so the name also
-    says when the session's leader was born. Without a leader in sight, the parent process stands in.
+    The id alone would hand a dead agent's memory to whoever draws that number next, so the name also says when the
+    session's leader started. If the leader cannot be found, the parent process stands in.
     """
     session_id = os.getsid(0)
     birth = _birth(session_id) or _birth(os.getppid()) or os.urandom(8)
@@ -25,7 +26,7 @@ def shell_session() -> str:
 
 
 def _birth(pid: int) -> bytes | None:
-    """What tells this process from any other that had, or will have, its id."""
+    """Returns bytes that tell a process from any other that had or will have its id, or None if it is not found."""
     if not os.path.exists("/proc/self/stat"):
         return _birth_without_procfs(pid)
     try:

@@ -34,6 +34,7 @@ UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def is_attached() -> bool:
+    """Tells whether stdout is a terminal."""
     return sys.stdout is not None and sys.stdout.isatty()
 
 
@@ -42,13 +43,13 @@ def show(text: str) -> None:
 
 
 def show_lines(lines: Iterable[Line]) -> None:
-    """Shows each in the colour that comes with it, whatever its text looks like."""
+    """Prints each line in the colour that comes with it, whatever its text looks like."""
     if sys.stdout:
         _send(sys.stdout, "".join(f"{_styled(text, colour)}\n" for text, colour in lines))
 
 
 def ask(question: str, colour: int) -> str | None:
-    """Gives the line that is typed in answer, or None at the end of the input."""
+    """Prints a question, and returns the line that is typed in answer, or None at the end of the input."""
     _send(sys.stdout, _styled(question, colour))
     line = sys.stdin.buffer.readline() if sys.stdin else b""
     return line.decode(errors="replace").strip() if line else None
@@ -64,6 +65,7 @@ def note(message: str) -> None:
 
 
 def _write(stream: TextIO | None, text: str) -> None:
+    """Prints text with a final newline. For a terminal, it is made harmless and coloured by its look."""
     if stream is None:
         return
     if stream.isatty():
@@ -74,6 +76,7 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 
 def _styled(text: str, colour: int | None) -> str:
+    """Returns text as one line. For a terminal, it is made harmless and given this colour."""
     text = text.replace("\n", "\\n")
     if not is_attached():
         return text
@@ -81,7 +84,7 @@ def _styled(text: str, colour: int | None) -> str:
 
 
 def _harmless(text: str) -> str:
-    """Spells what could steer a terminal as JSON would, so that `--json` stays valid."""
+    """Escapes the characters that could steer a terminal. It does so as JSON would, so that `--json` stays valid."""
     return re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

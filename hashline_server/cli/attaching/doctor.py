@@ -1,4 +1,4 @@
-"""`hashline doctor`."""
+"""`hashline doctor`: checks the daemon, ripgrep and each attached host, and says how to mend what is wrong."""
 
 import os
 import re
@@ -29,6 +29,8 @@ DAEMON_PATIENCE_SECONDS = 5
 
 
 class Finding(NamedTuple):
+    """One line of the report. `level` is FINE, REMARK or FAULT."""
+
     level: str
     subject: str
     text: str
@@ -46,6 +48,7 @@ def run() -> int:
 
 
 def _daemon(locations: Locations) -> Iterator[Finding]:
+    """Yields whether the daemon answers, its warnings, and any fault in the settings. It starts one if need be."""
     try:
         with closing(connect(locations, Greeting(timeout=DAEMON_PATIENCE_SECONDS))) as channel:
             state = channel.request("hashline/status", {})
@@ -70,6 +73,7 @@ def _ripgrep() -> Finding:
 
 
 def _host(name: str) -> Iterator[Finding]:
+    """Yields the findings for one host, as attached for all projects and for this one."""
     recipe = RECIPES[name]
     scopes = [found for project in dict.fromkeys([None, this_project()]) if (found := list(_scope(name, project)))]
     yield from (finding for found in scopes for finding in found)
@@ -83,7 +87,10 @@ def _host(name: str) -> Iterator[Finding]:
 
 
 def _scope(name: str, project: str | None) -> Iterator[Finding]:
-    """Nothing if the host is not attached there."""
+    """Yields whether a host's files for a project, or for all projects, are as `setup` would write them.
+
+    It yields nothing if the host is not attached there.
+    """
     recipe, target = RECIPES[name], target_for(name, project, is_exclusive=False)
     subject = f"{recipe.title}, in this project" if project else recipe.title
     try:
@@ -108,7 +115,7 @@ def _scope(name: str, project: str | None) -> Iterator[Finding]:
 
 
 def _hook_failure(locations: Locations) -> Iterator[Finding]:
-    """Told once, so that the next check shows whether it goes on."""
+    """Yields the last failure of a hook, and deletes its record, so that the next check shows whether it goes on."""
     with suppress(OSError), open(locations.hook_failure, errors="replace") as note:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(os.fstat(note.fileno()).st_mtime))
         cause = note.read().strip().rstrip(".")

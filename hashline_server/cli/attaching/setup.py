@@ -1,4 +1,4 @@
-"""`hashline setup`."""
+"""`hashline setup`: attaches hashline to agent hosts by changing their files, or takes that back."""
 
 import difflib
 import os
@@ -24,7 +24,8 @@ def run(args: SimpleNamespace) -> int:
         raise WrongCall.unknown("host", unknown[0], RECIPES)
     if args.remove and args.exclusive:
         raise WrongCall("`--remove` takes back all of it. To drop only `--exclusive`, run `hashline setup` without it.")
-    if not (project := this_project() if args.project else None) and args.project:
+    project = this_project() if args.project else None
+    if args.project and not project:
         raise WrongCall("`--project` is for a project's folder, and this is none. Go there first.")
     targets = [target_for(name, project, args.exclusive) for name in dict.fromkeys(args.hosts or RECIPES)]
     if not args.hosts and not args.remove:
@@ -47,6 +48,7 @@ def run(args: SimpleNamespace) -> int:
 
 
 def _attach(recipe: Recipe, target: Target, is_dry_run: bool) -> list[str]:
+    """Adds hashline to one host's files, unless this is a dry run, and returns the lines that report it."""
     locations, pieces = Locations(), recipe.pieces(target)
     known = originals.load(locations.set_up)
     attachment = Attachment(pieces, known, target.project)
@@ -74,6 +76,7 @@ def _attach(recipe: Recipe, target: Target, is_dry_run: bool) -> list[str]:
 
 
 def _detach(recipe: Recipe, target: Target, args: SimpleNamespace) -> list[str]:
+    """Takes hashline out of one host's files, unless this is a dry run, and returns the lines that report it."""
     known = originals.load(file := Locations().set_up)
     attachment = Attachment(recipe.pieces(target), known, target.project)
     if not (changes := attachment.removals()):
@@ -93,6 +96,7 @@ def _scope(target: Target) -> str:
 
 
 def _described(changes: list[ConfigChange], is_dry_run: bool) -> Iterator[str]:
+    """Yields a line for each changed file. A dry run also gets the diff of each file that is not wholly ours."""
     for path, old, new in changes:
         verb = {(False, True): "create", (True, False): "delete"}.get((old is not None, new is not None), "change")
         yield f"Would {verb} {path}" if is_dry_run else f"{verb.capitalize()}d {path}"

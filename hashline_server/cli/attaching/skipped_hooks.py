@@ -10,6 +10,7 @@ from hashline_server.system.settings import SettingsFile
 
 
 def remarks_on_hooks(host: str, place: CallSite) -> Iterator[str]:
+    """Yields a remark on each of the person's hooks that our tools skip, and on what follows if it may be a guard."""
     recipe = RECIPES[host]
     may_skip = SettingsFile(Locations().settings).last_valid().skipHostHooks
     hooks = HOSTS[host].rules(place).skipped_hooks

@@ -17,11 +17,15 @@ PATIENCE_SECONDS = 20
 
 
 def this_project() -> str | None:
+    """Returns the root of the project around the working folder, or None in a folder too wide to be one."""
     return None if is_too_wide(folder := os.getcwd()) else project_root(folder)
 
 
 def target_for(host: str, project: str | None, is_exclusive: bool) -> Target:
-    """A project's files are for other machines too, so they leave hashline and its folder to the environment."""
+    """Returns how a host is to start hashline, for one project or for all.
+
+    A project's files are for other machines too, so they leave hashline's path and its home to the environment.
+    """
     place = CallSite(os.path.abspath(os.path.expanduser("~")), os.getcwd(), host_variables())
     if project:
         return Target(host, place, project, ["hashline"], {}, is_exclusive)
@@ -30,6 +34,7 @@ def target_for(host: str, project: str | None, is_exclusive: bool) -> Target:
 
 
 def path_faults(target: Target) -> Iterator[str]:
+    """Yields a fault if a project's files would not find a `hashline` on the PATH that can answer hooks."""
     if not target.project:
         return
     with suppress(OSError, subprocess.SubprocessError):
@@ -39,12 +44,13 @@ def path_faults(target: Target) -> Iterator[str]:
 
 
 def shortened(text: str) -> str:
+    """Returns the text with `~` for the home folder in its paths."""
     home = os.path.expanduser("~").rstrip("/")
     return text.replace(f" {home}/", " ~/") if home else text
 
 
 def _this_program() -> list[str]:
-    """By its full path, since a host that starts from a desktop has a short PATH."""
+    """Returns the command that runs this hashline, by its full path, since a desktop's hosts have a short PATH."""
     if os.path.basename(started_as := sys.argv[0]) != "hashline":
         return [sys.executable, "-P", "-m", "hashline_server"]
     # An installer's link outlasts the environment that it leads to.

@@ -34,7 +34,10 @@ MESSAGE_FILE = "COMMIT_EDITMSG"
 
 
 def commit(client: Client, by: list[str], git_words: list[str]) -> int:
-    """Gives the exit code. Raises Refusal."""
+    """Commits the work of the agents that `by` names, and returns the exit code. Raises Refusal.
+
+    `git_words` are the options for `git commit`.
+    """
     for each in INTERRUPTS:
         if signal.getsignal(each) is not signal.SIG_IGN:
             signal.signal(each, signal.default_int_handler)
@@ -53,6 +56,8 @@ def commit(client: Client, by: list[str], git_words: list[str]) -> int:
 
 
 class _Commit:
+    """One commit on its way: it is made in a scratch repository in `folder`, and then moved to the `real` one."""
+
     def __init__(
         self, client: Client, prepared: PreparedCommit, arguments: Arguments, real: Repository, folder: str
     ) -> None:
@@ -65,6 +70,7 @@ class _Commit:
         self._has_unmerged_rewrites = False
 
     def make(self) -> int:
+        """Runs `git commit`, moves the real branch, runs the post-commit hook, and returns the exit code."""
         has_failed, were_rewritten = self._try()
         if has_failed and self._has_unmerged_rewrites:
             # Another run would begin from the same text, since that file has not changed in the working tree.
@@ -95,7 +101,10 @@ class _Commit:
         return has_failed, self._bring_back_rewrites()
 
     def _move_branch(self) -> str:
-        """Gives the lines with which git would report the commit."""
+        """Moves the real branch and index to the scratch commit, and returns git's usual summary of a commit.
+
+        Raises Refusal if a hook has made commits of its own, or has staged one of the links to ignored files.
+        """
         real, scratch = self._real, self._scratch
         shown = scratch.git.text(
             "log", "-1", "--no-show-signature", "--shortstat", "--format=%H%n%P%n%h%n%s", "HEAD", "--"
@@ -121,7 +130,7 @@ class _Commit:
             files = {path: each for path, each in changes.items() if all(is_file(side) for side in each if side)}
             for path in changes.keys() - files.keys():
                 terminal.note(f"A hook changed {path}, which is no plain file. That is not in your working files.")
-            for path in (path for path, (old, new) in files.items() if old and new and old[:6] != new[:6]):
+            for path in (path for path, change in files.items() if _changes_mode(change)):
                 terminal.note(f"A hook changed whether {path} is executable. Do that to your working file with chmod.")
             if files:
                 rows = [f"{_blob_of(old)} {_blob_of(new)} {path}" for path, (old, new) in files.items()]
@@ -134,10 +143,16 @@ class _Commit:
             return False
 
     def _keep_message(self) -> None:
-        """Leaves it where git does, so that a message which was typed survives a failure."""
+        """Copies the commit message to where git keeps it, so that a message which was typed survives a failure."""
         with suppress(OSError):
             shutil.copyfile(*(os.path.join(each.git_folder, MESSAGE_FILE) for each in (self._scratch, self._real)))
 
 
+def _changes_mode(change: TreeChange) -> bool:
+    old, new = change
+    return old is not None and new is not None and old.split()[0] != new.split()[0]
+
+
 def _blob_of(entry: Entry) -> str:
+    """Returns the name of an entry's blob, or `-` for no file."""
     return entry.split()[1] if entry else "-"

@@ -17,29 +17,33 @@ Entry = str | None  # A path's mode and object, as in `100644 e69de29…`, or No
 
 
 class TreeChange(NamedTuple):
+    """A path's entry before and after a change."""
+
     old: Entry
     new: Entry
 
 
 class Git(NamedTuple):
-    """git in one folder, with these further variables."""
+    """Runs git in one folder, with these further environment variables."""
 
     folder: str
     variables: Mapping[str, str] = {}
 
     def with_index(self, index: str) -> "Git":
+        """Returns the same git, working on another index file."""
         return Git(self.folder, {**self.variables, "GIT_INDEX_FILE": index})
 
     def environment(self) -> dict[str, str]:
         return {**{name: value for name, value in os.environ.items() if name not in INHERITED}, **self.variables}
 
     def attempt(self, *words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Runs git, and returns the finished process whether it failed or not."""
         return subprocess.run(
             ["git", *words], input=stdin, cwd=self.folder, env=self.environment(), capture_output=True
         )
 
     def run(self, *words: str, stdin: bytes = b"") -> bytes:
-        """Gives the output. Raises Refusal if git fails."""
+        """Runs git, and returns its output. Raises Refusal if git fails."""
         done = self.attempt(*words, stdin=stdin)
         if done.returncode:
             raise Refusal(Code.E_IO, f"git failed: {done.stderr.decode(errors='replace').strip()}")
@@ -49,7 +53,7 @@ class Git(NamedTuple):
         return os.fsdecode(self.run(*words)).removesuffix("\n")
 
     def items(self, *words: str) -> list[str]:
-        """Gives the items of a command that was given `-z`."""
+        """Runs a command that is given `-z`, and returns the items of its output."""
         return os.fsdecode(self.run(*words)).split("\0")[:-1]
 
     def changes(self, command: str, *words: str) -> dict[str, TreeChange]:
@@ -63,7 +67,10 @@ class Git(NamedTuple):
         return changes
 
     def set_entries(self, entries: Mapping[str, Entry], no_object: str) -> None:
-        """Puts them in the index. Removals go first, since a file and a folder may change places."""
+        """Puts entries in the index, and removes each path whose entry is None.
+
+        Removals go first, since a file and a folder may change places.
+        """
         removed = [f"0 {no_object}\t{path}\0" for path, entry in entries.items() if not entry]
         present = [f"{entry}\t{path}\0" for path, entry in entries.items() if entry]
         self.run(*NO_HOOKS, "update-index", "-z", "--index-info", stdin=os.fsencode("".join(removed + present)))

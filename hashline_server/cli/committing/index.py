@@ -13,7 +13,10 @@ PATHS_PER_COMMAND = 500
 
 
 class IndexUpdate(NamedTuple):
-    """`staged` has each file of the work as the index had it, and with the work on top of that."""
+    """What a new commit changes in the real index.
+
+    `staged` has each file of the work as the index had it, and with the work on top of that.
+    """
 
     staged: Mapping[str, TreeChange]
     by_hooks: Mapping[str, TreeChange]  # From what was to be committed to what was.
@@ -21,7 +24,10 @@ class IndexUpdate(NamedTuple):
     folder: str  # For files of its own.
 
     def apply(self, git: Git) -> None:
-        """Raises Refusal if someone has staged one of the files meanwhile."""
+        """Puts the work, and what hooks made of it, in the index.
+
+        Raises Refusal if a file has been staged meanwhile.
+        """
         entries = _entries_of(git, list({*self.staged, *self.by_hooks}))
         for path, change in self.staged.items():
             if entries[path] not in change:
@@ -32,7 +38,7 @@ class IndexUpdate(NamedTuple):
         git.set_entries(entries, self.no_object)
 
     def _merged(self, git: Git, path: str, staged: Entry, change: TreeChange) -> Entry:
-        """Gives a staged file with what a hook made of it. Where the two clash, what is staged stays."""
+        """Returns a staged file's entry with a hook's change merged in. If the two conflict, the staged one stays."""
         versions = [entry.split() for entry in (staged, *change) if entry and is_file(entry)]
         if len(versions) == 3:
             files = [f"{self.folder}/.{side}" for side in ("staged", "old", "new")]
@@ -47,6 +53,7 @@ class IndexUpdate(NamedTuple):
 
 
 def _entries_of(git: Git, paths: list[str]) -> dict[str, Entry]:
+    """Returns each path's entry in the index, or None if it has none."""
     entries: dict[str, Entry] = dict.fromkeys(paths)
     for start in range(0, len(paths), PATHS_PER_COMMAND):
         some = paths[start : start + PATHS_PER_COMMAND]

@@ -34,12 +34,14 @@ def words_for(arguments: Arguments) -> list[str]:
 
 
 def hooks_before_the_commit(arguments: Arguments) -> list[str]:
+    """Returns the names of the hooks that git runs before it commits, given `--no-verify` or not."""
     choices = [option.name for option in arguments.options if option.name in ("-n", "--no-verify", "--verify")]
     verifies = not choices or choices[-1] == "--verify"
     return ["pre-commit", "prepare-commit-msg", "commit-msg"] if verifies else ["prepare-commit-msg"]
 
 
 def _words_of(option: Option) -> list[str]:
+    """Returns one option as words, with any file that it names made absolute."""
     name, value = option
     if value is None:
         return [name]

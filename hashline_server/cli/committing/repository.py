@@ -23,7 +23,10 @@ LOCK_PATIENCE_SECONDS = 3
 
 
 class Repository:
-    """`head` is the commit that the work was put on top of, or None before the first."""
+    """The person's repository. Raises Refusal if git is in the middle of a merge, a rebase or the like.
+
+    `head` is the commit that the work was put on top of, or None before the first.
+    """
 
     def __init__(self, worktree: str, head: str | None) -> None:
         self.worktree, self.head, self.git = worktree, head, Git(worktree)
@@ -36,6 +39,7 @@ class Repository:
         self._require_nothing_unfinished()
 
     def hook(self, name: str) -> str | None:
+        """Returns the path of one of git's hooks, or None unless it exists and is executable."""
         path = os.path.join(self.hooks_folder, name)
         return path if os.path.isfile(path) and os.access(path, os.X_OK) else None
 
@@ -65,6 +69,7 @@ class Repository:
                     os.unlink(draft)
 
     def _move_head(self, commit: str, subject: str) -> None:
+        """Points the branch at the commit, provided that it still is at `head`."""
         reason = f"commit: {subject}" if self.head else f"commit (initial): {subject}"
         try:
             self.git.run("update-ref", "-m", reason, "HEAD", commit, self.head or self.no_object)
@@ -83,6 +88,7 @@ class Repository:
 
 
 def _setting(item: str) -> tuple[str, str]:
+    """Splits an item of `git config --list -z` into key and value. A key alone means true."""
     key, has_value, value = item.partition("\n")
     return key, value if has_value else "true"
 

@@ -37,7 +37,10 @@ def scratch_folder() -> Iterator[str]:
 
 
 class Scratch:
-    """Its index is HEAD with `work`. Without a checkout, git only looks at the real files, to list what is left."""
+    """A new repository in `folder`, whose index is the real HEAD with `work`, and which runs the real `hooks`.
+
+    Without a checkout, git only looks at the real files, to list what is left uncommitted.
+    """
 
     def __init__(
         self, folder: str, real: Repository, work: Mapping[str, Entry], hooks: Collection[str], has_checkout: bool
@@ -64,13 +67,16 @@ class Scratch:
                 raise
 
     def run_post_commit(self, hook: str) -> None:
-        """Runs it over the scratch files but with the real git folder, where its tags, notes and pushes belong."""
+        """Runs the hook on the scratch files, but with the real git folder, where its tags and pushes belong."""
         places = {"GIT_DIR": self._real.git_folder, "GIT_WORK_TREE": self._checkout}
         git = Git(self._checkout, {**self.git.variables, **places}).with_index(f"{self.git_folder}/index")
         subprocess.run(["sh", "-c", '"$0"', hook], cwd=git.folder, env=git.environment(), stdin=subprocess.DEVNULL)
 
     def take_rewrites(self) -> dict[str, TreeChange]:
-        """Gives what hooks have done to the checked-out files since this was last asked."""
+        """Returns what hooks have done to the checked-out files since the last call.
+
+        The new blobs are copied into the real repository, where the daemon can read them.
+        """
         if not self._last_tree:
             return {}
         git = self.git.with_index(f"{self._folder}/.index")
@@ -94,6 +100,7 @@ class Scratch:
         self._real.git.run("unpack-objects", "-q", stdin=pack)
 
     def _make_git_folder(self, hooks: Collection[str]) -> None:
+        """Writes a `.git` that has the real refs and settings, borrows the real objects, and calls the real hooks."""
         real = self._real
         for name in ("objects/info", "refs", "info", "hooks"):
             os.makedirs(f"{self.git_folder}/{name}")
@@ -124,7 +131,10 @@ class Scratch:
         return "".join(_config_lines(key, value) for key, value in settings)
 
     def _fill_index(self, work: Mapping[str, Entry]) -> None:
-        """Begins with a copy of the real index, which knows the files that are unchanged or outside a sparse cone."""
+        """Makes the scratch index: HEAD, with the work's entries.
+
+        It begins as a copy of the real index, which knows the files that are unchanged or outside a sparse cone.
+        """
         real, staged = self._real, dict[str, TreeChange]()
         if real.head:
             for name in ("index", *glob.glob("sharedindex.*", root_dir=real.git_folder)):
@@ -161,10 +171,12 @@ class Scratch:
 
 
 def is_file(entry: Entry) -> bool:
+    """Tells whether an entry is a regular file's, and not that of a link or a submodule."""
     return entry is not None and entry.startswith("100")
 
 
 def _config_lines(key: str, value: str) -> str:
+    """Returns one setting as a section of a git config file."""
     section, *middle, name = key.split(".")
     header = f"{section} {_quoted('.'.join(middle))}" if middle else section
     return f"[{header}]\n\t{name} = {_quoted(value)}\n"
@@ -175,4 +187,5 @@ def _quoted(text: str) -> str:
 
 
 def _as_pattern(path: str) -> str:
+    """Escapes a path for an ignore file, so that it matches itself."""
     return re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?")

@@ -20,6 +20,7 @@ COLOURS = {"+": GREEN, "-": RED, "\\": YELLOW}
 
 
 def show_all(review: ReviewDetails) -> None:
+    """Prints every hunk of a review, grouped under its agent's heading."""
     lines: list[Line] = []
     last_heading = None
     for hunk in by_agent(review["hunks"]):
@@ -38,12 +39,14 @@ def by_agent(hunks: list[Hunk]) -> list[Hunk]:
 
 
 def heading(hunk: Hunk) -> Line:
+    """Returns the line that names a hunk's agent, or the agents that may have made it."""
     if not hunk["session"]:
         return f"{' or '.join(hunk['candidates'])}, whose commands ran at once", BOLD
     return f"{hunk['title']}  ({hunk['session']})" if hunk.get("title") else hunk["session"], BOLD
 
 
 def lines_of(hunk: Hunk, suffix: str = "") -> Iterator[Line]:
+    """Yields a hunk's coloured lines: its place and counts, any warnings, and its code."""
     place = os.path.relpath(hunk["path"]) + "".join(f":{run['first']}" for run in hunk["ranges"][:1])
     turns = f" in turn {', '.join(map(str, hunk['turns']))}" if hunk["turns"] else ""
     means = " by a shell command" if hunk["kind"] == "shell" else ""

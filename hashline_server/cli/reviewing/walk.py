@@ -29,12 +29,16 @@ KEPT, UNDONE, SKIPPED = "kept", "undone", "skipped"
 
 
 class Answer(NamedTuple):
+    """What the person decided about some hunks, kept so that they can go back."""
+
     verdict: str
     hunks: list[Hunk]
     entry: str | None = None  # An undo's own, by which it is taken back.
 
 
 class Walk:
+    """One interactive review: the hunks that are left, and the answers so far."""
+
     def __init__(self, client: Client, path: str | None, by: list[str] | None) -> None:
         self._client, self._by = client, by
         review = client.review(path, by, code=True).details
@@ -43,6 +47,7 @@ class Walk:
         self._answers: list[Answer] = []
 
     def run(self) -> None:
+        """Asks about each hunk until none is left or the person quits, and then prints the counts."""
         if not self._left:
             return terminal.show(showing.NOTHING_LEFT)
         try:
@@ -57,24 +62,27 @@ class Walk:
         return None
 
     def _refresh(self) -> bool:
-        """Brings the next hunks up to their file, which an undo or an agent may have changed. False if none is left."""
+        """Asks the daemon again for the next agent's hunks in the next file, and tells whether any hunk is left.
+
+        An undo or an agent may have changed that file since the hunks were listed.
+        """
         while self._left:
-            stale = self._alike(self._left)
+            stale = self._like_the_next(self._left)
             skipped = {hunk["id"] for answer in self._answers if answer.verdict == SKIPPED for hunk in answer.hunks}
             fresh = self._client.review(stale[0]["path"], self._by, code=True).details["hunks"]
-            fresh = [hunk for hunk in self._alike(fresh) if hunk["id"] not in skipped]
+            fresh = [hunk for hunk in self._like_the_next(fresh) if hunk["id"] not in skipped]
             self._left = [*fresh, *(hunk for hunk in self._left if hunk not in stale)]
             if fresh:
                 return True
         return False
 
-    def _alike(self, hunks: list[Hunk]) -> list[Hunk]:
+    def _like_the_next(self, hunks: list[Hunk]) -> list[Hunk]:
         """Gives those that have the agent and the file of the next hunk."""
         first = self._left[0]
         return [hunk for hunk in hunks if (hunk["session"], hunk["path"]) == (first["session"], first["path"])]
 
     def _ask(self) -> bool:
-        """Shows the next hunk, and acts on the answer. False if that is to quit."""
+        """Shows the next hunk, and acts on the answer. Returns False if the person quits."""
         hunk, answered = self._left[0], sum(len(answer.hunks) for answer in self._answers)
         terminal.show_lines([("", None), showing.heading(hunk), *showing.lines_of(hunk)])
         question = f"({answered + 1}/{answered + len(self._left)}) Keep, undo or skip [{','.join(KEYS)}]? "
@@ -89,8 +97,8 @@ class Walk:
         return False
 
     def _act_on(self, key: str) -> str | None:
-        """Gives what to say if nothing could be done."""
-        hunks = self._alike(self._left) if key in ("a", "d") else self._left[:1]
+        """Does what a key asks for. Returns the help or the reason if nothing was done, and otherwise None."""
+        hunks = self._like_the_next(self._left) if key in ("a", "d") else self._left[:1]
         ids = [hunk["id"] for hunk in hunks]
         try:
             match key:
@@ -110,10 +118,12 @@ class Walk:
         return None
 
     def _note(self, answer: Answer) -> None:
+        """Records an answer, and takes its hunks off those that are left."""
         self._answers.append(answer)
         del self._left[: len(answer.hunks)]
 
     def _go_back(self) -> str | None:
+        """Takes back the last answer, and puts its hunks first again. Returns a message if there is no such answer."""
         if not self._answers:
             return "This is the first change."
         last = self._answers[-1]
