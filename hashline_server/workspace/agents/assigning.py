@@ -12,6 +12,7 @@ from hashline_server.workspace.state import Caller
 
 
 async def assign(caller: Caller, params: methods.Assign) -> Result[results.Details]:
+    """Makes `params.to` the author of an entry. Refuses an edit through hashline, whose author is certain."""
     workspace = caller.workspace
     await refresh_history(caller, only=[])
     await judge_layout(workspace.chronicle, workspace.grammars, entry_by_id(caller, params.id).paths)
@@ -21,7 +22,8 @@ async def assign(caller: Caller, params: methods.Assign) -> Result[results.Detai
     known = {session for root in caller.roots.folders for session in workspace.store.history.sessions(root)}
     name = whole_name(caller, params.to, known.union(entry.candidates))
     session = "" if name == NO_SESSION else name
-    kind = Kind.OUTSIDE if session in ("", messages.PERSON) else Kind.HOST if entry.kind is Kind.HOST else Kind.SHELL
+    agents_kind = Kind.HOST if entry.kind is Kind.HOST else Kind.SHELL
+    kind = Kind.OUTSIDE if session in ("", messages.PERSON) else agents_kind
     workspace.chronicle.close(lambda each: each.id == entry.id)
     turn = workspace.store.sessions.turn_of(session)
     workspace.store.history.assign(entry._replace(session=session, kind=kind, turn=turn, candidates=()))

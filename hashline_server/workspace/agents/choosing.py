@@ -24,7 +24,7 @@ Handler = Callable[[Caller, Any], Awaitable[Outcome]]
 
 
 def with_agents_found(handler: Handler[Outcome]) -> Handler[Outcome]:
-    """Wraps a handler, which then finds the whole name of each session that is meant in `params.by`."""
+    """Wraps a handler, so that its `params.by` has whole names of sessions, and its caller is where they work."""
 
     async def handle(caller: Caller, params: Any) -> Outcome:
         if params.by is not None:
@@ -37,7 +37,10 @@ def with_agents_found(handler: Handler[Outcome]) -> Handler[Outcome]:
 
 
 def find_agents(caller: Caller, names: list[str], unknown: Code = Code.E_NOT_FOUND) -> tuple[Caller, list[str]]:
-    """Gives a caller that stands where these agents work, and their sessions. `unknown` is a refusal's code."""
+    """Returns the caller, moved to where these agents work, and their sessions with those of their subagents.
+
+    `unknown` is the code of the refusal for a name that matches nobody.
+    """
     history, others = caller.workspace.store.history, other_worktrees(caller)
     elsewhere = {worktree: set(history.sessions(worktree)) for worktree in others}
     known = {session for root in caller.roots.folders for session in history.sessions(root)}.union(*elsewhere.values())
@@ -50,13 +53,17 @@ def find_agents(caller: Caller, names: list[str], unknown: Code = Code.E_NOT_FOU
 
 
 def whole_name(caller: Caller, name: str, known: Collection[str], unknown: Code = Code.E_NOT_FOUND) -> str:
-    """Gives the one session whose name is or holds `name`. A subagent's name holds its parent's, which then wins."""
+    """Returns the one session whose name is or contains `name`. Raises Refusal if there is none, or several.
+
+    A subagent's name contains its parent's, and where both match, the parent is meant.
+    """
     agents = {*known, *map(conversation_of, known)} - {messages.PERSON}
     if name in agents or name in (NO_SESSION, messages.PERSON):
         return name
     if name == ME:
         return messages.PERSON
-    if caller.workspace.sessions.get(name) or (caller.workspace.store.agents.presence_of(name) and "/" not in name):
+    is_known_conversation = "/" not in name and caller.workspace.store.agents.presence_of(name)
+    if caller.workspace.sessions.get(name) or is_known_conversation:
         return name  # It has changed nothing here.
     holders = {agent for agent in agents if name and name in agent}
     match sorted({conversation_of(agent) if conversation_of(agent) in holders else agent for agent in holders}):
@@ -83,7 +90,11 @@ def standing_in(caller: Caller, folder: str, worktrees: list[str]) -> Caller:
 
 
 def _reaching(caller: Caller, worktrees: list[str], chosen: list[str]) -> Caller:
-    """Moves the caller to the same folder of the worktree where the first of the agents last acted, if that is one."""
+    """Returns the caller with these other worktrees among its roots.
+
+    Unless the first agent is at work in the caller's own worktree, the caller also moves to the same folder of the
+    worktree where that agent last acted.
+    """
     own, cwd = caller.guard.worktree_of(caller.roots.cwd) or "/", caller.roots.cwd
     presence = caller.workspace.store.agents.presence_of(chosen[0])
     is_at_work_here = presence and presence.worktree == own and chosen[0] == conversation_of(chosen[0])

@@ -14,6 +14,7 @@ from hashline_server.workspace.state import Caller
 
 
 async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Result[results.PreparedCommit]:
+    """Returns three entries for each file of the work: in the commit, in the index now, and in the index after."""
     git, work = git_around(caller), methods.Stage(params.by)
     try:
         head = (await git.run("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")).decode().strip() or None
@@ -39,6 +40,7 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
 
 
 async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | None) -> StagedWork:
+    """Returns the work on top of HEAD. Raises Refusal if it cannot stand there alone, or comes to nothing."""
     try:
         draft = await draft_of(caller, work, git, partial(git.blobs_in, head) if head else _no_blobs)
     except messages.CannotStage as refusal:
@@ -49,6 +51,7 @@ async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | No
 
 
 async def _on_index(caller: Caller, work: methods.Stage, git: Git) -> StagedWork:
+    """Returns the work on top of the index. Raises Refusal if something staged is in its way."""
     try:
         return await draft_of(caller, work, git, git.blobs_in_index)
     except messages.CannotStage as refusal:
@@ -60,4 +63,5 @@ async def _no_blobs(paths: Sequence[str]) -> Mapping[str, Blob]:
 
 
 def _entry(blob: Blob | None) -> str | None:
+    """Returns a blob as git's mode and object name, or None for no file."""
     return f"{blob.mode} {blob.name}" if blob else None

@@ -15,6 +15,7 @@ from hashline_server.workspace.state import Caller
 
 
 async def agents(caller: Caller, params: methods.Agents) -> Result[results.AgentsDetails]:
+    """Lists the agents of this worktree, and then those of the repository's other worktrees."""
     own = caller.guard.worktree_of(caller.roots.cwd) or caller.roots.cwd
     listed = await agents_in(caller, own)
     for worktree in other_worktrees(caller):
@@ -29,6 +30,7 @@ async def agents(caller: Caller, params: methods.Agents) -> Result[results.Agent
 
 
 async def agents_in(caller: Caller, worktree: str) -> list[results.Agent]:
+    """Describes each agent that is running or has pending work in a worktree, in an order for committing."""
     work: dict[str, list[Work]] = {}
     for each in await pending_work(caller, worktree):
         work.setdefault(each.agent, []).append(each)
@@ -43,6 +45,7 @@ async def agents_in(caller: Caller, worktree: str) -> list[results.Agent]:
 def _described(
     caller: Caller, name: str, worktree: str, work: list[Work], rests_on: Mapping[str, Set[str]], group: list[str]
 ) -> results.Agent:
+    """Returns one agent's details. `group` has the agents that must be committed together with it, and itself."""
     store = caller.workspace.store.agents
     turns, presence = store.turns_of(name), store.presence_of(name)
     return {

@@ -42,7 +42,10 @@ class Work(NamedTuple):
 
 
 async def pending_work(caller: Caller, worktree: str, paths: Iterable[str] | None = None) -> list[Work]:
-    """Gives all of it, or that in these files. `worktree` may be a folder outside any repository."""
+    """Returns each agent's uncommitted work in each file, or only in these `paths`.
+
+    `worktree` may be a folder outside any repository.
+    """
     await refresh_history(caller, worktree)
     changes, commits, found = caller.workspace.store.changes, Commits(caller), list[Work]()
     paths = await _paths_unlike_head(caller, worktree) if paths is None else paths
@@ -59,7 +62,10 @@ async def pending_work(caller: Caller, worktree: str, paths: Iterable[str] | Non
 
 
 async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
-    """Has True if some of this work is staged, and False if some is not. Raises Refusal, and what git does."""
+    """Returns a set that has True if some of this work is staged, and False if some is not.
+
+    Raises Refusal, or one of GIT_ERRORS.
+    """
     blobs = await git.blobs_in_index([path for path in piece.file.paths_in_git if is_under(path, git.worktree)])
     texts = await git.contents({path: blob for path, blob in blobs.items() if blob})
     async with woven(caller, piece.file) as file:
@@ -72,7 +78,7 @@ async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
 
 
 async def _paths_unlike_head(caller: Caller, worktree: str) -> set[str]:
-    """Without git's word, gives all that the history knows there."""
+    """Returns the paths that may differ from HEAD. If git cannot say, those are all that the history has there."""
     workspace, program = caller.workspace, caller.environment.program("git")
     paths: Iterable[str] | None = None
     if program and caller.guard.worktree_of(worktree) == worktree:
@@ -85,6 +91,7 @@ async def _paths_unlike_head(caller: Caller, worktree: str) -> set[str]:
 
 
 async def _acts_by_agent(commits: Commits, file: Woven) -> dict[str, list[Act]]:
+    """Returns a file's uncommitted acts by agent. A subagent's count as its parent's."""
     if not (acts := [act for act in file.weave.acts if act.step.maker.agent]):
         return {}
     is_pending, by_agent = await commits.is_pending_in(file), dict[str, list[Act]]()
@@ -94,6 +101,7 @@ async def _acts_by_agent(commits: Commits, file: Woven) -> dict[str, list[Act]]:
 
 
 def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding | None) -> Iterator[Work]:
+    """Yields each agent's work in a file, unless it comes to nothing, with the other agents that it rests on."""
     for agent, all_acts in by_agent.items():
         # An undo of work that was never committed leaves nothing to commit.
         acts = [act for act in all_acts if not (act.step.maker.is_undo and in_head and in_head.agrees_with(act))]
@@ -110,6 +118,8 @@ def _net_counts(weave: Weave, acts: list[Act]) -> tuple[int, int] | None:
     except (NotKept, MixedEncodings):
         return 0, 0
     changes_mode = any(act.hunk.aspect is Aspect.MODE for act in standing(weave, acts).acts)
-    if not net or ((net.old_path, net.before.raw) == (net.path, net.after.raw) and not changes_mode):
+    if not net:
+        return None
+    if (net.old_path, net.before.raw) == (net.path, net.after.raw) and not changes_mode:
         return None
     return counts_of(net.before, net.after, gaps_of(net.before, net.after))

@@ -31,6 +31,7 @@ Versions = tuple[bytes | None, bytes | None]
 
 
 async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Result[results.RewriteDetails]:
+    """Merges each rewrite into its working file, and says which files were left as they are, and why."""
     caller, sessions = find_agents(caller, params.by)
     versions = await _versions_of(git_around(caller), params.changes)
     credit = ShellCredit("" if sessions[0] == NO_SESSION else sessions[0], PROGRAM)
@@ -68,6 +69,7 @@ async def _merge(caller: Caller, versions: dict[str, Versions], credit: ShellCre
 
 
 def _plan(versions: dict[str, Versions], credit: ShellCredit, left: dict[str, str], files: dict[str, File]) -> Plan:
+    """Plans the merge of each file. One whose rewrite conflicts with its present text is added to `left`."""
     plan = Plan([], credit=credit)
     for path, file in files.items():
         left.pop(path, None)
@@ -79,7 +81,10 @@ def _plan(versions: dict[str, Versions], credit: ShellCredit, left: dict[str, st
 
 
 async def _versions_of(git: Git, changes: list[str]) -> dict[str, Versions]:
-    """Gives each file's bytes before and after, as a checkout would write them."""
+    """Returns each file's bytes before and after, as a checkout would write them.
+
+    Each of `changes` is the old blob, the new blob and the path, with `-` for no blob.
+    """
     old, new = dict[str, Blob](), dict[str, Blob]()
     for change in changes:
         if not (fields := CHANGE.fullmatch(change)) or os.path.normpath(f"/{fields[3]}") != f"/{fields[3]}":

@@ -35,6 +35,7 @@ WORK_PER_OP = 4000
 
 
 async def replace(caller: Caller, params: methods.Replace) -> Result[results.ChangeDetails]:
+    """Replaces a range of lines. With no path, the file is the only one in which the session saw both anchors."""
     if params.path is not None:
         return (await _run_batch(caller, replace_batch(params.path, params), Style())).of_one_file()
     paths = await _files_showing(caller, anchor_in(params.remove_from) + anchor_in(params.remove_to))
@@ -50,6 +51,7 @@ async def write(caller: Caller, params: methods.Write) -> Result[results.ChangeD
 
 
 async def edit(caller: Caller, params: methods.Edit) -> Result[results.BatchDetails]:
+    """Makes a batch of edits, after it has found the files of each glob and the places of each renamed symbol."""
     batch, notes = await with_globs_expanded(caller, edit_batch(params))
     batch, notes_on_renames = await with_symbols_resolved(caller, batch)
     has_glob = any(isinstance(op, Substitute) and op.glob for op in batch.ops)
@@ -66,10 +68,12 @@ async def patch(caller: Caller, params: methods.Patch) -> Result[results.BatchDe
 async def _run_batch(
     caller: Caller, sent: Batch, style: Style, warnings: Sequence[messages.Caution] = (), notes: Sequence[str] = ()
 ) -> Report:
+    """Resolves a batch's paths, gathers what the planner needs from outside, and has the route plan and commit it."""
     workspace, session = caller.workspace, caller.session.name
     batch = _with_one_spelling(await _with_real_paths(caller, sent))
-    if isinstance(only := batch.ops[0], Write) and len(batch.ops) == 1 and not os.path.lexists(only.path):
-        # Parsing a new file takes longer than all the rest, which can so go on beside it.
+    only = batch.ops[0] if len(batch.ops) == 1 else None
+    if isinstance(only, Write) and not os.path.lexists(only.path):
+        # Parsing a new file takes longer than all the rest, so it starts now, in a thread.
         text = Text(only.content.encode())
         check = workspace.grammars.in_thread(workspace.grammars.new_faults, only.path, Text(b""), text)
         style.early_checks[only.path] = text.data, check
@@ -81,6 +85,7 @@ async def _run_batch(
     repeats: set[tuple[str, str]] = set()
 
     def plan(files: dict[str, File]) -> Plan:
+        """Plans the batch on the files as they are now. The route calls it again if a file changes meanwhile."""
         undelivered = caller.session.deliveries.uncounted()  # Only now: a read that came first may have just run.
         for path, ops in batch.ops_by_path().items():
             op_keys = accept_what_was_read(files[path].document, session, ops, batch.tags.get(path), undelivered)
@@ -97,6 +102,7 @@ async def _run_batch(
 
 
 async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
+    """Returns the batch with real paths. Raises one Refusal for all the paths that the caller may not use."""
     access, failures, ops = caller.access, [], []
     resolved: dict[tuple[str, object], str] = {}
 
@@ -129,7 +135,7 @@ async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:
 
 
 def _with_one_spelling(batch: Batch) -> Batch:
-    """Where `z.txt` and `Z.txt` would be one new file, the first stands for both."""
+    """Returns the batch with one spelling of each new file, where the disk takes `z.txt` and `Z.txt` as one."""
     spelled = as_they_would_be_stored(batch.paths())
     if all(path == spelling for path, spelling in spelled.items()):
         return batch
@@ -139,7 +145,7 @@ def _with_one_spelling(batch: Batch) -> Batch:
 
 
 async def _files_showing(caller: Caller, anchors: str, most_files: int | None = None) -> list[str]:
-    """The files in which the session was sent all these anchors."""
+    """Returns the files in which the session was sent all of these anchors. It looks in at most `most_files`."""
     workspace, session, found = caller.workspace, caller.session.name, []
     for path in workspace.store.journals.paths_served_to(session)[:most_files]:
         if path not in caller.roots:
@@ -153,6 +159,7 @@ async def _files_showing(caller: Caller, anchors: str, most_files: int | None = 
 
 
 def _count_noop(caller: Caller, batch: Batch, plan: Plan, files: dict[str, File]) -> None:
+    """Counts a batch that changes nothing. From the third identical one in a row, it refuses the batch."""
     workspace, payload = caller.workspace, xxh3_64_hexdigest(repr(batch.ops).encode())
     count = workspace.sessions.count_noop(caller.session, sorted(files), payload)
     if count < REFUSED_AT:

@@ -18,7 +18,7 @@ Details = TypeVar("Details")
 def _handles(
     method: type[Method[Details]], handler: Callable[[Caller, Any], Awaitable[Result[Details]]]
 ) -> tuple[str, Callable[[Caller, Any], Awaitable[Result[Any]]]]:
-    """Has the type checker hold the handler's result against the method's."""
+    """Pairs a method's name with its handler, so that the type checker compares their types of result."""
     return method.name, handler
 
 

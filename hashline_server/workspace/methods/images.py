@@ -12,6 +12,8 @@ from hashline_server.system.images.fitting import fitted
 
 
 class ShownImage(NamedTuple):
+    """An image as it goes into a result, and the sentence that describes it."""
+
     image: Image
     note: str
 
@@ -21,7 +23,7 @@ def is_image(file: File) -> bool:
 
 
 async def image_of(file: File, among: int = 1) -> ShownImage:
-    """As one of so many in a result. Raises Refusal."""
+    """Returns a file's image, shrunk to its share of a result that has `among` images. Raises Refusal."""
     raw = file.raw or b""
     data, size, new_size, is_animated = await fitted(
         file.name, raw, min(MAX_IMAGE_BASE64, MAX_IMAGES_BASE64 // among) // 4 * 3

@@ -8,7 +8,7 @@ from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.structure import Symbol
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
-from hashline_server.workspace.methods.read_items import definitions_in, is_plain_file
+from hashline_server.workspace.methods.items import definitions_in, is_plain_file
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -18,6 +18,7 @@ ROW_MARKUP_BYTES = 22
 
 
 async def outline(caller: Caller, params: methods.Outline) -> Result[results.OutlineDetails]:
+    """Lists a file's definitions or, for a path such as `a.py#Cart`, those inside one definition."""
     place, _, name = params.path.rpartition("#")
     if not place or is_plain_file(caller, params.path):
         place, name = params.path, ""
@@ -40,6 +41,7 @@ async def outline(caller: Caller, params: methods.Outline) -> Result[results.Out
 
 
 def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.OutlineDetails]:
+    """Shows the first row of each symbol that fits, labelled with its lines. The details have every symbol."""
     document = file.document
     if conflicts := conflicts_in(document.text):
         reply.say(messages.has_conflicts(printable(file.name), [conflict.lines for conflict in conflicts]))
@@ -50,10 +52,8 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.O
         start, stop = symbol.lines.start, symbol.lines.stop
         # A cell's own row is only a brace.
         name = f"{symbol.name} ".replace("{", "{{").replace("}", "}}") if symbol.kind == "cell" else ""
-        if (
-            start not in shown
-            and reply.rows(document, range(start, start + 1), label=f"{start + 1}-{stop} {name}") == start
-        ):
+        label = f"{start + 1}-{stop} {name}"
+        if start not in shown and reply.rows(document, range(start, start + 1), label=label) == start:
             reply.close(f"[{len(symbols) - len(shown)} more did not fit: read from offset {start + 1}, or search.]")
             break
         shown.add(start)
@@ -75,7 +75,10 @@ def _listed(reply: Reply, file: File, symbols: list[Symbol]) -> Result[results.O
 
 
 def _outermost_that_fit(room: int, file: File, symbols: list[Symbol]) -> list[Symbol]:
-    """The whole file in less depth serves better than its first part in full."""
+    """Returns the symbols down to the greatest depth that fits, and at least those at the top level.
+
+    The whole file in less depth serves better than its first part in full.
+    """
     text = file.document.text
     for symbol in sorted(symbols, key=lambda symbol: symbol.depth):
         room -= len(text.line(symbol.lines.start)) + ROW_MARKUP_BYTES

@@ -13,7 +13,8 @@ from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.workspace.methods.images import image_of, is_image
-from hashline_server.workspace.methods.read_items import is_plain_file, read_items
+from hashline_server.workspace.methods.items import is_plain_file
+from hashline_server.workspace.methods.read_items import read_items
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply, snapshot_id
 from hashline_server.workspace.state import Caller
@@ -23,6 +24,10 @@ WARMING_DELAY_SECONDS = 0.001  # An edit is likely to follow, and will want a pa
 
 
 async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetails]:
+    """Reads one page of one file, or hands any other request to `read_items`.
+
+    A read that is repeated while nothing has changed gets the same result again, without being rendered.
+    """
     sent = params.paths or [params.path or ""]
     encoding = codec_name(params.encoding) if params.encoding is not None else None
     if len(sent) > 1 or not is_plain_file(caller, sent[0]):
@@ -39,6 +44,7 @@ async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetai
         )
 
         def inputs() -> object:
+            """Returns all that the result depends on."""
             return (
                 params,
                 caller.budget,
@@ -50,21 +56,24 @@ async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetai
                 document.lineage.version,
             )
 
-        if session.last_read and not session.changed_paths and session.last_read[0] == inputs():
-            return session.last_read[1]
+        is_warning_due = bool(session.changed_paths)
+        last_read = None if is_warning_due else session.last_read
+        if last_read and last_read[0] == inputs():
+            return last_read[1]
         result = _page(caller, file, params, numbered)
         session.last_read = None if result.details["warnings"] else (inputs(), result)
         return result
 
 
 def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> Result[results.ReadDetails]:
+    """Shows as many of the wanted lines as fit, and says where the next page starts."""
     document, session = file.document, caller.session.name
     text, reply = document.text, Reply(caller, numbered)
     total = text.line_count
     limit = params.limit or (total if params.around is None else AROUND_LINES)
-    start = (
-        _start_around(file, params.around, limit, reply.room) if params.around is not None else (params.offset or 1) - 1
-    )
+    start = (params.offset or 1) - 1
+    if params.around is not None:
+        start = _start_around(file, params.around, limit, reply.room)
     wanted = range(start, min(start + limit, total))
     if params.max_bytes is None:
         wanted = with_whole_pictures(text, wanted)
@@ -101,6 +110,7 @@ def _page(caller: Caller, file: File, params: methods.Read, numbered: bool) -> R
 
 
 def _truncation(reply: Reply, wanted: range, stop: int, total: int) -> results.Truncation:
+    """Says what ended a page: the caller's `limit`, the most lines of a page, or its bytes."""
     shown, long_lines = stop - wanted.start, [index + 1 for index in reply.long_lines]
     if wanted.stop <= stop < total:
         return {"by": "limit", "shownLines": shown, "longLines": long_lines}
@@ -109,7 +119,7 @@ def _truncation(reply: Reply, wanted: range, stop: int, total: int) -> results.T
 
 
 def _start_around(file: File, reference: str, limit: int, room: int) -> int:
-    """Where a page must start for the cited line to be in its middle, and within the budget."""
+    """Returns the line at which a page must start to have the cited line in its middle, and within the budget."""
     document, anchor = file.document, anchor_in(reference)
     if (index := document.anchors.find(anchor)) < 0:
         place = document.lineage.place_of_dead(anchor)

@@ -21,7 +21,10 @@ NOTE_BYTES = 300
 
 
 async def find_uses(caller: Caller, name: str, found: dict[str, InFile]) -> Uses:
-    """Returns the definitions' own mentions too, which a rename will change. Raises Refusal."""
+    """Asks a language server for the uses of one definition. Raises Refusal if the name has several.
+
+    The definition's own mentions are included, since a rename changes those too.
+    """
     places = [(printable(caller.roots.name_of(path)), each.name) for path in found for each in found[path].definitions]
     # A property's getter and setter, or a function's overloads, are one.
     if len(set(places)) > 1:
@@ -43,13 +46,14 @@ async def find_uses(caller: Caller, name: str, found: dict[str, InFile]) -> Uses
 
 
 def _in_comment_above(definition: Mention, word: str) -> list[Mention]:
-    """In Go, a definition's comment starts with its name, and a rename changes that too."""
+    """Returns the word's mentions in the `//` comment above a definition, which in Go starts with its name."""
     path, text, line, _ = definition
     comment = takewhile(lambda above: text.line(above).lstrip().startswith(b"//"), reversed(range(line)))
     return [mention for above in comment for mention in mentions_in(path, text, above, word)]
 
 
 async def show_uses(caller: Caller, reply: Reply, item: str, uses: Uses) -> results.ReadItem:
+    """Shows a row for each use, and counts those that did not fit or whose file has changed since the server saw it."""
     by_path: dict[str, dict[int, Mention]] = {}
     for mention in uses.mentions:
         by_path.setdefault(mention.path, {}).setdefault(mention.line, mention)

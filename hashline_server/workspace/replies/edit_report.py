@@ -32,6 +32,8 @@ MAX_UNTYPED_PLACES = 4
 
 @dataclass(slots=True)
 class Style:
+    """How an edit's result is to look, and the syntax checks that were begun for it early."""
+
     numbered: bool = False
     shows_file: bool = False  # The new rows, in place of a diff.
     dry_run: bool = False
@@ -40,6 +42,8 @@ class Style:
 
 
 class Report(NamedTuple):
+    """An edit's finished result, which a method returns in the form for one file or in that for a batch."""
+
     text: str
     edit_id: str | None
     files: list[results.FileDetails]
@@ -62,7 +66,7 @@ class Report(NamedTuple):
 
 
 class Reporter:
-    """Begun before the commit, which hides what others had changed, and finished after it."""
+    """Writes the result of one edit. `begin` is called before the commit, and `report` after it."""
 
     def __init__(self, caller: Caller, style: Style, plan: Plan, anchored_changes: list[AnchoredChange]) -> None:
         self.plan, self.anchored_changes = plan, anchored_changes
@@ -78,16 +82,22 @@ class Reporter:
         self._changed_by_others: dict[str, tuple[list[range], int, list[str]]] = {}
 
     async def begin(self) -> None:
+        """Notes where others have changed each file since the session last saw it, which the commit would hide."""
         caller = self._caller
         async for change in paced(self.plan.changes):
             document = change.file.document
             seen_at = document.served(caller.session.name).version
-            if change.hunks and not change.is_write and seen_at != document.lineage.version:
+            edits_lines = bool(change.hunks) and not change.is_write
+            if edits_lines and seen_at != document.lineage.version:
                 places = document.lineage.recent_changes(seen_at, MAX_PLACES)
                 authors = changers(caller, change.file.path, seen_at)
                 self._changed_by_others[change.file.path] = places, document.lineage.version, authors
 
     async def report(self, edit_id: int | None, size: int, spare_bytes: int) -> Report:
+        """Waits for the syntax checks, and writes the summary, the warnings and each file's diff.
+
+        `size` is the edit's weight as work. `spare_bytes` of the budget are left for what the caller appends.
+        """
         self.edit_id = edit_id
         self._faults = await self._checks.faults()
         nestings = await self._nestings()
@@ -117,6 +127,7 @@ class Reporter:
         return None if self.edit_id is None else public_id(self.edit_id)
 
     def _summary(self) -> str:
+        """Returns the result's first sentences, which say what was done to each file and give the edit's id."""
         if not self.anchored_changes:
             return messages.noop([file.name for file in self.plan.unchanged])
         parts = list(map(_described, self.anchored_changes[:MAX_SUMMARISED]))
@@ -131,6 +142,10 @@ class Reporter:
         return f"{done[0].upper()}{done[1:]}. Edit id: {self._public_id}.{behind}"
 
     def _cautions(self) -> list[messages.Caution]:
+        """Returns the edit's warnings: the plan's own, broken syntax, recovered copies and others' changes.
+
+        It also records the broken syntax for the editors.
+        """
         cautions, session = list(self.plan.warnings), self._caller.session
         for change in self.plan.changes:
             file, lineage = change.file, change.file.document.lineage
@@ -152,6 +167,7 @@ class Reporter:
         return cautions
 
     def _show(self, reply: Reply, auto_read: bool) -> list[results.FileDetails]:
+        """Adds each file's diff and then the lines with new syntax errors, and returns the files' details."""
         kept_for_faults = min(reply.room // 4, FAULT_BYTES) if self._faults else 0
         reply.room -= kept_for_faults
         details, cuts = [], []
@@ -171,20 +187,24 @@ class Reporter:
     def _show_change(
         self, reply: Reply, file: File, anchored: AnchoredChange, with_rows: bool
     ) -> tuple[str, int | None]:
-        """The whole diff, and the line at which the reply ran out of room, if it did."""
+        """Adds one file's change to the reply, as briefly as the caller wants.
+
+        It returns the whole diff for the details, and the line at which the reply ran out of room, if it did.
+        """
         style, output = self._style, self._caller.output
         if not _has_lines(anchored):
             return "", None
         brevity = Brevity.FULL if style.dry_run else output.brevity
         rows = DiffRows(reply, anchored, not style.dry_run, brevity, self._substituted_lines > MAX_SHOWN_SUBSTITUTIONS)
         is_abridged = brevity is Brevity.TERSE and self._places > MAX_TERSE_PLACES
+        needs_name = with_rows and len(self.anchored_changes) > 1 and bool(rows.shown)
         cut_at, start = None, None
         if is_abridged:
             shown = rows.show_untyped(file, self._untyped_places_left) if with_rows else 0
             self._untyped_places_left -= shown
             if not shown:
                 reply.heading(file)
-        elif not reply.heading(file, always=with_rows and len(self.anchored_changes) > 1 and bool(rows.shown)):
+        elif not reply.heading(file, always=needs_name):
             cut_at = rows.shown[0].delta.new_start if rows.shown and with_rows else None
         elif with_rows and style.shows_file:
             cut_at = rows.show_new_lines(range(file.document.text.line_count), "")
@@ -198,7 +218,7 @@ class Reporter:
         return aside.text(), cut_at
 
     async def _nestings(self) -> list[str]:
-        """Lines that are moved to just behind a function can, by their indentation, become a part of it."""
+        """Returns a sentence for each move or copy whose indentation has made it part of a function."""
         grammars, found = self._caller.workspace.grammars, []
         for change in self.plan.changes:
             if change.text and (arrivals := change.gist.arrivals):
@@ -218,6 +238,7 @@ class Reporter:
                     reply.rows(file.document, range(count)[fault.lines.start : fault.lines.stop][:MAX_FAULT_ROWS])
 
     def _details(self, file: File, anchored: AnchoredChange | None, diff: str, reply: Reply) -> results.FileDetails:
+        """Returns one file's details. `anchored` is None for a file that did not change."""
         deltas = [delta for delta, _, _ in anchored.shown] if anchored else []
         first = deltas[0].new_start + 1 if deltas else None
         attempted, noops = self.plan.attempted.get(anchored.change.file.path if anchored else file.path, (1, 0))
@@ -253,13 +274,12 @@ class Reporter:
 
 
 def _described(anchored: AnchoredChange) -> str:
+    """Returns what a change did as a phrase, such as `edited a.py (+2 -1)`."""
     change = anchored.change
     name, counts = printable(change.file.name), f" (+{anchored.added} -{anchored.removed})"
+    keeps_content = (change.raw, change.form) == (change.file.raw, change.file.form)
     match change.action:
-        case Action.EDIT if (change.raw, change.form) == (
-            change.file.raw,
-            change.file.form,
-        ) and change.mode is not None:
+        case Action.EDIT if keeps_content and change.mode is not None:
             return f"set the mode of {name} to {change.mode:o}"
         case Action.CREATE | Action.EDIT if change.form is not Form.FILE or change.file.form is not Form.FILE:
             return f"made {name} a {change.form.value}"
@@ -274,10 +294,11 @@ def _described(anchored: AnchoredChange) -> str:
 
 
 def _landed(change: FileChange) -> File:
+    """Returns the file as it is after the change."""
     return replace(change.final, document=change.file.document, raw=change.raw)
 
 
 def _has_lines(anchored: AnchoredChange) -> bool:
-    """Whether the file's document has the text that the change leaves."""
+    """Tells whether the file's document has the text that the change leaves, so that rows can be shown."""
     change = anchored.change
     return change.text is not None or (change.raw == change.file.raw and not change.file.obstacle)

@@ -22,7 +22,10 @@ from hashline_server.workspace.workers import paced
 async def opened(
     caller: Caller, paths: Iterable[str], numbered: bool = False, encoding: str | None = None
 ) -> AsyncIterator[dict[str, File]]:
-    """The files, locked and up to date. A refusal that leaves the block gets its rows."""
+    """Locks the files and brings them up to date, for the length of a block.
+
+    A refusal that leaves the block gets its rows. At the end, whatever rows were shown become an offer.
+    """
     workspace, paths = caller.workspace, list(dict.fromkeys(paths))
     await workspace.buffers.check_presence(paths)
     async with workspace.locked(paths, caller.session.name):
@@ -40,7 +43,10 @@ async def opened(
 
 
 async def _look_or_explain(caller: Caller, path: str, encoding: str | None) -> File:
-    """A file that cannot be loaded refuses only when used, so that a batch can name all its bad edits."""
+    """Looks at a file. One that cannot be loaded is returned with the reason as its obstacle.
+
+    It then refuses only when it is used, so that a batch can name all its bad edits.
+    """
     try:
         return await look(caller.workspace, path, caller.guard, caller.roots, encoding)
     except Refusal as obstacle:
@@ -62,6 +68,7 @@ def _note_form(disk: Disk, file: File) -> None:
 
 
 def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbered: bool) -> Refusal:
+    """Returns the refusal with the rows for a retry below its message."""
     page = Page(caller.session.name, refusal_budget(caller), numbered)
     page.say(refusal.message, share=0.6)
     if missing := page.excerpts(refusal.excerpts, files):
@@ -74,6 +81,7 @@ def _with_rows(caller: Caller, refusal: Refusal, files: dict[str, File], numbere
 
 
 def _close_offers(caller: Caller, files: dict[str, File], refusal: Refusal | None) -> None:
+    """Records the rows that this call has shown of each file as an offer, which waits for the reply's delivery."""
     for path in files:
         repeats = list(refusal.op_keys.get(path, ())) if refusal else None
         cached = caller.workspace.documents.peek(path)

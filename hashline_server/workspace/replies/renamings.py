@@ -55,7 +55,8 @@ def _may_rename(anchored: AnchoredChange) -> bool:
     removed = b"".join([old.span(hunk.start, hunk.stop) for hunk in change.hunks])
     added = b"".join([line for hunk in change.hunks for line in hunk.lines])
     gone = Counter(WORD.findall(removed)) - Counter(WORD.findall(added))
-    if not gone or len(gone) > MAX_WORDS_TRIED or not removed.isascii():
+    can_try_each_word = 0 < len(gone) <= MAX_WORDS_TRIED and removed.isascii()
+    if not can_try_each_word:
         return True
     return any(defining_lines.may_define(removed, word.decode()) for word in gone)
 

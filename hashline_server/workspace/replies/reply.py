@@ -16,7 +16,7 @@ REFUSAL_FRAME_BYTES = 160
 
 
 class Reply(Page):
-    """A page with warnings. It is the session's next result, so it has the news that waited for one."""
+    """A page for one call's result, which also collects its warnings."""
 
     def __init__(self, caller: Caller, numbered: bool = False) -> None:
         super().__init__(caller.session.name, caller.budget, numbered)
@@ -24,6 +24,10 @@ class Reply(Page):
         self._caller = caller
 
     def warn(self, cautions: Iterable[messages.Caution] = ()) -> None:
+        """Adds these warnings, and one for the lines that the session has lost to others since its last result.
+
+        Warnings stop once they have used two thirds of the room.
+        """
         changed, self._caller.session.changed_paths = self._caller.session.changed_paths, {}
         roots = self._caller.roots
         names = {
@@ -46,7 +50,7 @@ class Reply(Page):
             self.warn([messages.instructions_apply([printable(caller.roots.name_of(file)) for file in files])])
 
     def warn_of(self, file: File) -> None:
-        """What a reader of its rows must know."""
+        """Adds the warnings for a reader of this file: recovered copies, invalid UTF-8, or a buffer in conflict."""
         workspace = self._caller.workspace
         cautions = workspace.recovery.kept.take_warning(file.path)
         if not file.document.text.is_utf8:
@@ -57,7 +61,10 @@ class Reply(Page):
 
 
 def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
-    """The whole message. The third identical refusal of one call in a row says that it is futile."""
+    """Returns a refusal's whole message, within the budget.
+
+    From the third identical refusal of one call in a row, it adds that repeating the call cannot work.
+    """
     message = refusal.message.encode(errors="replace")[: refusal_budget(caller)].decode(errors="ignore")
     text = completed(refusal.code, "\n".join(message.split("\n")[: MAX_PAGE_LINES - 1]), caller.call.changes_files)
     # A refusal that served new rows has another text, so it starts a new count.
@@ -67,6 +74,7 @@ def refusal_text(refusal: Refusal, caller: Caller, call: object) -> str:
 
 
 def changers(caller: Caller, path: str, since_version: int) -> list[str]:
+    """Returns who else has changed a file since that version, the latest first."""
     cached = caller.workspace.documents.peek(path)
     return cached.changers_since(since_version, caller.session.name) if cached else []
 

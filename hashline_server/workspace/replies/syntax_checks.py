@@ -16,6 +16,8 @@ EarlyChecks = dict[str, tuple[bytes, Check]]
 
 
 class SyntaxChecks:
+    """Checks each changed text for new syntax errors, in the background, from the moment that it is made."""
+
     def __init__(
         self, grammars: TreeSitterGrammars, anchored_changes: list[AnchoredChange], early: EarlyChecks
     ) -> None:
@@ -27,7 +29,7 @@ class SyntaxChecks:
         )
 
     async def faults(self) -> dict[str, list[Fault]]:
-        """By path, of the files that the edit breaks."""
+        """Waits for the checks, and returns the new syntax errors of each file that has any, by its path."""
         found = {path: faults for path, check in self._first.items() if (faults := await check)}
         return found | await self._rest if self._rest else found
 
@@ -43,6 +45,7 @@ class SyntaxChecks:
         }
 
     def _start(self, anchored: AnchoredChange) -> Check:
+        """Starts one file's check, unless an early one was started for this very text."""
         change, text = anchored.change, anchored.change.text
         assert text is not None
         content, check = self._early.get(change.final.path, (None, None))
