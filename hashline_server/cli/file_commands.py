@@ -61,6 +61,7 @@ def file_command(
     arguments += stdin.flags if stdin else ()
 
     def run(args: SimpleNamespace) -> int:
+        """Builds the method's params from the arguments and stdin, makes the call, and prints its result."""
         params = {argument.field: getattr(args, argument.field) for argument in arguments}
         if "by" in params:
             params["by"] = params["by"] or None

@@ -40,6 +40,7 @@ def _birth(pid: int) -> bytes | None:
 
 
 def _birth_without_procfs(pid: int) -> bytes | None:
+    """Returns a process's id and start time as `ps` prints them, as on macOS."""
     import subprocess
 
     try:

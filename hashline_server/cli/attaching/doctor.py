@@ -37,6 +37,7 @@ class Finding(NamedTuple):
 
 
 def run() -> int:
+    """Prints a line for each check, and returns a failing exit code if any is a fault."""
     locations = Locations()
     hosts = [finding for name in RECIPES for finding in _host(name)]
     none = Finding(REMARK, "Hosts", "None is attached by `hashline setup`. Run that to attach those that you have.")

@@ -20,6 +20,10 @@ from hashline_server.protocol.locations import Locations
 
 
 def run(args: SimpleNamespace) -> int:
+    """Attaches or detaches the named hosts, or by default the installed ones, and prints what was done to each.
+
+    An obstacle in one host's files leaves that host as it is, and does not stop the others.
+    """
     if unknown := [name for name in args.hosts if name not in RECIPES]:
         raise WrongCall.unknown("host", unknown[0], RECIPES)
     if args.remove and args.exclusive:

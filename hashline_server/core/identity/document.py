@@ -234,6 +234,7 @@ class Document:
                 del self.earlier_texts[:-MAX_EARLIER_TEXTS]
 
     def _apply(self, event: Event) -> None:
+        """Changes the state as an event says, whether the event is new or replayed from the store."""
         match event:
             case events.Anchored(start, anchors):
                 self.state.anchors = spliced(self.anchors, [AnchorSplice(start, start + len(anchors), anchors)])

@@ -140,6 +140,7 @@ class Addresses:
         return [Excerpt(self._file.path, nearby(self._file, lines).lines, urgent)]
 
     def _find(self, reference: Reference) -> CitedLine:
+        """Finds the line that an anchor, a whole row or a patch's line number means."""
         if isinstance(reference, Numbered):
             return self._find_numbered(reference.number)
         anchor = anchor_in(reference)

@@ -120,6 +120,7 @@ class _Parser:
 
 
 def _place_of(hunk: re.Match[str]) -> Span | Between:
+    """Returns the span or the gap that a PUT or CUT line names."""
     if hunk["first"]:
         last = Numbered(int(hunk["last"])) if hunk["last"] else None
         return Span(Numbered(int(hunk["first"])), last, bool(hunk["block"]))

@@ -27,6 +27,8 @@ class Conflict(NamedTuple):
 
 
 class _Marker(NamedTuple):
+    """A line such as `<<<<<<< HEAD`: its index, its character, and how often that is repeated."""
+
     line: int
     sign: bytes
     width: int

@@ -64,6 +64,7 @@ def _described(
 
 
 def _rows(agent: results.Agent, own_worktree: str) -> Iterator[str]:
+    """Yields the lines that describe one agent to a person."""
     state = "running" if agent["isRunning"] else "ended"
     yield f"{agent['session']}  {state}  {agent['title'] or ''}".rstrip()
     if agent["worktree"] != own_worktree:

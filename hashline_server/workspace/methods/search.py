@@ -10,6 +10,7 @@ from hashline_server.workspace.state import Caller
 
 
 async def search(caller: Caller, params: methods.Search) -> Result[results.SearchDetails]:
+    """Shows the lines that match a pattern in some paths or a glob, and says so if there are more than it shows."""
     scope = await Scope.of(caller, params.paths or ([params.path] if params.path else []), params.glob)
     reply = Reply(caller, params.format == "numbered")
     around = (WHOLE_DEFINITIONS if params.block else Surroundings())._replace(context=params.context)

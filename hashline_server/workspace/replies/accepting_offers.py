@@ -8,12 +8,13 @@ from hashline_server.workspace.state import Workspace
 
 
 async def accept_before(workspace: Workspace, session: Session, call: Call) -> None:
-    """Before a call runs: all that the session had been sent when it arrived."""
+    """Accepts, before a call runs, the offers of all the replies that the session had been sent when it arrived."""
     await session.deliveries.wait_for_calls_that_must_not_see(call)
     await accept_due(workspace, session, call)
 
 
 async def accept_due(workspace: Workspace, session: Session, arriving: Call | None = None) -> None:
+    """Accepts the offers of the delivered replies that may count by now, or by the time of an `arriving` call."""
     if due := session.deliveries.due(arriving):
         async with workspace.locked([path for call in due for path in call.offered_paths], session.name, is_use=False):
             for call in due:
@@ -23,7 +24,10 @@ async def accept_due(workspace: Workspace, session: Session, arriving: Call | No
 async def accept_on_sending(
     workspace: Workspace, session: Session, call: Call, goes_out_now: Callable[[], bool]
 ) -> None:
-    """Just before a reply is written, so that the store has its rows as seen when the client has them."""
+    """Accepts a reply's offers just before it is written, unless a changing call of the session is under way.
+
+    The store then has the rows as seen by the time that the client has them.
+    """
     await accept_due(workspace, session)
     if call.offered_paths:
         async with workspace.locked(call.offered_paths, session.name, is_use=False):
@@ -32,6 +36,7 @@ async def accept_on_sending(
 
 
 def _accept(workspace: Workspace, session: Session, call: Call) -> None:
+    """Marks a call's reply as counted, and accepts its offers unless it is a refusal."""
     session.deliveries.count(call)
     # A refusal's rows wait for evidence.
     for path in [] if call.is_refused else call.offered_paths:

@@ -229,6 +229,7 @@ class Reporter:
         return list(dict.fromkeys(found))
 
     def _show_faults(self, reply: Reply) -> None:
+        """Adds the first rows of each syntax error that the edit has brought in."""
         for change in self.plan.changes:
             file = _landed(change)
             faults = self._faults.get(change.file.path, [])[:MAX_FAULTS]
