@@ -14,6 +14,7 @@ def commit_order(rests_on: Mapping[str, Set[str]]) -> list[list[str]]:
 
 
 def _all_needed_by(agent: str, rests_on: Mapping[str, Set[str]]) -> frozenset[str]:
+    """Gives an agent and all those that its work rests on, directly or through others."""
     needed = [agent]
     for each in needed:
         needed.extend(other for other in rests_on[each] if other not in needed)

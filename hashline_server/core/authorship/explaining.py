@@ -13,7 +13,10 @@ BLANK_RUN_LINES = 10
 
 
 def explained(gaps: list[Gap], old: Text, new: Text, quoted: bytes) -> set[Gap]:
-    """Those in which each word that came or went is a word of the call. Hosts match loosely, so no more is certain."""
+    """Gives the gaps between two texts that a host's call explains. `quoted` is all the text in its arguments.
+
+    Those in which each word that came or went is a word of the call. Hosts match loosely, so no more is certain.
+    """
     words = set(WORD.findall(quoted))
 
     def is_explained(gap: Gap) -> bool:
@@ -44,7 +47,7 @@ def as_called(old: Text, content: str | None, replacements: Sequence[tuple[str, 
 
 
 def lies_on_the_way(old: Text, called: Text, new: Text) -> bool:
-    """Whether `new` was made of the text as the call left it, by a formatter or anyone else.
+    """Tells whether `new` was made of the text as the call left it, by a formatter or anyone else.
 
     It was if it has most of the words that the call brought, and lacks most of those that the call took away.
     """
@@ -52,7 +55,7 @@ def lies_on_the_way(old: Text, called: Text, new: Text) -> bool:
 
 
 def _words_apart(one: Text, other: Text) -> int:
-    """How many words only one of the texts has."""
+    """Counts the words that only one of the texts has."""
     balance = Counter[bytes]()
     for gap in gaps_between(one, other):
         balance.update(NAME.findall(one.span(gap.old.start, gap.old.stop)))

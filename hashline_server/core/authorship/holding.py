@@ -18,12 +18,15 @@ EXECUTABLE = 0o100
 
 
 class Holding:
-    """`path` is the name under which git has that text."""
+    """A weave compared with the `other` text of its file, which git has under the name `path`."""
 
     def __init__(
         self, weave: Weave, path: str, other: Snapshot, is_executable: bool = False, staged: Set[HunkId] | None = None
     ) -> None:
-        """`staged` has the hunks that went into that text, if a stage made it. Its bytes may allow other readings."""
+        """Works out which hunks that text holds.
+
+        `staged` has the hunks that went into it, if a stage made it, since its bytes may allow other readings.
+        """
         self.weave, self.path, self.version, self.is_executable = weave, path, other.version, is_executable
         self._lines = self.version.lines_in(other.raw)
         if staged is None:
@@ -42,6 +45,7 @@ class Holding:
         self._held.update(hunk for hunk in renames if hunk.time <= last and self.version.exists)
 
     def has(self, hunk: Hunk) -> bool:
+        """Tells whether the other text holds this hunk's change."""
         if hunk.changes_encoding:
             return hunk.step.change.after.encoding == self.version.encoding
         if hunk.aspect is Aspect.MODE:
@@ -49,6 +53,7 @@ class Holding:
         return hunk in self._held
 
     def agrees_with(self, act: Act) -> bool:
+        """Tells whether the other text has a hunk as this act left it: on or off."""
         return self.has(act.hunk) == act.turns_on
 
     def rows(self) -> list[Row]:
@@ -56,6 +61,10 @@ class Holding:
         return with_sorted_imports(list(self._rows_in_place()))
 
     def _rows_in_place(self) -> Iterator[Row]:
+        """Gives the weave's runs in order, each as held or not, with the other text's foreign lines among them.
+
+        Outside the gaps, the nearest state says which runs are held. Inside one, the lines are matched one by one.
+        """
         gaps, position, other = self._gaps[::-1], 0, 0  # Lines of the nearest state, and of the other text.
         unsure: list[Row] = []
         for run, start in zip(self.weave.runs, self.weave.starts(), strict=False):
@@ -85,9 +94,11 @@ class Holding:
         yield from matched(unsure, self._lines[other:])
 
     def _all_of_content(self) -> list[Hunk]:
+        """Gives the hunks that change the file's bytes, newest first."""
         return sorted(self.weave.hunks[Aspect.LINES] + self.weave.hunks[Aspect.WHOLE], key=lambda hunk: -hunk.time)
 
     def _nearest_state(self) -> set[Hunk]:
+        """Gives the flips with which the weave shows the other text or, failing that, comes closest to it."""
         weave = self.weave
         time = self._time_of_text()
         if time is None and not weave.version.exists:
@@ -117,9 +128,11 @@ class Holding:
         return min(times, key=lambda each: each[0])[1] if times else None
 
     def _distance_from(self, flips: set[Hunk]) -> int:
+        """Counts the lines in which the other text differs from the weave with these hunks flipped."""
         return sum(len(gap.old) + len(gap.new) for gap in self._gaps_from(self.weave.lines_with(flips)))
 
     def _gaps_from(self, lines: list[bytes]) -> list[Gap]:
+        """Gives the places where the other text differs from these lines."""
         if lines == self._lines:
             return []
         return (
@@ -129,6 +142,7 @@ class Holding:
         )
 
     def _judge_by_lines(self) -> None:
+        """Corrects the held hunks by the lines that the other text really has, where no flips give just that text."""
         rows = self.rows()
         held = {row.run for row in rows if row.is_held}
         absent = {row.run for row in rows if not row.is_held}
@@ -154,6 +168,7 @@ def is_deleted(run: LineRun) -> bool:
 
 
 def _is_taken_back(hunk: Hunk) -> bool:
+    """Tells whether this is a person's change of lines that has since been switched off."""
     return hunk.aspect is Aspect.LINES and not (hunk.is_on or hunk.agent or hunk.is_layout)
 
 

@@ -35,7 +35,10 @@ def judged_splices(path: str, before: Snapshot, after: Snapshot, grammars: Gramm
 
 
 def judged_lines(path: str, old: list[bytes], new: list[bytes], grammars: Grammars) -> list[Splice]:
-    """The same for two lists of lines whose endings do not count, such as a file's and its editor's."""
+    """Gives the splices between two lists of lines, such as a file's and its editor's, with layout marked.
+
+    The lines' endings do not count.
+    """
     splices, growth = [], 0
     for each in judged_splices(path, Snapshot.of_bodies(old), Snapshot.of_bodies(new), grammars):
         was, now = old[each.start : each.stop], new[each.start + growth : each.start + growth + each.added]
@@ -55,7 +58,7 @@ def judged(path: str, old: Text, new: Text, gaps: list[Gap], grammars: Grammars 
 
 
 def _layout_among(runs: list[Gap], old: Text, new: Text) -> Iterator[Gap]:
-    """The changed lines of runs that have the same tokens.
+    """Gives the lines that have changed within runs that have the same tokens in both texts.
 
     Blank lines and brackets that touch a real change are left to it, or they would only cut it into many.
     """
@@ -81,7 +84,7 @@ def _layout_among(runs: list[Gap], old: Text, new: Text) -> Iterator[Gap]:
 
 
 def _stretches(runs: list[Gap]) -> list[list[Gap]]:
-    """The runs, grouped where nothing lies between them."""
+    """Gives the runs, grouped where nothing lies between them."""
     found: list[list[Gap]] = []
     for run in runs:
         if not found or _ends_of(found[-1][-1])[1] != _ends_of(run)[0]:
@@ -95,7 +98,10 @@ def _ends_of(gap: Gap) -> tuple[tuple[int, int], tuple[int, int]]:
 
 
 def _with_the_rest(layout: list[Gap], old: Text, new: Text) -> Iterator[JudgedGap]:
-    """The layout, and the real changes around it. Those are found anew, as moved indentation can mislead a diff."""
+    """Gives the layout, and the real changes around it.
+
+    Those are found anew, as moved indentation can mislead a diff.
+    """
     was = now = 0
     for gap in layout:
         yield from _changes_within(range(was, gap.old.start), range(now, gap.new.start), old, new)
@@ -105,6 +111,7 @@ def _with_the_rest(layout: list[Gap], old: Text, new: Text) -> Iterator[JudgedGa
 
 
 def _changes_within(was: range, now: range, old: Text, new: Text) -> list[JudgedGap]:
+    """Gives the real changes between these lines of the old text and those of the new."""
     before, after = old.span(was.start, was.stop), new.span(now.start, now.stop)
     if before == after:
         return []

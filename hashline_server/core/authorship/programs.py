@@ -25,6 +25,7 @@ def programs_in(script: str) -> str:
 
 
 def _name_of(command: Command) -> str | None:
+    """Gives a command's program, with its subcommand if it has one, or None if it is not worth naming."""
     words = list(dropwhile(_precedes_program, (word.text for word in command.words)))
     if not words or words[0].startswith("-"):
         return None  # After a wrapper's option, any word may be that option's value.

@@ -18,7 +18,10 @@ from hashline_server.core.text.text import Text
 
 
 def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]) -> Text:
-    """Each move has the file in the commit that git came from, and in the one that it went to or merged."""
+    """Gives the text between `before` and `after` that has git's share of the change, and nothing else.
+
+    Each move has the file in the commit that git came from, and in the one that it went to or merged.
+    """
     text = before
     for base, theirs in moves:
         theirs = _with_endings_of(before, theirs)
@@ -63,6 +66,7 @@ def _gaps(old: Text, new: Text) -> list[Gap]:
 
 
 def _spliced(text: Text, source: Text, gaps: list[Gap]) -> Text:
+    """Gives `text` with the old lines of each gap replaced by the gap's new lines, which are in `source`."""
     parts, position = [], 0
     for old, new in gaps:
         parts += [text.span(position, old.start), source.span(new.start, new.stop)]
@@ -71,6 +75,6 @@ def _spliced(text: Text, source: Text, gaps: list[Gap]) -> Text:
 
 
 def _with_endings_of(model: Text, text: Text) -> Text:
-    """git may store a text with other line endings than it checks out."""
+    """Gives a text of git's with CRLF if `model` has that, since git may store other endings than it checks out."""
     is_converted = model.ending == b"\r\n" and b"\r" not in text.data
     return Text(text.data.replace(b"\n", b"\r\n")) if is_converted else text

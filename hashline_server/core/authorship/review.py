@@ -31,7 +31,10 @@ class ReviewHunk(NamedTuple):
 
 
 class Reviewing:
-    """The weave must not change while this is used. A deleted file whose name another holds counts as replaced."""
+    """Draws acts as hunks of a file's present lines. The weave must not change while this is used.
+
+    A deleted file counts as replaced if another now has its name.
+    """
 
     def __init__(self, weave: Weave, is_name_held: bool = False) -> None:
         self._weave, self._is_name_held = weave, is_name_held or weave.version.exists
@@ -40,7 +43,7 @@ class Reviewing:
         }
 
     def hunks_of(self, acts: Iterable[Act]) -> list[ReviewHunk]:
-        """Gives them from the top."""
+        """Gives what is left of these acts as hunks, from the top."""
         work = standing(self._weave, acts)
         if any(act.hunk.aspect is Aspect.WHOLE for act in work.acts):
             found = self._as_a_whole(sorted(work.acts))
@@ -53,6 +56,7 @@ class Reviewing:
         return [hunk._replace(is_blocked=self._is_blocked(hunk.acts)) for hunk in found]
 
     def _as_a_whole(self, acts: list[Act]) -> list[ReviewHunk]:
+        """Gives one hunk for acts that have made, removed or replaced the file, or none if it came and went."""
         weave, own = self._weave, {act.hunk for act in acts}
         before = Supposed(weave, own).version
         if not (before.exists or weave.version.exists):
@@ -63,6 +67,7 @@ class Reviewing:
         return [ReviewHunk(action, acts, lines, hunk.removed if before.is_text else [])]
 
     def _of_aspect(self, aspect: Aspect, acts: list[Act]) -> list[ReviewHunk]:
+        """Gives one hunk for the acts that renamed the file or changed its mode, unless they come to nothing."""
         own = sorted(act for act in acts if act.hunk.aspect is aspect)
         now, without = Supposed(self._weave, set()), Supposed(self._weave, {act.hunk for act in own})
         if (now.path, now.version) == (without.path, without.version):
@@ -70,6 +75,7 @@ class Reviewing:
         return [ReviewHunk("renamed" if aspect is Aspect.NAME else "edited", own, [], [])]
 
     def _of_lines(self, acts: list[Act]) -> ReviewHunk:
+        """Gives a hunk with the lines that have come of these acts, and the lines that they removed."""
         own = {act.hunk for act in acts}
         flips, carried = with_layout(own), as_it_stands(own)
         runs = sorted(_runs_of(carried), key=self._places.__getitem__)
@@ -80,6 +86,7 @@ class Reviewing:
         return ReviewHunk("edited", acts, lines or [range(place, place)], [each for each in removed if each != UNKNOWN])
 
     def _has_effect(self, hunk: ReviewHunk) -> bool:
+        """Tells whether a hunk's lines differ from those that it removed."""
         lines = self._weave.lines
         shown = [line for run in hunk.lines for line in lines[run.start : run.stop]]
         is_in_place = len(hunk.lines) == 1 and not any(act.hunk.is_layout for act in hunk.acts)
@@ -88,6 +95,7 @@ class Reviewing:
         )
 
     def _is_blocked(self, acts: list[Act]) -> bool:
+        """Tells whether later work is in the way of undoing these acts."""
         return bool(ties.add_layout(self._weave, (act.hunk for act in acts), set())[1])
 
 
@@ -104,7 +112,7 @@ def _runs_of(hunks: Iterable[Hunk]) -> set[LineRun]:
 
 
 def _merged(hunks: Iterable[ReviewHunk]) -> list[ReviewHunk]:
-    """Gives those that touch or overlap as one."""
+    """Gives the hunks from the top, with those that touch or overlap as one."""
     merged: list[ReviewHunk] = []
     for hunk in sorted(hunks, key=lambda hunk: (hunk.start, hunk.lines[0].stop)):
         if merged and hunk.start <= merged[-1].lines[0].stop:

@@ -38,6 +38,7 @@ class Snapshot(NamedTuple):
     def of_bytes(
         cls, raw: bytes | None, attributes: Attributes | None = None, named_encoding: str | None = None
     ) -> "Snapshot":
+        """Gives a file with these bytes, and with its text if they can be read as lines."""
         try:
             text, encoding = decode("", raw or b"", named_encoding)
         except Refusal:
@@ -61,7 +62,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of_version(cls, version: FileState, raw: bytes | None) -> "Snapshot":
-        """A folder counts as nothing, as it does to git."""
+        """Gives a file in this state with these bytes. A folder counts as nothing, as it does to git."""
         if raw is None or version.form is Form.FOLDER:
             return cls(None)
         text = Text(version.encoding.to_utf8(raw[len(version.encoding.bom) :])) if version.is_text else None
@@ -76,7 +77,7 @@ class Snapshot(NamedTuple):
         return (self.raw, self.form) == (other.raw, other.form)
 
     def is_same_as(self, other: "Snapshot") -> bool:
-        """A mode that is not known makes no difference."""
+        """Tells whether the two have the same bytes, form and mode. A mode that is not known makes no difference."""
         return self.has_bytes_of(other) and (None in (self.mode, other.mode) or self.mode == other.mode)
 
     @property
@@ -88,7 +89,10 @@ class Snapshot(NamedTuple):
 
 
 def gaps_of(before: Snapshot, after: Snapshot) -> list[Gap] | None:
-    """Outside them, every byte is the same. None if the change cannot be told in lines."""
+    """Gives the lines that differ between two snapshots, outside of which every byte is the same.
+
+    Gives None if the change cannot be told in lines.
+    """
     old, new = before.text, after.text
     if not old or not new or before.encoding != after.encoding:
         return None
@@ -116,7 +120,7 @@ def gaps_of_lines(old: list[bytes], new: list[bytes]) -> list[Gap]:
 
 
 def splices_of_lines(old: list[bytes], new: list[bytes]) -> list[Splice]:
-    """Gives the same as splices."""
+    """Gives the splices that turn one list of lines into another. Their endings do not count."""
     return [
         Splice.of(was.start, old[was.start : was.stop], new[now.start : now.stop])
         for was, now in few_enough(gaps_of_lines(old, new))
@@ -124,7 +128,7 @@ def splices_of_lines(old: list[bytes], new: list[bytes]) -> list[Splice]:
 
 
 def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
-    """The file with only these of the changes."""
+    """Gives the file with only these of the changes from `before` to `after`."""
     assert before.text and after.text
     if not gaps:
         return before
@@ -151,7 +155,10 @@ def change_between(path: str, before: Snapshot, after: Snapshot, gaps: list[Gap]
 
 
 def splice_of(before: Snapshot, after: Snapshot, gap: Gap) -> Splice:
-    """Until a parser has judged it (`layout.py`), it is layout only if it changes nothing but the ends of lines."""
+    """Gives one gap as the history keeps it.
+
+    Until a parser has judged it (`layout.py`), it is layout only if it changes nothing but the ends of lines.
+    """
     assert before.text and after.text
     old, new = before.text.lines(gap.old.start, gap.old.stop), after.text.lines(gap.new.start, gap.new.stop)
     splice = Splice.of(gap.old.start, old, new, before.anchors[gap.old.start : gap.old.stop])
@@ -160,6 +167,7 @@ def splice_of(before: Snapshot, after: Snapshot, gap: Gap) -> Splice:
 
 
 def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old_name: str, new_name: str) -> str:
+    """Gives the change as a patch in git's form. With None for `gaps`, the file changes as a whole."""
     file = File(old_name, old_name, NO_DOCUMENT, before.raw, before.encoding, form=before.form, mode=before.mode)
     destination = File(new_name, new_name, NO_DOCUMENT, None) if new_name != old_name else None
     change = FileChange(
@@ -169,7 +177,7 @@ def patch_between(before: Snapshot, after: Snapshot, gaps: list[Gap] | None, old
 
 
 def counts_of(before: Snapshot, after: Snapshot, gaps: list[Gap] | None) -> tuple[int, int]:
-    """The lines that were added, and those that were removed."""
+    """Counts the lines that were added, and those that were removed."""
     if before.has_bytes_of(after):
         return 0, 0
     if gaps is not None and before.raw and after.raw:
@@ -179,7 +187,7 @@ def counts_of(before: Snapshot, after: Snapshot, gaps: list[Gap] | None) -> tupl
 
 
 def loses_work(first: Snapshot, second: Snapshot, third: Snapshot) -> bool:
-    """Whether it would leave no trace of something in `second`, to count the two changes as one.
+    """Tells whether joining two changes, from `first` to `second` to `third`, would lose something of `second`.
 
     A line that is typed over from save to save is no loss. One that a checkout has wiped out is.
     """
@@ -198,6 +206,7 @@ def loses_work(first: Snapshot, second: Snapshot, third: Snapshot) -> bool:
 
 
 def _lives_on_in(line: bytes, lines: list[bytes]) -> bool:
+    """Tells whether one of these lines contains the line, or is much like it."""
     return any(line in other or fuzz.ratio(line[:500], other.strip()[:500]) >= ALIKE for other in lines)
 
 
@@ -212,12 +221,14 @@ def _deltas(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> list[Delta]:
 
 
 def few_enough(gaps: list[Gap]) -> list[Gap]:
+    """Gives the gaps as they are, or as one if there are more than a change may have."""
     if len(gaps) <= MAX_SPLICES:
         return gaps
     return [Gap(range(gaps[0].old.start, gaps[-1].old.stop), range(gaps[0].new.start, gaps[-1].new.stop))]
 
 
 def _append(gaps: list[Gap], gap: Gap) -> None:
+    """Adds a gap, and joins it with the last if they touch."""
     if gaps and gaps[-1].old.stop == gap.old.start:
         last = gaps.pop()
         gap = Gap(range(last.old.start, gap.old.stop), range(last.new.start, gap.new.stop))

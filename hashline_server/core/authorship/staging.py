@@ -46,6 +46,11 @@ class Staging:
     """What these acts come to on top of the text that `holding` describes."""
 
     def __init__(self, holding: Holding, acts: Iterable[Act]) -> None:
+        """Works out which hunks the staged text is to have on, and which off.
+
+        Those are the standing acts' own, and then such formatting and rewording of their lines as needs nothing else.
+        `rests_on` gets the hunks of others without which the work cannot be staged.
+        """
         self._holding, self._weave = holding, holding.weave
         acts = sorted(acts)
         self._agents = {act.step.maker.agent for act in acts}
@@ -67,7 +72,7 @@ class Staging:
         return frozenset(hunk.id for each in self._weave.hunks.values() for hunk in each if self._is_on(hunk))
 
     def staged(self) -> Staged:
-        """Raises RestsOnOthers, NotInGit, and what `Supposed.raw` does."""
+        """Gives the file as git is to have it. Raises RestsOnOthers, NotInGit, and what `Supposed.raw` does."""
         holding, weave = self._holding, self._weave
         if self.rests_on:
             raise RestsOnOthers(self.rests_on)
@@ -100,6 +105,7 @@ class Staging:
         return Staged(path, raw, is_executable, rewriters, version.form is Form.LINK)
 
     def _is_on(self, hunk: Hunk) -> bool:
+        """Tells whether the staged text is to hold this hunk."""
         return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
 
     def _admit(self, hunks: set[Hunk]) -> set[Hunk]:
@@ -112,6 +118,7 @@ class Staging:
         return blockers
 
     def _lacking_under(self, hunk: Hunk) -> Iterator[Hunk]:
+        """Gives the standing hunks that this one needs, and that the staged text would lack."""
         if self._holding.has(hunk):
             return
         for layout in filter(self._lays_out_held_lines, hunk.laid_out_like):
@@ -124,17 +131,7 @@ class Staging:
                 yield remover
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
         for under in filter(self._lays_out_held_lines, hunk.rests_on) if only_removes else hunk.rests_on:
-            # Of lines that the person only added, an agent may rewrite some without the others.
-            is_loose = not under.agent and under.aspect is Aspect.LINES and not under.removed and hunk in under.heirs
-            # A person's rewording goes in with the lines that it rewords, whichever heading it has come under.
-            is_loose |= (
-                not hunk.agent
-                and not hunk.is_layout
-                and under.aspect is Aspect.LINES
-                and not under.is_layout
-                and hunk not in under.heirs
-            )
-            if under.is_on and not self._is_on(under) and not is_loose:
+            if under.is_on and not self._is_on(under) and not _can_go_without(hunk, under):
                 yield under
 
     def _lays_out_held_lines(self, hunk: Hunk) -> bool:
@@ -160,7 +157,11 @@ class Staging:
         return not hunk.is_layout and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
 
     def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
-        """`begins_at` is the time of the hunk that replaces the whole text, if one does."""
+        """Gives the staged text's lines: the other text's, less those that the work removes, plus those that it brings.
+
+        `changed` are the hunks that go in or out. `begins_at` is the time of one that replaces the whole text, if any
+        does.
+        """
         rows = self._holding.rows()
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
         is_converted = begins_at is None and len(endings) == 1 and endings != {self._weave.version.ending}
@@ -179,6 +180,7 @@ class Staging:
                 yield from [body_of(line) + min(endings) for line in lines] if is_converted else lines
 
     def _is_removed(self, row: Row) -> bool:
+        """Tells whether the work takes these lines out of the other text."""
         if not (run := row.run):
             return False
         is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
@@ -186,6 +188,7 @@ class Staging:
         return is_unwritten or is_own_and_deleted or any(self._wanted.get(remover) for remover in run.removers)
 
     def _is_brought(self, row: Row, changed: set[Hunk]) -> bool:
+        """Tells whether the work brings these lines, which the other text lacks."""
         if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
             return False
         return not any(self._is_on(each) or (each.is_on and not rewrites(each)) for each in run.removers)
@@ -204,3 +207,14 @@ class Staging:
         old, new = hunk.splice.old, hunk.splice.new
         is_own = bool(self._wanted.get(hunk)) and hunk.agent in self._agents
         return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)
+
+
+def _can_go_without(hunk: Hunk, under: Hunk) -> bool:
+    """Tells whether a hunk can be staged without an earlier one that it rests on."""
+    if under.aspect is not Aspect.LINES:
+        return False
+    if hunk in under.heirs:
+        # Of lines that the person only added, some may be rewritten without the others.
+        return not under.agent and not under.removed
+    # A person's rewording goes in with the lines that it rewords, whichever heading it has come under.
+    return not hunk.agent and not hunk.is_layout and not under.is_layout

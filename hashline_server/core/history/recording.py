@@ -14,7 +14,10 @@ MAX_KEPT_PATCH = 256 * 1024
 
 
 def change_of(anchored: AnchoredChange, order: int, new_folders: list[str], attributes: Attributes | None) -> Change:
-    """`attributes` are those that the file had, and `new_folders` those that the edit makes. It has no patch yet."""
+    """Gives an edit of one file as the history keeps it.
+
+    `attributes` are those that the file had, and `new_folders` those that the edit makes. It has no patch yet.
+    """
     planned, file = anchored.change, anchored.change.file
     change = Change(planned.final.path, FileState.of_file(file), _version_after(planned), order)
     change.renamed_from = file.path if planned.destination else None
@@ -29,6 +32,7 @@ def change_of(anchored: AnchoredChange, order: int, new_folders: list[str], attr
 
 
 def _splices_of(anchored: AnchoredChange) -> list[Splice]:
+    """Gives an edit's splices, or one for all of them if there are more than a change may have."""
     deltas, new_text = anchored.deltas, anchored.change.text
     if len(deltas) <= MAX_SPLICES or new_text is None:
         return [Splice.of(each.old_start, each.old_lines, each.new_lines, each.old_anchors) for each in deltas]
@@ -37,6 +41,7 @@ def _splices_of(anchored: AnchoredChange) -> list[Splice]:
 
 
 def _version_after(planned: FileChange) -> FileState:
+    """Gives the state in which a planned change leaves its file."""
     file, text, encoding = planned.file, planned.text, planned.encoding or planned.file.encoding
     mode = file.mode if planned.mode is None and planned.form is file.form else planned.mode
     if (planned.raw, planned.form) == (file.raw, file.form) and text is None:

@@ -13,7 +13,10 @@ FEW_ANCHORS = 16
 
 
 def hunks_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document) -> list[Hunk]:
-    """The weave must show the document's text. Raises what `Supposed.in_todays_form` does."""
+    """Gives the hunks of a document that flipping these hunks of its weave comes to.
+
+    The weave must show the document's text. Raises what `Supposed.in_todays_form` does.
+    """
     ending, hunks = result.version.ending or b"\n", []
     for start, stop, revealed in weave.differences(flips):
         hunk = Hunk(start, stop)
@@ -49,11 +52,13 @@ def _anchor_when_empty(flips: Set[model.Hunk], document: Document) -> str:
 
 
 def _lost_ending(gone: model.Gone, weave: model.Weave) -> bytes:
+    """Gives the ending that the last line lost when these lines below it were removed, or b""."""
     is_as_left = gone.change.splices and gone.change.after.ending == weave.version.ending
     return gone.change.splices[-1].lost_ending if gone.change.splices and is_as_left else b""
 
 
 def _drop_anchors_in_use(hunks: list[Hunk], document: Document) -> None:
+    """Takes its old anchor from each returning line whose anchor now names another line."""
     wanted = {line.anchor for hunk in hunks for line in hunk.new}
     wanted.difference_update(NONE, *(document.anchors[hunk.start : hunk.stop] for hunk in hunks))
     if len(wanted) <= FEW_ANCHORS:

@@ -38,6 +38,7 @@ class FileState(Struct, array_like=True, frozen=True):
 
     @classmethod
     def of(cls, raw: bytes | None, text: Text | None, encoding: Encoding, form: Form, mode: int | None) -> "FileState":
+        """Describes a file from its bytes, which are None if there is no file, and its text, if it is one."""
         if raw is None:
             return cls()
         if text is None:
@@ -103,7 +104,7 @@ class Splice(Struct, array_like=True):
 
 
 class Change(Struct, omit_defaults=True):
-    """It has `splices`, or else the file changed as a whole, and it has the old `content`."""
+    """What one entry did to one file: its `splices`, or else a change as a whole, which keeps the old `content`."""
 
     path: str
     before: FileState
@@ -123,7 +124,7 @@ class Change(Struct, omit_defaults=True):
 
     @property
     def is_of_a_folder(self) -> bool:
-        """Whether git would see nothing in it."""
+        """Tells whether it only makes, removes or changes a folder, so that git would see nothing in it."""
         return {self.before.form, self.after.form} <= {None, Form.FOLDER}
 
     def size(self) -> int:

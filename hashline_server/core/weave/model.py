@@ -71,6 +71,7 @@ class Act(NamedTuple):
 
     @property
     def stands(self) -> bool:
+        """Tells whether the hunk is still as this act left it."""
         return self.hunk.is_on == self.turns_on
 
     @property
@@ -146,6 +147,7 @@ class LineRun:
         return [self.writer, *self.removers] if self.writer else self.removers
 
     def shows_with(self, flips: Set[Hunk]) -> bool:
+        """Tells whether these lines would show with these hunks flipped."""
         is_written = self.writer is None or self.writer.is_on_with(flips)
         return is_written and not any(remover.is_on_with(flips) for remover in self.removers)
 
@@ -159,7 +161,10 @@ class Difference(NamedTuple):
 
 
 class Weave:
-    """`lines` are those that show. `weaving.py` adds to it."""
+    """One file's runs of lines, and the hunks that wrote and removed them. `weaving.py` adds each change to it.
+
+    `lines` are those that show, which is the file as it is.
+    """
 
     def __init__(self, path: str, version: FileState, lines: list[bytes]) -> None:
         self.first_path, self.first_version = path, version
@@ -196,6 +201,7 @@ class Weave:
         return run.gone.lines if run.gone else self.lines[start : start + run.size]
 
     def differences(self, flips: Set[Hunk]) -> list[Difference]:
+        """Gives the places, from the top, where the lines would differ from today's with these hunks flipped."""
         found: list[Difference] = []
         for _, start, run in self._turned_by(flips):
             last = found.pop() if found and found[-1].stop == start else Difference(start, start, [])
@@ -205,6 +211,7 @@ class Weave:
         return found
 
     def lines_with(self, flips: Set[Hunk]) -> list[bytes]:
+        """Gives the file's lines as they would be with these hunks flipped."""
         lines: list[bytes] = []
         position = 0
         for start, stop, revealed in self.differences(flips):
@@ -229,10 +236,12 @@ class Weave:
             self.note_act(step, hunk)
 
     def hide(self, index: int, gone: Gone) -> None:
+        """Marks the run with this index as gone, and keeps its lines for their return."""
         self.runs[index].gone, self.sizes[index] = gone, 0
         self.ever_gone.update(bodies_of(gone.lines))
 
     def note_act(self, step: Step, hunk: Hunk) -> None:
+        """Records that a step has just made or switched a hunk."""
         act = Act(len(self.acts), step, hunk, hunk.is_on)
         for acts in (self.acts, step.acts, hunk.acts):
             acts.append(act)

@@ -26,6 +26,8 @@ class Restored(NamedTuple):
 
 
 class _Choice(NamedTuple):
+    """One set of flips that has given the wanted text so far."""
+
     matched: int  # Lines of the wanted text.
     flips: frozenset[Hunk]
 
@@ -33,7 +35,9 @@ class _Choice(NamedTuple):
 def restored_by(
     weave: Weave, splices: Sequence[Splice], may_flip: Callable[[Hunk], bool], is_exact: bool, is_split: bool = True
 ) -> list[Restored]:
-    """Tries neighbouring splices together first, and then, if `is_split`, ever fewer of them.
+    """Gives the groups of splices that do just what flipping some hunks would do, each with those hunks.
+
+    Tries neighbouring splices together first, and then, if `is_split`, ever fewer of them.
 
     Unless they are exact, a diff may have drawn them a few lines from where the hunks are.
     """
@@ -76,6 +80,7 @@ def flips_for(weave: Weave, lines: list[bytes]) -> frozenset[Hunk]:
 
 
 def _may_restore(weave: Weave, splice: Splice) -> bool:
+    """Tells whether each line that a splice brings has been in the file before, so that it may be a return."""
     old, new = bodies_of(splice.old_lines), bodies_of(splice.new_lines)
     return old != new and weave.ever_gone.issuperset(set(new).difference(old, [b""]))
 
@@ -90,6 +95,7 @@ def _lines_around(weave: Weave, splices: Sequence[Splice], number: int, is_exact
 
 
 def _unbroken(numbers: list[int]) -> Iterator[range]:
+    """Gives ascending numbers as ranges with no gaps: 1, 2, 5 as 1 to 2, and 5."""
     first = numbers[0]
     for number, following in zip(numbers, [*numbers[1:], -1], strict=True):
         if following != number + 1:
@@ -151,6 +157,6 @@ def _flips_that_give(
 
 
 def _is_possible(run: LineRun, flips: frozenset[Hunk], is_staged: bool) -> bool:
-    """A line can be removed only once, and only if it has been written."""
+    """Tells whether these flips make sense for a run: it is removed at most once, and only if it was written."""
     removals = sum(remover.is_on_with(flips) for remover in run.removers)
     return removals <= (is_staged or run.writer is None or run.writer.is_on_with(flips))

@@ -33,7 +33,7 @@ class Supposed:
             self._take_traits_from(hunk)
 
     def raw(self) -> bytes | None:
-        """Raises NotKept or MixedEncodings."""
+        """Gives the file's bytes, or None if there would be no file. Raises NotKept or MixedEncodings."""
         if not self.version.exists:
             return None
         lines, position = list[bytes](), 0
@@ -76,6 +76,7 @@ class Supposed:
         return set(map(ending_of, self._weave.lines)) - {b""} == {self.version.ending}
 
     def _take_traits_from(self, hunk: Hunk) -> None:
+        """Takes on the form, mode, encoding or final newline that the file has once this hunk is flipped."""
         change = hunk.step.change
         side = change.before if hunk.is_on else change.after
         if hunk.aspect is Aspect.WHOLE:

@@ -55,6 +55,7 @@ def add_layout(weave: Weave, hunks: Iterable[Hunk], flips: set[Hunk]) -> tuple[s
 
 
 def rest(hunk: Hunk, on: Hunk | None, is_heir: bool = False) -> None:
+    """Records that a hunk makes no sense without an earlier one. It `is_heir` if it has taken that one's lines."""
     if on and on.step is not hunk.step:
         hunk.rests_on[on] = on.followers[hunk] = None
         if is_heir:
@@ -96,6 +97,7 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
 
 
 def _later_ones(weave: Weave, hunk: Hunk) -> Iterable[Hunk]:
+    """Gives the hunks that are in this one's way while they are on."""
     aspects = {Aspect.LINES: [Aspect.WHOLE], Aspect.WHOLE: [Aspect.WHOLE, Aspect.LINES]}.get(hunk.aspect, [hunk.aspect])
     yield from hunk.followers
     for aspect in aspects:
@@ -116,6 +118,7 @@ def _neighbours(runs: Iterable[LineRun]) -> list[LineRun]:
 
 
 def _replaces_lines(hunk: Hunk) -> bool:
+    """Tells whether a hunk has taken the place of lines with words, and is no formatting."""
     return hunk.aspect is Aspect.LINES and not hunk.is_layout and any(map(has_word, hunk.splice.old))
 
 
@@ -126,6 +129,7 @@ def _has_moved_margin(splice: Splice) -> bool:
 
 
 def _follow(hunk: Hunk, earlier: Iterable[Hunk]) -> None:
+    """Puts a new hunk in the way of these earlier ones, though it does not rest on them."""
     for each in earlier:
         if each.step is not hunk.step and each.aspect is Aspect.LINES:
             each.followers[hunk] = None
@@ -140,6 +144,7 @@ def _with_only_a_place_in(gone: list[LineRun]) -> Iterable[Hunk]:
 
 
 def _tie_returned(hunk: Hunk, gone: list[LineRun]) -> None:
+    """Puts a new hunk in the way of those that removed the gone lines which it now writes again."""
     written = {line.strip() for line in hunk.splice.new if is_telling(line, hunk.step.maker.is_exact)}
     for run in gone if written else []:
         if run.gone and not written.isdisjoint(map(bytes.strip, run.gone.lines)):

@@ -18,7 +18,10 @@ from hashline_server.core.weave.sorting import sorting_moves, weave_moves
 
 
 def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | None = None) -> None:
-    """The weave must show the change's `before`. `new_lines` are those of a file that changed as a whole, if known."""
+    """Weaves in one change, as switches of old hunks where it brings back an earlier text, and else as new hunks.
+
+    The weave must show the change's `before`. `new_lines` are those of a file that changed as a whole, if known.
+    """
     step = Step(change, maker, len(weave.acts))
     weave.steps.append(step)
     _take_old_lines(weave, change)
@@ -37,7 +40,7 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
 
 
 def _take_old_lines(weave: Weave, change: Change) -> None:
-    """A change knows the very bytes of what it removes, where the weave may have other endings, or no text."""
+    """Copies the lines that a change removes into the weave, which may have other endings for them, or no text."""
     if change.content is not None and len(lines := change.before.lines_in(change.content)) == len(weave.lines):
         weave.lines = lines
     for splice in change.splices or []:
@@ -65,6 +68,7 @@ def _switch_as_told(weave: Weave, step: Step) -> bool:
 
 
 def _return_to_known_text(weave: Weave, step: Step) -> bool:
+    """Switches hunks so as to give a text that the file has had before. Tells whether the change was one."""
     change = step.change
     time = weave.versions.get(change.after.fingerprint)
     has_same_lines = change.splices == [] or change.after.fingerprint == change.before.fingerprint
@@ -108,6 +112,7 @@ def _encode_anew(weave: Weave, step: Step, new_lines: list[bytes] | None) -> boo
 
 
 def _is_encoded_anew(step: Step) -> bool:
+    """Tells whether another program has saved the text in another encoding."""
     before, after = step.change.before, step.change.after
     is_observed = bool(step.maker.entry) and not step.maker.is_exact
     return (
@@ -133,6 +138,7 @@ def _splices_if_alike(old: list[bytes], new: list[bytes]) -> list[Splice] | None
 
 
 def _switch(weave: Weave, step: Step, flips: set[Hunk], lines: list[bytes]) -> None:
+    """Flips hunks as acts of this step, after which the file has these lines."""
     splices = step.change.splices or []
     anchors = {splice.start + at: anchor for splice in splices for at, anchor in enumerate(splice.anchors)}
     weave.switch(flips, step, anchors)
@@ -140,6 +146,7 @@ def _switch(weave: Weave, step: Step, flips: set[Hunk], lines: list[bytes]) -> N
 
 
 def _weave_content(weave: Weave, step: Step) -> None:
+    """Weaves in a change of the file's bytes: as one hunk if it is of the whole file, and else splice by splice."""
     change = step.change
     if change.splices is None:
         whole = Splice(0, len(weave.lines), change.after.line_count)
@@ -160,7 +167,10 @@ def _weave_content(weave: Weave, step: Step) -> None:
 
 
 def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[int]:
-    """Gives the numbers of the splices that need no hunk. Where lines have moved, a copy may only look restored."""
+    """Switches the hunks whose text some splices bring back, and gives the numbers of those splices.
+
+    If not `is_split`, it takes all of the splices or none. Where lines have moved, a copy may only look restored.
+    """
     flips, numbers = _restored_in(weave, step, is_split)
     if flips:
         splices = step.change.splices or []

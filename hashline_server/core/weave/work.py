@@ -28,7 +28,10 @@ class Standing(NamedTuple):
 
 
 def standing(weave: Weave, acts: Iterable[Act]) -> Standing:
-    """Of several acts on one hunk, the first stands for all. Acts that have taken back each other are left out."""
+    """Sorts acts into those that still stand, in groups, and those that others have wiped out.
+
+    Of several acts on one hunk, the first stands for all. Acts that have taken back each other are left out.
+    """
     firsts: dict[Hunk, Act] = {}
     chosen = set(acts)
     for act in sorted(chosen):
@@ -57,6 +60,7 @@ def reached(hunks: Iterable[Hunk], next_ones: Callable[[Hunk], Iterable[Hunk]]) 
 
 
 def with_layout(hunks: Iterable[Hunk]) -> set[Hunk]:
+    """Gives these hunks, and all the formatting that has since covered their lines."""
     return reached(hunks, _layout_over)
 
 
@@ -89,10 +93,12 @@ def covered_work(layout: Hunk) -> set[Hunk]:
 
 
 def _layout_over(hunk: Hunk) -> Iterable[Hunk]:
+    """Gives the standing formatting that has directly covered this hunk's lines."""
     return (each for each in hunk.followers if each.is_on and each.is_layout)
 
 
 def _grouped(acts: dict[Hunk, Act]) -> list[list[Act]]:
+    """Gives the acts in groups, where an act is with those that took its lines or wrote again what it removed."""
     neighbours: dict[Hunk, list[Hunk]] = {hunk: [] for hunk in acts}
     for hunk in acts:
         for later in (each for under in with_layout([hunk]) for each in (*under.heirs, *under.returners)):
@@ -107,6 +113,10 @@ def _grouped(acts: dict[Hunk, Act]) -> list[list[Act]]:
 
 
 def _wiper_of(weave: Weave, hunks: set[Hunk]) -> Step | None:
+    """Gives the step that has wiped out these hunks, or None if something is left of them.
+
+    They are wiped out if the file is gone, or if the later hunks that took their lines show just what they had removed.
+    """
     whole = weave.latest(Aspect.WHOLE)
     if whole and not weave.version.exists:
         is_own_doing = whole in hunks or any(not hunk.is_on for hunk in hunks)

@@ -20,6 +20,7 @@ NOBODY: results.BlamedLine = {"line": 0, "id": None, "session": None, "kind": No
 
 
 async def blame(caller: Caller, params: methods.Blame) -> Result[results.BlameDetails]:
+    """Gives a page of a file's lines, each with the entry that wrote it. The details have every line asked for."""
     path = caller.access.to_read(params.path)
     await refresh_history(caller, only=[path])
     async with opened(caller, [path]) as files:

@@ -41,7 +41,7 @@ class Choice(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 async def selection_for(caller: Caller, choice: Choice) -> tuple[Selection, list[HistoryEntry]]:
-    """Also gives the entries, where whole ones are chosen."""
+    """Gives the acts that a choice means, and its entries where whole ones are chosen."""
     paths = paths_of(caller, choice)
     if not choice.is_by_id and not choice.kept:
         return await selections.unreviewed(caller, paths, choice.takes_in), []

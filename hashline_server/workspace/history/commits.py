@@ -48,6 +48,7 @@ class Commits:
         self._heads.note_settled(*self._head_over(known), known.path, order)
 
     async def is_pending_in(self, woven: Woven) -> Callable[[Act], bool]:
+        """Gives a test of whether an act in this file is pending: newer than HEAD, or not in it."""
         _, arrived_at = self._head_over(woven.known)
 
         def is_older(act: Act) -> bool:
@@ -77,11 +78,13 @@ class Commits:
         return worktree, self._arrivals[worktree]
 
     async def _head(self, worktree: str, files: Iterable[Known]) -> tuple[Git, Head]:
+        """Gives git for a worktree, and its HEAD, which then knows each name that these files have had."""
         git = Git(self._caller.environment.program("git") or "", worktree)
         paths = {path for known in files for path in known.paths_in_git if path.startswith(f"{worktree}/")}
         return git, await self._heads.head_of(git, self._arrivals[worktree], paths)
 
     async def _as_in_head(self, worktree: str, fingerprints: dict[Known, str]) -> set[Known]:
+        """Gives those of the files whose text, as known by these fingerprints, is the one that HEAD has."""
         git, head = await self._head(worktree, fingerprints)
         filtered = [known.path for known in fingerprints if known.path in head.filtered]
         clean = set(filtered).difference(await git.changed_among(filtered))
@@ -94,6 +97,7 @@ class Commits:
         return {known for known, fingerprint in fingerprints.items() if is_as_in_head(known, fingerprint)}
 
     async def _holding(self, worktree: str, woven: Woven) -> Holding | None:
+        """Compares a file's weave with its text in HEAD. Gives None if git cannot give that text."""
         git, head = await self._head(worktree, [woven.known])
         texts = {}
         for each in woven.known.names_in(head.blobs):

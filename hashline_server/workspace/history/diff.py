@@ -38,6 +38,7 @@ class _Diff(NamedTuple):
 
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
+    """Gives the net change of the chosen entries as one patch, with notes on all that it leaves out."""
     path = "/" if params.path is None else as_recorded(caller, params.path)
     await refresh_history(caller, path)
     if params.id is None:

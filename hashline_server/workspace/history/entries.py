@@ -42,7 +42,7 @@ async def refresh_history(caller: Caller, folder: str = "/", only: Collection[st
 
 
 def as_recorded(caller: Caller, sent: str) -> str:
-    """A real path. Of a file that has gone, only the history knows the spelling."""
+    """Gives the real path for a name that was sent. Of a file that has gone, only the history knows the spelling."""
     path, history = caller.access.to_name(sent), caller.workspace.store.history
     if os.path.lexists(path) or history.ids_touching(path):
         return path
@@ -50,11 +50,13 @@ def as_recorded(caller: Caller, sent: str) -> str:
 
 
 def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[HistoryEntry]:
+    """Gives the entries at or below a path that lie wholly in the caller's roots, newest first."""
     entries = caller.workspace.store.history.edits(path, session, since)
     return (entry for entry in entries if all(each in caller.roots for each in entry.paths))
 
 
 def entry_by_id(caller: Caller, public: str) -> HistoryEntry:
+    """Gives the entry with this public id. Raises Refusal if there is none, or it reaches outside the roots."""
     entry_id = private_id(public)
     if entry_id is None or not (entry := caller.workspace.store.history.edit(entry_id)):
         recent = [public_id(each.id) for each in islice(entries_of(caller), MAX_COMPARED_IDS)]
@@ -82,11 +84,12 @@ def first_id_since(caller: Caller, since: str | None) -> int:
 
 
 async def work_in(caller: Caller, entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
-    """Those that stand, less the undos of others among them, which have come to nothing together."""
+    """Gives the entries that stand, less the undos of others among them, which have come to nothing together."""
     entries = [entry async for entry in paced(entries)]
     ids, history = {entry.id for entry in entries}, caller.workspace.store.history
 
     def goes_back_to_them(undone_id: int) -> bool:
+        """Tells whether an entry is one of these, or an undo of one, however many undos lie between."""
         while undone_id not in ids:
             if not (undone := history.edit(undone_id)) or not undone.undoes:
                 return False
@@ -108,6 +111,7 @@ def named(entry: HistoryEntry) -> str:
 
 
 def named_maker(maker: Maker) -> str:
+    """Names an entry and its author for an agent to read, as in a refusal."""
     if not maker.entry:
         return messages.OUTSIDE_CHANGE
     means = maker.kind if maker.kind == Kind.EDIT else maker.program or maker.kind
@@ -115,6 +119,7 @@ def named_maker(maker: Maker) -> str:
 
 
 def is_readable(caller: Caller, path: str) -> bool:
+    """Tells whether the caller may see this file's history."""
     try:
         caller.access.require_recorded(path)
     except Refusal:

@@ -26,6 +26,7 @@ MAX_LIMIT = 10_000
 
 
 async def history(caller: Caller, params: methods.History) -> Result[results.HistoryDetails]:
+    """Lists the chosen entries, newest first, and says of each whether it was undone or wiped out."""
     path = as_recorded(caller, params.path) if params.path is not None else "/"
     limit = min(params.limit, MAX_LIMIT)
     await refresh_history(caller, path)
@@ -47,6 +48,7 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
 
 
 async def show(caller: Caller, params: methods.Show) -> Result[results.ShowDetails]:
+    """Gives one entry's patches, as they were when it was made."""
     entry = entry_by_id(caller, params.id)
     changes = caller.workspace.store.changes.of_entry(entry.id)
     async for change in paced(changes):
@@ -84,6 +86,7 @@ async def _wipers_of(caller: Caller, entries: list[HistoryEntry]) -> dict[int, M
 
 
 def _wipers_in(file: Woven, acts: list[Act]) -> dict[int, Maker]:
+    """Gives, for each entry of which nothing is left in this file, the latest change that wiped some of it out."""
     by_entry: dict[int, list[Act]] = {}
     for act in acts:
         by_entry.setdefault(act.step.maker.entry, []).append(act)
@@ -96,6 +99,7 @@ def _wipers_in(file: Woven, acts: list[Act]) -> dict[int, Maker]:
 
 
 def _cells(caller: Caller, entry: HistoryEntry, wiper: Maker | None) -> list[str]:
+    """Gives an entry's row in the listing: its id, time, author, kind, counts, and files with notes."""
     when = datetime.fromtimestamp(entry.time).strftime("%Y-%m-%d %H:%M:%S")
     who = f"{entry.session} turn {entry.turn}" if entry.turn else entry.session or " or ".join(entry.candidates) or "-"
     how = f"{entry.kind}: {entry.program}" if entry.program else entry.kind

@@ -34,7 +34,7 @@ class Loss:
 
 
 async def losses_in(caller: Caller, paths: Iterable[str] | None) -> list[Loss]:
-    """Without `paths`, looks at the files that were changed last."""
+    """Gives the pending work that is lost in these files or, without `paths`, in those that were changed last."""
     store, commits, losses = caller.workspace.store, Commits(caller), dict[int | str, Loss]()
     if paths is None:
         paths = [path for entry in islice(entries_of(caller), RECENT_ENTRIES) for path in entry.paths]

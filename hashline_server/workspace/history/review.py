@@ -23,6 +23,7 @@ MAX_LINE_BYTES = 1000
 
 
 async def review(caller: Caller, params: methods.Review) -> Result[results.ReviewDetails]:
+    """Lists the agents' pending hunks that a person has neither kept nor undone."""
     path = "/" if params.path is None else as_recorded(caller, params.path)
 
     def is_meant(maker: Maker) -> bool:
@@ -40,6 +41,7 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
 
 
 async def keep(caller: Caller, params: methods.Keep) -> Result[results.Details]:
+    """Marks hunks as reviewed: those with the given ids, or else all that `review` would list."""
     ids, more = params.hunks, ""
     if ids is None:
         left = (await review(caller, methods.Review(params.path, params.by))).details
@@ -54,7 +56,7 @@ async def unkeep(caller: Caller, params: methods.Unkeep) -> Result[results.Detai
 
 
 async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) -> list[Act]:
-    """Gives the acts that it has marked. Raises Refusal, and then marks nothing."""
+    """Marks the selected acts as kept, or as not kept, and gives them. Raises Refusal, and then marks nothing."""
     changes, found = caller.workspace.store.changes, []
     for known in selection.files:
         async with woven(caller, known) as file:
@@ -78,6 +80,7 @@ async def mark_kept(caller: Caller, selection: Selection, is_kept: bool = True) 
 
 
 def hunk_details(path: str, hunk: ReviewHunk) -> results.Hunk:
+    """Describes a hunk for the protocol. Its session, turn and kind are those of its latest entry."""
     entries = sorted({act.step.maker.entry: act.step.maker for act in hunk.acts}.values())
     latest = entries[-1]
     return {
@@ -102,6 +105,7 @@ def hunk_details(path: str, hunk: ReviewHunk) -> results.Hunk:
 
 
 def _details(caller: Caller, file: FileReview, hunk: ReviewHunk, with_code: bool) -> results.Hunk:
+    """Describes a hunk and, `with_code`, adds its agent's title and its lines in their context."""
     details = hunk_details(file.path, hunk)
     if with_code and file.text:
         details["title"] = caller.workspace.store.agents.title_of(details["session"])

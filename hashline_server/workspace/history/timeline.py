@@ -16,6 +16,8 @@ Role = Literal["change", "undo", "redo"]
 
 
 class TimelineEntry(results.Entry):
+    """An entry with its authors named for a person."""
+
     author: str
     title: str | None
     prompt: str | None
@@ -57,7 +59,7 @@ def sessions_here(caller: Caller) -> list[str]:
 
 
 async def writer_of(caller: Caller, path: str, line: int) -> HistoryEntry | None:
-    """`line` counts from 0. Raises Refusal."""
+    """Gives the entry that wrote a line, which counts from 0. Raises Refusal."""
     lines = (await blame(caller, methods.Blame(path, offset=line + 1, limit=1))).details["lines"]
     return _entry(caller, lines[0]["id"]) if lines else None
 
@@ -67,7 +69,7 @@ def is_by_agent(entry: HistoryEntry) -> bool:
 
 
 def role_of(caller: Caller, entry: HistoryEntry) -> Role:
-    """An undo of an undo is a redo, and an undo of that is an undo again."""
+    """Tells whether an entry is a change, an undo or a redo. An undo of a redo is an undo again."""
     depth, undo = 0, entry if entry.is_undo else None
     while undo and undo.is_undo:
         depth += 1

@@ -27,6 +27,8 @@ class Share(NamedTuple):
 
 @dataclass
 class FileReview:
+    """What is left to review in one file."""
+
     path: str
     is_text: bool = True
     renamed_from: str | None = None  # Its name without the renames that are left to review.
@@ -44,6 +46,8 @@ class FileReview:
 
 
 class Reviews(NamedTuple):
+    """The reviews of several files. If `is_truncated`, there are more."""
+
     files: list[FileReview]  # In the order of their paths.
     is_truncated: bool
 
@@ -55,7 +59,7 @@ async def reviews_of(
     with_shares: bool = False,
     by: list[str] | None = None,
 ) -> Reviews:
-    """Gives those of the files that were changed last, at or below these paths."""
+    """Gives the reviews of the files at or below these paths. Of very many, it takes those that changed last."""
     selection, reviews = await selections.unreviewed(caller, paths, is_meant, by), dict[str, FileReview]()
     left = list(selection.files)
     async for _ in paced(selection.files):
@@ -93,6 +97,7 @@ def _review_of(weave: Weave, acts: Sequence[Act], with_shares: bool, is_name_hel
 
 
 def _grouped(acts: Iterable[Act], key_of: Callable[[Maker], Hashable]) -> list[list[Act]]:
+    """Groups acts by something that their entries say, such as the session or the turn."""
     groups: dict[Hashable, list[Act]] = {}
     for act in acts:
         groups.setdefault(key_of(act.step.maker), []).append(act)

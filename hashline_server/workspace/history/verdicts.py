@@ -39,6 +39,7 @@ class Verdict:
 
 
 async def keep(caller: Caller, choice: Choice) -> Verdict:
+    """Marks the chosen changes as reviewed."""
     acts = await mark_kept(caller, (await selection_for(caller, choice))[0])
     return Verdict(kept=[id_of(acts)] if acts else [])
 
@@ -59,6 +60,7 @@ async def text_before(caller: Caller, choice: Choice) -> str | None:
 
 
 async def undo(caller: Caller, choice: Choice) -> Verdict:
+    """Takes back as much of the chosen changes as it can, and words what it did and what it left."""
     async with caller.session.undo_turn:
         selection, entries = await selection_for(caller, choice)
         verdict = Verdict(is_redo={role_of(caller, entry) for entry in entries} == {"undo"})
@@ -122,6 +124,7 @@ async def _take_back(caller: Caller, selection: Selection, verdict: Verdict) -> 
 
 
 def _names_back(caller: Caller, undone: list[Act]) -> list[str]:
+    """Gives a sentence on the files that have their old names again, if there are any."""
     changes = [act.hunk.step.change for act in undone if act.hunk.aspect is Aspect.NAME and act.turns_on]
     renames = [(name_of(caller, each.path), name_of(caller, each.renamed_from or "")) for each in changes]
     return [messages.names_are_back(renames)] if renames else []
@@ -161,6 +164,7 @@ async def _tell_of_what_is_in_doubt(caller: Caller, choice: Choice, verdict: Ver
 
 
 def _reasons_for_blocks(caller: Caller, task: Task, is_redo: bool) -> list[str]:
+    """Gives a sentence for each file in which later work was in the way, naming whose."""
     reasons = []
     for weave, file in task.files.items():
         if blocks := [each for each in task.blocked if each.weave is weave]:
@@ -175,7 +179,7 @@ def _reasons_for_blocks(caller: Caller, task: Task, is_redo: bool) -> list[str]:
 
 
 def _split(caller: Caller, files: list[Known]) -> list[list[Known]]:
-    """The saved files stay together, unless they are all that there is."""
+    """Parts files that could not be undone together: the saved ones stay together, unless they are all there is."""
     saved = [known for known in files if not caller.workspace.buffers.unsaved(known.path)]
     together = saved if len(saved) < len(files) else []
     return [batch for batch in [*([known] for known in files if known not in together), together] if batch]

@@ -13,6 +13,8 @@ MAX_FINGERPRINTS = 100_000
 
 @dataclass
 class Head:
+    """One worktree's HEAD, since the time when it `arrived_at`, with the blobs of the paths that were `asked` for."""
+
     arrived_at: float
     blobs: dict[str, Blob] = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
@@ -21,7 +23,7 @@ class Head:
 
 
 class Heads:
-    """Its methods raise what Git's do."""
+    """Remembers each worktree's HEAD, and the texts of its blobs. Its methods raise what Git's do."""
 
     def __init__(self) -> None:
         self._heads: dict[str, Head] = {}
@@ -58,14 +60,15 @@ class Heads:
         return head
 
     def is_text_of(self, blob: Blob, fingerprint: str) -> bool:
+        """Tells whether a blob that was fetched has the text with this fingerprint, with LF or CRLF."""
         return fingerprint in self._fingerprints.get(blob.name, ())
 
     async def text_of(self, git: Git, blob: Blob) -> bytes | None:
-        """Gives None if it is too large, or a partial clone lacks it."""
+        """Gives a blob's bytes, or None if it is too large or a partial clone lacks it."""
         return self._texts[blob.name] if blob.name in self._texts else (await self._fetch(git, [blob])).get(blob.name)
 
     async def _fetch(self, git: Git, blobs: list[Blob]) -> dict[str, bytes]:
-        """Asks for a bounded amount at a time. Gives the texts that came last."""
+        """Reads blobs, a bounded amount at a time, and notes their fingerprints. Gives the texts that came last."""
         texts, pending = dict[str, bytes](), [blob for blob in blobs if blob.size <= MAX_BYTES]
         while pending:
             names, size = [], 0

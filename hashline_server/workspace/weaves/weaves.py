@@ -41,7 +41,7 @@ class _Kept:
 
 
 class Weaves:
-    """A file's weave may be used only while its path's lock is held."""
+    """The weaves that were used last. A file's weave may be used only while its path's lock is held."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._revision = store, (store.generation, store.history.revision)
@@ -98,6 +98,7 @@ class Weaves:
 def _brought_up(
     kept: _Kept | None, stored: list[Stored], path: str, now: FileState, raw: bytes | None, earlier: Sequence[Snapshot]
 ) -> _Kept:
+    """Adds the stored changes to a weave, or to a new one, and then whatever else leads to the file as it is `now`."""
     lines = now.lines_in(raw)
     at_hand = {**_lines_of(earlier if stored else []), now.fingerprint: lines}
     weave = _replayed(kept.weave if kept else None, stored, at_hand) or Weave(path, now, lines)
