@@ -98,8 +98,20 @@ def changed_under_rename(name: str) -> Refusal:
     return Refusal(Code.E_RANGE_STALE, f"{name} changed while the server was looking for the uses. Send it again.")
 
 
-def word_stays(old: str, lines: Mapping[str, int]) -> str:
-    return f"The server did not take these lines with {quoted(old)} for uses, so they stay: {_by_file(lines)}."
+def rename_declined(server: str, old: str, new: str, reason: str) -> Refusal:
+    return Refusal(Code.E_NO_MATCH, f"{server} will not rename {quoted(old)} to {quoted(new)}: {reason.rstrip('.')}.")
+
+
+def not_taken_for_uses(word: str, lines: Mapping[str, int]) -> str:
+    return f"Left out, as the server did not take these lines with {quoted(word)} for uses: {_by_file(lines)}."
+
+
+def not_shown_to_server(word: str, lines: Mapping[str, int]) -> str:
+    return f"Left out, as these files with {quoted(word)} are ignored or too large, yet may use it: {_by_file(lines)}."
+
+
+def protected_not_searched(count: int) -> str:
+    return f"Not searched for the word: {counted(count, 'protected file')}."
 
 
 def _by_file(counts: Mapping[str, int]) -> str:

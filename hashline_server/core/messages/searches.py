@@ -6,7 +6,7 @@ from hashline_server.protocol.refusal import Refusal
 
 
 def no_ripgrep() -> Refusal:
-    message = "Search needs ripgrep, and there is no `rg` on this client's PATH."
+    message = "This call looks through files with ripgrep, and there is no `rg` on this client's PATH."
     return Refusal(Code.E_NOT_FOUND, f"{message} Install it: `sudo apt install ripgrep` or `brew install ripgrep`.")
 
 

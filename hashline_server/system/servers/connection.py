@@ -21,6 +21,7 @@ PATIENCE_SECONDS = 60
 # ServerCancelled and ContentModified, after which LSP says to ask again.
 ASK_AGAIN = (-32802, -32801)
 MAX_ATTEMPTS = 5
+METHOD_NOT_FOUND = -32601
 
 
 class ServerFailed(Exception):
@@ -33,6 +34,10 @@ class ServerRefused(ServerFailed):
     def __init__(self, reason: str, summary: str = "answered with an error") -> None:
         super().__init__(summary)
         self.reason = reason
+
+
+class ServerDeclined(ServerRefused):
+    """The server has understood the request and will not do it, as when a new name would clash with another."""
 
 
 class _PlainProtocol(JsonRPCProtocol):
@@ -88,7 +93,9 @@ class Connection(JsonRPCClient):
             except TimeoutError:
                 raise ServerFailed(f"did not answer in {PATIENCE_SECONDS} seconds") from None
             except JsonRpcException as error:
-                if error.code not in ASK_AGAIN or attempt == MAX_ATTEMPTS:
+                if error.code not in (*ASK_AGAIN, METHOD_NOT_FOUND):
+                    raise ServerDeclined(error.message) from None
+                if error.code == METHOD_NOT_FOUND or attempt == MAX_ATTEMPTS:
                     raise ServerRefused(error.message) from None
             except (RuntimeError, OSError):  # pygls's word for a process that has ended.
                 break

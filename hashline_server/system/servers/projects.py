@@ -56,6 +56,11 @@ class Sources:
         self._stamps: dict[str, Stamp] = {}
         self._fresh: dict[str, int] = {}  # With a hash of their content.
 
+    @property
+    def paths(self) -> list[str]:
+        """Lists the files that the last call of `changes` found."""
+        return list(self._stamps)
+
     def changes(self) -> dict[str, int]:
         """Returns each file that was created, changed or deleted since the last call. It blocks."""
         stamps, fresh_since = dict(self._walk()), time.time_ns() - FRESH_SECONDS * 10**9

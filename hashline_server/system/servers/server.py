@@ -14,7 +14,7 @@ from hashline_server.core.problems.problem import Problem
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.uris import path_of
 from hashline_server.system.servers import answers
-from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerFailed, ServerRefused
+from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerDeclined, ServerFailed
 from hashline_server.system.servers.kinds import ERROR, ServerKind
 
 # A server that only pushes its findings does not say when it has done. It counts as done once it is quiet this long.
@@ -150,14 +150,21 @@ class LanguageServer:
         # To some servers, an import is a declaration.
         params = _at(place) | {"context": {"includeDeclaration": True}}
         found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
-        return [
-            FilePosition(_path(each.uri), each.range.start.line, each.range.start.character) for each in found or []
-        ]
+        starts: dict[str, list[answers.Position]] = {}
+        for each in found or []:
+            starts.setdefault(_path(each.uri), []).append(each.range.start)
+        by_file = self._by_real_path(starts)
+        return [FilePosition(path, each.line, each.character) for path, own in by_file.items() for each in own]
 
     async def defining_files(self, place: FilePosition) -> set[str]:
+        """Returns the files that define the name at this place, which are none if the server sees no name there."""
         found: list[answers.Location] | answers.Location | None
-        found = await self._ask("textDocument/definition", _at(place), answers.Locations | answers.Location)
-        return {_path(each.uri) for each in ([found] if isinstance(found, answers.Location) else found or [])}
+        try:
+            found = await self._ask("textDocument/definition", _at(place), answers.Locations | answers.Location)
+        except ServerDeclined:  # As gopls does in a comment.
+            return set()
+        locations = [found] if isinstance(found, answers.Location) else found or []
+        return {_real(_path(each.uri)) for each in locations}
 
     async def rename(self, place: FilePosition, name: str) -> dict[str, list[answers.TextEdit]]:
         """Returns the edits by path, and changes nothing."""
@@ -166,9 +173,9 @@ class LanguageServer:
         edit, found = edit or answers.WorkspaceEdit(), dict[str, list[answers.TextEdit]]()
         for change in edit.document_changes or []:
             if not change.text_document:
-                raise ServerRefused("it would have to move or make files")
+                raise ServerDeclined("it would have to move or make files")
             found.setdefault(_path(change.text_document.uri), []).extend(change.edits)
-        return found or {_path(uri): edits for uri, edits in (edit.changes or {}).items()}
+        return self._by_real_path(found or {_path(uri): edits for uri, edits in (edit.changes or {}).items()})
 
     async def settle(self) -> None:
         """Waits until the server has ended the work that it has announced, such as indexing."""
@@ -178,6 +185,15 @@ class LanguageServer:
                     await self._speaks_within(QUIET_SECONDS)
         except TimeoutError:
             raise ServerFailed(f"was still loading after {PATIENCE_SECONDS} seconds") from None
+
+    def _by_real_path(self, by_path: Mapping[str, Answer]) -> dict[str, Answer]:
+        """Returns one answer for each file, under its real path. A server takes a symlink for a file of its own.
+
+        A link's answer is of the text on the disk, so it does not count for a file whose text the server was sent.
+        """
+        real_paths = {path: _real(path) for path in by_path}
+        direct = {real: by_path[path] for path, real in real_paths.items() if real == path}
+        return {real: by_path[path] for path, real in real_paths.items() if real not in self._open} | direct
 
     def _send(self, path: str, text: Text) -> None:
         self._version += 1
@@ -265,6 +281,10 @@ def _at(place: FilePosition) -> dict[str, object]:
 
 def _uri(path: str) -> str:
     return PurePath(path).as_uri()
+
+
+def _real(path: str) -> str:
+    return os.path.realpath(path) if os.path.isabs(path) else path
 
 
 def _path(uri: str) -> str:

@@ -10,16 +10,17 @@ from hashline_server.core import messages
 from hashline_server.core.planning.addresses import Addresses, nearby
 from hashline_server.core.planning.evidence import accept_what_was_read
 from hashline_server.core.problems.columns import offset_at
-from hashline_server.core.problems.names import word_pattern
+from hashline_server.core.problems.quoting import fit_to_show
 from hashline_server.core.render.page import printable
 from hashline_server.core.requests.batch import Batch, Op, RenameSymbol, Substitute
 from hashline_server.core.requests.patterns import Places
 from hashline_server.core.text.text import Text, with_lf
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.servers.answers import Position, TextEdit
+from hashline_server.workspace.checks.leftovers import leftover_notes
 from hashline_server.workspace.checks.symbols import ask_about
 from hashline_server.workspace.replies.opening import opened
-from hashline_server.workspace.servers.symbols import Mention, Renaming, mentions_in, renamings_of
+from hashline_server.workspace.servers.symbols import Mention, RenameDeclined, Renaming, mentions_in, renamings_of
 from hashline_server.workspace.state import Caller
 
 
@@ -37,7 +38,7 @@ async def with_symbols_resolved(caller: Caller, batch: Batch) -> tuple[Batch, li
             ops += [_substitution(caller, op, path, renaming) for path in sorted(renaming.edits)]
         except Refusal as refusal:
             raise messages.failed_edits([(op.origin, refusal)]) from None
-        notes += _notes(caller, op.pattern.old.decode(), renaming)
+        notes += leftover_notes(caller, op.pattern.old.decode(), renaming.searched, _renamed_lines(renaming))
     return replace(batch, ops=ops), notes
 
 
@@ -59,21 +60,26 @@ async def _mentions(caller: Caller, op: RenameSymbol) -> list[Mention]:
 
 async def _renaming(caller: Caller, op: RenameSymbol, mentions: list[Mention]) -> Renaming:
     old, new = op.pattern.old.decode(), op.pattern.new.decode()
-    found = await ask_about(
-        caller,
-        mentions[0],
-        lambda runner, asker: renamings_of(runner, asker, old, new, mentions),
-        messages.RENAME_BY_TEXT,
-    )
+    try:
+        found = await ask_about(
+            caller,
+            mentions[0],
+            lambda runner, asker: renamings_of(runner, asker, old, new, mentions),
+            messages.RENAME_BY_TEXT,
+        )
+    except RenameDeclined as declined:
+        # The reason quotes the new name, which no file has yet.
+        known = Text(mentions[0].text.data + op.pattern.new)
+        raise messages.rename_declined(declined.server, old, new, fit_to_show(declined.reason, known)) from None
     if len(found) != 1:
         raise messages.not_one_symbol(old, len(found))
     return found[0]
 
 
 def _substitution(caller: Caller, op: RenameSymbol, path: str, renaming: Renaming) -> Substitute:
-    if path not in caller.roots or path not in renaming.texts:
+    if path not in caller.roots or path not in renaming.searched.texts:
         raise messages.rename_out_of_reach()
-    old, new, text = op.pattern.old, op.pattern.new, Text(with_lf(renaming.texts[path].data))
+    old, new, text = op.pattern.old, op.pattern.new, Text(with_lf(renaming.searched.texts[path].data))
     name = printable(caller.roots.name_of(path))
     if _is_a_dependency(path):
         raise messages.rename_in_a_dependency(name)
@@ -107,13 +113,10 @@ def _places(text: Text, edit: TextEdit) -> Iterator[tuple[int, int, bytes]]:
         start += len(old_line) + 1
 
 
-def _notes(caller: Caller, old: str, renaming: Renaming) -> list[str]:
-    """Counts the word where it stays: a namesake, a comment, or a use that no type leads to."""
-    left = {}
-    for path, text in sorted(renaming.texts.items()):
-        text = Text(with_lf(text.data))
-        renamed = {text.line_at(start) for edit in renaming.edits.get(path, []) for start, _, _ in _places(text, edit)}
-        lines = {text.line_at(found.start()) for found in word_pattern(old).finditer(text.data)} - renamed
-        if lines and path in caller.roots:
-            left[printable(caller.roots.name_of(path))] = len(lines)
-    return [messages.word_stays(old, left)] if left else []
+def _renamed_lines(renaming: Renaming) -> dict[str, set[int]]:
+    """Returns the lines that the renaming changes in each file."""
+    lines = {}
+    for path, edits in renaming.edits.items():
+        text = Text(with_lf(renaming.searched.texts[path].data))
+        lines[path] = {text.line_at(start) for edit in edits for start, _, _ in _places(text, edit)}
+    return lines

@@ -9,6 +9,7 @@ from hashline_server.core.render.match_rows import MatchRows, Surroundings
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.whole_names import own_name
 from hashline_server.protocol import results
+from hashline_server.workspace.checks.leftovers import leftover_notes
 from hashline_server.workspace.checks.symbols import ask_about
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.replies.reply import Reply
@@ -42,7 +43,8 @@ async def find_uses(caller: Caller, name: str, found: dict[str, InFile]) -> Uses
         raise messages.no_server("its name is not in its lines", by_text)
     uses = await ask_about(caller, own[0], lambda runner, asker: uses_of(runner, asker, word, own), by_text)
     shown = [each for each in uses.mentions if each.path in caller.roots]
-    return Uses([*_in_comment_above(own[0], word), *own, *shown], uses.unshown + len(uses.mentions) - len(shown))
+    unshown = uses.unshown + len(uses.mentions) - len(shown)
+    return uses._replace(mentions=[*_in_comment_above(own[0], word), *own, *shown], unshown=unshown)
 
 
 def _in_comment_above(definition: Mention, word: str) -> list[Mention]:
@@ -59,6 +61,8 @@ async def show_uses(caller: Caller, reply: Reply, item: str, uses: Uses) -> resu
         by_path.setdefault(mention.path, {}).setdefault(mention.line, mention)
     count, matches = sum(map(len, by_path.values())), list[results.Match]()
     reply.say(messages.uses_found(printable(item), count, len(by_path), uses.unshown))
+    for note in leftover_notes(caller, uses.word, uses.searched, by_path):
+        reply.say(note)
     missed = {}
     with reply.within(reply.room - NOTE_BYTES):
         for path, mentions in by_path.items():

@@ -58,6 +58,11 @@ class Runner:
         return self._server.pid if self._server else None
 
     @property
+    def source_paths(self) -> list[str]:
+        """Lists the project's files in the server's language, with ignored ones but without installed packages."""
+        return list(filter(self.kind.takes, self._sources.paths)) if self._sources else []
+
+    @property
     def busy_seconds(self) -> float:
         """For how long the present turn has lasted."""
         return 0 if self._turn_began is None else time.monotonic() - self._turn_began

@@ -45,11 +45,11 @@ async def users_of(
             owners |= names.owners
         if not (change.before and change.after) or NAMELESS_EXPORT.search(change.before.data):
             own.add(module_of(path))
-    searches = (files_with(runner, asker, words) for words in (own, owners))
+    searches = (_files_to_check(runner, asker, words) for words in (own, owners))
     with_own, with_owner = (found - changes.keys() for found in await asyncio.gather(*searches))
     near = with_owner
     if len(with_own) > MAX_USERS:
-        near = near | await files_with(runner, asker, set(map(module_of, changes)))
+        near = near | await _files_to_check(runner, asker, set(map(module_of, changes)))
     folders = set(map(os.path.dirname, changes))
 
     def remoteness(path: str) -> tuple[bool, bool, str]:
@@ -60,18 +60,34 @@ async def users_of(
 
 
 async def files_with(runner: Runner, asker: Requester, words: Collection[str]) -> set[str]:
-    """Returns the project's files in the server's language that have one of the words. Raises ServerFailed."""
+    """Returns the project's files in the server's language that have one of the words.
+
+    Ignored and protected files are left out. Raises Refusal if ripgrep fails.
+    """
     if not (words and runner.project):
         return set()
-    choices = "|".join(map(escaped, sorted(words)[:MAX_WORDS]))
+    found = await Ripgrep(asker.environment.program("rg")).files(walk_of(runner, asker), query_for(words))
+    return {path for path in found if not asker.guard.secret_rule(path)}
+
+
+def walk_of(runner: Runner, asker: Requester) -> FileWalk:
+    """Returns the walk over the project's files in the server's language, which passes over ignored ones."""
+    assert runner.project
     names = [f"*{extension}" for extension in runner.kind.languages]
-    walk = FileWalk([runner.project], asker.guard.worktree_of(runner.project) is not None, names)
-    query = Query(rf"(?-u:^|\W)(?:{choices})(?-u:$|\W)")
+    return FileWalk([runner.project], asker.guard.worktree_of(runner.project) is not None, names)
+
+
+def query_for(words: Collection[str]) -> Query:
+    choices = "|".join(map(escaped, sorted(words)[:MAX_WORDS]))
+    return Query(rf"(?-u:^|\W)(?:{choices})(?-u:$|\W)")
+
+
+async def _files_to_check(runner: Runner, asker: Requester, words: Collection[str]) -> set[str]:
+    """Returns the files that have one of the words. Raises ServerFailed, since no check may refuse an edit."""
     try:
-        found = await Ripgrep(asker.environment.program("rg")).files(walk, query)
+        return await files_with(runner, asker, words)
     except Refusal as refusal:
         raise ServerRefused(refusal.message, "needs ripgrep to find a change's users, and that failed") from None
-    return {path for path in found if not asker.guard.secret_rule(path)}
 
 
 def _names_in(grammars: TreeSitterGrammars, path: str, change: TextChange) -> list[DefinedNames]:

@@ -1,10 +1,12 @@
 """The same promises for each real server: a broken caller is told, and a name is told from its namesake."""
 
+import re
 from typing import NamedTuple
 
 import pytest
 
 from tests.support.checks import problems, swap, told
+from tests.support.wire import refused
 
 
 class Sample(NamedTuple):
@@ -90,7 +92,7 @@ def test_a_method_is_renamed_and_its_namesake_is_not(sample, agent, root):
 
     rename = {"op": "rename_symbol", "path": sample.cart, "first": uses.anchors[-2], "old": "Total", "new": "Price"}
     result = told(agent, agent.edit(rename))
-    assert result.warnings == [] and f"so they stay: {sample.cart} (1)" in result.text
+    assert result.warnings == [] and f"for uses: {sample.cart} (1)." in result.text
     expected = sample.files | {
         sample.cart: sample.files[sample.cart].replace("Total", "Price", 2 if sample is GO else 1),
         sample.shop: sample.files[sample.shop].replace(f"{sample.call}Total", f"{sample.call}Price"),
@@ -99,3 +101,50 @@ def test_a_method_is_renamed_and_its_namesake_is_not(sample, agent, root):
 
     agent.undo(sample.cart)
     assert {name: (root / name).read_bytes().decode() for name in expected} == sample.files
+
+
+def rename_total(agent, sample, **fields):
+    """Reads the uses, and gives their text with the op that renames them."""
+    uses = agent.call("read", paths=[f"{sample.cart}#Cart.Total uses"])
+    first = next(anchor for anchor, line in zip(uses.anchors, uses.lines, strict=True) if "Total(" in line)
+    return uses.text, {
+        "op": "rename_symbol",
+        "path": sample.cart,
+        "first": first,
+        "old": "Total",
+        "new": "Price",
+    } | fields
+
+
+def test_a_caller_that_git_ignores_is_renamed_or_named(sample, agent, put):
+    put(".gitignore", "local/\n")
+    local = put(f"local/{sample.shop}", sample.files[sample.shop].replace("./cart", "../cart"))
+    uses, rename = rename_total(agent, sample)
+    result = agent.edit(rename)
+    assert f"local/{sample.shop}" in uses
+    assert b"Price" in local.read_bytes() or f"yet may use it: local/{sample.shop} (1)." in result.text
+
+
+def test_a_go_caller_for_another_system_is_named(allow, agent):
+    allow("gopls", GO.files | {"cart/other_plan9.go": "package cart\n\nvar X = Cart{}.Total()\n"})
+    uses, rename = rename_total(agent, GO)
+    assert "cart/other_plan9.go (1)" in uses and "cart/other_plan9.go (1)" in agent.edit(rename).text
+
+
+@pytest.mark.parametrize(
+    ("new", "reason"),
+    [("Sum", '"Sum".* would conflict'), ("func", 'invalid identifier.*"func"'), ("total", "unexported")],
+)
+def test_a_rename_that_gopls_objects_to_is_refused_with_its_reason(allow, agent, root, new, reason):
+    allow("gopls", GO.files | {"cart/sum.go": "package cart\n\nfunc (Cart) Sum() {}\n"})
+    with refused("E_NO_MATCH", f"gopls will not rename 'Total' to '{new}'") as refusal:
+        agent.edit(rename_total(agent, GO, new=new)[1])
+    assert re.search(reason, refusal.value.text) and "substitute" not in refusal.value.text
+    assert (root / GO.cart).read_text() == GO.files[GO.cart]
+
+
+def test_a_namesake_in_the_line_is_not_renamed_in_place_of_one_that_cannot_be(allow, agent):
+    allow("gopls", GO.files | {"cart/sum.go": "package cart\n\nfunc (Cart) Sum() {}\n"})
+    first = agent.read(GO.shop).anchors[-1]
+    with refused("E_NO_MATCH", "would conflict"):
+        agent.edit({"op": "rename_symbol", "path": GO.shop, "first": first, "old": "Total", "new": "Sum"})

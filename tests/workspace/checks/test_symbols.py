@@ -1,7 +1,12 @@
 """`uses` and `rename_symbol`, where they must refuse or say what they leave."""
 
+import shutil
+from functools import partial
+
 import pytest
 
+from hashline_server.system.servers.consent import Consent
+from tests.support.daemons import Daemon
 from tests.support.editors import Editor
 from tests.support.wire import refused
 
@@ -89,3 +94,62 @@ def test_uses_are_those_of_unsaved_text(allow, agent, daemon, root):
         editor.retype("shop.py", "Cart().total()\n", "\nx = Cart().total()\n")
         [item] = agent.call("read", paths=["#Cart.total uses"]).details["items"]
     assert [each["line"] for each in item["matches"]] == [2, 4, 5]
+
+
+def uses_and_rename(agent):
+    """Gives the text of the uses of `Cart.total`, and that of its rename."""
+    return agent.call("read", paths=["cart.py#Cart.total uses"]).text, agent.edit(rename(agent)).text
+
+
+def test_files_that_the_server_is_not_shown_are_named_but_packages_and_secrets_are_not(allow, configure, agent):
+    packages = dict.fromkeys([".venv/lib/p.py", "node_modules/p.py", "env/p.py", "env/pyvenv.cfg"], SHOP)
+    others = {"local.py": SHOP, "hidden.py": SHOP, "unrelated.py": "", "big.py": "# total\n" + "#" * 2**20}
+    allow("ty", FILES | packages | others | {".gitignore": "local.py\nhidden.py\nunrelated.py\np.py\n"})
+    configure(protect=["hidden.py"])
+    for text in uses_and_rename(agent):
+        assert "yet may use it: big.py (1), local.py (2).\n" in text
+        assert "Not searched for the word: 1 protected file." in text and "hidden" not in text
+
+
+@pytest.mark.parametrize(("link", "target"), [("link.py", "shop.py"), ("link.py", "cart.py"), ("linked", ".")])
+def test_a_symlink_is_the_file_that_it_leads_to(allow, agent, root, link, target):
+    allow("ty", FILES)
+    (root / link).symlink_to(target)
+    uses, renamed = uses_and_rename(agent)
+    assert "3 lines in 2 files, with the definition." in uses and "link" not in uses + renamed
+    assert (root / "shop.py").read_text() == SHOP.replace("Cart().total", "Cart().price")
+    assert (root / link).is_symlink()
+
+
+def test_a_file_that_only_a_symlink_brings_into_the_project_is_renamed(allow, agent, root):
+    allow("ty", FILES | {"local/real.py": SHOP, ".gitignore": "local/\n"})
+    (root / "link.py").symlink_to("local/real.py")
+    uses_and_rename(agent)
+    assert (root / "local/real.py").read_text() == SHOP.replace("Cart().total", "Cart().price")
+
+
+def test_a_symlink_does_not_add_the_saved_lines_of_an_unsaved_file(allow, agent, daemon, root):
+    allow("ty", FILES)
+    (root / "link.py").symlink_to("shop.py")
+    with Editor(daemon, root) as editor:
+        editor.open("shop.py")
+        editor.retype("shop.py", "Cart().total()\n", "\nx = Cart().total()\n")
+        [item] = agent.call("read", paths=["#Cart.total uses"]).details["items"]
+    assert [each["line"] for each in item["matches"]] == [2, 4, 5]
+
+
+def test_without_ripgrep_both_say_to_install_it_and_not_to_search(tmp_path, root, put, request):
+    if not (ty := shutil.which("ty")):
+        pytest.skip("needs ty")
+    daemon = Daemon(tmp_path / "home")
+    (tmp_path / "ty").symlink_to(ty)
+    daemon.env["PATH"] = str(tmp_path)
+    request.addfinalizer(daemon.start().stop)
+    Consent(daemon.locations.consent).set(str(root), is_allowed=True)
+    put("cart.py", CART)
+    agent = daemon.connect(root)
+    reads = [partial(agent.call, "read", paths=[item]) for item in ("#total", "cart.py#Cart.total uses")]
+    for call in [*reads, partial(agent.edit, rename(agent))]:
+        with refused("E_NOT_FOUND", "install ripgrep") as refusal:
+            call()
+        assert "search" not in refusal.value.text.lower()
