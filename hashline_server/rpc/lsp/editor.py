@@ -19,7 +19,7 @@ from hashline_server.rpc.lsp.positions import Positions, lines_of, to_bytes
 from hashline_server.rpc.peer import Peer
 from hashline_server.system.files.spelling import real_path
 from hashline_server.workspace.access.roots import Roots, is_under
-from hashline_server.workspace.editors.buffer import Buffer
+from hashline_server.workspace.editors.buffer import Buffer, DirtyFlag, Opening, Tracking
 from hashline_server.workspace.editors.notices import Announcement, EditorDiagnostic
 from hashline_server.workspace.looks import editor_views
 from hashline_server.workspace.sessions.deliveries import Call
@@ -51,8 +51,8 @@ class LspEditor:
         self.is_answering = True
         self.wants_messages = True
         self._folders = [params.root_uri, *(folder.uri for folder in params.workspace_folders or [])]
-        self._dirty_before_opening: dict[str, bool] = {}
-        self._meetings: set[asyncio.Task[None]] = set()
+        self._dirty_before_opening: dict[str, DirtyFlag] = {}
+        self._comparisons: set[asyncio.Task[None]] = set()
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._refresh: Future[None] | None = None
         self._is_refresh_due = False
@@ -82,7 +82,9 @@ class LspEditor:
     def visible_buffer(self, uri: str) -> Buffer | None:
         """A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing."""
         buffer = self._buffers.get(uri)
-        return buffer if buffer and buffer.is_followed and self._can_see(buffer.path) else None
+        if buffer is None or buffer.tracking is not Tracking.EXACT:
+            return None
+        return buffer if self._can_see(buffer.path) else None
 
     def caller(self) -> Caller:
         """The person. One whose editor was opened on lone files may review those."""
@@ -108,17 +110,17 @@ class LspEditor:
         self._note_sign_of_life()
         opened = params.text_document
         self._close(opened.uri)
-        said_dirty = self._dirty_before_opening.pop(opened.uri, None)
+        dirty_flag = self._dirty_before_opening.pop(opened.uri, DirtyFlag.UNKNOWN)
         if (path := path_of(opened.uri)) and not UNDECODABLE.search(path := real_path(path)):
             data = to_bytes(opened.text.removeprefix("\ufeff"))
             ending = Text(data[:65536]).ending or b"\n"
-            buffer = Buffer(self, opened.uri, path, opened.version, Text(with_lf(data)), ending, said_dirty)
+            buffer = Buffer(self, opened.uri, path, opened.version, Opening(Text(with_lf(data)), dirty_flag), ending)
             if _has_stray_cr(data):
-                buffer.lose_track(has_changed=False)
+                buffer.tracking = Tracking.LOST
             self.show_diagnostics_in_closed(path, buffer.text, [])  # They may stand under another spelling of its URI.
             self._buffers[opened.uri] = buffer
             self.peer.workspace.buffers.open(buffer)
-            self._meet(buffer)
+            self._compare_soon(buffer)
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if not (buffer := self._buffers.get(params.text_document.uri)):
@@ -127,8 +129,8 @@ class LspEditor:
         buffer.version = params.text_document.version
         for change in params.content_changes:
             is_stray = buffer.ending != b"\r" and has_lone_cr(to_bytes(change.text))
-            if is_stray or not buffer.is_followed:
-                buffer.lose_track(has_changed=True)
+            if is_stray or buffer.tracking is not Tracking.EXACT:
+                buffer.miss_change()
             elif isinstance(change, types.TextDocumentContentChangePartial):
                 start, end = sorted(
                     self.positions.point(buffer.text, at) for at in (change.range.start, change.range.end)
@@ -140,19 +142,20 @@ class LspEditor:
 
     def take_dirty(self, params: DirtyParams) -> None:
         """The editor's own word on a buffer as it stands, or as its `didOpen` is about to give it."""
+        flag = DirtyFlag.DIRTY if params.dirty else DirtyFlag.CLEAN
         if buffer := self._buffers.get(params.uri):
-            buffer.say_dirty(params.dirty)
+            buffer.set_dirty_flag(flag)
             self.peer.workspace.activity.note_use(buffer.path)
         else:
-            self._dirty_before_opening[params.uri] = params.dirty
+            self._dirty_before_opening[params.uri] = flag
 
     def missed_a_change(self, uri: object) -> None:
         if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
-            buffer.lose_track(has_changed=True)
+            buffer.miss_change()
 
     async def will_save(self, params: WillSaveParams) -> dict[str, str] | None:
         buffer = self._buffers.get(params.text_document.uri)
-        if not buffer or not buffer.is_followed:
+        if not buffer or buffer.tracking is not Tracking.EXACT:
             return None
         self._note_sign_of_life()
         standing = await editor_views.prepare_save(self.peer.workspace, buffer)
@@ -162,7 +165,7 @@ class LspEditor:
         if buffer := self._buffers.get(params.text_document.uri):
             self.peer.workspace.buffers.note_save(buffer)
             self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
-            self._meet(buffer)
+            self._compare_soon(buffer)
 
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._close(params.text_document.uri)
@@ -188,7 +191,8 @@ class LspEditor:
 
     def takes_edits(self, buffer: Buffer) -> bool:
         # Neovim skips its check for version 0, and would put a stale edit on the wrong line.
-        return self._takes_edits and buffer.is_followed and buffer.version != 0
+        checks_version = self._takes_edits and buffer.version != 0
+        return checks_version and buffer.tracking is Tracking.EXACT
 
     def apply_edit(self, buffer: Buffer, splices: Sequence[LineSplice]) -> Awaitable[bool]:
         edits: list[types.TextEdit] = []
@@ -245,10 +249,10 @@ class LspEditor:
                 self._refresh = self.server.workspace_inlay_hint_refresh(None)
                 self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
 
-    def _meet(self, buffer: Buffer) -> None:
-        meeting = asyncio.create_task(editor_views.meet(self.peer.workspace, buffer))
-        self._meetings.add(meeting)
-        meeting.add_done_callback(self._meetings.discard)
+    def _compare_soon(self, buffer: Buffer) -> None:
+        comparison = asyncio.create_task(editor_views.compare_and_store(self.peer.workspace, buffer))
+        self._comparisons.add(comparison)
+        comparison.add_done_callback(self._comparisons.discard)
 
     def _take_ping_answer(self, answer: asyncio.Future[object]) -> None:
         if not answer.cancelled():

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from hashline_server.core.text.text import Text, body_of
-from hashline_server.workspace.editors.buffer import Point
+from hashline_server.workspace.editors.text_changes import Point
 
 # Each encoding's codec, and the bytes in one of its units.
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

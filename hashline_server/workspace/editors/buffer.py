@@ -1,232 +1,284 @@
-"""The text that one editor holds of a file, and whether it is unsaved.
+"""The text that one editor holds of a file, and how that text stands with the disk.
 
-LSP has no dirty flag, so that is worked out. A buffer rests on a *base*, the last text of the disk that it had:
+LSP has no dirty flag, so the state is worked out. A buffer rests on a *base*: the last text of the disk that it had.
+Two questions then give the state. Has the person typed on top of the base? Has the disk changed since the base?
 
-    disk_versions    its text is        so it is
-    [A]              A                  clean
-    [A, B]           A                  clean, and behind until it reloads
-    [A]              anything else      unsaved: it is the truth, and edits go to it
-    [A, B]           anything else      unsaved while the disk has moved: B is merged in, or it is a conflict
+                  ┌───────┐ ──── the person types ────▶ ┌──────────┐
+    OPENED ─ ─ ─▶ │ CLEAN │                             │ UNSAVED  │
+                  └───────┘ ◀─── saves or reverts ───── └──────────┘
+           the disk │   ▲ the editor             the disk │   ▲ the disk's changes
+            changes ▼   │ reloads                 changes ▼   │ are merged in
+                  ┌────────┐                            ┌──────────┐
+                  │ BEHIND │ ─── the person types ────▶ │ CONFLICT │ ── saves or reloads ──▶ CLEAN
+                  └────────┘                            └──────────┘
 
-Texts are compared by their `lf_hash`. An editor that says whether a buffer is dirty overrules all this.
+The first look at the file gives an OPENED buffer its base (`bases.py`), which may lead to any of the four. Every look
+calls `compare`, and only then does typing, a save or a reload show in the state. `disk_merge.py` does the merging.
+Any state ends in CLOSED.
+
+Beside the state, `Tracking` says whether our copy of the text can be trusted, and `DirtyFlag` is what the editor has
+said itself, which overrules the comparison.
 """
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from hashline_server.core.identity.anchors import AnchorSplice
-from hashline_server.core.identity.diff import gaps_within
-from hashline_server.core.identity.duplicates import lost_between, with_doubtful_duplicates
-from hashline_server.core.identity.outside import splices_over
-from hashline_server.core.planning.hunks import Hunk, NewLine
-from hashline_server.core.text.editor_hashes import ascii_hash, lf_hash
-from hashline_server.core.text.line_hashes import hash_lines
-from hashline_server.core.text.text import LineSplice, Text, ending_of, with_lf
+from hashline_server.core.text.editor_hashes import lf_hash
+from hashline_server.core.text.text import LineSplice, Text
+from hashline_server.workspace.editors.disk_versions import UNKNOWN_BASE, Base, DiskVersions, RecentTexts
 from hashline_server.workspace.editors.notices import Announcement, EditorDiagnostic
+from hashline_server.workspace.editors.text_changes import ChangedText, Point, with_all_replaced, with_range_replaced
 
-MAX_DISK_VERSIONS = 64
-MAX_TEXTS = 1000
+MAX_KEYSTROKES = 1000
 
 _moments = itertools.count()
 
 
-class Point(NamedTuple):
-    """A place in a buffer. `column` counts bytes."""
+class BufferState(Enum):
+    """How a buffer stands with the disk."""
 
-    line: int
-    column: int
+    OPENED = auto()  # It has no base yet.
+    CLEAN = auto()  # It has the disk's text. Edits go to the disk.
+    BEHIND = auto()  # It has an earlier text of the disk, and no typing. Edits go to the disk.
+    UNSAVED = auto()  # It has typing on top of the disk's text. Agents read the buffer, and their edits go to it.
+    CONFLICT = auto()  # It has typing on top of an earlier text of the disk. Edits are refused.
+    CLOSED = auto()
+
+    @property
+    def has_typing(self) -> bool:
+        return self in (BufferState.UNSAVED, BufferState.CONFLICT)
 
 
-class Base(NamedTuple):
-    lf_hash: str
+class Tracking(Enum):
+    """Whether we can follow the editor's changes. Once we cannot, only opening the file anew mends that."""
+
+    EXACT = auto()
+    LOST = auto()  # The editor may count lines in another way, but it has nothing unsaved that we lack.
+    LOST_WITH_TYPING = auto()  # It has changes that we lack, so edits are refused. A save leads back to LOST.
+
+
+class DirtyFlag(Enum):
+    """What the editor has said of a buffer by `hashline/dirty`, for as long as that holds."""
+
+    UNKNOWN = auto()
+    CLEAN = auto()  # It holds until the next change.
+    DIRTY = auto()  # It holds until the next save.
+
+
+class Opening(NamedTuple):
+    """A buffer as its editor opened it. The base is worked out from this, whatever has been typed since."""
+
     text: Text
-    is_hashed: bool = False
-
-    def line_hashes(self) -> Text:
-        return self.text if self.is_hashed else hash_lines(self.text)
-
-
-UNKNOWN_BASE = Base("unknown", Text(b""))
+    dirty_flag: DirtyFlag
 
 
 class Editor(Protocol):
-    """What the workspace may ask of a buffer's editor. `rpc` implements it."""
+    """What the workspace may ask of an editor, and tell it. `rpc/lsp/editor.py` implements it."""
 
     @property
     def is_answering(self) -> bool:
-        """False from a `check_presence` that got no answer, until that comes or the person is seen to be back."""
+        """Whether the editor is there. It is False from an unanswered `check_presence` until a sign of life."""
 
-    def check_presence(self) -> Awaitable[None]: ...
+    def check_presence(self) -> Awaitable[None]:
+        """Pings the editor, and waits a few seconds for its answer."""
 
     def apply_edit(self, buffer: "Buffer", splices: Sequence[LineSplice]) -> Awaitable[bool]:
-        """Asks for a change of the buffer's current version. True is only the editor's word."""
+        """Asks the editor to change the buffer's current version, and gives whether it says that it has."""
 
-    def takes_edits(self, buffer: "Buffer") -> bool: ...
+    def takes_edits(self, buffer: "Buffer") -> bool:
+        """Tells whether an edit can safely be sent: the editor would decline one that is out of date."""
 
-    def announce(self, edit: Announcement) -> None: ...
+    def announce(self, edit: Announcement) -> None:
+        """Tells the editor of an edit that has just been made."""
 
     def note_entry(self, paths: list[str]) -> None:
-        """The history has a new entry for these files, or one has changed."""
+        """Tells the editor that the history of these files has a new entry, or that one has changed."""
 
     def note_commit(self) -> None:
-        """HEAD has moved in a repository, which may have settled some work."""
+        """Tells the editor that HEAD has moved in a repository, so that some work may now be committed."""
 
-    def show_diagnostics(self, buffer: "Buffer", diagnostics: list[EditorDiagnostic]) -> None: ...
+    def show_diagnostics(self, buffer: "Buffer", diagnostics: list[EditorDiagnostic]) -> None:
+        """Replaces all the diagnostics that the editor shows for us in an open file."""
 
     def show_diagnostics_in_closed(self, path: str, text: Text, diagnostics: list[EditorDiagnostic]) -> None:
-        """It does nothing if it has the file open."""
+        """Replaces the diagnostics of a file, unless this editor has the file open."""
 
-    def show_agents(self, sessions: list[str]) -> None: ...
+    def show_agents(self, sessions: list[str]) -> None:
+        """Tells the editor which agents are connected."""
 
-    def refresh_anchors(self) -> None: ...
+    def refresh_anchors(self) -> None:
+        """Has the editor ask again for the anchors that it shows."""
 
 
-@dataclass(eq=False)
-class Buffer:
-    """Its `text` has LF endings, whatever the editor's `ending` is."""
+class _Expected(NamedTuple):
+    """The text that an edit which we have sent will lead to, and a future that is done once the buffer has it."""
 
-    editor: Editor
-    uri: str
-    path: str
-    version: int
     text: Text
-    ending: bytes
-    said_dirty: bool | None = None  # The editor's own word, while that holds.
-    is_open: bool = True
-    is_unsaved: bool = False
-    changed_at: int = field(default_factory=lambda: next(_moments))
-    base: Base = UNKNOWN_BASE
-    disk_versions: list[str] = field(default_factory=list)  # From the base on. Empty until it has been given one.
-    # The document's seed and version when it last had these lines, and the changes since.
-    in_step_at: tuple[int, int] | None = None
-    keystrokes: list[list[AnchorSplice]] = field(default_factory=list)
-    awaited: tuple[Text, asyncio.Future[None]] | None = None
-    diagnostics: list[EditorDiagnostic] = field(default_factory=list)
-    must_reach: str | None = None  # The disk's text when it attached, or as an agent's edit left it.
-    is_followed: bool = True
-    has_unknown_changes: bool = False
-    stored_as: tuple[str, str | None] | None = None  # The LF hashes that the store has of its base and its text.
-    loaded: str | None = None  # The disk's LF hash when this last was clean and had that text.
-    unmergeable_at: tuple[int, str] | None = None  # Its version, and the disk's LF hash.
-    # Its texts since it last equalled the disk: it may do so again for just a moment.
-    _texts: list[str] = field(default_factory=list)
-    _saved_as: Base | None = None
-    _decoded_as: dict[str, str] = field(default_factory=dict)  # Its text, to the disk's that it stands for.
+    arrived: asyncio.Future[None]
 
-    def __post_init__(self) -> None:
-        self.first_text: Text | None = self.text  # Until it has a base.
-        self.first_word = self.said_dirty
-        self._texts.append(lf_hash(self.text.data))
 
-    @property
-    def disk_has_moved(self) -> bool:
-        return len(self.disk_versions) > 1
+class Buffer:
+    """One file, as one editor has it open.
 
-    @property
-    def is_in_conflict(self) -> bool:
-        return self.is_unsaved and self.disk_has_moved
+    `text` has LF endings, whatever the editor's own `ending` is. `version` is the editor's number for that text.
+    """
+
+    def __init__(self, editor: Editor, uri: str, path: str, version: int, opening: Opening, ending: bytes) -> None:
+        self.editor, self.uri, self.path = editor, uri, path
+        self.version, self.text, self.ending = version, opening.text, ending
+        self.changed_at = next(_moments)  # Of two buffers, the one that changed later has the greater number.
+        self.tracking, self.dirty_flag = Tracking.EXACT, opening.dirty_flag
+        self.diagnostics: list[EditorDiagnostic] = []  # From the editor's other language servers.
+
+        # What the state comes from.
+        self.opening: Opening | None = opening  # It is dropped once the buffer has a base.
+        self.disk_versions = DiskVersions(UNKNOWN_BASE)
+        self._recent_texts = RecentTexts(lf_hash(opening.text.data))
+        self._reported_save: Base | None = None  # The text that the editor says it saved, until the next comparison.
+        self._has_typing = self._is_closed = False
+
+        # The seed and version of the file's document when that last had this buffer's lines, and each change since.
+        self.in_step_at: tuple[int, int] | None = None
+        self.keystrokes: list[list[AnchorSplice]] = []
+        self._expected: _Expected | None = None
+
+        self.last_loaded: str | None = None  # The LF hash of the last text of the disk that it had without typing.
+        self.last_merge: tuple[int, str] | None = None  # Its `version` and the disk's LF hash, when a merge was tried.
+        self.stored_as: tuple[str, str | None] | None = None  # The LF hashes that the store has of its base and text.
 
     @property
-    def lacks_work(self) -> bool:
-        """Whether it would hide work on the disk, other than what another program has done under it."""
-        return self.must_reach in self.disk_versions[1:]
+    def state(self) -> BufferState:
+        """How the buffer stands with the disk. Typing counts only from the next `compare` on."""
+        if self._is_closed:
+            return BufferState.CLOSED
+        if self.opening:
+            return BufferState.OPENED
+        if self.disk_versions.since_base:
+            return BufferState.CONFLICT if self._has_typing else BufferState.BEHIND
+        return BufferState.UNSAVED if self._has_typing else BufferState.CLEAN
+
+    @property
+    def lf_hash(self) -> str:
+        return self._recent_texts.latest
+
+    @property
+    def base(self) -> Base | None:
+        """The text that the buffer rests on. It is None if there is no base yet, or if only its hash is known."""
+        base = self.disk_versions.base
+        return base if not self.opening and base.lf_hash == self.disk_versions.base_hash else None
+
+    @property
+    def is_known_unsaved(self) -> bool:
+        """Whether the last comparison found typing, or the editor has said since then that there is some."""
+        return self.state.has_typing or self.dirty_flag is DirtyFlag.DIRTY
 
     @property
     def may_be_unsaved(self) -> bool:
-        """Without waiting for the next comparison."""
-        return self.is_unsaved or bool(self.keystrokes or self.said_dirty) or not self.disk_versions
+        """Whether the next comparison could find typing. This is for callers that cannot wait for a look."""
+        return self.is_known_unsaved or bool(self.keystrokes) or self.state is BufferState.OPENED
 
-    def rest_on(self, base: Base, later_versions: Sequence[str] = ()) -> None:
-        self.base, self.disk_versions, self.first_text = base, [base.lf_hash, *later_versions], None
-        self.must_reach = self.disk_versions[-1]
+    @property
+    def is_in_step(self) -> bool:
+        """Whether the file's document has just this buffer's lines, so that a line number means the same in both."""
+        return self.in_step_at is not None and not self.keystrokes
+
+    # What the editor reports
 
     def replace_all(self, data: bytes) -> None:
-        text = Text(with_lf(data))
+        """Takes a change for which the editor has sent the whole new text."""
         self.ending = Text(data).ending or self.ending
-        self._take(text, splices_over(lost_between(self.text, text)))
+        self._take_change(with_all_replaced(self.text, data))
 
     def replace(self, start: Point, end: Point, data: bytes) -> None:
-        """Takes one change, whose range says exactly which lines it leaves alone."""
-        count, data = self.text.line_count, with_lf(data)
-        first, last = min(start.line, count - 1), min(end.line, count - 1)
-        old = self.text.lines(first, last + 1)
-        head = old[0][: start.column] if start.line < count else old[0]
-        tail = old[-1][end.column :] if end.line < count else b""
-        new = (head + data + tail).splitlines(keepends=True)
-        if not new and len(old) == count:
-            new = [b""]
-        text = self.text.splice([Hunk(first, last + 1, list(map(NewLine, new)))])
+        """Takes a change that has put `data` in place of the text between two points."""
+        self._take_change(with_range_replaced(self.text, start, end, data))
 
-        top = bottom = 0
-        if end.line < count and end.column == 0 and tail and (head + data)[-1:] in (b"", b"\n"):
-            bottom = 1
-        elif head and (ending_of(head) or (head == old[0].removesuffix(b"\n") and (data + tail)[:1] in (b"", b"\n"))):
-            top = 1
-        gaps = gaps_within(old[top : len(old) - bottom], new[top : len(new) - bottom], first + top)
-        self._take(
-            text, splices_over(with_doubtful_duplicates(gaps, self.text, text, range(first + top, last + 1 - bottom)))
-        )
+    def note_save(self) -> None:
+        """Takes the editor's word that it has saved the present text. The next comparison checks that on the disk."""
+        self._reported_save, self.dirty_flag = Base(self.lf_hash, self.text), DirtyFlag.UNKNOWN
+        if self.tracking is Tracking.LOST_WITH_TYPING:
+            self.tracking = Tracking.LOST
 
-    def saved(self) -> None:
-        self._saved_as = Base(self._texts[-1], self.text)
-        self.has_unknown_changes, self.said_dirty = False, None
+    def set_dirty_flag(self, flag: DirtyFlag) -> None:
+        """Takes the editor's word on whether the buffer is dirty. A clean buffer's text is as good as saved."""
+        if flag is DirtyFlag.CLEAN:
+            self.note_save()
+        self.dirty_flag, self.changed_at = flag, next(_moments)
 
-    def say_dirty(self, is_dirty: bool) -> None:
-        self.said_dirty, self.changed_at = is_dirty, next(_moments)
-        if not is_dirty:
-            self._saved_as, self.has_unknown_changes = Base(self._texts[-1], self.text), False
+    def miss_change(self) -> None:
+        """Notes that the editor has made a change which we cannot follow. Our text stays as it last was."""
+        self.tracking, self.changed_at = Tracking.LOST_WITH_TYPING, next(_moments)
 
-    def lose_track(self, has_changed: bool) -> None:
-        """For an editor whose lines may not be ours. Its text is left as it last stood."""
-        self.is_followed, self.changed_at = False, next(_moments)
-        self.has_unknown_changes |= has_changed
+    def close(self) -> None:
+        self._is_closed = True
 
-    def note_disk(self, disk_lf_hash: str) -> None:
-        if self.disk_versions and self.disk_versions[-1] != disk_lf_hash:
-            self.disk_versions.append(disk_lf_hash)
-            del self.disk_versions[1:-MAX_DISK_VERSIONS]
+    # What the workspace does with it
+
+    def rest_on(self, base: Base, since_base: Sequence[str] = ()) -> None:
+        """Gives the buffer a new base. `since_base` has the LF hashes of the texts that the disk has had after that."""
+        self.disk_versions, self.opening = DiskVersions(base, since_base), None
 
     def compare(self, disk: Base, disk_ascii_hash: str | None) -> None:
-        """Decides whether this is unsaved. There is an ASCII hash if an editor may decode the disk in another way."""
-        is_unmatched = disk_ascii_hash and disk.lf_hash not in self._decoded_as.values()
-        if is_unmatched and ascii_hash(self.text.data) == disk_ascii_hash:
-            self._decoded_as = {self._texts[-1]: disk.lf_hash}
-        texts = [self._decoded_as.get(text, text) for text in self._texts]
-        # A save is known by the disk's text, as a notice of one may come late, or be for a copy.
-        saved, self._saved_as = self._saved_as, None
-        is_behind = self.said_dirty is False and texts[-1] != disk.lf_hash
-        if saved and (is_behind or (self.disk_versions[0] != disk.lf_hash and disk.lf_hash not in texts)):
-            self.rest_on(saved, [disk.lf_hash] if is_behind else [])
-        self.note_disk(disk.lf_hash)
+        """Brings the state up to date, by comparing the buffer's recent texts with those of the disk.
 
-        versions = self.disk_versions
-        if reached := max((at for at, version in enumerate(versions) if at and version in texts), default=0):
-            if versions[reached] != versions[0]:
-                self.keystrokes = []  # It was reloaded or saved, and a reload's ranges are only a guess.
-            del versions[:reached]
-        elif versions[0] == disk.lf_hash:
-            del versions[1:]
-        if versions[0] == disk.lf_hash:
-            self.base = disk
-        self.is_unsaved = bool(self.said_dirty) or texts[-1] not in versions
-        if not self.is_unsaved:
-            self.loaded = texts[-1]
-        if versions[0] in texts:
-            del self._texts[: len(texts) - 1 - texts[::-1].index(versions[0])]
+        `disk` is the disk's text now. It has an ASCII hash only if an editor may decode it in another way than we do.
+        """
+        if disk_ascii_hash:
+            self._recent_texts.match_other_decoding(self.text, disk.lf_hash, disk_ascii_hash)
+        texts = self._recent_texts.as_on_disk()
+        self._settle_reported_save(disk.lf_hash, texts)
 
-    def _take(self, text: Text, splices: list[AnchorSplice]) -> None:
-        self.text, self.changed_at = text, next(_moments)
-        self.said_dirty = self.said_dirty or None
-        self.keystrokes.append(splices)
-        if len(self.keystrokes) > MAX_TEXTS:  # Nobody is looking.
-            self.keystrokes, self.in_step_at = [splices], None
-        self._texts.append(lf_hash(text.data))
-        del self._texts[:-MAX_TEXTS]
-        if self._texts[-1] in self.disk_versions[1:]:
-            self.base = Base(self._texts[-1], text)  # The disk may move on before the next comparison.
-        if self.awaited and not self.awaited[1].done() and self.awaited[0].data == text.data:
-            self.keystrokes.clear()  # The edit that was awaited knows its lines better.
-            self.awaited[1].set_result(None)
+        old_base_hash = self.disk_versions.base_hash
+        self.disk_versions.advance(disk, texts)
+        if self.disk_versions.base_hash != old_base_hash:
+            self.keystrokes = []  # The buffer was reloaded or saved, and the ranges of a reload are only a guess.
+        self._recent_texts.drop_before(self.disk_versions.base_hash)
+
+        self._has_typing = self.dirty_flag is DirtyFlag.DIRTY or texts[-1] not in self.disk_versions
+        if not self._has_typing:
+            self.last_loaded = texts[-1]
+
+    @contextmanager
+    def expecting(self, text: Text) -> Iterator[asyncio.Future[None]]:
+        """Yields a future that is done once the editor's changes have given the buffer this text."""
+        self._expected = _Expected(text, asyncio.get_running_loop().create_future())
+        try:
+            yield self._expected.arrived
+        finally:
+            self._expected = None
+
+    def _settle_reported_save(self, disk_lf_hash: str, texts: list[str]) -> None:
+        """Makes the text of a reported save the base, where the disk's own text cannot show that save.
+
+        A report alone proves nothing, since it may come late, or be for a copy under another name. It counts if the
+        editor calls the buffer clean, or if the disk has a new text that the buffer never had, as after a formatter.
+        """
+        saved, self._reported_save = self._reported_save, None
+        if saved is None:
+            return
+        if self.dirty_flag is DirtyFlag.CLEAN and texts[-1] != disk_lf_hash:
+            self.rest_on(saved, [disk_lf_hash])
+        elif disk_lf_hash != self.disk_versions.base_hash and disk_lf_hash not in texts:
+            self.rest_on(saved)
+
+    def _take_change(self, changed: ChangedText) -> None:
+        """Makes a changed text the buffer's own, and keeps its splices for the next look."""
+        self.text, self.changed_at = changed.text, next(_moments)
+        self._recent_texts.add(lf_hash(self.text.data))
+        if self.dirty_flag is DirtyFlag.CLEAN:
+            self.dirty_flag = DirtyFlag.UNKNOWN
+        self.keystrokes.append(changed.splices)
+        if len(self.keystrokes) > MAX_KEYSTROKES:  # No look has taken them, so the next one will use a diff.
+            self.keystrokes, self.in_step_at = [changed.splices], None
+        if self.lf_hash in self.disk_versions.since_base:
+            # This is a reload. Its text is kept now, as the disk may change again before the next comparison.
+            self.disk_versions.base = Base(self.lf_hash, self.text)
+        expected = self._expected
+        if expected and expected.text.data == self.text.data and not expected.arrived.done():
+            self.keystrokes.clear()  # They were our own edit, which knows better which lines it has changed.
+            expected.arrived.set_result(None)

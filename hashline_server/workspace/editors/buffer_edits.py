@@ -8,7 +8,7 @@ from hashline_server.core import messages
 from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.text.text import LineSplice, Text, with_lf
 from hashline_server.system.files.durable_write import FileMoved
-from hashline_server.workspace.editors.buffer import Buffer
+from hashline_server.workspace.editors.buffer import Buffer, BufferState
 
 SILENCE_SECONDS = 5
 # An editor's answer can overtake the changes that it speaks of: Neovim holds those back for 150 ms.
@@ -17,7 +17,7 @@ POLL_SECONDS = 0.002
 
 
 class BufferChange(NamedTuple):
-    """`name` is the file's, for a refusal."""
+    """An edit for a buffer: the `splices` turn the `old` text into the `new`. `name` is the file's, for a refusal."""
 
     name: str
     old: Text
@@ -26,9 +26,10 @@ class BufferChange(NamedTuple):
 
 
 async def apply_to_buffers(buffers: list[Buffer], change: BufferChange) -> list[Buffer]:
-    """Gives those of the buffers that took it, the first among them.
+    """Applies a change to the first buffer, then to the others that have the same text. Returns those that took it.
 
-    Raises Refusal, or FileMoved if the person typed first.
+    Only the first one must take it. Raises FileMoved if the person typed first, and Refusal if the editor declines or
+    the outcome is unknown.
     """
     if not buffers or any(buffer.text.data != change.old.data or buffer.keystrokes for buffer in buffers):
         raise FileMoved
@@ -42,34 +43,40 @@ async def apply_to_buffers(buffers: list[Buffer], change: BufferChange) -> list[
 
 
 async def _apply_to(buffer: Buffer, change: BufferChange) -> None:
-    landed = asyncio.get_running_loop().create_future()
-    buffer.awaited = Text(with_lf(change.new.data)) if b"\r" in change.new.data else change.new, landed
-    answer = asyncio.ensure_future(buffer.editor.apply_edit(buffer, change.splices))
-    try:
-        async with asyncio.timeout(SILENCE_SECONDS):
-            await _wait_for_landing(buffer, change, answer, landed)
-    except TimeoutError:
-        raise messages.outcome_unknown([change.name], "the editor that holds it unsaved has not shown it") from None
-    finally:
-        buffer.awaited = None
-        answer.cancel()
+    """Sends the change to one buffer's editor, and waits until the buffer shows it. Raises Refusal or FileMoved."""
+    expected = Text(with_lf(change.new.data)) if b"\r" in change.new.data else change.new
+    with buffer.expecting(expected) as landed:
+        answer = asyncio.ensure_future(buffer.editor.apply_edit(buffer, change.splices))
+        try:
+            async with asyncio.timeout(SILENCE_SECONDS):
+                await _wait_for_landing(buffer, change, answer, landed)
+        except TimeoutError:
+            raise messages.outcome_unknown([change.name], "the editor that holds it unsaved has not shown it") from None
+        finally:
+            answer.cancel()
 
 
 async def _wait_for_landing(
     buffer: Buffer, change: BufferChange, answer: asyncio.Future[bool], landed: asyncio.Future[None]
 ) -> None:
+    """Returns once the buffer has the edit's text. `answer` is the editor's own word on whether it applied the edit.
+
+    Raises FileMoved if typing got there first, so that the edit can be planned again. Raises Refusal if the editor has
+    declined, or if nobody can tell whether the edit was applied.
+    """
     name, version, loop = change.name, buffer.version, asyncio.get_running_loop()
     answered_at = None
     while not landed.done():
         await asyncio.wait([landed], timeout=POLL_SECONDS)
         if landed.done():
             return
-        if not buffer.is_open:
+        if buffer.state is BufferState.CLOSED:
             raise messages.outcome_unknown([name], "the editor closed it meanwhile")
         if not answer.done():
             continue
         answered_at = answered_at or loop.time()
-        has_waited, has_typed = loop.time() - answered_at > STRAGGLER_SECONDS, buffer.version != version
+        has_waited = loop.time() - answered_at > STRAGGLER_SECONDS
+        has_typed = buffer.version != version
         if not answer.result():
             if has_typed:
                 raise FileMoved
@@ -77,13 +84,16 @@ async def _wait_for_landing(
                 raise messages.buffer_conflict(name, messages.EDITOR_DECLINES)
         elif has_typed and has_waited:
             # Neovim says "applied" of an edit that it skipped as out of date.
-            if _shows_traces(buffer.text, change):
+            if _may_hold_part_of(buffer.text, change):
                 raise messages.outcome_unknown([name], "the editor shows it mixed with other changes")
             raise FileMoved
 
 
-def _shows_traces(text: Text, change: BufferChange) -> bool:
-    """Whether the edit may have been applied, so that it must be neither sent again nor called refused."""
+def _may_hold_part_of(text: Text, change: BufferChange) -> bool:
+    """Tells whether a text has gained a line that the change adds, or lost lines that it removes.
+
+    Such an edit may have been applied, so it must be neither sent again nor called refused.
+    """
     old, has_more_blanks = change.old, _blank_lines_in(text) > _blank_lines_in(change.old)
     for splice in change.splices:
         longest = max((line.strip() for line in splice.lines), key=len, default=b"")

@@ -13,18 +13,25 @@ from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text, body_of, is_utf8
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.durable_write import FileMoved
-from hashline_server.workspace.editors.buffer import Base, Buffer
+from hashline_server.workspace.editors.buffer import Buffer, BufferState
 from hashline_server.workspace.editors.buffer_edits import BufferChange, apply_to_buffers
+from hashline_server.workspace.editors.disk_versions import Base
 from hashline_server.workspace.workers import LINE_WORK, work
 
 
 def can_merge_disk_changes(buffer: Buffer, disk: Base, document: Document) -> bool:
-    if not buffer.is_in_conflict or buffer.unmergeable_at == (buffer.version, disk.lf_hash):
+    """Tells whether a buffer is in a conflict that a merge may end, and that has not been tried on these texts."""
+    if buffer.state is not BufferState.CONFLICT or buffer.last_merge == (buffer.version, disk.lf_hash):
         return False
-    if buffer.base.lf_hash != buffer.disk_versions[0] or not buffer.editor.takes_edits(buffer):
+    if buffer.base is None or not buffer.editor.takes_edits(buffer):
         return False
-    for version, by_agent in reversed(document.state.on_disk):
-        if version == buffer.base.lf_hash:
+    return _only_agents_wrote_since(buffer.base, document)
+
+
+def _only_agents_wrote_since(base: Base, document: Document) -> bool:
+    """Tells whether the disk has had this text, and every later one was an agent's."""
+    for lf_hash, by_agent in reversed(document.state.on_disk):
+        if lf_hash == base.lf_hash:
             return True
         if not by_agent:
             break
@@ -32,9 +39,12 @@ def can_merge_disk_changes(buffer: Buffer, disk: Base, document: Document) -> bo
 
 
 async def merge_disk_changes(buffer: Buffer, disk: Base) -> None:
-    """The buffer then rests on the disk's text, unless the two clash or the person typed first."""
-    typed, buffer.unmergeable_at = buffer.text, (buffer.version, disk.lf_hash)
-    hunks = await work(len(typed.data) * LINE_WORK, _hunks, buffer.base, typed, disk.text)
+    """Sends the buffer's editor what has changed on the disk since the buffer's base, and makes `disk` the base.
+
+    The buffer stays in its conflict if those changes clash with the typing, or if the person types first.
+    """
+    typed, buffer.last_merge = buffer.text, (buffer.version, disk.lf_hash)
+    hunks = await work(len(typed.data) * LINE_WORK, _merging_hunks, buffer.disk_versions.base, typed, disk.text)
     if hunks is None:
         return
     with suppress(Refusal, FileMoved):
@@ -44,7 +54,8 @@ async def merge_disk_changes(buffer: Buffer, disk: Base) -> None:
         buffer.in_step_at = None
 
 
-def _hunks(base: Base, typed: Text, disk: Text) -> list[Hunk] | None:
+def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[Hunk] | None:
+    """Returns the hunks that add the disk's changes to the typed text. It is None if they clash, or are not UTF-8."""
     if (found := transfers(base.line_hashes(), hash_lines(typed), hash_lines(disk))) is None:
         return None
     hunks = [

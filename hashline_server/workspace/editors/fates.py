@@ -14,6 +14,8 @@ MAX_WATCHED = 100
 
 @dataclass
 class _Watched:
+    """An edit that went to a buffer. Its `traces` are runs of lines by which a text shows that it has the edit."""
+
     edit: HistoryEntry
     traces: list[EditTrace]
     fate: Fate
@@ -21,7 +23,10 @@ class _Watched:
 
 
 class Fates:
-    """An edit is watched until it is on the disk, since a buffer that has gone may come back with it."""
+    """Follows each edit that went to a buffer, and keeps its fate in the history up to date.
+
+    An edit is watched until it is on the disk, since a buffer that was closed may come back with it.
+    """
 
     def __init__(self, history: History, on_change: Callable[[list[str]], None]) -> None:
         self._history, self._on_change = history, on_change
@@ -31,9 +36,11 @@ class Fates:
             self._watched.setdefault(edit.paths[0], []).append(_Watched(edit, traces, edit.fate))
 
     def paths(self) -> list[str]:
+        """Returns the files that have an edit which is not known to be on the disk."""
         return list(self._watched)
 
     def watch(self, entry: HistoryEntry, traces: list[EditTrace]) -> None:
+        """Begins to follow an edit. The file's discarded edits are given up, as their buffer will not come back."""
         for earlier in list(self._watched.get(entry.paths[0], ())):
             if earlier.fate is Fate.DISCARDED:  # With another buffer than this one.
                 self._settle(earlier, earlier.fate)
@@ -44,7 +51,11 @@ class Fates:
             self._settle(watched[0], watched[0].fate)
 
     def judge(self, path: str, text: Text, in_buffer: bool) -> None:
-        """By the file's text as it is now."""
+        """Decides the fate of each of a file's watched edits, by whether the file's present text shows that edit.
+
+        An edit that shows is unsaved if the text is a buffer's, and has landed if it is the disk's. An unsaved edit
+        that the disk does not show, once no buffer counts, has been discarded.
+        """
         if path not in self._watched or self._judged.get(path) == (text.fingerprint, in_buffer):
             return
         self._judged[path] = text.fingerprint, in_buffer
@@ -60,21 +71,31 @@ class Fates:
                 self._change(watched, Fate.DISCARDED)
 
     def note_edit(self, path: str, text: Text) -> None:
-        """Text that a new edit has written is no trace of a lost one."""
+        """Takes the text that a new edit has given a file.
+
+        If the new edit has written a lost edit's lines again, the lost one is given up, or it would seem to have come
+        back.
+        """
         for watched in list(self._watched.get(path, ())):
             if watched.fate is not Fate.UNSAVED and shows(watched.traces, text.data, weak_will_do=True):
                 self._settle(watched, watched.fate)
         self.note_holder(path, text)
 
     def note_holder(self, path: str, text: Text) -> None:
-        """The buffer has this text after an edit, or has been saved with it."""
+        """Notes that this text holds all the file's unsaved edits, even if the person has typed over their lines.
+
+        It is the buffer's text after an edit, or at a save.
+        """
         if unsaved := [watched for watched in self._watched.get(path, ()) if watched.fate is Fate.UNSAVED]:
             holder = lf_hash(text.data)
             for watched in unsaved:
                 watched.holders.add(holder)
 
     def _shown_in(self, path: str, text: Text, in_buffer: bool) -> list[tuple[_Watched, bool]]:
-        """An edit that has no traces goes with the one before it."""
+        """Returns each watched edit of a file, oldest first, with whether the text shows it.
+
+        An edit that has no traces goes with the one before it.
+        """
         found, own, is_shown = [], lf_hash(text.data), False
         for watched in self._watched[path]:
             if watched.traces:
@@ -84,6 +105,7 @@ class Fates:
         return found
 
     def _change(self, watched: _Watched, fate: Fate) -> None:
+        """Records an edit's new fate. If the edit is an undo, the entries that it took back are marked to match."""
         standing = (Fate.LANDED, Fate.UNSAVED)
         if (fate in standing) != (watched.fate in standing):
             self._history.mark_undone(watched.edit.undoes, fate in standing)
@@ -96,6 +118,7 @@ class Fates:
             self._history.set_fate(watched.edit.id, fate, is_final=False)
 
     def _settle(self, watched: _Watched, fate: Fate) -> None:
+        """Records an edit's fate as final, and stops watching it."""
         path = watched.edit.paths[0]
         self._history.set_fate(watched.edit.id, fate, is_final=True)
         self._watched[path].remove(watched)

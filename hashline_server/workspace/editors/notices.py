@@ -14,6 +14,8 @@ class EditorDiagnostic(NamedTuple):
 
 
 class Announcement(NamedTuple):
+    """What an edit has done to one file. `target` is "disk" or "buffer", and `lines` are the new lines."""
+
     path: str
     edit_id: str
     session: str

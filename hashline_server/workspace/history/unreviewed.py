@@ -71,7 +71,7 @@ async def reviews_of(
         with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
             async with woven(caller, known) as file:
                 buffers = caller.workspace.buffers.of(known.path)
-                review.versions = {each: each.version for each in buffers if each.in_step_at and not each.keystrokes}
+                review.versions = {each: each.version for each in buffers if each.is_in_step}
                 review.text = file.file.document.text if file.file.has_rows else Text(file.file.raw or b"")
                 if acts := await selection.acts_in(file):
                     review.add(await file.views.of(file.size, _review_of, acts, with_shares, file.file.exists))

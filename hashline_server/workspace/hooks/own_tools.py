@@ -23,6 +23,7 @@ from hashline_server.workspace.checks.asking import warm_up
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.chronicle.observed import Observed
+from hashline_server.workspace.editors.buffer import DirtyFlag, Tracking
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -165,11 +166,11 @@ def _runs_of(flags: list[bool], start: int) -> Iterator[range]:
 def _is_unsaved(caller: Caller, file: File) -> bool:
     buffers = caller.workspace.buffers.of(file.path)
     if file.is_loaded:
-        return any(buffer.is_unsaved or buffer.has_unknown_changes for buffer in buffers)
+        return any(buffer.state.has_typing or buffer.tracking is Tracking.LOST_WITH_TYPING for buffer in buffers)
     # A secret's buffer is never compared with its file.
     with suppress(OSError):
         on_disk = lf_hash(caller.workspace.disk.read(file.path) or b"") if buffers else None
-        return any(buffer.said_dirty is not False and lf_hash(buffer.text.data) != on_disk for buffer in buffers)
+        return any(buffer.dirty_flag is not DirtyFlag.CLEAN and buffer.lf_hash != on_disk for buffer in buffers)
     return False
 
 

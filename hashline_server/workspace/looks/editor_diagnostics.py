@@ -10,9 +10,12 @@ from hashline_server.core.text.structure import Fault
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.codes import Code
 from hashline_server.system.store.journals import Breakage
+from hashline_server.workspace.editors.buffer import BufferState
 from hashline_server.workspace.editors.notices import EditorDiagnostic
 from hashline_server.workspace.files.documents import CachedDocument
 from hashline_server.workspace.state import Workspace
+
+CONFLICT_WARNING = EditorDiagnostic(range(1), "warning", messages.UNSAVED_AND_CHANGED, code=Code.E_BUFFER_CONFLICT)
 
 
 class UncheckedChange(NamedTuple):
@@ -35,8 +38,8 @@ async def publish(workspace: Workspace, file: File) -> None:
     if cached and workspace.buffers.editors and file.has_rows:
         faults, loops = await _faults_by_agents(workspace, file), _loops(workspace, file, cached)
     for buffer in buffers:
-        conflict = EditorDiagnostic(range(1), "warning", messages.UNSAVED_AND_CHANGED, code=Code.E_BUFFER_CONFLICT)
-        buffer.editor.show_diagnostics(buffer, [*faults, *loops, conflict] if buffer.is_in_conflict else faults + loops)
+        conflicts = [CONFLICT_WARNING] if buffer.state is BufferState.CONFLICT else []
+        buffer.editor.show_diagnostics(buffer, faults + loops + conflicts)
     for editor in workspace.buffers.editors:
         editor.show_diagnostics_in_closed(file.path, file.document.text, faults)
     if faults and file.path not in workspace.buffers:

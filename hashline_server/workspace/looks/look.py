@@ -13,7 +13,7 @@ from hashline_server.core.identity import events, outside
 from hashline_server.core.identity.anchors import AnchorSplice
 from hashline_server.core.identity.document import Document
 from hashline_server.core.planning.file import File
-from hashline_server.core.text.editor_hashes import NO_FILE, lf_hash
+from hashline_server.core.text.editor_hashes import NO_FILE
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
@@ -22,7 +22,8 @@ from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.editors import bases, disk_merge
-from hashline_server.workspace.editors.buffer import Base, Buffer
+from hashline_server.workspace.editors.buffer import Buffer, BufferState, DirtyFlag, Tracking
+from hashline_server.workspace.editors.disk_versions import Base
 from hashline_server.workspace.files.disk_copies import DiskCopy, near_names, read_copy, refusal_for, signature_of
 from hashline_server.workspace.files.documents import new_document
 from hashline_server.workspace.looks.fresh_secrets import refuse_fresh_secret
@@ -35,7 +36,7 @@ NOTHING_ON_DISK = Base(NO_FILE, Text(b""))
 
 
 class Typing(NamedTuple):
-    """What was typed into a buffer since the last look."""
+    """What was typed into a buffer since the last look. `was_saved` says that the buffer had no typing before."""
 
     in_step_at: tuple[int, int] | None
     text: Text
@@ -46,42 +47,47 @@ class Typing(NamedTuple):
 async def look(
     workspace: Workspace, path: str, guard: Guard, roots: Roots | None = None, encoding: str | None = None
 ) -> File:
-    """The file as it is now. The path's lock must be held. Raises Refusal if it cannot be loaded."""
+    """Returns the file as it is now, from the disk or from an unsaved buffer, and brings its document up to that.
+
+    A change that someone else has made on the disk goes into the history on the way. The path's lock must be held.
+    Raises Refusal if the file is a secret or cannot be loaded.
+    """
     name = roots.name_of(path) if roots else path
     guard.require_readable(path, name)
     workspace.recovery.require_settled(path, name)
     cached = workspace.documents.get(path)
     named_encoding = encoding or (cached.document.state.encoding if cached else None)
+    known = cached.copy if cached else None
     try:
-        copy = await _disk_copy(workspace, path, name, named_encoding, cached.copy if cached else None)
+        copy = await _disk_copy(workspace, path, name, named_encoding, known)
     except Refusal:
-        if cached and (
-            os.path.isdir(path) or os.path.islink(path)
-        ):  # It has taken the place of the file, which is gone.
+        if cached and (os.path.isdir(path) or os.path.islink(path)):
+            # A folder or a link has taken the file's place, so the history must learn that the file is gone.
             await Notice(workspace, guard, path, None).take()
             cached.copy = None
         raise
     if copy:
         guard.require_no_key(path, name, copy.raw)
-        if workspace.chronicle.claims and not (cached and cached.copy is copy):
+        if workspace.chronicle.claims and copy is not known:
             await refuse_fresh_secret(workspace, guard, path, name, copy)
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
 
-    if cached and cached.copy and copy and copy.lf_hash != cached.copy.lf_hash:
+    if known and copy and copy.lf_hash != known.lf_hash:
         _note_unreported_saves(workspace, path, copy)
 
     notice = Notice(workspace, guard, path, copy)
-    file = await _bring_up(workspace, path, name, copy)
+    file = await _update_document(workspace, path, name, copy)
     await notice.take()
     for _ in range(MAX_MERGES + 1):
         if not await _align_buffers(workspace, file, copy):
             break
-        file = await _bring_up(workspace, path, name, copy)
+        file = await _update_document(workspace, path, name, copy)
 
     if cached := workspace.documents.peek(path):
         cached.copy = copy if copy and copy.text else None
-        if file.exists and not file.obstacle and named_encoding != file.document.state.encoding:
+        is_text = file.exists and not file.obstacle
+        if is_text and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))
             workspace.store.journals.note_named_encoding(path)
         workspace.sessions.tell_of_losses(path, cached.document)
@@ -93,11 +99,11 @@ async def look(
 
 
 def buffer_conflict(workspace: Workspace, file: File) -> Refusal | None:
-    """Why no edit of this file can go anywhere, if that is so."""
-    if any(buffer.has_unknown_changes for buffer in workspace.buffers.of(file.path)):
+    """Returns the refusal for a file whose buffers let no edit go anywhere, or None if it can be edited."""
+    if any(buffer.tracking is Tracking.LOST_WITH_TYPING for buffer in workspace.buffers.of(file.path)):
         return messages.buffer_conflict(file.name, messages.CANNOT_FOLLOW)
     unsaved = [] if file.obstacle else workspace.buffers.unsaved(file.path)
-    if any(buffer.disk_has_moved for buffer in unsaved):
+    if any(buffer.state is BufferState.CONFLICT for buffer in unsaved):
         return messages.buffer_conflict(file.name, messages.DISK_CHANGED_TOO)
     if any(buffer.text.data != unsaved[0].text.data for buffer in unsaved[1:]):
         return messages.buffer_conflict(file.name, messages.EDITORS_DISAGREE)
@@ -107,10 +113,11 @@ def buffer_conflict(workspace: Workspace, file: File) -> Refusal | None:
 async def _disk_copy(
     workspace: Workspace, path: str, name: str, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
+    """Returns what the disk holds, or None if there is no file. The `known` copy is reused if nothing has changed."""
     try:
         if (status := workspace.disk.status(path)) is None or not is_real_folder(os.path.dirname(path)):
             return None
-        if known and known.signature == signature_of(status) and known.named_encoding == named_encoding:
+        if known and (known.signature, known.named_encoding) == (signature_of(status), named_encoding):
             return known
         if as_stored(path) != path:
             return None  # A file has one document, so under any spelling but its own it is missing.
@@ -120,19 +127,21 @@ async def _disk_copy(
 
 
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:
-    """The disk may have a buffer's text before the editor has told of the save."""
+    """Counts a change of the disk as a save if it is an unsaved buffer's text. The editor's report may come later."""
     for buffer in workspace.buffers.of(path):
-        if (buffer.is_unsaved or buffer.said_dirty) and lf_hash(buffer.text.data) == changed.lf_hash:
+        if buffer.is_known_unsaved and buffer.lf_hash == changed.lf_hash:
             workspace.buffers.note_written(buffer)
             workspace.fates.note_holder(path, buffer.text)
 
 
-async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy | None) -> File:
+async def _update_document(workspace: Workspace, path: str, name: str, copy: DiskCopy | None) -> File:
+    """Chooses between the disk's text and the buffers', changes the document to that text, and returns the file."""
     # A buffer that has no base yet must first be compared with the file as it is without it.
-    buffers = [buffer for buffer in _buffers_over(workspace, path, copy) if buffer.disk_versions]
-    has_all_buffers = len(buffers) == len(_buffers_over(workspace, path, copy))
-    typed_until = workspace.buffers.last_typed(path) if has_all_buffers else -1
-    truth, typing = _weigh(buffers, copy)
+    all_buffers = _buffers_over(workspace, path, copy)
+    buffers = [buffer for buffer in all_buffers if buffer.state is not BufferState.OPENED]
+    typed_until = workspace.buffers.last_typed(path) if buffers == all_buffers else -1
+    typing = _compare_with_disk(buffers, copy)
+    truth = _buffer_that_counts(buffers, copy)
     text, raw, obstacle = (copy.text, copy.raw, copy.obstacle) if copy else (None, None, None)
     if truth:
         text, raw = truth.text, truth.text.data
@@ -142,7 +151,7 @@ async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy |
     in_step = _in_step(buffers, truth, copy) if text else []
 
     if cached := workspace.documents.peek(path):
-        await _follow(workspace, path, cached.document, text, typing)
+        await _change_document_to(workspace, path, cached.document, text, typing)
     elif text:
         cached = workspace.documents.add(path, new_document(text))
     document = cached.document if cached else new_document(Text(b""))
@@ -161,26 +170,31 @@ async def _bring_up(workspace: Workspace, path: str, name: str, copy: DiskCopy |
 
 
 async def _align_buffers(workspace: Workspace, file: File, copy: DiskCopy | None) -> bool:
-    """Gives new buffers their base, or else the others what they have missed. Tells whether it did either."""
+    """Gives each new buffer its base or, if none is new, merges agents' changes into the buffers in conflict.
+
+    Returns whether it tried either, in which case the document must be updated again.
+    """
     if not (buffers := _buffers_over(workspace, file.path, copy)):
         return False
     disk = _as_base(copy)
-    if newcomers := [buffer for buffer in buffers if not buffer.disk_versions]:
+    if newcomers := [buffer for buffer in buffers if buffer.state is BufferState.OPENED]:
         stored = workspace.store.journals.bases(file.path)
         for buffer in newcomers:
-            duplicates = (each for each in buffers if each.disk_versions and each.text.data == buffer.text.data)
-            if (duplicate := next(duplicates, None)) and buffer.said_dirty is not False:
-                buffer.rest_on(duplicate.base, duplicate.disk_versions[1:])
+            with_base = (each for each in buffers if each.state is not BufferState.OPENED)
+            duplicate = next((each for each in with_base if each.text.data == buffer.text.data), None)
+            if duplicate and buffer.dirty_flag is not DirtyFlag.CLEAN:
+                buffer.rest_on(duplicate.disk_versions.base, duplicate.disk_versions.since_base)
             else:
-                bases.place(buffer, disk, copy.ascii_hash if copy else None, file.document, stored)
+                bases.give_base(buffer, disk, copy.ascii_hash if copy else None, file.document, stored)
         return True
-    behind = [buffer for buffer in buffers if disk_merge.can_merge_disk_changes(buffer, disk, file.document)]
-    for buffer in behind:
+    mergeable = [buffer for buffer in buffers if disk_merge.can_merge_disk_changes(buffer, disk, file.document)]
+    for buffer in mergeable:
         await disk_merge.merge_disk_changes(buffer, disk)
-    return bool(behind)
+    return bool(mergeable)
 
 
 def _buffers_over(workspace: Workspace, path: str, copy: DiskCopy | None) -> list[Buffer]:
+    """Returns the file's buffers, or none if the disk has something there that is not text."""
     return workspace.buffers.of(path) if copy is None or copy.text else []
 
 
@@ -188,28 +202,46 @@ def _as_base(copy: DiskCopy | None) -> Base:
     return Base(copy.lf_hash, copy.text) if copy and copy.text else NOTHING_ON_DISK
 
 
-def _weigh(buffers: list[Buffer], copy: DiskCopy | None) -> tuple[Buffer | None, list[Typing]]:
-    """The buffer that is the truth, if one is, and what was typed into each since the last look."""
+def _compare_with_disk(buffers: list[Buffer], copy: DiskCopy | None) -> list[Typing]:
+    """Brings each buffer's state up to date, and takes from it what was typed since the last look."""
     typing = []
     for buffer in buffers:
-        was_unsaved = buffer.is_unsaved
+        was_saved = not buffer.state.has_typing
         buffer.compare(_as_base(copy), copy.ascii_hash if copy else None)
         if buffer.keystrokes:
-            typing.append(Typing(buffer.in_step_at, buffer.text, buffer.keystrokes, not was_unsaved))
+            typing.append(Typing(buffer.in_step_at, buffer.text, buffer.keystrokes, was_saved))
         buffer.keystrokes = []
-    rivals = (buffer for buffer in buffers if buffer.is_unsaved and not (copy and buffer.lacks_work))
-    return max(rivals, key=lambda buffer: buffer.changed_at, default=None), typing
+    return typing
+
+
+def _buffer_that_counts(buffers: list[Buffer], copy: DiskCopy | None) -> Buffer | None:
+    """Returns the buffer whose text stands for the file, or None if the disk's does.
+
+    That is the unsaved one that changed last, of those that would hide no work on the disk.
+    """
+    unsaved = [buffer for buffer in buffers if buffer.state.has_typing]
+    if copy:
+        unsaved = [buffer for buffer in unsaved if not buffer.disk_versions.lacks_required_version]
+    return max(unsaved, key=lambda buffer: buffer.changed_at, default=None)
 
 
 def _in_step(buffers: list[Buffer], truth: Buffer | None, copy: DiskCopy | None) -> list[Buffer]:
-    """The buffers that have the lines of the truth."""
+    """Returns the buffers that have the same lines as the text that counts: that of `truth`, or else the disk's."""
     if truth:
         return [buffer for buffer in buffers if buffer.text.data == truth.text.data]
     count = copy.text.line_count if copy and copy.text else 0
-    return [buffer for buffer in buffers if not buffer.disk_has_moved and buffer.text.line_count == count]
+    current = (buffer for buffer in buffers if buffer.state in (BufferState.CLEAN, BufferState.UNSAVED))
+    return [buffer for buffer in current if buffer.text.line_count == count]
 
 
-async def _follow(workspace: Workspace, path: str, document: Document, text: Text | None, typing: list[Typing]) -> None:
+async def _change_document_to(
+    workspace: Workspace, path: str, document: Document, text: Text | None, typing: list[Typing]
+) -> None:
+    """Changes a document to the file's present text, so that each line which is certainly the same keeps its anchor.
+
+    Typing is replayed first, since its ranges are exact. What then still differs is found by a diff. `text` is None if
+    the file is missing or is not text.
+    """
     if text is document.text:
         return
     version = document.lineage.version

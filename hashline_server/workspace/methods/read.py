@@ -12,6 +12,7 @@ from hashline_server.core.text.encoding import codec_name
 from hashline_server.core.text.text import body_of
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.workspace.editors.buffer import BufferState
 from hashline_server.workspace.methods.images import image_of, is_image
 from hashline_server.workspace.methods.items import is_plain_file
 from hashline_server.workspace.methods.read_items import read_items
@@ -50,7 +51,7 @@ async def read(caller: Caller, params: methods.Read) -> Result[results.ReadDetai
                 caller.budget,
                 file.name,
                 file.in_buffer,
-                any(buffer.is_in_conflict for buffer in caller.workspace.buffers.of(path)),
+                any(buffer.state is BufferState.CONFLICT for buffer in caller.workspace.buffers.of(path)),
                 document.state.seed,
                 document.revision,
                 document.lineage.version,

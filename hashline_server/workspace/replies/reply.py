@@ -8,6 +8,7 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.render.page import MAX_PAGE_LINES, Page, printable
 from hashline_server.protocol.refusal import Refusal, completed
 from hashline_server.protocol.results import WarningDetails
+from hashline_server.workspace.editors.buffer import BufferState
 from hashline_server.workspace.state import Caller
 
 REFUSAL_BYTES = 9_000
@@ -55,7 +56,7 @@ class Reply(Page):
         cautions = workspace.recovery.kept.take_warning(file.path)
         if not file.document.text.is_utf8:
             cautions.append(messages.not_utf8(file.name))
-        if any(buffer.is_in_conflict for buffer in workspace.buffers.of(file.path)):
+        if any(buffer.state is BufferState.CONFLICT for buffer in workspace.buffers.of(file.path)):
             cautions.append(messages.unsaved_and_changed(file.name, file.in_buffer))
         self.warn(cautions)
 
