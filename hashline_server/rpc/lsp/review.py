@@ -11,6 +11,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.rpc.lsp.editor import LspEditor
 from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.editors.buffer import Buffer
 from hashline_server.workspace.history import timeline
 from hashline_server.workspace.history.authors import Authors
@@ -37,7 +38,7 @@ class TimelineParams:
 async def files_to_review(editor: LspEditor, params: PathsParams) -> dict[str, object]:
     """Each path that was asked for has a record, so that an editor can tell when nothing is left there."""
     caller = editor.caller()
-    paths = ["/"] if params.paths is None else _within_reach(caller, params.paths)
+    paths = [EVERYWHERE] if params.paths is None else _within_reach(caller, params.paths)
     found, is_truncated = await reviews_of(caller, paths, with_shares=True)
     reviews = {path: FileReview(path) for path in paths if params.paths}
     reviews |= {review.path: review for review in found}

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 import re2
 from pathspec import GitIgnoreSpec, RegexPattern
 
+from hashline_server.system.files.path_info import first_bytes
 from hashline_server.system.files.spelling import folded
 
 MAX_FILE_BYTES = 2**20
@@ -117,13 +118,7 @@ def patterns_of(content: bytes, fold_case: bool) -> Patterns:
 
 def start_of(path: str) -> bytes:
     """As much as a file of settings may hold. It is empty if the file cannot be read."""
-    if not os.access(path, os.R_OK):
-        return b""
-    try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-            return file.read(MAX_FILE_BYTES) or b""
-    except OSError:
-        return b""
+    return first_bytes(path, MAX_FILE_BYTES) if os.access(path, os.R_OK) else b""
 
 
 @lru_cache(256)

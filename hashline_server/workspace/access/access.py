@@ -6,6 +6,7 @@ import re
 from hashline_server.core import messages
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.uris import UNDECODABLE, path_of
+from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import version_control_folder_of
 from hashline_server.system.files.spelling import as_stored, folded
 from hashline_server.workspace.access.environment import Environment
@@ -34,15 +35,15 @@ class Access:
             return self._real_paths[path]
         absolute = self._absolute(path)
         try:
-            real = os.path.realpath(absolute, strict=True)
+            real = path_info.resolved(absolute, must_exist=True)
         except RecursionError:
             raise messages.impossible_path(path, "it leads through too many symlinks") from None
         except OSError as error:
             if not is_recorded:
                 self._refuse_foreign_spelling(path)
             # At a symlink loop, the lenient form gives up and leaves the links that follow unresolved.
-            real = os.path.realpath(absolute)
-            if os.path.realpath(real) != real:
+            real = path_info.resolved(absolute)
+            if not path_info.has_no_symlinks(real):
                 raise messages.impossible_path(path, "it leads through a symlink loop") from error
         real = as_stored(real)
         self.require_within(real, path)
@@ -62,7 +63,7 @@ class Access:
 
     def is_key(self, real: str) -> bool:
         """By its first bytes. Opening a device or the store could do harm, so neither is."""
-        return os.path.isfile(real) and not self._is_store(real) and self._guard.is_key_file(real)
+        return path_info.is_file(real) and not self._is_store(real) and self._guard.is_key_file(real)
 
     def to_write(self, path: str, is_recorded: bool = False) -> str:
         real = self.to_name(path, is_recorded)
@@ -78,7 +79,7 @@ class Access:
             self._require_changeable(stored, path)
         for spelling in self._spellings(path, stored):
             self._guard.require_readable(spelling, path)
-        if os.path.realpath(stored) == stored:
+        if path_info.has_no_symlinks(stored):
             self._refuse_key(stored, path)
 
     def _require_changeable(self, real: str, path: str) -> None:
@@ -94,7 +95,7 @@ class Access:
     def to_unlink(self, path: str) -> str:
         """For a name that is deleted, renamed or taken, where going through a symlink would hit another file."""
         real = self.to_write(path)
-        if os.path.islink(self._absolute(path)):
+        if path_info.is_symlink(self._absolute(path)):
             target = self._roots.name_of(real)
             raise messages.no_access(path, f"is a symlink to {target}, and only files can be moved or deleted")
         return real
@@ -132,7 +133,7 @@ class Access:
                 raise messages.foreign_path(path, fault)
         folder, backslash, _ = path.partition("\\")
         if BACKSLASHES.match(path) or (
-            backslash and not path.startswith("./") and os.path.isdir(self._absolute(folder))
+            backslash and not path.startswith("./") and path_info.is_folder(self._absolute(folder))
         ):
             raise messages.foreign_path(path, "has backslashes for slashes")
 

@@ -16,6 +16,7 @@ from functools import lru_cache
 
 from hashline_server.core import messages
 from hashline_server.hosts.rules import NO_RULES, Rule, Rules
+from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import Patterns
 from hashline_server.system.files.repositories import (
     Repositories,
@@ -29,7 +30,7 @@ from hashline_server.system.files.tree import Tree
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.other_names import hard_links_of, originals_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
@@ -75,11 +76,7 @@ class Guard:
         return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self._is_allowed(path)
 
     def is_key_file(self, path: str) -> bool:
-        try:
-            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-                return self.is_key(path, file.read(KEY_BYTES) or b"")
-        except OSError:
-            return False
+        return self.is_key(path, path_info.first_bytes(path, KEY_BYTES))
 
     def secret_rule(self, path: str) -> str | None:
         if path not in self._secrets:
@@ -153,7 +150,7 @@ class Guard:
             return None
         # The outermost, since a folder of secrets may be a repository too.
         projects = [*self._roots, *map(self._repositories.worktree_of, folders_above(path))]
-        tops = [top for top in projects if top and top not in ("/", _HOME) and is_under(path, top)]
+        tops = [top for top in projects if top and top not in (EVERYWHERE, _HOME) and is_under(path, top)]
         if not tops:
             return pattern
         return SECRETS.match(path[len(min(tops, key=len)) + 1 :]) or SECRET_PLACES.match(whole)

@@ -1,11 +1,11 @@
 """The other names by which a file is known, so that a link or a backup does not get round a rule."""
 
-import os
 import re
 import stat
 from collections import deque
 from functools import lru_cache
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.files.spelling import real_path
 
@@ -40,17 +40,17 @@ def originals_of(path: str, top: str) -> list[str]:
 
 def symlinks_in(folder: str) -> dict[str, str]:
     """Where each of those leads, by its own path."""
-    paths = [path for name in LINKED_NAMES if os.access(path := f"{folder}/{name}", os.F_OK, follow_symlinks=False)]
-    links = list(filter(os.path.islink, paths))
-    for path in filter(os.path.isdir, paths):
-        links += [entry.path for entry in _entries(path) if entry.is_symlink()]
+    paths = path_info.taken_in(folder, LINKED_NAMES)
+    links = list(filter(path_info.is_symlink, paths))
+    for path in filter(path_info.is_folder, paths):
+        links += [entry.path for entry in path_info.entries_in(path) if entry.is_symlink()]
     return {link: real_path(link) for link in links}
 
 
 def hard_links_of(path: str, top: str) -> tuple[str, ...]:
     """Its other names in the folders at and below `top`, nearest to that first."""
     try:
-        status = os.lstat(path)
+        status = path_info.status(path)
     except OSError:
         return ()
     if status.st_nlink < 2 or not stat.S_ISREG(status.st_mode):
@@ -63,18 +63,10 @@ def _names_of(top: str, inode: int, count: int, _changed_at: int) -> list[str]:
     names: list[str] = []
     folders, walked = deque([top]), 0
     while folders and len(names) < count and walked < MAX_WALKED_ENTRIES:
-        for entry in _entries(folders.popleft()):
+        for entry in path_info.entries_in(folders.popleft()):
             walked += 1
             if entry.inode() == inode:
                 names.append(entry.path)
             elif entry.is_dir(follow_symlinks=False) and entry.name not in UNWALKED:
                 folders.append(entry.path)
     return names
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return list(entries)
-    except OSError:
-        return []

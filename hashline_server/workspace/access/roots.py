@@ -3,6 +3,9 @@
 from hashline_server.system.files.repositories import Repositories, are_one_repository
 from hashline_server.system.files.spelling import real_path
 
+# The folder that every path is under. It stands for "no limit" wherever a folder would narrow a choice of files.
+EVERYWHERE = "/"
+
 
 class Roots:
     def __init__(self, folders: list[str], cwd: str | None) -> None:
@@ -30,7 +33,7 @@ class Roots:
         return f"./{name}" if name.startswith(("~/", "file:/")) else name
 
     def name_in_root(self, real: str) -> str:
-        return _relative(real, next(folder for folder in [*self.folders, "/"] if is_under(real, folder)))
+        return _relative(real, next(folder for folder in [*self.folders, EVERYWHERE] if is_under(real, folder)))
 
 
 def is_under(path: str, folder: str) -> bool:

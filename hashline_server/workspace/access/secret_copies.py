@@ -9,7 +9,6 @@ import io
 import json
 import logging
 import lzma
-import os
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
@@ -17,6 +16,7 @@ from contextlib import suppress
 
 from xxhash import xxh3_64_hexdigest
 
+from hashline_server.system.files import own_files, path_info
 from hashline_server.system.files.patterns import MAX_FILE_BYTES, start_of
 
 MAX_COPIES = 1000
@@ -40,8 +40,8 @@ class SecretCopies:
     def __init__(self, file: str) -> None:
         self._file = file
         self._marks: dict[str, str] = {}
-        with suppress(OSError, ValueError, TypeError), open(file) as listed:
-            self._marks = dict(json.load(listed))
+        with suppress(OSError, ValueError, TypeError):
+            self._marks = dict(json.loads(own_files.read(file)))
 
     def __contains__(self, path: object) -> bool:
         return isinstance(path, str) and path in self._marks and self._marks[path] == _mark_of(path)
@@ -54,9 +54,7 @@ class SecretCopies:
 
     def _save(self) -> None:
         try:
-            with open(draft := f"{self._file}.new", "w") as listed:
-                json.dump(self._marks, listed)
-            os.replace(draft, self._file)
+            own_files.replace(self._file, json.dumps(self._marks).encode())
         except OSError as error:
             log.warning("The copies of secrets are known only until the daemon stops: %s", error)
 
@@ -109,6 +107,6 @@ def _unzipped(archive: io.BytesIO) -> bytes:
 
 def _mark_of(path: str) -> str | None:
     try:
-        return f"{os.lstat(path).st_size} {xxh3_64_hexdigest(start_of(path))}"
+        return f"{path_info.status(path).st_size} {xxh3_64_hexdigest(start_of(path))}"
     except OSError:
         return None

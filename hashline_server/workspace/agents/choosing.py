@@ -12,7 +12,7 @@ from hashline_server.protocol import methods
 from hashline_server.protocol.codes import Code
 from hashline_server.system.files.repositories import worktrees_of
 from hashline_server.system.store.agents import conversation_of
-from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.access.roots import EVERYWHERE, Roots
 from hashline_server.workspace.history.entries import NO_SESSION
 from hashline_server.workspace.state import Caller
 
@@ -95,7 +95,7 @@ def _reaching(caller: Caller, worktrees: list[str], chosen: list[str]) -> Caller
     Unless the first agent is at work in the caller's own worktree, the caller also moves to the same folder of the
     worktree where that agent last acted.
     """
-    own, cwd = caller.guard.worktree_of(caller.roots.cwd) or "/", caller.roots.cwd
+    own, cwd = caller.guard.worktree_of(caller.roots.cwd) or EVERYWHERE, caller.roots.cwd
     presence = caller.workspace.store.agents.presence_of(chosen[0])
     is_at_work_here = presence and presence.worktree == own and chosen[0] == conversation_of(chosen[0])
     if not is_at_work_here:

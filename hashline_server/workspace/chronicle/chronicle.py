@@ -21,7 +21,7 @@ from hashline_server.core import messages
 from hashline_server.core.weave.change import Splice
 from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.system.store.store import Store
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.claims import Claim, Claims
 from hashline_server.workspace.chronicle.observed import Observed, TimedSnapshot
 from hashline_server.workspace.chronicle.renames import recorded_changes
@@ -84,7 +84,7 @@ class Chronicle:
 
     def note_roots(self, folders: Iterable[str]) -> None:
         for folder in folders:
-            if folder not in self._roots and folder != "/":
+            if folder not in self._roots and folder != EVERYWHERE:
                 self._roots[folder] = None
                 if len(self._roots) > MAX_ROOTS:
                     del self._roots[next(iter(self._roots))]

@@ -10,6 +10,7 @@ from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_ga
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.hosts.events import ToolEdit
 from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.chronicle.chronicle import Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import Observed
@@ -29,7 +30,7 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
     chronicle.exchange(taken, [])
     if changes := _joined(taken):
         tops = {entry.circumstances.top for entry in entries}
-        top = tops.pop() if len(tops) == 1 else claim.folder or "/"
+        top = tops.pop() if len(tops) == 1 else claim.folder or EVERYWHERE
         for change in changes:
             if (name := os.path.relpath(change.path, top)) != change.name:  # It is in a repository inside the project.
                 change.name = name

@@ -1,7 +1,6 @@
 """One file's change, as it was found."""
 
 import math
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -12,6 +11,7 @@ from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.text import differs_over
 from hashline_server.core.weave.change import Change
+from hashline_server.system.files import path_info
 from hashline_server.workspace.chronicle.states import TOO_LARGE
 from hashline_server.workspace.files.documents import Credit
 
@@ -91,5 +91,5 @@ def _folder_changed_at(path: str) -> float:
     """Gives the timestamp of the nearest folder above a path, which the path's removal has renewed."""
     for folder in PurePath(path).parents:
         with suppress(OSError):
-            return os.lstat(folder).st_ctime
+            return path_info.status(str(folder)).st_ctime
     return math.inf

@@ -12,6 +12,7 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS, Repositories
 from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
@@ -69,7 +70,7 @@ class FolderLimits:
 
 
 def is_a_cache(folder: str) -> bool:
-    return os.path.basename(folder) in CACHES or any(os.path.exists(f"{folder}/{sign}") for sign in SIGNS_OF_A_CACHE)
+    return os.path.basename(folder) in CACHES or any(path_info.exists(f"{folder}/{sign}") for sign in SIGNS_OF_A_CACHE)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from contextlib import suppress
 from hashline_server.core import messages
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import FileChange
-from hashline_server.system.files import durable_write
+from hashline_server.system.files import durable_write, path_info
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.durable_write import FileMoved, OpenForWriting
 from hashline_server.system.files.file_write import MARKS, FileWrite, stamp_of
@@ -55,7 +55,7 @@ async def writes_for(
             if change.destination or not status:
                 first = _first_to_change(change.final.path, changing_folders)
                 writes[-1].new_folders = durable_write.missing_folders(workspace.disk, first)
-                if os.path.realpath(os.path.dirname(first)) != os.path.dirname(first):
+                if not path_info.has_no_symlinks(os.path.dirname(first)):
                     raise messages.undo_file_gone(change.final.name)  # A link stands where its folder was.
         except FileNotFoundError:
             raise FileMoved from None
@@ -84,7 +84,7 @@ def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
     stored = {path: as_stored(path) for path in new}
     spelled, takers = as_they_would_be_stored(stored.values()), dict[str, str]()
     for path in new:
-        if stored[path] != path and os.path.lexists(path):
+        if stored[path] != path and path_info.is_taken(path):
             raise messages.exists(caller.roots.name_of(stored[path]))
         if (taker := takers.setdefault(spelled[stored[path]], path)) != path:
             raise messages.same_file_twice([caller.roots.name_of(each) for each in (taker, path)])
@@ -193,5 +193,5 @@ async def write_to_disk(caller: Caller, intent: Intent, files: list[File], size:
 def _free_later(loop: asyncio.AbstractEventLoop, old_file: str) -> None:
     """Its blocks are freed at its last close, which takes up to a tenth of an edit and can wait for the reply."""
     with suppress(OSError):
-        descriptor = os.open(old_file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = path_info.hold_open(old_file)
         loop.call_soon_threadsafe(loop.call_later, FREEING_DELAY_SECONDS, os.close, descriptor)

@@ -5,7 +5,7 @@ from msgspec import Struct
 from hashline_server.core.weave.model import Maker
 from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.entries import HistoryEntry
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import entries_of, entry_by_id, refresh_history
 from hashline_server.workspace.history.selections import Selection
@@ -59,4 +59,4 @@ async def selection_for(caller: Caller, choice: Choice) -> tuple[Selection, list
 
 
 def paths_of(caller: Caller, choice: Choice) -> list[str]:
-    return ["/"] if choice.paths is None else list(map(caller.access.to_name, choice.paths))
+    return [EVERYWHERE] if choice.paths is None else list(map(caller.access.to_name, choice.paths))

@@ -15,6 +15,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
     as_recorded,
@@ -39,7 +40,7 @@ class _Diff(NamedTuple):
 
 async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetails]:
     """Gives the net change of the chosen entries as one patch, with notes on all that it leaves out."""
-    path = "/" if params.path is None else as_recorded(caller, params.path)
+    path = EVERYWHERE if params.path is None else as_recorded(caller, params.path)
     await refresh_history(caller, path)
     if params.id is None:
         found = selected(caller, path, params.by, params.since, params.turn)

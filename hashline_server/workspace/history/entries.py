@@ -1,7 +1,6 @@
 """Finds entries of the history for a caller: by id, by session, and with what has happened since."""
 
 import heapq
-import os
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -13,8 +12,10 @@ from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.weave.model import Maker
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.entries import HistoryEntry, Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
@@ -28,13 +29,13 @@ SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 MAX_COMPARED_IDS = 2000
 
 
-async def refresh_history(caller: Caller, folder: str = "/", only: Collection[str] | None = None) -> None:
+async def refresh_history(caller: Caller, folder: str = EVERYWHERE, only: Collection[str] | None = None) -> None:
     """Brings the history up to the files at or below a path, or to `only` these, and to the fates of unsaved edits."""
     workspace = caller.workspace
     for path in filter(caller.roots.__contains__, workspace.fates.paths()):
         await look_at(workspace, caller.guard, path)
     if only is None:
-        await notice_changes_under(workspace, caller.roots.folders if folder == "/" else [folder])
+        await notice_changes_under(workspace, caller.roots.folders if folder == EVERYWHERE else [folder])
     else:
         await notice_changes_of(workspace, only)
     await follow_renames(workspace, caller.environment, caller.roots.folders)
@@ -44,12 +45,14 @@ async def refresh_history(caller: Caller, folder: str = "/", only: Collection[st
 def as_recorded(caller: Caller, sent: str) -> str:
     """Gives the real path for a name that was sent. Of a file that has gone, only the history knows the spelling."""
     path, history = caller.access.to_name(sent), caller.workspace.store.history
-    if os.path.lexists(path) or history.ids_touching(path):
+    if path_info.is_taken(path) or history.ids_touching(path):
         return path
     return next(iter(other_spellings(path, history.paths())), path)
 
 
-def entries_of(caller: Caller, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[HistoryEntry]:
+def entries_of(
+    caller: Caller, path: str = EVERYWHERE, session: str | None = None, since: int = 0
+) -> Iterator[HistoryEntry]:
     """Gives the entries at or below a path that lie wholly in the caller's roots, newest first."""
     entries = caller.workspace.store.history.edits(path, session, since)
     return (entry for entry in entries if all(each in caller.roots for each in entry.paths))

@@ -2,7 +2,6 @@
 
 import glob
 import math
-import os
 import time
 from collections.abc import Callable
 
@@ -11,6 +10,7 @@ from hashline_server.core.history.names import FileId, NamePeriod
 from hashline_server.core.render.page import printable
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import other_spellings
 from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
@@ -25,7 +25,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     spellings = [path, *other_spellings(path, held)]
     workspace.chronicle.flush()
     # A name that a file has left keeps the last text that it had there.
-    left = {span.path for span in _earlier_spans(store, spellings) if not os.path.lexists(span.path)}
+    left = {span.path for span in _earlier_spans(store, spellings) if not path_info.is_taken(span.path)}
 
     def is_meant(known: str) -> bool:
         return known in left or any(is_under(known, spelling) for spelling in spellings)

@@ -1,6 +1,5 @@
 """`history` and `show`: the entries, and one of them as a diff."""
 
-import os
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
@@ -13,7 +12,9 @@ from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.store.entries import HistoryEntry
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.files.disk_copies import near_names
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded, entry_by_id, refresh_history, selected
@@ -27,7 +28,7 @@ MAX_LIMIT = 10_000
 
 async def history(caller: Caller, params: methods.History) -> Result[results.HistoryDetails]:
     """Lists the chosen entries, newest first, and says of each whether it was undone or wiped out."""
-    path = as_recorded(caller, params.path) if params.path is not None else "/"
+    path = as_recorded(caller, params.path) if params.path is not None else EVERYWHERE
     limit = min(params.limit, MAX_LIMIT)
     await refresh_history(caller, path)
     wanted = selected(caller, path, params.by, params.since, params.turn)
@@ -38,7 +39,7 @@ async def history(caller: Caller, params: methods.History) -> Result[results.His
     reply.warn()
     fits = all(map(reply.say, _table([_cells(caller, entry, wipers.get(entry.id)) for entry in entries])))
     if not entries:
-        near = [] if os.path.lexists(path) else near_names(caller.workspace.disk, caller.roots, path)
+        near = [] if path_info.is_taken(path) else near_names(caller.workspace.disk, caller.roots, path)
         nothing = "No edits yet." if params.turn is None else f"No edits in turn {params.turn}."
         reply.say(f"{nothing} Did you mean {' or '.join(near)}?" if near else nothing)
     elif not fits or len(found) > limit:

@@ -9,6 +9,7 @@ from hashline_server.core.text.text import body_of
 from hashline_server.core.weave.model import Act, Maker, Step
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded
 from hashline_server.workspace.history.selections import Selection, id_of
@@ -24,7 +25,7 @@ MAX_LINE_BYTES = 1000
 
 async def review(caller: Caller, params: methods.Review) -> Result[results.ReviewDetails]:
     """Lists the agents' pending hunks that a person has neither kept nor undone."""
-    path = "/" if params.path is None else as_recorded(caller, params.path)
+    path = EVERYWHERE if params.path is None else as_recorded(caller, params.path)
 
     def is_meant(maker: Maker) -> bool:
         return params.by is None or not {maker.session, *maker.candidates}.isdisjoint(params.by)

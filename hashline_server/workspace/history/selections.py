@@ -11,7 +11,7 @@ from hashline_server.core.history.names import FileId
 from hashline_server.core.weave.model import Act, Maker
 from hashline_server.core.weave.work import covered_work
 from hashline_server.system.store.changes import Located
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import entry_by_id, refresh_history
 from hashline_server.workspace.history.woven import Known, Woven
@@ -44,7 +44,7 @@ class Selection:
         return self
 
 
-def of_entries(caller: Caller, ids: Collection[int], folder: str = "/") -> Selection:
+def of_entries(caller: Caller, ids: Collection[int], folder: str = EVERYWHERE) -> Selection:
     """Gives all that these entries did to the files that are, or were, at or below a path."""
     by_file = _by_file(caller, caller.workspace.store.changes.located(ids))
     files = [known for known in by_file if any(is_under(path, folder) for path in known.paths)]
@@ -55,7 +55,7 @@ def of_entries(caller: Caller, ids: Collection[int], folder: str = "/") -> Selec
     return Selection(files, choose, entries_by_file=by_file)
 
 
-def of_authors(caller: Caller, ids: Collection[int], folder: str = "/") -> Selection:
+def of_authors(caller: Caller, ids: Collection[int], folder: str = EVERYWHERE) -> Selection:
     """The same, less what is another's work: text that the entries only brought back, or laid out anew."""
     selection = of_entries(caller, ids, folder)
     everything = selection.choose
@@ -140,7 +140,7 @@ async def _files_to_review(caller: Caller, paths: list[str], by: list[str] | Non
     for path in paths:
         await refresh_history(caller, path)
     changes = caller.workspace.store.changes
-    names, folders = changes.names(), caller.roots.folders if paths == ["/"] else paths
+    names, folders = changes.names(), caller.roots.folders if paths == [EVERYWHERE] else paths
     settled = caller.workspace.heads.settled_in(caller.roots.__contains__)
     lasts = [
         each for folder in folders for each in changes.paths_to_review(folder, by) if settled.get(each[0]) != each[1]

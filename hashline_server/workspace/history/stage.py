@@ -18,8 +18,10 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
 from hashline_server.system.store.entries import Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
     as_recorded,
@@ -86,7 +88,7 @@ def git_around(caller: Caller) -> Git:
 
 async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: BlobsOf) -> StagedWork:
     """Stores the chosen work as blobs, on top of those that `blobs_of` gives. Raises Refusal, and what git does."""
-    path = "/" if params.path is None else as_recorded(caller, params.path)
+    path = EVERYWHERE if params.path is None else as_recorded(caller, params.path)
     await refresh_history(caller)
     found = selected(caller, path, params.by, params.since, params.turn)
     entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]
@@ -164,7 +166,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
         and Snapshot.of_bytes(raw).version.fingerprint not in woven.weave.versions
     ):
         raw = None  # `git add -N` leaves an empty entry for a new file.
-    is_executable = old.is_executable if old else os.access(known.path, os.X_OK)
+    is_executable = old.is_executable if old else path_info.is_executable(known.path)
     other = Snapshot.of_blob(raw, is_link, file.document.state.encoding)
     fingerprint, hunks = last_staged.get(known.path, (None, None))
     holding = Holding(
@@ -189,7 +191,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
             index.new.setdefault(source, None)
         if staged.raw is not None:
             # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
-            has_bit = os.access(known.path, os.X_OK) if is_link else staged.is_executable
+            has_bit = path_info.is_executable(known.path) if is_link else staged.is_executable
             index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)
     rewriters = {hunk for hunk in staged.rewriters if not hunk.is_layout}
     notes = [messages.staged_as_left(name, _authors_of(rewriters))] if rewriters else []

@@ -21,6 +21,7 @@ from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.store.entries import HistoryEntry, Kind
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import (
@@ -125,7 +126,7 @@ async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Tas
 
 
 async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
-    path = "/" if params.path is None else as_recorded(caller, params.path)
+    path = EVERYWHERE if params.path is None else as_recorded(caller, params.path)
     await refresh_history(caller, path)
     found = selected(caller, path, params.by, params.since, params.turn)
     entries = [entry async for entry in paced(found) if entry.kind is not Kind.GIT]

@@ -12,7 +12,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.store.agents import AgentState
 from hashline_server.workspace.access.environment import Environment
-from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.access.roots import EVERYWHERE, Roots
 from hashline_server.workspace.agents.presence import begin_turn, worktree_around
 from hashline_server.workspace.checks import asking
 from hashline_server.workspace.checks.telling import news_for
@@ -150,12 +150,12 @@ class Hook:
         """The host's own tools have no roots, and it holds them to its rules itself."""
         call = Call(changes_files=False, response=self._agent.response)
         await accept_before(self._workspace, self._session, call)
-        roots = Roots([self._place.started_in, "/"], self._agent.folder)
+        roots = Roots([self._place.started_in, EVERYWHERE], self._agent.folder)
         return Caller(self._workspace, call, self._session, roots, self._environment, Output())
 
     def _caller_of_our_tools(self) -> Caller:
         """As a call through the host's bridge would be."""
-        too_wide = ("/", real_path(self._place.home))
+        too_wide = (EVERYWHERE, real_path(self._place.home))
         roots = Roots(
             [top for top in (self._place.started_in, self._place.worktree) if top and top not in too_wide], None
         )

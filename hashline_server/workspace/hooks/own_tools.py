@@ -1,6 +1,5 @@
 """Guards a host's own edit tools, and keeps count of what they and its read tool have shown or written."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -18,6 +17,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.hosts.events import Editing, LinesShown, ToolEdit
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.checks.asking import warm_up
 from hashline_server.workspace.chronicle.claims import Claim
@@ -186,7 +186,7 @@ def _real_path(caller: Caller, path: str) -> str | None:
 
 
 def _is_huge(path: str) -> bool:
-    return os.path.isfile(path) and os.path.getsize(path) > MAX_SHOWN_FILE_BYTES
+    return path_info.is_file(path) and path_info.size(path) > MAX_SHOWN_FILE_BYTES
 
 
 def _encoded(text: str) -> bytes:

@@ -17,6 +17,7 @@ from hashline_server.core.git_commands.effects import JUDGES, Effect, Switching,
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.hosts import UNNAMED_SHELL
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.git import Git
 from hashline_server.system.programs import Failed
@@ -74,7 +75,7 @@ def _absolute(caller: Caller, start: str, folder: str) -> str:
 
 def _git_for(caller: Caller, call: GitCall) -> Git | None:
     worktree, program = caller.guard.worktree_of(call.folder), caller.environment.program("git")
-    return Git(program, worktree) if worktree and program and os.path.isdir(call.folder) else None
+    return Git(program, worktree) if worktree and program and path_info.is_folder(call.folder) else None
 
 
 async def _without_alias(caller: Caller, call: GitCall) -> GitCall:

@@ -9,7 +9,7 @@ from hashline_server.hosts.events import Running
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.store.entries import Kind
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_command
 from hashline_server.workspace.chronicle.observed import Observed
@@ -23,10 +23,10 @@ from hashline_server.workspace.watching.secret_moves import named_copies, paths_
 async def begin(caller: Caller, running: Running, rules: Rules) -> None:
     """What has changed before is none of this command's. Nothing is stored that its host's `rules` deny."""
     worktree = caller.guard.worktree_of(caller.roots.cwd)
-    if worktree in ("/", real_path(caller.environment.home)):
+    if worktree in (EVERYWHERE, real_path(caller.environment.home)):
         worktree = None  # A repository of dotfiles, in which all else is untracked.
     folder = worktree or next(root for root in caller.roots.folders if is_under(caller.roots.cwd, root))
-    folder = caller.roots.cwd if folder == "/" else folder
+    folder = caller.roots.cwd if folder == EVERYWHERE else folder
     claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
     claim.worktree = caller.guard.worktree_of(folder)
     claim.repositories = [worktree] if worktree else await asyncio.to_thread(repositories_below, caller.roots.cwd)
@@ -49,7 +49,7 @@ async def end(caller: Caller, running: Running) -> list[Observed]:
         await _find_changes(caller, claim)
         chronicle.claims.close(claim)
         entry = credit_command(chronicle, claim, was_saved)
-        await sort_out_moves(workspace, caller.environment, [claim.folder or "/"])
+        await sort_out_moves(workspace, caller.environment, [claim.folder or EVERYWHERE])
         if running.goes_on:
             chronicle.claims.open(replace(claim, is_open=True, is_in_background=True))
         return entry.changes if entry else []
@@ -66,7 +66,7 @@ async def give_up_on(caller: Caller, claim: Claim) -> None:
     """A command whose end will never be reported may have run all the same. What has changed is kept, as nobody's."""
     await _find_changes(caller, claim)
     caller.workspace.chronicle.claims.close(claim)
-    await sort_out_moves(caller.workspace, caller.environment, [claim.folder or "/"])
+    await sort_out_moves(caller.workspace, caller.environment, [claim.folder or EVERYWHERE])
 
 
 async def _find_changes(caller: Caller, claim: Claim, is_start: bool = False) -> None:
@@ -74,7 +74,7 @@ async def _find_changes(caller: Caller, claim: Claim, is_start: bool = False) ->
     await survey_all(workspace, claim, caller.environment.program("git"), adds_nested=is_start)
     if claim.secrets:
         workspace.secret_copies.add(await asyncio.to_thread(named_copies, claim, workspace.new_guard()))
-    await notice_changes_under(workspace, [claim.folder or "/"])
+    await notice_changes_under(workspace, [claim.folder or EVERYWHERE])
 
 
 def _id_of(running: Running) -> str:

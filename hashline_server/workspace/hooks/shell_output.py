@@ -6,6 +6,7 @@ from itertools import islice
 
 from hashline_server.core.text.printed_lines import lines_of_named_file, lines_of_rows, rows_by_file
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.workspace.hooks.own_tools import count_as_seen
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
@@ -34,5 +35,5 @@ async def take_printed(caller: Caller, command: str, output: bytes) -> None:
 
 def _is_small_file(path: str) -> bool:
     with suppress(OSError):
-        return os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES
+        return path_info.is_file(path) and path_info.size(path) <= MAX_FILE_BYTES
     return False

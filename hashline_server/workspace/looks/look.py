@@ -17,6 +17,7 @@ from hashline_server.core.text.editor_hashes import NO_FILE
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.limits import MAX_LINES
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.workspace.access.guard import Guard
@@ -61,7 +62,7 @@ async def look(
     try:
         copy = await _disk_copy(workspace, path, name, named_encoding, known)
     except Refusal:
-        if cached and (os.path.isdir(path) or os.path.islink(path)):
+        if cached and (path_info.is_folder(path) or path_info.is_symlink(path)):
             # A folder or a link has taken the file's place, so the history must learn that the file is gone.
             await Notice(workspace, guard, path, None).take()
             cached.copy = None

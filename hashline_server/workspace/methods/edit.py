@@ -1,6 +1,5 @@
 """`replace`, `write`, `edit` and `patch`: each is lowered to one batch, which takes the route of every change."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace as with_fields
 from functools import partial
@@ -22,6 +21,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import as_they_would_be_stored
 from hashline_server.workspace.checks.renaming import with_symbols_resolved
 from hashline_server.workspace.commit import route
@@ -72,7 +72,7 @@ async def _run_batch(
     workspace, session = caller.workspace, caller.session.name
     batch = _with_one_spelling(await _with_real_paths(caller, sent))
     only = batch.ops[0] if len(batch.ops) == 1 else None
-    if isinstance(only, Write) and not os.path.lexists(only.path):
+    if isinstance(only, Write) and not path_info.is_taken(only.path):
         # Parsing a new file takes longer than all the rest, so it starts now, in a thread.
         text = Text(only.content.encode())
         check = workspace.grammars.in_thread(workspace.grammars.new_faults, only.path, Text(b""), text)

@@ -3,7 +3,6 @@
 a.py    a.py:40-60    a.py#Cart.total    #Cart.total    a.py#Cart.total uses    src =~ pattern    src    *.py
 """
 
-import os
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from hashline_server.protocol import methods
 from hashline_server.protocol.limits import MAX_IMAGES
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.syntax.languages.lookup import language_of
+from hashline_server.system.files import path_info
 from hashline_server.workspace.methods.images import ShownImage, image_of, is_image
 from hashline_server.workspace.methods.read_uses import USES, find_uses
 from hashline_server.workspace.replies.opening import opened
@@ -104,8 +104,8 @@ def is_plain_file(caller: Caller, item: str) -> bool:
         path = caller.access.to_name(item)
     except Refusal:
         return not (is_glob(item) or "#" in item or SEARCH.fullmatch(item))
-    if os.path.lexists(path) or caller.workspace.buffers.of(path):
-        return not os.path.isdir(path)
+    if path_info.is_taken(path) or caller.workspace.buffers.of(path):
+        return not path_info.is_folder(path)
     return not (is_glob(item) or "#" in item or RANGE.fullmatch(item) or SEARCH.fullmatch(item))
 
 
@@ -116,7 +116,7 @@ async def resolve_item(caller: Caller, item: str, notes: list[str]) -> list[Item
             return [FileLines(item, caller.access.to_read(item))]
         if sought := SEARCH.fullmatch(item):
             return [SearchItem(item, sought[2], await _scope_of(caller, sought[1] or "."))]
-        if os.path.isdir(caller.access.to_name(item)):
+        if path_info.is_folder(caller.access.to_name(item)):
             return [ListingItem(item, await listed(caller, await Scope.of(caller, [item])))]
         if cited := RANGE.fullmatch(item):
             path, first, dash, last = cited.groups()
@@ -136,14 +136,14 @@ async def resolve_item(caller: Caller, item: str, notes: list[str]) -> list[Item
 def _name_separators(caller: Caller, item: str) -> list[int]:
     """Returns the offset of each `#` that may start a name. One in a glob's folder, as in `C#/*.cs`, does not."""
     folder = folder_of(item)
-    start = len(folder) if "#" in folder and is_glob(item) and os.path.isdir(caller.access.to_name(folder)) else 0
+    start = len(folder) if "#" in folder and is_glob(item) and path_info.is_folder(caller.access.to_name(folder)) else 0
     return [at for at in range(start, len(item)) if item[at] == "#"]
 
 
 async def _items_named(caller: Caller, item: str, cuts: list[int], notes: list[str]) -> list[FileLines]:
     """Returns an item for each file that has the definition in `place#name`. `cuts` are the offsets of its `#`s."""
     # Both a file's name and a definition's may hold a `#`.
-    cut = next((at for at in reversed(cuts) if at and os.path.exists(caller.access.to_name(item[:at]))), cuts[0])
+    cut = next((at for at in reversed(cuts) if at and path_info.exists(caller.access.to_name(item[:at]))), cuts[0])
     place, name = item[:cut] or ".", item[cut + 1 :]
     if is_plain_file(caller, place):
         return [FileLines(item, caller.access.to_read(place), name=name)]
@@ -179,7 +179,7 @@ def _has_sections(path: str) -> bool:
 
 async def _scope_of(caller: Caller, place: str) -> Scope:
     """Returns the files of a path, or of a glob if no file has that very name."""
-    if is_glob(place) and not os.path.exists(caller.access.to_name(place)):
+    if is_glob(place) and not path_info.exists(caller.access.to_name(place)):
         return await Scope.of(caller, [], place)
     return await Scope.of(caller, [place])
 

@@ -6,6 +6,7 @@ import os
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.messages import Caution
+from hashline_server.system.files import own_files, path_info
 
 INDEX = "paths.json"
 THEIRS = "theirs-"
@@ -31,30 +32,25 @@ class KeptCopies:
     def keep(self, edit_id: int, paths: list[str], copies: dict[str, bytes]) -> None:
         folder = os.path.join(self._folder, public_id(edit_id))
         for level in (self._folder, folder):
-            os.makedirs(level, mode=0o700, exist_ok=True)
+            own_files.make_folder(level)
         paths = list(dict.fromkeys(_paths_in(folder) + paths))
         for name, content in (copies | {INDEX: json.dumps(paths).encode()}).items():
-            with open(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as copy:
-                copy.write(content)
-                copy.flush()
-                os.fsync(copy.fileno())
+            own_files.write(os.path.join(folder, name), content, is_durable=True)
         self._untold |= dict.fromkeys(paths, _caution(paths, folder))
 
     def _all(self) -> list[tuple[list[str], Caution]]:
-        names = sorted(os.listdir(self._folder)) if os.path.isdir(self._folder) else []
-        folders = [os.path.join(self._folder, name) for name in names]
+        folders = sorted(entry.path for entry in path_info.entries_in(self._folder))
         return [(paths, _caution(paths, folder)) for folder in folders if (paths := _paths_in(folder))]
 
 
 def _paths_in(folder: str) -> list[str]:
     try:
-        with open(os.path.join(folder, INDEX)) as index:
-            return list(json.load(index))
+        return list(json.loads(own_files.read(os.path.join(folder, INDEX))))
     except (OSError, ValueError):
         return []
 
 
 def _caution(paths: list[str], folder: str) -> Caution:
-    if all(name == INDEX or name.startswith(THEIRS) for name in os.listdir(folder)):
+    if all(entry.name == INDEX or entry.name.startswith(THEIRS) for entry in path_info.entries_in(folder)):
         return messages.write_set_aside(paths, folder)
     return messages.interrupted(paths, folder)

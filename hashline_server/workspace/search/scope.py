@@ -12,6 +12,7 @@ from itertools import islice
 from hashline_server.core import messages
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
 from hashline_server.system.files.symlinks import names_through
 from hashline_server.system.git import Git
@@ -48,7 +49,7 @@ class Scope:
         self._links: dict[str, str] = {}  # Where each path that was sent leads, if that is elsewhere.
         if not (targets := list(dict.fromkeys(filter(None, map(self._existing, sent_paths))))):
             raise self.missing[0]
-        self._folders = list(filter(os.path.isdir, targets))
+        self._folders = list(filter(path_info.is_folder, targets))
         self._named_files = [target for target in targets if target not in self._folders]
         self._glob: Glob | None = None
         self._takes_ignored = False
@@ -133,10 +134,7 @@ class Scope:
         """The names of the ignored and secret files and folders that are nearest to the top."""
         guard, names, folders, walked = self._caller.guard, [], deque(self._folders), 0
         while folders and walked < MAX_ENTRIES_EXPLAINED:
-            try:
-                entries = sorted(os.scandir(folders.popleft()), key=lambda entry: entry.name)
-            except OSError:
-                continue
+            entries = sorted(path_info.entries_in(folders.popleft()), key=lambda entry: entry.name)
             async for entry in paced(entries[:MAX_ENTRIES_EXPLAINED]):
                 walked += 1
                 is_folder = entry.is_dir(follow_symlinks=False)
@@ -165,7 +163,7 @@ class Scope:
         names = set()
         for count, part in enumerate(parts, 1):
             paths = (os.path.join(base, "/".join(parts[:count])) for base in bases)
-            if part in ambiguous and any(map(os.path.lexists, paths)):
+            if part in ambiguous and any(map(path_info.is_taken, paths)):
                 names.add(part)
         if names != ambiguous:
             walked = [path for walk in await self._walks() for path in await self.ripgrep.files(walk)]
@@ -180,7 +178,7 @@ class Scope:
             targets = [folder for folder in self._folders if self._is_in_repository(folder) == is_in_repository]
             if targets and is_in_repository and not self._takes_ignored:
                 tracked = [path for path in await self._tracked_though_ignored() if self._is_inside(path)]
-                targets += [path for path in tracked if os.path.isfile(path) and not os.path.islink(path)]
+                targets += [path for path in tracked if path_info.is_file(path) and not path_info.is_symlink(path)]
             if targets:
                 walks.append(FileWalk(targets, is_in_repository, names, self._takes_ignored))
         return walks

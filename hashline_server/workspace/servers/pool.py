@@ -13,6 +13,7 @@ from hashline_server.system.servers.kinds import PLAIN_RUFF, RUFF, ServerKind, p
 from hashline_server.system.servers.projects import marked_folder, ruff_settings_folder
 from hashline_server.system.settings import Settings
 from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.editors.buffers import Buffers
 from hashline_server.workspace.servers.checker import Checker
 from hashline_server.workspace.servers.runner import Runner
@@ -76,7 +77,7 @@ class ServerPool:
     def end_disallowed(self, settings: Settings, guard: Guard) -> None:
         """Ends the servers that the person has turned off, or no longer allows."""
         for key, runner in [(key, checker.runner) for key, checker in self._checkers.items()]:
-            folder = runner.project or "/"
+            folder = runner.project or EVERYWHERE
             is_allowed = not runner.kind.reads_project or self._consent.top_for(folder, guard.worktree_of(folder))
             if not (settings.checks and is_allowed):
                 self._end(self._checkers.pop(key))

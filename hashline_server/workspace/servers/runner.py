@@ -19,7 +19,7 @@ from hashline_server.system.servers.projects import Sources, Stamp, restart_stam
 from hashline_server.system.servers.server import LanguageServer
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.editors.buffers import Buffers
 from hashline_server.workspace.servers.turn import Reader, ServerUse
 
@@ -117,7 +117,7 @@ class Runner:
             await server.end()
 
     async def _current_server(self, asker: Requester) -> LanguageServer:
-        stamps = restart_stamps(self.kind, self.project or "/")
+        stamps = restart_stamps(self.kind, self.project or EVERYWHERE)
         if (server := self._server) and server.pid and stamps == self._stamps:
             changes = await asyncio.to_thread(self._sources.changes) if self._sources else {}
             if server.can_follow(changes):
@@ -131,7 +131,7 @@ class Runner:
 
     async def _start(self, environment: Environment) -> LanguageServer:
         search_path = environment.absolute_search_path()
-        if not (program := program_of(self.kind, self.project or "/", search_path, environment.home)):
+        if not (program := program_of(self.kind, self.project or EVERYWHERE, search_path, environment.home)):
             raise ServerFailed("is not installed")
         if self.kind.reads_project and self.project:
             self._sources = Sources(self.kind, self.project)
@@ -152,5 +152,5 @@ class Runner:
         return {
             path: max(self._buffers.of(path), key=lambda buffer: buffer.changed_at).text
             for path in self._buffers.paths_that_may_be_unsaved()
-            if self.kind.takes(path) and is_under(path, self.project or "/")
+            if self.kind.takes(path) and is_under(path, self.project or EVERYWHERE)
         }

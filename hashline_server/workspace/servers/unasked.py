@@ -3,10 +3,10 @@
 Files that git ignores are not opened in a server, since most of them are a build's output.
 """
 
-import os
 from collections.abc import Collection
 from typing import NamedTuple
 
+from hashline_server.system.files import path_info
 from hashline_server.system.ripgrep import FileWalk, Ripgrep
 from hashline_server.workspace.servers.runner import Requester, Runner
 from hashline_server.workspace.servers.users import query_for, walk_of
@@ -33,7 +33,7 @@ async def unasked_files(runner: Runner, asker: Requester, word: str, unsent: Col
     protected = {path async for path in paced(sources) if guard.secret_rule(path)}
     unlisted = set(sources).difference(await ripgrep.files(walk_of(runner, asker)))
     # ripgrep lists no symlinks either, and their targets count under their own names.
-    ignored = {path async for path in paced(sorted(unlisted)) if not os.path.islink(path)}
+    ignored = {path async for path in paced(sorted(unlisted)) if not path_info.is_symlink(path)}
     paths, lines = sorted({*ignored, *unsent} - protected), dict[str, int]()
     for start in range(0, len(paths), PATHS_PER_SEARCH):
         walk = FileWalk(paths[start : start + PATHS_PER_SEARCH], is_in_repository=False)

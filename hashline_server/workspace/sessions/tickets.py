@@ -8,9 +8,9 @@ kept in a file, and a call of theirs that comes unannounced is refused.
 import secrets
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 from hashline_server.hosts.events import Agent
+from hashline_server.system.files import own_files
 
 MAX_TICKETS = 2000
 MAX_AGENTS_OF_ONE_TICKET = 32
@@ -20,10 +20,10 @@ MAX_CONVERSATIONS = 1000
 class Tickets:
     def __init__(self, file: str) -> None:
         self._agents: dict[tuple[str, str], list[Agent]] = {}  # By host and id, oldest first.
-        self._file = Path(file)
+        self._file = file
         self._announcing: deque[str] = deque(maxlen=MAX_CONVERSATIONS)
         with suppress(OSError):
-            self._announcing += self._file.read_text(errors="replace").split()
+            self._announcing += own_files.read(file).decode(errors="replace").split()
 
     def issue(self, host: str, agent: Agent, call_id: str | None) -> str:
         ticket = call_id or secrets.token_urlsafe(6)
@@ -50,9 +50,7 @@ class Tickets:
         if not self.are_required_of(conversation):
             self._announcing.appendleft(conversation)
             with suppress(OSError):  # On a full disk, reads go on.
-                draft = self._file.with_suffix(".new")
-                draft.write_text("\n".join(self._announcing))
-                draft.replace(self._file)
+                own_files.replace(self._file, "\n".join(self._announcing).encode())
 
     def are_required_of(self, conversation: str) -> bool:
         return conversation in self._announcing

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import git_folder_of
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.state import Caller, Workspace
@@ -12,7 +13,7 @@ def follow_commits(caller: Caller, paths: Iterable[str]) -> dict[str, str | None
     """Has the repositories of these files and folders watched, and gives the worktree of each."""
     workspace = caller.workspace
     worktrees = {
-        path: caller.guard.worktree_of(path if os.path.isdir(path) else os.path.dirname(path)) for path in paths
+        path: caller.guard.worktree_of(path if path_info.is_folder(path) else os.path.dirname(path)) for path in paths
     }
     for worktree in set(filter(None, worktrees.values())):
         workspace.head_logs.add(log := f"{git_folder_of(worktree)}/logs/HEAD")

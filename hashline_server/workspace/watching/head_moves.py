@@ -9,7 +9,7 @@ from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS
 from hashline_server.system.git import GIT_ERRORS, Git, brought_changes_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
@@ -18,7 +18,9 @@ from hashline_server.workspace.watching.gits_share import Moves
 SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
 
-async def sort_out_moves(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
+async def sort_out_moves(
+    workspace: Workspace, environment: Environment, folders: Sequence[str] = (EVERYWHERE,)
+) -> None:
     """Brings the history of these folders up to date with all that has been observed. It waits for no other project."""
     chronicle, known = workspace.chronicle, dict[tuple[str, float], Moves]()
     for top in dict.fromkeys(entry.circumstances.top for entry in chronicle.open_entries):

@@ -9,11 +9,12 @@ from contextlib import suppress
 
 from hashline_server.core.authorship.snapshots import gaps_of
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.files import path_info
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.chronicle import OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.chronicle.renames import MIN_SIMILARITY, similarity_of
@@ -26,7 +27,9 @@ MAX_CANDIDATES = 5000
 SLACK_SECONDS = 2
 
 
-async def follow_renames(workspace: Workspace, environment: Environment, folders: Sequence[str] = ("/",)) -> None:
+async def follow_renames(
+    workspace: Workspace, environment: Environment, folders: Sequence[str] = (EVERYWHERE,)
+) -> None:
     """Adds each renamed file's arrival to the entry of its leaving. A command's are found by its survey."""
     for entry in list(workspace.chronicle.open_entries):
         top = entry.circumstances.top
@@ -56,7 +59,7 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
     by_size: dict[int, list[str]] = {}
     async for path in paced(new[:MAX_CANDIDATES]):
         with suppress(OSError):
-            by_size.setdefault(os.lstat(path).st_size, []).append(path)
+            by_size.setdefault(path_info.status(path).st_size, []).append(path)
     for each in gone:
         each.was_sought = True
         duplicates = [
@@ -72,13 +75,16 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
 def _came_as_it_went(path: str, old_path: str) -> bool:
     """A rename renews the timestamp of the folder that it leaves, and that of the file or of a folder above it."""
     left = os.path.dirname(old_path)
-    while not os.path.isdir(left):
+    while not path_info.is_folder(left):
         left = os.path.dirname(left)
     moved = path
     while not is_under(left, os.path.dirname(moved)) and left != os.path.dirname(old_path):
         moved = os.path.dirname(moved)
     with suppress(OSError):
-        return max(os.lstat(each).st_ctime for each in (path, moved)) >= os.lstat(left).st_mtime - SLACK_SECONDS
+        return (
+            max(path_info.status(each).st_ctime for each in (path, moved))
+            >= path_info.status(left).st_mtime - SLACK_SECONDS
+        )
     return False
 
 

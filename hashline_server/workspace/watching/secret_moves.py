@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference
@@ -29,7 +30,7 @@ def paths_named_in(command: str, folder: str, home: str) -> list[str]:
 
 def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
     """Gives a sample of each."""
-    files = filter(os.path.isfile, paths)
+    files = filter(path_info.is_file, paths)
     return {path: sample_of(path) for path in files if guard.secret_rule(path) or guard.secret_rule(real_path(path))}
 
 
@@ -38,7 +39,10 @@ def named_copies(claim: Claim, guard: Guard) -> list[str]:
 
     def is_a_copy(path: str) -> bool:
         with suppress(OSError):
-            is_written = os.path.isfile(path) and os.stat(path).st_ctime >= claim.began_at - CLOCK_SLACK_SECONDS
+            is_written = (
+                path_info.is_file(path)
+                and path_info.status(path, follow_symlinks=True).st_ctime >= claim.began_at - CLOCK_SLACK_SECONDS
+            )
             return is_written and not guard.secret_rule(path) and sample_of(path) in samples
         return False
 

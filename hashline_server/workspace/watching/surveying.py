@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-import os
 import time
 from contextlib import suppress
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import git_folder_of
 from hashline_server.system.files.spelling import as_stored
@@ -28,7 +28,7 @@ async def take_survey(
 
     def walk(limits: FolderLimits) -> tuple[Survey, list[StatDifference]]:
         tree = Tree(top, limits, earlier.tree if earlier else None)
-        survey = Survey(tree, limits, guard, guard.pin(tree), os.path.realpath(git_folder_of(top)), moved_at)
+        survey = Survey(tree, limits, guard, guard.pin(tree), path_info.resolved(git_folder_of(top)), moved_at)
         survey.fresh = set(tree.files_fresh_at(tree.listed_at_ns))
         return survey, list(tree.differences_from(earlier.tree)) if earlier else []
 
