@@ -202,3 +202,9 @@ def rests_on(authors: list[str]) -> str:
     if not authors:
         return "has changes of lines that are different in git's index. Stage it by hand"
     return f"has work that rests on unstaged work by {listed(authors)}. Stage that first, or with it"
+
+
+def forgot(name: str, is_folder: bool, edits: int) -> str:
+    if not is_folder:
+        return f"Forgot {name}, and {counted(edits, 'edit')} of it."
+    return f"Forgot the files in {'this folder' if name == '.' else name}, and {counted(edits, 'edit')} of them."

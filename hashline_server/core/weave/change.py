@@ -127,6 +127,15 @@ class Change(Struct, omit_defaults=True):
         """Tells whether it only makes, removes or changes a folder, so that git would see nothing in it."""
         return {self.before.form, self.after.form} <= {None, Form.FOLDER}
 
+    def line_counts(self) -> tuple[int, int]:
+        """Gives how many lines it added, and how many it removed."""
+        if self.splices is not None:
+            return sum(each.added for each in self.splices), sum(each.removed for each in self.splices)
+        if self.before.fingerprint == self.after.fingerprint:
+            return 0, 0
+        added, removed = (state.line_count if state.is_text else 0 for state in (self.after, self.before))
+        return added, removed
+
     def size(self) -> int:
         """Gives the bytes that it removed or wrote, whichever are more."""
         removed = sum(sum(map(len, splice.old)) for splice in self.splices or []) + len(self.content or b"")

@@ -163,7 +163,8 @@ class History:
         self._database.queue("DELETE FROM changes WHERE id IN (SELECT value FROM json_each(?))", as_json(list(rows)))
         for edit in list(filter(None, map(self.edit, paths_by_entry))):
             if left := [path for path in edit.paths if path not in paths_by_entry[edit.id]]:
-                self._database.queue("UPDATE edits SET paths = ? WHERE id = ?", as_json(left), edit.id)
+                sql = "UPDATE edits SET paths = ?, added = ?, removed = ? WHERE id = ?"
+                self._database.queue(sql, as_json(left), *self._line_counts(edit.id), edit.id)
             else:
                 self.discard(edit.id)
         self._note_revision()
@@ -171,6 +172,12 @@ class History:
     def prune(self, cutoff: float) -> None:
         self._database.queue("DELETE FROM edits WHERE kept_since < ?", cutoff)
         self._make_room()
+
+    def _line_counts(self, edit_id: int) -> tuple[int, int]:
+        """Counts the lines that an entry's stored changes added, and those that they removed."""
+        shapes = self._database.rows("SELECT CAST(shape AS BLOB) FROM changes WHERE edit = ?", edit_id)
+        counts = [change.line_counts() for (shape,) in shapes if (change := decoded(shape, Change))]
+        return sum(added for added, _ in counts), sum(removed for _, removed in counts)
 
     def _rows_of(self, entry: HistoryEntry, changes: list[Change]) -> list[Row]:
         self._note_folders(entry.session, entry.paths)

@@ -44,3 +44,33 @@ def test_forget_takes_all_of_one_files_edits_and_none_of_anothers(launch, root, 
 
     assert [edit["id"] for edit in agent.call("history").details["edits"]] == others[::-1]
     assert files_holding(daemon, b"hunter2") == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "counts"),
+    [
+        ({"path": "a", "old": "one", "new": "1\n2"}, (2, 1)),
+        ({"op": "create", "path": "c", "content": "1\n2\n"}, (2, 0)),
+        ({"op": "delete", "path": "a"}, (0, 2)),
+        ({"op": "rename", "path": "a", "dest_path": "c"}, (0, 0)),
+    ],
+)
+def test_an_entry_counts_only_the_lines_of_the_files_that_it_still_has(agent, put, edit, counts):
+    put("a", "one\ntwo\n"), put("b", "b\n")
+    agent.call("read", paths=["a", "b"])
+    agent.edit(edit, {"path": "b", "old": "b", "new": "2\n3\n4"})
+    agent.call("forget", path="b")
+    assert [(each["added"], each["removed"]) for each in agent.call("history").details["edits"]] == [counts]
+
+
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [
+        ("src/a", "Forgot src/a, and 1 edit of it."),
+        ("src", "Forgot the files in src, and 1 edit of them."),
+        (".", "Forgot the files in this folder, and 1 edit of them."),
+    ],
+)
+def test_forget_says_what_it_forgot(agent, path, said):
+    agent.write("src/a", "one\n")
+    assert agent.call("forget", path=path).text == said
