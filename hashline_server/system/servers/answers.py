@@ -1,4 +1,4 @@
-"""The parts of a language server's answers that hashline reads. Whatever else they hold is ignored."""
+"""Declares the parts of a language server's answers that hashline reads. Any other fields are ignored."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ class TextDocument(Struct):
 
 
 class DocumentChange(Struct, rename="camel"):
-    """One that makes, moves or deletes a file has no `text_document`."""
+    """One file's edits. A change that makes, moves or deletes a file has no `text_document`."""
 
     text_document: TextDocument | None = None
     edits: list[TextEdit] = []

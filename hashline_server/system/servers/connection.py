@@ -1,4 +1,4 @@
-"""A language server's process, and JSON-RPC with it through pygls's client."""
+"""Runs a language server's process, and speaks JSON-RPC with it through pygls's client."""
 
 import asyncio
 import os
@@ -41,7 +41,7 @@ class ServerDeclined(ServerRefused):
 
 
 class _PlainProtocol(JsonRPCProtocol):
-    """Leaves params and results as JSON. lsprotocol refuses a whole message for one value that it does not know."""
+    """Leaves params and results as plain JSON, since lsprotocol refuses a whole message for one unknown value."""
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         match data:
@@ -68,11 +68,11 @@ class Connection(JsonRPCClient):
 
     @property
     def pid(self) -> int | None:
-        """The server's, while it runs."""
+        """Gives the server's process id, or None if the server is not running."""
         return self._server.pid if self._guardian and self._server and self._server.returncode is None else None
 
     async def start(self, command: Sequence[str], folder: str, environment: Mapping[str, str]) -> None:
-        """Raises ServerFailed."""
+        """Starts the server in a process group that ends with the daemon. Raises ServerFailed."""
         try:
             self._guardian = await asyncio.create_subprocess_exec(
                 *GUARDIAN, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd="/", process_group=0
@@ -83,7 +83,7 @@ class Connection(JsonRPCClient):
         self._async_tasks.append(asyncio.create_task(self._discard_log()))
 
     async def request(self, method: str, params: object) -> Any:
-        """Raises ServerFailed."""
+        """Sends a request and returns its result, asking again if the server says to. Raises ServerFailed."""
         for attempt in range(1, MAX_ATTEMPTS + 1):
             if not self.pid:
                 break
@@ -106,7 +106,7 @@ class Connection(JsonRPCClient):
             self.protocol.notify(method, params)
 
     async def end(self) -> None:
-        """Kills the server with all that it has started. It has nothing to save."""
+        """Kills the server and every process that it has started. A server has nothing to save."""
         guardian, self._guardian = self._guardian, None
         if guardian:
             with suppress(ProcessLookupError, PermissionError):
@@ -122,6 +122,6 @@ class Connection(JsonRPCClient):
                 task.exception() if task.done() and not task.cancelled() else task.cancel()
 
     async def _discard_log(self) -> None:
-        """A full pipe would block the server, and our own log must not quote users' files."""
+        """Reads and drops the server's stderr. A full pipe would block it, and our log must not quote users' files."""
         while self._server and self._server.stderr and await self._server.stderr.read(1 << 16):
             pass

@@ -1,4 +1,4 @@
-"""The repositories in which the person lets servers run, which may then run the project's code.
+"""Keeps the list of repositories in which the person lets servers run, and so run the project's code.
 
 Only `hashline servers` writes the list. The daemon has no method for it, since an agent's sandbox may reach the socket.
 """
@@ -10,13 +10,13 @@ from hashline_server.system.files.repositories import are_one_repository
 
 
 class Consent:
-    """Each entry is a worktree, which stands for all of its repository's, or a folder that is in none."""
+    """The list of allowed places. Each is a worktree, which stands for its whole repository, or a folder in none."""
 
     def __init__(self, path: str) -> None:
         self._path = path
 
     def folders(self) -> list[str]:
-        """A list that cannot be read allows nothing."""
+        """Returns the allowed worktrees and folders, which are none if the list cannot be read."""
         try:
             with open(self._path, "rb") as file:
                 return [folder for folder in json.load(file)["allowed"] if isinstance(folder, str)]
@@ -30,7 +30,7 @@ class Consent:
         return next((folder for folder in self.folders() if f"{path}/".startswith(f"{folder}/")), None)
 
     def set(self, top: str, is_allowed: bool) -> None:
-        """Raises OSError."""
+        """Adds a worktree or folder to the list, or takes it off. Raises OSError."""
         others = [folder for folder in self.folders() if not _is_same(top, folder)]
         draft = f"{self._path}.{os.getpid()}"
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:

@@ -1,4 +1,4 @@
-"""The language servers that hashline knows, and all that differs between them."""
+"""Describes the language servers that hashline knows, with all that differs between them."""
 
 import json
 import os
@@ -17,6 +17,8 @@ FIRST_NATIVE_TYPESCRIPT = 7  # Earlier releases have no language server.
 
 
 class ServerKind(NamedTuple):
+    """How to find, start and understand one language server."""
+
     name: str
     # By extension, LSP's name for the language.
     languages: Mapping[str, str]
@@ -55,6 +57,7 @@ class ServerKind(NamedTuple):
 
 
 def _is_native_typescript(program: str) -> bool:
+    """Tells whether this `tsc` may have a language server. Only a manifest that names an older release rules it out."""
     manifest = os.path.join(os.path.dirname(os.path.realpath(program)), "../package.json")
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), open(manifest, "rb") as file:
         return int(json.load(file)["version"].split(".")[0]) >= FIRST_NATIVE_TYPESCRIPT
@@ -62,7 +65,11 @@ def _is_native_typescript(program: str) -> bool:
 
 
 def _without_analyzers(gopls: str) -> Mapping[str, Any]:
-    """They take most of its time. And they skip code that does not compile, so a mend would bare old warnings."""
+    """Returns the options that turn off gopls's analyzers.
+
+    The analyzers take most of its time. They also skip code that does not compile, so their old warnings would look
+    new once the code was mended.
+    """
     with suppress(OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
         described = subprocess.run([gopls, "api-json"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
         return {"analyses": {analyzer["Name"]: False for analyzer in json.loads(described.stdout)["Analyzers"]}}

@@ -1,4 +1,4 @@
-"""The folder in which a server runs for a file, and what has changed on the disk below it."""
+"""Finds the folder in which a server runs for a file, and what has changed on the disk below that folder."""
 
 import glob
 import os
@@ -39,7 +39,7 @@ def marked_folder(kind: ServerKind, path: str, top: str) -> str | None:
 
 
 def restart_stamps(kind: ServerKind, project: str) -> dict[str, Stamp]:
-    """Returns how the files stand that a server reads only when it starts."""
+    """Returns the stamps of the files that a server reads only when it starts. A changed stamp calls for a restart."""
     stamps = {}
     for pattern in kind.restarts_on:
         for name in glob.glob(pattern, root_dir=project) if "*" in pattern else [pattern]:
@@ -49,7 +49,10 @@ def restart_stamps(kind: ServerKind, project: str) -> dict[str, Stamp]:
 
 
 class Sources:
-    """A project's source files as a server last heard of them. Those that git ignores count, as code imports them."""
+    """Tracks a project's source files, to tell a server which have changed.
+
+    Files that git ignores are included, since code may import them.
+    """
 
     def __init__(self, kind: ServerKind, project: str) -> None:
         self._project, self._endings = project, (*kind.languages, *kind.watched)
@@ -77,6 +80,7 @@ class Sources:
         return changes
 
     def _walk(self) -> Iterator[tuple[str, Stamp]]:
+        """Yields each source file with its stamp, passing over hidden folders, caches and installed packages."""
         folders = [self._project]
         while folders:
             try:

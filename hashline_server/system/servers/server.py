@@ -1,4 +1,4 @@
-"""One running language server, in hashline's terms: texts in, and problems, uses and renames out."""
+"""Speaks LSP with one running language server: sends it texts, and asks it for problems, uses and renames."""
 
 import asyncio
 import os
@@ -43,7 +43,7 @@ Answer = TypeVar("Answer")
 
 
 class FilePosition(NamedTuple):
-    """`column` counts UTF-16 units, as LSP does."""
+    """A place in a file. `line` counts from 0, and `column` counts UTF-16 units, as LSP does."""
 
     path: str
     line: int
@@ -51,7 +51,7 @@ class FilePosition(NamedTuple):
 
 
 class LanguageServer:
-    """Every coroutine but `end` raises ServerFailed. They must be called one at a time."""
+    """One running server. Call its coroutines one at a time. All but `end` raise ServerFailed."""
 
     def __init__(self, kind: ServerKind, project: str | None) -> None:
         self._kind, self._project = kind, project
@@ -72,7 +72,7 @@ class LanguageServer:
 
     @property
     def open_paths(self) -> list[str]:
-        """The one that was opened first comes first."""
+        """Lists the files that are open in the server, in the order in which they were opened."""
         return list(self._open)
 
     async def start(self, program: str, search_path: str) -> None:
@@ -119,7 +119,10 @@ class LanguageServer:
                 self._send(path, text)
 
     def can_follow(self, changes: Mapping[str, int]) -> bool:
-        """Tells whether it would take in these changes. Once ty has missed a file, it may never find that again."""
+        """Tells whether the server can take in these changes of the disk without a restart.
+
+        Once ty has looked for a file and missed it, ty may never find that file again.
+        """
         return not any(map(os.path.exists, self._missed.intersection(changes)))
 
     def tell_of_disk(self, changes: Mapping[str, int]) -> None:
@@ -147,6 +150,7 @@ class LanguageServer:
         return found
 
     async def uses(self, place: FilePosition) -> list[FilePosition]:
+        """Returns each place that uses or declares the name at this place."""
         # To some servers, an import is a declaration.
         params = _at(place) | {"context": {"includeDeclaration": True}}
         found: list[answers.Location] | None = await self._ask("textDocument/references", params, answers.Locations)
@@ -167,7 +171,7 @@ class LanguageServer:
         return {_real(_path(each.uri)) for each in locations}
 
     async def rename(self, place: FilePosition, name: str) -> dict[str, list[answers.TextEdit]]:
-        """Returns the edits by path, and changes nothing."""
+        """Returns the edits, by path, that would rename the name at this place. It changes no file."""
         params = _at(place) | {"newName": name}
         edit: answers.WorkspaceEdit | None = await self._ask("textDocument/rename", params, answers.Renamed)
         edit, found = edit or answers.WorkspaceEdit(), dict[str, list[answers.TextEdit]]()
@@ -215,7 +219,10 @@ class LanguageServer:
         return report.items or []
 
     async def _pushed_for(self, paths: Collection[str]) -> list[list[answers.Diagnostic]]:
-        """Sends each file again, so that what the server then says of it is about the present texts."""
+        """Returns each file's findings from a server that only pushes them.
+
+        Each file is sent again first, so that what the server then says is about the present texts.
+        """
         self._pushed, self._asked_at = {}, self._version
         for path in paths:
             self._send(path, self._open[path])
@@ -271,7 +278,7 @@ def _parsed(given: object, shape: type[Answer]) -> Answer:
 
 
 def _as_function(handler: Callable[[Any], object] | None) -> Callable[[Any], object]:
-    """pygls sets attributes on a handler, which a method does not allow."""
+    """Wraps a handler in a plain function, since pygls sets attributes on it, which a method does not allow."""
     return lambda params: handler(params) if handler else None
 
 
@@ -284,9 +291,10 @@ def _uri(path: str) -> str:
 
 
 def _real(path: str) -> str:
+    """Returns a path with its symlinks resolved. A URI that names no file stays as it is."""
     return os.path.realpath(path) if os.path.isabs(path) else path
 
 
 def _path(uri: str) -> str:
-    """What names no file stays as it is, and so lies outside every root."""
+    """Returns a URI's path. A URI that names no file stays as it is, and so lies outside every root."""
     return path_of(uri) or uri

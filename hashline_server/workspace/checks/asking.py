@@ -1,4 +1,7 @@
-"""Has a change checked. Nothing here waits: `telling.py` takes the answers, once the change's locks are free."""
+"""Asks the language servers to check a change, without waiting for them.
+
+`telling.py` takes the answers, once the change's locks are free.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -27,7 +30,10 @@ def asker_of(caller: Caller) -> Requester:
 
 
 def check(caller: Caller, changes: Mapping[str, TextChange], tells_syntax: bool = True) -> None:
-    """Asks each server what these changes broke. Without `tells_syntax`, the caller has told of syntax errors."""
+    """Asks each server what these changes broke, and puts the pending answers in the session's inbox.
+
+    Pass `tells_syntax=False` if the edit's result has already reported its syntax errors.
+    """
     servers, inbox = caller.workspace.servers, caller.session.inbox
     by_checker: dict[Checker, dict[str, TextChange]] = {}
     taken = left_out = 0
@@ -51,7 +57,7 @@ def check(caller: Caller, changes: Mapping[str, TextChange], tells_syntax: bool 
 
 
 def look_ahead(caller: Caller, changes: Mapping[str, TextChange]) -> None:
-    """Lets ruff read the new texts while they are being written. `check` then finds its answers remembered."""
+    """Has ruff check the new texts while they are being written, so that `check` finds ruff's answers ready."""
     servers = caller.workspace.servers
     for path, change in islice(changes.items(), FILES_AHEAD):
         if ruff := servers.ruff_for(path, caller.settings):
@@ -59,7 +65,7 @@ def look_ahead(caller: Caller, changes: Mapping[str, TextChange]) -> None:
 
 
 def room_for_answers(caller: Caller, changes: Mapping[str, TextChange]) -> int:
-    """Returns how many bytes of an edit's result its diff must leave free."""
+    """Returns how many bytes of an edit's result to keep free for the servers' findings."""
     is_checked = any(caller.workspace.servers.has_one_for(path, caller.settings) for path in changes)
     return min(caller.budget // 10, ROOM_BYTES) if is_checked else 0
 
@@ -77,7 +83,7 @@ def warm_up(caller: Caller, paths: Iterable[str]) -> None:
 
 
 def changes_planned(anchored_changes: Iterable[AnchoredChange]) -> dict[str, TextChange]:
-    """Returns the changes that one of our own edits has made."""
+    """Returns each file's text before and after one of hashline's own edits."""
     changes: dict[str, TextChange] = {}
     for anchored in anchored_changes:
         change = anchored.change
@@ -92,7 +98,7 @@ def changes_planned(anchored_changes: Iterable[AnchoredChange]) -> dict[str, Tex
 
 
 def changes_observed(observed: Iterable[Observed]) -> dict[str, TextChange]:
-    """Returns the changes that a host's tool or a command has made, as far as both sides are known."""
+    """Returns each file's text before and after a host's tool or a command, where both texts are known."""
     changes: dict[str, TextChange] = {}
     for each in observed:
         if not each.not_kept:
@@ -101,12 +107,12 @@ def changes_observed(observed: Iterable[Observed]) -> dict[str, TextChange]:
 
 
 def _add(changes: dict[str, TextChange], path: str, change: TextChange) -> None:
-    """If someone else's change came between two of one file, only the later is the caller's for certain."""
+    """Records a file's change in place of any earlier one, since someone else's change may have come between them."""
     if change.before or change.after:
         changes[path] = change
 
 
 def _is_in_a_project(caller: Caller, kind: ServerKind, path: str) -> bool:
-    """A lone script has no callers to speak of."""
+    """Tells whether a project file stands above the file. A lone script has no callers to check."""
     top = caller.guard.worktree_of(os.path.dirname(path)) or caller.workspace.chronicle.root_of(path)
     return marked_folder(kind, path, top) is not None

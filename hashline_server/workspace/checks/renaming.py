@@ -1,6 +1,6 @@
-"""`rename_symbol`, as one substitution for each file in which a server would rename it.
+"""Turns a `rename_symbol` into one substitution for each file in which a server would rename the symbol.
 
-From there it is like any other: all files change or none, and only in lines that the session has seen.
+From there the batch is like any other: all files change or none, and only in lines that the session has seen.
 """
 
 from collections.abc import Iterator
@@ -59,6 +59,7 @@ async def _mentions(caller: Caller, op: RenameSymbol) -> list[Mention]:
 
 
 async def _renaming(caller: Caller, op: RenameSymbol, mentions: list[Mention]) -> Renaming:
+    """Returns the one way in which the server would rename the name. Raises Refusal if it has none, or several."""
     old, new = op.pattern.old.decode(), op.pattern.new.decode()
     try:
         found = await ask_about(
@@ -77,6 +78,7 @@ async def _renaming(caller: Caller, op: RenameSymbol, mentions: list[Mention]) -
 
 
 def _substitution(caller: Caller, op: RenameSymbol, path: str, renaming: Renaming) -> Substitute:
+    """Returns the server's edits of one file as a substitution. Raises Refusal if the file may not be changed so."""
     if path not in caller.roots or path not in renaming.searched.texts:
         raise messages.rename_out_of_reach()
     old, new, text = op.pattern.old, op.pattern.new, Text(with_lf(renaming.searched.texts[path].data))
@@ -95,7 +97,10 @@ def _is_a_dependency(path: str) -> bool:
 
 
 def _places(text: Text, edit: TextEdit) -> Iterator[tuple[int, int, bytes]]:
-    """Yields an edit's offsets and new text. Some servers send the whole file, of which only some lines differ."""
+    """Yields the start, the end and the new bytes of each part of a server's edit.
+
+    Some servers send the whole file, so the lines that stay the same are left out.
+    """
 
     def offset_of(position: Position) -> int:
         if not 0 <= position.line < text.line_count:

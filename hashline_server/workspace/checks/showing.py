@@ -1,4 +1,4 @@
-"""`W_NEW_PROBLEMS`: a few problems with their rows, and a count of the rest."""
+"""Writes the warning `W_NEW_PROBLEMS`: a few problems with their rows, and a count of the rest."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -21,12 +21,17 @@ COUNT_BYTES = 420  # Kept for the count of those that are not shown.
 
 
 class Told(NamedTuple):
+    """A problem that is to be reported, with the checker that found it."""
+
     checker: Checker
     found: ProblemInFile
 
 
 async def show(caller: Caller, page: Page, told: list[Told]) -> tuple[list[WarningDetails], list[Told]]:
-    """Returns the warning, and the problems that it leaves for later because their line has just changed."""
+    """Writes the warning on the page.
+
+    Returns its details, and the problems that must wait as their line has changed.
+    """
     by_line = _by_line(told)
     shown = sorted(list(by_line)[:MAX_ROWS])
     async with opened(caller, [path for path, _ in shown], page.numbered) as files:
@@ -50,7 +55,10 @@ async def show(caller: Caller, page: Page, told: list[Told]) -> tuple[list[Warni
 
 
 def _by_line(told: list[Told]) -> dict[tuple[str, int], list[Told]]:
-    """Returns errors before warnings, and each file's first line before any second, which often follows from it."""
+    """Groups the problems by file and line, in the order in which to show them.
+
+    Errors come before warnings, and each file's first line before any second, which often follows from the first.
+    """
     by_line: dict[tuple[str, int], list[Told]] = {}
     for each in sorted(told, key=lambda each: (each.found.problem.line, each.found.problem.column)):
         by_line.setdefault((each.found.path, each.found.problem.line), []).append(each)
@@ -67,7 +75,7 @@ def _line_now(found: ProblemInFile, file: File) -> int | None:
 
 
 def _show_row(page: Page, file: File, line: int, told: list[Told]) -> str | None:
-    """Returns what it has said of the line, or None if there is no room."""
+    """Writes a line's problems and its row. Returns the sentence that it wrote, or None if there is no room."""
     text = file.document.text
     said = [
         messages.problem_said(checker.runner.kind.name, found.problem.code, fit_to_show(found.problem.message, text))

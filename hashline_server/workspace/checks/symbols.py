@@ -1,4 +1,4 @@
-"""What `uses` and `rename_symbol` share: the server that knows a name, and the refusal if it does not answer."""
+"""Puts the question of a `uses` or a `rename_symbol` to the right server, and refuses the call if none answers."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -20,7 +20,10 @@ Answer = TypeVar("Answer")
 async def ask_about(
     caller: Caller, mention: Mention, question: Callable[[Runner, Requester], Coroutine[Any, Any, Answer]], by_text: str
 ) -> Answer:
-    """Returns the whole answer of the file's server, or raises Refusal with `by_text`, the way to do without it."""
+    """Returns the answer to `question` from the server of the mention's file.
+
+    Raises Refusal if no whole answer comes. The refusal ends with `by_text`, which says how to do without a server.
+    """
     servers = caller.workspace.servers
     choice = servers.for_file(mention.path, caller.settings, caller.guard)
     if not caller.settings.checks:

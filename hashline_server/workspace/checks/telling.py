@@ -30,12 +30,14 @@ READING = (methods.Read, methods.Search, methods.Outline, methods.Diagnostics)
 
 
 class News(NamedTuple):
+    """The text and the warnings that the servers' findings add to a result."""
+
     text: str
     warnings: list[WarningDetails]
 
 
 async def with_news(caller: Caller, params: Method[Any], result: Result[Any]) -> Result[Any]:
-    """Returns the result with what servers have to say. What does not fit waits for the next."""
+    """Returns the result with the servers' findings added. Findings that do not fit wait for the next result."""
     if not (params.changes_files or isinstance(params, READING)):
         return result
     numbered = isinstance(params, methods.Patch) or getattr(params, "format", None) == "numbered"
@@ -51,7 +53,7 @@ async def with_news(caller: Caller, params: Method[Any], result: Result[Any]) ->
 
 
 async def news_for(caller: Caller, room: int = MAX_BYTES, numbered: bool = False) -> News:
-    """Waits a little for the servers' answers. No file's lock may be held."""
+    """Returns the servers' findings for the session, after waiting up to a second. No file's lock may be held."""
     if room < MIN_BYTES:
         return News("", [])
     inbox, warnings = caller.session.inbox, list[WarningDetails]()
@@ -69,7 +71,7 @@ async def news_for(caller: Caller, room: int = MAX_BYTES, numbered: bool = False
 
 
 async def _answers(caller: Caller) -> list[Told]:
-    """Returns the problems that are known to stand by the time that the wait is over."""
+    """Waits for the session's checks, and returns the problems that are known to stand when the wait is over."""
     inbox, this_call = caller.session.inbox, caller.call.arrived_at
     deadline, told = time.monotonic() + WAIT_SECONDS, list[Told]()
     while True:
@@ -103,7 +105,7 @@ async def _answers(caller: Caller) -> list[Told]:
 
 
 def _found_by(caller: Caller, check: Check) -> list[ProblemInFile]:
-    """Returns a finished check's problems, and notes what it could not look at."""
+    """Returns a finished check's problems, and notes in the inbox what the check could not look at."""
     inbox, kind = caller.session.inbox, check.checker.runner.kind
     try:
         verdict = check.answer.result()

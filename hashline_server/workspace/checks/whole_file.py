@@ -1,4 +1,4 @@
-"""All that servers find wrong in one file, old or new."""
+"""Gathers all the problems that servers find in one file, old or new, for `diagnostics`."""
 
 import asyncio
 from typing import NamedTuple
@@ -17,13 +17,13 @@ WAIT_SECONDS = 20
 
 
 class Examined(NamedTuple):
-    """`by_server` has each server that has answered, and `gaps` a sentence on each that has not."""
+    """One file's problems. `by_server` has each server's answer, and `gaps` a sentence on each that gave none."""
 
     by_server: dict[str, list[ProblemInFile]]
     gaps: list[str]
 
     def diagnostics(self, text: Text, with_syntax: bool) -> list[EditorDiagnostic]:
-        """Returns them as they stand in the file's present text, each error in the words of one server."""
+        """Returns the problems at their lines in the file's present text, each error in the words of one server."""
         diagnostics, tellers = [], dict[tuple[int, int], str]()
         for server, found in self.by_server.items():
             for each in found:
@@ -39,7 +39,7 @@ class Examined(NamedTuple):
 
 
 async def examine(caller: Caller, path: str) -> Examined:
-    """Waits for the file's servers. No file's lock may be held."""
+    """Returns what each of the file's servers finds in it. This waits, so no file's lock may be held."""
     servers, examined = caller.workspace.servers, Examined({}, [])
     choice = servers.for_file(path, caller.settings, caller.guard)
     answers = [servers.in_background(each.problems_in(asker_of(caller), path)) for each in choice.checkers]

@@ -24,7 +24,7 @@ Changes = Mapping[str, TextChange]
 
 
 class CheckResult(NamedTuple):
-    """`left_out` counts the files that may use what changed, but were not checked."""
+    """The problems that a check found. `left_out` counts the files that it should have checked, but did not."""
 
     found: list[ProblemInFile]
     left_out: int = 0
@@ -38,7 +38,7 @@ class _Held(NamedTuple):
 
 
 class Checker:
-    """Its coroutines raise ServerFailed."""
+    """Finds problems through one server. Its coroutines raise ServerFailed."""
 
     def __init__(self, runner: Runner, grammars: TreeSitterGrammars) -> None:
         self.runner, self._grammars = runner, grammars
@@ -46,6 +46,7 @@ class Checker:
         self._held: dict[str, _Held] = {}  # By session.
 
     async def broken_by(self, asker: Requester, changes: Changes, tells_syntax: bool) -> CheckResult:
+        """Returns the problems that these changes brought in, in the changed files and in those that use them."""
         self._unchecked[ticket := object()] = changes
         try:
             async with self.runner.turn(asker) as turn:
@@ -70,6 +71,7 @@ class Checker:
         )
 
     async def _judge(self, turn: ServerUse, asker: Requester, latest: Changes, tells_syntax: bool) -> CheckResult:
+        """Checks the project with the change and without it, and returns the problems that only the change has."""
         earlier = self._take_held(turn, asker.session, latest)
         changes = {**earlier, **latest}
         changes |= {path: TextChange(change.before, changes[path].after) for path, change in earlier.items()}
@@ -97,7 +99,10 @@ class Checker:
         return CheckResult(found, users.left_out)
 
     def _as_if_undeleted(self, before: dict[str, Checked], changes: Changes) -> dict[str, Checked]:
-        """Drops the failed imports of files that the change has deleted, which a server may miss though it is shown."""
+        """Returns `before` without its failed imports of the files that the change deleted.
+
+        A server may fail to import a file that is not on the disk, even when it is sent the file's text.
+        """
         gone = {module_of(path) for path, change in changes.items() if not change.after}
 
         def is_real(problem: Problem) -> bool:
@@ -106,7 +111,10 @@ class Checker:
         return {path: Checked(text, list(filter(is_real, problems))) for path, (text, problems) in before.items()}
 
     def _take_held(self, turn: ServerUse, session: str, latest: Changes) -> Changes:
-        """Returns the held change that `latest` goes on from, less the files that someone else has changed since."""
+        """Takes out and returns the session's held change, if `latest` touches a file whose syntax that change broke.
+
+        Files that someone else has changed since are left out.
+        """
         if session not in self._held or self._held[session].broken.isdisjoint(latest):
             return {}
         kept = {}

@@ -1,4 +1,4 @@
-"""What servers have yet to tell one session, and what they have told it."""
+"""Keeps one session's pending checks and notes, and remembers what the session has been told."""
 
 import asyncio
 from collections import deque
@@ -13,7 +13,10 @@ MAX_TOLD_PLACES = 200
 
 
 class Check(NamedTuple):
-    """A question to a server. Its answer is current only for the call that put it, which arrived at `asked_in`."""
+    """A question to a server, with its future answer.
+
+    The answer is current only for the call that asked, which arrived at the time `asked_in`.
+    """
 
     checker: Checker
     answer: asyncio.Future[CheckResult]
@@ -22,6 +25,8 @@ class Check(NamedTuple):
 
 @dataclass
 class Inbox:
+    """The checks and notes that wait for one session's next result."""
+
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # Of what was not checked, for its next result.
     warmed: set[str] = field(default_factory=set)  # Each a folder and an extension, whose server it has had started.
@@ -35,13 +40,16 @@ class Inbox:
         self.checks = [*self.checks[-MAX_CHECKS:], check]
 
     def note_once(self, note: str, topic: object = None) -> None:
-        """Notes on one topic count as the same, whatever numbers they have."""
+        """Adds a note, unless the session has already had that note or another on the same topic."""
         if (topic or note) not in self._noted:
             self._noted.add(topic or note)
             self.notes.append(note)
 
     def is_news(self, server: str, found: ProblemInFile) -> bool:
-        """Tells whether no other server has told of an error at this very place, as ruff and ty both may."""
+        """Tells whether to report a problem, and remembers its place.
+
+        An error is not reported if another server has reported one at the same place, as ruff and ty both may.
+        """
         if not found.problem.is_error:
             return True
         place = found.path, found.checked.text.fingerprint, found.problem.line, found.problem.column

@@ -1,4 +1,4 @@
-"""Which servers check a file, and the ones that run."""
+"""Chooses the servers that check a file, and keeps those that run."""
 
 import asyncio
 import os
@@ -31,11 +31,13 @@ class ChosenServers(NamedTuple):
 
     @property
     def of_project(self) -> Checker | None:
-        """The one that knows the other files too."""
+        """Gives the checker whose server reads the whole project, if there is one."""
         return next((each for each in self.checkers if each.runner.kind.reads_project), None)
 
 
 class ServerPool:
+    """Holds one checker for each kind of server and project, which all sessions share."""
+
     def __init__(self, consent: Consent, disk: Disk, buffers: Buffers, grammars: TreeSitterGrammars) -> None:
         self._consent, self._disk, self._buffers, self._grammars = consent, disk, buffers, grammars
         self._checkers: dict[tuple[str, str | None], Checker] = {}  # The least recently used comes first.
@@ -47,7 +49,7 @@ class ServerPool:
         return settings.checks and any(kind.takes(path) for kind in (RUFF, *project_servers(settings)))
 
     def for_file(self, path: str, settings: Settings, guard: Guard) -> ChosenServers:
-        """Starts nothing."""
+        """Returns the servers that check a file, without starting any."""
         own = [ruff] if (ruff := self.ruff_for(path, settings)) else []
         if not (
             settings.checks and (kind := next((each for each in project_servers(settings) if each.takes(path)), None))
@@ -64,7 +66,7 @@ class ServerPool:
         return self._checker(RUFF if folder else PLAIN_RUFF, folder)
 
     def in_background(self, work: Coroutine[Any, Any, Answer]) -> asyncio.Task[Answer]:
-        """Runs a question that may outlast its call. Nobody need await it."""
+        """Starts a question as a task, which may outlast its call. Nobody need await the task."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._forget)
@@ -89,6 +91,10 @@ class ServerPool:
         await asyncio.gather(*self._endings, *(checker.runner.close() for checker in self._checkers.values()))
 
     def _checker(self, kind: ServerKind, project: str | None) -> Checker:
+        """Returns the checker for a server and project, made if need be.
+
+        Ends the least used servers if too many run.
+        """
         checker = self._checkers.pop((kind.name, project), None)
         if checker and checker.runner.kind != kind:  # Its setting has changed.
             self._end(checker)

@@ -1,7 +1,7 @@
-"""One language server for one project, which all agents share.
+"""Runs one language server for one project, which all agents share.
 
-It is started when it is first needed, and again after it has died. Questions take turns. Each turn begins by telling
-the server what has changed on the disk, whoever changed it, so no answer rests on an old text.
+The server starts when it is first needed, and again after it has died. Questions take turns. Each turn begins by
+telling the server what has changed on the disk, whoever changed it, so no answer rests on an old text.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ MAX_FAILURES, REST_SECONDS = 3, 60
 
 
 class Requester(NamedTuple):
-    """For whom a question is put. Only files that `guard` lets them read are sent."""
+    """The session for which a question is put. Only files that its `guard` lets it read are sent to the server."""
 
     session: str
     guard: Guard
@@ -38,7 +38,10 @@ class Requester(NamedTuple):
 
 
 class Runner:
-    """`project` is None for the ruff that serves all files without settings."""
+    """Starts one server, lends it out in turns, and ends it when idle.
+
+    `project` is None for the ruff that serves all files without settings.
+    """
 
     def __init__(self, kind: ServerKind, project: str | None, disk: Disk, buffers: Buffers) -> None:
         self.kind, self.project, self._disk, self._buffers = kind, project, disk, buffers
@@ -64,7 +67,7 @@ class Runner:
 
     @property
     def busy_seconds(self) -> float:
-        """For how long the present turn has lasted."""
+        """Gives how long the present turn has lasted, or 0 between turns."""
         return 0 if self._turn_began is None else time.monotonic() - self._turn_began
 
     @asynccontextmanager
@@ -117,6 +120,7 @@ class Runner:
             await server.end()
 
     async def _current_server(self, asker: Requester) -> LanguageServer:
+        """Returns the server after telling it of the disk's changes, or a new one if it cannot follow them."""
         stamps = restart_stamps(self.kind, self.project or EVERYWHERE)
         if (server := self._server) and server.pid and stamps == self._stamps:
             changes = await asyncio.to_thread(self._sources.changes) if self._sources else {}
@@ -149,6 +153,7 @@ class Runner:
         return server
 
     def _unsaved(self) -> dict[str, Text]:
+        """Returns the editors' latest texts of the server's files that may be unsaved."""
         return {
             path: max(self._buffers.of(path), key=lambda buffer: buffer.changed_at).text
             for path in self._buffers.paths_that_may_be_unsaved()

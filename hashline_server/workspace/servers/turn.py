@@ -1,4 +1,7 @@
-"""What a server is shown while one asker has it: the disk, under editors' unsaved texts, under an overlay."""
+"""Decides which text of each file a server sees during one turn.
+
+An overlay's text comes first, then an editor's unsaved text, and then the disk's.
+"""
 
 from collections.abc import Collection, Mapping
 
@@ -21,7 +24,7 @@ NO_OVERLAY: Overlay = {}
 
 
 class Reader:
-    """Reads the files that may be sent to a server, each once."""
+    """Reads each file from the disk at most once, and tells whether it may be sent to a server."""
 
     def __init__(self, disk: Disk, guard: Guard) -> None:
         self._disk, self._guard = disk, guard
@@ -43,7 +46,7 @@ class Reader:
 
 
 class ServerUse:
-    """One asker's use of a server."""
+    """One turn at a server, in which the asker shows it files and has them checked."""
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class ServerUse:
         self._shown = set(server.open_paths[-MAX_KEPT_OPEN:] if kind.reads_project else [])
 
     def text_of(self, path: str, overlay: Overlay = NO_OVERLAY) -> Text | None:
-        """Returns the overlay's text, else an editor's unsaved one, else the disk's. None if there is none to send."""
+        """Returns the text to send for a file, or None if the file is missing or may not be sent."""
         for texts in (overlay, self.unsaved):
             if path in texts:
                 text = texts[path]
@@ -69,7 +72,7 @@ class ServerUse:
         return text if text and self._kind.takes(path) and self._reader.may_send(path, text) else None
 
     def show(self, paths: Collection[str], overlay: Overlay = NO_OVERLAY) -> None:
-        """Opens these files in the server, with all that differs from the disk. They stay open for the turn."""
+        """Opens these files in the server for the rest of the turn, and any others that differ from the disk."""
         self._shown.update(paths)
         self.server.show(self._texts(self._shown, overlay) | self._off_disk(overlay))
 
@@ -93,7 +96,7 @@ class ServerUse:
         return {path: text for path in paths if (text := self.text_of(path, overlay))}
 
     def _off_disk(self, overlay: Overlay) -> dict[str, Text]:
-        """Returns the texts that a server which reads the project would not find there."""
+        """Returns the texts that differ from the disk, which a server that reads the project must be sent."""
         found = {}
         for path in [*self.unsaved, *overlay] if self._kind.reads_project else []:
             on_disk, text = self._reader.on_disk(path), self.text_of(path, overlay)

@@ -1,4 +1,4 @@
-"""Finds the files that may use what a change touched. It goes by their words, which works alike for every server."""
+"""Finds the files that may use what a change touched, by searching for names, which works for every server."""
 
 import asyncio
 import os
@@ -26,7 +26,7 @@ FOLDER_MODULES = ("__init__", "index", "mod")
 
 
 class Users(NamedTuple):
-    """`left_out` counts the files that have a changed name, but are beyond the limit."""
+    """The files to check. `left_out` counts those that have a changed name, but are beyond the limit."""
 
     paths: list[str]
     left_out: int = 0
@@ -91,7 +91,7 @@ async def _files_to_check(runner: Runner, asker: Requester, words: Collection[st
 
 
 def _names_in(grammars: TreeSitterGrammars, path: str, change: TextChange) -> list[DefinedNames]:
-    """Returns those of each side. It blocks."""
+    """Returns the names that the changed lines define, before the change and after it. This call blocks."""
     before, after = change
     if not (before and after):
         return [
@@ -115,5 +115,6 @@ def _names_in(grammars: TreeSitterGrammars, path: str, change: TextChange) -> li
 
 
 def module_of(path: str) -> str:
+    """Returns the name by which other files import this one."""
     stem = os.path.basename(path).partition(".")[0]
     return os.path.basename(os.path.dirname(path)) if stem in FOLDER_MODULES or not stem else stem
