@@ -53,7 +53,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     await store.scrub()
     reply = Reply(caller)
     reply.warn()
-    reply.say(messages.forgot(printable(caller.roots.name_of(path)), os.path.isdir(path), len(by_entry)))
+    reply.say(messages.forgot(printable(caller.roots.name_of(path)), path_info.is_folder(path), len(by_entry)))
     recovered, store_file = map(glob.escape, (workspace.locations.recovered, workspace.locations.store))
     if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
