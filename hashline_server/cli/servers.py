@@ -13,6 +13,7 @@ from hashline_server.client import lifecycle
 from hashline_server.client.handshake import HANDSHAKE_SECONDS, Greeting, silent
 from hashline_server.client.wire import out_of_reach
 from hashline_server.protocol.codes import Code
+from hashline_server.protocol.hosts import SHELL_MARKS
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files.repositories import Repositories
@@ -23,17 +24,6 @@ from hashline_server.system.servers.projects import marked_folder
 from hashline_server.system.settings import SettingsFile
 from hashline_server.workspace.access.environment import Environment
 
-# Hosts set these for their agents' commands.
-AGENT_VARIABLES = (
-    "CLAUDECODE",
-    "CODEX_THREAD_ID",
-    "CODEX_SANDBOX",
-    "GEMINI_CLI",
-    "OPENCODE",
-    "CURSOR_AGENT",
-    "COPILOT_AGENT_SESSION_ID",
-    "QWEN_CODE_SESSION_ID",
-)
 WHY_CONSENT = "A language server may run this project's code, outside any agent's sandbox"
 
 
@@ -117,7 +107,7 @@ def _require_the_person(locations: Locations, top: str) -> None:
     if top in ("/", real_path(Environment().home)):
         raise WrongCall(f"That would allow servers in all of {top}. Run it in one project.")
     is_at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if not is_at_terminal or any(map(os.environ.get, AGENT_VARIABLES)):
+    if not is_at_terminal or any(map(os.environ.get, SHELL_MARKS)):
         raise Refusal(Code.E_ACCESS, f"Nothing was allowed. {WHY_CONSENT}, so a person must ask in their own terminal.")
     if sessions := _ask_daemon(locations)["commandsOf"]:
         cause = f"A command of {', '.join(sessions)} is running, and this could be a part of it"

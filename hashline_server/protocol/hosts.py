@@ -9,6 +9,7 @@ UNNAMED_SHELL = "sh-"  # How the session of a command begins, if it names none.
 SHELL_MARKS = (
     "CLAUDECODE",
     "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
     "GEMINI_CLI",
     "OPENCODE",
     "PI_SESSION_ID",

@@ -24,7 +24,8 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
 
     Lines that a person has reworded are taken as they stand, and lines that another agent has rewritten as they were.
     """
-    if not (own := {act.hunk for act in standing(weave, acts).acts}):
+    work = standing(weave, acts)
+    if not (own := {act.hunk for act in work.acts}):
         return None
     first = min(hunk.time for hunk in own)
     wholes = (hunk for hunk in weave.hunks[Aspect.WHOLE] if hunk.is_on and hunk.time > first)
@@ -35,7 +36,8 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
     carried = as_it_stands(on)
     others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
     mixed = others & reached(on, lambda hunk: hunk.rests_on)
-    return _between(weave, own | carried | others, others - mixed, mixed)
+    without = own | carried | others
+    return _between(weave, without | work.uncovered_by(without), others - mixed, mixed)
 
 
 def net_as_then(weave: Weave, steps: Sequence[Step]) -> Net:

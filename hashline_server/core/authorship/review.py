@@ -101,7 +101,9 @@ class Reviewing:
 
 def text_without(weave: Weave, acts: Iterable[Act]) -> bytes:
     """Gives the text to compare the file with. Here even a blocked hunk has its old lines again."""
-    flips = as_it_stands(act.hunk for act in standing(weave, acts).acts)
+    work = standing(weave, acts)
+    flips = as_it_stands(act.hunk for act in work.acts)
+    flips |= work.uncovered_by(flips)
     version = Supposed(weave, flips).version
     lines = [line for line in weave.lines_with(flips) if line != UNKNOWN]
     return text_of(lines, version) if version.is_text else b""

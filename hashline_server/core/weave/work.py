@@ -8,7 +8,7 @@ back:
     carol   `a = 3` to `a = 1`      now it is
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import NamedTuple
 
 from hashline_server.core.weave import ties
@@ -25,6 +25,11 @@ class Standing(NamedTuple):
     @property
     def acts(self) -> list[Act]:
         return [act for group in self.groups for act in group]
+
+    def uncovered_by(self, flips: Set[Hunk]) -> set[Hunk]:
+        """Gives the wiped-out hunks whose lines would show again with these flips, unless they are flipped too."""
+        hunks = (act.hunk for act in self.wiped_out if act.hunk.is_on and act.turns_on)
+        return {hunk for hunk in hunks if any(run.gone and run.shows_with(flips) for run in hunk.written)}
 
 
 def standing(weave: Weave, acts: Iterable[Act]) -> Standing:

@@ -50,7 +50,7 @@ class Change:
     @property
     def is_edit_in_place(self):
         old, new = ([indent_of(line.text) for line in side] for side in (self.removed, self.written))
-        return len(old) == 1 and old == new and self.has_only_landmarks
+        return len(old) == 1 and old == new and self.has_only_landmarks and _may_head(self.removed[0].text)
 
     def __repr__(self):
         return f"change {self.number}"

@@ -63,8 +63,13 @@ def test_histories_that_take_back_earlier_changes_are_shown_and_staged_rightly(d
 
 @pytest.mark.parametrize(
     "seed",
-    ["0 24 15", "0 39 46", "0 12 39"],
-    ids=["a bracket comes back", "a rewording is reworded", "moved comments are no headings"],
+    ["0 24 15", "0 39 46", "0 12 39", "1 0 2"],
+    ids=[
+        "a bracket comes back",
+        "a rewording is reworded",
+        "moved comments are no headings",
+        "a line that was wiped out",
+    ],
 )
 def test_histories_with_lines_that_only_look_alike_are_shown_staged_and_undone_rightly(daemon, root, seed):
     assert play(daemon, root, seed)["histories"] == 1
