@@ -16,7 +16,7 @@ from hashline_server.core.authorship.matching import Row
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.change import HunkId, bodies_of
-from hashline_server.core.weave.model import Act, Aspect, Hunk
+from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
 from hashline_server.core.weave.work import as_it_stands, reached, rewordings_of, rewrites, standing
 
@@ -184,14 +184,23 @@ class Staging:
         if not (run := row.run):
             return False
         is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
-        is_own_and_deleted = run.writer is not None and self._wanted.get(run.writer) and is_deleted(run)
-        return is_unwritten or is_own_and_deleted or any(self._wanted.get(remover) for remover in run.removers)
+        return is_unwritten or self._is_left_out(run) or any(self._wanted.get(remover) for remover in run.removers)
+
+    def _is_left_out(self, run: LineRun) -> bool:
+        """Tells whether these are lines of the work that someone has since deleted.
+
+        An older line that the work has only formatted is not, or its deletion would go in with the work.
+        """
+        writer = run.wording
+        return writer is not None and bool(self._wanted.get(writer)) and is_deleted(run)
 
     def _is_brought(self, row: Row, changed: set[Hunk]) -> bool:
         """Tells whether the work brings these lines, which the other text lacks."""
         if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
             return False
-        return not any(self._is_on(each) or (each.is_on and not rewrites(each)) for each in run.removers)
+        is_formatted = run.writer is not None and run.writer.is_layout
+        stays_out = self._is_left_out(run) if is_formatted else is_deleted(run)
+        return not stays_out and not any(map(self._is_on, run.removers))
 
     def _is_removed_twice(self, row: Row, changed: set[Hunk]) -> bool:
         """Tells whether the work removes a line that the other text has replaced with something else."""

@@ -146,6 +146,12 @@ class LineRun:
     def hunks(self) -> list[Hunk]:
         return [self.writer, *self.removers] if self.writer else self.removers
 
+    @property
+    def wording(self) -> Hunk | None:
+        """Gives the hunk that wrote these lines' words, looking through layout, or None if they are older."""
+        hunk = self.author if self.writer and self.writer.is_layout else self.writer
+        return None if hunk is None or hunk.is_layout else hunk
+
     def shows_with(self, flips: Set[Hunk]) -> bool:
         """Tells whether these lines would show with these hunks flipped."""
         is_written = self.writer is None or self.writer.is_on_with(flips)

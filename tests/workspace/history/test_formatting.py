@@ -155,3 +155,18 @@ def test_work_is_staged_with_the_endings_of_the_index_after_a_person_has_convert
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     person.call("stage", by=alice.name)
     assert in_index(root, "a.txt") == before.replace("line 2\n", "alice\n")
+
+
+@pytest.mark.parametrize("deleter", ["another agent", "the person"])
+def test_formatting_does_not_take_along_the_later_deletion_of_a_line(root, commit, person, claude, bob, deleter):
+    file = commit("a.py", "a=1\nb=2\nc=3\n")
+    claude.run("sed -i.old 's/=/ = /' a.py && rm a.py.old")
+    if deleter == "the person":
+        rewrite(file, "b = 2\n", "")
+    else:
+        bob.change("b = 2", path="a.py")
+    [shown] = person.call("diff", by=claude.session, texts=True).details["files"]
+    assert (shown["before"], shown["after"]) == ("a=1\nb=2\nc=3\n", "a = 1\nb = 2\nc = 3\n")
+    for _ in range(2):
+        person.call("stage", by=claude.session)
+        assert in_index(root, "a.py") == "a = 1\nb = 2\nc = 3\n"
