@@ -121,10 +121,12 @@ class Git:
         return self._paths(await self.run("ls-files", "-z", "--others", "--exclude-standard"))
 
     async def recent_renames(self) -> dict[str, str]:
-        """Gives the new paths by the old, for the renames that git sees in the last commit and since."""
+        """Gives the new paths by the old, for the renames in the last commit, the last move of HEAD, and since."""
         flags, renames = ("-z", "--name-status", "--find-renames", "--diff-filter=R"), dict[str, str]()
         last_commit = ("log", "--max-count=1", "--ignore-missing", "--format=", *flags, "HEAD")
-        for command in (last_commit, ("diff", "--cached", *flags), ("diff", *flags)):
+        commits = [move.commit for move in await self.moves(2)] if head_moved_at(self.worktree) else []
+        last_move = [("diff", *flags, commits[1], commits[0])] if len(set(commits)) == 2 else []
+        for command in (last_commit, *last_move, ("diff", "--cached", *flags), ("diff", *flags)):
             words = os.fsdecode(await self.run(*command, "--")).split("\0")
             renames |= {
                 f"{self.worktree}/{old}": f"{self.worktree}/{new}"
@@ -338,6 +340,11 @@ def head_moved_at(worktree: str) -> float:
 def brought_changes_at(worktree: str) -> float:
     """Gives when HEAD last moved, or a merge or the like stopped at a conflict."""
     return max(head_moved_at(worktree), _written_at(worktree, *UNFINISHED))
+
+
+def index_written_at(worktree: str) -> float:
+    """Gives when the index was last written, in seconds, or 0 if there is none."""
+    return _written_at(worktree, "index")
 
 
 def _written_at(worktree: str, *names: str) -> float:

@@ -40,9 +40,9 @@ class Holding:
         # Where the text has a person's change that has since been taken back, it lacks the lines that show again.
         self.displacers = {under: hunk for hunk in self._held if _is_taken_back(hunk) for under in _replaced_by(hunk)}
         self._held -= self.displacers.keys()
-        renames = [hunk for hunk in weave.hunks[Aspect.NAME] if hunk.is_on]
-        last = max((hunk.time for hunk in renames if hunk.step.change.path == path), default=-1)
-        self._held.update(hunk for hunk in renames if hunk.time <= last and self.version.exists)
+        if self.version.exists:
+            flips = weave.flips_back_to_name(path) or set()
+            self._held.update(hunk for hunk in weave.hunks[Aspect.NAME] if hunk.is_on_with(flips))
 
     def has(self, hunk: Hunk) -> bool:
         """Tells whether the other text holds this hunk's change."""
@@ -149,7 +149,8 @@ class Holding:
         missing = {run for run in absent if run and run.shows_with(self._flips) and not is_deleted(run)}
         for hunk in self._all_of_content():
             if hunk.aspect is Aspect.WHOLE:
-                has_it = hunk in self._held and (self.version.exists or not hunk.step.change.after.exists)
+                is_replaced = any(heir in self._held and heir.aspect is Aspect.WHOLE for heir in hunk.heirs)
+                has_it = hunk in self._held and (self.version.exists or hunk.removes_file or is_replaced)
             elif hunk in self._held:
                 lost_heirs = (heir for heir in hunk.heirs if heir.is_on_with(self._flips) and heir not in self._held)
                 has_its_lines = missing.isdisjoint(hunk.written) and not (

@@ -78,15 +78,18 @@ class NameHistory:
                 return spans
             path, until = FileId.of_source(rename)
 
-    def earlier_holder(self, span: NamePeriod) -> FileId | None:
-        """Gives the file that was renamed away from this name before the span began."""
-        renames = self._by_path.get(span.path, ())
-        rename = next((each for each in renames if (each.order, each.source) == (span.since, span.path)), None)
-        return rename and self.file_at(rename.destination, rename.order)
-
-    def displacer_of(self, file: FileId) -> str | None:
-        """Gives the old name of the file that has taken a deleted one's."""
-        return next((each.source for each in self._by_path.get(file.path, ()) if each.order == file.until), None)
+    def namesakes_of(self, file: FileId) -> list[FileId]:
+        """Gives the other files that have had one of this file's names, or one of such a file's, and so on."""
+        found, seen = {file: None}, set[str]()
+        pending = [span.path for span in self.spans_of(file)]
+        while pending:
+            if (path := pending.pop()) not in seen:
+                seen.add(path)
+                for order in [-1, *(rename.order for rename in self._by_path.get(path, ()))]:
+                    if (holder := self.file_at(path, order)) not in found:
+                        found[holder] = None
+                        pending += [span.path for span in self.spans_of(holder)]
+        return list(found)[1:]
 
     def arrivals(self) -> list[Arrival]:
         """Gives each rename with its file."""

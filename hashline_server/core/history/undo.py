@@ -81,7 +81,7 @@ class Undoing:
         by_name += [
             self._removal(path, weave, results[weave]) for path, weave in leaving.items() if path not in arriving
         ]
-        movers = set(arriving.values()) & {*leaving.values(), *displaced}
+        movers = {weave for path, weave in arriving.items() if path != weave.path_with() or weave in displaced}
         entangled = movers | {each[path] for path in arriving.keys() & leaving.keys() for each in (arriving, leaving)}
         paths = {path for each in (arriving, leaving) for path, weave in each.items() if weave in entangled}
         found += [replace(change, is_recorded=change.file.path not in paths) for change in by_name]

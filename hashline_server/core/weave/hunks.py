@@ -15,7 +15,8 @@ def new_hunk(weave: Weave, step: Step, aspect: Aspect, splice: Splice | None = N
     hunk = Hunk(step, HunkId(step.change.order, aspect or number), len(weave.acts), aspect, splice or Splice(0, 0, 0))
     if aspect is not Aspect.LINES:
         ties.rest(hunk, weave.latest(aspect), is_heir=True)
-    elif whole := weave.latest(Aspect.WHOLE):
+    whole = weave.latest(Aspect.WHOLE)
+    if whole and (aspect is Aspect.LINES or (aspect is Aspect.NAME and whole.makes_file)):
         hunk.rests_on[whole] = None
     weave.hunks[aspect].append(hunk)
     if step.maker.entry:

@@ -120,6 +120,14 @@ class Hunk:
     def has_content(self) -> bool:
         return self.aspect in (Aspect.LINES, Aspect.WHOLE)
 
+    @property
+    def makes_file(self) -> bool:
+        return self.aspect is Aspect.WHOLE and not self.step.change.before.exists
+
+    @property
+    def removes_file(self) -> bool:
+        return self.aspect is Aspect.WHOLE and not self.step.change.after.exists
+
     def is_on_with(self, flips: Set["Hunk"]) -> bool:
         return self.is_on != (self in flips)
 
@@ -191,6 +199,16 @@ class Weave:
     def path_with(self, flips: Set[Hunk] = frozenset()) -> str:
         rename = self.latest(Aspect.NAME, flips)
         return rename.step.change.path if rename else self.first_path
+
+    def flips_back_to_name(self, path: str) -> set[Hunk] | None:
+        """Gives the flips of renames that make its name as it last was at this path, or None if it never was there."""
+        flips: set[Hunk] = set()
+        steps = dict.fromkeys(act.step for act in sorted(act for each in self.hunks[Aspect.NAME] for act in each.acts))
+        while self.path_with(flips) != path:
+            if not steps:
+                return None
+            flips ^= {act.hunk for act in steps.popitem()[0].acts if act.hunk.aspect is Aspect.NAME}
+        return flips
 
     def flips_back_to(self, time: int) -> set[Hunk]:
         """Gives the flips that make it as it was when it had this many acts."""

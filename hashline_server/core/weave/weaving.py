@@ -27,11 +27,11 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
     _take_old_lines(weave, change)
     if not _switch_as_told(weave, step):
         if change.renamed_from:
-            new_hunk(weave, step, Aspect.NAME)
+            _rename(weave, step)
         if change.splices is not None and _changes_mode(change):
             new_hunk(weave, step, Aspect.MODE)
-        is_restored = maker.restores and (_return_to_known_text(weave, step) or _return_changed(weave, step, new_lines))
-        if not is_restored and not _encode_anew(weave, step, new_lines):
+        is_restored = maker.restores and _return_to_known_text(weave, step)
+        if not (is_restored or _return_changed(weave, step, new_lines)) and not _encode_anew(weave, step, new_lines):
             _weave_content(weave, step)
     if new_lines is not None:
         weave.lines = list(new_lines)
@@ -67,6 +67,14 @@ def _switch_as_told(weave: Weave, step: Step) -> bool:
     return True
 
 
+def _rename(weave: Weave, step: Step) -> None:
+    """A name that git or a person gives back is a switch, as restored text is."""
+    if step.maker.restores and (flips := weave.flips_back_to_name(step.change.path)):
+        weave.switch(flips, step, {})
+    else:
+        new_hunk(weave, step, Aspect.NAME)
+
+
 def _return_to_known_text(weave: Weave, step: Step) -> bool:
     """Switches hunks so as to give a text that the file has had before. Tells whether the change was one."""
     change = step.change
@@ -87,10 +95,15 @@ def _return_to_known_text(weave: Weave, step: Step) -> bool:
 
 
 def _return_changed(weave: Weave, step: Step, new_lines: list[bytes] | None) -> bool:
-    """Takes a file that comes back with most of its lines, as by a pop onto a newer commit, for the file that went."""
-    change = step.change
+    """Takes a file that comes back with most of its lines for the file that went.
+
+    Git or a person may bring it back, as by a pop onto a newer commit. So may a command of the agent that removed it.
+    """
+    change, maker = step.change, step.maker
+    if change.before.exists or not new_lines or not change.after.is_text:
+        return False
     removal = next((each for each in reversed(weave.steps[:-1]) if each.change.before.exists), None)
-    if change.before.exists or not new_lines or not removal or not change.after.is_text:
+    if not removal or not (maker.restores or (removal.maker.agent == maker.agent and not maker.is_exact)):
         return False
     flips = {hunk for hunk in weave.flips_back_to(removal.first_act) if hunk.has_content}
     old_lines = weave.lines_with(flips)

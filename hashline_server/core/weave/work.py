@@ -46,7 +46,7 @@ def standing(weave: Weave, acts: Iterable[Act]) -> Standing:
         if not act.stands and act.hunk.acts[-1] not in chosen:
             result.wiped_out[act] = act.hunk.acts[-1].step
     for group in _grouped({hunk: act for hunk, act in firsts.items() if act.stands}):
-        if wiper := _wiper_of(weave, {act.hunk for act in group}):
+        if wiper := _wiper_of(weave, {act.hunk for act in group}, firsts.keys()):
             result.wiped_out.update(dict.fromkeys(group, wiper))
         else:
             result.groups.append(group)
@@ -91,6 +91,17 @@ def layout_built_on(weave: Weave, acts: list[Act]) -> set[Act]:
     return {act for act in layout if not ties.add_layout(weave, [act.hunk], set())[1] <= own}
 
 
+def with_later_lives(weave: Weave, acts: list[Act]) -> list[Act]:
+    """Gives these acts and, if the last removed a file that has since come and gone again, the acts that did that.
+
+    Those come to nothing, so they are not in the way of bringing the file back.
+    """
+    last = max((act for act in acts if act.hunk.has_content), default=None)
+    if not last or weave.version.exists or last.step.change.after.exists:
+        return acts
+    return acts + [act for act in weave.acts[last.step.acts[-1].time + 1 :] if act.hunk.has_content]
+
+
 def covered_work(layout: Hunk) -> set[Hunk]:
     """Gives the standing hunks that this layout has laid out anew, also through earlier layout."""
     below = reached([layout], lambda hunk: hunk.rests_on if hunk.is_layout else ())
@@ -117,21 +128,23 @@ def _grouped(acts: dict[Hunk, Act]) -> list[list[Act]]:
     return groups
 
 
-def _wiper_of(weave: Weave, hunks: set[Hunk]) -> Step | None:
+def _wiper_of(weave: Weave, hunks: set[Hunk], all_work: Set[Hunk]) -> Step | None:
     """Gives the step that has wiped out these hunks, or None if something is left of them.
 
-    They are wiped out if the file is gone, or if the later hunks that took their lines show just what they had removed.
+    They are wiped out if the file is gone, unless `all_work` removed it, or if the later hunks that took their lines
+    show just what they had removed.
     """
     whole = weave.latest(Aspect.WHOLE)
     if whole and not weave.version.exists:
-        is_own_doing = whole in hunks or any(not hunk.is_on for hunk in hunks)
+        has_removed_it = whole in all_work or max(hunks, key=lambda hunk: hunk.time).removes_file
+        is_own_doing = has_removed_it or any(not hunk.is_on for hunk in hunks)
         return None if is_own_doing else whole.acts[-1].step
     if any(not hunk.is_on or not hunk.has_content or _shows(hunk) for hunk in hunks):
         return None
     family = reached(hunks, lambda hunk: (each for each in (*hunk.heirs, *hunk.returners) if each.is_on))
     later = family - hunks
     others = {each for hunk in hunks for each in hunk.followers if each.is_on and not each.is_layout} - family
-    makes_file = any(hunk.aspect is Aspect.WHOLE and not hunk.step.change.before.exists for hunk in hunks)
+    makes_file = any(hunk.makes_file for hunk in hunks)
     if not later or others or makes_file or any(hunk.splice.is_moved_away for hunk in later):
         return None
     removed = [run.gone.lines for hunk in hunks for run in hunk.removed if run.gone and run.writer not in hunks]

@@ -1,6 +1,6 @@
 """Each file's changes, from which its weave is made, and which of their acts a person has kept."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import json, structs
@@ -12,6 +12,7 @@ from hashline_server.system.store import entries
 from hashline_server.system.store.database import Database
 from hashline_server.system.store.values import as_json, decoded
 
+MAX_LOOKED_BACK = 100
 _IN_SPAN = "path = ? AND place >= ? AND place < ?"
 _UNDER = "(path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0'))"
 
@@ -116,6 +117,13 @@ class Changes:
         """Gives the row, the entry and the shape of each change in a span, newest first."""
         sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC"
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
+
+    def before(self, path: str, order: int) -> Iterator[tuple[str, Change]]:
+        """Gives the session and the shape of each change at a path before this order, newest first."""
+        sql = f"""SELECT session, CAST(shape AS BLOB) FROM changes JOIN edits ON edits.id = edit
+            WHERE {_IN_SPAN} ORDER BY place DESC LIMIT {MAX_LOOKED_BACK}"""
+        rows = list(self._database.rows(sql, path, 0, order))
+        return ((session, shape) for session, blob in rows if (shape := decoded(blob, Change)))
 
     def last_places_under(self, folder: str) -> list[tuple[str, int]]:
         sql = f"SELECT path, max(place) FROM changes WHERE {_UNDER} GROUP BY path"

@@ -11,6 +11,7 @@ from hashline_server.core.weave.model import Maker
 from hashline_server.system.store.values import as_json
 
 UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
+GIT_THAT_RESTORES_NOTHING = {"git add", "git mv", "git rm"}
 
 
 class Kind(StrEnum):
@@ -65,7 +66,8 @@ class HistoryEntry(NamedTuple):
         return bool(self.agent or self.candidates)
 
     def as_maker(self, position: int) -> Maker:
-        runs_git = self.kind is Kind.SHELL and any(each.split()[:1] == ["git"] for each in self.program.split(", "))
+        programs = set(self.program.split(", ")) - GIT_THAT_RESTORES_NOTHING if self.kind is Kind.SHELL else ()
+        runs_git = any(each.split()[:1] == ["git"] for each in programs)
         return Maker(
             self.id,
             position,

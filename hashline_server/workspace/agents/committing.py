@@ -21,22 +21,24 @@ async def prepare_commit(caller: Caller, params: methods.PrepareCommit) -> Resul
         on_head = await _on_head(caller, work, git, head)
         indexed = await git.blobs_in_index(on_head.paths)
         is_as_head = all(_entry(indexed.get(path)) == _entry(on_head.old.get(path)) for path in on_head.paths)
-        staged = {**indexed, **(on_head if is_as_head else await _on_index(caller, work, git)).new}
+        on_index = on_head if is_as_head else await _on_index(caller, work, git)
     except GIT_ERRORS as error:
         raise Refusal(Code.E_IO, f"Nothing was committed, since git failed: {error}") from error
+    # The index may have a file under another name than HEAD does.
+    committed, staged = {**on_head.old, **on_head.new}, {**indexed, **on_index.new}
     files = [
         results.CommittedFile(
             name=path.removeprefix(f"{git.worktree}/"),
-            committed=_entry(blob),
+            committed=_entry(committed.get(path)),
             indexed=_entry(indexed.get(path)),
             staged=_entry(staged.get(path)),
         )
-        for path, blob in on_head.new.items()
+        for path in on_head.new | on_index.new
     ]
     details = results.PreparedCommit(
         worktree=git.worktree, head=head, sessions=params.by, files=files, notes=on_head.notes, warnings=[]
     )
-    return Result(f"{messages.counted(len(files), 'file')} would be committed.", details)
+    return Result(f"{messages.counted(len(on_head.new), 'file')} would be committed.", details)
 
 
 async def _on_head(caller: Caller, work: methods.Stage, git: Git, head: str | None) -> StagedWork:

@@ -69,7 +69,7 @@ async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
     blobs = await git.blobs_in_index([path for path in piece.file.paths_in_git if is_under(path, git.worktree)])
     texts = await git.contents({path: blob for path, blob in blobs.items() if blob})
     async with woven(caller, piece.file) as file:
-        name = file.name_in(texts, texts) or piece.file.path
+        name = file.name_in(texts) or piece.file.path
         acts = (await _acts_by_agent(Commits(caller), file)).get(piece.agent, [])
         blob = blobs.get(name) or Blob(False, "", 0)
         indexed = Snapshot.of_blob(texts.get(name), blob.is_link, file.file.document.state.encoding)

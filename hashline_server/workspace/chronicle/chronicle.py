@@ -45,6 +45,14 @@ class Circumstances(NamedTuple):
     is_private: bool = False
 
 
+class Unfound(NamedTuple):
+    """A file that has gone from a worktree, and that git may yet show as renamed."""
+
+    top: str
+    order: int  # Of its removal.
+    index_written_at: float  # When git was last asked.
+
+
 @dataclass(eq=False)
 class OpenEntry:
     id: int
@@ -77,6 +85,7 @@ class Chronicle:
         self.first_snapshots: dict[str, TimedSnapshot] = {}
         self.edited_meanwhile: set[str] = set()  # What our own tools have changed while a command ran.
         self.forgotten_at: dict[str, float] = {}  # Files and folders, of which no earlier survey may tell.
+        self.unfound: dict[str, Unfound] = {}  # By path, oldest first.
         self.needs_judging = asyncio.Event()
         self._store, self._on_entry = store, on_entry
         self._unwritten: dict[OpenEntry, None] = {}
@@ -172,7 +181,8 @@ class Chronicle:
             if not entry.changes:
                 self._store.history.discard(entry.id)
                 continue
-            self._store.history.note(stored := _as_stored(entry), recorded_changes(entry.changes))
+            changes = recorded_changes(entry.changes, entry.session, self._store.changes)
+            self._store.history.note(stored := _as_stored(entry), changes)
             self._on_entry(stored.paths)
         size, kept = 0, []
         for entry in reversed(self.open_entries):

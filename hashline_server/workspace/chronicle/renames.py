@@ -1,4 +1,8 @@
-"""Another program's rename is found as a file that went, and one with its text that came. Here they become one."""
+"""Makes one change of another program's rename, which is found as a file that went and one with its text that came.
+
+A move onto a name that has a file is mostly no rename, but a way to write that file: `sed … a > a.new; mv a.new a`.
+Then the file at that name goes on with its history, and the other is removed. Only an unrelated file takes the name.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,6 +16,7 @@ from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.moves import mark_moves_between_files
+from hashline_server.system.store.changes import Changes
 from hashline_server.workspace.chronicle.observed import Observed
 
 MAX_COMPARED_PAIRS = 400
@@ -19,16 +24,17 @@ MAX_COMPARED_BYTES = 256 * 1024
 MIN_SIMILARITY = 0.5  # As for git.
 
 
-def recorded_changes(observed: Sequence[Observed]) -> list[Change]:
-    """Gives what the history keeps of one entry's changes."""
+def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) -> list[Change]:
+    """Gives what the history keeps of the changes in one entry of this session."""
     changes = {each: each.recorded for each in observed if each.recorded}
-    for gone, made in _renames_among(observed):
-        del changes[gone]
-        changes[made] = _as_a_rename(gone, made)
-    lost = []
-    for gone, replaced in _renames_onto_files(
-        _comparable([each for each in observed if changes.get(each) is each.recorded])
-    ):
+    for gone, made in _renames_among(observed, past):
+        if not _remakes_a_deleted_file(gone, made, session, past):
+            del changes[gone]
+            changes[made] = _as_a_rename(gone, made)
+    lost, others = [], _comparable([each for each in observed if changes.get(each) is each.recorded])
+    for gone, replaced in _renames_onto_files(others):
+        if _is_a_draft(gone, session, past) or _goes_on(replaced, others, past):
+            continue
         first, second = sorted((gone.order, replaced.order))
         lost.append(change_between(replaced.path, replaced.before, gone.after, None, first))
         del changes[gone]
@@ -50,6 +56,40 @@ def similarity_of(old: bytes | None, new: bytes | None) -> float:
     return Indel.normalized_similarity(old.splitlines(), new.splitlines())
 
 
+def _is_a_draft(gone: Observed, session: str, past: Changes) -> bool:
+    """Tells whether this session made the file that went, and nobody else has changed it."""
+    path, order = gone.path, gone.order
+    while True:
+        for author, change in past.before(path, order):
+            if author != session or not change.after.exists:
+                return False
+            if change.renamed_from:
+                path, order = change.renamed_from, change.order
+                break
+            if not change.before.exists:
+                return True
+        else:
+            return False
+
+
+def _remakes_a_deleted_file(gone: Observed, made: Observed, session: str, past: Changes) -> bool:
+    """Tells whether a file was deleted at the new name, and now comes back as it was or from a draft."""
+    last = next((change for _, change in past.before(made.path, made.order)), None)
+    if not last or last.after.exists:
+        return False
+    return last.before.fingerprint == made.after.version.fingerprint or _is_a_draft(gone, session, past)
+
+
+def _goes_on(replaced: Observed, others: list[Observed], past: Changes) -> bool:
+    """Tells whether a file's new text is a version of that file, or its old text has only been put elsewhere."""
+    earlier = (change for _, change in past.before(replaced.path, replaced.order))
+    fingerprints = {state.fingerprint for change in earlier for state in (change.before, change.after)}
+    new_texts = [each.after.raw for each in [replaced, *others[:MAX_COMPARED_PAIRS]]]
+    return replaced.after.version.fingerprint in fingerprints or any(
+        _are_alike(replaced.before.raw, raw) for raw in new_texts
+    )
+
+
 def _comparable(observed: Sequence[Observed]) -> list[Observed]:
     kept = [each for each in observed if each.recorded and not each.not_kept and not each.is_after_private]
     return [each for each in kept if each.before.form is each.after.form]
@@ -69,10 +109,14 @@ def _renames_onto_files(kept: list[Observed]) -> Iterator[tuple[Observed, Observ
             yield gone.pop(each.after.raw or b""), each
 
 
-def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+def _renames_among(observed: Sequence[Observed], past: Changes) -> Iterator[tuple[Observed, Observed]]:
     kept = _comparable(observed)
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
+    for each, back in _renames_back(gone, list(made), past) if gone and made else ():
+        gone.remove(each)
+        del made[back]
+        yield each, back
     # By their bytes and names, then by their bytes alone, and only then by similarity.
     for with_name in (True, False) if gone and made else ():
         by_key: dict[tuple[bytes | None, str], list[Observed]] = {}
@@ -94,6 +138,23 @@ def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Obs
         if scores and scores[best := max(scores, key=scores.__getitem__)] >= MIN_SIMILARITY:
             del made[best]
             yield each, best
+
+
+def _renames_back(gone: list[Observed], made: list[Observed], past: Changes) -> list[tuple[Observed, Observed]]:
+    """Gives each file that went with one like it under a name that it has had before, as after a stash or its pop."""
+    names, start = past.names(), min(each.order for each in gone + made)
+    by_path, found = {each.path: each for each in made}, []
+    for each in gone:
+        periods = names.spans_of(names.file_at(each.path, start - 1))
+        for back in (by_path.get(period.path) for period in periods if period.until < start):
+            if back and _are_comparable(each, back) and _are_alike(each.before.raw, back.after.raw):
+                found.append((each, by_path.pop(back.path)))
+                break
+    return found
+
+
+def _are_alike(old: bytes | None, new: bytes | None) -> bool:
+    return similarity_of(old, new) >= MIN_SIMILARITY
 
 
 def _are_comparable(gone: Observed, made: Observed) -> bool:

@@ -90,8 +90,10 @@ class Commits:
         clean = set(filtered).difference(await git.changed_among(filtered))
 
         def is_as_in_head(known: Known, fingerprint: str) -> bool:
-            if (name := next(iter(known.names_in(head.blobs)), None)) is None:
+            if (name := next((path for path in known.paths if path in head.blobs), None)) is None:
                 return not fingerprint
+            if any(self._caller.workspace.store.changes.last_of(other.spans) for other in known.namesakes):
+                return False  # The name may stand for another file there.
             return name == known.path and (name in clean or self._heads.is_text_of(head.blobs[name], fingerprint))
 
         return {known for known, fingerprint in fingerprints.items() if is_as_in_head(known, fingerprint)}
@@ -100,11 +102,11 @@ class Commits:
         """Compares a file's weave with its text in HEAD. Gives None if git cannot give that text."""
         git, head = await self._head(worktree, [woven.known])
         texts = {}
-        for each in woven.known.names_in(head.blobs):
+        for each in filter(head.blobs.__contains__, woven.known.paths_in_git):
             if (raw := await self._heads.text_of(git, head.blobs[each])) is None:
                 return None
             texts[each] = raw
-        if (name := woven.name_in(head.blobs, texts)) is None:
+        if (name := woven.name_in(texts)) is None:
             return await work(woven.size, Holding, woven.weave, woven.known.path, Snapshot(None))
         other = Snapshot.of_blob(texts[name], head.blobs[name].is_link, woven.file.document.state.encoding)
         return await work(woven.size, Holding, woven.weave, name, other, head.blobs[name].is_executable)

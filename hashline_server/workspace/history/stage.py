@@ -11,7 +11,8 @@ from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.authorship.staging import NotInGit, RestsOnOthers, Staged, Staging
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import fingerprint_of
-from hashline_server.core.weave.model import Act, Hunk
+from hashline_server.core.weave.change import Change
+from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
 from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
@@ -58,6 +59,15 @@ class _Index:
     odd: set[str]  # These have a conflict, or are submodules.
     new: dict[str, Content | None] = field(default_factory=dict)
     hunks: dict[str, StagedHunks] = field(default_factory=dict)
+    left: set[str] = field(default_factory=set)  # The paths whose old file has been staged, there or elsewhere.
+    movers: dict[str, set[Hunk]] = field(default_factory=dict)  # For a name that is taken, what moved its old file.
+    last_at: dict[str, tuple[int, bool]] = field(default_factory=dict)  # When the work last filled or emptied a path.
+
+    def note_presence(self, change: Change) -> None:
+        """Notes where one of the work's changes left a file, and where it left none."""
+        for path, is_filled in ((change.renamed_from, False), (change.path, change.after.exists)):
+            if path:
+                self.last_at[path] = max(self.last_at.get(path, (0, False)), (change.order, is_filled))
 
 
 async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
@@ -135,6 +145,20 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                 notes += await work(
                     file.size * LINE_WORK, _put_in, index, file, acts, caller.workspace.weaves.last_staged
                 )
+    for path, movers in index.movers.items():
+        if path not in index.left and (authors := _authors_of(movers)):
+            raise messages.CannotStage(printable(caller.roots.name_of(path)), messages.rests_on(authors), authors)
+    return notes + _spare_files_on_disk(caller, index)
+
+
+def _spare_files_on_disk(caller: Caller, index: _Index) -> list[str]:
+    """Keeps each path that has a file on the disk, unless the work's last word on it was to empty it. Gives notes."""
+    notes = []
+    for path in [path for path, content in index.new.items() if content is None]:
+        is_emptied = path in index.last_at and not index.last_at[path][1]
+        if not is_emptied and (path_info.is_file(path) or path_info.is_symlink(path)):
+            del index.new[path]
+            notes.append(messages.not_staged(f"the removal of {printable(caller.roots.name_of(path))}", "it exists"))
     return notes
 
 
@@ -149,7 +173,7 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
             if worktree
             else "it is in no repository"
         )
-    return "git ignores it" if not known.names_in(index.old) and caller.guard.is_ignored(known.path) else ""
+    return "git ignores it" if index.old.keys().isdisjoint(known.paths) and caller.guard.is_ignored(known.path) else ""
 
 
 def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[str, StagedHunks]) -> list[str]:
@@ -157,7 +181,8 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
         raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
-    source = woven.name_in(index.old, {name: index.old[name].raw for name in known.names_in(index.old)})
+    owners = woven.owners_in({path: index.old[path].raw for path in known.paths_in_git if path in index.old})
+    source = next((path for path, owner in owners.items() if owner is woven.weave), None)
     old = index.old[source] if source else None
     raw, is_link = (old.raw, old.is_link) if old else (None, False)
     if (
@@ -178,7 +203,10 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
     )
     staging = Staging(holding, acts)
     staged = _staged(staging, name)
-    index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
+    if staged.raw is not None or known.path not in index.hunks:
+        index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
+    for step in dict.fromkeys(act.step for act in acts):
+        index.note_presence(step.change)
     if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
         source or known.path,
         raw,
@@ -189,7 +217,10 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
             raise messages.CannotStage(name, "has unsaved text in an editor. Save it first")
         if source:
             index.new.setdefault(source, None)
+            index.left.add(source)
         if staged.raw is not None:
+            if (owner := owners.get(staged.path, woven.weave)) is not woven.weave and owner.version.exists:
+                index.movers[staged.path] = {hunk for hunk in owner.hunks[Aspect.NAME] if hunk.is_on and hunk.agent}
             # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
             has_bit = path_info.is_executable(known.path) if is_link else staged.is_executable
             index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)

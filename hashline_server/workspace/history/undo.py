@@ -16,7 +16,7 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import Plan
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
-from hashline_server.core.weave.work import layout_built_on, standing
+from hashline_server.core.weave.work import layout_built_on, standing, with_later_lives
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
@@ -96,7 +96,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
     async for known in paced(task.selection.files):
         caller.access.require_recorded(known.path, to_change=True)
         paths[known.path] = None
-        for path in known.paths[1:]:
+        for path in known.paths_in_git[1:]:
             with suppress(Refusal):  # The undo may not need that name.
                 caller.access.require_recorded(path, to_change=True)
                 paths[path] = None
@@ -198,7 +198,7 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
     staying = {act for each in task.acts.items() if may_leave_layout for act in layout_built_on(*each)}
     for weave, acts in task.acts.items():
-        work = standing(weave, (act for act in acts if act not in staying))
+        work = standing(weave, with_later_lives(weave, [act for act in acts if act not in staying]))
         wiped_out.update(work.wiped_out)
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:

@@ -120,6 +120,8 @@ def _split(
     change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]
 ) -> tuple[Observed, Observed | None] | None:
     before, after = change.before, change.after
+    if after.raw is None:
+        return _split_removal(change, steps[-1], blobs)
     texts = [Snapshot.of_bytes(blobs.get(entry.name) if entry else b"").text for step in steps for entry in step]
     old, known = before.text if before.raw is not None else Snapshot.of_bytes(b"").text, list(filter(None, texts))
     if not (old and after.text) or len(known) < len(texts) or (before.text and before.encoding != after.encoding):
@@ -131,5 +133,18 @@ def _split(
     brought, rest = change.between(before, middle), change.between(middle, after)
     if brought.recorded:
         brought.order = brought.recorded.order = change.order - 1
+    rest.credit = change.credit
+    return brought, rest
+
+
+def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> tuple[Observed, Observed] | None:
+    """Git removes a file as a commit had it. What the file had besides went before that, as into a stash."""
+    old, new = step
+    if new or not old or not change.before.text or old.name not in blobs:
+        return None
+    middle = Snapshot.of_bytes(blobs[old.name], change.before.attributes)
+    rest, brought = change.between(change.before, middle), change.between(middle, change.after)
+    if rest.recorded:
+        rest.order = rest.recorded.order = change.order - 1
     rest.credit = change.credit
     return brought, rest

@@ -1,21 +1,23 @@
 """Finds where a followed file has gone, when a person or a program has given it a name that nobody is watching.
 
 It is the file that git's index or last commit says it became, or a file with its very bytes that came as it went.
+Git may say so only later, after `git add`. Then the deleted file comes back under its new name, in an entry of its own.
 """
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from hashline_server.core.authorship.snapshots import gaps_of
+from hashline_server.core.authorship.snapshots import Snapshot, gaps_of
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import path_info
-from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.system.git import GIT_ERRORS, Git, index_written_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
-from hashline_server.workspace.chronicle.chronicle import OpenEntry
+from hashline_server.workspace.chronicle.chronicle import Circumstances, OpenEntry, Unfound
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.chronicle.renames import MIN_SIMILARITY, similarity_of
 from hashline_server.workspace.looks.look import look
@@ -24,6 +26,7 @@ from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import paced
 
 MAX_CANDIDATES = 5000
+MAX_UNFOUND = 1000
 SLACK_SECONDS = 2
 
 
@@ -31,12 +34,21 @@ async def follow_renames(
     workspace: Workspace, environment: Environment, folders: Sequence[str] = (EVERYWHERE,)
 ) -> None:
     """Adds each renamed file's arrival to the entry of its leaving. A command's are found by its survey."""
-    for entry in list(workspace.chronicle.open_entries):
+    chronicle, git = workspace.chronicle, environment.program("git")
+
+    def is_near(top: str) -> bool:
+        return any(is_under(top, folder) or is_under(folder, top) for folder in folders)
+
+    for entry in list(chronicle.open_entries):
         top = entry.circumstances.top
-        is_near = any(is_under(top, folder) or is_under(folder, top) for folder in folders)
-        if is_near and entry.kind is Kind.OUTSIDE and not entry.circumstances.suspects and _unsought(entry):
-            async with workspace.chronicle.sorting.holding([top]):
-                await _follow(workspace, entry, environment.program("git"))
+        if is_near(top) and entry.kind is Kind.OUTSIDE and not entry.circumstances.suspects and _unsought(entry):
+            async with chronicle.sorting.holding([top]):
+                await _follow(workspace, entry, git)
+    for top in filter(is_near, {each.top for each in chronicle.unfound.values()}):
+        async with chronicle.sorting.holding([top]):
+            with suppress(*GIT_ERRORS):
+                if git:
+                    await _ask_git_again(workspace, Git(git, top))
 
 
 def _unsought(entry: OpenEntry) -> list[Observed]:
@@ -50,8 +62,10 @@ def _unsought(entry: OpenEntry) -> list[Observed]:
 async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> None:
     top, gone, guard = entry.circumstances.top, _unsought(entry), workspace.new_guard()
     renames, new = dict[str, str](), list[str]()
+    is_in_git = guard.worktree_of(top) == top
+    asked_at = index_written_at(top) if is_in_git else 0
     with suppress(*GIT_ERRORS):
-        if gone and git and guard.worktree_of(top) == top:
+        if gone and git and is_in_git:
             renames, new = await Git(git, top).recent_renames(), await Git(git, top).untracked()
         else:
             folders = {os.path.dirname(each.path) for each in gone}
@@ -70,6 +84,47 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
             min_similarity = MIN_SIMILARITY if each.path in renames else 1
             if path not in entry.latest and await _arrives_at(workspace, guard, entry, each, path, min_similarity):
                 break
+        else:
+            if is_in_git:
+                workspace.chronicle.unfound[each.path] = Unfound(top, each.order, asked_at)
+    workspace.chronicle.unfound = dict(list(workspace.chronicle.unfound.items())[-MAX_UNFOUND:])
+
+
+async def _ask_git_again(workspace: Workspace, git: Git) -> None:
+    """Follows the renames that git has come to see since its index was last looked at."""
+    chronicle, written_at = workspace.chronicle, index_written_at(git.worktree)
+    due = {
+        path: each
+        for path, each in chronicle.unfound.items()
+        if each.top == git.worktree and each.index_written_at != written_at
+    }
+    chronicle.unfound |= {path: each._replace(index_written_at=written_at) for path, each in due.items()}
+    renames = await git.recent_renames() if due else {}
+    for path in due.keys() & renames.keys():
+        chronicle.unfound.pop(path, None)
+        await _comes_back_at(workspace, due[path], path, renames[path])
+
+
+async def _comes_back_at(workspace: Workspace, unfound: Unfound, old_path: str, path: str) -> None:
+    chronicle, store, guard = workspace.chronicle, workspace.store, workspace.new_guard()
+    async with workspace.locked([old_path, path]):
+        with suppress(Refusal):
+            file, cached = await look(workspace, path, guard), workspace.documents.peek(path)
+            chronicle.flush()
+            order = store.history.new_id()
+            is_still_gone = next((each.order for _, each in store.changes.before(old_path, order)), 0) == unfound.order
+            is_new = not why_private(guard, path) and not any(store.history.ids_touching(path))
+            if is_still_gone and is_new and cached and cached.copy:
+                follow_from_now_on(file.document)
+                name, after = os.path.relpath(path, unfound.top), snapshot_of(cached.copy)
+                back = Observed(path, name, Snapshot(None), after, min(cached.copy.changed_at, time.time()), order)
+                back.describe(None)
+                if back.recorded:
+                    back.recorded.renamed_from = old_path
+                # Neither entry may change any more, as by a later save that joins it.
+                chronicle.close(lambda entry: old_path in entry.latest)
+                chronicle.add(Circumstances(unfound.top), back)
+                chronicle.close(lambda entry: path in entry.latest)
 
 
 def _came_as_it_went(path: str, old_path: str) -> bool:

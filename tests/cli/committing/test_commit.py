@@ -257,3 +257,12 @@ def test_a_hook_gets_a_second_try_if_the_working_file_already_has_its_rewrite(ro
     hook("grep -q '^[*]' c.md || exit 0; sed -i.old 's/^[*]/-/' c.md; rm c.md.old; exit 1")
     assert commit(alice).code == 0 and git(root, "show", "HEAD:c.md") == "- one\n- two\n"
     assert commit(bob).code == 0 and git(root, "status", "--short") == ""
+
+
+@pytest.mark.parametrize("by_an_agent", [False, True])
+def test_a_staged_rename_takes_on_what_is_committed_under_the_old_name(daemon, root, alice, commit, by_an_agent):
+    other = Claude(daemon, root, is_direct=True)
+    (other.run if by_an_agent else other.shell)("git mv a.txt c.txt")
+    assert commit(alice).code == 0
+    assert git(root, "show", "HEAD:a.txt") == ALICES == in_index(root, "c.txt")
+    assert git(root, "status", "--short") == "R  a.txt -> c.txt\n"
