@@ -36,7 +36,7 @@ from hashline_server.workspace.workers import paced
 
 
 class Workspace:
-    """Building one settles whatever the last daemon left open."""
+    """All that one daemon knows, shared by every call. Building it settles the edits that the last daemon left open."""
 
     def __init__(self, locations: Locations, disk: Disk, store: Store) -> None:
         self.locations, self.disk, self.store = locations, disk, store
@@ -59,14 +59,18 @@ class Workspace:
         self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:
-        """For work that has no caller."""
+        """Returns a guard for work that has no caller, such as upkeep or an editor's request."""
         return Guard(self.settings.last_valid(), [], host_rules, self.secret_copies)
 
     @asynccontextmanager
     async def locked(
         self, paths: Iterable[str], session: str | None = None, is_use: bool = True
     ) -> AsyncIterator[None]:
-        """Owns these paths' documents. What happened to them is then told to sessions, and queued for the store."""
+        """Holds the locks of these paths, so that their documents may be used.
+
+        Afterwards, sessions are told of the lines that they have lost, and the documents are queued for the store.
+        Without `is_use`, upkeep is not woken for these files.
+        """
         paths = list(paths)
         async with self.locks.holding(paths):
             try:
@@ -83,12 +87,12 @@ class Workspace:
             self.activity.needs_room.set()
 
     def tell_editors_of(self, paths: list[str]) -> None:
-        """That the history of these files has changed."""
+        """Tells every editor that the history of these files has changed."""
         for editor in self.buffers.editors:
             editor.note_entry(paths)
 
     def note_presence(self, path: str, exists: bool, removed_by: str | None = None) -> None:
-        """Tells sessions once that a file has gone."""
+        """Notes whether a file exists. When it has just gone, each session that knew it is told."""
         if cached := self.documents.peek(path):
             if not exists and not cached.is_known_missing:
                 cached.document.lose_all_lines(removed_by)
@@ -119,13 +123,8 @@ class Caller:
         output: Output,
         host_rules: Rules = NO_RULES,
     ) -> None:
-        self.workspace, self.call, self.session, self.roots, self.environment = (
-            workspace,
-            call,
-            session,
-            roots,
-            environment,
-        )
+        self.workspace, self.call, self.session = workspace, call, session
+        self.roots, self.environment = roots, environment
         self.settings = workspace.settings.current()
         host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
         self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes

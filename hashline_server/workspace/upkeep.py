@@ -33,16 +33,17 @@ PRUNE_SECONDS = 600
 
 
 class Upkeep:
-    """With nothing to do it sets no timer, so an idle daemon uses no CPU."""
+    """Runs the work between calls, in background tasks. With nothing to do it sets no timer, so it uses no CPU."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._watcher = Watcher(workspace.activity.suspect)
-        self._unsaved: dict[str, None] = {}
+        self._to_store: dict[str, None] = {}  # The paths whose texts are to be stored at the next pause.
         self._pruned_at = -math.inf
-        self._tasks = [asyncio.create_task(job) for job in (self._run(), self._make_room(), self._judge())]
+        self._tasks = [asyncio.create_task(job) for job in (self._run(), self._make_room(), self._judge_layout())]
 
     async def close(self) -> None:
+        """Stops the tasks, and hands the store all that is still only in memory."""
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
@@ -55,6 +56,7 @@ class Upkeep:
             await self._save_texts(path)
 
     async def _run(self) -> None:
+        """Follows each spell of activity, stores the texts at its end, and gives memory back if no more follows."""
         while True:
             await self._workspace.activity.happened.wait()
             try:
@@ -66,6 +68,7 @@ class Upkeep:
                 log_bug(error)
 
     async def _make_room(self) -> None:
+        """Drops documents from memory whenever they weigh too much."""
         needs_room = self._workspace.activity.needs_room
         while await needs_room.wait():
             await asyncio.sleep(REPLY_SECONDS)
@@ -75,7 +78,8 @@ class Upkeep:
             except Exception as error:
                 log_bug(error)
 
-    async def _judge(self) -> None:
+    async def _judge_layout(self) -> None:
+        """Has a parser find the layout in changes from outside, shortly after they come in."""
         workspace = self._workspace
         while await workspace.chronicle.needs_judging.wait():
             await asyncio.sleep(SAVE_DELAY_SECONDS)
@@ -87,6 +91,7 @@ class Upkeep:
                 log_bug(error)
 
     async def _follow_activity(self) -> None:
+        """Watches the files that calls use, and looks at those that may have changed, until there is a pause."""
         workspace, deadline = self._workspace, time.monotonic() + SAVE_AT_THE_LATEST_SECONDS
         while time.monotonic() < deadline and await self._is_active_within(SAVE_DELAY_SECONDS):
             await asyncio.sleep(HINT_DELAY_SECONDS)
@@ -100,7 +105,7 @@ class Upkeep:
                     if is_early and len(cached.document.text.data) <= MAX_EARLY_SAVE_BYTES:
                         workspace.documents.save_text(path)
                         workspace.store.flush_if_long()
-            self._unsaved |= dict.fromkeys(used + suspected)
+            self._to_store |= dict.fromkeys(used + suspected)
             async for path in paced(dict.fromkeys(suspected + [path for path in used if path in workspace.buffers])):
                 await self._refresh(path)
             await follow_renames(workspace, Environment())
@@ -108,6 +113,7 @@ class Upkeep:
             workspace.store.flush()
 
     async def _refresh(self, path: str) -> None:
+        """Looks at a file that may have changed, and sends editors its diagnostics."""
         workspace = self._workspace
         async with workspace.locked([path], is_use=False):
             try:
@@ -125,10 +131,11 @@ class Upkeep:
                 log_bug(error)
 
     async def _save(self) -> None:
+        """Stores the texts of the files that were used, and now and then prunes the store."""
         workspace = self._workspace
-        unsaved, self._unsaved = self._unsaved, {}
+        paths, self._to_store = self._to_store, {}
         await sort_out_moves(workspace, Environment())  # HEAD moves only after a checkout has written its files.
-        async for path in paced(unsaved):
+        async for path in paced(paths):
             await self._save_texts(path)
             workspace.store.flush()
         if time.monotonic() - self._pruned_at > PRUNE_SECONDS:
@@ -140,6 +147,7 @@ class Upkeep:
         workspace.store.flush()
 
     async def _save_texts(self, path: str) -> None:
+        """Queues one file's text and its buffers' bases for the store."""
         workspace = self._workspace
         async with workspace.locked([path], is_use=False):
             if workspace.documents.peek(path):
@@ -148,7 +156,7 @@ class Upkeep:
                 workspace.buffers.store_base(buffer)
 
     def _drop_private_texts(self) -> Iterator[None]:
-        """Those of files that have come to be secret or ignored since they were stored. Yields after each file."""
+        """Drops the stored texts of files that have since come to be secret or ignored. Yields after each file."""
         store, guard = self._workspace.store, self._workspace.new_guard()
         for path in store.journals.paths_with_whole_text():
             if guard.secret_rule(path) or guard.is_ignored(path):
@@ -158,6 +166,7 @@ class Upkeep:
             store.sessions.forget_registers(path)
 
     async def _release_memory(self) -> None:
+        """Drops all from memory that the store or the disk can give again."""
         chronicle, surveys = self._workspace.chronicle, self._workspace.surveys
         chronicle.close(lambda entry: not (entry.is_claimed or entry.unjudged))
         for worktree in [worktree for worktree in surveys if not chronicle.claims.commands_in(worktree)]:
@@ -177,6 +186,7 @@ class Upkeep:
         gc.collect()
 
     async def _is_active_within(self, seconds: float) -> bool:
+        """Waits up to this long for any activity, and tells whether there was some."""
         happened = self._workspace.activity.happened
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):

@@ -22,10 +22,14 @@ Arguments = TypeVarTuple("Arguments")
 
 
 class _NeedsThread(Exception):
+    """Raised when a job on the event loop asks a parser, which would block the loop."""
+
     pass
 
 
 class _OnlyInThread:
+    """Passes questions on to the parsers, but raises `_NeedsThread` on the event loop."""
+
     def __init__(self, grammars: Grammars) -> None:
         self._grammars = grammars
 
@@ -36,12 +40,18 @@ class _OnlyInThread:
 
 
 def for_work(grammars: Grammars) -> Grammars:
-    """For a job that seldom needs a parser. If it does, `work` begins it again in a thread, so it must allow that."""
+    """Returns the parsers, for a job of `work` that seldom needs them.
+
+    If the job does ask one on the event loop, `work` begins it again in a thread, so it must be safe to repeat.
+    """
     return cast(Grammars, _OnlyInThread(grammars))
 
 
 async def work(size: int, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
-    """Runs a job on `size` bytes. It may use only immutable values, and documents whose lock is held."""
+    """Runs a job at once if `size`, its bytes, is small, and otherwise in a thread.
+
+    The job may use only immutable values, and documents whose lock is held.
+    """
     if size < LARGE_BYTES:
         with suppress(_NeedsThread):
             return job(*arguments)
@@ -54,12 +64,12 @@ async def work(size: int, job: Callable[[*Arguments], Answer], *arguments: *Argu
 
 
 def paced(items: Iterable[Item]) -> AsyncIterator[Item]:
-    """For a loop that may be long. Other calls get their turn between two items, and never before the first."""
+    """Yields the items of a loop that may be long, and lets other calls run between two of them now and then."""
     return _Paced(items)
 
 
 class _Paced(AsyncIterator[Item]):
-    """Not a generator, which would need a task to close it if the loop is left early."""
+    """The iterator behind `paced`. A generator would need a task to close it if the loop is left early."""
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._items, self._turn_ends = iter(items), 0.0

@@ -12,7 +12,7 @@ from hashline_server.workspace.history.timeline import sessions_here
 
 
 def known_agents(editor: LspEditor) -> dict[str, object]:
-    """Gives those that have changed a file here or are running here, the one that acted last first."""
+    """Gives the agents that have changed a file here or are running here, the one that acted last first."""
     caller = editor.caller()
     store, authors, folders = caller.workspace.store.agents, Authors(caller), caller.roots.folders
     names = set(map(conversation_of, sessions_here(caller))) - {messages.PERSON}

@@ -24,6 +24,7 @@ MAX_HUNKS = 10
 
 
 async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    """Returns the Keep, Undo and Redo commands for a range, as code actions if the editor takes those."""
     buffer, wanted = editor.visible_buffer(params.text_document.uri), params.context.only
     if not buffer or (wanted and types.CodeActionKind.QuickFix not in wanted):
         return []
@@ -44,6 +45,7 @@ async def code_actions(editor: LspEditor, params: types.CodeActionParams) -> lis
 
 
 def _for_hunk(authors: Authors, hunk: results.Hunk) -> Iterator[types.Command]:
+    """Yields Keep for one hunk, and Undo unless a later change is in the way."""
     what, choice = f"this change by {author_of_hunk(authors, hunk)}", {"hunks": [hunk["id"]]}
     yield types.Command(f"Keep {what}", KEEP_COMMAND, arguments=[choice])
     if not hunk["isBlocked"]:
@@ -51,6 +53,7 @@ def _for_hunk(authors: Authors, hunk: results.Hunk) -> Iterator[types.Command]:
 
 
 async def _for_kept_edit(caller: Caller, buffer: Buffer, line: int) -> list[types.Command]:
+    """Returns an Undo of the agent's edit that wrote a line, for a line that is no longer under review."""
     async with document_of(caller.workspace, buffer) as document:
         if document is None or line >= document.text.line_count or is_typed(buffer, document, line):
             return []
@@ -62,6 +65,10 @@ async def _for_kept_edit(caller: Caller, buffer: Buffer, line: int) -> list[type
 
 
 def _for_file(caller: Caller, path: str, in_all: int, at_cursor: int) -> Iterator[types.Command]:
+    """Yields Keep and Undo for all of a file's hunks, and Redo if the person's last act there was an undo.
+
+    `in_all` counts the file's hunks. If its only one is at the cursor, that has its own commands.
+    """
     if in_all > 1 or in_all > at_cursor:
         what = f"{messages.counted(in_all, 'change')} in this file"
         yield types.Command(f"Keep {what}", KEEP_COMMAND, arguments=[{"paths": [path]}])

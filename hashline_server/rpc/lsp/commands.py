@@ -24,6 +24,7 @@ COMMANDS = {
 
 
 async def run_command(editor: LspEditor, params: types.ExecuteCommandParams) -> dict[str, object]:
+    """Runs one of `COMMANDS`, shows the person what was done and what was left, and returns the same."""
     if params.command not in COMMANDS or len(params.arguments or []) != 1:
         raise Refusal(Code.E_BAD_SHAPE, f"The commands are {', '.join(COMMANDS)}, and each takes one argument.")
     [argument] = params.arguments or []

@@ -16,7 +16,7 @@ Kind = TypeVar("Kind")
 
 @cache
 def shared_converter() -> Converter:
-    """Building one takes 20 ms, so every connection has the same."""
+    """Returns the converter between JSON and lsprotocol's types. Building one takes 20 ms, so all share it."""
     converter = converters.get_converter()
     # LSP says to ignore a value that one does not know, since a later version may have added it.
     for enumeration in filter(_is_enumeration, vars(types).values()):  # One by one, or the hook for `int` would win.
@@ -35,7 +35,7 @@ def shared_converter() -> Converter:
 
 
 def structured(params: object, kind: type[Kind]) -> Kind:
-    """Raises ProtocolError."""
+    """Converts JSON params to one of lsprotocol's types, or one like them. Raises ProtocolError."""
     try:
         return shared_converter().structure(params, kind)
     except Exception as error:
@@ -43,7 +43,7 @@ def structured(params: object, kind: type[Kind]) -> Kind:
 
 
 def strictly(params: object, kind: type[Kind]) -> Kind:
-    """For our own records, in which nothing is taken for what it is not. Raises ProtocolError."""
+    """Converts JSON params to one of our own records, and coerces no value. Raises ProtocolError."""
     try:
         return msgspec.convert(params, kind)
     except msgspec.ValidationError as error:
@@ -51,6 +51,7 @@ def strictly(params: object, kind: type[Kind]) -> Kind:
 
 
 def invalid_params(error: BaseException) -> ProtocolError:
+    """Returns the error that tells a client which of its params could not be converted."""
     causes = "; ".join(transform_error(error, "params")).replace("params.params", "params")[:1000]
     return ProtocolError(types.ErrorCodes.InvalidParams, f"These are not valid params: {causes}.")
 

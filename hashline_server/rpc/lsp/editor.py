@@ -34,16 +34,25 @@ PING_SECONDS = 3
 
 @define
 class DirtyParams:
+    """The params of `hashline/dirty`."""
+
     uri: str
     dirty: bool
 
 
 @define
 class WillSaveParams:
+    """The params of `hashline/willSave`."""
+
     text_document: types.TextDocumentIdentifier
 
 
 class LspEditor:
+    """The editor at the other end of one connection, and its buffers by URI. It implements `Editor`.
+
+    Every connection has one, but it counts as an editor only from `attach` on.
+    """
+
     def __init__(self, peer: Peer, server: LanguageServer, params: types.InitializeParams, encoding: str) -> None:
         self.peer, self.server = peer, server
         self.positions = Positions(encoding)
@@ -68,26 +77,34 @@ class LspEditor:
         self.takes_markdown = not formats or types.MarkupKind.Markdown in formats
 
     def attach(self) -> None:
+        """Makes this connection an editor, which from now on is told of edits and diagnostics."""
         if not self.peer.is_editor:
             self.peer.is_editor = True
             self.peer.workspace.buffers.editors.append(self)
             self._ask_for_diagnostics()
 
     def detach(self) -> None:
+        """Closes all this editor's buffers, and stops telling it anything."""
         while self._buffers:
             self.peer.workspace.buffers.close(self._buffers.popitem()[1])
         if self in self.peer.workspace.buffers.editors:
             self.peer.workspace.buffers.editors.remove(self)
 
     def visible_buffer(self, uri: str) -> Buffer | None:
-        """A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing."""
+        """Returns the buffer in which anchors and hovers may be shown, or None.
+
+        A buffer outside the roots is followed, so that no agent writes behind it, but shows nothing.
+        """
         buffer = self._buffers.get(uri)
         if buffer is None or buffer.tracking is not Tracking.EXACT:
             return None
         return buffer if self._can_see(buffer.path) else None
 
     def caller(self) -> Caller:
-        """The person. One whose editor was opened on lone files may review those."""
+        """Returns the person at this editor, as the caller of a request.
+
+        With no folder open, the open files are the roots.
+        """
         self.attach()
         roots = self.peer.roots
         if not roots.folders:
@@ -95,7 +112,7 @@ class LspEditor:
         return self.peer.caller(Call(changes_files=False), self.peer.session, roots)
 
     def uri_of(self, path: str) -> str:
-        """A real path as the editor spells it, whose folder may be a symlink."""
+        """Returns the URI of a real path as this editor spells it, which may lead through a symlinked folder."""
         if buffers := self._buffers_of(path):
             return buffers[0].uri
         for folder in filter(None, map(path_of, filter(None, self._folders))):
@@ -106,6 +123,7 @@ class LspEditor:
     # From the editor
 
     def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        """Makes a buffer for a file that the editor has opened, and has it compared with the disk."""
         self.attach()
         self._note_sign_of_life()
         opened = params.text_document
@@ -123,6 +141,7 @@ class LspEditor:
             self._compare_soon(buffer)
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        """Applies the editor's changes to a buffer. From a change with a stray CR on, the buffer cannot be followed."""
         if not (buffer := self._buffers.get(params.text_document.uri)):
             return
         self._note_sign_of_life()
@@ -141,7 +160,7 @@ class LspEditor:
         self.peer.workspace.activity.note_use(buffer.path)
 
     def take_dirty(self, params: DirtyParams) -> None:
-        """The editor's own word on a buffer as it stands, or as its `didOpen` is about to give it."""
+        """Takes the editor's word on whether a buffer is dirty. It may come just before that buffer's `didOpen`."""
         flag = DirtyFlag.DIRTY if params.dirty else DirtyFlag.CLEAN
         if buffer := self._buffers.get(params.uri):
             buffer.set_dirty_flag(flag)
@@ -150,10 +169,12 @@ class LspEditor:
             self._dirty_before_opening[params.uri] = flag
 
     def missed_a_change(self, uri: object) -> None:
+        """Stops following a buffer for which a malformed `didChange` had to be dropped."""
         if isinstance(uri, str) and (buffer := self._buffers.get(uri)):
             buffer.miss_change()
 
     async def will_save(self, params: WillSaveParams) -> dict[str, str] | None:
+        """Prepares a buffer for a save, and tells the editor what that save would replace on the disk."""
         buffer = self._buffers.get(params.text_document.uri)
         if not buffer or buffer.tracking is not Tracking.EXACT:
             return None
@@ -162,6 +183,7 @@ class LspEditor:
         return {"disk": standing} if standing else None
 
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        """Notes a save, and has the buffer compared with the disk."""
         if buffer := self._buffers.get(params.text_document.uri):
             self.peer.workspace.buffers.note_save(buffer)
             self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
@@ -171,6 +193,7 @@ class LspEditor:
         self._close(params.text_document.uri)
 
     def did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        """Updates the connection's roots to the editor's workspace folders."""
         removed = {real_path(path) for folder in params.event.removed if (path := path_of(folder.uri))}
         added = [path for folder in params.event.added if (path := path_of(folder.uri))]
         self._folders += [folder.uri for folder in params.event.added]
@@ -178,8 +201,9 @@ class LspEditor:
         self._ask_for_diagnostics()
 
     def take_diagnostics(self, params: types.PublishDiagnosticsParams) -> None:
+        """Keeps what the editor's other language servers say of a buffer's present version, for agents to read."""
         if (buffer := self._buffers.get(params.uri)) and params.version in (None, buffer.version):
-            buffer.diagnostics = list(map(_finding, params.diagnostics[:MAX_FINDINGS]))
+            buffer.diagnostics = list(map(_as_editor_diagnostic, params.diagnostics[:MAX_FINDINGS]))
 
     # To the editor
 
@@ -195,6 +219,7 @@ class LspEditor:
         return checks_version and buffer.tracking is Tracking.EXACT
 
     def apply_edit(self, buffer: Buffer, splices: Sequence[LineSplice]) -> Awaitable[bool]:
+        """Sends the splices as a `workspace/applyEdit` for the buffer's version, and gives the editor's answer."""
         edits: list[types.TextEdit] = []
         for splice in splices:
             text = with_lf(b"".join(splice.lines)).replace(b"\n", buffer.ending)
@@ -233,6 +258,7 @@ class LspEditor:
             self._publish(self.uri_of(path), self._diagnostics(text, diagnostics))
 
     def tell(self, message: str, is_warning: bool) -> None:
+        """Shows the person a message, unless the editor shows its own."""
         if self.wants_messages:
             kind = types.MessageType.Warning if is_warning else types.MessageType.Info
             self.server.window_show_message(types.ShowMessageParams(kind, message))
@@ -241,7 +267,10 @@ class LspEditor:
         self.peer.notify("hashline/agents", {"sessions": sessions})
 
     def refresh_anchors(self) -> None:
-        """One request at a time, so that an editor which never answers is not sent ever more."""
+        """Has the editor ask for its inlay hints again.
+
+        Only one request is out at a time, so that an editor which never answers is not sent ever more.
+        """
         if self._can_refresh:
             self._is_refresh_due = True
             if self._refresh is None or self._refresh.done():
@@ -250,21 +279,27 @@ class LspEditor:
                 self._refresh.add_done_callback(lambda _: self.refresh_anchors() if self._is_refresh_due else None)
 
     def _compare_soon(self, buffer: Buffer) -> None:
+        """Starts a task that compares a buffer with the disk, before the disk can change again."""
         comparison = asyncio.create_task(editor_views.compare_and_store(self.peer.workspace, buffer))
         self._comparisons.add(comparison)
         comparison.add_done_callback(self._comparisons.discard)
 
     def _take_ping_answer(self, answer: asyncio.Future[object]) -> None:
+        """Takes any answer to a ping, however late, as a sign that the editor is there."""
         if not answer.cancelled():
             answer.exception()  # An error is an answer too.
             self._note_sign_of_life()
 
     def _note_sign_of_life(self) -> None:
-        """Not every message is one: an extension that has lost its window still asks for anchors and the like."""
+        """Counts an editor that was away as back.
+
+        Not every message is such a sign: an extension that has lost its window still asks for anchors and the like.
+        """
         if not self.is_answering:
             self._set_answering(True)
 
     def _set_answering(self, is_answering: bool) -> None:
+        """Marks the editor as there or away, and has its files looked at, since other texts now count for them."""
         self.is_answering = is_answering
         for buffer in self._buffers.values():
             buffer.in_step_at = None
@@ -284,6 +319,7 @@ class LspEditor:
             self._publish(uri, [])
 
     def _ask_for_diagnostics(self) -> None:
+        """Has each file in the roots looked at in which an agent left a syntax error, which publishes that error."""
         with suppress(Refusal):
             for path in filter(self.peer.roots.__contains__, self.peer.workspace.store.journals.blamed_paths()):
                 self.peer.workspace.activity.suspect(path)
@@ -295,6 +331,7 @@ class LspEditor:
         ]
 
     def _publish(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
+        """Sends a file's diagnostics, unless the editor already has just these."""
         if diagnostics != self._published.pop(uri, []):
             self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
         if diagnostics:
@@ -302,11 +339,15 @@ class LspEditor:
 
 
 def _has_stray_cr(data: bytes) -> bool:
-    """LSP ends a line there, but Neovim does not, and all its later line numbers are then off."""
+    """Tells whether a text with LF endings also has a lone CR.
+
+    LSP ends a line there, but Neovim does not, and all its later line numbers are then off.
+    """
     return b"\n" in data and has_lone_cr(data)
 
 
 async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:
+    """Tells whether the editor says that it applied an edit. An error counts as no."""
     try:
         result = await asyncio.wrap_future(answer)
     except JsonRpcException:
@@ -314,7 +355,7 @@ async def _was_applied(answer: Future[types.ApplyWorkspaceEditResult]) -> bool:
     return bool(result and result.applied)
 
 
-def _finding(diagnostic: types.Diagnostic) -> EditorDiagnostic:
+def _as_editor_diagnostic(diagnostic: types.Diagnostic) -> EditorDiagnostic:
     severity = types.DiagnosticSeverity(diagnostic.severity or types.DiagnosticSeverity.Error).name.lower()
     message, source, code = (
         UNDECODABLE.sub("\ufffd", str(text))

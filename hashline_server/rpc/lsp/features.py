@@ -35,6 +35,7 @@ feature = FEATURES.feature
 
 @feature(types.INITIALIZE)
 def initialize(server: Server, params: types.InitializeParams) -> types.InitializeResult:
+    """Takes the client's roots and options, and answers with what the server can do."""
     if server.attached:
         raise ProtocolError(types.ErrorCodes.InvalidRequest, "This connection is already initialized.")
     options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
@@ -75,6 +76,7 @@ def status(server: Server, _: object) -> results.Status:
 
 @feature("hashline/servers")
 def servers(server: Server, _: object) -> results.Servers:
+    """Reports the running language servers, after ending those that are no longer allowed."""
     workspace = server.peer.workspace
     workspace.servers.end_disallowed(workspace.settings.last_valid(), workspace.new_guard())
     return {
@@ -86,12 +88,13 @@ def servers(server: Server, _: object) -> results.Servers:
 
 @feature("hashline/stop")
 def stop(server: Server, params: object) -> dict[str, bool]:
+    """Stops the daemon. With `ifAlone`, it does so only if no other client is connected."""
     return {"stopping": server.connection.host.stop(isinstance(params, dict) and bool(params.get("ifAlone")))}
 
 
 @feature("hashline/mcp")
 async def speak_mcp(server: Server, params: object) -> None:
-    """From the reply on, this connection's frames hold MCP."""
+    """Switches this connection to MCP, from the reply on."""
     was_loaded = "mcp" in sys.modules
     # In a thread, since loading the library would hold up every other client.
     try:
@@ -106,6 +109,7 @@ async def speak_mcp(server: Server, params: object) -> None:
 
 @feature("hashline/hook")
 async def hook(server: Server, params: object) -> dict[str, str]:
+    """Answers one event of a host's hook with the text that the hook is to print."""
     return {"output": await hooks.answer(server.peer.workspace, params)}
 
 
@@ -113,6 +117,7 @@ async def hook(server: Server, params: object) -> dict[str, str]:
 
 
 async def call_method(method: type[Method[Any]], server: Server, params: object) -> dict[str, object]:
+    """Carries out one of the agents' methods, such as `read` or `edit`, and lets its reply's rows count as seen."""
     connection, peer, call = server.connection, server.peer, current_request.get().call
     assert call is not None
     caller = peer.caller(call, peer.session, peer.roots)

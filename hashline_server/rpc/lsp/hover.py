@@ -20,6 +20,7 @@ from hashline_server.workspace.looks.editor_views import document_of, is_typed
 
 
 async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | None:
+    """Returns the hover of a line, or None if the buffer can show no anchors."""
     if not (buffer := editor.visible_buffer(params.text_document.uri)):
         return None
     line = params.position.line
@@ -43,6 +44,7 @@ async def hover(editor: LspEditor, params: types.HoverParams) -> types.Hover | N
 
 
 def _change(authors: Authors, entry: HistoryEntry) -> str:
+    """Returns the words that say who made an entry, and when."""
     author = authors.of(entry)
     if is_by_agent(entry):
         author = messages.in_turns(_as_text(author), [entry.turn] if entry.turn else [])
@@ -54,6 +56,7 @@ def _change(authors: Authors, entry: HistoryEntry) -> str:
 
 
 def _removal(authors: Authors, hunk: results.Hunk) -> str:
+    """Returns the lines that a hunk removed, as a block of Markdown."""
     rows = [f"-{line}" for line in hunk["removedLines"]]
     if unshown := hunk["removed"] - len(rows):
         rows.append(f" and {unshown:,} more")
@@ -63,10 +66,11 @@ def _removal(authors: Authors, hunk: results.Hunk) -> str:
 
 
 def _as_text(name: str) -> str:
-    """A code span, in which no link or markup is read."""
+    """Returns a name as a code span, in which no link or markup is read."""
     fence = _fence_for(name, 1)
     return f"{fence} {name} {fence}" if "`" in name else f"`{name}`"
 
 
 def _fence_for(text: str, least: int) -> str:
+    """Returns at least `least` backticks, and more than any run of them in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

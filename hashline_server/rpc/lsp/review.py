@@ -26,17 +26,24 @@ from hashline_server.workspace.watching.commits import follow_commits
 
 @dataclass
 class PathsParams:
+    """The files that an editor asks about. None means all."""
+
     paths: list[str] | None = None
 
 
 @dataclass
 class TimelineParams:
+    """How many entries an editor wants, and whose."""
+
     limit: int = 100
     agent: str | None = None
 
 
 async def files_to_review(editor: LspEditor, params: PathsParams) -> dict[str, object]:
-    """Each path that was asked for has a record, so that an editor can tell when nothing is left there."""
+    """Answers `hashline/unreviewed` with each file's unreviewed hunks, and each agent's share of them.
+
+    Each path that was asked for has a record, so that an editor can tell when nothing is left there.
+    """
     caller = editor.caller()
     paths = [EVERYWHERE] if params.paths is None else _within_reach(caller, params.paths)
     found, is_truncated = await reviews_of(caller, paths, with_shares=True)
@@ -60,17 +67,21 @@ async def files_to_review(editor: LspEditor, params: PathsParams) -> dict[str, o
 
 
 async def hunks_in(caller: Caller, buffer: Buffer) -> list[results.Hunk]:
-    """None unless the buffer has the lines that they are told by."""
+    """Returns a file's unreviewed hunks, or none if their line numbers would not fit this buffer."""
     reviews = [review for review in (await reviews_of(caller, [buffer.path])).files if buffer in review.versions]
     return [hunk_details(review.path, hunk) for review in reviews for hunk in review.hunks]
 
 
 def author_of_hunk(authors: Authors, hunk: results.Hunk) -> str:
+    """Returns who made a hunk and in which turns, in words for the person."""
     return messages.in_turns(authors.named(hunk["session"], hunk["kind"], "", hunk["candidates"]), hunk["turns"])
 
 
 def is_at(hunk: results.Hunk, lines: range, line_count: int) -> bool:
-    """A gap counts as the line below it, and a hunk that has no lines as the first."""
+    """Tells whether a hunk touches these lines.
+
+    A deletion counts as the line below it, and a hunk that has no lines, such as a rename, as the first line.
+    """
     for run in hunk["ranges"] or [results.LineRange(first=1, last=1)]:
         start = min(run["first"], line_count) - 1
         if start < lines.stop and lines.start < max(run["last"], start + 1):
@@ -79,18 +90,20 @@ def is_at(hunk: results.Hunk, lines: range, line_count: int) -> bool:
 
 
 async def recent_entries(editor: LspEditor, params: TimelineParams) -> dict[str, object]:
+    """Answers `hashline/timeline` with the latest entries of the history."""
     entries = await timeline.timeline(editor.caller(), max(params.limit, 1), params.agent)
     return {"entries": [{**entry, "uris": list(map(editor.uri_of, entry["paths"]))} for entry in entries]}
 
 
 async def lost_work(editor: LspEditor, params: PathsParams) -> dict[str, object]:
+    """Answers `hashline/losses` with the work that a command wiped out, or that was closed without saving."""
     caller = editor.caller()
     losses = await losses_in(caller, None if params.paths is None else _within_reach(caller, params.paths))
     return {"losses": [_loss_details(editor, caller, loss) for loss in losses]}
 
 
 def _within_reach(caller: Caller, paths: list[str]) -> list[str]:
-    """An editor asks about whatever it has open."""
+    """Returns the real paths of those that the caller may name. An editor asks about whatever it has open."""
     found = []
     for path in paths:
         with suppress(Refusal):
@@ -99,6 +112,7 @@ def _within_reach(caller: Caller, paths: list[str]) -> list[str]:
 
 
 def _loss_details(editor: LspEditor, caller: Caller, loss: Loss) -> dict[str, object]:
+    """Returns the JSON of one loss, with its message and the id by which it is brought back."""
     authors, wiper = Authors(caller), loss.wiper
     names = [name_of(caller, path) for path in loss.paths]
     losers = list(dict.fromkeys(authors.of(act.step.maker) for act in loss.acts))
@@ -117,6 +131,7 @@ def _loss_details(editor: LspEditor, caller: Caller, loss: Loss) -> dict[str, ob
 
 
 def _hunk_details(authors: Authors, path: str, hunk: ReviewHunk) -> dict[str, object]:
+    """Returns the JSON of one hunk, with what only editors need."""
     details = hunk_details(path, hunk)
     return {
         **details,
@@ -126,6 +141,7 @@ def _hunk_details(authors: Authors, path: str, hunk: ReviewHunk) -> dict[str, ob
 
 
 def _share_details(authors: Authors, path: str, share: Share) -> dict[str, object]:
+    """Returns the JSON of the part of a file's review that one author made in one turn."""
     latest, hunks = share
     return {
         "session": latest.session,

@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(eq=False)
 class Request:
-    """One that has not been answered yet. It has a `call` if it is an agent's."""
+    """A request that has not been answered yet. It has a `call` if it is an agent's."""
 
     id: object
     method: str
@@ -56,6 +56,8 @@ current_request: ContextVar[Request] = ContextVar("current_request")
 
 
 class Server(LanguageServer):
+    """Speaks LSP and the `hashline/*` methods on one connection. `attached` is None until `initialize`."""
+
     protocol: "Protocol"
 
     def __init__(self, features: FeatureManager, connection: Connection) -> None:
@@ -68,7 +70,7 @@ class Server(LanguageServer):
 
     @property
     def editor(self) -> LspEditor:
-        """Raises ProtocolError before `initialize` and after `shutdown`."""
+        """The connection's editor. Raises ProtocolError before `initialize` and after `shutdown`."""
         if self.attached is None:
             raise ProtocolError(types.ErrorCodes.ServerNotInitialized, "Send `initialize` first.")
         if self.is_shut_down:
@@ -86,19 +88,23 @@ class Server(LanguageServer):
         self.peer.leave()
 
     def stop_editing(self) -> None:
+        """Closes the editor's buffers, and refuses its further requests."""
         self.is_shut_down = True
         if self.attached:
             self.attached.detach()
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        """pygls would show the error in the editor, and it could quote a file."""
+        """Does nothing. pygls would show the error in the editor, and the error could quote a file."""
 
     def _notify(self, method: str, params: object) -> None:
+        """Sends a notification, unless the connection now speaks MCP or its client has stopped reading."""
         if self.connection.speaker is self and not self.connection.is_overdue:
             self.protocol.notify(method, params)
 
 
 class Protocol(LanguageServerProtocol):
+    """pygls's handling of messages, with the changes that this module's docstring lists."""
+
     _server: Server
 
     def __init__(self, *arguments: Any) -> None:
@@ -106,6 +112,7 @@ class Protocol(LanguageServerProtocol):
         self._requests: list[Request] = []
 
     def take(self, body: bytearray) -> None:
+        """Handles one frame's body: a request, a notification, or the client's answer to a request of ours."""
         message: dict[str, Any] = {}
         try:
             message = parsed(body)
@@ -131,6 +138,7 @@ class Protocol(LanguageServerProtocol):
         self._server.connection.send(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": reply}).encode())
 
     def _take_call(self, message: dict[str, Any], size: int) -> None:
+        """Checks a request or a notification, and hands it to its feature. Raises JsonRpcException."""
         method = message["method"]
         if method != types.CANCEL_REQUEST:
             self._get_handler(method)  # Before its params, so that an unknown method is called that.
@@ -143,7 +151,7 @@ class Protocol(LanguageServerProtocol):
         self.handle_message(structured)
 
     def _take_answer(self, message: dict[str, Any]) -> None:
-        """Nobody is owed a reply to a reply, however malformed."""
+        """Hands the client's answer to the request of ours that awaits it. A malformed one counts as null."""
         if message.get("id") in self._result_types:
             try:
                 self.handle_message(self.structure_message({**message, "jsonrpc": "2.0"}))
@@ -151,6 +159,7 @@ class Protocol(LanguageServerProtocol):
                 self._handle_response(message["id"], None)
 
     def _drop(self, notification: dict[str, Any]) -> None:
+        """Drops a notification that could not be handled. If it was a change, its buffer can no longer be followed."""
         match notification:
             case {"method": types.TEXT_DOCUMENT_DID_CHANGE, "params": {"textDocument": {"uri": uri}}}:
                 log.warning("Dropped a change that was out of place or malformed.")
@@ -158,7 +167,7 @@ class Protocol(LanguageServerProtocol):
                     self._server.attached.missed_a_change(uri)
 
     def _begin(self, request_id: object, method: str, size: int) -> Request:
-        """A call is known to its session from the moment that it arrives, which may be long before it runs."""
+        """Notes a request as open. A call is known to its session from its arrival, long before it may run."""
         request = Request(request_id, method, size)
         if declared := METHODS.get(method.removeprefix("hashline/")):
             request.call = Call(declared.changes_files)
@@ -168,6 +177,7 @@ class Protocol(LanguageServerProtocol):
         return request
 
     def _end(self, request: Request) -> None:
+        """Notes a request as answered. Its reply counts as delivered once all before it has been sent too."""
         connection = self._server.connection
         if call := request.call:
             self._server.peer.session.deliveries.end(call)
@@ -182,6 +192,7 @@ class Protocol(LanguageServerProtocol):
         pass
 
     def _get_handler(self, feature_name: str) -> Callable[[Any], Any]:
+        """Returns a method's feature. Raises ProtocolError if there is none, or if the connection is not ready."""
         if feature_name not in ALWAYS_ANSWERED:
             _ = self._server.editor
         if feature_name not in self.fm.features:
@@ -189,6 +200,7 @@ class Protocol(LanguageServerProtocol):
         return partial(self.fm.features[feature_name], self._server)
 
     def _handle_cancel_notification(self, msg_id: str | int) -> None:
+        """Cancels a request, unless it has begun to change files."""
         for request in self._requests:
             if request.id == msg_id and request.method == types.WORKSPACE_EXECUTE_COMMAND:
                 return  # An undo that has begun is finished.
@@ -199,6 +211,7 @@ class Protocol(LanguageServerProtocol):
         super()._handle_cancel_notification(msg_id)
 
     def _send_handler_result(self, future: Future[Any], *, msg_id: str | int) -> None:
+        """Writes the store, and then sends a request's result or error."""
         workspace = self._server.peer.workspace
         workspace.store.flush()  # Before the reply. If the disk is full, reads go on from memory.
         error = (
@@ -214,17 +227,19 @@ class Protocol(LanguageServerProtocol):
         self._end(current_request.get())
 
     def _check_handler_result(self, future: Future[Any]) -> None:
+        """Logs a bug in the handler of a notification."""
         error = None if future.cancelled() else future.exception()
         if isinstance(error, Exception) and not isinstance(error, ProtocolError):
             log_bug(error)
 
     def _send_data(self, data: Any) -> None:
-        """Our own methods' results need no converter, which would cost more than a read."""
+        """Sends a message. Our own methods' results skip the converter, which would cost more than a read."""
         is_plain = isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, dict)
         self._server.connection.send(msgspec.json.encode(data if is_plain else self._converter.unstructure(data)))
 
 
 def _as_reply(error: BaseException, log_path: str) -> JsonRpcException:
+    """Returns the JSON-RPC error for what a handler raised. Anything but a refusal is logged as a bug."""
     if isinstance(error, JsonRpcException):
         return error
     if not isinstance(error, Refusal):

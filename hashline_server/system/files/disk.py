@@ -25,15 +25,20 @@ _umask_lock = threading.Lock()
 
 
 class Disk:
-    """Paths are real: a symlink in the last place was put there since, and is not followed."""
+    """Reads and changes users' files, with about one system call for each method. Any of them may raise OSError.
+
+    Paths are real. So a symlink in the last place was put there after the path was checked, and is not followed.
+    """
 
     def status(self, path: str) -> os.stat_result | None:
+        """Returns the status of what has this name, or None if nothing has."""
         try:
             return os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def read(self, path: str) -> bytes | None:
+        """Returns a file's bytes, or None if it is missing."""
         try:
             # Without O_NONBLOCK, a FIFO that took the file's place would hang the daemon.
             descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -55,13 +60,16 @@ class Disk:
         return os.access(path, os.W_OK)
 
     def attributes(self, path: str, status: os.stat_result) -> Attributes:
+        """Returns the mode, owner and extended attributes that a replacement of this file must get."""
         xattrs = {os.fsencode(name): getxattr(path, name) for name in _xattr_names(path)}
         return Attributes(stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid, xattrs)
 
     def is_open_for_writing(self, path: str) -> bool:
+        """Tells whether another program has the file open for writing, as far as the system says."""
         return has_writer(path)
 
     def create(self, path: str, mode: int, umask: int) -> int:
+        """Makes a file that must not exist yet, and returns its descriptor."""
         with _masked(umask):
             return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
 
@@ -93,6 +101,7 @@ class Disk:
         os.ftruncate(descriptor, size)
 
     def set_attributes(self, descriptor: int, attributes: Attributes) -> None:
+        """Gives an open file exactly this owner, these extended attributes and this mode."""
         status = os.fstat(descriptor)
         if (status.st_uid, status.st_gid) != (attributes.owner, attributes.group):
             os.fchown(descriptor, attributes.owner, attributes.group)
@@ -110,6 +119,7 @@ class Disk:
         os.chmod(path, mode)
 
     def sync(self, descriptor: int) -> None:
+        """Waits until a file or a folder is on the drive. A file system that cannot do that for folders is let off."""
         try:
             os.fsync(descriptor)
         except OSError as error:
@@ -120,7 +130,7 @@ class Disk:
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
     def lock(self, descriptor: int) -> None:
-        """Holds until the descriptor is closed. Raises BlockingIOError if someone else has the lock."""
+        """Locks a folder until its descriptor is closed. Raises BlockingIOError if someone else has the lock."""
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
@@ -146,7 +156,7 @@ class Disk:
 
 @contextmanager
 def _masked(umask: int) -> Iterator[None]:
-    """The kernel must apply the mask itself, since a folder's default ACL overrules it."""
+    """Sets the process's umask for a moment. The kernel must apply it, since a folder's default ACL overrules it."""
     with _umask_lock:
         own = os.umask(umask)
         try:

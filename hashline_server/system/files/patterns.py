@@ -106,12 +106,6 @@ def is_valid(pattern: str) -> bool:
     return False
 
 
-def patterns_in(path: str, fold_case: bool = False) -> Patterns:
-    """A file's patterns, read again only when it has changed."""
-    # By the bytes, since timestamps would miss a change within their tick.
-    return patterns_of(start_of(path), fold_case)
-
-
 def patterns_of(content: bytes, fold_case: bool) -> Patterns:
     return _parsed(content, fold_case) if content else NO_PATTERNS
 

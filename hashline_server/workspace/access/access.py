@@ -23,14 +23,17 @@ FOREIGN_SPELLINGS = {
 
 
 class Access:
-    """For one call. Each method raises Refusal for a path that may not be used so."""
+    """Turns the paths of one call into real paths. Each method raises Refusal for a path that may not be used so."""
 
     def __init__(self, roots: Roots, guard: Guard, environment: Environment, locations: Locations) -> None:
         self._roots, self._guard, self._environment, self._locations = roots, guard, environment, locations
         self._real_paths: dict[str, str] = {}
 
     def to_name(self, path: str, is_recorded: bool = False) -> str:
-        """For a call that only names the file, and shows none of it. A path from the history is spelled as meant."""
+        """Returns the real path, for a call that only names the file and shows none of it. It must be within the roots.
+
+        A missing path that looks meant for a shell or for Windows is refused, unless it `is_recorded` in the history.
+        """
         if path in self._real_paths:
             return self._real_paths[path]
         absolute = self._absolute(path)
@@ -51,6 +54,7 @@ class Access:
         return real
 
     def to_read(self, path: str, is_recorded: bool = False) -> str:
+        """Returns the real path of a file that may be shown, since it is no secret under either name."""
         real = self.to_name(path, is_recorded)
         for spelling in self._spellings(path, real):
             self._guard.require_readable(spelling, path)
@@ -58,21 +62,28 @@ class Access:
         return real
 
     def as_written(self, path: str) -> str:
-        """Absolute, with its symlinks left in."""
+        """Returns the path made absolute, with its symlinks left in."""
         return os.path.normpath(self._absolute(path))
 
     def is_key(self, real: str) -> bool:
-        """By its first bytes. Opening a device or the store could do harm, so neither is."""
+        """Tells by its first bytes whether a file is a private key.
+
+        Opening a device or the store could do harm, so neither is opened.
+        """
         return path_info.is_file(real) and not self._is_store(real) and self._guard.is_key_file(real)
 
     def to_write(self, path: str, is_recorded: bool = False) -> str:
+        """Returns the real path of a file that may be changed."""
         real = self.to_name(path, is_recorded)
         self._require_changeable(real, path)
         self._refuse_key(real, path)
         return real
 
     def require_recorded(self, path: str, to_change: bool = False) -> None:
-        """For a path from the history. That means the name itself, and never where a link of that name leads now."""
+        """Checks that a path from the history may be shown or, with `to_change`, changed.
+
+        Such a path means the name itself, and never where a link of that name leads now.
+        """
         stored = as_stored(path)
         self.require_within(stored, path)
         if to_change:
@@ -83,6 +94,7 @@ class Access:
             self._refuse_key(stored, path)
 
     def _require_changeable(self, real: str, path: str) -> None:
+        """Refuses a path that belongs to version control or to hashline itself, or that a rule protects."""
         spellings = self._spellings(path, real)
         for spelling in spellings:
             if folder := version_control_folder_of(spelling):
@@ -93,7 +105,10 @@ class Access:
             self._guard.require_changeable(spelling, path)
 
     def to_unlink(self, path: str) -> str:
-        """For a name that is deleted, renamed or taken, where going through a symlink would hit another file."""
+        """Returns the real path of a name that is to be deleted, renamed or taken.
+
+        A symlink is refused, since going through it would hit another file.
+        """
         real = self.to_write(path)
         if path_info.is_symlink(self._absolute(path)):
             target = self._roots.name_of(real)
@@ -101,7 +116,10 @@ class Access:
         return real
 
     def to_rename(self, path: str, destination: str) -> tuple[str, str]:
-        """A destination that is the same file under another spelling keeps that spelling."""
+        """Returns the real paths of a rename.
+
+        A destination that only spells the same file otherwise keeps its spelling.
+        """
         real, real_destination = self.to_unlink(path), self.to_unlink(destination)
         if real_destination == real:
             respelled = os.path.join(os.path.dirname(real), os.path.basename(self._absolute(destination)))
@@ -109,6 +127,7 @@ class Access:
         return real, real_destination
 
     def require_within(self, real: str, name: str) -> None:
+        """Refuses a real path that is outside the roots, is not UTF-8, or is the store. `name` is for the refusal."""
         if real not in self._roots:
             raise messages.outside_root(name, self._roots.folders)
         if UNDECODABLE.search(real):
@@ -125,19 +144,19 @@ class Access:
             raise messages.secret(name, KEY_RULE)
 
     def _refuse_foreign_spelling(self, path: str) -> None:
-        """For a path that does not exist, and would otherwise be made just as it is written."""
+        """Refuses a missing path such as `$HOME/a` or `C:/a`, which would otherwise be made just as it is written."""
         if path_of(path):
             return
         for spelling, fault in FOREIGN_SPELLINGS.items():
             if spelling.match(path):
                 raise messages.foreign_path(path, fault)
         folder, backslash, _ = path.partition("\\")
-        if BACKSLASHES.match(path) or (
-            backslash and not path.startswith("./") and path_info.is_folder(self._absolute(folder))
-        ):
+        may_part_folders = bool(backslash) and not path.startswith("./")
+        if BACKSLASHES.match(path) or (may_part_folders and path_info.is_folder(self._absolute(folder))):
             raise messages.foreign_path(path, "has backslashes for slashes")
 
     def _absolute(self, path: str) -> str:
+        """Returns the path with `~/`, a `file:` URI or the working folder filled in."""
         if path == "~" or path.startswith("~/"):
             return self._environment.home + path[1:]
         if path.startswith("file:"):
@@ -145,4 +164,5 @@ class Access:
         return os.path.join(self._roots.cwd, path)
 
     def _spellings(self, path: str, real: str) -> list[str]:
+        """Returns the names under which the rules are checked: the real path, and the path as it was written."""
         return list(dict.fromkeys([real, self.as_written(path)]))

@@ -40,7 +40,11 @@ _HOME = real_path(os.path.expanduser("~"))
 
 
 class Guard:
-    """Remembers what it finds, so it serves one call. `roots` stand in for a worktree where there is none."""
+    """Applies the rules on protected files. It remembers what it finds, so each call needs a new one.
+
+    `roots` stand in for a worktree where there is none. `copies` are the files into which a command has copied a
+    secret.
+    """
 
     def __init__(
         self, settings: Settings, roots: list[str], host_rules: Rules = NO_RULES, copies: Container[str] = ()
@@ -62,6 +66,7 @@ class Guard:
             raise messages.secret(name, rule)
 
     def require_changeable(self, path: str, name: str) -> None:
+        """Raises Refusal for a secret, a control, or a file that the host's rules lock."""
         self.require_readable(path, name)
         if rule := self._under_any_name(path, self._control_rule):
             raise messages.control(name, rule)
@@ -69,22 +74,26 @@ class Guard:
             raise messages.locked_by_host(name, rule)
 
     def require_no_key(self, path: str, name: str, content: bytes) -> None:
+        """Raises Refusal if this content of a file is a private key."""
         if self.is_key(path, content):
             raise messages.secret(name, KEY_RULE)
 
     def is_key(self, path: str, content: bytes) -> bool:
+        """Tells whether this content is a private key, in a file that the setting `allow` does not cover."""
         return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self._is_allowed(path)
 
     def is_key_file(self, path: str) -> bool:
         return self.is_key(path, path_info.first_bytes(path, KEY_BYTES))
 
     def secret_rule(self, path: str) -> str | None:
+        """Returns the rule that makes a path a secret, in words for a refusal, or None if it may be read."""
         if path not in self._secrets:
             own_rule = self._under_any_name(path, self._secret_rule) or self._backup_rule(path)
             self._secrets[path] = own_rule or self._host_rule(path, self.host_rules.unreadable)
         return self._secrets[path]
 
     def is_control(self, path: str) -> bool:
+        """Tells whether a file grants rights to a host's agents, or belongs to version control."""
         return bool(self._under_any_name(path, self._control_rule) or version_control_folder_of(path))
 
     def worktree_of(self, folder: str) -> str | None:
@@ -94,7 +103,7 @@ class Guard:
         return self._repositories.is_ignored(path, is_folder)
 
     def pin(self, tree: Tree) -> Mapping[str, bytes]:
-        """Keeps to the rules that hold in a tree now. Gives its files of patterns."""
+        """Reads a tree's ignore rules now, so that this guard keeps to them whatever changes. Returns their files."""
         files = [
             f"{folder}/{name}"
             for folder, listing in tree.listings.items()
@@ -106,56 +115,66 @@ class Guard:
         return rules
 
     def _under_any_name(self, path: str, rule_for: Rule) -> str | None:
+        """Returns the first rule that `rule_for` finds for any name of a file, unless the setting `allow` lifts it."""
         for name in self._names_of(path):
-            if (rule := rule_for(name)) and not self._is_allowed(name) and not self._is_allowed(path):
+            if (rule := rule_for(name)) and not any(map(self._is_allowed, (name, path))):
                 return rule
         return None
 
     def _host_rule(self, path: str, rules: Sequence[Rule]) -> str | None:
-        """Our own setting `allow` does not lift these."""
+        """Returns the first of a host's rules that covers any name of a file. Our setting `allow` lifts none."""
         names = self._names_of(path) if rules else []
         return next(filter(None, (rule(name) for rule in rules for name in names)), None)
 
     def _names_of(self, path: str) -> list[str]:
+        """Returns the path itself, its names through well-known symlinks, and its hard links in the project."""
         top = self._top_of(path) or os.path.dirname(path)
         if top not in self._symlinks:
             self._symlinks[top] = symlinks_in(top)
         return [*names_through(self._symlinks[top], path), *hard_links_of(path, top)]
 
     def _secret_rule(self, path: str) -> str | None:
+        """Returns the rule that makes this one name a secret: a copy, a built-in, `protect` or a `.hashlineignore`."""
         if path in self._copies:
             return COPY_RULE
         if pattern := self._built_in_secret(path):
             return f"the built-in rule `{pattern}`"
         if pattern := self._match(self._protected, path):
             return f"`{pattern}` in the setting `protect`"
-        worktree = self._repositories.worktree_of(os.path.dirname(path))
+        worktree = self._repositories.worktree_of(os.path.dirname(path)) or ""
         for folder in folders_above(path):
             if patterns := self._repositories.patterns(f"{folder}/{IGNORE_FILE}", fold_case=True):
-                base = worktree if worktree and len(folder) < len(worktree) and is_linked_worktree(worktree) else folder
+                # A linked worktree inside a project mirrors it, so the project's patterns start at the worktree.
+                is_above_worktree = len(folder) < len(worktree)
+                base = worktree if is_above_worktree and is_linked_worktree(worktree) else folder
                 if pattern := patterns.hides(path[len(base) + 1 :]):
                     return f"`{pattern}` in {folder}/{IGNORE_FILE}"
         return None
 
     def _backup_rule(self, path: str) -> str | None:
+        """Returns the rule of the secret of which this file is a backup by its name, as `.env.bak` is."""
         for original in originals_of(path, self._top_of(path) or os.path.dirname(path)):
             if (rule := self._under_any_name(original, self._secret_rule)) and not self._is_allowed(path):
                 return f"{rule}, as a backup"
         return None
 
     def _built_in_secret(self, path: str) -> str | None:
-        """A project may itself be called `dev.env`."""
+        """Returns the built-in pattern that makes a path a secret, or None.
+
+        A project's own name does not count, since a project may be called `dev.env`.
+        """
         whole = self._with_own_folder(path)
         if not (pattern := SECRETS.match(whole)):
             return None
         # The outermost, since a folder of secrets may be a repository too.
         projects = [*self._roots, *map(self._repositories.worktree_of, folders_above(path))]
-        tops = [top for top in projects if top and top not in (EVERYWHERE, _HOME) and is_under(path, top)]
+        tops = [top for top in filter(None, projects) if top not in (EVERYWHERE, _HOME) and is_under(path, top)]
         if not tops:
             return pattern
         return SECRETS.match(path[len(min(tops, key=len)) + 1 :]) or SECRET_PLACES.match(whole)
 
     def _control_rule(self, path: str) -> str | None:
+        """Returns the built-in rule that makes this one name a control, or None."""
         pattern = CONTROLS.match(self._with_own_folder(path))
         return pattern and f"the built-in rule `{pattern}`"
 
@@ -163,20 +182,24 @@ class Guard:
         return self._match(self._allowed, path) is not None
 
     def _match(self, patterns: Patterns, path: str) -> str | None:
-        """With neither a worktree nor a root, as when an editor asks, any folder above may be the one meant."""
+        """Returns the pattern of a setting that matches the path, taken from the top of its project.
+
+        With neither a worktree nor a root, as when an editor asks, each folder above the path is tried as the top.
+        """
         if not patterns:
             return None
         tops = [top] if (top := self._top_of(path)) else folders_above(path)
         return next(filter(None, (patterns.match(path[len(top) + 1 :]) for top in tops)), None)
 
     def _top_of(self, path: str) -> str | None:
+        """Returns the top folder of a file's project: its worktree, or else the root that holds it."""
         worktree = self._repositories.worktree_of(os.path.dirname(path))
         if worktree == _HOME:  # A repository of dotfiles is no project's worktree.
             worktree = None
         return worktree or next((root.rstrip("/") for root in self._roots if is_under(path, root)), None)
 
     def _with_own_folder(self, path: str) -> str:
-        """With the worktree's name, since `~/.claude` may be a repository itself."""
+        """Returns the path from its worktree's name on, since `~/.claude` may be a repository itself."""
         worktree = self._repositories.worktree_of(os.path.dirname(path)) or "/"
         return path[len(os.path.dirname(worktree)) :].lstrip("/")
 

@@ -39,7 +39,7 @@ def originals_of(path: str, top: str) -> list[str]:
 
 
 def symlinks_in(folder: str) -> dict[str, str]:
-    """Where each of those leads, by its own path."""
+    """Returns the target of each symlink that is one of `LINKED_NAMES` in a folder, or lies directly in one."""
     paths = path_info.taken_in(folder, LINKED_NAMES)
     links = list(filter(path_info.is_symlink, paths))
     for path in filter(path_info.is_folder, paths):
@@ -48,7 +48,7 @@ def symlinks_in(folder: str) -> dict[str, str]:
 
 
 def hard_links_of(path: str, top: str) -> tuple[str, ...]:
-    """Its other names in the folders at and below `top`, nearest to that first."""
+    """Returns a file's other names in the folders at and below `top`, the nearest to `top` first."""
     try:
         status = path_info.status(path)
     except OSError:
@@ -60,6 +60,7 @@ def hard_links_of(path: str, top: str) -> tuple[str, ...]:
 
 @lru_cache(1024)
 def _names_of(top: str, inode: int, count: int, _changed_at: int) -> list[str]:
+    """Searches below `top` for up to `count` names of an inode. `_changed_at` only keeps the cache from going stale."""
     names: list[str] = []
     folders, walked = deque([top]), 0
     while folders and len(names) < count and walked < MAX_WALKED_ENTRIES:

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 class SecretCopies:
-    """`file` keeps the list across restarts."""
+    """The paths of the copies, which `file` keeps across restarts. A path is in it while its file is unchanged."""
 
     def __init__(self, file: str) -> None:
         self._file = file
@@ -47,6 +47,7 @@ class SecretCopies:
         return isinstance(path, str) and path in self._marks and self._marks[path] == _mark_of(path)
 
     def add(self, paths: Collection[str]) -> None:
+        """Notes these files as copies of a secret, with the content that they have now."""
         if paths:
             marks = self._marks | {path: mark for path in paths if (mark := _mark_of(path))}
             self._marks = dict(list(marks.items())[-max(MAX_COPIES, len(paths)) :])
@@ -65,7 +66,7 @@ def sample_of(path: str) -> bytes:
 
 
 def brings_a_secret(before: bytes, after: bytes, samples: Collection[bytes]) -> bool:
-    """Whether a file has come to be one of these secrets, or to hold one, as an archive does."""
+    """Tells whether a file's change makes it one of the sampled secrets, or makes it hold one, as an archive does."""
     if not samples:
         return False
     is_archive, contents = is_an_archive(after), _unpacked(after)
@@ -81,10 +82,12 @@ def brings_a_secret(before: bytes, after: bytes, samples: Collection[bytes]) -> 
 
 
 def is_an_archive(content: bytes) -> bool:
+    """Tells whether these bytes are a zip, a tar or a compressed file."""
     return content.startswith((ZIP, *COMPRESSIONS)) or content[257:262] == b"ustar"
 
 
 def _unpacked(content: bytes) -> bytes:
+    """Returns the start of what a zip or a compressed file holds, and any other content as it is."""
     with suppress(*DAMAGED):
         if content.startswith(ZIP):
             return _unzipped(io.BytesIO(content))
@@ -96,6 +99,7 @@ def _unpacked(content: bytes) -> bytes:
 
 
 def _unzipped(archive: io.BytesIO) -> bytes:
+    """Returns the starts of a zip's members, joined."""
     starts, room = [], MAX_UNPACKED_BYTES
     with zipfile.ZipFile(archive) as members:
         for member in members.infolist():
@@ -106,6 +110,7 @@ def _unzipped(archive: io.BytesIO) -> bytes:
 
 
 def _mark_of(path: str) -> str | None:
+    """Returns a file's size and the hash of its start, or None if it is missing."""
     try:
         return f"{path_info.status(path).st_size} {xxh3_64_hexdigest(start_of(path))}"
     except OSError:

@@ -46,6 +46,8 @@ class Planned(NamedTuple):
 
 
 class _Record(NamedTuple):
+    """All that the store gets of an edit before any file changes. Only an edit of a buffer has `traces`."""
+
     edit: HistoryEntry
     changes: list[Change]
     traces: list[EditTrace] | None
@@ -53,13 +55,18 @@ class _Record(NamedTuple):
 
 
 async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
-    """The edit's id, or None for a dry run. Raises Refusal, or FileMoved if the plan is out of date."""
+    """Writes a plan to the disk or a buffer, updates the documents and tells the editors. Returns the edit's id.
+
+    A dry run only checks that the plan could be written, and returns None. Raises Refusal, or FileMoved if the plan is
+    out of date.
+    """
     workspace, changes = caller.workspace, planned.plan.changes
     try:
         if dry_run:
             await disk_writes.writes_for(caller, changes, edit_id=0)
             return None
-        if len(changes) == 1 and changes[0].file.in_buffer and changes[0].text:
+        goes_to_buffer = len(changes) == 1 and changes[0].file.in_buffer
+        if goes_to_buffer and changes[0].text:
             await record_typing(caller, changes[0].file)
         try:
             edit, intent = await _record_and_write(caller, planned, in_place=False)
@@ -90,25 +97,23 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
 
 
 async def _record_and_write(caller: Caller, planned: Planned, in_place: bool) -> tuple[HistoryEntry, Intent]:
+    """Stores the edit's entry and intent, and then writes it. With `in_place`, no file is replaced by a rename."""
     workspace, session, changes = caller.workspace, caller.session.name, planned.plan.changes
     edit_id, when, undoes = workspace.store.history.new_id(), time.time(), planned.plan.undoes
     writes = await disk_writes.writes_for(caller, changes, edit_id, in_place)
     author = Author(session)
-    documents = [_document_change(workspace, anchored, author) async for anchored in paced(planned.anchored_changes)]
+    documents = [_document_events(workspace, anchored, author) async for anchored in paced(planned.anchored_changes)]
     first_undone, registers = next(iter(undoes), None), planned.plan.registers
     intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
     ignored = {change.final.path async for change in paced(changes) if caller.guard.is_ignored(change.final.path)}
     traces = None
     if not writes:
         traces = await work(
-            planned.size, traces_of, planned.anchored_changes[0], _on_disk(workspace, changes[0]), bool(ignored)
+            planned.size, traces_of, planned.anchored_changes[0], _text_on_disk(workspace, changes[0]), bool(ignored)
         )
     record = await work(planned.size, _record_of, intent, when, planned.anchored_changes, ignored, traces)
-    program = UNDO_IN_PART if planned.plan.is_undo and not undoes else ""
-    record = record._replace(edit=record.edit._replace(turn=workspace.store.sessions.turn_of(session), program=program))
-    if credit := planned.plan.credit:
-        turn = workspace.store.sessions.turn_of(credit.session)
-        record = record._replace(edit=record.edit._replace(kind=Kind.SHELL, turn=turn, **credit._asdict()))
+    record = record._replace(edit=_with_origin(workspace, record.edit, planned.plan))
+    if planned.plan.credit:
         await work(planned.size, _mark_layout, record.changes, planned.anchored_changes, for_work(workspace.grammars))
     if planned.exchanges:
         record = record._replace(changes=_with_exchanges(workspace, record.changes, planned))
@@ -121,8 +126,20 @@ async def _record_and_write(caller: Caller, planned: Planned, in_place: bool) ->
     return record.edit, intent
 
 
-def _document_change(workspace: Workspace, anchored: AnchoredChange, author: Author) -> DocumentEvents:
-    """Also brings the store up to the document, since recovery would apply the change to what that has."""
+def _with_origin(workspace: Workspace, entry: HistoryEntry, plan: Plan) -> HistoryEntry:
+    """Returns the entry with its author's turn, and marked if it is a partial undo or passes on a program's work."""
+    turn_of = workspace.store.sessions.turn_of
+    if credit := plan.credit:
+        return entry._replace(kind=Kind.SHELL, turn=turn_of(credit.session), **credit._asdict())
+    program = UNDO_IN_PART if plan.is_undo and not plan.undoes else ""
+    return entry._replace(turn=turn_of(entry.session), program=program)
+
+
+def _document_events(workspace: Workspace, anchored: AnchoredChange, author: Author) -> DocumentEvents:
+    """Returns the events that a file's document is to get once the edit has landed.
+
+    It first saves the document, since recovery would apply those events to what the store has.
+    """
     change, document = anchored.change, anchored.change.file.document
     path, destination = change.file.path, change.destination.path if change.destination else None
     if change.text is not None and not workspace.documents.peek(path):
@@ -132,7 +149,8 @@ def _document_change(workspace: Workspace, anchored: AnchoredChange, author: Aut
     return DocumentEvents(path, destination, document.state.seed, document.lineage.version, anchored.events(author))
 
 
-def _on_disk(workspace: Workspace, change: FileChange) -> bytes:
+def _text_on_disk(workspace: Workspace, change: FileChange) -> bytes:
+    """Returns the file's text as the disk had it at the last look, whatever a buffer holds."""
     cached = workspace.documents.peek(change.file.path)
     return cached.copy.text.data if cached and cached.copy and cached.copy.text else b""
 
@@ -144,6 +162,7 @@ def _record_of(
     ignored: set[str],
     traces: list[EditTrace] | None,
 ) -> _Record:
+    """Builds an edit's entry, its change of each file, and its encoded intent. `ignored` are paths that git ignores."""
     writes: list[FileWrite | None] = [*intent.writes] or [None]
     changes = [
         _change_of(anchored, intent.edit_id, write, ignored)
@@ -153,10 +172,8 @@ def _record_of(
         changes, [each.change.raw or b"" for each in anchored_changes if not each.change.file.exists]
     )
     paths = intent.paths or [anchored_changes[0].change.file.path]
-    added, removed = (
-        sum(anchored.added for anchored in anchored_changes),
-        sum(anchored.removed for anchored in anchored_changes),
-    )
+    added = sum(anchored.added for anchored in anchored_changes)
+    removed = sum(anchored.removed for anchored in anchored_changes)
     fate = Fate.LANDED if intent.writes else Fate.UNSAVED
     entry = HistoryEntry(intent.edit_id, when, intent.session, paths, added, removed, intent.undone, fate=fate)
     return _Record(
@@ -165,6 +182,7 @@ def _record_of(
 
 
 def _change_of(anchored: AnchoredChange, edit_id: int, write: FileWrite | None, ignored: set[str]) -> Change:
+    """Builds the history's record of one file's change, with its patch unless that is long or the file is ignored."""
     change = change_of(anchored, edit_id, write.new_folders if write else [], write.attributes if write else None)
     # A patch has lines around the change, which an undo does not need.
     if len(anchored.patch) <= MAX_KEPT_PATCH and change.path not in ignored:
@@ -173,7 +191,10 @@ def _change_of(anchored: AnchoredChange, edit_id: int, write: FileWrite | None, 
 
 
 def _with_exchanges(workspace: Workspace, by_name: list[Change], planned: Planned) -> list[Change]:
-    """Puts an exchange of names in order: files go, then all are renamed at once, and then deleted ones come back."""
+    """Returns the changes to record for an undo that exchanges files' names, each exchange with its order.
+
+    First files go, then all are renamed at once, and then deleted ones come back.
+    """
     going, renamed, coming = (workspace.store.history.new_id() for _ in range(3))
     pairs = list(zip(by_name, planned.plan.changes, strict=True))
     for change in planned.exchanges:
@@ -185,7 +206,10 @@ def _with_exchanges(workspace: Workspace, by_name: list[Change], planned: Planne
 
 
 def _mark_layout(changes: list[Change], anchored_changes: list[AnchoredChange], grammars: Grammars) -> None:
-    """For an edit that only passes on what a program has made of the files, as a git hook that formats them."""
+    """Marks which splices change only the layout. This is for an edit that passes on a program's work.
+
+    An example is a git hook that formats the files.
+    """
     for change, anchored in zip(changes, anchored_changes, strict=True):
         if change.splices and (text := anchored.change.text):
             before, after = (Snapshot(side.data, side) for side in (anchored.old_text, text))
@@ -193,6 +217,10 @@ def _mark_layout(changes: list[Change], anchored_changes: list[AnchoredChange], 
 
 
 async def _write_to_buffers(workspace: Workspace, anchored: AnchoredChange, record: _Record, intent: Intent) -> None:
+    """Sends an edit to the file's unsaved buffers, and has its fate followed. Raises Refusal or FileMoved.
+
+    An edit that surely failed leaves the history. One whose outcome is unknown stays, since it may yet show.
+    """
     file, text = anchored.change.file, anchored.change.text
     assert text is not None and record.traces is not None
     try:
@@ -210,6 +238,7 @@ async def _write_to_buffers(workspace: Workspace, anchored: AnchoredChange, reco
 
 
 def _update_documents(session: str, changes: list[FileChange], intent: Intent) -> None:
+    """Gives each document the events of an edit that has landed."""
     for change, planned in zip(changes, intent.documents, strict=True):
         document = change.file.document
         for event in planned.events:
@@ -218,19 +247,22 @@ def _update_documents(session: str, changes: list[FileChange], intent: Intent) -
             else:
                 document.record(event)
         everything = range(len(document.anchors))
-        if change.is_write and change.text and document.served(session).unfamiliar(document.anchors, everything):
+        sent_whole_text = change.is_write and change.text is not None
+        if sent_whole_text and document.served(session).unfamiliar(document.anchors, everything):
             document.anchor(0, everything.stop)
             document.record(events.Shown(session, 0, everything.stop))  # It sent every line, changed or not.
 
 
 def _remember_content(workspace: Workspace, change: FileChange) -> None:
-    """Spares the next look the work of decoding what was just written."""
+    """Keeps what was just written with the document, and tells the buffers and the fates of the new text.
+
+    That spares the next look the work of decoding it.
+    """
     file = change.file
     if not (cached := workspace.documents.peek(file.path)):
         return
-    cached.unsaved = (
-        cached.unsaved._replace(text=change.text) if cached.unsaved and change.text and file.in_buffer else None
-    )
+    buffer_text = change.text if file.in_buffer else None
+    cached.unsaved = cached.unsaved._replace(text=buffer_text) if cached.unsaved and buffer_text else None
     named_encoding, mode = file.document.state.encoding, cached.copy.mode if cached.copy else None
     if change.text is None:
         if change.form is not Form.FILE:
@@ -239,18 +271,19 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
             cached.copy = DiskCopy.of_bytes(change.raw or b"", file.name, named_encoding)
         return
     workspace.fates.note_edit(file.path, change.text)
-    if change.raw is not None and not file.in_buffer and not change.gains_bom:
+    disk_reads_as_planned = not file.in_buffer and not change.gains_bom
+    if change.raw is not None and disk_reads_as_planned:
         cached.copy = DiskCopy(change.raw, change.text, change.encoding or file.encoding, named_encoding, mode=mode)
         workspace.buffers.note_edit_of_disk(file.path, cached.copy.lf_hash)
 
 
 def _announce(workspace: Workspace, entry: HistoryEntry, anchored_changes: list[AnchoredChange]) -> None:
+    """Tells every editor of the new entry, and of the lines that it changed in each file."""
     workspace.tell_editors_of(entry.paths)
-    for change in (
-        anchored.change for anchored in anchored_changes if anchored.change.final.path != anchored.change.file.path
-    ):
-        workspace.activity.suspect(change.file.path)  # Its findings move with it.
-        workspace.activity.suspect(change.final.path)
+    for change in (anchored.change for anchored in anchored_changes):
+        if change.final.path != change.file.path:  # A renamed file's diagnostics move with it.
+            workspace.activity.suspect(change.file.path)
+            workspace.activity.suspect(change.final.path)
     target = "disk" if entry.fate is Fate.LANDED else "buffer"
     for editor in workspace.buffers.editors:
         for anchored in anchored_changes:

@@ -28,18 +28,21 @@ FREEING_DELAY_SECONDS = 0.01
 
 
 class RenameRuledOut(Exception):
-    """All is as before, and a write in place may do what the rename could not."""
+    """Raised when a file could not be replaced by a rename. Nothing has changed, and a write in place may work."""
 
 
 async def writes_for(
     caller: Caller, changes: list[FileChange], edit_id: int, in_place: bool = False
 ) -> list[FileWrite]:
-    """What the disk must do, which is nothing for a buffer. Raises Refusal for what it may not."""
+    """Returns what the disk must do for each change. The list is empty if the edit goes to a buffer.
+
+    Raises Refusal for a write that is not allowed, and FileMoved if a file has gone since the look.
+    """
     workspace = caller.workspace
     async for change in paced(changes):
         caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
         if change.file.in_buffer:
-            if len(changes) > 1 or change.destination or change.text is None or change.mode is not None:
+            if len(changes) > 1 or not _changes_only_text(change):
                 raise messages.buffer_conflict(change.file.name, messages.BUFFER_NOT_ALONE)
             return []
     writes = []
@@ -63,12 +66,18 @@ async def writes_for(
             raise refusal_for(error, file.name) from error
         if status:
             inode = status.st_dev, status.st_ino
-            if writes[-1].in_place and writes[-1].rewrites and names_by_inode.setdefault(inode, file.name) != file.name:
+            changes_every_link = writes[-1].in_place and writes[-1].rewrites
+            if changes_every_link and names_by_inode.setdefault(inode, file.name) != file.name:
                 raise messages.same_file_twice([names_by_inode[inode], file.name])
             if _is_unsaved_under_another_name(workspace, file.path, status):
                 raise messages.buffer_conflict(file.name, messages.UNSAVED_UNDER_ANOTHER_NAME)
     _require_free_names(caller, writes)
     return writes
+
+
+def _changes_only_text(change: FileChange) -> bool:
+    """Tells whether a buffer could take the change: the file is not renamed, removed or given a mode."""
+    return change.text is not None and not change.destination and change.mode is None
 
 
 def _makes_or_removes_a_folder(change: FileChange) -> bool:
@@ -77,8 +86,8 @@ def _makes_or_removes_a_folder(change: FileChange) -> bool:
 
 
 def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
-    """A name may be taken under another spelling, by a file or by the same change."""
-    new = [write.final_path for write in writes if write.old is None or (write.destination and not write.respells)]
+    """Raises Refusal if a new name is taken under another spelling, by a file or by another of these writes."""
+    new = [write.final_path for write in writes if _takes_new_name(write)]
     if not new:
         return
     stored = {path: as_stored(path) for path in new}
@@ -90,16 +99,25 @@ def _require_free_names(caller: Caller, writes: list[FileWrite]) -> None:
             raise messages.same_file_twice([caller.roots.name_of(each) for each in (taker, path)])
 
 
+def _takes_new_name(write: FileWrite) -> bool:
+    is_moved = write.destination is not None and not write.respells
+    return write.old is None or is_moved
+
+
 def _status_of(disk: Disk, change: FileChange) -> os.stat_result | None:
-    """None for a file that is to be made. Raises Refusal if it may not be changed."""
+    """Returns the status of the file to change, or None if it is to be made.
+
+    Raises Refusal if the file is read-only, and FileMoved if it has gone.
+    """
     file = change.file
     if not file.exists:
         return None
     if (status := disk.status(file.path)) is None:
         raise FileMoved
     # The mode is checked too, since root may write anything.
-    needs_leave = change.raw != file.raw and file.form is Form.FILE and not change.replaces
-    if needs_leave and not (status.st_mode & 0o222 and disk.may_write(file.path)):
+    is_rewritten = change.raw != file.raw and not change.replaces
+    needs_write_access = file.form is Form.FILE and is_rewritten
+    if needs_write_access and not (status.st_mode & 0o222 and disk.may_write(file.path)):
         again = disk.status(file.path)  # A file that was away for that instant is not read-only.
         if again is None or signature_of(again) != signature_of(status):
             raise FileMoved
@@ -116,6 +134,7 @@ def _first_to_change(path: str, changing_folders: set[str]) -> str:
 def _write_for(
     disk: Disk, change: FileChange, status: os.stat_result | None, temp: str, umask: int, in_place: bool
 ) -> FileWrite:
+    """Describes one file's write: its old and new bytes, its attributes, and whether it is written in place."""
     file, destination = change.file, change.destination.path if change.destination else None
     write = FileWrite(file.path, destination, temp, None, None, change.attributes, umask=umask, new_mode=change.mode)
     if change.raw is not None:
@@ -124,11 +143,13 @@ def _write_for(
         return write
     write.old_form, write.old = file.form, _marked(file.form, file.raw)
     write.respells = destination is not None and as_stored(destination) == file.path
-    if file.form is Form.FOLDER or (file.form is Form.FILE and change.mode is not None):
+    changes_mode = file.form is Form.FILE and change.mode is not None
+    if file.form is Form.FOLDER or changes_mode:
         write.old_mode = stat.S_IMODE(status.st_mode)
     if file.form is Form.FILE:
         write.attributes, write.stamp = disk.attributes(file.path, status), stamp_of(status)
-    if file.form is Form.FILE and change.form is Form.FILE and write.rewrites:
+    stays_a_file = file.form is Form.FILE and change.form is Form.FILE
+    if stays_a_file and write.rewrites:
         leaves_other_names = change.replaces and status.st_nlink > 1
         is_preferred = change.raw == file.raw or durable_write.needs_write_in_place(disk, file.path, status)
         write.in_place = in_place or (is_preferred and not leaves_other_names)
@@ -136,19 +157,26 @@ def _write_for(
 
 
 def _marked(form: Form, raw: bytes) -> bytes:
+    """Returns content as a `FileWrite` holds it, where a link's or a folder's starts with a mark of its kind."""
     return raw if form is Form.FILE else MARKS[form] + raw
 
 
 def _is_unsaved_under_another_name(workspace: Workspace, path: str, status: os.stat_result) -> bool:
-    """As through a hard link."""
+    """Tells whether an editor may have typing in the same file under another path, as through a hard link."""
     for other in workspace.buffers.paths_that_may_be_unsaved():
         with suppress(OSError):
-            if other != path and (its := workspace.disk.status(other)) and os.path.samestat(its, status):
+            its_status = workspace.disk.status(other) if other != path else None
+            if its_status and os.path.samestat(its_status, status):
                 return True
     return False
 
 
 async def write_to_disk(caller: Caller, intent: Intent, files: list[File], size: int) -> None:
+    """Writes the new contents to temp files, checks that nothing has changed since the look, and lands them.
+
+    It waits a little for another program's lock or write. A failed edit is taken back. It then raises FileMoved if the
+    edit should be planned again, RenameRuledOut if it should be written in place, and otherwise Refusal.
+    """
     workspace, writes = caller.workspace, intent.writes
     disk, began, loop = workspace.disk, False, asyncio.get_running_loop()
 
@@ -191,7 +219,10 @@ async def write_to_disk(caller: Caller, intent: Intent, files: list[File], size:
 
 
 def _free_later(loop: asyncio.AbstractEventLoop, old_file: str) -> None:
-    """Its blocks are freed at its last close, which takes up to a tenth of an edit and can wait for the reply."""
+    """Keeps the replaced file open for a moment, so that its blocks are freed only after the reply has left.
+
+    Freeing them takes up to a tenth of an edit's time.
+    """
     with suppress(OSError):
         descriptor = path_info.hold_open(old_file)
         loop.call_soon_threadsafe(loop.call_later, FREEING_DELAY_SECONDS, os.close, descriptor)

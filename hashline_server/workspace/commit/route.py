@@ -28,7 +28,10 @@ WORK_PER_FURTHER_FILE = 100_000  # Each has its syncs, however small it is.
 
 
 class EditRequest(NamedTuple):
-    """`size` is the weight of its new text. `on_noop` is told of a plan that changes nothing, and may refuse it."""
+    """What a method asks of the route: the paths to lock, how to plan the edit, and how to report it.
+
+    `size` is the weight of the new text. `on_noop` is told of a plan that changes nothing, and may refuse it.
+    """
 
     paths: list[str]
     plan: Callable[[dict[str, File]], Plan]
@@ -40,7 +43,10 @@ class EditRequest(NamedTuple):
 
 
 async def run(caller: Caller, request: EditRequest) -> Report:
-    """Plans again for as long as a file moves between the look and the write."""
+    """Carries out an edit and returns its report. Raises Refusal.
+
+    If a file changes between the look and the write, the edit is planned again, for up to a few seconds.
+    """
     deadline = time.monotonic() + PATIENCE_SECONDS
     for attempt in itertools.count(1):
         async with opened(caller, request.paths, request.style.numbered) as files:
@@ -55,6 +61,7 @@ async def run(caller: Caller, request: EditRequest) -> Report:
 
 
 async def _attempt(caller: Caller, request: EditRequest, files: dict[str, File]) -> Report:
+    """Plans, commits and reports an edit once, on files that are locked. Raises Refusal or FileMoved."""
     async for file in paced(files.values()):
         if conflict := buffer_conflict(caller.workspace, file):
             raise conflict
@@ -81,6 +88,7 @@ async def _attempt(caller: Caller, request: EditRequest, files: dict[str, File])
 
 
 def _plan(caller: Caller, request: EditRequest, files: dict[str, File], size: int) -> Planned:
+    """Makes the plan, and hands out the anchors of its new lines."""
     plan = request.plan(files)
     return Planned(
         plan,

@@ -1,6 +1,7 @@
-"""Typing becomes a change of the history before an agent's edit of the same buffer, or else at a save.
+"""Records the typing in a buffer as a change of the history, just before an agent edits that buffer.
 
-So that the save is not credited with the agent's edit, it is then told from the text that the edit left.
+The agent's edit then starts from a text that the history has. The later save is compared with the text that the edit
+left, so the person is not credited with the agent's work.
 """
 
 import os
@@ -19,7 +20,7 @@ from hashline_server.workspace.workers import LINE_WORK, for_work, work
 
 
 async def record_typing(caller: Caller, file: File) -> None:
-    """Its entry is listed only once the buffer is saved."""
+    """Stores what the person has typed since the history last had this file. It is listed only once it is saved."""
     workspace = caller.workspace
     cached = workspace.documents.peek(file.path)
     if not cached:
@@ -33,10 +34,8 @@ async def record_typing(caller: Caller, file: File) -> None:
         lines = last.version.lines_in(last.raw), change.after.lines_in(file.raw)
         grammars = for_work(workspace.grammars)
         change.splices = await work(len(last.text.data) * LINE_WORK, judged_lines, file.path, *lines, grammars)
-    added, removed = (
-        sum(each.added for each in change.splices or []),
-        sum(each.removed for each in change.splices or []),
-    )
+    added = sum(splice.added for splice in change.splices or [])
+    removed = sum(splice.removed for splice in change.splices or [])
     not_kept = why_private(caller.guard, file.path)
     entry = HistoryEntry(
         change.order, time.time(), "", [file.path], added, removed, fate=Fate.ABSENT, kind=Kind.OUTSIDE, program=EDITOR

@@ -4,6 +4,11 @@ import asyncio
 
 
 class Activity:
+    """Collects the paths that calls have used or that may have changed, and wakes `Upkeep` for them.
+
+    `needs_room` is set when the documents in memory weigh too much.
+    """
+
     def __init__(self) -> None:
         self.happened = asyncio.Event()
         self.needs_room = asyncio.Event()
@@ -11,6 +16,7 @@ class Activity:
         self._suspected: dict[str, None] = {}
 
     def note_use(self, path: str) -> None:
+        """Has the file watched from now on, and its text stored at the next pause."""
         self._used[path] = None
         self.happened.set()
 
@@ -20,7 +26,7 @@ class Activity:
         self.happened.set()
 
     def take(self) -> tuple[list[str], list[str]]:
-        """The paths that were used, and those that are suspected, since this was last called."""
+        """Returns the paths that were used and those that are suspected, and empties both lists."""
         taken = list(self._used), list(self._suspected)
         self._used, self._suspected = {}, {}
         self.happened.clear()

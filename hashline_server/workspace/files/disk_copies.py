@@ -27,7 +27,11 @@ Signature = tuple[int, int, int, int, int]
 
 @dataclass
 class DiskCopy:
-    """`signature` is the metadata that vouches for `raw`, or None while nothing does."""
+    """A file's bytes as they were last read, and their text. If they are no text, `obstacle` says why.
+
+    While the file's status matches `signature`, it need not be read again. That is None if the file had changed so
+    recently that its timestamps prove nothing. `named_encoding` is the encoding that a caller has asked for.
+    """
 
     raw: bytes
     text: Text | None
@@ -42,6 +46,7 @@ class DiskCopy:
 
     @classmethod
     def of_bytes(cls, raw: bytes, name: str, named_encoding: str | None) -> "DiskCopy":
+        """Decodes a file's bytes. Those that cannot be anchored give a copy with an obstacle and no text."""
         try:
             text, encoding = decode(name, raw, named_encoding)
         except Refusal as obstacle:
@@ -60,20 +65,24 @@ class DiskCopy:
 
     @cached_property
     def ascii_hash(self) -> str | None:
-        """None if every editor decodes these bytes as we do."""
+        """The hash of the text's ASCII alone, or None if every editor decodes these bytes as we do."""
         if self.text is None or self.encoding.bom or (self.encoding.name == "utf-8" and self.text.is_utf8):
             return None
         return ascii_hash(self.text.data)
 
 
 def signature_of(status: os.stat_result) -> Signature:
+    """Returns the parts of a status of which at least one changes with the file's content."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_copy(
     disk: Disk, path: str, name: str, status: os.stat_result, named_encoding: str | None, known: DiskCopy | None
 ) -> DiskCopy | None:
-    """Raises Refusal for what cannot be loaded at all, and OSError."""
+    """Reads a file, and reuses the `known` copy if the bytes are the same. Returns None if the file has gone.
+
+    Raises Refusal for what is too large or is no regular file, and OSError.
+    """
     if not stat.S_ISREG(status.st_mode):
         raise messages.not_text(name, "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file")
     if status.st_size > MAX_BYTES:
@@ -89,6 +98,7 @@ def read_copy(
 
 
 def refusal_for(error: OSError, name: str) -> Refusal:
+    """Returns the refusal that tells a caller of this error of the file system."""
     reason = error.strerror or type(error).__name__
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return messages.no_access(name, f"cannot be used: {reason}")
@@ -98,7 +108,7 @@ def refusal_for(error: OSError, name: str) -> Refusal:
 
 
 def near_names(disk: Disk, roots: Roots, path: str) -> list[str]:
-    """The names of paths that differ a little from a missing one, in its first part that is missing."""
+    """Suggests paths for one that is missing, by putting similar names in place of its first missing part."""
     try:
         missing = [path, *missing_folders(disk, path)][-1]
         folder, wanted = os.path.split(missing)

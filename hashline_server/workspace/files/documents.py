@@ -37,11 +37,12 @@ class Credit:
     means: str = ""
 
     def named_for(self, reader: str) -> str:
+        """Returns the author in words, for the session `reader`."""
         return messages.author_named(self.session, self.means, reader)
 
 
 class Unsaved(NamedTuple):
-    """An editor's text as the history last had it, and the entries of the typing that went into it."""
+    """A buffer's text as the history last had it, and the ids of the entries that record the typing in it."""
 
     text: Text
     typing: list[int]
@@ -52,20 +53,20 @@ class CachedDocument:
     """A document, and how it stands with the disk and the store."""
 
     document: Document
-    store_generation: int
+    store_generation: int  # If the store's own differs, the store was made anew, and needs the whole document.
     journal_room: int = JOURNAL_BYTES  # Until the journal is folded into one row.
     saved_text_version: int | None = None
     saved_status: StoredStatus | None = None
-    copy: DiskCopy | None = None
+    copy: DiskCopy | None = None  # What the disk held at the last look.
     unsaved: Unsaved | None = None
     credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their versions.
     weight: int = 0
     is_known_missing: bool = False
-    removed_by: str | None = None
+    removed_by: str | None = None  # The session whose edit removed the file.
     loops: dict[str, str] = field(default_factory=dict)  # The anchors at which each session is stuck.
 
     def changers_since(self, version: int, reader: str) -> list[str]:
-        """Who has changed it since then, but for the reader's own edits. The latest comes first."""
+        """Names who has changed the file since a version, the latest first, leaving out the reader's own edits."""
         lineage, names = self.document.lineage, []
         if self.is_known_missing:
             return [self.removed_by or next(reversed(self.credits.values()), Credit()).named_for(reader)]
@@ -79,7 +80,7 @@ class CachedDocument:
 
     @property
     def status(self) -> StoredStatus:
-        """The file as the history last had it. One that was missing has an empty signature."""
+        """The mode and signature of the file as the history last had it. A missing file has an empty signature."""
         if self.document.state.accounted == MISSING:
             return StoredStatus(None, ())
         is_current = self.copy and self.copy.fingerprint == self.document.state.accounted
@@ -87,9 +88,9 @@ class CachedDocument:
 
 
 class Documents:
-    """A document may be used only while its path's lock is held.
+    """The documents in memory, by path. One may be used only while its path's lock is held.
 
-    `is_busy` tells which paths to keep, and `new_guard` how much of a text may be stored.
+    `is_busy` tells which paths must stay in memory, and `new_guard` how much of a text may be stored.
     """
 
     def __init__(self, store: Store, is_busy: Callable[[str], bool], new_guard: Callable[[], Guard]) -> None:
@@ -98,7 +99,7 @@ class Documents:
         self._weight = 0
         # Of documents that were dropped. The store has no copy, and an agent may come back long after a formatter.
         self._earlier_texts: dict[str, tuple[tuple[int, int], list[EarlierText]]] = {}
-        self.with_lone_cr: set[str] = set()
+        self.with_lone_cr: set[str] = set()  # The files whose lines end in CR, which ripgrep cannot split.
 
     def __len__(self) -> int:
         return len(self._cached)
@@ -111,10 +112,11 @@ class Documents:
         return self._weight > MAX_BYTES_IN_MEMORY
 
     def peek(self, path: str) -> CachedDocument | None:
+        """Returns a document only if it is in memory, and does not count that as a use."""
         return self._cached.get(path)
 
     def get(self, path: str) -> CachedDocument | None:
-        """The entry from memory, else from the store, whose document then has no text yet."""
+        """Returns a document from memory, or else from the store. One from the store has no text until a look."""
         cached = self._cached.pop(path, None) or self.load(path)
         if cached:
             self._cached[path] = cached
@@ -124,6 +126,7 @@ class Documents:
         return cached
 
     def load(self, path: str) -> CachedDocument | None:
+        """Rebuilds a document from its events in the store, without keeping it in memory."""
         if not (journal := self._store.journals.events(path)):
             return None
         document = Document(event for row in journal for event in row)
@@ -134,21 +137,19 @@ class Documents:
         return cached
 
     def stored_version(self, path: str, document: Document) -> tuple[VersionedText, bool] | None:
-        """The latest text that the store has of a document, and whether that has only the lines' hashes."""
+        """Returns the latest text that the store has of a document, and whether that has only the lines' hashes."""
         stored = self._store.journals.text(path)
-        if (
-            stored
-            and stored.seed == document.state.seed
-            and (text := Text(stored.data)).fingerprint == stored.fingerprint
-        ):
-            is_current = text.fingerprint == document.state.fingerprint
-            return VersionedText(text, document.lineage.version if is_current else stored.version), bool(
-                stored.is_hashed
-            )
-        return None
+        if stored is None or stored.seed != document.state.seed:
+            return None
+        text = Text(stored.data)
+        if text.fingerprint != stored.fingerprint:
+            return None  # The row is damaged.
+        is_current = text.fingerprint == document.state.fingerprint
+        version = document.lineage.version if is_current else stored.version
+        return VersionedText(text, version), bool(stored.is_hashed)
 
     def save(self, path: str, session: str | None = None) -> None:
-        """Queues the document's new events for the store."""
+        """Queues a document's new events for the store, or its whole state once the stored events have grown long."""
         cached = self._cached.get(path)
         if cached is None or not (document := cached.document).unsaved:
             return
@@ -170,7 +171,10 @@ class Documents:
         self._weight, cached.weight = self._weight + weight - cached.weight, weight
 
     def save_text(self, path: str) -> None:
-        """Queues the text too, if an agent knows the file, and as far as it may be kept."""
+        """Queues a document's text for the store, if an agent knows the file.
+
+        Of an ignored file only the line hashes are stored, and of a secret nothing.
+        """
         cached, journals = self._cached[path], self._store.journals
         document = cached.document
         if not (document.is_known and document.has_text):
@@ -189,6 +193,7 @@ class Documents:
             journals.save_status(path, status)
 
     def move(self, path: str, destination: str) -> None:
+        """Makes a renamed file's document that of its new path, in memory and in the store."""
         self.save(path)
         self._store.journals.move(path, destination)
         self._store.sessions.move_registers(path, destination)
@@ -199,6 +204,7 @@ class Documents:
             self._cached[destination], cached.is_known_missing, cached.saved_text_version = cached, False, None
 
     def drop(self, path: str) -> None:
+        """Removes a document from memory, without saving it."""
         self._earlier_texts.pop(path, None)
         self.with_lone_cr.discard(path)
         if cached := self._cached.pop(path, None):
@@ -214,8 +220,9 @@ class Documents:
         async for path in paced(self):
             if self._weight <= most_bytes * 7 // 8:
                 break
-            is_spared = most_bytes and path == next(reversed(self._cached), None)
-            if path in self._cached and not self._is_busy(path) and not is_spared:
+            is_latest = path == next(reversed(self._cached), None)
+            must_stay = self._is_busy(path) or (is_latest and most_bytes > 0)
+            if path in self._cached and not must_stay:
                 self.save(path)
                 self.save_text(path)
                 if not self._store.flush():
@@ -230,19 +237,16 @@ class Documents:
 
 
 def new_document(text: Text) -> Document:
+    """Makes the document of a file that is met for the first time."""
     # With a seed of its own, an anchor that is cited with the wrong path fits nothing.
     return Document.meet(text, _seeds.getrandbits(32))
 
 
 def _weight_of(document: Document) -> int:
+    """Estimates the bytes of memory that a document takes."""
     served = sum(len(record.follows) for record in document.state.records.values()) * BYTES_PER_SERVED_LINE
-    return (
-        POOL_BYTES
-        + 2 * len(document.text.data)
-        + _size_of(document.earlier_texts)
-        + served
-        + document.lineage.weight * 8
-    )
+    texts = 2 * len(document.text.data) + _size_of(document.earlier_texts)
+    return POOL_BYTES + texts + served + document.lineage.weight * 8
 
 
 def _size_of(earlier_texts: list[EarlierText]) -> int:

@@ -9,6 +9,8 @@ from hashline_server.workspace.workers import paced
 
 
 class Locks:
+    """The lock of each path. A lock exists only while someone holds it or waits for it."""
+
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -17,7 +19,7 @@ class Locks:
 
     @asynccontextmanager
     async def holding(self, paths: Iterable[str]) -> AsyncIterator[None]:
-        """Takes them in sorted order, so that two batches cannot wait for each other."""
+        """Holds the locks of these paths. They are taken in sorted order, so two batches cannot wait for each other."""
         held = []
         try:
             async for path in paced(sorted(set(paths))):

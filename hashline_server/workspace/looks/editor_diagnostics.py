@@ -1,4 +1,4 @@
-"""What is wrong in a file, for the person at an editor."""
+"""The diagnostics that editors show for us: agents' syntax errors, agents that are stuck, and conflicts."""
 
 import asyncio
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class UncheckedChange(NamedTuple):
 
 
 async def publish(workspace: Workspace, file: File) -> None:
-    """Tells the editors what is true of the file now. Its lock must be held."""
+    """Sends every editor the present diagnostics of a file. The file's lock must be held."""
     cached, buffers = workspace.documents.peek(file.path), workspace.buffers.of(file.path)
     faults, loops = [], []
     if cached and workspace.buffers.editors and file.has_rows:
@@ -47,7 +47,7 @@ async def publish(workspace: Workspace, file: File) -> None:
 
 
 def withdraw(workspace: Workspace, path: str) -> None:
-    """For a path of which nothing is known any more, as after a rename."""
+    """Clears the diagnostics of a path of which nothing is known any more, as after a rename."""
     for editor in workspace.buffers.editors:
         editor.show_diagnostics_in_closed(path, Text(b""), [])
 
@@ -55,7 +55,10 @@ def withdraw(workspace: Workspace, path: str) -> None:
 def record_breakages(
     workspace: Workspace, session: str, path: str, moment: tuple[int, int], faults: list[Fault]
 ) -> None:
-    """`moment` is the document's seed and version just after the session's change."""
+    """Stores the syntax errors that a session has brought into a file, and has editors told soon.
+
+    `moment` is the document's seed and version just after the session's change.
+    """
     workspace.store.journals.add_breakages(
         path, [Breakage(session, *moment, f.lines.start, f.lines.stop) for f in faults]
     )
@@ -63,7 +66,10 @@ def record_breakages(
 
 
 def record_new_breakages(workspace: Workspace, session: str, changes: list[UncheckedChange]) -> None:
-    """Checks them without waiting, and one after another, which leaves a parser for other calls."""
+    """Starts a search for the syntax errors that these changes brought in, and records them when it ends.
+
+    The files are parsed one after another, which leaves a parser free for other calls.
+    """
 
     def new_faults(change: UncheckedChange) -> list[Fault]:
         faults = workspace.grammars.new_faults(change.path, change.before, change.after) or []
@@ -80,16 +86,18 @@ def record_new_breakages(workspace: Workspace, session: str, changes: list[Unche
 
 
 def _moved_by(gaps: list[Gap], lines: range) -> range:
+    """Returns where these lines are after the changes in `gaps`, counting only the changes above them."""
     growth = sum(len(gap.new) - len(gap.old) for gap in gaps if gap.old.stop <= lines.start)
     return range(lines.start + growth, lines.stop + growth)
 
 
 async def faults_in(workspace: Workspace, file: File) -> list[Fault] | None:
+    """Returns the file's syntax errors, or None if it cannot be parsed."""
     return await workspace.grammars.in_thread(workspace.grammars.faults, file.path, file.document.text)
 
 
 async def _faults_by_agents(workspace: Workspace, file: File) -> list[EditorDiagnostic]:
-    """The syntax errors that still stand where an agent's edit brought them in."""
+    """Returns the syntax errors that still stand where an agent brought them in, and forgets those that are mended."""
     journals, lineage, seed = workspace.store.journals, file.document.lineage, file.document.state.seed
     if not journals.breakages(file.path) or (faults := await faults_in(workspace, file)) is None:
         return []
@@ -107,6 +115,10 @@ async def _faults_by_agents(workspace: Workspace, file: File) -> list[EditorDiag
 
 
 def _loops(workspace: Workspace, file: File, cached: CachedDocument) -> list[EditorDiagnostic]:
+    """Returns a warning for each agent that keeps sending an edit of this file that changes nothing.
+
+    The notes of agents that have stopped doing so are dropped.
+    """
     found = []
     for name, anchors in list(cached.loops.items()):
         session, start = workspace.sessions.get(name), file.document.anchors.find(anchors)

@@ -1,4 +1,4 @@
-"""Keeps a look from a secret that a running command has just copied, which only that command's end will find."""
+"""Refuses a file into which a running command has just copied a secret. The guard learns of it only at the end."""
 
 import os
 
@@ -16,8 +16,8 @@ async def refuse_fresh_secret(workspace: Workspace, guard: Guard, path: str, nam
     commands = workspace.chronicle.claims.covering(path, guard.worktree_of(os.path.dirname(path)))
     commands = frozenset(each for each in commands if copy.changed_at >= each.began_at - CLOCK_SLACK_SECONDS)
     samples = {sample for command in commands for source, sample in command.secrets.items() if source != path}
-    known = cached.document.text.data if (cached := workspace.documents.peek(path)) else b""
     if not samples:
         return
+    known = cached.document.text.data if (cached := workspace.documents.peek(path)) else b""
     if await work(len(copy.raw), brings_a_secret, known, copy.raw, samples):
         raise messages.secret(name, COPY_RULE)

@@ -1,4 +1,4 @@
-"""Which text a change of the disk has come from, where that is not simply the one that the disk last had."""
+"""Finds the text that a change of the disk began from, where that is not simply the one that the disk last had."""
 
 import time
 
@@ -18,7 +18,10 @@ from hashline_server.workspace.workers import LINE_WORK, work
 async def replayed_from(
     workspace: Workspace, path: str, fingerprint: str, older: Text, after: Snapshot
 ) -> Snapshot | None:
-    """Gives the text with this fingerprint, where the store has only another, as after a kill or under typing."""
+    """Rebuilds the file's text that has this fingerprint, from an `older` text and the history's changes.
+
+    The store has only an older text after a kill, or under typing. Returns None if the history does not lead there.
+    """
     spans = workspace.store.changes.names().spans_of(FileId(path))
     earlier = Snapshot(after.encoding.to_bytes(older.data), older, after.encoding)
     if not (weave := await workspace.weaves.last_text(spans, fingerprint, earlier)) or not weave.version.is_text:
@@ -39,7 +42,11 @@ async def record_shape(workspace: Workspace, path: str, fingerprint: str, line_h
 async def before_a_save(
     workspace: Workspace, path: str, unsaved: Unsaved, before: Snapshot | None, after: Snapshot
 ) -> Snapshot | None:
-    """Gives the editor's text that an agent last edited, if the disk's new text is nearer to that than to `before`."""
+    """Returns the text that a save is to be compared with: the buffer's after an agent's last edit, or `before`.
+
+    It is the buffer's if the disk's new text is at least as near to that. The agent's edit is then not taken for the
+    person's, and the typing that was recorded before the edit is marked as landed.
+    """
     assert after.text
     text = Text(unsaved.text.data.replace(b"\n", after.text.ending or b"\n"))
     as_saved = Snapshot(after.encoding.to_bytes(text.data), text, after.encoding, attributes=after.attributes)
@@ -54,6 +61,8 @@ async def before_a_save(
 
 
 def _is_nearer(one: Snapshot, other: Snapshot | None, after: Snapshot) -> bool:
+    """Tells whether `after` differs from `one` in no more lines than from `other`, or `other` has no text."""
+
     def distance(snapshot: Snapshot) -> int:
         lines = (each.version.lines_in(each.raw) for each in (snapshot, after))
         return sum(len(gap.old) + len(gap.new) for gap in gaps_of_lines(*lines))
@@ -62,6 +71,7 @@ def _is_nearer(one: Snapshot, other: Snapshot | None, after: Snapshot) -> bool:
 
 
 def _note_unlisted(workspace: Workspace, change: Change) -> None:
+    """Stores a change that no listing shows. It only keeps the file's chain of texts unbroken."""
     history = workspace.store.history
     change.order = history.new_id()
     workspace.chronicle.note_edit([change.path], [])

@@ -28,7 +28,11 @@ MAX_CREDITS = 16
 
 
 class Notice:
-    """Made before a look brings the document up to the disk's `copy`, and taken after."""
+    """Records the change, if there is one, between the file as the history last had it and the disk's `copy`.
+
+    It works in two steps. It is made before a look updates the document, while the old text and anchors are at hand.
+    `take` is called afterwards, and writes the change into the history.
+    """
 
     def __init__(self, workspace: Workspace, guard: Guard, path: str, copy: DiskCopy | None) -> None:
         self._workspace, self._guard, self._path, self._copy = workspace, guard, path, copy
@@ -37,7 +41,8 @@ class Notice:
         self._stored: tuple[VersionedText, bool] | None = None
         self._last_lf_hash = ""
         self._disk_version = 0
-        self._is_followed = self._has_changed = False
+        self._is_followed = False  # An agent knows the file, or its earlier bytes are in memory.
+        self._has_changed = False  # The disk is not as the history last had it.
         if cached := workspace.documents.peek(path):
             document, known = cached.document, cached.copy
             if known and document.text is known.text:
@@ -50,18 +55,21 @@ class Notice:
                 self._last_lf_hash = document.state.on_disk[-1][0] if document.state.on_disk else ""
 
     async def take(self) -> None:
+        """Puts the change into the history if an agent knows the file, or if a running tool may have made the change.
+
+        Of a file that is new to us, a running tool gets only a first snapshot, with which the tool's end is compared.
+        """
         chronicle, path, cached = self._workspace.chronicle, self._path, self._workspace.documents.peek(self._path)
         if self._is_followed and not self._has_changed:
             on_disk = self._copy.lf_hash if self._copy and self._copy.text else None
-            if cached and cached.unsaved and lf_hash(cached.unsaved.text.data) == on_disk:
+            if cached and (unsaved := cached.unsaved) and lf_hash(unsaved.text.data) == on_disk:
                 # An agent has taken back the typing, so no save will come.
-                unsaved, cached.unsaved = cached.unsaved, None
+                cached.unsaved = None
                 await last_texts.before_a_save(self._workspace, path, unsaved, None, snapshot_of(self._copy))
             return
-        is_claimed = chronicle.claims and chronicle.claims.covering(
-            path, self._guard.worktree_of(os.path.dirname(path))
-        )
-        if cached and self._is_followed and (cached.document.is_known or is_claimed):
+        is_claimed = self._is_claimed()
+        is_wanted = is_claimed or (cached is not None and cached.document.is_known)
+        if cached and self._is_followed and is_wanted:
             await self._record(cached)
         elif is_claimed:
             timed = self._timed_snapshot_of(cached)
@@ -69,7 +77,13 @@ class Notice:
         if cached and cached.document.state.accounted != self._fingerprint:
             cached.document.record(Accounted(self._fingerprint))
 
+    def _is_claimed(self) -> bool:
+        """Tells whether a host's tool or a shell command is running that may have changed the file."""
+        claims = self._workspace.chronicle.claims
+        return bool(claims and claims.covering(self._path, self._guard.worktree_of(os.path.dirname(self._path))))
+
     async def _record(self, cached: CachedDocument) -> None:
+        """Finds the text that the change began from, and hands the change to the chronicle."""
         document, before, timed = cached.document, self._before, self._timed_snapshot_of(cached)
         workspace, path, after, fingerprint = self._workspace, self._path, timed.snapshot, document.state.accounted
         if not fingerprint:
@@ -86,7 +100,10 @@ class Notice:
             del cached.credits[next(iter(cached.credits))]
 
     async def _recovered(self, fingerprint: str, after: Snapshot) -> Snapshot | None:
-        """Gives the disk's last text where the store has no copy of it. Failing that, it records the change's shape."""
+        """Rebuilds the disk's last text, which has this fingerprint, where the store has no copy of it.
+
+        If only line hashes are left of that text, it records which lines have changed, and returns None.
+        """
         workspace, path = self._workspace, self._path
         hashed_texts = [
             Text(base.line_hashes)
@@ -104,6 +121,7 @@ class Notice:
         return None
 
     def _timed_snapshot_of(self, cached: CachedDocument | None) -> TimedSnapshot:
+        """Returns the disk's present content, with the time at which it changed."""
         copy, now = self._copy, time.time()
         timed = TimedSnapshot(snapshot_of(copy), min(copy.changed_at, now) if copy else now)
         if cached and copy and cached.document.text is copy.text:
@@ -111,16 +129,22 @@ class Notice:
         return timed
 
     def _last_accounted(self, cached: CachedDocument) -> Snapshot | None:
+        """Returns the file as the history last had it, from memory or the store, or None if neither has those bytes."""
         document, known = cached.document, cached.copy
         if document.state.accounted == MISSING:
             return Snapshot(None)
         if known and known.fingerprint == document.state.accounted:
-            return snapshot_of(known)._replace(anchors=_held(document, known.anchored[0] if known.anchored else ""))
+            return snapshot_of(known)._replace(
+                anchors=_only_reserved(document, known.anchored[0] if known.anchored else "")
+            )
         self._stored = stored = self._workspace.documents.stored_version(self._path, document)
-        if not stored or stored[1]:
+        if stored is None:
             return None
-        text, status = stored[0].text, self._workspace.store.journals.statuses(self._path)[self._path]
-        anchors = _held(document, document.anchors) if text.fingerprint == document.state.fingerprint else ""
+        (text, _), is_hashed = stored
+        if is_hashed:
+            return None
+        status = self._workspace.store.journals.statuses(self._path)[self._path]
+        anchors = _only_reserved(document, document.anchors) if text.fingerprint == document.state.fingerprint else ""
         # The store has the text, and the fingerprint tells which bytes that was.
         for encoding in (self._copy.encoding if self._copy else Encoding(), *Encoding.all_for(document.state.encoding)):
             raw = encoding.to_bytes(text.data)
@@ -132,14 +156,18 @@ class Notice:
 async def observe(
     workspace: Workspace, guard: Guard, path: str, before: Snapshot | None, timed: TimedSnapshot
 ) -> Observed:
-    """The path's lock must be held. `before` is None if it is not known."""
+    """Adds a change from outside to the chronicle, joined with the changes that it continues, and returns it.
+
+    The path's lock must be held. `before` is None if the earlier content is not known.
+    """
     chronicle, cached, after, when = workspace.chronicle, workspace.documents.peek(path), timed.snapshot, timed.time
     document = cached.document if cached and cached.document.has_text else None
     private = why_private(guard if after.raw is not None else _guard_before_commands(workspace, guard, path), path)
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):
         circumstances = circumstances._replace(suspects=frozenset(), program=EDITOR)
-    name, not_kept = path[len(circumstances.top) :].lstrip("/"), private or ("" if before else states.UNKNOWN_BEFORE)
+    name = path[len(circumstances.top) :].lstrip("/")
+    not_kept = private or ("" if before else states.UNKNOWN_BEFORE)
     order = timed.order or workspace.store.history.new_id()
     alone = Observed(
         path, name, before or Snapshot(None), after, when, order, not_kept, timed.generation, before is not None
@@ -161,6 +189,10 @@ async def observe(
 
 
 def circumstances_of(workspace: Workspace, guard: Guard, path: str, is_private: bool = False) -> Circumstances:
+    """Returns what may tell who has just changed a file: the tools that are running, and when HEAD last moved.
+
+    A shell command is no suspect for a private file. Only a host's tool that names the file is.
+    """
     worktree = guard.worktree_of(os.path.dirname(path))
     suspects = workspace.chronicle.claims.covering(path, worktree)
     if is_private:
@@ -170,23 +202,29 @@ def circumstances_of(workspace: Workspace, guard: Guard, path: str, is_private: 
 
 
 def attributes_with(mode: int | None) -> Attributes | None:
+    """Returns the attributes of a file of this mode that belongs to the daemon's user, or None with no mode."""
     return None if mode is None else Attributes(mode, os.geteuid(), os.getegid(), {})
 
 
 def why_private(guard: Guard, path: str) -> str:
+    """Returns the reason why the history may not keep a file's lines, or "" if it may."""
     if guard.is_ignored(path):
         return states.IGNORED
     return states.PROTECTED if guard.is_control(path) else ""
 
 
 def _guard_before_commands(workspace: Workspace, guard: Guard, path: str) -> Guard:
-    """A file that one command has git ignore, and removes, is judged by the rules that held before."""
+    """Returns the guard from before the commands that are running in the file's worktree, or else `guard`.
+
+    One command may both make git ignore a file and remove it. The removal is judged by the earlier rules.
+    """
     worktree = guard.worktree_of(os.path.dirname(path)) or ""
     survey = workspace.surveys.get(worktree)
     return survey.guard if survey and workspace.chronicle.claims.commands_in(worktree) else guard
 
 
 def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) -> bool:
+    """Tells whether two changes of a file, one after the other, may become one without hiding anyone's work."""
     if earlier.not_kept or later.not_kept:
         is_alike = (earlier.not_kept, earlier.is_before_known) == (later.not_kept, later.is_before_known)
         return is_alike and not circumstances.suspects
@@ -204,17 +242,19 @@ def follow_from_now_on(document: Document) -> None:
 
 
 def _describe(change: Observed, document: Document | None) -> None:
+    """Works out the splices of a change, and has the file's later changes recorded too."""
     if document and not change.not_kept:
         follow_from_now_on(document)
     change.describe(change.gaps())
 
 
 def snapshot_of(copy: DiskCopy | None) -> Snapshot:
+    """Returns the disk's content in the form that the history takes. No copy means that there is no file."""
     return Snapshot(copy.raw, copy.text, copy.encoding, "", attributes_with(copy.mode)) if copy else Snapshot(None)
 
 
-def _held(document: Document, anchors: str) -> str:
-    """Any other may go to another line once its own has died."""
+def _only_reserved(document: Document, anchors: str) -> str:
+    """Returns `anchors` with a blank for each that is not reserved, since that can later name another line."""
     loose = set("".join(ANCHORED.findall(anchors))).difference(document.state.reserved)
     blanks = dict.fromkeys(map(ord, loose), NONE)
     return ANCHORED.sub(lambda run: run[0].translate(blanks), anchors) if loose else anchors

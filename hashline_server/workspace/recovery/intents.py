@@ -17,6 +17,12 @@ class DocumentEvents(Struct, array_like=True):
 
 
 class Intent(Struct, array_like=True):
+    """All that recovery needs to finish or take back one edit.
+
+    It is stored by position, so a new field goes last. That is why `undoes` has only the first entry that the edit
+    takes back, and `also_undoes` the rest.
+    """
+
     edit_id: int
     session: str
     undoes: int | None
@@ -28,8 +34,10 @@ class Intent(Struct, array_like=True):
 
     @property
     def undone(self) -> list[int]:
+        """The ids of all the entries that the edit takes back."""
         return [] if self.undoes is None else [self.undoes, *self.also_undoes]
 
     @property
     def paths(self) -> list[str]:
+        """Every path that the edit writes, with both names of a renamed file."""
         return list(dict.fromkeys(path for write in self.writes for path in (write.path, write.final_path)))

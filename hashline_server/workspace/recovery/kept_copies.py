@@ -13,23 +13,27 @@ THEIRS = "theirs-"
 
 
 class KeptCopies:
+    """Writes the copies into `folder`, and has the warnings that tell of them."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._untold = {path: caution for paths, caution in self._all() for path in paths}
 
     def warnings(self) -> list[Caution]:
+        """Returns a warning for each edit whose copies are still there."""
         return [caution for _, caution in self._all()]
 
     def take_warning(self, path: str) -> list[Caution]:
-        """The warning for a file, once."""
+        """Returns the warning about a file's copies the first time that it is asked for, and then nothing."""
         caution = self._untold.pop(path, None)
         return [caution] if caution else []
 
     def keep_write(self, edit_id: int, path: str, content: bytes) -> None:
-        """What another program wrote in the instant of an edit."""
+        """Keeps what another program wrote to a file in the instant of an edit."""
         self.keep(edit_id, [path], {f"{THEIRS}{os.urandom(2).hex()}-{os.path.basename(path)[-50:]}": content})
 
     def keep(self, edit_id: int, paths: list[str], copies: dict[str, bytes]) -> None:
+        """Writes `copies`, by name, into the edit's folder. `paths` are the user's files that they concern."""
         folder = os.path.join(self._folder, public_id(edit_id))
         for level in (self._folder, folder):
             own_files.make_folder(level)
@@ -39,11 +43,13 @@ class KeptCopies:
         self._untold |= dict.fromkeys(paths, _caution(paths, folder))
 
     def _all(self) -> list[tuple[list[str], Caution]]:
+        """Returns the paths and the warning of each edit that has a folder."""
         folders = sorted(entry.path for entry in path_info.entries_in(self._folder))
         return [(paths, _caution(paths, folder)) for folder in folders if (paths := _paths_in(folder))]
 
 
 def _paths_in(folder: str) -> list[str]:
+    """Returns the user's files that one edit's folder concerns, or none if its index cannot be read."""
     try:
         return list(json.loads(own_files.read(os.path.join(folder, INDEX))))
     except (OSError, ValueError):
@@ -51,6 +57,7 @@ def _paths_in(folder: str) -> list[str]:
 
 
 def _caution(paths: list[str], folder: str) -> Caution:
+    """Returns the warning for a folder, which holds either only other programs' writes or an interrupted edit."""
     if all(entry.name == INDEX or entry.name.startswith(THEIRS) for entry in path_info.entries_in(folder)):
         return messages.write_set_aside(paths, folder)
     return messages.interrupted(paths, folder)

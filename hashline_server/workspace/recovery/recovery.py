@@ -31,13 +31,15 @@ log = logging.getLogger(__name__)
 
 
 class Recovery:
+    """Concludes the edits that have landed, and takes back those that failed or were cut off."""
+
     def __init__(self, disk: Disk, store: Store, documents: Documents, kept: KeptCopies) -> None:
         self.kept = kept
         self._disk, self._store, self._documents = disk, store, documents
         self._unsettled: list[Intent] = []  # Edits that could be neither finished nor taken back yet.
 
     def recover(self) -> None:
-        """Runs at the start, before any client is served."""
+        """Settles the edits that the last daemon left open. It runs before any client is served."""
         for blob in self._store.history.intents():
             if intent := decoded(blob, Intent):
                 self._unsettled.append(intent)
@@ -46,17 +48,18 @@ class Recovery:
         self._settle_all(at_start=True)
 
     def require_settled(self, path: str, name: str) -> None:
-        """A file that an open edit may have left half written is nobody's truth, so it is refused."""
+        """Tries again to settle the open edits, and raises Refusal if one may have left this file half written."""
         if self._unsettled:
             self._settle_all(at_start=False)
             if any(path in intent.paths and not intent.is_void for intent in self._unsettled):
                 raise messages.not_settled(name)
 
     def keeper_for(self, intent: Intent) -> durable_write.Keep:
+        """Returns a function that keeps what another program writes in the instant of this edit."""
         return partial(self.kept.keep_write, intent.edit_id)
 
     def conclude(self, intent: Intent) -> None:
-        """For an edit that has landed, and whose documents have taken it."""
+        """Finishes the record of an edit that has landed, and drops its intent. The documents must have its events."""
         self._store.sessions.save_registers(intent.session, intent.registers)
         for change in intent.documents:
             self._documents.save(change.path, intent.session)
@@ -68,13 +71,19 @@ class Recovery:
             self._store.flush(durable=True)
 
     def keep_unconfirmed(self, intent: Intent) -> None:
-        """An edit that was sent to an editor cannot be withdrawn. If it lands after all, it can be undone."""
+        """Keeps an edit that an editor was sent but has not shown, with the fate "absent".
+
+        Such an edit cannot be withdrawn. If it lands after all, it can be undone.
+        """
         self._store.sessions.save_registers(intent.session, intent.registers)
         self._store.history.conclude(intent.edit_id, undoes=[])
         self._store.history.set_fate(intent.edit_id, Fate.ABSENT, is_final=False)
 
     def abandon(self, intent: Intent, began: bool) -> bool:
-        """Takes back an edit that failed, and tells whether every file is as before."""
+        """Takes back an edit that failed, and tells whether every file is as before.
+
+        `began` says whether any file may have changed. An edit that cannot be cleared up now is tried again later.
+        """
         restored = not began
         try:
             if began:
@@ -92,7 +101,7 @@ class Recovery:
         return restored
 
     def _own_progress(self, write: FileWrite) -> Progress:
-        """A file that someone else changed before its turn came is untouched by us."""
+        """Tells how far a write got. A file that someone else changed before its turn came counts as untouched."""
         progress = progress_of(self._disk, write)
         if progress is Progress.CHANGED_BY_OTHERS and not write.in_place:
             staged = fingerprint_of(content_at(self._disk, write.temp))
@@ -101,6 +110,7 @@ class Recovery:
         return progress
 
     def _settle_all(self, at_start: bool) -> None:
+        """Tries to settle each open edit. One that the disk does not allow stays open."""
         for intent in list(self._unsettled):
             try:
                 self._settle(intent, at_start)
@@ -110,6 +120,7 @@ class Recovery:
         self._store.flush(durable=True)
 
     def _settle(self, intent: Intent, at_start: bool) -> None:
+        """Concludes an open edit if all its files are written, and otherwise takes it back or keeps copies."""
         if not intent.writes:
             self.keep_unconfirmed(intent)
             return
@@ -133,6 +144,7 @@ class Recovery:
         self._discard(intent, began=True)
 
     def _replay(self, intent: Intent) -> None:
+        """Gives each document the events of a landed edit, if the document is still as that edit found it."""
         for change in intent.documents:
             cached = self._documents.get(change.path)
             if cached and (cached.document.state.seed, cached.document.lineage.version) == (
@@ -143,20 +155,23 @@ class Recovery:
                     cached.document.record(event)
 
     def _roll_back(self, intent: Intent, progress: list[Progress]) -> None:
+        """Puts each file back as it was, in the reverse order of landing."""
         how_far = {write.path: each for write, each in zip(intent.writes, progress, strict=True)}
         for write in reversed(durable_write.in_landing_order(intent.writes)):
             durable_write.roll_back(self._disk, write, how_far[write.path], self.keeper_for(intent))
 
     def _discard(self, intent: Intent, began: bool) -> None:
+        """Removes an edit's temp files, and its entry from the history."""
         durable_write.clean_up(self._disk, intent.writes, self.keeper_for(intent) if began else None)
         self._store.history.discard(intent.edit_id)
 
     def _keep_copies(self, intent: Intent) -> None:
+        """Keeps the patch and the old bytes of an interrupted edit whose files someone has changed since."""
         patch = "".join([change.patch for change in self._store.changes.of_entry(intent.edit_id)])
         copies = {"edit.patch": patch.encode()}
         for index, write in enumerate(intent.writes):
-            if (old := write.old or content_at(self._disk, write.temp)) and fingerprint_of(old) == write.old_and_new()[
-                0
-            ]:
+            old = write.old or content_at(self._disk, write.temp)
+            old_fingerprint, _ = write.old_and_new()
+            if old and fingerprint_of(old) == old_fingerprint:
                 copies[f"before-{index + 1}-{os.path.basename(write.path)[-50:]}"] = old
         self.kept.keep(intent.edit_id, intent.paths, copies)

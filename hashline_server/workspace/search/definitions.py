@@ -64,6 +64,7 @@ class Lookup:
         return found
 
     async def in_file(self, file: File) -> list[FoundDefinition]:
+        """Returns the name's definitions in one file, and notes the lines that may be further ones."""
         text, grammars = file.document.text, self.caller.workspace.grammars
         language = language_of(file.path, text.data)
         matches: DefinitionsFound | None
@@ -80,6 +81,7 @@ class Lookup:
         return matches.definitions
 
     def notes(self) -> list[str]:
+        """Returns the sentences that say where the search may have missed a definition."""
         notes = []
         if self._suspects:
             notes.append(messages.may_define_too(self.name, self._suspects))
@@ -117,6 +119,7 @@ class Lookup:
 
 
 async def _with_a_match(scope: Scope, paths: list[str], query: Query) -> set[str]:
+    """Returns those of the files that have a match on the disk."""
     found: set[str] = set()
     for start in range(0, len(paths), FILES_PER_COMMAND):
         found.update(await scope.ripgrep.files(FileWalk(paths[start : start + FILES_PER_COMMAND], True), query))
@@ -131,6 +134,7 @@ def _is_settled_by_lines(path: str) -> bool:
 
 
 def near_names(symbols: list[Symbol], name: str) -> list[str]:
+    """Returns the names in an outline that are spelled most like this one."""
     depth = len(SEPARATOR.split(name))
     names = {".".join(parts_of(names)[-depth:]) for _, names in with_owners(symbols)}
     near = process.extract(

@@ -1,4 +1,4 @@
-"""A substitution by glob, as one for each file in which it may match."""
+"""Turns a substitution by glob into one substitution for each file in which it may match."""
 
 from dataclasses import replace
 

@@ -30,7 +30,7 @@ def is_glob(text: str) -> bool:
 
 
 def folder_of(glob: str) -> str:
-    """The folder that it spells out at its start, if any."""
+    """Returns the folder that a glob spells out before its first wildcard, or ""."""
     return "" if glob.startswith("!") else os.path.dirname(WILDCARD.split(glob)[0])
 
 
@@ -40,10 +40,11 @@ def ambiguous_parts(glob: str) -> set[str]:
 
 
 class Glob:
-    """As in a .gitignore, one without a slash matches at any depth, and one that matches a folder takes in its files.
+    """A compiled glob. `path in glob` takes an absolute path. Raises Refusal if the text is not valid.
 
-    One with a slash may start at any of the `other_bases` too. `names` are those of existing files and folders, as far
-    as they bear on its `ambiguous_parts`. Raises Refusal if it is not valid.
+    As in a .gitignore, one without a slash matches at any depth, and one that matches a folder takes in its files. One
+    with a slash may start at any of the `other_bases` too. `names` are those of existing files and folders, as far as
+    they bear on its `ambiguous_parts`.
     """
 
     def __init__(self, text: str, searched: list[str], other_bases: list[str], names: Collection[str]) -> None:
@@ -65,6 +66,7 @@ class Glob:
 
 
 def _with_names_escaped(pattern: str, names: Collection[str]) -> str:
+    """Returns the pattern with those brackets and braces escaped that belong to a name, such as `[slug]`."""
     has_wildcard = is_glob(pattern)
 
     def escaped_if_in_a_name(brackets: re.Match[str]) -> str:

@@ -14,22 +14,26 @@ BYTES_PER_FILE = 40
 
 @dataclass
 class Listed:
+    """The files of a listing, by folder. `is_empty` says that there is nothing to show or to note."""
+
     scope: Scope
     folders: list[Folder]
     is_empty: bool
     files_for_details: list[str]
 
     def text(self, room: int) -> str:
+        """Returns the listing, fitted into `room` bytes."""
         note = self.scope.unreachable_note() or ""
         return "\n".join(filter(None, [listing(self.folders, room - len(note.encode()), self.scope.may_show), note]))
 
     def likely_size(self) -> int:
-        return sum(len(folder.paths) for folder in self.folders) * BYTES_PER_FILE + len(
-            self.scope.unreachable_note() or ""
-        )
+        """Estimates the bytes that the whole listing would take."""
+        files = sum(len(folder.paths) for folder in self.folders)
+        return files * BYTES_PER_FILE + len(self.scope.unreachable_note() or "")
 
 
 async def listed(caller: Caller, scope: Scope) -> Listed:
+    """Walks a scope, and groups its files by folder."""
     by_folder: dict[str, set[str]] = {}
     async for path in paced(await scope.walked()):
         by_folder.setdefault(path.rpartition("/")[0], set()).add(path)

@@ -29,7 +29,7 @@ ANY_NAME = "\x01"  # A file of this name is ignored only if all in its folder ar
 
 
 class Scope:
-    """With no paths, it is the working folder, unless the glob leads out of that.
+    """The files under some paths that match a glob. With no paths it is the working folder, unless the glob leads out.
 
     Make one with `Scope.of`. Files that no call can open, as their names are not UTF-8, are never among those that it
     gives. It notes the ones that it has met, for `unreachable_note`.
@@ -37,7 +37,10 @@ class Scope:
 
     @classmethod
     async def of(cls, caller: Caller, sent_paths: Sequence[str], glob: str | None = None) -> "Scope":
-        """Raises Refusal if no path exists, if one may not be read, or if the glob is not valid."""
+        """Makes the scope of these paths and this glob.
+
+        Raises Refusal if no path exists, if one may not be read, or if the glob is not valid.
+        """
         scope = cls(caller, sent_paths or _starts_of(glob or "", caller.roots))
         if glob:
             await scope._narrow_to(glob)
@@ -56,7 +59,10 @@ class Scope:
         self._unreachable: set[str] = set()
 
     async def walked(self, may_widen: bool = True) -> list[str]:
-        """In no order, and with the secrets, which only `may_show` tells apart."""
+        """Returns the files in no order, secrets included: the caller must check each with `may_show`.
+
+        With `may_widen`, ignored files are taken in if there are no others.
+        """
         found = [path for walk in await self._walks() for path in await self.ripgrep.files(walk)]
         if not found and may_widen and await self.widen():
             return await self.walked()
@@ -66,20 +72,25 @@ class Scope:
         return [path for path in found if path.isascii() or self._can_open(path)]
 
     async def files(self, may_widen: bool = True, most: int | None = None) -> list[str]:
-        """Sorted."""
+        """Returns the files that may be shown, sorted, and no more than `most`."""
         taken = islice(filter(self.may_show, sorted(set(await self.walked(may_widen)))), most)
         return [path async for path in paced(taken)]
 
     async def hits(self, query: Query, limit: int) -> dict[str, list[Hit]]:
-        """Up to `limit` matching lines on the disk, and with no lines yet, the files that only we can search."""
+        """Returns up to `limit` matching lines on the disk, by file.
+
+        Each file of `not_as_on_disk` is there too, with no lines, for the caller to search.
+        """
         found: dict[str, dict[Hit, None]] = {}
         ours = await self.not_as_on_disk()
+
+        def takes_hits_of(path: str) -> bool:
+            return path not in ours and self._takes(path) and not self._caller.access.is_key(path)
+
         for walk in await self._walks():
             async with aclosing(self.ripgrep.hits(query, walk, limit)) as hits:
                 async for path, hit in hits:
-                    if path in found or (
-                        path not in ours and self._takes(path) and not self._caller.access.is_key(path)
-                    ):
+                    if path in found or takes_hits_of(path):
                         found.setdefault(path, {})[hit] = None
                         if (limit := limit - 1) <= 0:
                             break
@@ -93,7 +104,7 @@ class Scope:
         return [path async for path in paced(sorted(found)) if self._takes(path)]
 
     async def counts(self, query: Query) -> dict[str, int]:
-        """The number of matching lines in each file on the disk that has any."""
+        """Returns the number of matching lines in each file on the disk that has any."""
         found = {
             path: count
             for walk in await self._walks()
@@ -102,7 +113,10 @@ class Scope:
         return {path: found[path] async for path in paced(sorted(found)) if self._takes(path)}
 
     async def not_as_on_disk(self) -> set[str]:
-        """The files whose text may not be what ripgrep would read, and those that were named."""
+        """Returns the files that ripgrep cannot be trusted with, and those that were named one by one.
+
+        The first kind may have unsaved typing, lines that end in CR, or an encoding that a caller has named.
+        """
         workspace = self._caller.workspace
         typed_in = workspace.buffers.paths_that_may_be_unsaved()
         paths = {*typed_in, *workspace.documents.with_lone_cr, *workspace.store.journals.paths_with_named_encoding()}
@@ -112,6 +126,7 @@ class Scope:
         return inside.union(self._named_files)
 
     def may_show(self, path: str) -> bool:
+        """Tells whether a file is no secret, under its real path or through a link that the caller sent."""
         return not any(map(self._caller.guard.secret_rule, names_through(self._links, path)))
 
     def unreachable_note(self) -> str | None:
@@ -131,7 +146,7 @@ class Scope:
         return True
 
     async def left_out(self) -> list[str]:
-        """The names of the ignored and secret files and folders that are nearest to the top."""
+        """Returns the names of the ignored and secret files and folders, the nearest to the top first."""
         guard, names, folders, walked = self._caller.guard, [], deque(self._folders), 0
         while folders and walked < MAX_ENTRIES_EXPLAINED:
             entries = sorted(path_info.entries_in(folders.popleft()), key=lambda entry: entry.name)
@@ -149,6 +164,7 @@ class Scope:
         return names
 
     async def _narrow_to(self, glob: str) -> None:
+        """Keeps only the files that match the glob from now on."""
         searched = list(dict.fromkeys([*self._folders, *map(os.path.dirname, self._named_files)]))
         other_bases = [self._caller.roots.cwd, *self._caller.roots.folders]
         names = await self._names_like(glob, [*searched, *other_bases])
@@ -172,11 +188,13 @@ class Scope:
         return names
 
     async def _walks(self) -> list[FileWalk]:
+        """Returns the runs of ripgrep that cover the scope: one for folders in repositories, one for the rest."""
         names = self._glob.file_names if self._glob else []
         walks = []
         for is_in_repository in (True, False):
             targets = [folder for folder in self._folders if self._is_in_repository(folder) == is_in_repository]
-            if targets and is_in_repository and not self._takes_ignored:
+            follows_gitignore = is_in_repository and not self._takes_ignored
+            if targets and follows_gitignore:
                 tracked = [path for path in await self._tracked_though_ignored() if self._is_inside(path)]
                 targets += [path for path in tracked if path_info.is_file(path) and not path_info.is_symlink(path)]
             if targets:
@@ -184,6 +202,7 @@ class Scope:
         return walks
 
     async def _tracked_though_ignored(self) -> list[str]:
+        """Returns the files that git tracks although a pattern ignores them, which ripgrep would pass over."""
         if not (git := self._caller.environment.program("git")):
             return []
         worktrees = set(filter(None, map(self._caller.guard.worktree_of, self._folders)))
@@ -191,6 +210,7 @@ class Scope:
         return found[:MAX_TRACKED_THOUGH_IGNORED]
 
     def _existing(self, sent: str) -> str | None:
+        """Returns the real path of one that was sent, or else notes it in `missing`. An open buffer counts too."""
         caller = self._caller
         path = caller.access.to_read(sent)
         if (written := caller.access.as_written(sent)) != path:
@@ -204,9 +224,12 @@ class Scope:
         return path
 
     def _takes(self, path: str) -> bool:
-        return (self._glob is None or path in self._glob) and self.may_show(path) and self._can_open(path)
+        """Tells whether a file that was found belongs in a result."""
+        fits_glob = self._glob is None or path in self._glob
+        return fits_glob and self.may_show(path) and self._can_open(path)
 
     def _can_open(self, path: str) -> bool:
+        """Tells whether a call could open this file, and notes it for `unreachable_note` if not."""
         try:
             self._caller.access.require_within(path, path)
         except Refusal:
@@ -218,6 +241,7 @@ class Scope:
         return any(is_under(path, folder) for folder in self._folders)
 
     def _is_ignored_below_its_folder(self, path: str) -> bool:
+        """Tells whether git ignores a file, other than by ignoring all of a folder that the caller named."""
         guard = self._caller.guard
         return guard.is_ignored(path) and not any(
             is_under(path, f) and guard.is_ignored(f"{f}/{ANY_NAME}") for f in self._folders
@@ -228,7 +252,10 @@ class Scope:
 
 
 def _starts_of(glob: str, roots: Roots) -> list[str]:
-    """Whole roots, since an ignored folder is searched if it is named."""
+    """Returns the folders to search for a glob: the working folder, or else the roots that the glob leads into.
+
+    They are whole roots and not the glob's own folder, since an ignored folder is searched if it is named.
+    """
     folder = os.path.normpath(os.path.join(roots.cwd, folder_of(glob)))
     if is_under(folder, roots.cwd):
         return ["."]

@@ -25,7 +25,7 @@ MAX_LIMIT = 2000
 
 
 class Search:
-    """Adds to a `reply`. With no `around`, what is shown with each match is fitted to their number.
+    """One search, which adds its rows to a `reply`. With no `around`, fewer matches each get more context.
 
     For one of a read's items, `item` is that item, and `elsewhere` has by path the lines that the others show.
     """
@@ -49,6 +49,7 @@ class Search:
         self._item, self._elsewhere = item, {} if elsewhere is None else elsewhere
 
     async def run(self) -> results.SearchDetails:
+        """Searches, and writes the matches and any notes on what was left out. Returns the result's details."""
         reply = self._reply
         details = await (self._list_files() if self._params.files_only else self._show_rows())
         count = len(details.get("files", details["matches"]))
@@ -59,7 +60,8 @@ class Search:
             reply.say(f"[Matches in {skipped} are left out: they cannot be read as rows.]")
         if unreachable := self._scope.unreachable_note():
             reply.say(unreachable)
-        if not (count or self._skipped or unreachable or details["truncated"]):
+        has_left_out_matches = self._skipped or unreachable or details["truncated"]
+        if not count and not has_left_out_matches:
             empty_glob = self._params.glob if self._params.glob and not await self._scope.files(most=1) else None
             reply.say(
                 messages.no_matches(
@@ -69,6 +71,7 @@ class Search:
         return details
 
     async def _show_rows(self) -> results.SearchDetails:
+        """Writes each match with its surroundings, until the limit or the reply's room is reached."""
         reply = self._reply
         candidates = await self._scope.hits(self._query, self._limit + 1)
         reply.warn()
@@ -99,10 +102,12 @@ class Search:
         return {"matches": matches, "truncated": truncated, "warnings": reply.warnings}
 
     async def _count(self, candidates: dict[str, list[Hit]]) -> int:
+        """Counts the matches, with those in the files that ripgrep has left to us."""
         ours = {path: hits for path, hits in candidates.items() if not hits}
         return sum(map(len, candidates.values())) + sum([len(hits) async for _, hits in self._searched(ours)])
 
     async def _list_files(self) -> results.SearchDetails:
+        """Writes the name of each file that has matches, with their number."""
         ours = await self._scope.not_as_on_disk()
         counts = {path: count for path, count in (await self._scope.counts(self._query)).items() if path not in ours}
         counts |= {file.path: len(hits) async for file, hits in self._searched({path: [] for path in ours})}
@@ -118,7 +123,7 @@ class Search:
         return {"matches": [], "files": listed, "truncated": truncated, "warnings": self._reply.warnings}
 
     async def _searched(self, candidates: dict[str, list[Hit]]) -> AsyncGenerator[tuple[File, list[Hit]]]:
-        """Each file that has matches, opened, and where they are in its text as it stands."""
+        """Yields each file that has matches, under its lock, with the matches in its present text."""
         async for path in paced(sorted(candidates)):
             async with opened(self._caller, [path]) as files:
                 file, hits = files[path], candidates[path]
@@ -131,12 +136,12 @@ class Search:
                         hits = await self._scope.ripgrep.hits_in_text(self._query, data, most)
                     if hits:
                         yield file, hits
-                elif not (
-                    file.obstacle and file.obstacle.code == Code.E_PROTECTED
-                ):  # A match would tell what it holds.
+                elif not (file.obstacle and file.obstacle.code == Code.E_PROTECTED):
+                    # A secret is not named, since a match would tell what it holds.
                     self._skipped.append(file.name)
 
     def _is_as_ripgrep_saw_it(self, file: File) -> bool:
+        """Tells whether ripgrep's line numbers hold for a file: it is plain, saved, and has not just changed."""
         try:
             status = self._caller.workspace.disk.status(file.path)
         except OSError:

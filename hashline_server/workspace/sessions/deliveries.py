@@ -23,6 +23,7 @@ _moments = itertools.count(time.time_ns() // 1000)
 
 
 def now() -> int:
+    """Returns a number that is greater than any before it, by which arrivals and deliveries are ordered."""
     return next(_moments)
 
 
@@ -46,41 +47,54 @@ class Call:
 
 
 class Deliveries:
+    """One session's running calls that change files, and its replies whose offers do not count yet."""
+
     def __init__(self) -> None:
         self._changing: set[Call] = set()
         self._with_offers: dict[int, Call] = {}  # By serial, until they count.
 
     def begin(self, call: Call) -> None:
+        """Notes that a call has arrived."""
         if call.changes_files:
             self._changing.add(call)
 
     def end(self, call: Call) -> None:
+        """Notes that a call is over, which lets the calls that wait for it go on."""
         self._changing.discard(call)
         call.has_ended.set()
         if len(self._with_offers) > MAX_UNDELIVERED:
             del self._with_offers[next(iter(self._with_offers))]
 
     def note_offer(self, call: Call, path: str) -> None:
+        """Notes that a call's reply shows rows of this file, which do not count as seen yet."""
         call.offered_paths.append(path)
         call.is_uncounted = True
         self._with_offers[call.arrived_at] = call
 
     def uncounted(self) -> Collection[int]:
-        """The serials of the offers that a running call cannot have read."""
+        """Returns the serials of the offers that a running call cannot have read."""
         return set(self._with_offers)
 
     def is_changing_since_before(self, moment: int) -> bool:
+        """Tells whether a call that changes files arrived before this moment and is still running."""
         return any(call.arrived_at < moment for call in self._changing)
 
     async def wait_for_calls_that_must_not_see(self, call: Call) -> None:
-        """Until every reply that was delivered before this call arrived may count."""
+        """Waits for the running edits that were sent before the last reply that this call may have read.
+
+        That reply's rows may count only once those edits are over.
+        """
         if delivered := self._delivered_before(call.arrived_at):
             latest = max(each.delivered_at or 0 for each in delivered)
             for earlier in [each for each in self._changing if each.arrived_at < latest]:
                 await earlier.has_ended.wait()
 
     def due(self, arriving: Call | None) -> list[Call]:
-        """The replies that count for a call, or with none, for whichever call comes next."""
+        """Returns the calls whose offers are to be accepted now, for the `arriving` call or else for whichever comes
+        next.
+
+        Their replies were delivered before that call arrived, and no edit that was sent earlier is still running.
+        """
         delivered = [
             call
             for call in self._delivered_before(arriving.arrived_at if arriving else now())
@@ -89,6 +103,7 @@ class Deliveries:
         return [call for call in delivered if not self.is_changing_since_before(call.delivered_at or 0)]
 
     def count(self, call: Call) -> None:
+        """Notes that a call's offers have been accepted."""
         call.is_uncounted = False
         self._with_offers.pop(call.arrived_at, None)
 

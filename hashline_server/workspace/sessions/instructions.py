@@ -6,6 +6,8 @@ MAX_TOUCHED_PATHS = 10_000
 
 
 class KnownInstructions:
+    """The instruction files, such as `CLAUDE.md`, that one session has been told of, and the paths it has touched."""
+
     def __init__(self) -> None:
         self._files: set[str] = set()
         self._touched: set[str] = set()  # Looking for a path's files again would find no new ones.
@@ -14,7 +16,7 @@ class KnownInstructions:
         return path in self._touched
 
     def touch(self, paths: Sequence[str], instructions_for: Callable[[str], Iterable[str]] | None) -> list[str]:
-        """Gives the instruction files for these paths that the session has neither been given nor opened itself."""
+        """Notes these paths, and returns their instruction files that the session has neither been given nor opened."""
         if not instructions_for:
             return []
         if len(self._touched) > MAX_TOUCHED_PATHS:

@@ -18,6 +18,8 @@ MAX_CONVERSATIONS = 1000
 
 
 class Tickets:
+    """The agent behind each announced call. `file` lists the conversations whose calls must be announced."""
+
     def __init__(self, file: str) -> None:
         self._agents: dict[tuple[str, str], list[Agent]] = {}  # By host and id, oldest first.
         self._file = file
@@ -26,6 +28,7 @@ class Tickets:
             self._announcing += own_files.read(file).decode(errors="replace").split()
 
     def issue(self, host: str, agent: Agent, call_id: str | None) -> str:
+        """Notes that an agent is about to make a call, and returns the call's ticket: the host's id, or a new one."""
         ticket = call_id or secrets.token_urlsafe(6)
         earlier = self._agents.pop((host, ticket), [])[-MAX_AGENTS_OF_ONE_TICKET:]
         others = [
