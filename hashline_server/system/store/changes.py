@@ -73,7 +73,8 @@ class Changes:
 
     def of_file(self, spans: Sequence[NamePeriod], after_row: int = 0) -> list[Stored]:
         """Gives them in order."""
-        sql = f"""SELECT place, changes.id, CAST(coalesce(whole, shape) AS BLOB), position, {entries.COLUMNS}
+        sql = f"""SELECT place, changes.id, CAST(coalesce(whole, shape) AS BLOB), position,
+            {entries.COLUMNS_WITHOUT_PATHS}
             FROM changes JOIN edits ON edits.id = edit WHERE {_IN_SPAN} AND changes.id > ?"""
         rows = (row for span in spans for row in self._database.rows(sql, *span, after_row))
         return sorted(Stored(row[0], row[1], row[2], entries.entry_in(row[4:]).as_maker(row[3])) for row in rows)
@@ -124,6 +125,10 @@ class Changes:
             WHERE {_IN_SPAN} ORDER BY place DESC LIMIT {MAX_LOOKED_BACK}"""
         rows = list(self._database.rows(sql, path, 0, order))
         return ((session, shape) for session, blob in rows if (shape := decoded(blob, Change)))
+
+    def erase_all_but_renames(self, path: str) -> None:
+        """Erases the changes that were made under this name. The renames stay, since they lead to earlier names."""
+        self._database.queue("DELETE FROM changes WHERE path = ? AND renamed_from IS NULL", path)
 
     def last_places_under(self, folder: str) -> list[tuple[str, int]]:
         sql = f"SELECT path, max(place) FROM changes WHERE {_UNDER} GROUP BY path"

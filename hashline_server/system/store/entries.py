@@ -85,6 +85,8 @@ class HistoryEntry(NamedTuple):
 
 
 COLUMNS = ", ".join(f"edits.{name}" for name in HistoryEntry._fields)
+# For a query with a row for each of an entry's files, which would otherwise decode all its paths for each.
+COLUMNS_WITHOUT_PATHS = COLUMNS.replace("edits.paths", "'[]'")
 
 
 def row_of(entry: HistoryEntry) -> tuple[object, ...]:

@@ -87,8 +87,8 @@ class Journals:
         sql = "SELECT seed, clock, fingerprint, is_digest, CAST(data AS BLOB) FROM texts WHERE path = ?"
         return next(map(StoredText._make, self._database.rows(sql, path)), None)
 
-    def save_text(self, path: str, text: StoredText) -> None:
-        row = path, self._clock.now(), *text[:-1], as_json(StoredStatus()), text.data
+    def save_text(self, path: str, text: StoredText, status: StoredStatus) -> None:
+        row = path, self._clock.now(), *text[:-1], as_json(status), text.data
         self._database.queue("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
     def save_status(self, path: str, status: StoredStatus) -> None:

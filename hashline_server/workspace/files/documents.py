@@ -187,7 +187,8 @@ class Documents:
             is_hashed = guard.is_ignored(path)
             text = hash_lines(document.text) if is_hashed else document.text
             stored = StoredText(document.state.seed, document.lineage.version, text.fingerprint, is_hashed, text.data)
-            journals.save_text(path, stored)
+            cached.saved_status = cached.status  # With the text, or the store would write that a second time.
+            journals.save_text(path, stored, cached.saved_status)
         if (status := cached.status) != cached.saved_status:
             cached.saved_status = status
             journals.save_status(path, status)

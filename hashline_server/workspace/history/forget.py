@@ -16,6 +16,7 @@ from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller, Workspace
+from hashline_server.workspace.workers import paced
 
 
 async def forget(caller: Caller, params: methods.Forget) -> Result[results.ForgetDetails]:
@@ -30,13 +31,13 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     def is_meant(known: str) -> bool:
         return known in left or any(is_under(known, spelling) for spelling in spellings)
 
-    loaded = list(filter(is_meant, workspace.documents))
-    async with workspace.locked(loaded):
+    meant = [known async for known in paced({*held, *workspace.documents}) if is_meant(known)]
+    async with workspace.locked(meant):
+        workspace.chronicle.close(lambda entry: any(map(is_meant, entry.latest)))
+        await _forget_file_by_file(workspace, meant, spellings)
+        # What is left is little, and goes in one step, along with whatever other calls have added meanwhile.
         workspace.chronicle.close(lambda entry: any(map(is_meant, entry.latest)))
         rows, by_entry = _traces_of(store, spellings)
-        for known in loaded:
-            workspace.documents.drop(known)
-            workspace.grammars.forget(known)
         workspace.documents.forget_earlier_texts()
         _forget_surveyed_texts(workspace, spellings, is_meant)
         for name in [*spellings, *left]:
@@ -58,6 +59,18 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
     if copies := glob.glob(f"{recovered}/*") + glob.glob(f"{store_file}.corrupt-*"):
         reply.say(f"Copies from earlier faults may still hold it. Delete them yourself: {messages.listed(copies)}")
     return Result(reply.text(), {"path": path, "edits": len(by_entry), "warnings": reply.warnings})
+
+
+async def _forget_file_by_file(workspace: Workspace, paths: list[str], spellings: list[str]) -> None:
+    """Erases the bulk of what is held of these files, in commits so small that other calls can run between them."""
+    store = workspace.store
+    async for path in paced(paths):
+        workspace.documents.drop(path)
+        workspace.grammars.forget(path)
+        store.journals.drop(path)
+        if any(is_under(path, spelling) for spelling in spellings):  # Another file may have had an earlier name too.
+            store.changes.erase_all_but_renames(path)
+        store.flush_if_long()
 
 
 def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant: Callable[[str], bool]) -> None:

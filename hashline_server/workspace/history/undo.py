@@ -184,7 +184,10 @@ def _latest_own_edit(caller: Caller, sent_path: str) -> HistoryEntry:
 async def _find_acts(caller: Caller, task: Task, files: Mapping[str, File]) -> None:
     store = caller.workspace.store
     task.files = {woven.weave: woven for woven in await woven_of(caller, task.selection.files, files)}
-    task.acts = {weave: await task.selection.acts_in(woven, with_folders=True) for weave, woven in task.files.items()}
+    task.acts = {
+        weave: await task.selection.acts_in(woven, with_folders=True)
+        async for weave, woven in paced(task.files.items())
+    }
     ids = {act.step.maker.entry for acts in task.acts.values() for act in acts}
     entries = await work_in(caller, filter(None, map(store.history.edit, ids)))
     task.change_counts = Counter(change.entry for change in store.changes.located(entry.id for entry in entries))

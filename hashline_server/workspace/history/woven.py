@@ -17,6 +17,7 @@ from hashline_server.workspace.looks.noticing import snapshot_of
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.weaves.views import Views
+from hashline_server.workspace.workers import paced
 
 WORK_PER_ACT = 5000
 
@@ -95,7 +96,7 @@ async def woven_of(caller: Caller, wanted: Sequence[Known], files: Mapping[str, 
     """Gives these open files with their weaves. Raises Refusal if nobody knows what one holds."""
     workspace, found = caller.workspace, []
     await judge_layout(workspace.chronicle, workspace.grammars, {path for known in wanted for path in known.paths})
-    for known in wanted:
+    async for known in paced(wanted):
         namesakes = {}
         for other in known.namesakes:
             if other.path in files:
