@@ -8,11 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.agreement.check import check_agreement
 from benchmarks.chart import chart
 from benchmarks.errors import Failed, Refused
 from benchmarks.features.tree import SMALLEST_TREE
-from benchmarks.languages import LANGUAGES
+from benchmarks.languages import PYTHON
 from benchmarks.options import Options
 from benchmarks.report import full_report, suite_report, summary
 from benchmarks.results import Run
@@ -25,8 +24,6 @@ FILES = 100_000
 
 def main(words: list[str]) -> None:
     match words:
-        case ["agreement", *rest]:
-            agreement(rest)
         case ["report", *rest]:
             report(rest)
         case _:
@@ -37,15 +34,14 @@ def measure(words: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "scripts/benchmark",
         description="Times hashline beside its peers, and against its targets.",
-        epilog="See also `scripts/benchmark report --help` and `scripts/benchmark agreement --help`.",
+        epilog="See also `scripts/benchmark report --help`.",
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all")
     parser.add_argument("--sizes", type=line_counts, default=SIZES, help="line counts, such as 200,2000")
     parser.add_argument("--files", type=file_count, default=FILES, help="in the largest tree; default: %(default)s")
-    parser.add_argument("--language", choices=LANGUAGES, default="python")
     parser.add_argument("--seed", type=int, default=0, help="picks the files and the edits")
     parser.add_argument("--repeats", type=positive, help="samples for each median; default: by suite and size")
-    parser.add_argument("--only", default="", metavar="TEXT", help="of `features` and `contention`, the cases so named")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the cases so named; commas part several")
     parser.add_argument("--baseline", default="", metavar="COMMAND", help="a release for `host` and `history`")
     parser.add_argument("--checks", action="store_true", help="for `contention`, leave the setting `checks` on")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every sample there")
@@ -54,15 +50,12 @@ def measure(words: list[str]) -> None:
         parser.error(f"there is no suite '{unknown[0]}'; use {', '.join(SUITES)}")
 
     baseline = shlex.split(args.baseline)
-    options = Options(
-        LANGUAGES[args.language], args.sizes, args.seed, args.repeats, args.files, args.only, baseline, args.checks
-    )
+    options = Options(PYTHON, args.sizes, args.seed, args.repeats, args.files, args.only, baseline, args.checks)
     machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
     run = Run(
         {
             "Machine": machine,
             "Python": platform.python_version(),
-            "Language": args.language,
             "Seed": str(args.seed),
         }
     )
@@ -86,18 +79,8 @@ def report(words: list[str]) -> None:
     if args.chart:
         if "peers" not in run.suites:
             parser.error("the chart needs a run with the `peers` suite")
-        args.chart.write_text(chart(run.suites["peers"].tables, LANGUAGES[run.conditions["Language"]].suffix))
+        args.chart.write_text(chart(run.suites["peers"].tables, PYTHON.suffix))
     print(full_report(run), end="")
-
-
-def agreement(words: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        "scripts/benchmark agreement", description="Compares hashline with oh-my-pi on random valid patches."
-    )
-    parser.add_argument("--patches", type=positive, default=5_000, help="how many; default: %(default)s")
-    parser.add_argument("--seed", type=int, default=0, help="picks the files and the patches")
-    args = parser.parse_args(words)
-    check_agreement(args.patches, args.seed)
 
 
 def positive(text: str) -> int:

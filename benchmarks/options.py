@@ -17,7 +17,7 @@ class Options(NamedTuple):
     checks: bool
 
     def wants(self, name: str) -> bool:
-        return self.only in name
+        return any(text in name for text in self.only.split(","))
 
     def extreme_sizes(self, at_most: int) -> list[int]:
         """The smallest and the largest."""

@@ -12,13 +12,11 @@ from benchmarks.options import Options
 from benchmarks.processes import memory_mb
 from benchmarks.results import Table
 from benchmarks.source import AN_HOUR, Edit, Source, save, verify
-from benchmarks.systems.hashline import rows
-from benchmarks.systems.numbered import put, section, tags_in
-from benchmarks.systems.system import OUTPUT_BYTES, Replacement, System, window
+from benchmarks.systems.system import OUTPUT_BYTES, Replacement, System
 
 FIRST_READ, REPEAT_READ = "first read", "repeat read"
 EDIT, BLOCK_EDIT, OUTSIDE_EDIT = "edit", "block edit", "edit after an outside change"
-BATCH, PATCH, WRITE, UNDO, SEARCH, OUTLINE = "batch of five", "patch", "write", "undo", "search", "outline"
+BATCH, WRITE, UNDO, OUTLINE = "batch of five", "write", "undo", "outline"
 MEMORY = "memory (MB)"
 
 PAGE_LINES = 500
@@ -28,9 +26,7 @@ EDITS_PER_READ = 5
 WARM_UP_LINES, WARM_UP_REPEATS = 100, 15
 
 
-def side_by_side(
-    kinds: list[type[System]], options: Options, size: int, repeats: int, warm_ups: int = WARM_UP_REPEATS
-) -> Table:
+def side_by_side(kinds: list[type[System]], options: Options, size: int, repeats: int) -> Table:
     """Figures from fresh, warmed-up servers. The first sample of each operation is dropped."""
     source = options.source(size)
     table = Table(
@@ -40,7 +36,7 @@ def side_by_side(
     )
     with ExitStack() as stack:
         systems = [stack.enter_context(kind()) for kind in kinds]
-        Trial(systems, options.source(WARM_UP_LINES), "warm_up", warm_ups, Table("the warm-up")).run()
+        Trial(systems, options.source(WARM_UP_LINES), "warm_up", WARM_UP_REPEATS, Table("the warm-up")).run()
         memory = Trial(systems, source, "timed", repeats + 1, table).run()
     table.drop_first_samples()
     for system, megabytes in memory.items():
@@ -69,7 +65,7 @@ class Trial:
         self._repeat(self._edit_after_outside_change, self._systems)
         memory = {system: memory_mb(system.pid) for system in self._systems}
         self._repeat(self._batch, self._systems)
-        operations = {PATCH: self._patch, WRITE: self._write, UNDO: self._undo, SEARCH: self._search}
+        operations = {WRITE: self._write, UNDO: self._undo}
         if self._source.language.block_places:
             operations[OUTLINE] = self._outline
         for feature, operation in operations.items():
@@ -126,16 +122,6 @@ class Trial:
             with self._table.timing(BATCH, system.name):
                 system.batch(self._path, [replacements[system] for replacements in located])
 
-    def _patch(self, systems: list[Any]) -> None:
-        [edit] = self._source.plan(1)
-        number = self._source.number(edit)
-        tags = {system: tags_in(system.read_numbered(self._path, *window(number, 1))) for system in systems}
-        self._source.apply(edit)
-        for system in self._changing(PATCH, systems):
-            patch = section(self._path, tags[system][self._path], [put(str(number), edit.new)])
-            with self._table.timing(PATCH, system.name):
-                system.patch(patch)
-
     def _write(self, systems: list[Any]) -> None:
         """The whole file, with one line changed."""
         self._source.apply(*self._source.plan(1))
@@ -151,16 +137,6 @@ class Trial:
             system.replace(self._path, located[system])
             with self._table.timing(UNDO, system.name):
                 system.call("undo", path=self._path)
-
-    def _search(self, systems: list[Any]) -> None:
-        """For one line's text, in this file."""
-        [edit] = self._source.plan(1)
-        expected = [line for line in self._source.lines() if edit.old[0] in line]
-        for system in self._turns(systems):
-            with self._table.timing(SEARCH, system.name):
-                found = system.call("search", pattern=edit.old[0], path=self._path, literal=True)
-            if not system.lines(found) or system.lines(found) != expected[: len(rows(found))]:
-                raise Failed(f"{system.name} found the wrong lines in {self._path}")
 
     def _outline(self, systems: list[Any]) -> None:
         """After an edit, so that no outline can be served again."""

@@ -50,6 +50,12 @@ def _review(take: Take, past: Past) -> None:
     expect(places and places <= past.authors_lines().keys(), listing)
 
 
+def _agents(take: Take, past: Past) -> None:
+    past.edit()
+    listing = take.timed("agents")
+    expect(AUTHOR in listing and COLLEAGUE in listing, listing)
+
+
 def _stage(take: Take, past: Past) -> None:
     past.edit()
     reply, root = take.timed("stage", by=AUTHOR), take.hashline.root
@@ -78,6 +84,7 @@ FEATURES: dict[str, Callable[[Take, Past], None]] = {
     "diff": _diff,
     "blame": _blame,
     "review": _review,
+    "agents": _agents,
     "stage": _stage,
     "dry run of an undo": _dry_run,
     "undo by session": _undo_by_session,

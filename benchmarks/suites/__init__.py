@@ -14,20 +14,20 @@ from benchmarks.suites import (
     hooks,
     host,
     idle,
-    interfaces,
     keystrokes,
     peers,
     search,
     shapes,
     start_up,
+    symbols,
 )
 
 SUITES: dict[str, Callable[[Options], Findings]] = {
     "host": host.measure,
     "peers": peers.measure,
     "text": peers.measure_text,
-    "interfaces": interfaces.measure,
     "features": features.measure,
+    "symbols": symbols.measure,
     "history": history.measure,
     "start-up": start_up.measure,
     "hooks": hooks.measure,

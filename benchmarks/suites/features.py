@@ -14,7 +14,7 @@ from benchmarks.languages import PYTHON
 from benchmarks.options import Options
 from benchmarks.results import Findings, Table, Target
 from benchmarks.source import Source
-from benchmarks.systems.hashline import Hashline, OverCommandLine, OverMcp, OverSocket
+from benchmarks.systems.hashline import Hashline, OverCommandLine, OverLsp, OverMcp, OverSocket
 
 LARGEST_SIZE = 20_000
 FILE_REPEATS, TREE_REPEATS, HISTORY_REPEATS = 5, 3, 3
@@ -92,7 +92,7 @@ def _in_history(options: Options) -> Iterator[Series]:
     """These are a person's commands, which MCP does not offer."""
     for extent in (SHORT, LONG):
         series = Series(str(extent), options, HISTORY_REPEATS)
-        for kind in (OverSocket, OverCommandLine):
+        for kind in (OverSocket, OverLsp, OverCommandLine):
             with kind() as hashline, past_in(hashline, extent, options.seed) as past:
                 series.run(hashline, in_history.FEATURES, past)
         yield series

@@ -6,14 +6,12 @@ import socket
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, NamedTuple, Self
 
 from benchmarks.systems.daemon import COMMAND, Daemon, private_daemon, run_hashline
-from benchmarks.systems.numbered import Patcher
-from benchmarks.systems.system import OUTPUT_BYTES, Replacement, window
+from benchmarks.systems.system import OUTPUT_BYTES, Replacement, System, window
 from benchmarks.systems.wire import LspClient, McpClient, spawned
 
 # A row of a page, a diff, a search or an outline. Removed rows do not match.
@@ -44,17 +42,17 @@ def connect(address: str, root: Path, session: str = SESSION) -> LspClient:
 
 
 @contextmanager
-def bridge(home: str, root: Path, dialect: str = "anchors", program: list[str] = COMMAND) -> Iterator[Bridge]:
+def bridge(home: str, root: Path, program: list[str] = COMMAND) -> Iterator[Bridge]:
     """Runs `hashline mcp`, which starts the daemon if none runs."""
-    command = [*program, "mcp", f"--dialect={dialect}", PAGE_SIZE_OPTION]
+    command = [*program, "mcp", PAGE_SIZE_OPTION]
     with spawned(command, root, HASHLINE_HOME=home) as child, closing(McpClient(child.stdio)) as client:
         yield Bridge(child.pid, client)
 
 
-class Hashline(Patcher):
+class Hashline(System):
     """Each has a private daemon, unless it is given one. A line's address is its anchor."""
 
-    features = frozenset({"block edit", "patch", "write", "undo", "search", "outline"})
+    features = frozenset({"block edit", "write", "undo", "outline"})
 
     def __init__(self, root: Path | None = None, daemon: Daemon | None = None, session: str = SESSION) -> None:
         super().__init__(root)
@@ -80,9 +78,6 @@ class Hashline(Patcher):
     def read(self, path: str, offset: int, limit: int) -> str:
         return self.call("read", path=path, offset=offset, limit=limit)
 
-    def read_numbered(self, path: str, offset: int, limit: int) -> str:
-        return self.call("read", path=path, offset=offset, limit=limit, format="numbered")
-
     def read_all(self, path: str, line_count: int) -> list[Row]:
         found: list[Row] = []
         while len(found) < line_count and (page := rows(self.read(path, len(found) + 1, line_count))):
@@ -106,9 +101,6 @@ class Hashline(Patcher):
     def batch(self, path: str, replacements: list[Replacement], **fields: Any) -> str:
         edit = {"op": "replace", "path": path, **fields}
         return self.call("edit", edits=[edit | {"first": at, "lines": lines} for at, lines in replacements])
-
-    def patch(self, text: str) -> str:
-        return self.call("patch", patch=text)
 
     def write(self, path: str, content: str) -> str:
         return self.call("write", path=path, content=content, overwrite=True)
@@ -144,23 +136,15 @@ class OverLsp(OverSocket):
 
 
 class OverMcp(Hashline):
-    """Patches and numbered rows are a dialect of their own, so the first of them starts a second bridge."""
-
     name = "hashline mcp"
 
     def _start(self, cleanup: ExitStack) -> None:
         super()._start(cleanup)
         started = bridge(self.daemon.home, self.root, program=self.daemon.command)
-        self.bridge_pid, self._anchors = cleanup.enter_context(started)
-
-    @cached_property
-    def _patch(self) -> McpClient:
-        return self._cleanup.enter_context(bridge(self.daemon.home, self.root, "patch", self.daemon.command)).client
+        self.bridge_pid, self._client = cleanup.enter_context(started)
 
     def call(self, method: str, **params: Any) -> str:
-        is_numbered = params.pop("format", None) or method == "patch"
-        client = self._patch if is_numbered else self._anchors
-        return client.use("replace_lines" if method == "replace" else method, **params)
+        return self._client.use("replace_lines" if method == "replace" else method, **params)
 
 
 class OverCommandLine(Hashline):
@@ -169,7 +153,6 @@ class OverCommandLine(Hashline):
     BODIES: ClassVar[dict[str, Callable[[Any], str]]] = {
         "replacement_lines": lambda lines: "\n".join([*lines, ""]),
         "edits": json.dumps,
-        "patch": str,
         "content": str,
     }
 

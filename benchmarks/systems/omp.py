@@ -6,8 +6,7 @@ from typing import Any
 
 from benchmarks.errors import Refused
 from benchmarks.systems.install import node_modules
-from benchmarks.systems.numbered import Patcher, put, section
-from benchmarks.systems.system import Replacement, window
+from benchmarks.systems.system import Replacement, System, window
 from benchmarks.systems.wire import JsonLines, spawned
 
 HOST, RUST_HOST = Path(__file__).with_name("omp_host.ts"), Path(__file__).with_name("omp_rust_host.ts")
@@ -15,11 +14,11 @@ HOST, RUST_HOST = Path(__file__).with_name("omp_host.ts"), Path(__file__).with_n
 RUST_ADDON = "omp-rust/pi_natives.linux-x64-modern.node"
 
 
-class Omp(Patcher):
-    """The TypeScript engine. A line's address is its number. `warnings` are those of the last call."""
+class Omp(System):
+    """The TypeScript engine. A line's address is its number."""
 
     name = "oh-my-pi"
-    features = frozenset({"block edit", "patch"})
+    features = frozenset({"block edit"})
 
     def _start(self, cleanup: ExitStack) -> None:
         bun = min(node_modules().glob("@oven/bun-*/bin/bun"))
@@ -27,15 +26,12 @@ class Omp(Patcher):
         self.pid, stdio = cleanup.enter_context(spawned([bun, "--no-install", *self._script()], self.root, **env))
         self._host = cleanup.enter_context(closing(JsonLines(stdio)))
         self._tags: dict[str, str] = {}
-        self.warnings: list[str] = []
 
     def _script(self) -> list[Path]:
         return [HOST]
 
     def read(self, path: str, offset: int, limit: int) -> str:
         return self._call(op="read", path=path, offset=offset, limit=limit)
-
-    read_numbered = read
 
     def lines(self, page: str) -> list[str]:
         return [row.partition(":")[2] for row in page.split("\n")[1:]]
@@ -51,10 +47,8 @@ class Omp(Patcher):
         return self.replace(path, replacement._replace(address=f"{replacement.address}*"))
 
     def batch(self, path: str, replacements: list[Replacement]) -> str:
-        return self.patch(section(path, self._tags[path], [put(*each) for each in replacements]))
-
-    def patch(self, text: str) -> str:
-        return self._call(op="patch", text=text)
+        hunks = ["\n+".join([f"PUT {address}:", *lines]) for address, lines in replacements]
+        return self._call(op="patch", text="\n".join([f"[{path}#{self._tags[path]}]", *hunks]))
 
     def _call(self, **request: Any) -> str:
         self._host.send(request)
@@ -62,7 +56,6 @@ class Omp(Patcher):
         if "error" in reply:
             raise Refused(reply["error"])
         self._tags |= reply["tags"]
-        self.warnings = reply.get("warnings", [])
         return str(reply["text"])
 
 

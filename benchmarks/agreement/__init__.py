@@ -1,1 +1,0 @@
-"""Checks that random patches give the same tags and bytes in hashline and in oh-my-pi."""
