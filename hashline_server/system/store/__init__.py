@@ -1,1 +1,1 @@
-"""What the daemon remembers across restarts, in SQLite."""
+"""Keeps what the daemon remembers across restarts, in SQLite."""

@@ -1,4 +1,4 @@
-"""What is stored of each agent: where it works, whether it is running, and what it was asked.
+"""Stores where each agent works, whether it is running, and what it was asked.
 
 A subagent counts as its conversation here.
 """
@@ -22,7 +22,7 @@ class AgentState(StrEnum):
 
 
 class Presence(NamedTuple):
-    """Where and when an agent last acted."""
+    """Says where and when an agent last acted."""
 
     acted_at: float
     worktree: str
@@ -34,17 +34,21 @@ class Presence(NamedTuple):
 
 
 class Turn(NamedTuple):
+    """Holds the prompt that began one turn of a conversation."""
+
     number: int
     asked_at: float
     prompt: str
 
 
 def conversation_of(session: str) -> str:
-    """Gives the session itself, or a subagent's parent."""
+    """Returns the session itself, or the parent of a subagent's session."""
     return session.partition("/")[0]
 
 
 class Agents:
+    """Reads and writes the tables `agents` and `prompts`, and keeps each agent's presence in memory."""
+
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._load()
@@ -56,7 +60,10 @@ class Agents:
         return self._presences.get(conversation_of(session))
 
     def note_act(self, session: str, worktree: str, state: AgentState | None = None) -> None:
-        """Notes that an agent has just done something. With no `state`, it stays in its own, or wakes from its end."""
+        """Notes that an agent has just done something.
+
+        Without a `state`, the agent keeps the state that it has. An agent that is new or had ended becomes `WAITING`.
+        """
         last = self.presence_of(session)
         if last and session != conversation_of(session):
             worktree = last.worktree  # A subagent may have a worktree of its own.
@@ -74,12 +81,12 @@ class Agents:
         self._database.queue("REPLACE INTO prompts VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def turns_of(self, session: str) -> list[Turn]:
-        """Gives the turns whose prompts are kept, oldest first."""
+        """Returns the turns whose prompts are kept, oldest first."""
         sql = "SELECT turn, asked_at, prompt FROM prompts WHERE conversation = ? ORDER BY turn"
         return list(map(Turn._make, self._database.rows(sql, conversation_of(session))))
 
     def title_of(self, session: str) -> str | None:
-        """Gives the agent's first prompt."""
+        """Returns the agent's first prompt."""
         sql = "SELECT prompt FROM prompts WHERE conversation = ? ORDER BY turn LIMIT 1"
         return next((prompt for (prompt,) in self._database.rows(sql, conversation_of(session))), None)
 

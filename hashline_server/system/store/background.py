@@ -1,4 +1,4 @@
-"""A second connection to the store, with a thread of its own, for work that would hold up the event loop."""
+"""Runs work that would hold up the event loop, in a thread that has its own connection to the store."""
 
 import sqlite3
 from collections.abc import Callable
@@ -9,7 +9,7 @@ Job = Callable[[sqlite3.Connection], object]
 
 
 class Background:
-    """Its jobs run in order. None writes a row, so a commit never waits for one."""
+    """Runs jobs one after another. No job writes a row, so a commit never waits for a job."""
 
     def __init__(self, path: str) -> None:
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
@@ -27,7 +27,7 @@ class Background:
         return self._latest
 
     def close(self) -> None:
-        """Cuts short the job that is running."""
+        """Interrupts the job that is running, and closes the connection."""
         with suppress(sqlite3.ProgrammingError):  # It is closed already.
             self._connection.interrupt()
         self._thread.shutdown()
@@ -35,6 +35,6 @@ class Background:
 
 
 def checkpoint(connection: sqlite3.Connection) -> None:
-    """Copies the log's pages to the store's file. If that fails, they stay in the log, which loses nothing."""
+    """Copies the pages of SQLite's log to the store's file. If that fails, the pages stay safe in the log."""
     with suppress(sqlite3.Error):
         connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()

@@ -1,4 +1,4 @@
-"""How a change stands in the table `changes`."""
+"""Encodes a change as a row of the table `changes`."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -15,7 +15,7 @@ ROW_BYTES = 100  # Beside its texts.
 
 
 class Row(NamedTuple):
-    """What goes into the table, in the order of `INSERT`."""
+    """Holds a row's values, in the order of `INSERT`."""
 
     edit: int
     position: int
@@ -31,6 +31,7 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, edit_id: int, position: int, change: Change, kept: Collection[str] | None) -> "Row":
+        """Encodes a change. `kept` names the parts that a person has kept, or is None if none needs a review."""
         shape = msgpack.encode(change.shape())
         whole = msgpack.encode(structs.replace(change, patch="")) if change.is_kept else None
         size = ROW_BYTES + len(shape) + len(whole or b"") + len(change.patch)

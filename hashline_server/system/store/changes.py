@@ -1,4 +1,4 @@
-"""Each file's changes, from which its weave is made, and which of their acts a person has kept."""
+"""Reads each file's changes, from which its weave is built, and stores which parts a person has kept."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _UNDER = "(path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0'))"
 
 
 class Stored(NamedTuple):
-    """A change that is not yet decoded. `row` is its id in the table."""
+    """Holds a change that is not yet decoded. `row` is its id in the table."""
 
     order: int
     row: int
@@ -26,11 +26,13 @@ class Stored(NamedTuple):
     maker: Maker
 
     def change(self) -> Change | None:
-        """Gives None if it is damaged."""
+        """Decodes the change, or returns None if it is damaged."""
         return decoded(self.blob, Change)
 
 
 class Located(NamedTuple):
+    """Says where a change stands among those of its entry, and among those of its file."""
+
     entry: int
     position: int
     path: str
@@ -38,7 +40,7 @@ class Located(NamedTuple):
 
 
 class Last(NamedTuple):
-    """A file's last change."""
+    """Describes a file's last change."""
 
     entry: int
     fingerprint: str  # Of what it left.
@@ -46,23 +48,26 @@ class Last(NamedTuple):
 
 
 class Changes:
+    """Queries the table `changes`. `History` adds its rows."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def of_entry(self, edit_id: int) -> list[Change]:
-        """Gives those that have their text, each with its patch."""
+        """Returns those of an entry's changes whose text is stored, each with its patch."""
         rows = self._database.rows(
             "SELECT whole, patch FROM changes WHERE edit = ? AND whole IS NOT NULL ORDER BY position", edit_id
         )
         return [structs.replace(change, patch=patch) for blob, patch in rows if (change := decoded(blob, Change))]
 
     def located(self, edit_ids: Iterable[int]) -> list[Located]:
-        """Gives the changes of these entries that have their text."""
+        """Returns the places of these entries' changes, oldest first, leaving out those with no stored text."""
         sql = """SELECT edit, position, path, place FROM changes
             WHERE edit IN (SELECT value FROM json_each(?)) AND typeof(whole) = 'blob' ORDER BY place"""
         return list(map(Located._make, self._database.rows(sql, as_json(list(edit_ids)))))
 
     def names(self) -> NameHistory:
+        """Returns all renames, except those of edits that are still being written."""
         sql = """SELECT place, renamed_from, path FROM changes
             WHERE renamed_from IS NOT NULL AND edit NOT IN (SELECT id FROM intents)"""
         return NameHistory(map(Rename._make, self._database.rows(sql)))
@@ -72,7 +77,7 @@ class Changes:
         return sum(count for span in spans for (count,) in self._database.rows(sql, *span))
 
     def of_file(self, spans: Sequence[NamePeriod], after_row: int = 0) -> list[Stored]:
-        """Gives them in order."""
+        """Returns a file's changes, oldest first. With `after_row`, it takes only the rows that were added later."""
         sql = f"""SELECT place, changes.id, CAST(coalesce(whole, shape) AS BLOB), position,
             {entries.COLUMNS_WITHOUT_PATHS}
             FROM changes JOIN edits ON edits.id = edit WHERE {_IN_SPAN} AND changes.id > ?"""
@@ -85,9 +90,9 @@ class Changes:
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
 
     def paths_to_review(self, folder: str, by: list[str] | None) -> list[tuple[str, int]]:
-        """Gives the paths at or below this one that have changes to review, each with the order of its last.
+        """Returns the paths at or below a folder that have changes to review, each with the order of the last one.
 
-        With `by`, it takes only those sessions' changes, and those that have candidates.
+        With `by`, only the changes of those sessions count, and the changes whose author is in doubt.
         """
         if by is None:
             sql = f"""SELECT path, max(place) FROM changes INDEXED BY changes_to_review
@@ -99,23 +104,26 @@ class Changes:
         return list(self._database.rows(sql, folder.rstrip("/"), as_json(by)))
 
     def unkept(self, spans: Sequence[NamePeriod]) -> dict[tuple[int, int], list[str]]:
-        """Gives a file's changes that may have acts to review, by their entry and position, each with those kept."""
+        """Returns a file's changes that may still need a review, with the parts of each that a person has kept.
+
+        A change's key is its entry's id and its position in that entry.
+        """
         sql = f"SELECT edit, position, kept FROM changes WHERE {_IN_SPAN} AND kept IS NOT NULL"
         rows = (row for span in spans for row in self._database.rows(sql, *span))
         return {(edit, position): json.decode(kept) for edit, position, kept in rows}
 
     def has_kept_acts(self, edit_id: int) -> bool:
-        """Tells it of an entry that a person is asked to review."""
+        """Tells whether a person has kept any part of an entry. The entry must be one that is to be reviewed."""
         sql = "SELECT 1 FROM changes WHERE edit = ? AND typeof(whole) = 'blob' AND kept IS NOT '[]' LIMIT 1"
         return bool(list(self._database.rows(sql, edit_id)))
 
     def set_kept(self, edit_id: int, position: int, kept: Collection[str] | None) -> None:
-        """None says that all of the change's acts are kept."""
+        """Stores which parts of a change a person has kept. None means all of them."""
         sql = "UPDATE changes SET kept = ? WHERE edit = ? AND position = ?"
         self._database.queue(sql, None if kept is None else as_json(sorted(kept)), edit_id, position)
 
     def entries_in(self, span: NamePeriod) -> list[tuple[int, int, Change | None]]:
-        """Gives the row, the entry and the shape of each change in a span, newest first."""
+        """Returns the row id, entry id and shape of each change that a file had under one name, newest first."""
         sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC"
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
 
@@ -131,5 +139,6 @@ class Changes:
         self._database.queue("DELETE FROM changes WHERE path = ? AND renamed_from IS NULL", path)
 
     def last_places_under(self, folder: str) -> list[tuple[str, int]]:
+        """Returns each path at or below a folder that has changes, with the order of its last change."""
         sql = f"SELECT path, max(place) FROM changes WHERE {_UNDER} GROUP BY path"
         return list(self._database.rows(sql, folder.rstrip("/")))

@@ -1,6 +1,7 @@
-"""The clock by which the store's contents age. A wrong system clock must cost no history.
+"""Keeps the time by which the store's contents age, so that a wrong system clock costs no history.
 
-It runs while the daemon does. Of any time that it did not witness, as between two runs, it believes half a day.
+The clock runs while the daemon does. For a gap that it did not witness, such as one between two runs of the daemon,
+it advances by half a day at most.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, rebuilding it, and writing to it in order."""
+"""Opens the SQLite file, writes to it in order, and starts it anew if it is lost or damaged."""
 
 import asyncio
 import logging
@@ -31,24 +31,24 @@ log = logging.getLogger(__name__)
 
 
 class UnusableStore(sqlite3.Error):
-    """The store is not this daemon's to use."""
+    """Says that the store is from a newer release, or could not be upgraded."""
 
 
 class Database:
-    """Writes wait in a queue, and `flush` commits them together.
+    """Queues writes, and commits them together on `flush`.
 
-    If that fails, as on a full disk, they stay queued, so the store never has a gap. Only a write that can
+    If a commit fails, as on a full disk, its writes stay queued, so the store never has a gap. Only a write that can
     never succeed is dropped and logged, since it would block all later ones.
     `generation` rises each time that the store was lost and begun again.
 
-    A commit only appends to SQLite's log. Copying the log to the store's file takes several times as long, so a
-    thread does that.
+    Commits run on the event loop. SQLite has one writer, so in a thread a large commit would hold up other calls just
+    the same. A commit only appends to SQLite's log, and a thread does the slower copying to the store's file.
     """
 
     def __init__(
         self, path: str, privacy: Callable[[], Privacy], connect: Callable[..., sqlite3.Connection] = sqlite3.connect
     ) -> None:
-        """`privacy` is asked only for an upgrade. Raises sqlite3.Error or OSError."""
+        """Opens the store, and calls `privacy` only to upgrade it. Raises sqlite3.Error or OSError."""
         self.path = path
         self.generation = 0
         self.may_rebuild: Callable[[], bool] = lambda: True
@@ -85,7 +85,10 @@ class Database:
         return not self._queue
 
     def commit(self, statements: list[Statement], durable: bool) -> None:
-        """Commits the queue and `statements`. Raises sqlite3.Error or OSError, and then drops only the latter."""
+        """Commits the queue together with `statements`.
+
+        Raises sqlite3.Error or OSError. The queue is then kept, and `statements` are dropped.
+        """
         try:
             self._follow_files()
             self._transact(statements, durable)
@@ -100,7 +103,7 @@ class Database:
             self._shorten_log()
 
     def rows(self, sql: str, *arguments: object) -> Iterator[Any]:
-        """Raises Refusal if the store cannot be read."""
+        """Commits the queue, and then yields the rows of a query. Raises Refusal if the store cannot be read."""
         self.flush()
         try:
             try:
@@ -113,7 +116,7 @@ class Database:
             raise messages.io_failed(self.path, str(error)) from error
 
     async def scrub(self) -> None:
-        """Leaves no trace of deleted rows, in free pages or in the log, while other calls go on. Raises Refusal."""
+        """Removes every trace of deleted rows from the store's files, while other calls go on. Raises Refusal."""
         async with self._scrubbing:
             self._clean_copy = copy = CleanCopy(self.path)
             try:
@@ -133,7 +136,7 @@ class Database:
                 copy.remove()
 
     def clear_log(self) -> None:
-        """Deleted rows stay in the log until it is written over. A scrub that is under way will end by doing this."""
+        """Empties the log, which still holds deleted rows. If a scrub is under way, it leaves that to the scrub."""
         if self.flush() and not self._clean_copy:
             with suppress(sqlite3.Error):
                 self._empty_log()
@@ -143,7 +146,10 @@ class Database:
         self._disconnect()
 
     def _shorten_log(self) -> None:
-        """SQLite begins the log anew at the first write after all of it has been copied, and cuts it to size."""
+        """Has a long log copied to the store's file, by the thread unless only a little is left to copy.
+
+        SQLite starts the log anew, and cuts it to size, at the first write after all of it has been copied.
+        """
         size = self._log_bytes()
         if size <= MAX_LOG_BYTES or self._clean_copy or (self._background and self._background.is_busy):
             return
@@ -261,7 +267,7 @@ class Database:
         self._inodes = self._identify_files()
 
     def _follow_files(self) -> None:
-        """SQLite would go on writing to a file that has been deleted."""
+        """Opens the store again if one of its files was deleted or replaced, which SQLite would not notice."""
         store, log_file = self._identify_files()
         if store != self._inodes[0]:
             self._rebuild()
@@ -282,6 +288,7 @@ class Database:
         return inodes
 
     def _rebuild(self) -> None:
+        """Sets a damaged store aside, and starts an empty one."""
         if not self.may_rebuild():
             raise sqlite3.OperationalError("the daemon's folder has been removed")
         log.warning("The store is damaged or gone, and is begun again.")
@@ -292,6 +299,7 @@ class Database:
         self._open()
 
     def _set_aside(self, name: str | None, suffixes: tuple[str, ...] = ("", *SIDE_FILES)) -> None:
+        """Renames the store's files to `name`, or deletes them if there is no name or no store to keep."""
         keep = name if os.path.exists(self.path) else None
         for suffix in suffixes:
             with suppress(FileNotFoundError):

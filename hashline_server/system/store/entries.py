@@ -1,4 +1,4 @@
-"""An entry of the history, and how it stands in the table `edits`."""
+"""Defines an entry of the history, and converts it to and from a row of the table `edits`."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -15,6 +15,8 @@ GIT_THAT_RESTORES_NOTHING = {"git add", "git mv", "git rm"}
 
 
 class Kind(StrEnum):
+    """Says by which route an entry's changes were made."""
+
     EDIT = "edit"  # A session, through hashline.
     HOST = "host"  # A session, through its host's edit tool.
     SHELL = "shell"  # Whatever ran during a session's shell command.
@@ -23,6 +25,8 @@ class Kind(StrEnum):
 
 
 class Fate(StrEnum):
+    """Says where an entry's changes are now."""
+
     LANDED = "landed"  # On the disk.
     UNSAVED = "unsaved"  # In an editor's buffer.
     DISCARDED = "discarded"  # With that buffer.
@@ -30,7 +34,7 @@ class Fate(StrEnum):
 
 
 class HistoryEntry(NamedTuple):
-    """An entry of the history, of any kind."""
+    """Describes one edit, command or observed change: who made it, when, and to which files."""
 
     id: int
     time: float
@@ -53,19 +57,21 @@ class HistoryEntry(NamedTuple):
 
     @property
     def stands(self) -> bool:
+        """Tells whether the entry is still in effect, on the disk or in a buffer."""
         return not self.undone and self.fate in (Fate.LANDED, Fate.UNSAVED)
 
     @property
     def agent(self) -> str:
-        """Gives its session, unless it is the person's or git's."""
+        """Returns the entry's session, or nothing if the person or git made the entry."""
         return "" if self.session == messages.PERSON or self.kind is Kind.GIT else self.session
 
     @property
     def is_reviewed(self) -> bool:
-        """Tells whether a person is asked to keep or undo it."""
+        """Tells whether a person is asked to keep or undo the entry."""
         return bool(self.agent or self.candidates)
 
     def as_maker(self, position: int) -> Maker:
+        """Returns what a weave needs to know of the author of the entry's change at this position."""
         programs = set(self.program.split(", ")) - GIT_THAT_RESTORES_NOTHING if self.kind is Kind.SHELL else ()
         runs_git = any(each.split()[:1] == ["git"] for each in programs)
         return Maker(

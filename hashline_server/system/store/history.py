@@ -1,4 +1,4 @@
-"""The edits that have been made, and the intents of those that have not yet landed."""
+"""Stores the history's entries with their changes, and the intents of the edits that are still being written."""
 
 import math
 import os
@@ -34,7 +34,7 @@ _FULL = "its text (the history was full)"
 
 
 class History:
-    """`revision` rises whenever changes that were stored are dropped or altered in place."""
+    """Adds, finds and drops entries. `revision` rises whenever stored changes are dropped or altered in place."""
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
@@ -44,11 +44,15 @@ class History:
         self.revision = 0
 
     def new_id(self) -> int:
+        """Returns an id that is higher than all before it. It is the time in milliseconds, if that is high enough."""
         self._last_id = max(self._last_id + 1, time.time_ns() // 1_000_000)
         return self._last_id
 
     def record(self, entry: HistoryEntry, changes: list[Change], traces: list[EditTrace] | None, intent: bytes) -> None:
-        """Returns once the record is on the disk. Raises Refusal if it cannot be, or if there is no room for it."""
+        """Stores an edit and its intent before any file is written, and returns once they are on the disk.
+
+        Raises Refusal if the store cannot be written, or if the history has no room for the edit.
+        """
         rows = self._rows_of(entry, changes)
         size = sum(row.size for row in rows)
         is_large = size > ALWAYS_KEPT_BYTES and sum(change.size() for change in changes) > ALWAYS_KEPT_BYTES
@@ -67,7 +71,7 @@ class History:
             raise messages.undo_unavailable(str(error)) from error
 
     def note(self, entry: HistoryEntry, changes: list[Change]) -> None:
-        """Adds or replaces the entry of a change that has been observed. It is not synced: the change has been made."""
+        """Adds or replaces the entry of an observed change. It needs no sync, since the change is already made."""
         self._database.queue("DELETE FROM changes WHERE edit = ?", entry.id)
         self._database.queue(_INSERT_EDIT, *row_of(entry), self._clock.now(), None)
         for row in self._rows_of(entry, changes):
@@ -77,6 +81,7 @@ class History:
             self._make_room()
 
     def conclude(self, edit_id: int, undoes: Sequence[int]) -> None:
+        """Drops the intent of an edit that has landed, and marks the entries that the edit undid."""
         self._database.queue("DELETE FROM intents WHERE id = ?", edit_id)
         self.mark_undone(undoes, True)
 
@@ -85,12 +90,12 @@ class History:
         self._database.queue("DELETE FROM edits WHERE id = ?", edit_id)
 
     def void(self, edit_id: int, intent: bytes) -> None:
-        """Drops the edit, and keeps an intent for what is still to be cleared up."""
+        """Drops an edit, and stores an intent for the files that are still to be cleared up."""
         self.discard(edit_id)
         self._database.queue("INSERT INTO intents VALUES (?, ?)", edit_id, intent)
 
     def mark_undone(self, edit_ids: Sequence[int], undone: bool) -> None:
-        """Undoing an undo brings its edits back, and so on down the chain."""
+        """Marks entries as undone or not. If one is an undo, the entries that it undid get the opposite mark."""
         if edit_ids:
             self._database.queue(
                 """WITH RECURSIVE chain (id, undone) AS (
@@ -109,7 +114,7 @@ class History:
         return [blob for (blob,) in self._database.rows("SELECT intent FROM intents ORDER BY id")]
 
     def edits(self, path: str = "/", session: str | None = None, since: int = 0) -> Iterator[HistoryEntry]:
-        """The entries of a file, or of the files in a folder, newest first."""
+        """Yields the entries of a file, or of the files in a folder, newest first."""
         if session is None:
             return self._newest_first(f"id >= ? AND {_AT_PATH} AND {_LISTED}", since, *_spellings(path))
         return self._newest_first(
@@ -117,11 +122,11 @@ class History:
         )
 
     def with_candidates(self, path: str, since: int) -> Iterator[HistoryEntry]:
-        """Gives the entries that one of several sessions has made, newest first."""
+        """Yields the entries that any of several sessions may have made, newest first."""
         return self._newest_first(f"candidates != '[]' AND id >= ? AND {_AT_PATH}", since, *_spellings(path))
 
     def sessions(self, folder: str) -> list[str]:
-        """Gives those that have changed files in this folder, or below it."""
+        """Returns the sessions that have changed files in this folder or below it."""
         if self._folders is None:
             self._folders = {}
             sql = "SELECT DISTINCT session, value FROM edits, json_each(edits.paths) WHERE session > ''"
@@ -135,7 +140,7 @@ class History:
         return any(self._database.rows(sql, session, UNDO_IN_PART))
 
     def assign(self, entry: HistoryEntry) -> None:
-        """Stores an entry's new author. Its changes are then to be reviewed anew, if that is an agent."""
+        """Stores an entry's new author. If the author is an agent, the entry's changes need a review."""
         sql = "UPDATE edits SET session = ?, kind = ?, turn = ?, candidates = '[]' WHERE id = ?"
         self._database.queue(sql, entry.session, entry.kind, entry.turn, entry.id)
         self._database.queue(
@@ -151,7 +156,7 @@ class History:
         return [(entry_in(row[:-1]), decoded(row[-1], list[EditTrace]) or []) for row in rows]
 
     def ids_touching(self, path: str) -> list[int]:
-        """Of every edit of a file or folder, listed or not, newest first."""
+        """Returns the ids of all entries of a file or folder, listed or not, newest first."""
         sql = f"SELECT id FROM edits WHERE {_AT_PATH} ORDER BY id DESC"
         return [edit_id for (edit_id,) in self._database.rows(sql, *_spellings(path))]
 
@@ -159,7 +164,7 @@ class History:
         return [path for (path,) in self._database.rows("SELECT DISTINCT value FROM edits, json_each(edits.paths)")]
 
     def forget(self, rows: Iterable[int], paths_by_entry: Mapping[int, Collection[str]]) -> None:
-        """Erases these rows of `changes`, and takes paths out of entries. An entry that has no others goes."""
+        """Erases these rows of `changes`, and takes paths out of entries. An entry with no path left is dropped."""
         self._database.queue("DELETE FROM changes WHERE id IN (SELECT value FROM json_each(?))", as_json(list(rows)))
         for edit in list(filter(None, map(self.edit, paths_by_entry))):
             if left := [path for path in edit.paths if path not in paths_by_entry[edit.id]]:
@@ -200,7 +205,11 @@ class History:
         self._folders = None
 
     def _make_room(self) -> None:
-        """What no agent's edit tool did loses its text first. Then the oldest of the rest go, unless young."""
+        """Brings the history within its size limit.
+
+        Entries that no agent's edit tool made lose their text first. Then the oldest of the others are dropped, unless
+        they are less than a day old.
+        """
         self._noted_bytes = 0
         beyond_the_limit = f"""SELECT id FROM (
             SELECT id, sum(size) OVER (ORDER BY {_BY_AGENTS} DESC, id DESC) AS total
@@ -230,7 +239,7 @@ class History:
             raise messages.no_room_for_undo(size, MAX_HISTORY_BYTES)
 
     def _newest_first(self, where: str, *arguments: object) -> Iterator[HistoryEntry]:
-        """A page at a time, so that no query stays open while its reader lets other calls run."""
+        """Yields entries a page at a time, so that no query stays open while its reader lets other calls run."""
         sql = f"SELECT {COLUMNS} FROM edits WHERE id < ? AND {where} ORDER BY id DESC LIMIT {PAGE_ROWS}"
         below = math.inf
         while page := list(self._database.rows(sql, below, *arguments)):
@@ -241,5 +250,5 @@ class History:
 
 
 def _spellings(path: str) -> tuple[str, str]:
-    """How a file, and how the start of a folder, stand in the column `paths`."""
+    """Returns what the column `paths` holds for this path as a file, and for it as the start of a longer path."""
     return as_json(path), as_json(path.rstrip("/") + "/")[:-1]

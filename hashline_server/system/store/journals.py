@@ -1,4 +1,8 @@
-"""What is stored of each file: its events, a recent text, who broke its syntax, and the bases of editors' buffers."""
+"""Stores what is known of each file apart from its history.
+
+That is its journal of events, from which its anchors are restored; a recent text; who broke its syntax; and its
+bases, which are the texts on the disk that editors' buffers started from.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,6 +21,8 @@ TABLES = ("journal", "texts", "named_encodings", "blames")
 
 
 class StoredText(NamedTuple):
+    """Holds a recent text of a file, or only the hashes of its lines, to compare with after a restart."""
+
     seed: int
     version: int
     fingerprint: str
@@ -25,18 +31,22 @@ class StoredText(NamedTuple):
 
 
 class StoredStatus(NamedTuple):
+    """Holds the mode and signature that a file had when it last had the stored text."""
+
     mode: int | None = None
     signature: tuple[int, ...] | None = None
 
 
 class StoredBase(NamedTuple):
+    """Describes a text on the disk that an editor's buffer started from, and the unsaved text on top of it."""
+
     lf_hash: str
     typed: str | None
     line_hashes: bytes
 
 
 class Breakage(NamedTuple):
-    """Lines at which a session broke a file's syntax."""
+    """Says at which lines a session broke a file's syntax."""
 
     session: str
     seed: int
@@ -50,7 +60,7 @@ class Journals:
         self._database, self._clock = database, clock
 
     def events(self, path: str) -> list[list[Event]]:
-        """A file's journal, row by row. It is empty if it cannot be replayed."""
+        """Returns a file's journal, row by row. It drops a journal that cannot be replayed, and returns nothing."""
         rows = self._database.rows("SELECT events FROM journal WHERE path = ? ORDER BY id", path)
         journal = [decoded(blob, list[Event]) or [] for (blob,) in rows]
         if journal and not (all(journal) and isinstance(journal[0][0], Met | State)):
@@ -59,12 +69,13 @@ class Journals:
         return journal
 
     def append(self, path: str, events: list[Event], sessions: Iterable[str]) -> int:
-        """Gives the size of the new row."""
+        """Adds a row of events to a file's journal, and returns the row's size."""
         row = path, self._clock.now(), as_json(list(sessions)), msgpack.encode(events)
         self._database.queue("INSERT INTO journal (path, time, sessions, events) VALUES (?, ?, ?, ?)", *row)
         return len(row[-1])
 
     def replace(self, path: str, state: State) -> int:
+        """Replaces a file's journal by one row with its whole state, and returns that row's size."""
         self._database.queue("DELETE FROM journal WHERE path = ?", path)
         return self.append(path, [state], state.records)
 
@@ -95,7 +106,7 @@ class Journals:
         self._database.queue("UPDATE texts SET status = ? WHERE path = ?", as_json(status), path)
 
     def statuses(self, path: str) -> dict[str, StoredStatus]:
-        """Of the files at or below a path that have a stored text."""
+        """Returns the status of each file at or below a path that has a stored text."""
         sql = "SELECT path, status FROM texts WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')"
         rows = self._database.rows(sql, path.rstrip("/"))
         return {each: json.decode(status, type=StoredStatus) for each, status in rows}
@@ -115,7 +126,7 @@ class Journals:
     # Blames
 
     def breakages(self, path: str) -> list[Breakage]:
-        """Oldest first."""
+        """Returns the places at which sessions broke a file's syntax, oldest first."""
         sql = "SELECT session, seed, clock, start, stop FROM blames WHERE path = ? ORDER BY rowid"
         return list(map(Breakage._make, self._database.rows(sql, path)))
 
@@ -134,12 +145,15 @@ class Journals:
     # Bases
 
     def bases(self, path: str) -> list[StoredBase]:
-        """Oldest first."""
+        """Returns a file's bases, oldest first."""
         sql = "SELECT likeness, typed, CAST(digest AS BLOB) FROM bases WHERE path = ? ORDER BY time"
         return list(map(StoredBase._make, self._database.rows(sql, path)))
 
     def save_base(self, path: str, base: StoredBase, in_place_of: str | None) -> None:
-        """A base with unsaved text on it may be another editor's too, so it stays until it is among the oldest."""
+        """Stores a base in place of an earlier one, and keeps only the file's latest few.
+
+        An earlier base with unsaved text on it is not replaced, since it may be another editor's too.
+        """
         queue = self._database.queue
         queue("DELETE FROM bases WHERE path = ? AND likeness = ? AND typed IS NULL", path, in_place_of)
         queue(

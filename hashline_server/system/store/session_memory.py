@@ -1,4 +1,4 @@
-"""What is stored of each session: its registers, its turn, and its runs of edits that changed nothing."""
+"""Stores each session's registers, its turn, and its runs of edits that changed nothing."""
 
 from collections.abc import Iterable
 
@@ -17,11 +17,11 @@ class SessionMemory:
         self._turns: dict[str, int] = dict(database.rows("SELECT conversation, number FROM turns"))
 
     def turn_of(self, session: str) -> int | None:
-        """A subagent has its conversation's."""
+        """Returns the number of a session's latest turn. A subagent shares the turn of its conversation."""
         return self._turns.get(conversation_of(session))
 
     def begin_turn(self, conversation: str) -> int:
-        """Gives the new turn's number."""
+        """Starts a conversation's next turn, and returns its number."""
         number = self._turns[conversation] = self._turns.get(conversation, 0) + 1
         self._database.queue("REPLACE INTO turns VALUES (?, ?, ?)", conversation, self._clock.now(), number)
         return number
@@ -39,7 +39,7 @@ class SessionMemory:
         return [path for (path,) in self._database.rows("SELECT DISTINCT path FROM registers")]
 
     def forget_registers(self, path: str) -> None:
-        """Those that were cut from a file or folder."""
+        """Erases the registers whose lines were cut from this file or folder."""
         self._database.queue(f"DELETE FROM registers WHERE {UNDER}", path.rstrip("/"))
 
     def move_registers(self, path: str, destination: str) -> None:

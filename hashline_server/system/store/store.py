@@ -1,6 +1,6 @@
-"""What the daemon remembers. `migrations/` has the tables.
+"""Brings together the parts of the store. `migrations/` defines their tables.
 
-Writes are queued until `flush`, but for `History.record`. Reads raise Refusal if they fail.
+Writes are queued until `flush`, except for `History.record`. Reads raise Refusal if they fail.
 """
 
 from collections.abc import Callable, Iterable
@@ -28,11 +28,11 @@ class Store:
 
     @property
     def generation(self) -> int:
-        """Rises each time that the store was lost and begun again."""
+        """Counts how often the store was lost and begun again."""
         return self._database.generation
 
     def now(self) -> float:
-        """By the clock by which its contents age."""
+        """Returns the time by the clock by which the store's contents age."""
         return self._clock.now()
 
     def rebuild_only_if(self, condition: Callable[[], bool]) -> None:
@@ -43,16 +43,16 @@ class Store:
         return self._database.flush(durable)
 
     def flush_if_long(self) -> None:
-        """Or else the next call would wait for it all."""
+        """Commits the queue if it is long, so that a long loop never leaves one large commit to the next call."""
         if self._database.queued >= LONG_QUEUE:
             self.flush()
 
     async def scrub(self) -> None:
-        """Leaves no trace of what was deleted, while other calls go on. Raises Refusal."""
+        """Removes every trace of what was deleted, while other calls go on. Raises Refusal."""
         await self._database.scrub()
 
     def clear_log(self) -> None:
-        """Leaves no trace of what was just deleted, if it can. It is much quicker than `scrub`."""
+        """Removes the traces of what was just deleted, if it can. It is much quicker than `scrub`."""
         self._database.clear_log()
 
     def prune(self, in_use: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""How values stand in the store's columns."""
+"""Encodes and decodes the values in the store's columns."""
 
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ def as_json(value: object) -> str:
 
 
 def decoded(blob: bytes, kind: type[Value]) -> Value | None:
-    """None if the blob is damaged."""
+    """Decodes a MessagePack blob, or returns None if the blob is damaged."""
     try:
         return msgpack.decode(blob, type=kind)
     except (DecodeError, UnicodeError, TypeError):

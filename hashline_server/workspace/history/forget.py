@@ -1,4 +1,4 @@
-"""`forget`: erases what the daemon holds of a file or folder."""
+"""Erases what the daemon holds of a file or folder, for the method `forget`."""
 
 import glob
 import math
@@ -20,6 +20,7 @@ from hashline_server.workspace.workers import paced
 
 
 async def forget(caller: Caller, params: methods.Forget) -> Result[results.ForgetDetails]:
+    """Erases a path from memory and from the store, and then scrubs the store. If cut short, it can be run again."""
     workspace, store = caller.workspace, caller.workspace.store
     path = caller.access.to_name(params.path)
     held = [*workspace.documents, *store.journals.paths(), *store.history.paths(), *store.sessions.register_sources()]
@@ -33,7 +34,6 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
 
     meant = [known async for known in paced({*held, *workspace.documents}) if is_meant(known)]
     async with workspace.locked(meant):
-        workspace.chronicle.close(lambda entry: any(map(is_meant, entry.latest)))
         await _forget_file_by_file(workspace, meant, spellings)
         # What is left is little, and goes in one step, along with whatever other calls have added meanwhile.
         workspace.chronicle.close(lambda entry: any(map(is_meant, entry.latest)))
@@ -74,7 +74,10 @@ async def _forget_file_by_file(workspace: Workspace, paths: list[str], spellings
 
 
 def _forget_surveyed_texts(workspace: Workspace, spellings: list[str], is_meant: Callable[[str], bool]) -> None:
-    """Or a command that is running, which may be the one that forgets, would end by recording them."""
+    """Drops the texts that were noted before shell commands ran.
+
+    A command that is still running, which may be the one that forgets, would otherwise record them when it ends.
+    """
     chronicle = workspace.chronicle
     chronicle.forgotten_at |= dict.fromkeys(spellings, time.time())
     for path in list(filter(is_meant, chronicle.first_snapshots)):

@@ -15,7 +15,7 @@ INTENTS_DOCUMENTS = 4  # The field's position.
 
 
 def replayed(connection: sqlite3.Connection, path: str) -> Document | None:
-    """Gives None if the journal is damaged, or there is none."""
+    """Returns the document that a journal describes, or None if the journal is damaged or missing."""
     rows = connection.execute("SELECT events FROM journal WHERE path = ? ORDER BY id", (path,)).fetchall()
     try:
         first, *events = (event for (blob,) in rows for event in msgpack.decode(blob))
@@ -28,7 +28,7 @@ def replayed(connection: sqlite3.Connection, path: str) -> Document | None:
 
 
 def fold(connection: sqlite3.Connection, path: str, document: Document | None) -> None:
-    """Leaves a row with the document's state in place of all of its journal."""
+    """Replaces a file's whole journal by one row with the state of its document."""
     last = connection.execute("SELECT max(id), max(time) FROM journal WHERE path = ?", (path,)).fetchone()
     connection.execute("DELETE FROM journal WHERE path = ?", (path,))
     if document:

@@ -33,7 +33,7 @@ class Delta(Struct, array_like=True):
 
 
 class Reversal(Struct):
-    """It has `deltas` or, where the file changed as a whole, its old `content`."""
+    """Says how to take back one file's change: by `deltas`, or by its old `content` if it changed as a whole."""
 
     path: str
     fingerprint: str | None  # Of what the entry left: its text if there are deltas, else its bytes.
@@ -50,7 +50,7 @@ class Reversal(Struct):
 
 
 class Moment(NamedTuple):
-    """A file at one point of the walk. `anchors` are of the document that has this `seed`, or empty."""
+    """Holds a file as it was at one point of the walk. Its `anchors`, if any, are of the document with this `seed`."""
 
     raw: bytes | None
     text: Text | None = None

@@ -1,4 +1,4 @@
-"""What SQL cannot do of the upgrade to format 3. It also drops what 0.1.0 kept of secrets and ignored files."""
+"""Does the part of the upgrade to format 3 that SQL cannot, and drops what 0.1.0 kept of private files."""
 
 import os
 import sqlite3
@@ -24,7 +24,7 @@ from hashline_server.system.store.values import decoded
 
 
 class Privacy(Protocol):
-    """Says what the store may not have."""
+    """Tells which files the store may not keep the text of."""
 
     def secret_rule(self, path: str) -> str | None: ...
     def is_ignored(self, path: str) -> bool: ...
@@ -32,7 +32,7 @@ class Privacy(Protocol):
 
 
 class _OldChange(NamedTuple):
-    """One file of an old entry. `kept` has the pieces that a person has kept, or is None if none is to be reviewed."""
+    """Holds one file of an old entry. `kept` has the pieces that a person kept, or is None if none needs a review."""
 
     order: int
     entry: int
@@ -89,7 +89,10 @@ def _parts_in(connection: sqlite3.Connection) -> list[_OldChange]:
 
 
 def _kept_of(pieces: list[str], position: int, reversal: Reversal) -> list[str] | None:
-    """A piece was `position.delta`, with -1 for a rename or for the whole file."""
+    """Returns the keys of the parts of one file's change that a person has kept, or None if all are kept.
+
+    An old piece was named `position.delta`, with -1 for a rename or for the whole file.
+    """
     own = {piece.partition(".")[2] for piece in pieces if piece.startswith(f"{position}.")}
     has_whole = reversal.renamed_from or not reversal.deltas
     if len(own) == len(reversal.deltas) + bool(has_whole):
