@@ -128,7 +128,7 @@ class Changes:
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
 
     def before(self, path: str, order: int) -> Iterator[tuple[str, Change]]:
-        """Gives the session and the shape of each change at a path before this order, newest first."""
+        """Returns the session and the shape of each change at a path before this order, newest first."""
         sql = f"""SELECT session, CAST(shape AS BLOB) FROM changes JOIN edits ON edits.id = edit
             WHERE {_IN_SPAN} ORDER BY place DESC LIMIT {MAX_LOOKED_BACK}"""
         rows = list(self._database.rows(sql, path, 0, order))
