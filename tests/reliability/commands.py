@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import stat
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ from tests.support.git import GIT_ENV, git
 
 SECRET = "sk_live_4eC39HqLyjWDarjtT1zdp7dc"
 SECRETS = (".env", "config/server.key", "customers.csv")
+INIT = ("init", "-b", "main", "--template=")
 
 
 def lines(word, count=12):
@@ -21,8 +23,9 @@ def plant_repository(root):
     """A repository with a side branch, links, a filter, converted endings, a submodule and a committed secret."""
     library = root.with_name("library")
     plant(library, {"lib.py": lines("lib"), "inner/more.txt": lines("more")})
-    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "one"]):
-        git(library, *words)
+    plant(tool := root.with_name("tool"), {"tool.py": "tool\n"})
+    for folder in (library, tool):
+        git(folder, *INIT), git(folder, "add", "."), git(folder, "commit", "-m", "one")
 
     sources = ["README.md", "a.txt", "é b.txt", "src/main.py", "src/util.py", "src/deep/core.py", "docs/guide.md"]
     plant(root, {name: lines(Path(name).stem[-1]) for name in [*sources, "local.yml", "run.sh", "private.cfg"]})
@@ -34,7 +37,7 @@ def plant_repository(root):
     (root / "logo.bin").write_bytes(bytes(range(256)))
     (root / "run.sh").chmod(0o755), (root / "private.cfg").chmod(0o600), (root / "docs").chmod(0o750)
     (root / "link.md").symlink_to("README.md"), (root / "code").symlink_to("src")
-    git(root, "init", "-b", "main"), git(root, "config", "filter.strip.clean", "grep -v ^OUTPUT || true")
+    git(root, *INIT), git(root, "config", "filter.strip.clean", "grep -v ^OUTPUT || true")
     git(root, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "vendor")
     git(root, "add", "."), git(root, "commit", "-m", "one")
 
@@ -44,10 +47,13 @@ def plant_repository(root):
     git(root, "add", "."), git(root, "commit", "-m", "side"), git(root, "checkout", "main")
     plant(root, {"src/util.py": lines("l") + "main\n"})
     git(root, "commit", "-am", "two"), git(root, "update-index", "--assume-unchanged", "local.yml")
+    # Each run copies the repository, which is much quicker with one pack than with loose objects.
+    git(root, "repack", "-adq"), git(root / "vendor", "repack", "-adq")
+    shutil.rmtree(root / ".git/modules/vendor/hooks", ignore_errors=True)
 
 
-def disarrange(root, chance):
-    """Leaves work in the tree: dirty, staged, untracked, ignored, linked, nested and secret."""
+def copy_with_work(repository, root, chance):
+    """Copies the repository, with work in it: dirty, staged, untracked, ignored, linked, nested and secret."""
     tracked = ["README.md", "a.txt", "é b.txt", "src/main.py", "src/util.py", "local.yml", "vendor/lib.py", "study.nb"]
     steps = [f"echo 'work = {at}' >> {shlex.quote(name)}" for at, name in enumerate(tracked)]
     steps += [
@@ -63,9 +69,11 @@ def disarrange(root, chance):
         "mkdir built && echo output > built/app.js && echo trace > debug.log",
         f"echo KEY={SECRET} > .env",
         f"mkdir config && echo {SECRET}-of-the-server > config/server.key && echo port > config/app.ini",
-        "git init -q tool && cd tool && echo tool > tool.py && git add . && git commit -qm one && echo x >> tool.py",
+        f"cp -a {shlex.quote(str(repository.with_name('tool')))} tool && echo x >> tool/tool.py",
     ]
-    run(root, "; ".join(f"({step})" for step in steps if chance.random() < 0.5))
+    root.mkdir()
+    chosen = [step for step in steps if chance.random() < 0.5]
+    run(root, "; ".join([f"cp -a {shlex.quote(str(repository))}/. .", *chosen]))
 
 
 FILE_COMMANDS = [
@@ -118,10 +126,12 @@ def picture_of(root):
     found = {}
     for folder, folders, files in os.walk(root):
         folders[:] = sorted(name for name in folders if name != ".git")
-        for path in (Path(folder, name) for name in [*folders, *sorted(files)] if name != ".git"):
-            name, mode = str(path.relative_to(root)), stat.S_IMODE(path.lstat().st_mode)
-            if path.is_symlink():
+        for path in (f"{folder}/{name}" for name in [*folders, *sorted(files)] if name != ".git"):
+            name, mode = path.removeprefix(f"{root}/"), os.lstat(path).st_mode
+            if stat.S_ISLNK(mode):
                 found[name] = ("link", os.readlink(path))
+            elif stat.S_ISDIR(mode):
+                found[name] = ("folder", stat.S_IMODE(mode))
             else:
-                found[name] = ("folder", mode) if path.is_dir() else ("file", path.read_bytes(), mode)
+                found[name] = ("file", Path(path).read_bytes(), stat.S_IMODE(mode))
     return found

@@ -1,6 +1,8 @@
 """Seeded chance, and the counts that a run reports."""
 
 import random
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,10 +19,15 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_terminal_summary(terminalreporter):
-    """Prints what the long form's tests gave to `record_property`."""
+    """Prints what the long form's tests gave to `record_property`, and the sums for a test that runs in parts."""
+    sums = defaultdict(Counter)
     for report in terminalreporter.getreports("passed") if IS_LONG else []:
         if counts := ", ".join(f"{name}: {value}" for name, value in report.user_properties):
             terminalreporter.line(f"{report.head_line}  {counts}")
+            if part := re.fullmatch(r"(.*)\[\d+\]", report.head_line):
+                sums[part[1]].update({name: value for name, value in report.user_properties if isinstance(value, int)})
+    for test, counts in sums.items():
+        terminalreporter.line(f"{test}, in all  " + ", ".join(f"{name}: {value}" for name, value in counts.items()))
 
 
 @pytest.fixture

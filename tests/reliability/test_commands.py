@@ -4,7 +4,6 @@ import itertools
 import random
 import re
 import shutil
-import subprocess
 import time
 from collections import Counter
 from contextlib import suppress
@@ -12,7 +11,6 @@ from contextlib import suppress
 import pytest
 
 from hashline_server.system.files.tree import FRESH_NS
-from hashline_server.workspace.chronicle import states
 from tests.reliability import commands
 from tests.reliability.forms import SEED, sized
 from tests.reliability.launcher import linux_only
@@ -22,7 +20,10 @@ from tests.support.claude import Claude
 from tests.support.stores import configure, files_holding
 from tests.support.wire import Refused
 
-WHOLE, BUT_FOR_PRIVATE, ANNOUNCED = "whole", "whole but for protected or ignored files", "otherwise announced"
+UNCHANGED, WHOLE = "changed nothing", "whole"
+# The ways of not being whole. Each such difference has been announced.
+DESTROYED, LEFT_OVER, OTHER = "lacks bytes that the command destroyed", "has new files left over", "differs otherwise"
+LOST_A_REPOSITORY = "(of the whole, without a nested .git that the command removed)"
 PARTS, RUNS_IN_A_PART = sized(2, 20), sized(12, 100)
 
 
@@ -55,15 +56,17 @@ def is_announced(name, root, entries, said):
 
 
 def one_run(daemon, repository, root, chance):
-    """Says how well the tree came back."""
-    subprocess.run(["cp", "-a", repository, root], check=True)
-    commands.disarrange(root, chance)
-    claude, person, before = Claude(daemon, root, is_direct=True), daemon.connect(root), commands.picture_of(root)
+    """Gives the words that say how well the tree came back."""
+    commands.copy_with_work(repository, root, chance)
+    aged_at = time.monotonic() + FRESH_NS / 1e9
+    claude, person = Claude(daemon, root, is_direct=True), daemon.connect(root, isPerson=True)
+    before, nested = commands.picture_of(root), list(root.glob("*/.git"))
     for name in chance.sample(sorted(before), chance.choice([0, 3, len(before)])):
         with suppress(Refused):
             person.read(name)
     if chance.random() < 0.7:
-        time.sleep(FRESH_NS / 1e9)  # The daemon holds younger files itself, and takes older ones from git.
+        # The daemon holds younger files itself, and takes older ones from git.
+        time.sleep(max(aged_at - time.monotonic(), 0))
     ran = []
     for _ in range(chance.choice([1, 1, 1, 2])):
         ran.append(commands.random_command(root, chance))
@@ -80,10 +83,20 @@ def one_run(daemon, repository, root, chance):
     assert [name for name in different if not is_announced(name, root, entries, said)] == [], said
     assert not files_holding(daemon, commands.SECRET.encode())
     if not different:
-        return WHOLE if after != before else "changed nothing"
-    print("  not whole:", sorted(different), said)
-    reasons = {reason for entry in entries for reason in re.findall(r"\((.*?)\)", entry["notKept"] or "")}
-    return BUT_FOR_PRIVATE if reasons and reasons <= {states.PROTECTED, states.IGNORED} else ANNOUNCED
+        has_repositories = all(path.exists() for path in nested)
+        return [UNCHANGED] if after == before else [WHOLE] if has_repositories else [WHOLE, LOST_A_REPOSITORY]
+    shortfall = shortfall_of(different, before, after, now)
+    print(f"  {shortfall}:", sorted(different), [entry["notKept"] for entry in entries])
+    return [shortfall]
+
+
+def shortfall_of(different, before, after, now):
+    """Says, from the three pictures alone, why a tree has not come back whole."""
+    surviving = {state[1] for picture in (after, now) for state in picture.values() if state[0] == "file"}
+    missing = [before[name] for name in different if name in before]
+    if any(state[0] == "file" and state[1] not in surviving for state in missing):
+        return DESTROYED
+    return OTHER if missing else LEFT_OVER
 
 
 @pytest.mark.parametrize("part", range(PARTS))
@@ -91,12 +104,12 @@ def test_what_an_undo_of_a_command_leaves_different_is_announced(own_daemon, rep
     outcomes = Counter()
     configure(own_daemon, checks=False)
     for number in range(part * RUNS_IN_A_PART, (part + 1) * RUNS_IN_A_PART):
-        outcomes[one_run(own_daemon, repository, root / str(number), random.Random(f"{SEED} {number}"))] += 1
+        outcomes.update(one_run(own_daemon, repository, root / str(number), random.Random(f"{SEED} {number}")))
         own_daemon.disconnect_all()
         shutil.rmtree(root / str(number))
     own_daemon.stop()
     assert not files_holding(own_daemon, commands.SECRET.encode())
-    assert outcomes[WHOLE] > outcomes[BUT_FOR_PRIVATE] + outcomes[ANNOUNCED]
+    assert outcomes[WHOLE] > outcomes[DESTROYED] + outcomes[LEFT_OVER] + outcomes[OTHER]
     for outcome, count in outcomes.items():
         record_property(outcome, count)
 

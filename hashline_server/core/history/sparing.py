@@ -1,6 +1,6 @@
 """What an undo leaves in place, since taking it away could lose something that the history does not have."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import Form
@@ -8,9 +8,13 @@ from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.weave.model import Act, Weave
 
 
-def spared_remains(weave: Weave, acts: Iterable[Act]) -> bool:
-    """Tells whether taking these acts back would delete a file such as the `data.gz` of a `data` too large to keep."""
-    return weave.version.exists and any(act.step.change.may_be_remains and act.hunk.has_content for act in acts)
+def spared_remains(weave: Weave, acts: Iterable[Act], lose_nothing: Container[int]) -> bool:
+    """Tells whether taking these acts back would delete a file such as the `data.gz` of a `data` too large to keep.
+
+    `lose_nothing` has the entries of which the undo puts back even what was not kept.
+    """
+    doubtful = (act for act in acts if act.step.change.may_be_remains and act.step.maker.entry not in lose_nothing)
+    return weave.version.exists and any(act.hunk.has_content for act in doubtful)
 
 
 def less_occupied_folders(changes: list[FileChange]) -> tuple[list[FileChange], list[str]]:

@@ -164,6 +164,11 @@ def folder_in_the_way(name: str, others: Sequence[str]) -> Refusal:
     return Refusal(Code.E_UNDO_STALE, f"{message} Move that away first.")
 
 
+NOT_DURING_A_COMMAND = (
+    "A file that was not kept is put back only while no agent's shell command is running. Undo it again by its id then."
+)
+
+
 def left_as_it_is(edit_id: str, what: str) -> str:
     return f"Not kept by {edit_id}, and so not taken back: {what}."
 

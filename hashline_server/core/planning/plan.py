@@ -54,6 +54,7 @@ class FileChange:
     form: Form = Form.FILE
     mode: int | None = None  # If it is to have other permissions, which may be all that changes.
     replaces: bool = False  # As with `mv`, the old file's other names keep it, and it may be read-only.
+    is_unstored: bool = False  # It may be a secret, so none of its bytes go into the store, a patch or a document.
 
     @property
     def action(self) -> Action:
@@ -95,3 +96,7 @@ class Plan:
     undoes: list[int] = field(default_factory=list)  # The entries that it takes back, newest first.
     notes: list[str] = field(default_factory=list)  # For its result.
     credit: ShellCredit | None = None
+
+    @property
+    def stored_changes(self) -> list[FileChange]:
+        return [change for change in self.changes if not change.is_unstored]

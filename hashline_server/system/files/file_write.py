@@ -40,6 +40,7 @@ class FileWrite(Struct, array_like=True):
     new_form: Form = Form.FILE
     old_mode: int | None = None  # Each is set only where the write has to set it.
     new_mode: int | None = None
+    is_unstored: bool = False  # It may be a secret, so no copy of it is ever put in the daemon's folder.
 
     @property
     def rewrites(self) -> bool:
@@ -95,6 +96,8 @@ def for_the_record(writes: list[FileWrite]) -> list[FileWrite]:
     for write in writes:
         old = None if write.is_atomic(writes) or write.old == write.new else write.old
         new = write.new if write.in_place else None
+        if write.is_unstored:
+            old = new = None  # A rollback has the temp file to go by.
         recorded.append(
             structs.replace(write, old=old, new=new, fingerprints=write.old_and_new(), new_size=len(write.new or b""))
         )

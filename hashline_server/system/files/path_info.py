@@ -67,6 +67,16 @@ def entries_in(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
+def names_in(folder: str) -> list[str]:
+    """Returns the names in a folder, in no order. Raises OSError."""
+    return os.listdir(folder)
+
+
+def link_target(path: str) -> bytes:
+    """Returns a symlink's target as it is written. Raises OSError."""
+    return os.readlink(os.fsencode(path))
+
+
 def first_bytes(path: str, count: int) -> bytes:
     """Returns up to `count` bytes from a file's start, or none if it cannot be read. A FIFO does not block it."""
     try:

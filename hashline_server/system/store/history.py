@@ -10,6 +10,7 @@ from msgspec import msgpack
 
 from hashline_server.core import messages
 from hashline_server.core.history.traces import EditTrace
+from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.core.weave.change import Change
 from hashline_server.system.store.change_rows import INSERT, ROW_BYTES, Row
 from hashline_server.system.store.clock import MAX_GAP_SECONDS, Clock
@@ -79,6 +80,19 @@ class History:
             self._noted_bytes += row.size
         if self._noted_bytes > MAX_HISTORY_BYTES // 16:
             self._make_room()
+
+    def note_unstored(self, edit_id: int, changes: list[UnstoredChange], not_kept: str) -> None:
+        """Adds to an entry its changes whose bytes are not stored. `not_kept` names them."""
+        sql = "UPDATE edits SET unstored = ?, not_kept = ? WHERE id = ?"
+        self._database.queue(sql, msgpack.encode(changes), not_kept, edit_id)
+
+    def unstored_of(self, edit_id: int) -> list[UnstoredChange]:
+        rows = self._database.rows("SELECT unstored FROM edits WHERE id = ? AND typeof(unstored) = 'blob'", edit_id)
+        return [change for (blob,) in rows for change in decoded(blob, list[UnstoredChange]) or []]
+
+    def forget_unstored(self, path: str) -> None:
+        """Erases the unstored changes of each entry that has one at or below this path."""
+        self._database.queue("UPDATE edits SET unstored = NULL WHERE instr(unstored, ?)", os.fsencode(path))
 
     def conclude(self, edit_id: int, undoes: Sequence[int]) -> None:
         """Drops the intent of an edit that has landed, and marks the entries that the edit undid."""

@@ -44,7 +44,7 @@ class SecretCopies:
             self._marks = dict(json.loads(own_files.read(file)))
 
     def __contains__(self, path: object) -> bool:
-        return isinstance(path, str) and path in self._marks and self._marks[path] == _mark_of(path)
+        return isinstance(path, str) and path in self._marks and _mark_of(path) in self._marks[path].split(",")
 
     def add(self, paths: Collection[str]) -> None:
         """Notes these files as copies of a secret, with the content that they have now."""
@@ -52,6 +52,12 @@ class SecretCopies:
             marks = self._marks | {path: mark for path in paths if (mark := _mark_of(path))}
             self._marks = dict(list(marks.items())[-max(MAX_COPIES, len(paths)) :])
             self._save()
+
+    def expect(self, path: str, content: bytes) -> None:
+        """Marks a path before a secret with these bytes is put there. A copy that is there now stays marked too."""
+        present = [_mark_of(path) or ""] if path in self else []
+        self._marks[path] = ",".join([*present, _mark(len(content), content[:MAX_FILE_BYTES])])
+        self._save()
 
     def _save(self) -> None:
         try:
@@ -112,6 +118,10 @@ def _unzipped(archive: io.BytesIO) -> bytes:
 def _mark_of(path: str) -> str | None:
     """Returns a file's size and the hash of its start, or None if it is missing."""
     try:
-        return f"{path_info.status(path).st_size} {xxh3_64_hexdigest(start_of(path))}"
+        return _mark(path_info.status(path).st_size, start_of(path))
     except OSError:
         return None
+
+
+def _mark(size: int, start: bytes) -> str:
+    return f"{size} {xxh3_64_hexdigest(start)}"

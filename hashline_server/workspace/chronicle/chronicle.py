@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.core import messages
+from hashline_server.core.history.unstored import UnstoredChange, less_inside_closed_folders
 from hashline_server.core.weave.change import Splice
 from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.system.store.store import Store
@@ -32,6 +33,7 @@ PAUSE_SECONDS = 30  # A longer one ends a series of saves.
 MAX_BYTES_IN_MEMORY = 128 * 2**20
 MAX_ROOTS = 256
 MAX_NAMED_NOT_KEPT = 20
+MAX_UNSTORED_CHANGES = 200
 EDITOR = "editor"
 
 
@@ -183,6 +185,8 @@ class Chronicle:
                 continue
             changes = recorded_changes(entry.changes, entry.session, self._store.changes)
             self._store.history.note(stored := _as_stored(entry), changes)
+            if unstored := _unstored_changes(entry):
+                self._store.history.note_unstored(entry.id, unstored, stored.not_kept)
             self._on_entry(stored.paths)
         size, kept = 0, []
         for entry in reversed(self.open_entries):
@@ -229,6 +233,16 @@ class Chronicle:
             entry.unjudged = {change: None for change in entry.unjudged if change not in leaving}
             entry.latest = {change.path: change for change in entry.changes}
             self._unwritten[entry] = None
+
+
+def _unstored_changes(entry: OpenEntry) -> list[UnstoredChange]:
+    """Gives each change that is not kept, with its description. Gives none if they are too many, or none has one."""
+    lost = [change for change in entry.changes if change.not_kept]
+    if not any(change.unstored for change in lost):
+        return []
+    found = [each for change in lost for each in change.unstored or [UnstoredChange(change.path, change.not_kept)]]
+    found = less_inside_closed_folders(found)
+    return found if len(found) <= MAX_UNSTORED_CHANGES else []
 
 
 def _as_stored(entry: OpenEntry) -> HistoryEntry:

@@ -1,6 +1,7 @@
 """One file's change, as it was found."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
+from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.text import differs_over
 from hashline_server.core.weave.change import Change
@@ -43,6 +45,7 @@ class Observed:
     is_before_known: bool = True
     is_after_private: bool = False  # The command has had git ignore it, so only the old bytes are kept.
     loses_the_unkept: bool = False  # It removes bytes that the history does not have.
+    unstored: Sequence[UnstoredChange] = ()  # If it is not kept, what an undo could still go by.
     credit: Credit = field(default_factory=Credit)
     recorded: Change | None = None
     was_sought: bool = False  # For a file that has gone, whether it has been looked for under other names.

@@ -83,6 +83,7 @@ class Survey:
     rules: Mapping[str, bytes]  # Its files of patterns.
     git_folder: str
     head_moved_at: float
+    git_pointer: bytes | None  # The text of its `.git`, if that is a file which says where the git folder is.
     commit: str | None = None
     order: int = 0  # An id that comes before those of all changes that are found after it.
     held: dict[str, Regular | Unknown] = field(default_factory=dict)

@@ -78,8 +78,9 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
         raise
 
     new_lines = sum(anchored.added for anchored in planned.anchored_changes)
-    await work(planned.size + new_lines * WORK_PER_NEW_LINE, _update_documents, caller.session.name, changes, intent)
-    async for change in paced(changes):
+    stored = planned.plan.stored_changes
+    await work(planned.size + new_lines * WORK_PER_NEW_LINE, _update_documents, caller.session.name, stored, intent)
+    async for change in paced(stored):
         stays = change.action in (Action.CREATE, Action.EDIT) and change.form is Form.FILE
         workspace.note_presence(change.file.path, stays, caller.session.name)
         _remember_content(workspace, change)
@@ -102,7 +103,8 @@ async def _record_and_write(caller: Caller, planned: Planned, in_place: bool) ->
     edit_id, when, undoes = workspace.store.history.new_id(), time.time(), planned.plan.undoes
     writes = await disk_writes.writes_for(caller, changes, edit_id, in_place)
     author = Author(session)
-    documents = [_document_events(workspace, anchored, author) async for anchored in paced(planned.anchored_changes)]
+    stored = [anchored for anchored in planned.anchored_changes if not anchored.change.is_unstored]
+    documents = [_document_events(workspace, anchored, author) async for anchored in paced(stored)]
     first_undone, registers = next(iter(undoes), None), planned.plan.registers
     intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
     ignored = {change.final.path async for change in paced(changes) if caller.guard.is_ignored(change.final.path)}
@@ -167,6 +169,7 @@ def _record_of(
     changes = [
         _change_of(anchored, intent.edit_id, write, ignored)
         for anchored, write in zip(anchored_changes, writes, strict=True)
+        if not anchored.change.is_unstored
     ]
     mark_moves_between_files(
         changes, [each.change.raw or b"" for each in anchored_changes if not each.change.file.exists]
@@ -196,7 +199,7 @@ def _with_exchanges(workspace: Workspace, by_name: list[Change], planned: Planne
     First files go, then all are renamed at once, and then deleted ones come back.
     """
     going, renamed, coming = (workspace.store.history.new_id() for _ in range(3))
-    pairs = list(zip(by_name, planned.plan.changes, strict=True))
+    pairs = list(zip(by_name, planned.plan.stored_changes, strict=True))
     for change in planned.exchanges:
         change.order = going if not change.after.exists else renamed if change.before.exists else coming
     planned.exchanges[0].patch = "".join(

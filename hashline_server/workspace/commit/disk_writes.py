@@ -40,7 +40,8 @@ async def writes_for(
     """
     workspace = caller.workspace
     async for change in paced(changes):
-        caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
+        if not change.is_unstored:
+            caller.guard.require_no_key(change.final.path, change.final.name, change.raw or b"")
         if change.file.in_buffer:
             if len(changes) > 1 or not _changes_only_text(change):
                 raise messages.buffer_conflict(change.file.name, messages.BUFFER_NOT_ALONE)
@@ -137,6 +138,7 @@ def _write_for(
     """Describes one file's write: its old and new bytes, its attributes, and whether it is written in place."""
     file, destination = change.file, change.destination.path if change.destination else None
     write = FileWrite(file.path, destination, temp, None, None, change.attributes, umask=umask, new_mode=change.mode)
+    write.is_unstored = change.is_unstored
     if change.raw is not None:
         write.new_form, write.new = change.form, _marked(change.form, change.raw)
     if status is None or file.raw is None:

@@ -99,5 +99,7 @@ def _plan(caller: Caller, request: EditRequest, files: dict[str, File], size: in
 
 
 def _with_anchors(caller: Caller, change: FileChange, dry_run: bool) -> AnchoredChange:
+    if change.is_unstored:
+        return with_anchors(change, caller.session.name, dry_run, lambda _: "")
     names = [caller.roots.name_in_root(file.path) for file in (change.file, change.final)]
     return with_anchors(change, caller.session.name, dry_run, lambda deltas: unified_diff(change, deltas, *names))

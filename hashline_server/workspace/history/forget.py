@@ -42,6 +42,7 @@ async def forget(caller: Caller, params: methods.Forget) -> Result[results.Forge
         _forget_surveyed_texts(workspace, spellings, is_meant)
         for name in [*spellings, *left]:
             store.journals.forget(name)
+            store.history.forget_unstored(name)
             store.sessions.forget_registers(name)
         for spelling in spellings:
             store.agents.forget_prompts(spelling)

@@ -8,7 +8,7 @@ from enum import Enum
 from functools import partial
 
 from hashline_server.core import messages
-from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.edit_ids import private_id, public_id
 from hashline_server.core.history.sparing import less_occupied_folders, spared_remains
 from hashline_server.core.history.undo import Blocked, Undoing, Unit
 from hashline_server.core.planning.addresses import nearby
@@ -36,6 +36,7 @@ from hashline_server.workspace.history.entries import (
     work_in,
 )
 from hashline_server.workspace.history.selections import Selection
+from hashline_server.workspace.history.unstored import UnstoredUndo
 from hashline_server.workspace.history.woven import WORK_PER_ACT, Woven, woven_of
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.state import Caller
@@ -60,6 +61,7 @@ class Task:
     demand: Demand
     notes: list[str] = field(default_factory=list)
     left: list[HistoryEntry] = field(default_factory=list)  # Shell commands' entries.
+    unstored: UnstoredUndo | None = None
     # The rest is filled in as it goes.
     acts: dict[Weave, list[Act]] = field(default_factory=dict)
     files: dict[Weave, Woven] = field(default_factory=dict)
@@ -79,6 +81,8 @@ async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDet
     async with caller.session.undo_turn:
         task = await _task_for(caller, params, demand)
         report = await take_back(caller, task, style)
+        if task.unstored and (edit_id := private_id(report.edit_id or "")):
+            task.unstored.conclude(edit_id)
     if is_single and len(report.files) == 1:
         return Result(report.text, report.of_one_file().details)
     details: results.UndoDetails = {
@@ -120,9 +124,7 @@ async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Tas
         return await _task_for_agents(caller, params, demand)
     entries = await _entries_named_by(caller, params)
     selection = selections.of_entries(caller, {entry.id for entry in entries})
-    if not selection.files and len(entries) == 1 and entries[0].not_kept:
-        raise messages.nothing_kept(public_id(entries[0].id), entries[0].not_kept)
-    return Task(selection, demand, _notes_of_what_was_not_kept(entries))
+    return Task(selection, demand, unstored=UnstoredUndo(caller, entries))
 
 
 async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand) -> Task:
@@ -142,12 +144,9 @@ async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand)
         )
     left = [entry for entry in left if entry.stands and (entry.id in unsettled or entry.not_kept)]
     notes = [messages.shell_entries_left({public_id(entry.id): entry.program for entry in left})] if left else []
-    notes += _notes_of_what_was_not_kept([entry for entry in entries if entry.stands and entry.id not in left_ids])
-    return Task(selection, demand, notes + doubtful_notes(caller, path, params.by, params.since), left)
-
-
-def _notes_of_what_was_not_kept(entries: list[HistoryEntry]) -> list[str]:
-    return [messages.left_as_it_is(public_id(entry.id), entry.not_kept) for entry in entries if entry.not_kept]
+    taken = [entry for entry in await work_in(caller, entries) if entry.id not in left_ids]
+    unstored = UnstoredUndo(caller, taken, path, only_pending=not params.committed)
+    return Task(selection, demand, notes + doubtful_notes(caller, path, params.by, params.since), left, unstored)
 
 
 async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[HistoryEntry]:
@@ -161,7 +160,8 @@ async def _entries_named_by(caller: Caller, params: methods.Undo) -> list[Histor
     for entry in (entries := pick()):
         if params.id is not None and params.path is not None and as_recorded(caller, params.path) not in entry.paths:
             raise messages.unknown_edit(public_id(entry.id))
-        if not entry.stands:
+        # An agent's undo leaves the unstored changes, which the person may still put back.
+        if not entry.stands and not (entry.undone and UnstoredUndo(caller, [entry]).has_changes):
             raise (messages.already_undone if entry.undone else messages.discarded)(public_id(entry.id))
     return entries
 
@@ -183,20 +183,25 @@ def _latest_own_edit(caller: Caller, sent_path: str) -> HistoryEntry:
 
 async def _find_acts(caller: Caller, task: Task, files: Mapping[str, File]) -> None:
     store = caller.workspace.store
-    task.files = {woven.weave: woven for woven in await woven_of(caller, task.selection.files, files)}
+    wanted = await task.unstored.look(task.selection) if task.unstored else task.selection.files
+    task.files = {woven.weave: woven for woven in await woven_of(caller, wanted, files)}
     task.acts = {
         weave: await task.selection.acts_in(woven, with_folders=True)
         async for weave, woven in paced(task.files.items())
     }
     ids = {act.step.maker.entry for acts in task.acts.values() for act in acts}
     entries = await work_in(caller, filter(None, map(store.history.edit, ids)))
-    task.change_counts = Counter(change.entry for change in store.changes.located(entry.id for entry in entries))
+    changes = store.changes.located(entry.id for entry in entries)
+    task.change_counts = Counter(
+        each.entry for each in changes if not (task.unstored and task.unstored.moves(each.path))
+    )
 
 
 def _plan(task: Task, files: dict[str, File]) -> Plan:
     """Raises Refusal if it would lose later work, unless the task may leave some."""
     undoing, units, wiped_out = Undoing(files), dict[Hashable, dict[Weave, list[Act]]](), set[Act]()
     spared: list[str] = []
+    lose_nothing = task.unstored.entries_that_lose_nothing() if task.unstored else set()
     # Formatting that cannot be taken back is no reason to keep the rest.
     may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
     staying = {act for each in task.acts.items() if may_leave_layout for act in layout_built_on(*each)}
@@ -206,7 +211,7 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
                 raise _refusal(Blocked(weave, [act], [wiper]), files)
-        remains = spared_remains(weave, work.acts)
+        remains = spared_remains(weave, work.acts, lose_nothing)
         spared += [files[weave.path_with()].name] if remains else []
         for act in [] if remains else work.acts:
             units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
@@ -221,6 +226,7 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     reasons[MAX_NAMED_BLOCKS:] = [f"And {len(reasons) - MAX_NAMED_BLOCKS} more."] if reasons[MAX_NAMED_BLOCKS:] else []
     displaced = {weave: woven.known.id for weave, woven in task.files.items() if not woven.known.id.is_current}
     changes, task.exchanges = undoing.changes(displaced)
+    changes += task.unstored.plan(changes) if task.unstored else []
     changes, staying_folders = less_occupied_folders(changes)
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
@@ -229,12 +235,13 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     with_effect = {act.step.maker.entry for act in chosen - wiped_out}
     gone = sorted({act.step.maker.entry for act in wiped_out}.intersection(task.change_counts) - with_effect)
     notes = [*reasons, *([messages.were_wiped_out(list(map(public_id, gone)))] if gone else []), *task.notes]
+    notes += task.unstored.notes() if task.unstored else []
     notes += [messages.remains_spared(spared)] if spared else []
     notes += [messages.folders_stay(staying_folders)] if staying_folders else []
     notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
     notes += [messages.LAYOUT_STAYS] if staying else []
     if not changes:
-        raise messages.nothing_left(notes)
+        raise (task.unstored and task.unstored.refusal(task.selection)) or messages.nothing_left(notes)
     task.taken = [
         (task.files[weave], act)
         for unit in units.values()
@@ -245,12 +252,14 @@ def _plan(task: Task, files: dict[str, File]) -> Plan:
     # An entry is undone when no act of any of its changes is left.
     steps = {act.step for act in chosen if act.step.maker.entry in with_effect - blocked.keys()}
     chosen -= (
-        {act for weave, acts in task.acts.items() if spared_remains(weave, acts) for act in acts} if spared else set()
+        {act for weave, acts in task.acts.items() if spared_remains(weave, acts, lose_nothing) for act in acts}
+        if spared
+        else set()
     )
     finished = Counter(step.maker.entry for step in steps if all(act in chosen or not act.stands for act in step.acts))
-    task.undone = sorted(
-        (entry for entry, count in finished.items() if count == task.change_counts[entry]), reverse=True
-    )
+    undone = {entry for entry, count in finished.items() if count == task.change_counts[entry]}
+    undone |= task.unstored.entries_put_back() - task.change_counts.keys() if task.unstored else set()
+    task.undone = sorted(undone, reverse=True)
     return Plan(changes, is_undo=True, undoes=task.undone, notes=notes)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
@@ -31,6 +32,13 @@ class KeptCopies:
     def keep_write(self, edit_id: int, path: str, content: bytes) -> None:
         """Keeps what another program wrote to a file in the instant of an edit."""
         self.keep(edit_id, [path], {f"{THEIRS}{os.urandom(2).hex()}-{os.path.basename(path)[-50:]}": content})
+
+    def keep_beside(self, edit_id: int, path: str, content: bytes) -> None:
+        """Keeps what may be a secret beside its file, under a backup's name. Only that name goes into `recovered/`."""
+        backup = f"{path}.{time.time_ns()}.backup"
+        own_files.make_folder(os.path.dirname(path))
+        own_files.write(backup, content, is_durable=True)
+        self.keep_write(edit_id, path, os.fsencode(f"The bytes are in {backup}\n"))
 
     def keep(self, edit_id: int, paths: list[str], copies: dict[str, bytes]) -> None:
         """Writes `copies`, by name, into the edit's folder. `paths` are the user's files that they concern."""

@@ -10,7 +10,6 @@ discarded, so one that is found at the start was cut off. Each of its files then
 
 import logging
 import os
-from functools import partial
 
 from msgspec import msgpack, structs
 
@@ -56,7 +55,12 @@ class Recovery:
 
     def keeper_for(self, intent: Intent) -> durable_write.Keep:
         """Returns a function that keeps what another program writes in the instant of this edit."""
-        return partial(self.kept.keep_write, intent.edit_id)
+        unstored = {path for write in intent.writes if write.is_unstored for path in (write.path, write.final_path)}
+
+        def keep(path: str, content: bytes) -> None:
+            (self.kept.keep_beside if path in unstored else self.kept.keep_write)(intent.edit_id, path, content)
+
+        return keep
 
     def conclude(self, intent: Intent) -> None:
         """Finishes the record of an edit that has landed, and drops its intent. The documents must have its events."""
@@ -172,6 +176,10 @@ class Recovery:
         for index, write in enumerate(intent.writes):
             old = write.old or content_at(self._disk, write.temp)
             old_fingerprint, _ = write.old_and_new()
-            if old and fingerprint_of(old) == old_fingerprint:
+            if not old or fingerprint_of(old) != old_fingerprint:
+                continue
+            if write.is_unstored:
+                self.kept.keep_beside(intent.edit_id, write.path, old)
+            else:
                 copies[f"before-{index + 1}-{os.path.basename(write.path)[-50:]}"] = old
         self.kept.keep(intent.edit_id, intent.paths, copies)

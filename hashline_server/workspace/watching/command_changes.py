@@ -69,11 +69,8 @@ class _Recorder:
                 return
         if path not in self._chronicle.edited_meanwhile:
             observed = self._observed(change, NOTHING, NOTHING)
-            observed.not_kept, observed.is_before_known, observed.loses_the_unkept = (
-                change.not_kept,
-                False,
-                change.loses,
-            )
+            observed.not_kept, observed.is_before_known = change.not_kept, False
+            observed.loses_the_unkept, observed.unstored = change.loses, change.unstored
             self._chronicle.add(self._circumstances, observed)
 
     async def _add_to_looks(self, change: PathChange) -> None:

@@ -9,10 +9,11 @@ import asyncio
 import os
 import stat
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.tree import Stat, StatDifference
@@ -22,6 +23,7 @@ from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
+from hashline_server.workspace.watching.describing import Describer
 
 MAX_CHANGED_FILES = 5000
 MAX_NEW_FILES = 500
@@ -37,6 +39,7 @@ class PathChange(NamedTuple):
     time: float
     loses: bool
     is_newly_ignored: bool = False
+    unstored: Sequence[UnstoredChange] = ()
 
     @property
     def not_kept(self) -> str:
@@ -54,12 +57,18 @@ class Comparison:
         self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
-    async def changes(self, differences: list[StatDifference]) -> list[PathChange]:
+    async def changes(self, differences: list[StatDifference], describer: Describer) -> list[PathChange]:
         chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
         committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
+        committed_secrets = await self._committed_secrets(chosen)
 
         def compared() -> list[PathChange]:
-            found = [change for each in chosen if (change := self._change_of(each, committed.get(each.path)))]
+            found = []
+            for each in chosen:
+                if change := self._change_of(each, committed.get(each.path)):
+                    is_committed = isinstance(committed.get(each.path), Regular) or each.path in committed_secrets
+                    unstored = describer.changes_for(each, change.not_kept, is_committed) if change.not_kept else ()
+                    found.append(change._replace(unstored=unstored))
             # One of the surplus is named, so that an entry tells of them, and of a loss among them.
             for each in sorted(surplus, key=_loses)[-1:]:
                 found.append(PathChange(each.path, TOO_MANY, TOO_MANY, self._time_of(each), _loses(each)))
@@ -115,9 +124,16 @@ class Comparison:
         if wanted and self._git and self._earlier.commit:
             with suppress(*GIT_ERRORS):
                 for path, blob in (await self._git.texts_in(self._earlier.commit, list(wanted))).items():
-                    if (raw := _as_checked_out(blob, wanted[path].size)) is not None:
+                    if (raw := as_checked_out(blob, wanted[path].size)) is not None:
                         found[path] = Regular(raw, stat.S_IMODE(wanted[path].mode))
         return found
+
+    async def _committed_secrets(self, differences: list[StatDifference]) -> set[str]:
+        """Gives the secrets whose sample is the whole file, as the commit has it. git may not have vouched for them."""
+        samples = self._earlier.secrets
+        sampled = [each for each in differences if each.before and each.before.is_file and each.path in samples]
+        texts = await self._as_committed(sampled)
+        return {path for path, text in texts.items() if isinstance(text, Regular) and text.raw == samples[path]}
 
     def _change_of(self, difference: StatDifference, committed: State | None) -> PathChange | None:
         path, was, now, was_listed = difference
@@ -163,7 +179,7 @@ def _loses(difference: StatDifference) -> bool:
     return stat.S_IFMT(before.mode) != stat.S_IFMT(after.mode) or (before.is_file and after.size < before.size)
 
 
-def _as_checked_out(blob: bytes, size: int) -> bytes | None:
+def as_checked_out(blob: bytes, size: int) -> bytes | None:
     """With no filter, git changes only line endings, so the size tells how. It cannot tell where they were mixed."""
     if len(blob) == size:
         return blob

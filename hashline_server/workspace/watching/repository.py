@@ -3,9 +3,12 @@
 import asyncio
 import logging
 import os
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import takewhile
 
 from hashline_server.hosts.rules import Rules
+from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import is_linked_worktree
 from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
@@ -17,7 +20,9 @@ from hashline_server.workspace.chronicle.states import Regular, Unknown
 from hashline_server.workspace.chronicle.survey import Survey, is_a_cache
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.command_changes import record
-from hashline_server.workspace.watching.comparison import Comparison
+from hashline_server.workspace.watching.comparison import Comparison, as_checked_out
+from hashline_server.workspace.watching.describing import Describer
+from hashline_server.workspace.watching.gits_share import MAX_MOVES
 from hashline_server.workspace.watching.secret_moves import copies_among
 from hashline_server.workspace.watching.surveying import take_survey
 
@@ -47,9 +52,10 @@ def repositories_below(folder: str) -> list[str]:
 
 async def survey_all(workspace: Workspace, claim: Claim, program: str | None, adds_nested: bool) -> None:
     """Surveys the claim's repositories. With `adds_nested`, those that lie inside them become the claim's too."""
+    before = {top: workspace.surveys[top] for top in claim.repositories if top in workspace.surveys}
     for top in claim.repositories:
         try:
-            survey = await _survey(workspace, claim, program, top)
+            survey = await _survey(workspace, claim, program, top, before)
         except OSError as error:
             log.warning("%s cannot be listed, so only known files are followed there: %s", top, error)
             continue
@@ -63,7 +69,9 @@ def _own_among(repositories: list[str]) -> list[str]:
     return [top for top in repositories if not is_linked_worktree(top)][:MAX_REPOSITORIES]
 
 
-async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: str) -> Survey:
+async def _survey(
+    workspace: Workspace, claim: Claim, program: str | None, top: str, before: Mapping[str, Survey]
+) -> Survey:
     async with workspace.locks.holding([f"{top}/"]):
         commands, first_snapshots = workspace.chronicle.claims.commands_in(top), workspace.chronicle.first_snapshots
         rules = Rules([rule for each in {claim, *commands} for rule in each.unreadable])
@@ -75,8 +83,9 @@ async def _survey(workspace: Workspace, claim: Claim, program: str | None, top: 
                 await _mark_copies_of_secrets(workspace, commands, rules, git, earlier, latest, differences)
             objects = Git(program, top, git_folder=earlier.git_folder) if program else None
             followed = {each for command in commands for each in command.repositories}
-            comparison = Comparison(workspace.disk, workspace.new_guard(rules), objects, earlier, latest, followed)
-            changes = await comparison.changes(differences)
+            guard, secrets = workspace.new_guard(rules), {path for command in commands for path in command.secrets}
+            comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed)
+            changes = await comparison.changes(differences, Describer(guard, earlier, latest, before, secrets))
             await record(workspace, earlier, changes, comparison.left_out)
         for path in [
             path for path in first_snapshots if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
@@ -105,21 +114,31 @@ async def _mark_copies_of_secrets(
     latest: Survey,
     differences: list[StatDifference],
 ) -> None:
-    """A file whose bytes HEAD has is no copy: a checkout may bring the example from which a secret was made."""
+    """Protects the files that have been given a secret's bytes.
+
+    A file that git has brought is no copy, since a checkout may bring the example from which a secret was made.
+    """
     known = [earlier.secrets, *(command.secrets for command in commands)]
     samples = {sample for secrets in known for sample in secrets.values()}
     samples |= {sample for path, sample in latest.secrets.items() if path in earlier.secrets}
     found = await asyncio.to_thread(copies_among, differences, earlier, latest, workspace.new_guard(rules), samples)
-    committed: dict[str, bytes] = {}
-    if found and git and latest.commit:
-        with suppress(*GIT_ERRORS):
-            committed = await git.texts_in(latest.commit, found)
-
-    def is_committed(path: str) -> bool:
-        state = latest.held.get(path)
-        return state is None or (isinstance(state, Regular) and state.raw == committed.get(path))
-
-    copies = [path for path in found if not is_committed(path)]
+    exempt = await _brought_by_git(workspace.disk, git, earlier, latest, found) if found and git else set()
+    copies = [path for path in found if path not in exempt]
     workspace.secret_copies.add(copies)
     for path in copies:
         latest.held[path], latest.secrets[path] = Unknown(states.PROTECTED), sample_of(path)
+
+
+async def _brought_by_git(disk: Disk, git: Git, earlier: Survey, latest: Survey, paths: list[str]) -> set[str]:
+    """Gives those of these files that are as HEAD has them, unless the command itself has committed them."""
+    with suppress(*GIT_ERRORS):
+        moves = await git.moves(MAX_MOVES) if latest.commit not in (None, earlier.commit) else []
+        has_committed = any(move.is_commit for move in takewhile(lambda move: move.commit != earlier.commit, moves))
+        if commit := earlier.commit if has_committed else latest.commit:
+            texts = await git.texts_in(commit, paths)
+            return {
+                path
+                for path, text in texts.items()
+                if (raw := disk.read(path)) == as_checked_out(text, len(raw or b""))
+            }
+    return set()

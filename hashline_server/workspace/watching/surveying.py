@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from hashline_server.system.files import path_info
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.repositories import git_folder_of
 from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.files.tree import StatDifference, Tree
@@ -28,7 +29,9 @@ async def take_survey(
 
     def walk(limits: FolderLimits) -> tuple[Survey, list[StatDifference]]:
         tree = Tree(top, limits, earlier.tree if earlier else None)
-        survey = Survey(tree, limits, guard, guard.pin(tree), path_info.resolved(git_folder_of(top)), moved_at)
+        pointer = text if (text := start_of(f"{top}/.git")).startswith(b"gitdir: ") else None
+        git_folder = path_info.resolved(git_folder_of(top))
+        survey = Survey(tree, limits, guard, guard.pin(tree), git_folder, moved_at, pointer)
         survey.fresh = set(tree.files_fresh_at(tree.listed_at_ns))
         return survey, list(tree.differences_from(earlier.tree)) if earlier else []
 

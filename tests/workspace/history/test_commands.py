@@ -137,6 +137,8 @@ def test_what_cannot_be_kept_is_named(file, root, put, claude, entries):
         ["cp -r customers copied", "mv customers moved"],
         ["tar cf all.tar .", "rm all.tar"],
         ["git checkout older", "git checkout main"],
+        ["cp .env one; git add one; git commit -m one"],
+        ["git mv customers/all.csv moved; git commit -m moved"],
         ["git stash -u", "git stash pop"],
     ],
 )
@@ -277,6 +279,14 @@ def test_work_in_a_submodule_comes_back(file, root, put, claude, person, tmp_pat
     command(claude, script)
     undo_all(person)
     assert picture_of(root) == before
+
+
+def test_a_removed_submodule_is_one_again_after_the_persons_undo(own_daemon, file, root, tmp_path):
+    git(root, "clone", ".", str(tmp_path / "lib"))
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "lib"), "lib"), commit(root)
+    command(Claude(own_daemon, root, is_direct=True), "tar cf lib.tar lib && rm -r lib")
+    undo_all(own_daemon.connect(root, isPerson=True))
+    assert (root / "lib/.git").exists() and git(root, "status", "--short") == ""
 
 
 def test_a_sparse_partial_clone_has_nothing_fetched_or_made_up(daemon, root, tmp_path):
