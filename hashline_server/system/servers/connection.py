@@ -44,6 +44,8 @@ class _PlainProtocol(JsonRPCProtocol):
     """Leaves params and results as plain JSON, since lsprotocol refuses a whole message for one unknown value."""
 
     def structure_message(self, data: dict[str, Any]) -> Any:
+        if "jsonrpc" not in data:  # pygls also passes each object inside a message, and there may be thousands.
+            return data
         match data:
             case {"jsonrpc": version, "method": method, "id": number}:
                 return JsonRPCRequestMessage(number, method, version, data.get("params"))

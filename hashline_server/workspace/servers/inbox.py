@@ -1,7 +1,6 @@
 """Keeps one session's pending checks and notes, and remembers what the session has been told."""
 
 import asyncio
-from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,7 +30,7 @@ class Inbox:
     notes: list[str] = field(default_factory=list)  # Of what was not checked, for its next result.
     warmed: set[str] = field(default_factory=set)  # Each a folder and an extension, whose server it has had started.
     _noted: set[object] = field(default_factory=set)
-    _told: deque[tuple[object, str]] = field(default_factory=lambda: deque(maxlen=MAX_TOLD_PLACES))
+    _told: dict[object, str] = field(default_factory=dict)  # The first server to report each place, oldest first.
 
     def __bool__(self) -> bool:
         return bool(self.checks or self.notes)
@@ -53,7 +52,7 @@ class Inbox:
         if not found.problem.is_error:
             return True
         place = found.path, found.checked.text.fingerprint, found.problem.line, found.problem.column
-        if any(told == place and teller != server for told, teller in self._told):
-            return False
-        self._told.append((place, server))
-        return True
+        first_teller = self._told.setdefault(place, server)
+        if len(self._told) > MAX_TOLD_PLACES:
+            del self._told[next(iter(self._told))]
+        return first_teller == server
