@@ -21,11 +21,13 @@ TOO_SLOW = "the daemon did not answer in time"
 
 
 class _TooSlow(BaseException):
+    """Raised by the timer. It is no `Exception`, so that nothing on the way can swallow it."""
+
     pass
 
 
 def relay(words: list[str]) -> int:
-    """`words` are the host's name, and any flag."""
+    """Answers the event on stdin, and returns the exit code. `words` are the host's name, and any flag."""
     locations = Locations()
     signal.signal(signal.SIGALRM, _give_up)
     try:
@@ -42,6 +44,7 @@ def relay(words: list[str]) -> int:
 
 
 def _ask(locations: Locations, words: list[str], event: str) -> str:
+    """Sends the event to the daemon, which is started if need be, and returns what to print."""
     if connection := dial(locations):
         channel = Channel(connection, timeout=None)
     else:
@@ -61,6 +64,7 @@ def _ask(locations: Locations, words: list[str], event: str) -> str:
 
 
 def _was_slow(locations: Locations) -> bool:
+    """Tells whether a hook has given up on the daemon in the last two minutes."""
     with suppress(OSError), open(locations.hook_failure) as note:
         return time.time() - os.fstat(note.fileno()).st_mtime < WARY_SECONDS and TOO_SLOW in note.read()
     return False

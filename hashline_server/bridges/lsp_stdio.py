@@ -19,7 +19,7 @@ TAIL_BYTES = 128
 
 
 def relay(locations: Locations) -> None:
-    """Returns when the editor is done. Raises DaemonUnavailable if the daemon goes first."""
+    """Copies both ways until the editor is done. Raises DaemonUnavailable if the daemon goes first."""
     # The editor sends its own `initialize`, so the start and the version check take another connection.
     with contextlib.closing(connect(locations, Greeting())):
         daemon = dial(locations)
@@ -32,6 +32,7 @@ def relay(locations: Locations) -> None:
 
 
 def _copy_to_daemon(daemon: socket.socket, editor_is_done: threading.Event) -> None:
+    """Copies stdin to the daemon, and sets `editor_is_done` at an `exit` notification or the input's end."""
     tail = b""
     with contextlib.suppress(OSError):
         # Not `sys.stdin`: Python cannot exit while a thread holds that buffer's lock.

@@ -4,6 +4,8 @@ INVALID_REQUEST = b'{"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "me
 
 
 class RpcBatch:
+    """One batch of a host's messages. `awaited` has the ids of the requests that have no reply yet."""
+
     def __init__(self, messages: list[object]) -> None:
         self.awaited: set[str | int] = set()
         self._replies: list[bytes] = []

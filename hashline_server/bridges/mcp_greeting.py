@@ -25,7 +25,7 @@ STATELESS = {
 
 
 def own_answer(request: dict[str, object], dialect: str) -> dict[str, object] | None:
-    """The result, or None for a request that is the daemon's to answer."""
+    """Returns the result of a request that needs no daemon, or None if it is the daemon's to answer."""
     match request:
         case {"method": "initialize", "params": {"protocolVersion": asked}}:
             revision = asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
@@ -38,6 +38,7 @@ def own_answer(request: dict[str, object], dialect: str) -> dict[str, object] | 
 
 
 def _is_stateless(request: dict[str, object]) -> bool:
+    """Tells whether a request is of a revision of MCP that has no `initialize`."""
     match request:
         case {"params": {"_meta": dict() as meta}}:
             return meta.get(REVISION_KEY) in STATELESS_REVISIONS

@@ -7,7 +7,7 @@ from hashline_server.client.project import is_too_wide, project_root
 
 
 def launch_folders(extra_roots: Sequence[str]) -> tuple[str | None, list[str]]:
-    """Where relative paths start, and the roots. With no roots, the host will be asked for its own."""
+    """Returns where relative paths start, and the roots. With no roots, the host will be asked for its own."""
     cwd, extra = os.getcwd(), list(map(os.path.realpath, extra_roots))
     # Hosts start there when they have no folder in mind.
     if not is_too_wide(cwd):

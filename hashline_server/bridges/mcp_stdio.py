@@ -49,6 +49,8 @@ def relay(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None
 
 
 class Request:
+    """A host's request that the daemon has not answered. Its `line` is kept, in case it must be sent again."""
+
     def __init__(self, line: bytes, message: dict[str, Any]) -> None:
         self.line, self.was_resent = line, False
         self.is_tool_call = message["method"] == "tools/call"
@@ -57,6 +59,8 @@ class Request:
 
 
 class Relay:
+    """Passes messages between the host's stdio and the daemon's socket, in one thread, and connects as needed."""
+
     def __init__(self, greeting: Greeting, dialect: str) -> None:
         self._locations, self._greeting, self._dialect = Locations(), greeting, dialect
         self._options = {
@@ -76,6 +80,7 @@ class Relay:
         self._connect_failure: DaemonUnavailable | Refusal | None = None
 
     def run(self) -> None:
+        """Relays until the host has closed stdin and every request is answered."""
         while self._has_host or self._unanswered:
             sources: list[Any] = [sys.stdin] if self._has_host else []
             daemon = [self._daemon] if self._daemon else []
@@ -101,6 +106,7 @@ class Relay:
                 self._take_from_host(bytes(line))
 
     def _take_from_host(self, line: bytes) -> None:
+        """Handles one line from the host: a message or a batch of them. What is not JSON is dropped."""
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
@@ -116,6 +122,7 @@ class Relay:
             self._take_message(message, line)
 
     def _take_message(self, message: Any, line: bytes) -> None:
+        """Answers a message here if it needs no daemon, and otherwise passes it on."""
         match message:
             case {"id": str() | int() as request_id} if result := own_answer(message, self._dialect):
                 self._reply(request_id, json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
@@ -133,6 +140,7 @@ class Relay:
                 self._pass_on(line)
 
     def _note_greeting(self, message: dict[str, Any]) -> None:
+        """Keeps the host's handshake, to repeat it to each daemon, and connects early when tools are listed."""
         if message["method"] == "initialize":
             self._handshake = [message | {"id": REPLAY_ID}]
             self._pass_on(json.dumps(self._handshake[0]).encode())
@@ -145,6 +153,7 @@ class Relay:
                 self._require_daemon()
 
     def _send(self, request_id: str | int, request: Request) -> None:
+        """Passes a request on to the daemon, or answers it with the reason why there is none."""
         try:
             self._require_daemon()
         except (DaemonUnavailable, Refusal) as error:
@@ -154,6 +163,7 @@ class Relay:
             self._pass_on(request.line)
 
     def _pass_on(self, body: bytes) -> None:
+        """Queues a frame for the daemon, if there is a connection."""
         if self._daemon:
             self._to_daemon += framed(body)
 
@@ -168,6 +178,7 @@ class Relay:
             raise
 
     def _connect(self, may_replace: bool = True) -> socket.socket:
+        """Opens a connection that speaks MCP, and queues the host's handshake for it."""
         channel = connect(self._locations, self._greeting)
         try:
             channel.request("hashline/mcp", self._options)
@@ -185,6 +196,7 @@ class Relay:
         return channel.detach()
 
     def _flush(self) -> None:
+        """Sends as much of the queue as the daemon's socket takes now."""
         try:
             if self._daemon and self._to_daemon:
                 del self._to_daemon[: self._daemon.send(self._to_daemon)]
@@ -194,6 +206,7 @@ class Relay:
             self._to_daemon.clear()  # Reading finds its last replies, and then that it has gone.
 
     def _read_daemon(self) -> None:
+        """Reads what the daemon has sent and handles each whole message, or finds that the daemon has gone."""
         assert self._daemon
         try:
             chunk = self._daemon.recv(CHUNK_BYTES)
@@ -207,6 +220,7 @@ class Relay:
             self._take_from_daemon(bytes(body), wants_receipt=RECEIPT_HEADER in self._from_daemon.headers)
 
     def _take_from_daemon(self, body: bytes, wants_receipt: bool) -> None:
+        """Passes one of the daemon's messages to the host, and then confirms that if a receipt is wanted."""
         message = json.loads(body)
         if "method" in message:
             _write_line(body)
@@ -219,6 +233,7 @@ class Relay:
         self._send_receipts()
 
     def _reply(self, request_id: str | int, body: bytes) -> None:
+        """Writes a reply to the host, or keeps it for the rest of its batch."""
         if batch := self._batch_awaiting(request_id):
             batch.take(request_id, body)
         else:
@@ -241,12 +256,17 @@ class Relay:
             self._read_host()
 
     def _send_receipts(self) -> None:
-        """A reply that still waits for the rest of its batch has not reached the host."""
+        """Confirms the replies that have been written. One that waits for the rest of its batch has not been."""
         while self._receipts_owed and self._receipts_owed[0] not in self._batches:
             self._receipts_owed.popleft()
             self._pass_on(b"")
 
     def _lose_daemon(self, may_resend: bool) -> None:
+        """Drops the connection, and settles each unanswered request.
+
+        With `may_resend`, one that changes nothing is sent once more. One that changes files never is: its outcome is
+        unknown.
+        """
         assert self._daemon
         self._daemon.close()
         unanswered, self._unanswered, self._daemon = self._unanswered, {}, None
@@ -262,6 +282,7 @@ class Relay:
                 self._answer_myself(request_id, request, f"{OUT_OF_REACH} {silent(self._locations)}")
 
     def _answer_myself(self, request_id: str | int, request: Request, text: str) -> None:
+        """Answers a request with an error, in the daemon's place."""
         result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
         answer = {"result": result} if request.is_tool_call else {"error": {"code": INTERNAL_ERROR, "message": text}}
         self._reply(request_id, json.dumps({"jsonrpc": "2.0", "id": request_id, **answer}).encode())

@@ -21,14 +21,14 @@ _EVERYDAY_TOOLS = ("read", "edit", "patch", "write")
 
 
 class Dialect:
-    """The daemon takes the hidden fields too."""
+    """One set of tools, with their descriptions. `hidden_fields` are left out of the schemas, but still work."""
 
     def __init__(self, descriptions: dict[str, str], hidden_fields: frozenset[str]) -> None:
         self.descriptions, self.hidden_fields = descriptions, hidden_fields
 
 
 def definitions(dialect: Dialect) -> list[Schema]:
-    """The dialect's part of the answer to `tools/list`."""
+    """Returns the tools of a dialect, as `tools/list` gives them."""
     return [
         {
             "name": name,

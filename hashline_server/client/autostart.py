@@ -6,7 +6,7 @@ from hashline_server.protocol.locations import Locations
 
 
 def connect(locations: Locations, greeting: Greeting) -> Channel:
-    """An open channel to a daemon that can serve us. Raises DaemonUnavailable."""
+    """Returns a channel to a daemon that can serve us, starting or replacing one. Raises DaemonUnavailable."""
     channel, release = _greet_or_start(locations, greeting)
     if release < THIS_RELEASE and retired(locations, channel):
         channel, release = _greet_or_start(locations, greeting)

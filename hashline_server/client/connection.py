@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 def _calling(
     declared: Callable[Arguments, Method[Details]],
 ) -> Callable[Concatenate[Client, Arguments], Result[Details]]:
-    """A method of `Client` that takes the fields of a method of the protocol."""
+    """Makes a method of `Client` that takes the fields of a method of the protocol."""
 
     def call(client: Client, /, *values: Arguments.args, **named: Arguments.kwargs) -> Result[Details]:
         params = declared(*values, **named)
@@ -125,7 +125,7 @@ class Client:
         return Result(reply["text"], reply["details"])
 
     def status(self) -> Status:
-        """The daemon's `socket`, `pid`, `version`, `log` and more."""
+        """Returns the daemon's `socket`, `pid`, `version`, `log` and more."""
         status: Status = self._request("status", {})
         return status
 
@@ -142,6 +142,7 @@ class Client:
         self.close()
 
     def _request(self, method: str, params: dict[str, object], may_retry: bool = True) -> Any:
+        """Sends a request, and returns its result. If the daemon has gone, it tries once more where that is safe."""
         channel = self._channel = self._channel or connect(self._locations, self._greeting)
         try:
             return channel.request(f"hashline/{method}", params)
@@ -149,7 +150,8 @@ class Client:
             raise
         except OSError as error:
             self.close()
-            if method in METHODS and METHODS[method].changes_files and not isinstance(error, NotSent):
+            changes_files = method in METHODS and METHODS[method].changes_files
+            if changes_files and not isinstance(error, NotSent):
                 raise outcome_unknown() from error
             if not may_retry or isinstance(error, TimeoutError):
                 raise silent(self._locations) from error
@@ -161,6 +163,7 @@ class Client:
 
 
 def outcome_unknown() -> Refusal:
+    """Returns the refusal for a change that was sent and never answered."""
     return Refusal(
         Code.E_OUTCOME_UNKNOWN,
         "[E_OUTCOME_UNKNOWN] The change was sent, but the daemon's reply never came, so it may or may not "

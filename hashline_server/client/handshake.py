@@ -29,7 +29,10 @@ class Release:
         return self._rank() < other._rank()
 
     def can_serve(self, client: Release) -> bool:
-        """A daemon of an older minor version would go without what the client's manual promises."""
+        """Tells whether a daemon of this release speaks the client's protocol, and is of no older minor version.
+
+        An older one would go without what the client's manual promises.
+        """
         return self.protocol == client.protocol and self._numbers()[:2] >= client._numbers()[:2]
 
     def __str__(self) -> str:
@@ -67,7 +70,7 @@ class Greeting:
 
 
 def greet(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] | None:
-    """An open channel and the daemon's release, or None if no daemon runs. Raises DaemonUnavailable."""
+    """Returns a channel and the daemon's release, or None if no daemon runs. Raises DaemonUnavailable."""
     channel = None
     try:
         if (connection := dial(locations)) is None:
@@ -88,6 +91,7 @@ def greet(locations: Locations, greeting: Greeting) -> tuple[Channel, Release] |
 
 
 def silent(locations: Locations) -> DaemonUnavailable:
+    """Returns the error for a daemon that does not answer."""
     from hashline_server.client import troubles  # Loaded late, because most calls get their answer.
 
     return troubles.no_answer(locations)

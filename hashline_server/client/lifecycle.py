@@ -94,6 +94,7 @@ class _Wait:
 
 
 def _spawn(locations: Locations) -> subprocess.Popen[bytes]:
+    """Starts a daemon's process, detached from ours, with its output going to the log."""
     try:
         locations.create()
         with open(os.open(locations.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as log:
@@ -115,7 +116,10 @@ def _spawn(locations: Locations) -> subprocess.Popen[bytes]:
 
 
 def _dismiss_if_beaten(child: subprocess.Popen[bytes], channel: Channel) -> None:
-    """A loser that is still loading would take over if the winner were stopped meanwhile."""
+    """Ends the process that we started, if another daemon has won the lock.
+
+    A loser that is still loading would take over if the winner were stopped meanwhile.
+    """
     with contextlib.suppress(OSError):
         if channel.request("hashline/status", {})["pid"] != child.pid:
             child.terminate()
@@ -129,6 +133,7 @@ def _lock_is_held(locations: Locations) -> bool:
 
 
 def _identity(path: str) -> tuple[int, int] | None:
+    """Returns what tells this socket from a later one at the same path, or None if there is none."""
     try:
         status = os.stat(path)
     except FileNotFoundError:

@@ -4,7 +4,7 @@ import os
 
 
 def project_root(folder: str) -> str:
-    """The nearest folder at or above this absolute one that has a `.git`, else the folder itself."""
+    """Returns the nearest folder at or above this absolute one that has a `.git`, or else the folder itself."""
     candidate = folder
     while not is_too_wide(candidate):
         if os.path.exists(os.path.join(candidate, ".git")):
@@ -14,5 +14,5 @@ def project_root(folder: str) -> str:
 
 
 def is_too_wide(folder: str) -> bool:
-    """The home folder and `/` are no project, though people keep their dotfiles in a repository there."""
+    """Tells whether a folder is `/` or the home folder, which is no project even if it is a repository."""
     return folder in ("/", os.path.realpath(os.path.expanduser("~")))

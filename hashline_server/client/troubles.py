@@ -12,12 +12,12 @@ LOCAL_HOME = "set HASHLINE_HOME to a folder on a local disk, which selects a pri
 
 
 def no_answer(locations: Locations) -> DaemonUnavailable:
-    """The daemon has a socket, but has not replied on it in time."""
+    """Returns the error for a daemon that has a socket, but has not replied on it in time."""
     return DaemonUnavailable(f"The daemon does not answer. {_how_to_end_it(locations)} See {locations.log}.")
 
 
 def no_socket(locations: Locations) -> DaemonUnavailable:
-    """The lock's holder has no socket, and shows no sign of work."""
+    """Returns the error for a lock whose holder has no socket, and shows no sign of work."""
     holder = lock.last_holder(locations.lock)
     if holder and not holder.is_on_this_machine:
         return DaemonUnavailable(
@@ -38,7 +38,7 @@ def no_socket(locations: Locations) -> DaemonUnavailable:
 
 
 def failed_start(locations: Locations, exit_code: int | None) -> DaemonUnavailable:
-    """The daemon that we started has ended, or else has not come as far as its lock."""
+    """Returns the error for a daemon that ended at once or, with no exit code, never reached its lock."""
     if exit_code is None:
         reason = "Python did not get as far as running it."
     elif exit_code < 0:

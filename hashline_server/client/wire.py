@@ -38,7 +38,7 @@ class Channel:
         self._ids = itertools.count(1)
 
     def request(self, method: str, params: object) -> Any:
-        """The result. Raises Refusal, NotSent, or another OSError if the reply never came."""
+        """Sends a request, and returns its result. Raises Refusal, NotSent, or another OSError if no reply came."""
         frame = _frame({"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params})
         try:
             if len(frame) > SOCKET_BUFFER_BYTES:
@@ -52,9 +52,8 @@ class Channel:
         while "method" in (reply := self._receive()):
             pass
         if error_reply := reply.get("error"):
-            code = error_reply.get("data", {}).get(
-                "code", Code.E_IO
-            )  # A newer daemon may have one that we do not know.
+            code = error_reply.get("data", {}).get("code", Code.E_IO)
+            # A newer daemon may have a code that we do not know.
             raise Refusal(Code.__members__.get(code, code), error_reply["message"])
         return reply["result"]
 
@@ -62,7 +61,7 @@ class Channel:
         self._socket.settimeout(seconds)
 
     def detach(self) -> socket.socket:
-        """The socket, which no longer blocks, for a caller that goes on in another protocol."""
+        """Gives up the socket, set not to block, to a caller that goes on in another protocol."""
         self._reader.close()
         self._socket.setblocking(False)
         return self._socket
@@ -84,7 +83,7 @@ class Channel:
 
 
 def dial(locations: Locations) -> socket.socket | None:
-    """A connection to the daemon, or None if none listens. Raises DaemonUnavailable or TimeoutError."""
+    """Connects to the daemon, or returns None if none listens. Raises DaemonUnavailable or TimeoutError."""
     try:
         if os.stat(locations.socket).st_uid != os.geteuid():
             raise PermissionError(f"{locations.socket} belongs to another user")
@@ -102,6 +101,7 @@ def dial(locations: Locations) -> socket.socket | None:
 
 
 def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
+    """Returns the error for a daemon's folder or socket that this process may not use."""
     return DaemonUnavailable(
         f"Cannot use the daemon's folder {locations.home}: {error}. In a sandbox, allow that folder and its "
         "socket, or set HASHLINE_HOME to a folder that you can write, which selects a private daemon."
@@ -109,6 +109,7 @@ def out_of_reach(locations: Locations, error: OSError) -> DaemonUnavailable:
 
 
 def _frame(message: dict[str, object]) -> bytes:
+    """Encodes a message as one frame. Raises Refusal if it is too large."""
     # A lone surrogate goes as its JSON escape, so that the daemon can name the field that holds it.
     body = json.dumps(message, ensure_ascii=False, default=os.fspath).encode(errors="backslashreplace")
     if len(body) > MAX_BODY_BYTES:

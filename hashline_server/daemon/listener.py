@@ -8,7 +8,7 @@ BACKLOG = 512
 
 
 def listen(path: str) -> socket.socket:
-    """Only the lock's holder may call this, as it removes the socket that is there."""
+    """Opens the daemon's socket in place of any that is there, so only the lock's holder may call this."""
     with suppress(FileNotFoundError):
         os.unlink(path)
     listener = socket.socket(socket.AF_UNIX)

@@ -37,7 +37,7 @@ class Holder(NamedTuple):
 
 
 class DaemonLock:
-    """Held until the process ends. Raises BlockingIOError if another daemon has it."""
+    """Takes the lock, and holds it until the process ends. Raises BlockingIOError if another daemon has it."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -64,10 +64,11 @@ class DaemonLock:
             Thread(target=self._beat, args=(self._stage_has_ended, quiet_seconds), daemon=True).start()
 
     def still_counts(self) -> bool:
-        """False once the lock's file has been deleted, since another daemon can then start."""
+        """Tells whether the lock's file is still ours. Once it has been deleted, another daemon can start."""
         return os.path.exists(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._descriptor))
 
     def _beat(self, stage_has_ended: Event, quiet_seconds: float) -> None:
+        """Touches the lock's file twice a second, while the process has used the CPU within `quiet_seconds`."""
         used_before, worked_at = _time_used_by_other_threads(), time.monotonic()
         while not stage_has_ended.wait(BEAT_SECONDS):
             used = _time_used_by_other_threads()

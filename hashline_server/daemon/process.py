@@ -51,7 +51,7 @@ def run(
 
 
 def _shed_starters_limits() -> None:
-    """Whichever client started the daemon, its limits must bind no other."""
+    """Resets the umask and raises the limit on open files, which came from whichever client started us."""
     os.umask(0o077)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     most = MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, MAX_OPEN_FILES)
@@ -60,6 +60,7 @@ def _shed_starters_limits() -> None:
 
 
 def _start_log(path: str) -> TextIO:
+    """Opens the log, emptied if it has grown large, and sends our own logging there."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     if os.fstat(descriptor).st_size > MAX_LOG_BYTES:
         os.ftruncate(descriptor, 0)

@@ -53,13 +53,15 @@ def serve(
     disk: Disk | None,
     connect: Callable[..., sqlite3.Connection],
 ) -> None:
-    """Returns once the daemon has stopped. Raises OSError, sqlite3.Error or Refusal if it cannot start."""
+    """Opens the store and serves until stopped. Raises OSError, sqlite3.Error or Refusal if it cannot start."""
     database = Database(locations.store, lambda: Guard(SettingsFile(locations.settings).last_valid(), []), connect)
     workspace = Workspace(locations, disk or Disk(), Store(database))
     asyncio.run(Daemon(workspace, lock, log_file, exit_when_idle).serve())
 
 
 class Daemon:
+    """The running daemon: its connections, the work under way, and its stop. It implements `DaemonSide`."""
+
     def __init__(self, workspace: Workspace, lock: DaemonLock, log_file: TextIO, exit_when_idle: bool) -> None:
         self.workspace = workspace
         self._lock, self._log_file, self._exit_when_idle = lock, log_file, exit_when_idle
@@ -70,6 +72,7 @@ class Daemon:
         self._idle_timer: asyncio.TimerHandle | None = None
 
     async def serve(self) -> None:
+        """Listens until it is told to stop or has been idle, then finishes the calls and stores what it knows."""
         workspace, loop = self.workspace, asyncio.get_running_loop()
         workspace.store.rebuild_only_if(self._still_owns_home)
         upkeep = Upkeep(workspace)
@@ -79,10 +82,8 @@ class Daemon:
         give_large_blocks_back()
         gc.set_threshold(*COLLECTION_THRESHOLDS)
         gc.freeze()  # Spares every later collection a walk through the libraries.
-        connect, listening = (
-            partial(Connection, self, partial(Server, FEATURES)),
-            listener.listen(workspace.locations.socket),
-        )
+        connect = partial(Connection, self, partial(Server, FEATURES))
+        listening = listener.listen(workspace.locations.socket)
         server = await loop.create_unix_server(connect, sock=listening, backlog=listener.BACKLOG)
         self._lock.announce("serving")
         log.info("hashline %s serves %s as process %d.", VERSION, workspace.locations.socket, os.getpid())
@@ -106,6 +107,7 @@ class Daemon:
         log.info("Stopped.")
 
     async def _finish_calls(self) -> None:
+        """Waits for the calls that are under way, and cuts their clients off if they take too long."""
         for connection in list(self._connections):
             connection.finish()
         try:
@@ -120,7 +122,10 @@ class Daemon:
             self.workspace.grammars.close()
 
     def _exit_within(self, seconds: float) -> None:
-        """Whatever hangs, the lock must come free. The log then says where, and the next start recovers."""
+        """Has the process end after this long whatever hangs, so that the lock comes free.
+
+        The log then says where it hung, and the next start recovers.
+        """
         faulthandler.dump_traceback_later(seconds, exit=True, file=self._log_file)
 
     def admit(self, connection: Connection, peer: socket.socket) -> bool:
@@ -163,6 +168,7 @@ class Daemon:
         return self._stopping.is_set()
 
     def _watch_for_idleness(self) -> None:
+        """Sets the timer for an idle exit if no client is left, and otherwise clears it."""
         if self._idle_timer:
             self._idle_timer.cancel()
         if self._exit_when_idle and not self._connections:
@@ -170,6 +176,7 @@ class Daemon:
             self._idle_timer = asyncio.get_running_loop().call_later(seconds, self._stopping.set)
 
     def _still_owns_home(self) -> bool:
+        """Tells whether the lock still counts, and stops the daemon if it does not."""
         if not self._lock.still_counts():
             self._stopping.set()
         return self._lock.still_counts()

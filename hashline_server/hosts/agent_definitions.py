@@ -18,6 +18,8 @@ TOOL = re.compile(r"([\w*-]+)(?:\([^)]*\))?")  # Hosts pass over the brackets, a
 
 
 class AgentDefinition(NamedTuple):
+    """One kind of subagent, as its `file` defines it: the tools that it may and may not use, and its hooks."""
+
     file: str = ""
     tools: Sequence[str] = ()  # If there are none, it has all.
     disallowed: Sequence[str] = ()
@@ -57,6 +59,7 @@ class RunningDefinitions:
         self._known = Recent[tuple[str, str, str], AgentDefinition]()
 
     def of(self, agent: Agent, find: Callable[[str], AgentDefinition]) -> AgentDefinition:
+        """Returns an agent's definition. `find` looks one up by its role, the first time."""
         if not agent.role:
             return AgentDefinition()
         if (key := (agent.conversation, agent.subagent, agent.role)) not in self._known:

@@ -41,6 +41,8 @@ class ToolEdit(NamedTuple):
 
 
 class Moment(Enum):
+    """Whether a hook runs before a tool or after it."""
+
     BEFORE = auto()
     AFTER = auto()
 
@@ -124,7 +126,7 @@ TICKET_FIELD = "ticket"
 
 
 class Answer(NamedTuple):
-    """There is no way to allow a call: that is the host's to decide."""
+    """What a hook tells its host. It can deny a call but never allow one, since that is the host's to decide."""
 
     denial: str = ""
     context: str = ""

@@ -32,6 +32,8 @@ Meaning = Moment | type[Start | Prompt | Stop | End]
 
 
 class ToolUse(NamedTuple):
+    """One call of a host's tool, before or after it runs. `given` has its arguments."""
+
     moment: Moment
     call_id: str
     tool: str
@@ -40,14 +42,18 @@ class ToolUse(NamedTuple):
     has_failed: bool
 
     def editing(self, *changes: ToolEdit) -> Editing:
+        """Returns this call as the event of an edit tool that makes these changes."""
         return Editing(self.moment, self.call_id, list(changes), self.has_failed)
 
     def running(self, goes_on: bool = False) -> Running:
+        """Returns this call as the event of a shell tool."""
         folder = next(filter(None, map(self.given.get, FOLDER_FIELDS)), ".")
         return Running(self.moment, self.call_id, self.given["command"], goes_on, str(folder).replace("\0", ""))
 
 
 class HookedHost(Host):
+    """A host that has hooks. `meanings` says what each of its events is to us."""
+
     meanings: Mapping[str, Meaning] = {
         "SessionStart": Start,
         "SubagentStart": Start,
@@ -75,6 +81,7 @@ class HookedHost(Host):
         return (agent, event) if event else None
 
     def agent_of(self, payload: Json) -> Agent:
+        """Returns the agent that an event is about."""
         return Agent(
             payload["session_id"],
             payload.get("agent_id") or "",
@@ -89,6 +96,7 @@ class HookedHost(Host):
         return str(payload["hook_event_name"]).endswith("Failure")
 
     def tool_event(self, use: ToolUse, agent: Agent) -> Event | None:
+        """Returns what a call of one of the host's tools means to us, or None if nothing."""
         raise NotImplementedError
 
     def output_for(self, payload: Json, answer: Answer) -> Json:
@@ -99,19 +107,19 @@ class HookedHost(Host):
 
 
 class PluginHost(HookedHost):
-    """Its hooks are a plugin of ours, in its own process."""
+    """A host whose hooks are a plugin of ours, which takes our answer as it is."""
 
     def output_for(self, payload: Json, answer: Answer) -> Json:
         return answer._asdict()
 
 
 def replacing(path: str, edits: list[Json], old: str, new: str) -> ToolEdit:
-    """For a tool that replaces strings. `old` and `new` are its names for those."""
+    """Returns the edit of a tool that replaces strings. `old` and `new` are the tool's names for those."""
     return ToolEdit(path, replacements=tuple((edit[old], edit[new]) for edit in edits))
 
 
 def changes_in_patch(patch: str) -> list[ToolEdit]:
-    """For the `apply_patch` of Codex and opencode. A file that is added may exist, and is then written over."""
+    """Returns each file's edit in a patch for `apply_patch`. A file that is added may exist, and is written over."""
     changes = []
     _, *parts = PATCH_HEADER.split(patch.replace("\r\n", "\n"))
     for action, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
@@ -126,9 +134,13 @@ def changes_in_patch(patch: str) -> list[ToolEdit]:
 
 
 def _side_of(rows: list[str], sign: str) -> str:
+    """Returns a chunk's text before the patch if `sign` is "-", and after it if that is "+"."""
     return "".join(f"{row[1:]}\n" for row in rows if row.startswith((sign, " ")))
 
 
 def id_by_content(given: object, folder: str | None) -> str:
-    """For a host whose calls have no id. Two agents in one folder would have to make the very same call at once."""
+    """Returns an id for a call from its arguments and its folder, for a host whose calls have none.
+
+    To be mixed up, two agents in one folder would have to make the very same call at once.
+    """
     return xxh3_128_hexdigest(json.dumps([given, os.path.realpath(folder or "/")], sort_keys=True).encode())

@@ -13,6 +13,8 @@ Json = Mapping[str, Any]
 
 
 class Host:
+    """One program that runs agents, such as Claude Code: how to read its events, and which rules it sets."""
+
     label = ""  # How its sessions' names start.
     client_names: tuple[str, ...] = ()  # As it calls itself in MCP.
     page_bytes: int | None = None  # The most that it passes on to its model whole.
@@ -20,23 +22,26 @@ class Host:
     only_hooks_name_subagents = False  # If so, a call that no hook has announced passes for the main agent's.
 
     def event_in(self, payload: Json) -> tuple[Agent, Event] | None:
-        """None if it does not concern us. It may raise LookupError or TypeError for a payload of another shape."""
+        """Returns the agent and the event that a hook's payload reports, or None if it does not concern us.
+
+        It may raise LookupError or TypeError for a payload of another shape.
+        """
         return None
 
     def output_for(self, payload: Json, answer: Answer) -> Json:
-        """For an answer that says something."""
+        """Returns an answer that says something, as the JSON that this host expects from a hook."""
         return {}
 
     def started_in(self, agent: Agent, variables: Mapping[str, str]) -> str:
-        """Where the host that runs a hook has started its bridge."""
+        """Returns the folder in which the host that runs a hook has started its bridge."""
         return agent.folder or "/"
 
     def call_id_in(self, meta: Json, arguments: Json, folder: str) -> str | None:
-        """The id under which a hook has announced this MCP call. `folder` is the bridge's own."""
+        """Returns the id under which a hook has announced this MCP call. `folder` is the bridge's own."""
         return None
 
     def agent_in(self, meta: Json, place: CallSite) -> Agent | None:
-        """Who makes an MCP call, as far as that is known without a hook."""
+        """Returns the agent that makes an MCP call, as far as that is known without a hook."""
         return None
 
     def rules(self, place: CallSite) -> Rules:
@@ -60,7 +65,10 @@ class Host:
         return rules
 
     def session_of(self, agent: Agent) -> str:
-        """People see this name. It has hashes of the host's ids, which are long and often start alike."""
+        """Returns the name of an agent's session, which people see.
+
+        It has hashes of the host's ids, which are long and often start alike.
+        """
         name = f"{self.label}-{_short(agent.conversation)}"
         return f"{name}/{_short(agent.subagent)}" if agent.subagent else name
 

@@ -21,6 +21,7 @@ def folders_between(top: str, path: str) -> list[str]:
 
 
 def existing(folder: str, names: Iterable[str]) -> list[str]:
+    """Returns the paths of those of the names that are files in the folder."""
     return [path for name in names if os.path.isfile(path := f"{folder}/{name}")]
 
 
@@ -39,6 +40,7 @@ class RuleFiles:
         self._globs: dict[str, dict[str, list[str]]] = {}  # By folder and file.
 
     def for_every_path(self, folder: str) -> list[str]:
+        """Returns the folder's files that name no paths, and so always hold."""
         return [file for file, globs in self._globs_in(folder).items() if not globs]
 
     def for_path(self, folder: str, top: str, path: str) -> Iterator[str]:
@@ -57,5 +59,6 @@ class RuleFiles:
         return self._globs[folder]
 
     def _globs_of(self, file: str) -> list[str]:
+        """Returns the globs in one file's front matter."""
         written = [each for line in FrontMatter(file).strings(self._key) for each in GLOB_IN_LIST.findall(line)]
         return [each.strip().removesuffix("/**").rstrip("/") for each in written if each.strip()]

@@ -24,4 +24,5 @@ ANY_OTHER = Host()
 
 
 def host_called(client_name: str) -> Host:
+    """Returns the host that has this name in MCP, or one with no hooks and no rules."""
     return next((host for host in HOSTS.values() if client_name in host.client_names), ANY_OTHER)

@@ -46,7 +46,7 @@ class Opencode(PluginHost):
         return OurCall(None) if use.tool.startswith("hashline_") else None
 
     def rules(self, place: CallSite) -> Rules:
-        """A path that opencode would ask about is left to its own tools, which do ask."""
+        """Returns opencode's permissions as rules. A path that it would ask about is left to its own tools."""
         agent = place.agent or Agent("")
         if (permissions := agent.permissions) is None:
             sources = [settings_in(file).get("permission") for file in settings_files(place)]
@@ -70,7 +70,7 @@ def own_folder(place: CallSite) -> str:
 
 
 def settings_files(place: CallSite) -> list[str]:
-    """The last has the last word."""
+    """Lists the files that may hold opencode's settings. The last has the last word."""
     start = real_path(place.started_in)
     projects = folders_above(f"{start}/", place.worktree or "")[::-1]
     folders = [*projects, *(f"{folder}/.opencode" for folder in [*projects, place.home])]
@@ -81,13 +81,17 @@ def settings_files(place: CallSite) -> list[str]:
 
 
 def _listed(setting: object) -> Iterator[Permission]:
+    """Yields the permissions in a setting, which may be one action, a table by tool, or tables by pattern."""
     for tool, value in table_at({"*": setting} if isinstance(setting, str) else setting).items():
         for pattern, action in table_at({"*": value} if isinstance(value, str) else value).items():
             yield Permission(tool, pattern, str(action))
 
 
 def _binding(rules: list[Permission], shared: list[Permission]) -> tuple[Permission, ...]:
-    """Without the limits for all agents that name no path, and so are only about opencode's own tool."""
+    """Returns the permissions that bind our tools too.
+
+    A limit for all agents (`shared`) that names no path is left out, since it only turns opencode's own tool off.
+    """
     with_exceptions = {rule.tool for rule in shared if rule.pattern != "*" and rule.action == "allow"}
     kept = rules[::-1]
     for rule in shared:
@@ -101,7 +105,7 @@ def _matches(text: str, pattern: str) -> bool:
 
 
 def _limit(rules: Sequence[Permission], top: str, whose: str, spell: Spell, path: str) -> str | None:
-    """The last rule that matches decides."""
+    """Names the last permission that matches a path, unless that one allows."""
     name = spell(os.path.relpath(path, top))
     rule = next((rule for rule in reversed(rules) if _matches(name, spell(rule.pattern))), None)
     if not rule or rule.action == "allow":

@@ -9,6 +9,8 @@ Value = TypeVar("Value")
 
 
 class Recent(dict[Key, Value]):
+    """A dict that drops the key which was set longest ago, once it has more than `MAX_ENTRIES`."""
+
     def __setitem__(self, key: Key, value: Value) -> None:
         self.pop(key, None)
         super().__setitem__(key, value)

@@ -65,7 +65,9 @@ class CallSite:
     def working_folder(self) -> str:
         """The real folder in which the host started, unless the agent has gone to another worktree of that."""
         start, now = self.worktree, self.agents_worktree
-        return now if start and now and now != start and are_one_repository(now, start) else real_path(self.started_in)
+        if start is None or now is None:
+            return real_path(self.started_in)
+        return now if now != start and are_one_repository(now, start) else real_path(self.started_in)
 
     def path_of(self, written: str) -> str:
         """Gives the real path for one that a setting names."""
@@ -75,7 +77,10 @@ class CallSite:
 
 
 def gitignore_rule(name: str, pattern: str, folders: Sequence[str], negations: Sequence[str] = ()) -> Rule:
-    """The pattern applies below each of the folders, and behind the symlinks that it names. It serves one call."""
+    """Returns a rule for one pattern below each of the folders, and behind the symlinks that it names.
+
+    The links are read now, so the rule serves one call.
+    """
     rule = patterns_rule(name, (pattern, *negations), tuple(folders))
     parts = pattern.removeprefix("**/").strip("/").replace("\\", "").split("/")
     if not (links := {link: real_path(link) for folder in folders for link in symlinks_along(folder, parts)}):
@@ -85,7 +90,7 @@ def gitignore_rule(name: str, pattern: str, folders: Sequence[str], negations: S
 
 @lru_cache(1024)
 def patterns_rule(name: str, lines: tuple[str, ...], folders: tuple[str, ...]) -> Rule:
-    """Takes in what a `.gitignore` with these lines would ignore, if it lay in one of the folders."""
+    """Returns a rule for what a `.gitignore` with these lines would ignore, if it lay in one of the folders."""
     patterns = Patterns(lines, fold_case=True)
     takes_in = patterns.hides if any(line.startswith("!") for line in lines) else patterns.match
     starts = {folded(f"{each.rstrip('/')}/") for folder in folders for each in (folder, real_path(folder))}
@@ -98,18 +103,21 @@ def patterns_rule(name: str, lines: tuple[str, ...], folders: tuple[str, ...]) -
 
 
 def outside_rule(name: str, real_folders: Iterable[str]) -> Rule:
-    """Takes in each path that does not lead into one of the folders."""
+    """Returns a rule that takes in each path that does not lead into one of the folders."""
     starts = tuple(f"{folder.rstrip('/')}/" for folder in real_folders)
     return lambda path: None if f"{path}/".startswith(starts) or f"{real_path(path)}/".startswith(starts) else name
 
 
 def in_any_spelling(rule_for: Callable[[Spell, str], str | None]) -> Rule:
-    """It takes in a path as both are written, or as both are folded. So an exception never reaches further."""
+    """Returns a rule that tries `rule_for` on names as they are written, and then with case and accents folded.
+
+    A denial thus holds in any spelling, and an exception to it only as it is written.
+    """
     return lambda path: rule_for(str, path) or rule_for(folded, path)
 
 
 def ignore_file_rule(file_name: str) -> Rule:
-    """For the files of this name in any folder above a path, as far as its worktree. It serves one call."""
+    """Returns a rule that obeys the ignore files of this name above a path, in its worktree. It serves one call."""
     repositories = Repositories()
 
     def rule(path: str) -> str | None:

@@ -42,6 +42,7 @@ def layers_with_system(files: list[str], folders: Sequence[str], variables: Mapp
 
 @lru_cache(64)
 def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
+    """Returns the table in a file's content, or an empty one if it does not parse."""
     text = content.decode("utf-8-sig", "replace")
     try:
         settings = tomllib.loads(text) if is_toml else json_in(text)
@@ -51,7 +52,10 @@ def parsed_settings(content: bytes, is_toml: bool = False) -> Mapping[str, Any]:
 
 
 def json_in(text: str) -> Any:
-    """Raises Json5Exception. Only the strict parser takes half an emoji, which JavaScript writes for a cut one."""
+    """Parses JSON that may have comments. Raises Json5Exception.
+
+    The strict parser goes first, since only it takes half an emoji, which JavaScript writes for a cut one.
+    """
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -70,6 +74,7 @@ class FrontMatter:
         return _yaml_value(self._entries[key]) if key in self._entries else None
 
     def strings(self, key: str) -> list[str]:
+        """Returns an entry as a list, whether it is one string or several."""
         value = self.get(key)
         return [value] if isinstance(value, str) else strings_at(value)
 
@@ -84,7 +89,7 @@ def _yaml_value(written: str) -> object:
 
 
 def value_at(settings: object, *keys: str, like: Value) -> Value:
-    """`like` stands in for a value that is missing, or of another type."""
+    """Returns the value under these nested keys, or `like` if it is missing or of another type than `like`."""
     for key in keys:
         settings = settings.get(key) if isinstance(settings, dict) else None
     return settings if isinstance(settings, type(like)) else like

@@ -20,7 +20,7 @@ LIST_OF_NAMES = re.compile(r"[\w|, -]+")
 
 
 class SkippedHook(NamedTuple):
-    """It is known by its event and matcher, since its command may hold a secret."""
+    """A hook of the person's that our tools skip. It goes by its event and matcher: its command may be secret."""
 
     file: str
     event: str
@@ -53,6 +53,7 @@ class HookDialect(NamedTuple):
                         yield from self._skipped(file, event, value_at(group, "matcher", like=""), hook)
 
     def _skipped(self, file: str, event: str, matcher: str, hook: object) -> Iterator[SkippedHook]:
+        """Yields one hook for changes, and again for reads, where it runs for the host's tools but not all of ours."""
         # A condition such as `Edit(*.ts)` narrows a hook to that tool.
         condition = value_at(hook, "if", like="")
         only_tool = self.only_tools.get(event) or condition.partition("(")[0]
@@ -79,4 +80,5 @@ def _may_match(matcher: str, tool: str) -> bool:
 
 
 def _surely_matches(matcher: str, tool: str) -> bool:
+    """Tells whether every host would run a hook for this tool. A list of names must have the whole name."""
     return tool in re.findall(r"[\w-]+", matcher) if LIST_OF_NAMES.fullmatch(matcher) else _may_match(matcher, tool)

@@ -16,11 +16,14 @@ from hashline_server.workspace.state import Caller
 
 
 class Bug(Refusal):
-    """The daemon itself failed."""
+    """The refusal that a caller gets when the daemon itself has failed."""
 
 
 async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
-    """Raises a Refusal whose message is complete. A call that changes files must not be cancelled while it is here."""
+    """Checks a call's params, runs its handler, and returns the result with any news of the checks.
+
+    Raises a Refusal whose message is complete. A call that changes files must not be cancelled while it is here.
+    """
     workspace, session, call = caller.workspace, caller.session, caller.call
     try:
         if call.is_cancelled:
@@ -45,6 +48,7 @@ async def carry_out(caller: Caller, method: type[Method[Any]], params: object) -
 
 
 def bug(log: str, may_have_changed_files: bool) -> Bug:
+    """Returns the refusal for a failure of the daemon, which names its log."""
     code = Code.E_OUTCOME_UNKNOWN if may_have_changed_files else Code.E_IO
     message = f"hashline failed, and {log} says where. Read the file, then try again."
     return Bug(code, completed(code, message, may_have_changed_files))

@@ -28,39 +28,49 @@ class DaemonSide(Protocol):
 
     workspace: Workspace
 
-    def admit(self, connection: "Connection", peer: socket.socket) -> bool: ...
+    def admit(self, connection: "Connection", peer: socket.socket) -> bool:
+        """Registers a new connection, and tells whether it may be served."""
 
-    def release(self, connection: "Connection") -> None: ...
+    def release(self, connection: "Connection") -> None:
+        """Forgets a connection that has closed."""
 
     def count_work(self, change: int) -> None:
         """Counts the work that must finish before the daemon exits, even if its client has gone."""
 
-    def bytes_arriving(self) -> int: ...
+    def bytes_arriving(self) -> int:
+        """Returns the bytes of unfinished messages that all connections hold together."""
 
     def status(self) -> Status: ...
 
-    def stop(self, if_alone: bool) -> bool: ...
+    def stop(self, if_alone: bool) -> bool:
+        """Begins to stop, with `if_alone` only if there is no other client. Tells whether the daemon is stopping."""
 
 
 class Speaker(Protocol):
     """The protocol that a connection speaks: LSP at first, and MCP if it asks for that."""
 
-    def take(self, body: bytearray) -> None: ...
+    def take(self, body: bytearray) -> None:
+        """Handles the body of one frame."""
 
-    def report_broken_framing(self, reason: str) -> None: ...
+    def report_broken_framing(self, reason: str) -> None:
+        """Tells the client why its connection is about to be closed."""
 
-    def disconnect(self) -> None: ...
+    def disconnect(self) -> None:
+        """Lets go of all that the client held, once the connection has closed."""
 
 
 class Connection(asyncio.Protocol):
+    """One client's connection. It cuts the stream into frames, and hands each to its `speaker`."""
+
     speaker: Speaker
 
     def __init__(self, host: DaemonSide, new_speaker: Callable[["Connection"], Speaker]) -> None:
         self.host, self._new_speaker = host, new_speaker
         self.turns = asyncio.Semaphore(MAX_CALLS_AT_ONCE)  # Few at a time, since each may be as large as a file.
         self._frames = Frames()
-        self._calls = self._bytes = self._received = 0
-        self._has_ended = False
+        self._calls = self._bytes = 0  # The requests that are under way, and their size.
+        self._received = 0  # All the bytes that the client has sent.
+        self._has_ended = False  # No further request will be taken.
         self._is_drained = asyncio.Event()
         self._is_drained.set()
         self._after_backlog: deque[tuple[int, Callable[[], None]]] = deque()  # With how far the stream must be taken.
@@ -95,7 +105,7 @@ class Connection(asyncio.Protocol):
         self._take_messages()
 
     def eof_received(self) -> bool:
-        """A client may close its sending side, and still wait for its answers."""
+        """Keeps the connection open: a client may close its sending side, and still wait for its answers."""
         self._has_ended = True
         self._take_messages()
         return True
@@ -111,40 +121,44 @@ class Connection(asyncio.Protocol):
     # For the speaker
 
     def send(self, body: bytes, header: bytes = b"") -> None:
+        """Writes one frame, unless the connection is closing."""
         if not self._transport.is_closing():
             self._transport.write(framed(body, header))
 
     def begin_request(self, size: int) -> None:
+        """Counts a request of `size` bytes as under way. That bounds the reading, and delays a stop."""
         self._calls, self._bytes = self._calls + 1, self._bytes + size
         self.host.count_work(1)
 
     def end_request(self, size: int) -> None:
+        """Counts a request as answered, and goes on reading if that had paused."""
         self._calls, self._bytes = self._calls - 1, self._bytes - size
         self.host.count_work(-1)
-        if self._frames or self._has_ended or not self._transport.is_reading():
+        may_have_more = bool(self._frames) or not self._transport.is_reading()
+        if may_have_more or self._has_ended:
             asyncio.get_running_loop().call_soon(self._take_messages)
 
     async def has_room_for_a_reply(self) -> bool:
-        """Waits while replies lie unread. False if the client has gone meanwhile."""
+        """Waits while earlier replies lie unread. Returns False if the client has gone meanwhile."""
         if self._is_drained.is_set():
             return True
         await self._is_drained.wait()
         return not self._transport.is_closing()
 
     def can_deliver(self) -> bool:
-        """Whether the client is still there to read a reply."""
+        """Tells whether the client is still there to read a reply."""
         try:
             return not self._transport.is_closing() and os.write(self.socket.fileno(), b"") == 0
         except OSError as error:
             return isinstance(error, BlockingIOError)
 
     def backlog(self) -> int:
-        """The bytes that the client has sent, and that have not been taken yet."""
+        """Returns the number of bytes that the client has sent, and that have not been handled yet."""
         in_socket = fcntl.ioctl(self.socket.fileno(), termios.FIONREAD, NO_BYTES)
         return len(self._frames) + int.from_bytes(in_socket, sys.byteorder)
 
     def after_backlog(self, action: Callable[[], None]) -> None:
-        """Acts once all that the client has sent so far has been taken."""
+        """Runs `action` once all that the client has sent so far has been handed to the speaker."""
         if backlog := self.backlog():
             self._after_backlog.append((self._received - len(self._frames) + backlog, action))
         else:
@@ -164,9 +178,13 @@ class Connection(asyncio.Protocol):
         self._transport.abort()
 
     def _take_messages(self) -> None:
-        """Stops reading from a client that sends faster than it is served, or than it reads."""
+        """Hands each whole frame to the speaker, and closes the connection once it has ended and all is answered.
+
+        It stops reading from a client that sends faster than it is served, or than it reads.
+        """
         while not self._transport.is_closing():
-            if not self._is_drained.is_set() or self._calls >= MAX_CALLS_UNDER_WAY or self._bytes > MAX_BYTES_UNDER_WAY:
+            has_too_much_under_way = self._calls >= MAX_CALLS_UNDER_WAY or self._bytes > MAX_BYTES_UNDER_WAY
+            if has_too_much_under_way or not self._is_drained.is_set():
                 self._transport.pause_reading()
                 return
             if (body := self._next_body()) is None:
@@ -185,6 +203,7 @@ class Connection(asyncio.Protocol):
                 self._after_backlog.popleft()[1]()
 
     def _next_body(self) -> bytearray | None:
+        """Returns the next whole frame's body, or None. Broken framing is reported, and ends the connection."""
         try:
             body = self._frames.next_body()
             if self.bytes_arriving > 2**20 and self.host.bytes_arriving() > MAX_BYTES_ARRIVING:

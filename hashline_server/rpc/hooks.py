@@ -1,4 +1,4 @@
-"""`hashline/hook`: a host's event as it was sent, to the answer as that host wants it."""
+"""`hashline/hook`: takes a host's event as it was sent, and gives the answer in the form that the host wants."""
 
 import json
 
@@ -15,6 +15,8 @@ from hashline_server.workspace.state import Workspace
 
 
 class Params(msgspec.Struct, rename="camel"):
+    """What `hashline hook` sends: the host's name, its `event` as JSON text, and the hook's environment."""
+
     host: str
     event: str
     exclusive: bool
@@ -24,7 +26,7 @@ class Params(msgspec.Struct, rename="camel"):
 
 
 async def answer(workspace: Workspace, given: object) -> str:
-    """What the hook is to print. Raises Refusal."""
+    """Handles one event, and returns what the hook is to print. Raises Refusal."""
     try:
         params = msgspec.convert(given, Params)
         host, payload = HOSTS[params.host], json.loads(params.event.removeprefix("\ufeff"))

@@ -24,7 +24,7 @@ class ProtocolError(JsonRpcException):
 
 
 def parsed(body: bytearray) -> dict[str, Any]:
-    """Raises ProtocolError."""
+    """Returns the JSON-RPC message in a frame's body. Raises ProtocolError."""
     if has_too_many_values(body):
         raise ProtocolError(ErrorCodes.ParseError, f"A message may hold at most {MAX_VALUES:,} JSON values.")
     try:
@@ -37,15 +37,18 @@ def parsed(body: bytearray) -> dict[str, Any]:
     if not isinstance(message, dict):
         raise ProtocolError(ErrorCodes.InvalidRequest, "A message must be one JSON object.")
     request_id = message.get("id")
-    if not (
-        request_id is None or type(request_id) is int or (isinstance(request_id, str) and request_id.isprintable())
-    ):
+    is_printable = isinstance(request_id, str) and request_id.isprintable()
+    is_valid_id = type(request_id) is int or is_printable
+    if request_id is not None and not is_valid_id:
         raise ProtocolError(ErrorCodes.InvalidRequest, "`id` must be a whole number or a printable string.")
     return message
 
 
 def has_too_many_values(body: bytearray) -> bool:
-    """Parsed, `[{},{},...]` takes 25 times its size, so it is counted first."""
+    """Tells, without parsing it, whether a message has too many JSON values.
+
+    Once parsed, `[{},{},...]` would take 25 times its size.
+    """
     if len(body) <= MAX_VALUES or sum(map(body.count, b",[{")) <= MAX_VALUES:
         return False
     unescaped = bytes(body).replace(b"\\\\", b"").replace(b'\\"', b"")

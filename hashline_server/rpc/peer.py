@@ -24,6 +24,8 @@ MAX_SESSION_CHARACTERS = 200
 
 
 class Peer:
+    """The client of one connection: its session, roots and environment, and how it wants its results."""
+
     def __init__(self, workspace: Workspace, connection: socket.socket, notify: Callable[[str, object], None]) -> None:
         self.workspace, self.notify, self._connection = workspace, notify, connection
         self._listener: Listener = partial(notify, "hashline/invalidated")
@@ -36,13 +38,13 @@ class Peer:
 
     @property
     def session(self) -> Session:
-        """One that has no name yet gets one now."""
+        """The client's session. A client that named none gets a new one at its first call; an editor is the person."""
         if self._session is None:
             self._session = Session(PERSON, NoopGuard()) if self.is_editor else self.join(unique_name("agent"))
         return self._session
 
     def introduce(self, folders: list[str], options: Mapping[str, object]) -> None:
-        """Takes what `initialize` said. Raises Refusal for an option that is not valid."""
+        """Takes the roots and options of `initialize`. Raises Refusal for an option that is not valid."""
         name, own = _session_name(options.get("session")), self.environment
         if options.get("isPerson") is True:
             name = PERSON
@@ -68,15 +70,18 @@ class Peer:
         return Caller(self.workspace, call, session, roots, self.environment, self.output, host_rules)
 
     def join(self, name: str) -> Session:
+        """Connects this client to a session, so that it hears of that session's lost lines."""
         session = self.workspace.sessions.join(name, self._listener)
         self._tell_editors()
         return session
 
     def part_from(self, session: Session) -> None:
+        """Disconnects this client from one session. An MCP client may have several."""
         self.workspace.sessions.leave(session, self._listener)
         self._tell_editors()
 
     def leave(self) -> None:
+        """Disconnects this client from its own session, if it has joined one."""
         if self._session and self._listener in self._session.listeners:
             self.part_from(self._session)
 
@@ -86,11 +91,14 @@ class Peer:
 
 
 def _session_name(name: object) -> str | None:
+    """Returns the option `session`. Raises Refusal if it is malformed or reserved."""
     if name == PERSON:
         raise Refusal(Code.E_BAD_SHAPE, f"The session {PERSON!r} is the person at an editor. Choose another name.")
     if name in list(Kind):
         raise Refusal(Code.E_BAD_SHAPE, f"{name!r} is a kind of entry in the history. Choose another session name.")
-    if name is None or (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS):
+    if name is None:
+        return None
+    if isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_SESSION_CHARACTERS:
         return name
     raise Refusal(Code.E_BAD_SHAPE, f"`session` must be 1 to {MAX_SESSION_CHARACTERS} printable characters.")
 

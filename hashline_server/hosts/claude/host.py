@@ -80,6 +80,7 @@ class Claude(HookedHost):
 
 
 def _outputs_in(calls: list[Json]) -> Iterator[tuple[str, str]]:
+    """Yields each shell command of a batch of calls, with its output."""
     for call in calls:
         match call:
             case {"tool_name": "Bash", "tool_input": {"command": str(command)}, "tool_response": str(output)}:
@@ -87,7 +88,7 @@ def _outputs_in(calls: list[Json]) -> Iterator[tuple[str, str]]:
 
 
 def _skipped_hooks(settings: ClaudeSettings, definition: AgentDefinition) -> Iterator[SkippedHook]:
-    """Looks in the settings, in the plugins, and in the agent's own definition."""
+    """Yields the hooks that our tools skip, from the settings, the plugins, and the agent's own definition."""
     are_off = settings.deciding("disableAllHooks")[0] is True  # That leaves those of an administrator on.
     for layer in settings.layers:
         if layer.is_managed or not are_off:

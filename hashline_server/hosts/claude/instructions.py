@@ -13,17 +13,19 @@ SHARED_NAMES = ("AGENTS.md", ".claude/AGENTS.md")  # These count only where ther
 
 
 class Instructions:
-    """It remembers what it finds, so it serves one call."""
+    """Finds the instruction files for paths. It remembers what it finds, so it serves one call."""
 
     def __init__(self, settings: ClaudeSettings) -> None:
         self._settings, self._rule_files = settings, RuleFiles(".md", "paths")
 
     def for_path(self, path: str) -> list[str]:
+        """Returns the files that Claude Code would load on touching a path, less those that its settings exclude."""
         layers = self._settings.layers
         excluded = [pattern for layer in layers for pattern in strings_at(layer.settings, "claudeMdExcludes")]
         return [file for file in self._files_for(path) if not matches_any(file, excluded)]
 
     def _files_for(self, path: str) -> Iterator[str]:
+        """Yields the rules that name a path, and the instruction files of the folders on the way down to it."""
         top, rule_files = self._settings.place.working_folder, self._rule_files
         # Of these folders, it has loaded at its start all but the rules that name paths.
         yield from rule_files.for_path(f"{self._settings.own_folder}/rules", top, path)

@@ -35,10 +35,12 @@ _ALWAYS_ASKED = Patterns(ALWAYS_ASKED, fold_case=True)
 
 
 def unreadable(settings: ClaudeSettings) -> list[Rule]:
+    """Returns the rules for the paths that Claude Code may not read, or would ask about."""
     return [*_listed(settings, ["Read"]), *_outside(settings, "blockReadsOutsideWorkingDirectories")]
 
 
 def unchangeable(settings: ClaudeSettings) -> list[Rule]:
+    """Returns the rules for the paths that Claude Code may not change, or would ask about."""
     outside = _outside(settings, "blockWritesOutsideWorkingDirectories")
     return [*_listed(settings, EDIT_TOOLS), *outside, *_isolation(settings.place), _always_asked]
 
@@ -57,7 +59,10 @@ def _listed(settings: ClaudeSettings, tools: Sequence[str]) -> Iterator[Rule]:
 
 
 def _rules_of_list(settings: ClaudeSettings, layer: Layer, tool: str, patterns: list[str]) -> Iterator[Rule]:
-    """A `!` makes an exception only to the relative patterns that come before it in the same list."""
+    """Yields a rule for each pattern of one list of permissions.
+
+    A `!` makes an exception only to the relative patterns that come before it in the same list.
+    """
     starts = {"//": ["/"], "~/": [settings.place.home], "/": layer.tops}
     for index, pattern in enumerate(patterns):
         name = f"`{tool}({pattern})` in {layer.file}"

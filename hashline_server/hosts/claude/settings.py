@@ -15,6 +15,8 @@ SKILLS_SOURCE = "skills-dir"  # What stands for the marketplace of a plugin in a
 
 
 class Layer(NamedTuple):
+    """One file of settings. It `is_managed` if it is an administrator's."""
+
     file: str
     settings: Mapping[str, Any]
     tops: list[str]  # The folders at which its patterns that begin with one slash start.
@@ -22,6 +24,8 @@ class Layer(NamedTuple):
 
 
 class Plugin(NamedTuple):
+    """A plugin that is turned on, which may bring hooks and kinds of agent."""
+
     name: str
     folder: str
     manifest: Mapping[str, Any]
@@ -57,6 +61,7 @@ class ClaudeSettings:
         return [*self._installed_plugins(), *self._plugins_among_skills()]
 
     def _all_layers(self) -> Iterator[Layer]:
+        """Yields every file of settings that could count, with the one that has the last word last."""
         files = {f"{self.own_folder}/settings.json": [self.own_folder]}
         files |= {f"{top}/.claude/settings.json": self.projects for top in reversed(self.projects)}
         # All of a repository's worktrees share the local settings of its main checkout.

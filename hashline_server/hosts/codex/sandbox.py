@@ -36,6 +36,8 @@ class Sandbox(NamedTuple):
 
 
 class _Entry(NamedTuple):
+    """The `access` that a profile gives to a path and all below it. `name` is for a refusal."""
+
     path: str
     access: str
     name: str
@@ -43,7 +45,7 @@ class _Entry(NamedTuple):
 
 
 class _Limits(NamedTuple):
-    """Each profile binds by itself. A list of folders is None if every folder will do."""
+    """What a sandbox allows. Each profile binds by itself. A list of folders is None if every folder will do."""
 
     profiles: list[list[_Entry]]
     readable: list[str] | None = None
@@ -51,12 +53,13 @@ class _Limits(NamedTuple):
 
 
 def sandbox_in(meta: Mapping[str, Any]) -> Sandbox:
+    """Returns the sandbox that Codex has sent with an MCP call."""
     mode = value_at(meta, "x-codex-turn-metadata", "sandbox_mode", like="")
     return Sandbox(mode, table_at(meta, CODEX_SANDBOX, "permissionProfile") or None)
 
 
 def sandbox_rules(sandbox: Sandbox, layers: Layers, place: CallSite) -> Rules:
-    """`layers` are Codex's settings, of which the last has the last word."""
+    """Returns the rules of a sandbox. `layers` are Codex's settings, of which the last has the last word."""
     modes = [sandbox.mode, *(value_at(layer, "sandbox_mode", like="") for layer in reversed(layers))]
     mode, required = next(filter(None, modes), ""), settings_in(REQUIREMENTS)
     limits = _as_sent(sandbox.profile, place) if sandbox.profile else _as_configured(mode, [*layers, required], place)
@@ -79,6 +82,7 @@ def sandbox_rules(sandbox: Sandbox, layers: Layers, place: CallSite) -> Rules:
 
 
 def _as_sent(profile: Mapping[str, Any], place: CallSite) -> _Limits:
+    """Returns the limits of the profile that came with a call."""
     if value_at(profile, "file_system", "type", like="") != "restricted":
         return _Limits([])
     entries = []
@@ -92,7 +96,7 @@ def _as_sent(profile: Mapping[str, Any], place: CallSite) -> _Limits:
 
 
 def _sent_entry(target: Mapping[str, Any], access: str, place: CallSite) -> _Entry | None:
-    """Gives None for a place that only Codex can find, such as its `$TMPDIR`."""
+    """Returns one entry of a sent profile, or None for a place that only Codex can find, such as its `$TMPDIR`."""
     top = place.working_folder
     match target:
         case {"type": "path", "path": str(path)}:
@@ -109,7 +113,10 @@ def _sent_entry(target: Mapping[str, Any], access: str, place: CallSite) -> _Ent
 
 
 def _as_configured(mode: str, layers: Layers, place: CallSite) -> _Limits:
-    """Each profile that a file chooses binds, since it is not known which Codex has taken."""
+    """Returns the limits that Codex's files set.
+
+    Each profile that any file chooses binds, since it is not known which one Codex has taken.
+    """
     chosen = {value_at(layer, "default_permissions", like="") for layer in layers} - {""}
     profiles = [list(_entries(name, layers, place)) for name in sorted(chosen)]
     if mode == "danger-full-access":
@@ -137,7 +144,7 @@ def _entries(profile: str, layers: Layers, place: CallSite, heirs: Sequence[str]
 
 
 def _entry(folder: str, written: str, access: str, name: str, place: CallSite) -> _Entry:
-    """Only what was written can be a pattern, whatever the folder is called."""
+    """Returns the entry for a path or glob, written from `folder`. The folder's own name is never a pattern."""
     if written.startswith(("~", "/")):
         folder, written = place.home if written.startswith("~") else "/", written.removeprefix("~").lstrip("/")
     written = os.path.normpath(written)
@@ -148,7 +155,7 @@ def _entry(folder: str, written: str, access: str, name: str, place: CallSite) -
 
 
 def _limit(entries: list[_Entry], accesses: Sequence[str], spell: Spell, path: str) -> str | None:
-    """The entry that is nearest to the path decides."""
+    """Returns the name of the entry that is nearest above the path, if that entry has one of these `accesses`."""
     inside = spell(f"{path}/")
     above = [entry for entry in entries if inside.startswith(spell(f"{entry.path.removesuffix('/**').rstrip('/')}/"))]
     nearest = max(reversed(above), key=lambda entry: len(entry.path), default=None)

@@ -29,7 +29,7 @@ GOES_ON = re.compile(r"<command (?:started in (?:detached )?background|with shel
 
 
 class Copilot(HookedHost):
-    """A call has no id, and a ticket would stay in the model's context. So a hook announces a call by its content."""
+    """Copilot CLI. A hook announces a call by its content: calls have no id, and a ticket would cost context."""
 
     label = "copilot"
     client_names = ("copilot-cli",)
@@ -97,6 +97,7 @@ class Copilot(HookedHost):
         )
 
     def _is_planning(self, place: CallSite) -> bool:
+        """Tells whether the conversation is in plan mode, by its log or its last prompt, whichever is later."""
         if not place.agent:
             return False
         conversation = place.agent.conversation

@@ -19,11 +19,14 @@ FIRST_TAIL_BYTES = 65_536
 
 
 class Mode(NamedTuple):
+    """Whether a conversation is in plan mode, and since when. Of two, the later is the greater."""
+
     since: str = ""  # As Copilot CLI writes a time, which sorts as text.
     is_plan: bool = False
 
 
 def last_mode_in(log_file: str) -> Mode:
+    """Returns the last mode that a conversation's log records, or the default if it cannot be read."""
     with suppress(OSError, ValueError), open(log_file, "rb") as log:
         event = _last_event_with_mode(log)
         mode = value_at(event, "data", "newMode", like="") or value_at(event, "data", "agentMode", like="")
@@ -32,7 +35,7 @@ def last_mode_in(log_file: str) -> Mode:
 
 
 def _last_event_with_mode(log: BinaryIO) -> object:
-    """Reads ever more of the log's end, so a long log costs about as much as its last turn."""
+    """Returns the log's last prompt or change of mode. It reads from the end, so a long log costs little."""
     size, tail_bytes = log.seek(0, os.SEEK_END), FIRST_TAIL_BYTES
     while True:
         start = log.seek(max(size - tail_bytes, 0))

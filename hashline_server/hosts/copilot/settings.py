@@ -28,12 +28,13 @@ def hook_files(place: CallSite) -> list[str]:
 
 
 def path_rules(place: CallSite) -> Rules:
+    """Returns the rules for the paths that Copilot CLI may not read or change, or would ask about."""
     outside = outside_rule("the bounds of Copilot CLI's working folder", [place.working_folder, *place.added_folders])
     return Rules([outside, *_managed_rules(["Read"], place)], list(_managed_rules(["Edit", "Write"], place)))
 
 
 def _managed_rules(tools: Sequence[str], place: CallSite) -> Iterator[Rule]:
-    """Only an administrator's file has such rules. Once it has any, Copilot CLI asks about all that none allows."""
+    """Yields the rules of an administrator's file. Once that has any, Copilot CLI asks about all that none allows."""
     for file in MANAGED_FILES:
         permissions = table_at(settings_in(file), "permissions")
         denied, asked, allowed = (strings_at(permissions, verdict) for verdict in VERDICTS)
@@ -43,6 +44,7 @@ def _managed_rules(tools: Sequence[str], place: CallSite) -> Iterator[Rule]:
 
 
 def _rules_of(entries: list[str], tools: Sequence[str], file: str, place: CallSite) -> Iterator[Rule]:
+    """Yields a rule for each entry that names one of these tools. An entry with no pattern takes in every path."""
     starts = {"//": "/", "~/": place.home, "/": place.worktree or place.started_in, "./": place.started_in}
     for tool in tools:
         for pattern in [*listed_patterns(entries, tool), *(["**"] if tool in entries else [])]:

@@ -39,7 +39,7 @@ MEANINGS: dict[str, Meaning] = {
 
 
 class Gemini(HookedHost):
-    """Our calls get no ticket, since Gemini CLI would tell the model of it with every result."""
+    """Gemini CLI. A hook announces our calls by their content, since the model would be told of each ticket."""
 
     label = "gemini"
     client_names = ("gemini-cli-mcp-client",)

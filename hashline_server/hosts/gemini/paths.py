@@ -33,6 +33,7 @@ BUILD_FILE = re.compile(
 
 
 def path_rules(layers: Layers, place: CallSite) -> Rules:
+    """Returns the rules for the paths that Gemini CLI may not read or change, or would ask about."""
     policies, workspace = policies_of(layers, place), (place.working_folder, *place.added_folders)
     included = [path for settings in layers.values() for path in strings_at(settings, "context", "includeDirectories")]
     unreadable = [
@@ -53,6 +54,7 @@ def _build_file(path: str) -> str | None:
 
 
 def _ignore_rules(layers: Layers, place: CallSite) -> Iterator[Rule]:
+    """Yields a rule for each kind of ignore file that the settings have Gemini CLI obey."""
     tables = [table_at(settings, "context", "fileFiltering") for settings in layers.values()]
     filtering = {key: value for table in tables for key, value in table.items()}
     yield from map(ignore_file_rule, strings_at(filtering, "customIgnoreFilePaths"))

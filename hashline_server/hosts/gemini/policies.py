@@ -28,6 +28,8 @@ class _Source(NamedTuple):
 
 
 class Policy(NamedTuple):
+    """One rule of a policy file. `pattern` is a regex for a call's arguments as JSON, and the higher `rank` wins."""
+
     rank: tuple[int, int]
     tools: list[str]
     pattern: str
@@ -42,11 +44,15 @@ def policies_of(layers: Layers, place: CallSite) -> list[Policy]:
 
 
 def paths_named(layers: Layers, key: str, place: CallSite) -> list[str]:
+    """Returns the real paths that the settings list under this key."""
     return [place.path_of(path) for settings in layers.values() for path in strings_at(settings, key)]
 
 
 def _sources(layers: Layers, place: CallSite) -> Iterator[_Source]:
-    """`policyPaths` take the place of the user's folder, and the system's folder that of `adminPolicyPaths`."""
+    """Yields the files of policies.
+
+    `policyPaths` take the place of the user's folder, and the system's folder that of `adminPolicyPaths`.
+    """
     extensions = _files_at([f"{folder}/policies" for folder in paths_in(f"{own_folder(place)}/extensions")])
     system = _files_at([f"{folder}/policies" for folder in SYSTEM_FOLDERS])
     users_paths, admins_paths = (paths_named(layers, key, place) for key in ("policyPaths", "adminPolicyPaths"))
@@ -65,7 +71,10 @@ def _files_at(paths: list[str]) -> list[str]:
 
 
 def _policies_in(source: _Source) -> Iterator[Policy]:
-    """Gemini CLI does not say what mode it is in. So a denial for any mode but `plan` holds, and no such grant."""
+    """Yields the policies of one file that are about built-in tools.
+
+    Gemini CLI does not say what mode it is in. So a denial for any mode but `plan` holds, and no such grant.
+    """
     for rule in list_at(settings_in(source.file), "rule"):
         allows, modes = value_at(rule, "decision", like="") == "allow", strings_at(rule, "modes")
         is_doubtful_grant = allows and (modes or not source.may_grant)
@@ -77,6 +86,7 @@ def _policies_in(source: _Source) -> Iterator[Policy]:
 
 
 def policy_rules(policies: list[Policy], tools: Sequence[str], place: CallSite) -> Iterator[Rule]:
+    """Yields a rule for each of these tools that the policies keep from some paths."""
     for tool in tools:
         own = [policy for policy in policies if not {tool, "*"}.isdisjoint(policy.tools)]
         # A denial with no pattern only switches the tool off, unless some paths are excepted from it.
@@ -87,7 +97,10 @@ def policy_rules(policies: list[Policy], tools: Sequence[str], place: CallSite) 
 
 
 def _denial(policies: list[Policy], folder: str, path: str) -> str | None:
-    """A denial holds in any spelling, and a grant only as it is written."""
+    """Names the first policy that matches a path, if it denies.
+
+    A denial holds in any spelling, and a grant only as it is written.
+    """
     names = [json.dumps(each, ensure_ascii=False) for each in (path, os.path.relpath(path, folder))]
     in_any_form = {normalize(form, name) for name in names for form in ("NFC", "NFD")}.union(names)
     for policy in policies:
@@ -100,7 +113,10 @@ def _denial(policies: list[Policy], folder: str, path: str) -> str | None:
 
 @lru_cache(256)
 def _compiled(pattern: str) -> re.Pattern[str] | None:
-    """RE2 cannot take long, but it lacks JavaScript's lookarounds. Gemini CLI too passes over what is not valid."""
+    """Compiles a policy's pattern, or returns None if it is not valid, as Gemini CLI passes over such a one too.
+
+    RE2 is tried first, since it cannot take long, but it lacks JavaScript's lookarounds.
+    """
     for engine in (re2, re):
         with suppress(engine.error):
             return cast(re.Pattern[str], engine.compile(pattern))

@@ -14,12 +14,13 @@ USUAL_NAMES = {name: usual for usual, names in TOOL_NAMES.items() for name in na
 
 
 class Subagents:
-    """A subagent's events have only its id and its parent's folder. The rest is in the call that started it."""
+    """Remembers how each subagent was started, since its own events have only its id and its parent's folder."""
 
     def __init__(self) -> None:
         self._started = Recent[tuple[str, str], Agent]()  # By conversation, and id in lower case.
 
     def note_start(self, parent: Agent, call_id: str, arguments: Json) -> None:
+        """Notes the role and the folder that a call of the `agent` tool gives its subagent."""
         role = value_at(arguments, "subagent_type", like="") or "general-purpose"
         subagent = parent._replace(role=role)
         if folder := value_at(arguments, "working_dir", like=""):

@@ -20,7 +20,7 @@ PART_OF_A_FILE = re.compile(r"Showing lines (\d+)-\d+ of .*\n\n---\n\n")
 
 
 class Qwen(HookedHost):
-    """A hook cannot change a call's arguments, and a call has no id. So a hook announces it by its content."""
+    """Qwen Code. A hook announces a call by its content, since calls have no id, and hooks cannot add one."""
 
     label = "qwen"
     client_names = ("qwen-cli-mcp-client-hashline",)

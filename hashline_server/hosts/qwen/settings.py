@@ -36,6 +36,7 @@ def project_folders(place: CallSite) -> list[str]:
 
 
 def path_rules(layers: Layers, place: CallSite) -> Rules:
+    """Returns the rules for the paths that Qwen Code may not read or change, or would ask about."""
     included = [path for settings in layers.values() for path in strings_at(settings, "context", "includeDirectories")]
     workspace = [place.path_of("."), place.working_folder, *place.added_folders, *map(place.path_of, included)]
     outside = outside_rule("the bounds of Qwen Code's workspace", workspace)
@@ -44,7 +45,7 @@ def path_rules(layers: Layers, place: CallSite) -> Rules:
 
 
 def _ignore_rules(layers: Layers) -> Iterator[Rule]:
-    """Its read tool obeys these files even where the settings say not to respect them."""
+    """Yields a rule for each kind of ignore file. Its read tool obeys those even if the settings say not to."""
     tables = [table_at(settings, "context", "fileFiltering") for settings in layers.values()]
     chosen = [strings_at(table, "customIgnoreFiles") for table in tables if "customIgnoreFiles" in table]
     yield from map(ignore_file_rule, [".qwenignore", *(chosen[-1] if chosen else DEFAULT_IGNORE_FILES)])

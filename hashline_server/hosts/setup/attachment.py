@@ -32,7 +32,7 @@ class Obstacle(Exception):
 
 
 class ConfigChange(NamedTuple):
-    """A content of None is no file."""
+    """One file's content before and after. None means that there is no file."""
 
     path: str
     old: bytes | None
@@ -40,7 +40,10 @@ class ConfigChange(NamedTuple):
 
 
 class Attachment:
-    """Each method raises Obstacle. `originals` are kept up to date."""
+    """Adds one host's pieces to its files, or removes them. Each method may raise Obstacle.
+
+    `originals` are kept up to date. `project` is None if the files are the user's own.
+    """
 
     def __init__(self, pieces: Sequence[Piece], originals: dict[str, Original], project: str | None) -> None:
         self._originals, self._project = originals, project
@@ -49,23 +52,27 @@ class Attachment:
         self.contents = {piece.path: _content_of(piece.path) for piece in pieces}
 
     def exists(self) -> bool:
+        """Tells whether any piece that we can know for ours is in the host's files."""
         if any(SIGNATURE.encode() in (self.contents[path] or b"") for path in self._own):
             return True
         named = [entry for entry in self._entries if b"hashline" in (self.contents[entry.path] or b"")]
         return any(entry.is_in(self._settings(entry.path)) for entry in named)
 
     def has_another(self, server: ServerEntry) -> bool:
-        """Whether the person has an entry of their own in its place."""
+        """Tells whether the person has a server entry of their own in the place of ours."""
         settings = self._settings(server.path)
         return bool(table_at(settings.data, *server.keys)) and not server.is_in(settings)
 
     def additions(self) -> list[ConfigChange]:
+        """Returns the changes that `add` would make."""
         return self._changes(self._with_ours)
 
     def removals(self) -> list[ConfigChange]:
+        """Returns the changes that `remove` would make."""
         return self._changes(self._without_ours) if self.exists() else []
 
     def add(self) -> None:
+        """Writes the pieces into the files, and notes how each file can be made what it was."""
         changes, exists = self.additions(), self.exists()
         new_contents = {change.path: change.new for change in changes}
         for path, old in self.contents.items():
@@ -78,6 +85,7 @@ class Attachment:
         _make(changes, is_private=not self._project)
 
     def remove(self) -> None:
+        """Takes the pieces out of the files, and removes the folders that set-up made, if they are empty."""
         _make(changes := self.removals(), is_private=not self._project)
         originals = {path: self._originals.pop(path, None) for path in self.contents}
         for path, _, _ in changes:
@@ -88,6 +96,7 @@ class Attachment:
                     os.rmdir(path)
 
     def _names_found_in(self, path: str) -> list[str]:
+        """Returns those of our listed strings that a file has already."""
         lists = [entry for entry in self._entries if isinstance(entry, ListedStrings) and entry.path == path]
         return [name for entry in lists for name in entry.found_in(self._settings(path))]
 
@@ -96,6 +105,7 @@ class Attachment:
         return [change for change in changes if change.old != change.new]
 
     def _with_ours(self, path: str) -> bytes | None:
+        """Returns a file's content with our pieces in it."""
         if path not in self._own:
             return self._edited(path, lambda entry, settings: entry.add_to(settings))
         if self._without_ours(path):
@@ -103,12 +113,18 @@ class Attachment:
         return self._own[path]
 
     def _without_ours(self, path: str) -> bytes | None:
+        """Returns a file's content without our pieces, or None if the file should then go.
+
+        If nothing else has changed the file since the set-up, that is its old content to the byte.
+        """
         if not (content := self.contents[path]):
             return content
         if path in self._own:
             return None if SIGNATURE.encode() in content else content
         original, is_link = self._originals.get(path), os.path.islink(path)
-        if original and original.fits(content) and not (is_link and original.parts is None):
+        # A file that set-up made is not removed if the person has since put a link in its place.
+        would_remove_link = is_link and original is not None and original.parts is None
+        if original and original.fits(content) and not would_remove_link:
             return original.restored_from(content)
         own_names = original.own_names if original else []
 
@@ -117,9 +133,11 @@ class Attachment:
 
         bare = self._edited(path, take_back) or b""
         is_empty = b"".join(bare.split()) == "".join(_empty_file(path).split()).encode()
-        return None if is_empty and bare != content and not is_link else bare
+        had_only_ours = is_empty and bare != content
+        return None if had_only_ours and not is_link else bare
 
     def _edited(self, path: str, change: Callable[[Entry, Settings], None]) -> bytes | None:
+        """Returns a file's content after `change` has been applied for each of our entries in it."""
         settings, content = self._settings(path), self.contents[path]
         before = settings.text
         try:
@@ -162,14 +180,14 @@ def _nearest_folder_above(path: str) -> str:
 
 
 def _above_our_folder(path: str) -> str:
-    """A plugin's files lie in a folder that bears our name, or one below that."""
+    """Returns the folder at which to stop removing empty ones: above a plugin's own, or else the file's."""
     folder = os.path.dirname(path)
     ours = [each for each in (folder, os.path.dirname(folder)) if os.path.basename(each) == OUR_FOLDER]
     return os.path.dirname(ours[0]) if ours else folder
 
 
 def _make(changes: list[ConfigChange], is_private: bool) -> None:
-    """All of them, or none. A new file of the user's `is_private`, since its host may come to keep keys in it."""
+    """Makes all the changes, or none. A new file of the user's `is_private`: its host may come to keep keys in it."""
     for count, (path, old, new) in enumerate(changes):
         try:
             _write(path, old, new, is_private)
@@ -181,7 +199,10 @@ def _make(changes: list[ConfigChange], is_private: bool) -> None:
 
 
 def _write(path: str, old: bytes | None, new: bytes | None, is_private: bool) -> None:
-    """In one step, since the host may be running. People link their settings to a repository, and that link stays."""
+    """Replaces or removes a file in one step, since the host may be running. Raises OSError.
+
+    People link their settings to a repository, and that link stays.
+    """
     real = os.path.realpath(path)
     if old is not None and not os.access(real, os.W_OK):
         raise PermissionError(0, "it is read-only")

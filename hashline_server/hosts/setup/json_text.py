@@ -18,7 +18,7 @@ _PREFIX = b"x="
 
 
 class JsonText:
-    """Raises ValueError for a text that does not parse."""
+    """The text of a JSON object, to be changed in place. Raises ValueError if it does not parse."""
 
     def __init__(self, text: str) -> None:
         self._bytes = _PREFIX + text.encode()
@@ -42,7 +42,7 @@ class JsonText:
         return any(child.type == "comment" for child in self._node_at(keys).children)
 
     def put(self, keys: Keys, value: object) -> None:
-        """All but the last key exist. An index just past the end appends."""
+        """Sets the value at these keys, of which all but the last must exist. An index just past the end appends."""
         holder = self._node_at(keys[:-1])
         if member := _member(holder, keys[-1]):
             node = _value_of(member)
@@ -51,6 +51,7 @@ class JsonText:
             self._append(holder, f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else "", value)
 
     def delete(self, keys: Keys) -> None:
+        """Removes the member at these keys, with its comma."""
         holder = self._node_at(keys[:-1])
         member = _member(holder, keys[-1])
         assert member
@@ -66,6 +67,7 @@ class JsonText:
             self._splice(start, stop, "")
 
     def _append(self, holder: Node, label: str, value: object) -> None:
+        """Adds a member at the end of an object or array, laid out like the others. `label` is its key and colon."""
         members, last = _members(holder), holder.children[-2]
         is_one_line = bool(members) and self._indentation_of(members[-1]) is None
         if is_one_line and not _is_line_comment(last):
@@ -98,11 +100,12 @@ class JsonText:
         return self._bytes[len(_PREFIX) : node.start_byte].rpartition(b"\n")[2]
 
     def _indentation_of(self, node: Node) -> str | None:
-        """None unless it starts its line."""
+        """Returns the white space before a node, or None unless the node starts its line."""
         before = self._line_before(node)
         return None if before.strip() else before.decode()
 
     def _written(self, value: object, indentation: str | None) -> str:
+        """Returns a value as JSON: on one line, or with `indentation` over several."""
         if indentation is None:
             return json.dumps(value, ensure_ascii=False)
         return json.dumps(value, ensure_ascii=False, indent=self._unit).replace("\n", f"\n{indentation}")

@@ -13,12 +13,15 @@ from xxhash import xxh3_128_hexdigest
 
 
 class Original(msgspec.Struct):
+    """How to restore one file. Each of `parts` is a range of the file as set-up left it, or bytes that it lacks."""
+
     digest: str  # Of the file as set-up left it.
     parts: list[tuple[int, int] | bytes] | None  # None if there was no file.
     top: str  # The nearest folder above it that set-up did not make.
-    own_names: list[str] = []  # Those of our `Names` that the person had there before.
+    own_names: list[str] = []  # Those of our `ListedStrings` that the person had there before.
 
     def fits(self, content: bytes) -> bool:
+        """Tells whether the file is still as set-up left it."""
         return self.digest == xxh3_128_hexdigest(content)
 
     def restored_from(self, content: bytes) -> bytes | None:
@@ -28,6 +31,7 @@ class Original(msgspec.Struct):
 
 
 def original_of(content: bytes, old: bytes | None, top: str, own_names: list[str]) -> Original:
+    """Describes the `old` content of a file in terms of its new `content`."""
     parts: list[tuple[int, int] | bytes] | None = None
     if old is not None:
         steps = [step for step in LCSseq.opcodes(content, old) if step.tag != "delete"]
@@ -39,7 +43,7 @@ def original_of(content: bytes, old: bytes | None, top: str, own_names: list[str
 
 
 def load(path: str) -> dict[str, Original]:
-    """Without them, set-up is still taken back, but for white space and empty tables."""
+    """Reads the originals, by path. Without them, set-up is still taken back, but for white space and empty tables."""
     with suppress(OSError, msgspec.DecodeError), open(path, "rb") as file:
         return msgspec.json.decode(file.read(), type=dict[str, Original])
     return {}

@@ -50,7 +50,7 @@ class ServerEntry:
                     settings.put([*self.keys, key], value)
 
     def _merged_with(self, old: dict[str, Any]) -> dict[str, Any]:
-        """How hashline is started is ours to say. The options of `mcp`, and all else, are the person's."""
+        """Returns our entry brought up to date. The options of `mcp`, and all else that the person added, stay."""
         args, old_args = self.entry["args"], strings_at(old, "args")
         if "mcp" in old_args:
             args = args[: args.index("mcp")] + old_args[old_args.index("mcp") :]
@@ -90,7 +90,7 @@ class HookEntry:
             _prune(settings, self.keys)
 
     def _places_in(self, settings: Settings) -> list[tuple[Keys, object]]:
-        """Each item that is all ours, and each hook of ours in an item to which the person has added their own."""
+        """Returns where our hooks are: each item that is all ours, and each hook of ours in an item that is shared."""
         places: list[tuple[Keys, object]] = []
         for at, item in enumerate(_list_at(settings, self.keys)):
             hooks = value_at(item, "hooks", like=[item])
@@ -135,6 +135,7 @@ Piece = OwnFile | Entry
 
 
 def signed_json(path: str, content: dict[str, Any]) -> OwnFile:
+    """Returns a JSON file of our own, with the signature by which it is known again."""
     return OwnFile(path, json.dumps({"description": f"{SIGNATURE}.", **content}, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -147,7 +148,7 @@ def _list_at(settings: Settings, keys: Sequence[str]) -> list[object]:
 
 
 def _create(settings: Settings, keys: Sequence[str], value: object) -> None:
-    """With the tables that lead to it. Raises ValueError if something else is in the way."""
+    """Puts a value at these keys, with the tables that lead there. Raises ValueError if something is in the way."""
     holder = settings.data
     for depth, key in enumerate(keys, 1):
         if key not in holder:

@@ -18,6 +18,8 @@ Matchers = Mapping[str, str | None]  # By event. With None, the hook always runs
 
 
 class Target(NamedTuple):
+    """What one set-up attaches: a host, for the user or for one project, and the command that runs hashline."""
+
     host: str
     place: CallSite
     project: str | None  # None for all of the user's projects.
@@ -26,6 +28,7 @@ class Target(NamedTuple):
     is_exclusive: bool
 
     def server(self, *options: str) -> dict[str, Any]:
+        """Returns the settings' entry that starts `hashline mcp`."""
         command, *args = self.program
         return {"command": command, "args": [*args, "mcp", *options], "env": SIGNED_ENV | self.env}
 
@@ -33,17 +36,20 @@ class Target(NamedTuple):
         return [*self.program, "hook", self.host, *([EXCLUSIVE] if self.is_exclusive else [])]
 
     def hook_command(self, ending: str = "|| true") -> str:
-        """It succeeds though hashline is gone, or is an old one that exits 2, which hosts take for a denial."""
+        """Returns the shell command of our hook.
+
+        It succeeds though hashline is gone, or is an old one that exits 2, which hosts take for a denial.
+        """
         variables = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
         return " ".join([*variables, shlex.join(self.hook_words()), "2>/dev/null", ending])
 
     def hook_groups(self, matchers: Matchers, **fields: object) -> dict[str, dict[str, Any]]:
-        """By event, in the form that Claude Code, Codex and Gemini CLI share."""
+        """Returns our hook for each event, in the form that Claude Code, Codex and Gemini CLI share."""
         hooks = [{"type": "command", "command": self.hook_command(), "timeout": HOOK_SECONDS, **fields}]
         return {event: matching(matcher) | {"hooks": hooks} for event, matcher in matchers.items()}
 
     def plugin(self, folder: str) -> OwnFile:
-        """One file, since the host loads each that it finds there."""
+        """Returns our plugin for this host as one file, since the host loads each file that it finds in the folder."""
         facts = {"server": [*self.program, "mcp"], "hook": self.hook_words(), "env": self.env}
         head = f"// {SIGNATURE}.\nconst HASHLINE = {json.dumps(facts | {'changing': CHANGING_TOOLS})};\n"
         parts = [(files(__package__) / f"plugins/{name}.js").read_text("utf-8") for name in ("asking", self.host)]
@@ -51,6 +57,8 @@ class Target(NamedTuple):
 
 
 class Recipe:
+    """How one host is attached, and what `doctor` checks of it."""
+
     title = ""
     commands: tuple[str, ...] = ()
     runs_hooks_twice = False  # If it is attached both for the user and for the project.
@@ -58,13 +66,15 @@ class Recipe:
     unreadable_rules = ""  # Those of the host's rules that hashline cannot read.
 
     def own_folder(self, place: CallSite) -> str:
+        """Returns the folder of the user's settings for this host."""
         raise NotImplementedError
 
     def pieces(self, target: Target) -> list[Piece]:
+        """Returns all that set-up adds to the host's files."""
         raise NotImplementedError
 
     def next_step(self, target: Target) -> str:
-        """What is left to the person."""
+        """Returns what the person must still do after the set-up, or ""."""
         return f"Start {self.title} again, and trust this folder if it asks." if target.project else ""
 
     def obstacles(self, target: Target) -> Iterator[str]:
@@ -77,6 +87,7 @@ class Recipe:
 
 
 def any_of(*tools: str) -> str:
+    """Returns a hook's matcher for exactly these tools."""
     return f"^({'|'.join(tools)})$"
 
 

@@ -15,7 +15,7 @@ from hashline_server.hosts.setup.json_text import Keys
 
 
 class TomlText:
-    """Raises ValueError for a text that does not parse."""
+    """The text of a TOML file, to be changed in place. Raises ValueError if it does not parse."""
 
     def __init__(self, text: str) -> None:
         self._ending = "\r\n" if "\r\n" in text else "\n"
@@ -27,7 +27,7 @@ class TomlText:
         return tomllib.loads(self.text)
 
     def put(self, keys: Keys, value: object) -> None:
-        """All but the last key exist."""
+        """Sets the value at these keys, of which all but the last must exist."""
         if isinstance(value, dict) and keys[-1] not in reduce(getitem, keys[:-1], self.data):
             # A new table goes last, where it parts no comment from its own table. An inline table takes none there.
             nested: Any = reduce(lambda inner, key: {key: inner}, reversed(keys), value)
@@ -47,7 +47,10 @@ class TomlText:
         self._become(tomlkit.dumps(document))
 
     def _become(self, text: str) -> None:
-        """With all the comments. One that follows a table goes with it in tomlkit, but is mostly about the next."""
+        """Takes tomlkit's new text, with the comments that it dropped put back.
+
+        In tomlkit a comment that follows a table goes with that table, but it is mostly about the next.
+        """
         old, new = self.text.splitlines(keepends=True), text.splitlines(keepends=True)
         comments = Counter(line for line in old if line.lstrip().startswith("#"))
         lost, lines = comments - Counter(new), []

@@ -33,6 +33,8 @@ def mend_roots(message: Mapping[str, object]) -> None:
 
 
 class HostRoots:
+    """Asks a host for its roots before its first call and after each change, and adds them to the peer's."""
+
     def __init__(self, peer: Peer, started_in: str) -> None:
         self._peer, self._started_in = peer, started_in
         self._own = peer.roots.folders
@@ -44,18 +46,23 @@ class HostRoots:
         self._asking = asyncio.Lock()  # It also keeps the calls that wait for the answer in their order.
 
     def note_change(self) -> None:
+        """Has the roots asked for again at the next call."""
         self._are_known = False
 
     async def update(
         self, context: ServerRequestContext[object], request: types.CallToolRequestParams
     ) -> types.InputRequiredResult | None:
-        """Takes the host's roots, or gives the reply that makes it repeat the call with them. Raises Refusal."""
+        """Gives the peer the host's roots, or returns the reply that makes the host repeat the call with them.
+
+        Raises Refusal if there is no root at all.
+        """
         session, answer = context.session, (request.input_responses or {}).get("roots")
         async with self._asking:
             if self._are_known and self._peer.roots.folders:
                 return None
             has_roots = session.client_capabilities and session.client_capabilities.roots is not None
-            if has_roots and not session.can_send_request and answer is None:
+            must_ask_in_reply = has_roots and not session.can_send_request
+            if must_ask_in_reply and answer is None:
                 # From its 2026 revision on, MCP has no requests from the server.
                 return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
             self._are_known = True

@@ -24,6 +24,8 @@ from hashline_server.workspace.sessions.deliveries import Call
 
 
 class Link:
+    """Speaks MCP on one connection: it passes frames to the library's server, and is that server's stream back."""
+
     def __init__(self, connection: Connection, peer: Peer, options: object) -> None:
         self._connection, self._peer = connection, peer
         self._unanswered: dict[types.RequestId, tuple[ToolCall, int]] = {}  # With the request's size.
@@ -37,6 +39,7 @@ class Link:
     # From the connection
 
     def take(self, body: bytearray) -> None:
+        """Handles one frame from the relay. An empty one is a receipt, and any other an MCP message."""
         if not body:
             self._take_receipt()
             return
@@ -63,7 +66,7 @@ class Link:
         self._to_library.send_nowait(SessionMessage(message))
 
     def report_broken_framing(self, reason: str) -> None:
-        """The connection closes, and the relay then answers its host."""
+        """Says nothing. The connection closes, and the relay then answers its host."""
 
     def disconnect(self) -> None:
         for request_id in list(self._unanswered):
@@ -74,6 +77,7 @@ class Link:
     # The library's stream to the host
 
     async def send(self, item: SessionMessage, /) -> None:
+        """Writes a message for the host, and asks for a receipt if it has rows that do not count as seen yet."""
         message = item.message
         answered = message.id if isinstance(message, types.JSONRPCResponse | types.JSONRPCError) else None
         self._peer.workspace.store.flush()  # Before the reply. If the disk is full, reads go on from memory.
@@ -94,15 +98,17 @@ class Link:
         pass
 
     def _end_with(self, task: asyncio.Task[None]) -> None:
-        """Without the library no call is answered. The relay tells its host so, and connects again."""
+        """Drops the connection if the library's server has failed. The relay tells its host, and connects again."""
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             log_bug(error)
             self._connection.abort()
 
     def _call_of(self, request_id: object) -> ToolCall | None:
+        """Returns the tool call with this id, or None if it has been answered or cancelled."""
         return next((tool_call for each, (tool_call, _) in self._unanswered.items() if each == request_id), None)
 
     def _take_receipt(self) -> None:
+        """Notes that the oldest unconfirmed reply has reached the host."""
         _, tool_call = self._unconfirmed.popleft()
         if not tool_call.call.is_cancelled:
             tool_call.call.note_delivery()
@@ -111,6 +117,7 @@ class Link:
                 self._tools.accept_soon(tool_call)
 
     def _cancel(self, request_id: object) -> None:
+        """Cancels the call with this id. If its reply is unconfirmed, that reply's rows will never count."""
         waiting = [(each, tool_call) for each, (tool_call, _) in self._unanswered.items()]
         for each, tool_call in [*waiting, *self._unconfirmed]:
             if each == request_id:
@@ -118,6 +125,7 @@ class Link:
                 self._forget(each)
 
     def _forget(self, request_id: types.RequestId | None) -> None:
+        """Counts a request as no longer under way."""
         if request_id in self._unanswered:
             self._connection.end_request(self._unanswered.pop(request_id)[1])
 

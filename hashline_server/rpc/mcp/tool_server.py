@@ -38,7 +38,7 @@ MAX_NAME_CHARACTERS = 100
 
 
 class Options(msgspec.Struct):
-    """`token` is the relay's own, so that its sessions outlive the daemon."""
+    """The params of `hashline/mcp`. `token` is the relay's own, so that its sessions' names outlive the daemon."""
 
     dialect: str
     token: str
@@ -48,11 +48,14 @@ class Options(msgspec.Struct):
 
 @dataclass(eq=False)
 class ToolCall:
+    """One `tools/call`, with its session once that is known."""
+
     call: Call
     session: Session | None = None
     task: asyncio.Task[object] | None = None  # While it runs.
 
     def cancel(self) -> None:
+        """Marks the call as cancelled, and stops it unless it has begun to change files."""
         if self.task and not self.call.is_cancelled and not self.call.is_changing:
             self.task.cancel()
         self.call.is_cancelled = True
@@ -66,7 +69,7 @@ class _Lane:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def carry_out(self, caller: Caller, method: type[Method[Any]], params: object) -> Result[Any]:
-        """A slow call starts in its turn, but does not hold up the next."""
+        """Runs a call in its turn. A slow one only starts in its turn, and does not hold up the next."""
         async with self.turn:
             if not method.is_slow:
                 return await calls.carry_out(caller, method, params)
@@ -74,6 +77,8 @@ class _Lane:
 
 
 class ToolServer:
+    """Answers one host's tool calls, each for the agent that made it and under that agent's rules."""
+
     def __init__(
         self, connection: Connection, peer: Peer, options: object, call_of: Callable[[object], ToolCall | None]
     ) -> None:
@@ -86,7 +91,7 @@ class ToolServer:
         self.server.middleware.clear()  # Its tracing goes nowhere, and costs a tenth of a read.
 
     def accept_soon(self, tool_call: ToolCall) -> None:
-        """While the model thinks, so that its next call need not."""
+        """Starts to accept a delivered reply's offers while the model thinks, so that its next call need not."""
         if tool_call.session:
             chore = asyncio.create_task(accept_due(self._peer.workspace, tool_call.session))
             self._chores.add(chore)
@@ -99,6 +104,7 @@ class ToolServer:
     async def _call_tool(
         self, context: ServerRequestContext[object], request: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        """Handles one `tools/call`. A refusal becomes a result that is marked as an error."""
         if request.name not in (known := TOOL_NAMES[self._options.dialect]):
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {request.name!a}. Use one of: {', '.join(known)}.")
         if not (tool_call := self._call_of(context.request_id)):
@@ -115,6 +121,7 @@ class ToolServer:
             return _error(completed(refusal.code, refusal.message, method.changes_files))
 
     def _identify(self, client: str, meta: Json, arguments: Json, call: Call) -> tuple[_Lane, Caller]:
+        """Works out which agent makes a call, and returns its lane and its caller, with the host's rules."""
         host, peer, options = host_called(client), self._peer, self._options
         place = CallSite(peer.environment.home, options.started_in, options.variables, None, self.roots.added, meta)
         agent, roots = self._agent_calling(host, place, arguments), peer.roots
@@ -151,7 +158,10 @@ class ToolServer:
     async def _run(
         self, tool_call: ToolCall, lane: _Lane, caller: Caller, method: type[Method[Any]], params: object
     ) -> Result[Any]:
-        """Shielded, since the library would cancel it again and again, with no time to let go of a file."""
+        """Carries out a call, and turns its cancellation into a refusal.
+
+        It is shielded, since the library would cancel it again and again, with no time to let go of a file.
+        """
         tool_call.session, tool_call.task = lane.session, asyncio.current_task()
         lane.session.deliveries.begin(caller.call)
         self._connection.begin_request(0)
@@ -170,6 +180,7 @@ class ToolServer:
         return result
 
     def _lane(self, name: str, subagent: object) -> _Lane:
+        """Returns the lane of a session, or of the `subagent` that the model has named, and drops old lanes."""
         if subagent not in (None, ""):
             if not isinstance(subagent, str) or len(subagent) > MAX_NAME_CHARACTERS or not subagent.isprintable():
                 message = f"`session` must be a name of at most {MAX_NAME_CHARACTERS} characters."
@@ -183,7 +194,7 @@ class ToolServer:
 
 
 def _params_for(method: type[Method[Any]], arguments: Json, dialect: str) -> dict[str, object]:
-    """Unknown arguments stay, so that the check names them."""
+    """Returns a method's params for a tool's arguments. Unknown arguments stay, so that the check names them."""
     if barred := sorted(PERSONS_FIELDS.get(method.name, set[str]()) & arguments.keys()):
         raise Refusal(Code.E_BAD_SHAPE, f"`{barred[0]}` is not a field here (use path, id). Send the corrected call.")
     params = {name: value for name, value in arguments.items() if name not in NOT_PARAMS}
@@ -193,6 +204,7 @@ def _params_for(method: type[Method[Any]], arguments: Json, dialect: str) -> dic
 
 
 def _success(result: Result[Any]) -> types.CallToolResult:
+    """Returns a result's text and images as MCP content."""
     # No structured content: Claude Code and Codex would show the model that JSON in place of the rows.
     content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
     for shown in result.details.get("items", [result.details]):

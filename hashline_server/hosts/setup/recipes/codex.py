@@ -46,6 +46,7 @@ class Codex(Recipe):
         return f"{APPROVE} Until then, Codex's own edits are not guarded.{trust}"
 
     def faults(self, target: Target) -> Iterator[str]:
+        """Yields why our hooks do not run: Codex does not load them, or the person has not approved them."""
         if (listed := listed_hooks(target.place.started_in)) is None:
             # Without Codex, an approval can be found, but not whether it is of today's hooks.
             approvals = table_at(settings_in(f"{self.own_folder(target.place)}/config.toml"), "hooks", "state")
@@ -63,7 +64,7 @@ class Codex(Recipe):
 
 
 def listed_hooks(folder: str, env: dict[str, str] | None = None) -> list[dict[str, Any]] | None:
-    """As Codex has them, since only it knows the hash to which an approval is tied. None if it does not say."""
+    """Asks Codex for its hooks, or returns None if it does not say. Only Codex knows whether an approval holds."""
     if not (program := shutil.which("codex")):
         return None
     requests = [
