@@ -7,9 +7,9 @@ from watchdog.observers.api import BaseObserver
 from watchdog.observers.inotify import InotifyEmitter
 from watchdog.observers.inotify_c import InotifyFD
 
-# Longer than an edit takes. Each edit causes several events, and each event passes through four of watchdog's
+# Longer than even a large edit takes. An edit causes several events, and each passes through four of watchdog's
 # threads, which would take Python's lock from that very edit.
-DELAY_SECONDS = 0.02
+DELAY_SECONDS = 0.05
 
 
 class LateObserver(BaseObserver):
