@@ -8,6 +8,7 @@ from msgspec import structs
 
 from hashline_server.core.identity.look_alikes import equal_runs
 from hashline_server.core.layout.origins import origins
+from hashline_server.core.text.text import body_of
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import UNKNOWN, Change, FileState, Splice, bodies_of, spliced
 from hashline_server.core.weave.hunks import Authors, new_hunk, replace_runs, runs_covered_by
@@ -154,8 +155,21 @@ def _switch(weave: Weave, step: Step, flips: set[Hunk], lines: list[bytes]) -> N
     """Flips hunks as acts of this step, after which the file has these lines."""
     splices = step.change.splices or []
     anchors = {splice.start + at: anchor for splice in splices for at, anchor in enumerate(splice.anchors)}
+    _take_endings_of_old_lines(weave, splices, flips)
     weave.switch(flips, step, anchors)
     weave.lines = lines
+
+
+def _take_endings_of_old_lines(weave: Weave, splices: list[Splice], flips: set[Hunk]) -> None:
+    """Gives the lines that a switch will hide the endings of the equal lines that its splices remove.
+
+    A diff may have drawn a splice a little off the hunk, whose lines may still end as an editor's text had them.
+    """
+    removed = {line for splice in splices for line in splice.old}
+    by_body = {body_of(line): line for splice in splices for line in splice.old}
+    for start, stop, _ in weave.differences(flips) if removed else []:
+        hidden = weave.lines[start:stop]
+        weave.lines[start:stop] = [line if line in removed else by_body.get(body_of(line), line) for line in hidden]
 
 
 def _weave_content(weave: Weave, step: Step) -> None:

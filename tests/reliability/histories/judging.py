@@ -92,8 +92,9 @@ def _must_be_staged(file, line, staged):
         return change.who == PERSON and _follows(file, change, staged)
 
     def may_be_rewritten(change):
-        """Where staged work has replaced what the person put in a line's place, it has replaced that line."""
-        return change.who == PERSON and any(_follows(file, each, [change]) for each in staged)
+        """What goes in and has replaced what the person put in a line's place has replaced that line."""
+        going_in = [*staged, *filter(may_reword_staged_work, file.standing)]
+        return change.who == PERSON and any(_follows(file, each, [change]) for each in going_in)
 
     writer, removers = line.writer, file.standing.intersection(line.removers)
     if not removers.isdisjoint(staged) or (writer and writer not in file.standing):
@@ -107,6 +108,9 @@ def _must_be_staged(file, line, staged):
         return True
     # It goes in as its author left it if it has been rewritten in a way that needs another agent's work.
     rewriters = [remover for remover in removers if remover.written]
+    for rewriter in rewriters:  # A person's rewording goes in only with the rewordings of it.
+        later = {each for own in rewriter.written for each in file.standing.intersection(own.removers)}
+        rewriters += [each for each in later if each.who == PERSON and each.written]
     needs_others = any(each.who != PERSON or _follows(file, each, file.standing - staged) for each in rewriters)
     return None if needs_others else False
 

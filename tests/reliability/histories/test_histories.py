@@ -63,12 +63,13 @@ def test_histories_that_take_back_earlier_changes_are_shown_and_staged_rightly(d
 
 @pytest.mark.parametrize(
     "seed",
-    ["0 24 15", "0 39 46", "0 12 39", "1 0 2"],
+    ["0 24 15", "0 39 46", "0 12 39", "1 0 2", "1 6 48"],
     ids=[
         "a bracket comes back",
         "a rewording is reworded",
         "moved comments are no headings",
         "a line that was wiped out",
+        "an editor's line ending",
     ],
 )
 def test_histories_with_lines_that_only_look_alike_are_shown_staged_and_undone_rightly(daemon, root, seed):

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from difflib import unified_diff
 from itertools import count
 
 from tests.reliability.histories.model import PERSON, File
@@ -169,7 +170,8 @@ class World:
         return {file: (self.root / file.name).read_bytes().decode() for file in self.files}
 
     def assert_files_are_the_models(self):
-        assert self.on_disk() == {file: file.text() for file in self.files}
+        for file, text in self.on_disk().items():
+            assert text == file.text(), list(unified_diff(*(each.splitlines(True) for each in (file.text(), text))))
 
     # Making changes
 
