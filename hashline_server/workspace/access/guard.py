@@ -4,7 +4,7 @@
 |----------------------------------------------|------|---------|---------------------|
 | a secret, or listed in a `.hashlineignore`   | no   | no      | nothing             |
 | a control, by which a host grants rights     | yes  | no      | its text            |
-| ignored by git                               | yes  | yes     | its lines' hashes   |
+| ignored by git, or a backup of such a file   | yes  | yes     | its lines' hashes   |
 
 A pattern is relative to the file's own worktree, so `.codex/worktrees/a/src/x.py` is an ordinary file there.
 A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`. So is `.env.bak`.
@@ -100,7 +100,12 @@ class Guard:
         return self._repositories.worktree_of(folder)
 
     def is_ignored(self, path: str, is_folder: bool = False) -> bool:
-        return self._repositories.is_ignored(path, is_folder)
+        """Tells whether git ignores this path, or one of which it is a backup by its name."""
+        names = [path, *originals_of(path, self._top_of(path) or os.path.dirname(path))]
+        return any(self._repositories.is_ignored(name, is_folder) for name in names)
+
+    def is_ignored_by_git(self, path: str) -> bool:
+        return self._repositories.is_ignored(path)
 
     def pin(self, tree: Tree) -> Mapping[str, bytes]:
         """Reads a tree's ignore rules now, so that this guard keeps to them whatever changes. Returns their files."""

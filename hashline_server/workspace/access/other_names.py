@@ -18,10 +18,23 @@ LINKED_NAMES = (
     *("opencode.json", "opencode.jsonc", ".claude", ".codex", ".gemini", ".pi", ".opencode", ".cursor", ".vscode"),
     *(".copilot", ".qwen"),
 )
-# What editors, tools and people add to the name of a copy: `a.bak`, `a.old2`, `a.1700000000.backup`, `a~`, `a.~1~`.
-BACKUP_ENDING = re.compile(
-    r"(?<=[^/])(?:(?:\.\d+)?\.(?:bak|backup|orig|old|save)(?:[-_.]?\d[-_.\dt]*)?|(?:\.~\d+)?~)(?=/|$)", re.IGNORECASE
+# What editors, tools, file managers and people add to the name of a copy.
+BACKUP_MARK = re.compile(
+    r"""(?<=[^/]) (?:
+        (?:
+            (?:\.\d+)? \.(?:bak|backup|orig|old|save|copy) (?:[-_.]?\d[-_.\dt]*?)?  # a.old2, a.1700000000.backup
+            | (?:\.~\d+)? ~                                                        # a~, a.~1~
+            | (?:[ ]-)? [ ]copy (?:[ ]\d+)? | [ ]?\((?:\d+|copy)\)                  # a copy 2, a - Copy, a (1)
+        ) (?= / | (?:\.[a-z]\w*)? $ )
+        | (?:
+            [-_] (?:bak|backup|orig|old|copy) \d*                                  # a_old
+            | [-_.] (?:\d{4}-\d\d-\d\d|\d{8}) [-_.:\dt]*?                           # a.2024-01-01
+        ) (?= (?:\.[a-z]\w*)? $ )
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
+# `server.key.1` is a copy. `server.1` has no other extension, and is a page of a manual.
+NUMBERED_COPY = re.compile(r"(.*\.[a-z]\w*)\.\d+", re.IGNORECASE)
 # The unsaved text of the file `a` is `#a#` in Emacs, and `.a.swp` in Vim.
 EDITORS_COPY = re.compile(r"#(.+)#|\.(.+)\.sw[op]")
 
@@ -31,10 +44,13 @@ def originals_of(path: str, top: str) -> list[str]:
     folder, _, name = path.rpartition("/")
     if copy := EDITORS_COPY.fullmatch(name):
         return [f"{folder}/{copy[1]}"] if copy[1] else [f"{folder}/{copy[2]}", f"{folder}/.{copy[2]}"]
-    # The last ending goes first: `keys.old/a.bak` is a copy of `keys.old/a`, which is one of `keys/a`.
-    if not (endings := list(BACKUP_ENDING.finditer(path, len(top)))):
+    # The last mark goes first: `keys.old/a.bak` is a copy of `keys.old/a`, which is one of `keys/a`.
+    if copy := NUMBERED_COPY.fullmatch(name):
+        original = f"{folder}/{copy[1]}"
+    elif marks := list(BACKUP_MARK.finditer(path, len(top))):
+        original = path[: marks[-1].start()] + path[marks[-1].end() :]
+    else:
         return []
-    original = path[: endings[-1].start()] + path[endings[-1].end() :]
     return [original, *originals_of(original, top)]
 
 

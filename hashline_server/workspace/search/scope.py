@@ -157,7 +157,7 @@ class Scope:
                 if entry.name in VERSION_CONTROL_FOLDERS or not is_wanted:
                     continue
                 probe = f"{entry.path}/{ANY_NAME}" if is_folder else entry.path
-                if guard.secret_rule(entry.path) or (not self._takes_ignored and guard.is_ignored(probe)):
+                if guard.secret_rule(entry.path) or (not self._takes_ignored and guard.is_ignored_by_git(probe)):
                     names.append(self._caller.roots.name_of(entry.path) + ("/" if is_folder else ""))
                 elif is_folder:
                     folders.append(entry.path)
@@ -243,8 +243,8 @@ class Scope:
     def _is_ignored_below_its_folder(self, path: str) -> bool:
         """Tells whether git ignores a file, other than by ignoring all of a folder that the caller named."""
         guard = self._caller.guard
-        return guard.is_ignored(path) and not any(
-            is_under(path, f) and guard.is_ignored(f"{f}/{ANY_NAME}") for f in self._folders
+        return guard.is_ignored_by_git(path) and not any(
+            is_under(path, f) and guard.is_ignored_by_git(f"{f}/{ANY_NAME}") for f in self._folders
         )
 
     def _is_in_repository(self, folder: str) -> bool:

@@ -20,6 +20,7 @@ SECRETS = """
     credentials.json terraform.tfstate .claude/.credentials.json .codex/auth.json
     .npmrc.bak .npmrc~ prod.env.bak credentials.json.orig #.env# terraform.tfstate.1700000000.backup id_rsa.OLD
     .netrc.bak.2 .pypirc.old~ .credentials.json.swp .npmrc.swp .ssh.old/work .aws.bak/credentials server.key.~1~
+    server.key.1 .npmrc.2024-01-01 credentials.old.json credentials-20240101.json credentials_backup.json .npmrc.bak.10
 """
 KEYS = {
     "plain": KEY,
@@ -43,6 +44,7 @@ ORDINARY = """
     .claude/skills/a/SKILL.md .claude/skills/a/run.py .codex/prompts/a.md .codex/skills/a/SKILL.md .gemini/GEMINI.md
     .gemini/commands/a.toml .pi/prompts/a.md .pi/skills/a/SKILL.md .opencode/command/a.md .cursor/rules/a.mdc
     .vscode/extensions.json src/settings.json src/hooks/use.ts a.py.bak a.py~ #a.py# keys/id_rsa.pub.old key.backup .bak
+    credentials.test.ts credentials.old.ts credentials.schema.json deep-copy.js id_rsa.1 keys/id_rsa.pub.1
     .qwen/worktrees/a/package.json .qwen/rules/a.md .github/copilot-instructions.md
 """
 
