@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from hashline_server.protocol.hosts import SHELL_MARKS, UNNAMED_SHELL
+from hashline_server.protocol.hosts import UNNAMED_SHELL, is_in_agents_shell
 
 # Counted from the field after the command's name in /proc/PID/stat.
 START_TIME_FIELD = 19
@@ -11,7 +11,7 @@ START_TIME_FIELD = 19
 
 def is_at_persons_terminal() -> bool:
     """Tells whether the command runs at a terminal, and no agent host has marked the shell as its own."""
-    return any(map(os.isatty, range(3))) and not any(map(os.environ.get, SHELL_MARKS))
+    return any(map(os.isatty, range(3))) and not is_in_agents_shell()
 
 
 def shell_session() -> str:

@@ -10,6 +10,7 @@ from hashline_server.client.project import project_root
 from hashline_server.client.wire import Channel, NotSent
 from hashline_server.protocol import methods
 from hashline_server.protocol.codes import Code
+from hashline_server.protocol.hosts import is_in_agents_shell
 from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.methods import METHODS, Result
 from hashline_server.protocol.records import NO_DEFAULT, Field
@@ -92,6 +93,7 @@ class Client:
         roots = [os.path.realpath(path) for path in (root or project_root(folder), *extra_roots)]
         options = {"session": session, "cwd": folder, "maxOutputBytes": max_output_bytes, "brief": brief}
         options |= {"isPerson": True} if is_person else {}
+        options |= {"prompts": False} if is_in_agents_shell() else {}
         self._greeting = Greeting(roots, options, timeout)
         self._locations = Locations(os.fspath(home) if home else None)
         self._channel: Channel | None = None

@@ -41,6 +41,10 @@ PATH_VARIABLES = (
 )
 
 
+def is_in_agents_shell() -> bool:
+    return any(map(os.environ.get, SHELL_MARKS))
+
+
 def host_variables() -> dict[str, str]:
     """With each path absolute, since the daemon works in another folder."""
     paths = {name: _absolute(name, path) for name in PATH_VARIABLES if (path := os.environ.get(name))}

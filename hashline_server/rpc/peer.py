@@ -52,7 +52,9 @@ class Peer:
         if not isinstance(is_brief := options.get("brief", True), bool):
             raise Refusal(Code.E_BAD_SHAPE, "`brief` takes true or false.")
         self.output = Output(
-            _number(options, "maxOutputBytes", OUTPUT_BYTES), brevity=Brevity.BRIEF if is_brief else Brevity.FULL
+            _number(options, "maxOutputBytes", OUTPUT_BYTES),
+            brevity=Brevity.BRIEF if is_brief else Brevity.FULL,
+            has_prompts=options.get("prompts") is not False,
         )
         umask, search_path = _number(options, "umask", range(0o1000)), options.get("searchPath", own.search_path)
         if not isinstance(search_path, str) or "\0" in search_path:

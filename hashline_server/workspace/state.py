@@ -108,6 +108,7 @@ class Output(NamedTuple):
     host_bytes: int | None = None  # What its host can take. The person's setting comes first.
     brevity: Brevity = Brevity.BRIEF
     has_details: bool = True
+    has_prompts: bool = True  # A command in an agent's shell prints into a tool's result.
 
 
 class Caller:

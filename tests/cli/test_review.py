@@ -34,6 +34,12 @@ def test_each_hunks_code_stands_under_its_agents_title(hashline, agents):
     assert changed_rows(text.partition(f"\n{second.session}\n")[2]) == ["-line 18", "+new"]
 
 
+@pytest.mark.parametrize("words", ["agents", "agents --json", "review", "review --json", "review -p"])
+def test_no_prompt_is_printed_into_an_agents_shell(hashline, agents, words):
+    text = hashline(*words.split(), stdin="q\n", env={"CLAUDECODE": "1"}).text
+    assert agents[0].session in text and "Spell" not in text
+
+
 def test_the_walk_keeps_undoes_and_skips_and_shows_each_hunk_as_it_is_by_then(hashline, root, agents):
     text = hashline("review", "-p", stdin="what\nu\ny\nn\nq\n").text
     assert "y - keep this change" in text and "a.txt:10  edited" in text and "(4/4)" in text

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+from hashline_server.protocol.hosts import SHELL_MARKS
 from hashline_server.protocol.locations import Locations
 from tests.support.wire import TIMEOUT_SECONDS, Agent
 
@@ -28,7 +29,9 @@ class Daemon:
         self.home = home
         self.locations = Locations(str(home))
         self.socket = self.locations.socket
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("HASHLINE_")}
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith(("HASHLINE_", *SHELL_MARKS))
+        }
         self.env["HASHLINE_HOME"] = str(home)
         self.process = None
         self._connections = []

@@ -47,7 +47,7 @@ def _described(
 ) -> results.Agent:
     """Returns one agent's details. `group` has the agents that must be committed together with it, and itself."""
     store = caller.workspace.store.agents
-    turns, presence = store.turns_of(name), store.presence_of(name)
+    turns, presence = store.turns_of(name) if caller.output.has_prompts else [], store.presence_of(name)
     return {
         "session": name,
         "title": turns[0].prompt if turns else None,

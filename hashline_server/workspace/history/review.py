@@ -109,7 +109,8 @@ def _details(caller: Caller, file: FileReview, hunk: ReviewHunk, with_code: bool
     """Describes a hunk and, `with_code`, adds its agent's title and its lines in their context."""
     details = hunk_details(file.path, hunk)
     if with_code and file.text:
-        details["title"] = caller.workspace.store.agents.title_of(details["session"])
+        agents = caller.workspace.store.agents
+        details["title"] = agents.title_of(details["session"]) if caller.output.has_prompts else None
         details["code"] = code_of(file.text, hunk.lines, hunk.removed)
         if renames := [act.step.change.renamed_from for act in hunk.acts if act.step.change.renamed_from]:
             details["code"].insert(0, f"\\ renamed from {caller.roots.name_of(renames[0])}")
