@@ -52,6 +52,7 @@ class Upkeep:
             async with asyncio.timeout(LAST_JUDGING_SECONDS):
                 await judge_layout(self._workspace.chronicle, self._workspace.grammars)
         self._workspace.chronicle.flush()
+        self._workspace.secret_copies.save()
         for path in {*self._workspace.documents, *self._workspace.buffers}:
             await self._save_texts(path)
 
@@ -134,6 +135,7 @@ class Upkeep:
         """Stores the texts of the files that were used, and now and then prunes the store."""
         workspace = self._workspace
         paths, self._to_store = self._to_store, {}
+        await asyncio.to_thread(workspace.secret_copies.save)
         await sort_out_moves(workspace, Environment())  # HEAD moves only after a checkout has written its files.
         async for path in paced(paths):
             await self._save_texts(path)

@@ -34,7 +34,10 @@ from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
-COPY_RULE = "the rule for a secret that a command has copied or moved"
+COPY_RULE = (
+    "the rule for a secret that a command has copied or moved"
+    " (until the secret's lines are taken out of it, or the user lists it in the setting `allow`)"
+)
 
 _HOME = real_path(os.path.expanduser("~"))
 
@@ -80,7 +83,7 @@ class Guard:
 
     def is_key(self, path: str, content: bytes) -> bool:
         """Tells whether this content is a private key, in a file that the setting `allow` does not cover."""
-        return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self._is_allowed(path)
+        return PRIVATE_KEY.match(content, 0, KEY_BYTES) is not None and not self.is_allowed(path)
 
     def is_key_file(self, path: str) -> bool:
         return self.is_key(path, path_info.first_bytes(path, KEY_BYTES))
@@ -122,7 +125,7 @@ class Guard:
     def _under_any_name(self, path: str, rule_for: Rule) -> str | None:
         """Returns the first rule that `rule_for` finds for any name of a file, unless the setting `allow` lifts it."""
         for name in self._names_of(path):
-            if (rule := rule_for(name)) and not any(map(self._is_allowed, (name, path))):
+            if (rule := rule_for(name)) and not any(map(self.is_allowed, (name, path))):
                 return rule
         return None
 
@@ -159,7 +162,7 @@ class Guard:
     def _backup_rule(self, path: str) -> str | None:
         """Returns the rule of the secret of which this file is a backup by its name, as `.env.bak` is."""
         for original in originals_of(path, self._top_of(path) or os.path.dirname(path)):
-            if (rule := self._under_any_name(original, self._secret_rule)) and not self._is_allowed(path):
+            if (rule := self._under_any_name(original, self._secret_rule)) and not self.is_allowed(path):
                 return f"{rule}, as a backup"
         return None
 
@@ -183,7 +186,7 @@ class Guard:
         pattern = CONTROLS.match(self._with_own_folder(path))
         return pattern and f"the built-in rule `{pattern}`"
 
-    def _is_allowed(self, path: str) -> bool:
+    def is_allowed(self, path: str) -> bool:
         return self._match(self._allowed, path) is not None
 
     def _match(self, patterns: Patterns, path: str) -> str | None:

@@ -1,127 +1,145 @@
-"""The files into which a shell command has copied or moved a secret. Each is a secret while it has those bytes.
+"""The files into which a shell command has copied or moved a secret. Each is one while it has any of those lines.
 
-No pattern takes in `env.bak`, so after `mv .env env.bak` only this list does. It holds a hash of each, and no bytes.
+No pattern takes in `prod.cfg`, so after `cp .env prod.cfg` only this list does. A copy is followed by its path, and
+through a rename by its inode. The lines stay in memory. The saved list says only where they stand in each copy, since
+even a hash would let a short password be guessed.
 """
 
-import bz2
-import gzip
-import io
 import json
 import logging
-import lzma
-import zipfile
-import zlib
-from collections.abc import Callable, Collection
+import os
+import stat
+import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-
-from xxhash import xxh3_64_hexdigest
+from typing import NamedTuple
 
 from hashline_server.system.files import own_files, path_info
-from hashline_server.system.files.patterns import MAX_FILE_BYTES, start_of
+from hashline_server.workspace.access.secret_lines import credentials_in, is_credential, lines_to_follow
 
 MAX_COPIES = 1000
-SAMPLE_BYTES = 4096
-MIN_QUOTED_BYTES = 32  # A text may well hold a shorter one by chance, such as `save-exact=true`.
-MAX_UNPACKED_BYTES = 32 * 2**20
-ZIP = b"PK\x03\x04"
-COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+MAX_READ_BYTES = 32 * 2**20
 
 log = logging.getLogger(__name__)
 
 
+class _Copy(NamedTuple):
+    """A copy as it was last seen. `spans` has the start and the end of each of the secret's lines in it."""
+
+    inode: int = 0
+    stamp: str = ""
+    spans: Sequence[Sequence[int]] = ()
+    has_credential: bool = False
+    is_secret: bool = True
+    lines: Sequence[bytes] | None = None  # They are not known after a restart.
+
+    def lines_after_restart(self, content: bytes, stamp: str) -> list[bytes]:
+        """Gives the secret's lines. If the file has changed meanwhile, any line of their kind may be one."""
+        if stamp == self.stamp:
+            return [content[start:end] for start, end in self.spans]
+        return credentials_in(content) if self.has_credential else lines_to_follow(content)
+
+
 class SecretCopies:
-    """The paths of the copies, which `file` keeps across restarts. A path is in it while its file is unchanged."""
+    """The paths of the copies, which `file` keeps across restarts. Any thread may use the list."""
 
     def __init__(self, file: str) -> None:
-        self._file = file
-        self._marks: dict[str, str] = {}
+        self._file, self._lock, self._is_saved = file, threading.Lock(), True
+        self._copies: dict[str, _Copy] = {}
         with suppress(OSError, ValueError, TypeError):
-            self._marks = dict(json.loads(own_files.read(file)))
+            self._copies = {path: _Copy(**fields) for path, fields in dict(json.loads(own_files.read(file))).items()}
+        self._by_inode = {copy.inode: copy for copy in self._copies.values()}
 
     def __contains__(self, path: object) -> bool:
-        return isinstance(path, str) and path in self._marks and _mark_of(path) in self._marks[path].split(",")
+        if not (self._copies and isinstance(path, str) and (status := _status_of(path))):
+            return False
+        if path not in self._copies and status.st_ino not in self._by_inode:
+            return False
+        with self._lock:
+            known = self._copies.get(path)
+            copy = _seen_again(known, path, status) if known else None
+            if not (copy and copy.is_secret) and (moved := self._by_inode.get(status.st_ino)) and moved is not known:
+                copy = _renamed(moved, path, status) or copy
+            if copy and copy != known:
+                self._put(path, copy)
+            return bool(copy and copy.is_secret)
 
-    def add(self, paths: Collection[str]) -> None:
-        """Notes these files as copies of a secret, with the content that they have now."""
-        if paths:
-            marks = self._marks | {path: mark for path in paths if (mark := _mark_of(path))}
-            self._marks = dict(list(marks.items())[-max(MAX_COPIES, len(paths)) :])
+    def add(self, copies: Mapping[str, Sequence[bytes]]) -> None:
+        """Notes the lines of secrets that each of these files has been given, or is about to be."""
+        if not copies:
+            return
+        with self._lock:
+            for path, lines in copies.items():
+                self._put(path, self._with_lines(path, lines))
+            self._copies = dict(list(self._copies.items())[-max(MAX_COPIES, len(copies)) :])
+            self._by_inode = {copy.inode: copy for copy in self._copies.values()}
             self._save()
 
     def expect(self, path: str, content: bytes) -> None:
         """Marks a path before a secret with these bytes is put there. A copy that is there now stays marked too."""
-        present = [_mark_of(path) or ""] if path in self else []
-        self._marks[path] = ",".join([*present, _mark(len(content), content[:MAX_FILE_BYTES])])
-        self._save()
+        self.add({path: lines_to_follow(content)})
+
+    def save(self) -> None:
+        """Saves the edits and renames of copies that have been seen since the last time."""
+        with self._lock:
+            if not self._is_saved:
+                self._save()
+
+    def _with_lines(self, path: str, lines: Sequence[bytes]) -> _Copy:
+        """Gives the copy at this path with these lines added to those that are followed already."""
+        known, status = self._copies.get(path), _status_of(path)
+        earlier = (_seen_again(known, path, status) if status else known).lines if known else None
+        lines = list(dict.fromkeys([*(earlier or ()), *lines]))
+        expected = _Copy(has_credential=any(map(is_credential, lines)), lines=lines)
+        seen = _seen_again(expected, path, status) if status else expected
+        return seen if seen.is_secret else expected
+
+    def _put(self, path: str, copy: _Copy) -> None:
+        self._copies.pop(path, None)  # The latest come last.
+        self._copies[path] = self._by_inode[copy.inode] = copy
+        self._is_saved = False
 
     def _save(self) -> None:
+        self._is_saved = True
+        saved = {path: copy._replace(lines=None)._asdict() for path, copy in self._copies.items() if copy.is_secret}
         try:
-            own_files.replace(self._file, json.dumps(self._marks).encode())
+            own_files.replace(self._file, json.dumps(saved).encode())
         except OSError as error:
             log.warning("The copies of secrets are known only until the daemon stops: %s", error)
 
 
-def sample_of(path: str) -> bytes:
-    """Gives the start of a secret, by which its copies are known."""
-    return start_of(path)[:SAMPLE_BYTES]
+def _seen_again(copy: _Copy, path: str, status: os.stat_result) -> _Copy:
+    """Gives the copy as the file at this path has it now."""
+    stamp = _stamp_of(status)
+    is_unchanged = (copy.inode, copy.stamp) == (status.st_ino, stamp)
+    if is_unchanged and copy.is_secret and copy.lines is not None:
+        return copy
+    content = path_info.first_bytes(path, min(status.st_size, MAX_READ_BYTES))
+    if status.st_size and not content:
+        return copy  # It cannot be read just now.
+    lines = copy.lines_after_restart(content, stamp) if copy.lines is None else copy.lines
+    spans = [(start, start + len(line)) for line in lines if (start := content.find(line)) >= 0]
+    has_credential = any(is_credential(content[start:end]) for start, end in spans)
+    return _Copy(status.st_ino, stamp, spans, has_credential, bool(spans), lines)
 
 
-def brings_a_secret(before: bytes, after: bytes, samples: Collection[bytes]) -> bool:
-    """Tells whether a file's change makes it one of the sampled secrets, or makes it hold one, as an archive does."""
-    if not samples:
-        return False
-    is_archive, contents = is_an_archive(after), _unpacked(after)
-
-    def has_come(sample: bytes) -> bool:
-        if after == sample:
-            return before != after
-        if is_archive:
-            return sample in contents
-        return len(sample) >= MIN_QUOTED_BYTES and sample in after and sample not in before
-
-    return any(has_come(sample) for sample in samples if sample.strip())
+def _renamed(copy: _Copy, path: str, status: os.stat_result) -> _Copy | None:
+    """Gives the copy under its new name, or None if another file has only been given a deleted copy's inode."""
+    seen = _seen_again(copy, path, status)
+    has_most_lines = copy.lines is not None and 2 * len(seen.spans) > len(copy.spans)
+    is_the_same_file = seen.stamp == copy.stamp or seen.has_credential or has_most_lines
+    return seen if seen.is_secret and is_the_same_file else None
 
 
-def is_an_archive(content: bytes) -> bool:
-    """Tells whether these bytes are a zip, a tar or a compressed file."""
-    return content.startswith((ZIP, *COMPRESSIONS)) or content[257:262] == b"ustar"
-
-
-def _unpacked(content: bytes) -> bytes:
-    """Returns the start of what a zip or a compressed file holds, and any other content as it is."""
-    with suppress(*DAMAGED):
-        if content.startswith(ZIP):
-            return _unzipped(io.BytesIO(content))
-        for magic, opener in COMPRESSIONS.items():
-            if content.startswith(magic):
-                with opener(io.BytesIO(content)) as file:
-                    return file.read(MAX_UNPACKED_BYTES)
-    return content
-
-
-def _unzipped(archive: io.BytesIO) -> bytes:
-    """Returns the starts of a zip's members, joined."""
-    starts, room = [], MAX_UNPACKED_BYTES
-    with zipfile.ZipFile(archive) as members:
-        for member in members.infolist():
-            with members.open(member) as file:
-                starts.append(file.read(min(room, MAX_FILE_BYTES)))
-            room -= len(starts[-1])
-    return b"".join(starts)
-
-
-def _mark_of(path: str) -> str | None:
-    """Returns a file's size and the hash of its start, or None if it is missing."""
+def _status_of(path: str) -> os.stat_result | None:
+    """Gives None for anything but a regular file."""
     try:
-        return _mark(path_info.status(path).st_size, start_of(path))
-    except OSError:
+        status = path_info.status(path)
+    except (OSError, ValueError):
         return None
+    return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _mark(size: int, start: bytes) -> str:
-    return f"{size} {xxh3_64_hexdigest(start)}"
+def _stamp_of(status: os.stat_result) -> str:
+    """Gives a file's size and time, which a rename leaves as they are."""
+    return f"{status.st_size} {status.st_mtime_ns}"

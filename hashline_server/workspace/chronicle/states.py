@@ -6,6 +6,7 @@ from dataclasses import dataclass
 TOO_LARGE, TOO_MANY = "too large", "too many"
 UNKNOWN_BEFORE = "its text before was not known"
 IGNORED, PROTECTED = "git ignores it", "protected"
+SECRET_COPY = "protected until a secret's lines are taken out of it, or the setting `allow` lists it"
 REPOSITORY = "a repository"
 UNREADABLE = "it could not be read"
 SPECIAL = "not a regular file"

@@ -17,7 +17,7 @@ from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS, Repositories
 from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
 from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.access.secret_copies import sample_of
+from hashline_server.workspace.access.secret_lines import sample_of
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Folder, Link, Regular, State, Unknown

@@ -60,6 +60,8 @@ class _Recorder:
 
     async def _name(self, change: PathChange) -> None:
         workspace, path = self._workspace, change.path
+        if change.not_kept == states.PROTECTED and path in workspace.secret_copies:
+            change = change._replace(before=states.Unknown(states.SECRET_COPY))
         if path in self._followed and change.not_kept in BEYOND_A_SURVEY:
             await look_at(workspace, workspace.new_guard(), path)
             cached = workspace.documents.peek(path)

@@ -12,7 +12,7 @@ from hashline_server.core.planning.file import Form
 from hashline_server.system.files import path_info
 from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
 from hashline_server.workspace.access.guard import COPY_RULE, Guard
-from hashline_server.workspace.access.secret_copies import sample_of
+from hashline_server.workspace.access.secret_lines import sample_of
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.states import Regular
 from hashline_server.workspace.chronicle.survey import Survey

@@ -13,7 +13,7 @@ from hashline_server.system.files.repositories import is_linked_worktree
 from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.roots import is_under
-from hashline_server.workspace.access.secret_copies import sample_of
+from hashline_server.workspace.access.secret_lines import sample_of
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.states import Regular, Unknown
@@ -23,7 +23,7 @@ from hashline_server.workspace.watching.command_changes import record
 from hashline_server.workspace.watching.comparison import Comparison, as_checked_out
 from hashline_server.workspace.watching.describing import Describer
 from hashline_server.workspace.watching.gits_share import MAX_MOVES
-from hashline_server.workspace.watching.secret_moves import copies_among
+from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
 
 MAX_REPOSITORIES = 50
@@ -114,17 +114,14 @@ async def _mark_copies_of_secrets(
     latest: Survey,
     differences: list[StatDifference],
 ) -> None:
-    """Protects the files that have been given a secret's bytes.
+    """Protects the files that have been given a secret's lines.
 
     A file that git has brought is no copy, since a checkout may bring the example from which a secret was made.
     """
-    known = [earlier.secrets, *(command.secrets for command in commands)]
-    samples = {sample for secrets in known for sample in secrets.values()}
-    samples |= {sample for path, sample in latest.secrets.items() if path in earlier.secrets}
-    found = await asyncio.to_thread(copies_among, differences, earlier, latest, workspace.new_guard(rules), samples)
-    exempt = await _brought_by_git(workspace.disk, git, earlier, latest, found) if found and git else set()
-    copies = [path for path in found if path not in exempt]
-    workspace.secret_copies.add(copies)
+    found = await CopyFinder(commands, earlier, latest, differences, workspace.new_guard(rules)).copies(git)
+    exempt = await _brought_by_git(workspace.disk, git, earlier, latest, list(found)) if found and git else set()
+    if copies := {path: lines for path, lines in found.items() if path not in exempt}:
+        await asyncio.to_thread(workspace.secret_copies.add, copies)
     for path in copies:
         latest.held[path], latest.secrets[path] = Unknown(states.PROTECTED), sample_of(path)
 

@@ -1,8 +1,9 @@
 """Finds the files into which a shell command has copied or moved a secret, before anything of them is stored."""
 
+import asyncio
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
@@ -10,14 +11,18 @@ from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference
-from hashline_server.workspace.access.guard import Guard
-from hashline_server.workspace.access.secret_copies import brings_a_secret, is_an_archive, sample_of
+from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.workspace.access.archives import is_an_archive
+from hashline_server.workspace.access.guard import COPY_RULE, Guard
+from hashline_server.workspace.access.secret_lines import Samples, lines_to_follow, sample_of
 from hashline_server.workspace.chronicle.claims import Claim
+from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Regular
 from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Survey
 
 WORD = re.compile(r"""[^\s'"`;|&<>()=\0]{1,255}""")
 HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
+TEMPLATE = re.compile(r"example|sample|template|\.dist$|\.defaults?$", re.IGNORECASE)
 MAX_WORDS = 200
 MAX_OF_THE_SAME_SIZE = 200
 
@@ -34,56 +39,108 @@ def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
     return {path: sample_of(path) for path in files if guard.secret_rule(path) or guard.secret_rule(real_path(path))}
 
 
-def named_copies(claim: Claim, guard: Guard) -> list[str]:
-    """Gives the copies that a command has named and no survey takes in, such as one in /tmp."""
+def named_copies(claim: Claim, guard: Guard) -> dict[str, list[bytes]]:
+    """Gives the copies that a command has named and no survey takes in, such as one in /tmp, with the secrets' lines.
 
-    def is_a_copy(path: str) -> bool:
+    What such a file held before is not known, so only a secret that it now holds whole counts.
+    """
+
+    def is_written(path: str) -> bool:
         with suppress(OSError):
-            is_written = (
-                path_info.is_file(path)
-                and path_info.status(path, follow_symlinks=True).st_ctime >= claim.began_at - CLOCK_SLACK_SECONDS
-            )
-            return is_written and not guard.secret_rule(path) and sample_of(path) in samples
+            changed_at = path_info.status(path, follow_symlinks=True).st_ctime
+            return path_info.is_file(path) and changed_at >= claim.began_at - CLOCK_SLACK_SECONDS
         return False
 
-    samples = set(filter(bytes.strip, claim.secrets.values()))
+    def lines_in(path: str) -> list[bytes]:
+        content = start_of(path) if is_written(path) and _may_become_a_copy(path, guard) else b""
+        quoted = Samples((source, sample) for source, sample in claim.secrets.items() if sample in content)
+        return quoted.lines_brought(path, content)
+
     elsewhere = [path for path in claim.named_paths if guard.worktree_of(path) not in claim.repositories]
-    return [real_path(path) for path in elsewhere if is_a_copy(path)]
+    return {real_path(path): lines for path in elsewhere if (lines := lines_in(path))}
 
 
-def copies_among(
-    differences: list[StatDifference], earlier: Survey, latest: Survey, guard: Guard, samples: Collection[bytes]
-) -> list[str]:
-    """Gives the changed files that have a secret's bytes. `samples` are those of the secrets that are known."""
-    written = [each for each in differences if each.after and each.after.is_file and each.after.size]
-    written = sorted(written, key=lambda each: not isinstance(latest.held.get(each.path), Regular))[:MAX_KEPT_FILES]
+class CopyFinder:
+    """Finds the files that have been given a secret's lines between two surveys. `guard` has the rules of now."""
 
-    def is_secret(path: str) -> bool:
-        return bool(earlier.guard.secret_rule(path) or guard.secret_rule(path))
+    def __init__(
+        self, commands: list[Claim], earlier: Survey, latest: Survey, differences: list[StatDifference], guard: Guard
+    ) -> None:
+        self._commands, self._earlier, self._latest, self._guard = commands, earlier, latest, guard
+        written = [each for each in differences if each.after and each.after.is_file and each.after.size]
+        self._written = sorted(written, key=lambda each: _held_text(each.path, latest) is None)[:MAX_KEPT_FILES]
+        # A file that is moved keeps its inode, its size and its time.
+        sources = {each.before[1:4]: each.path for each in differences if each.before and each.before.is_file}
+        self._sources = {path: sources.get(after[1:4], path) for path, _, after, _ in self._written if after}
+        self._secrets: list[tuple[str, bytes]] = []
 
-    def content_of(path: str, survey: Survey) -> bytes | None:
-        return state.raw if isinstance(state := survey.held.get(path), Regular) else None
+    async def copies(self, git: Git | None) -> dict[str, list[bytes]]:
+        """Gives each copy with the secrets' lines in it. git is asked only if some file has such a line."""
+        if not self._written or not (suspects := await asyncio.to_thread(self._suspects)):
+            return {}
+        paths = await asyncio.to_thread(self._ordinary_files_near, suspects)
+        texts = {path: text for path in paths if (text := _held_text(path, self._earlier)) is not None}
+        if git and self._earlier.commit:
+            with suppress(*GIT_ERRORS):
+                texts |= await git.texts_in(self._earlier.commit, [path for path in paths if path not in texts])
+        return await asyncio.to_thread(self._copies_among, suspects, texts)
 
-    def committed_files() -> Iterator[str]:
+    def _suspects(self) -> list[str]:
+        earlier, latest = self._earlier, self._latest
+        known = [earlier.secrets, *(command.secrets for command in self._commands)]
+        self._secrets = [secret for secrets in known for secret in secrets.items()]
+        self._secrets += [(path, sample) for path, sample in latest.secrets.items() if path in earlier.secrets]
+        self._secrets += [(path, sample_of(path)) for path in self._committed_files() if self._is_secret(path)]
+        return list(self._copies_among(self._sources, {}))
+
+    def _copies_among(self, paths: Collection[str], ordinary: Mapping[str, bytes]) -> dict[str, list[bytes]]:
+        """Gives the copies among these files. `ordinary` has the earlier texts of files that were no secrets."""
+        samples = Samples(self._secrets)
+        shared = [text for path, text in ordinary.items() if path not in paths]
+
+        def lines_in(path: str) -> list[bytes]:
+            if (source := self._sources[path]) != path and self._is_secret(source):
+                return lines_to_follow(sample_of(path))
+            if not samples:
+                return []
+            before = ordinary.get(source) or _held_text(source, self._earlier) or b""
+            return samples.lines_brought(path, _held_text(path, self._latest) or start_of(path), [before, *shared])
+
+        return {path: lines for path in paths if (lines := lines_in(path)) and _may_become_a_copy(path, self._guard)}
+
+    def _ordinary_files_near(self, suspects: list[str]) -> list[str]:
+        """Gives the files from which the suspects may have had those lines all along.
+
+        They are the suspects themselves, the files that the commands name, and the templates beside the secrets.
+        """
+        tree = self._earlier.tree
+        folders = {os.path.dirname(path) for path, _ in self._secrets} & tree.listings.keys()
+        templates = [path for path, _ in tree.files_in(folders) if TEMPLATE.search(os.path.basename(path))]
+        named = [path for command in self._commands for path in command.named_paths]
+        paths = dict.fromkeys([*(self._sources[path] for path in suspects), *templates, *named])
+
+        def is_ordinary(path: str) -> bool:
+            status = tree.status(path)
+            return bool(status and status.is_file and status.size <= MAX_KEPT_BYTES) and not self._is_secret(path)
+
+        return list(filter(is_ordinary, paths))
+
+    def _committed_files(self) -> Iterator[str]:
         """Those that may have been copied. Asking the rules about every file of a large tree would take seconds."""
-        sizes = {each.after.size for each in written if each.after and not each.before}
-        yield from islice(earlier.tree.files_sized(sizes), MAX_OF_THE_SAME_SIZE) if sizes else ()
-        if any(is_an_archive(content_of(each.path, latest) or b"") for each in written):
-            yield from (path for path, _ in islice(earlier.tree.files_in(earlier.tree.listings), MAX_KEPT_FILES))
+        tree = self._earlier.tree
+        sizes = {each.after.size for each in self._written if each.after and not each.before}
+        yield from islice(tree.files_sized(sizes), MAX_OF_THE_SAME_SIZE) if sizes else ()
+        if any(is_an_archive(_held_text(each.path, self._latest) or b"") for each in self._written):
+            yield from (path for path, _ in islice(tree.files_in(tree.listings), MAX_KEPT_FILES))
 
-    samples = {*samples, *(sample_of(path) for path in committed_files() if is_secret(path))}
-    # A file that is moved keeps its inode, its size and its time.
-    sources = {each.before[1:4]: each.path for each in differences if each.before and each.before.is_file}
+    def _is_secret(self, path: str) -> bool:
+        return bool(self._earlier.guard.secret_rule(path) or self._guard.secret_rule(path))
 
-    def is_a_copy(difference: StatDifference) -> bool:
-        path, _, after, _ = difference
-        source = sources.get(after[1:4], path) if after else path
-        if source != path and is_secret(source):
-            return True
-        if not samples:
-            return False
-        was_a_copy = path in earlier.secrets
-        before = b"" if was_a_copy else content_of(path, earlier) or b""
-        return brings_a_secret(before, content_of(path, latest) or start_of(path), samples)
 
-    return [each.path for each in written if is_a_copy(each) and not guard.secret_rule(each.path)]
+def _may_become_a_copy(path: str, guard: Guard) -> bool:
+    """Tells whether no other rule decides on the file. A copy may be given a second secret's lines too."""
+    return guard.secret_rule(path) in (None, COPY_RULE) and not guard.is_allowed(path)
+
+
+def _held_text(path: str, survey: Survey) -> bytes | None:
+    return state.raw if isinstance(state := survey.held.get(path), Regular) else None

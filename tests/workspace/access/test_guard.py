@@ -115,7 +115,9 @@ def is_protected(agent, path):
     return False
 
 
-@pytest.mark.parametrize("name", SECRETS.split())
+@pytest.mark.parametrize(
+    "name", [*SECRETS.split(), ".env copy", ".env (1)", "credentials copy 2.json", "credentials - Copy.json"]
+)
 def test_a_secret_is_out_of_reach_by_every_route(daemon, agent, put, assert_protected, name):
     put(name, f"{SECRET}\n{SECRET}\n")
     assert_protected(agent, name, reading_calls, changing_calls)

@@ -1,0 +1,114 @@
+"""The lines by which a secret is known in another file.
+
+| A line such as                      | is           | and a file is a copy if it gains |
+|-------------------------------------|--------------|----------------------------------|
+| `API_KEY=sk_51Hx`, `pass: hunter22` | a credential | any one of them                  |
+| `alice,Main Street 4`               | telling      | all of them                      |
+| `PORT=3000`, a comment, `}`         | harmless     | the secret's exact bytes         |
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from itertools import islice
+
+from hashline_server.system.files.patterns import start_of
+from hashline_server.workspace.access.archives import is_an_archive, unpacked
+
+SAMPLE_BYTES = 16_384
+MAX_LINES = 256  # Each is searched for by itself.
+MAX_STUDIED_SECRETS = 32  # Any others are found only where they stand whole.
+MIN_LINE_BYTES = 8
+MIN_QUOTED_BYTES = 16  # A text may well hold fewer by chance, such as `import os`.
+
+_SECRET_NAME = rb"(?i:key|secret|token|pass(?:word|wd|phrase)?|pwd?|auth|credentials?|salt)"
+_PLACEHOLDER = rb"(?i:true|false|null|none|your|change|xxx|[<$])"
+_LETTERS_AND_DIGITS = rb"(?=[^\s\d]{0,64}\d)(?=[^\sA-Za-z]{0,64}[A-Za-z])"
+CREDENTIAL = re.compile(
+    b"|".join(
+        [
+            rb"^(?:export )?[\w/:.-]*%b=[\"']?(?!%b)[^\s\"'(]{4}[^(]*$" % (_SECRET_NAME, _PLACEHOLDER),  # As in `.env`.
+            rb"%b[\"']? ?[:= ] ?[\"']?%b[^\s(\[]{6,}$" % (_SECRET_NAME, _LETTERS_AND_DIGITS),  # As in YAML or JSON.
+            rb"://[^\s/:@]*:[^\s/@$]+@",  # A URL with a password.
+            rb"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}",  # A token, under whatever name.
+        ]
+    )
+)
+HARMLESS = re.compile(rb"#|//|(?:export )?[\w.-]+=")  # Unless it is a credential.
+
+
+def sample_of(path: str) -> bytes:
+    """Gives the start of a secret, by which its copies are known."""
+    return start_of(path)[:SAMPLE_BYTES]
+
+
+def is_credential(line: bytes) -> bool:
+    return CREDENTIAL.search(line[:SAMPLE_BYTES]) is not None
+
+
+def credentials_in(content: bytes) -> list[bytes]:
+    return list(islice(filter(is_credential, _lines_of(content)), MAX_LINES))
+
+
+def lines_to_follow(content: bytes) -> list[bytes]:
+    """Gives the parts by which a whole copy of a secret is known later on. Only a blank one has none."""
+    sample = content[:SAMPLE_BYTES]
+    if is_an_archive(sample):
+        return [sample]
+    return list(_telling_lines(sample)) or _lines_of(sample)[:MAX_LINES]
+
+
+class Samples:
+    """The starts of the secrets that a command could copy, each with its path."""
+
+    def __init__(self, secrets: Iterable[tuple[str, bytes]]) -> None:
+        # A few small files near the top have the credentials that matter. A denied folder may have thousands more.
+        not_blank = {(path, sample) for path, sample in secrets if sample.strip()}
+        self._secrets = sorted(not_blank, key=lambda each: (each[0].count("/"), len(each[1]), each[0]))
+
+    def __bool__(self) -> bool:
+        return bool(self._secrets)
+
+    def lines_brought(self, path: str, content: bytes, ordinary_texts: Collection[bytes] = ()) -> list[bytes]:
+        """Gives the lines that make this file a copy of another secret, or none if it is no copy.
+
+        What the `ordinary_texts` have is no secret: they are such as the file's earlier text, or `.env.example`.
+        """
+        samples = [sample for source, sample in self._secrets if source != path]
+        if samples and is_an_archive(content):
+            members = unpacked(content)
+            has_one = any(sample in members or content.startswith(sample) for sample in samples)
+            return lines_to_follow(content) if has_one else []
+
+        def is_new(line: bytes) -> bool:
+            return line in content and not any(line in text for text in ordinary_texts)
+
+        brought, room = list[bytes](), MAX_LINES
+        standing_whole = [sample for sample in samples[MAX_STUDIED_SECRETS:] if sample in content]
+        for sample in [*standing_whole, *samples[:MAX_STUDIED_SECRETS]]:
+            lines, credentials = _telling_lines(sample), _credentials(sample)[:room]
+            room -= len(credentials)
+            is_quoted = all(line in content for line in lines)
+            if is_quoted or any(map(is_new, credentials)):
+                new = list(filter(is_new, lines))
+                if any(map(is_credential, new)) or sum(map(len, new)) >= MIN_QUOTED_BYTES:
+                    brought += new
+                elif content == sample and is_new(sample):
+                    brought += list(filter(is_new, lines_to_follow(sample))) or [sample]
+        return brought
+
+
+@lru_cache(4 * MAX_STUDIED_SECRETS)
+def _credentials(sample: bytes) -> tuple[bytes, ...]:
+    return tuple(credentials_in(sample))
+
+
+@lru_cache(4 * MAX_STUDIED_SECRETS)
+def _telling_lines(sample: bytes) -> tuple[bytes, ...]:
+    """Gives the lines that are not harmless, with the credentials first."""
+    others = (line for line in _lines_of(sample) if len(line) >= MIN_LINE_BYTES and not HARMLESS.match(line))
+    return tuple(dict.fromkeys([*_credentials(sample), *others]))[:MAX_LINES]
+
+
+def _lines_of(content: bytes) -> list[bytes]:
+    return list(dict.fromkeys(filter(None, map(bytes.strip, content.splitlines()))))

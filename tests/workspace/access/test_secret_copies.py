@@ -1,0 +1,159 @@
+"""A file that a command gives a secret's lines is a secret while it has them, and no other file is."""
+
+import json
+
+import pytest
+
+from tests.client.rigs import Shell
+from tests.reliability.commands import run
+from tests.support.claude import Claude
+from tests.support.git import git
+from tests.support.stores import configure, files_holding
+from tests.support.wire import refused
+
+KEY = "DUMMY01"
+SETTINGS = "# Where it listens\nPORT=3000\nDEBUG=true\nAPI_URL=http://localhost:3000/api\n"
+SHARED = "DB_PASSWORD=postgres\n"
+NOTES = f"The customer {KEY} owes a lot\nand will not pay this year\n"
+
+
+class Project:
+    """A repository with an ignored `.env`, and a folder that the host denies."""
+
+    def __init__(self, daemon, root, put):
+        self.daemon, self.root = daemon, root
+        put(".gitignore", ".env\nlocal.yml\nbuilt/\n"), put("a.cfg", "name = a\n"), put("old.cfg", SHARED)
+        put(".claude/settings.json", json.dumps({"permissions": {"deny": ["Read(./private/**)"]}}))
+        put(".env.example", f"{SETTINGS}API_KEY=fill-me-in\n")
+        git(root, "init", "-b", "main"), git(root, "add", "."), git(root, "commit", "-m", "Start")
+        git(root, "config", "user.name", "t"), git(root, "config", "user.email", "t@example.com")
+        put(".env", f"{SETTINGS}{SHARED}API_KEY=fill-me-in\nKEY={KEY}"), put("private/notes.txt", NOTES)
+        self._connect()
+
+    def _connect(self):
+        self.claude, self.reader = Claude(self.daemon, self.root, is_direct=True), self.daemon.connect(self.root)
+
+    def restart(self):
+        self.daemon.restart()
+        self._connect()
+
+    def command(self, *scripts):
+        for script in scripts:
+            _, end = self.claude.begin("Bash", command=script)
+            run(self.root, script)
+            end()
+
+    def commit(self):
+        """Commits the agents' work, and gives the patch."""
+        Shell(self.daemon, self.root)("commit", "--by", "claude", "-m", "Work")
+        return git(self.root, "show")
+
+    def assert_withheld(self, name):
+        with refused("E_PROTECTED", "the setting `allow`"):
+            self.reader.read(name)
+        assert KEY not in self.reader.call("search", pattern="DUMMY", glob=name).text + self.reader.call("diff").text
+        assert KEY not in self.commit()
+        self.daemon.stop()
+        assert not files_holding(self.daemon, KEY.encode())
+
+
+@pytest.fixture
+def project(own_daemon, root, put):
+    return Project(own_daemon, root, put)
+
+
+@pytest.mark.parametrize(
+    ("name", "scripts"),
+    [
+        ("prod.cfg", ["cp .env prod.cfg", "echo PORT=1 >> prod.cfg"]),
+        ("prod.cfg", ["cp .env prod.cfg", "sed -i 's/^/# /' prod.cfg"]),
+        ("last.cfg", ["cp .env prod.cfg", "grep DUMMY prod.cfg > last.cfg; rm .env prod.cfg"]),
+        ("pub/notes.txt", ["mv private pub", "echo more >> pub/notes.txt", "sed -i /year/d pub/notes.txt"]),
+        ("a.cfg", ["cat .env >> a.cfg"]),
+        ("a.cfg", ["cat private/notes.txt >> a.cfg"]),
+        ("b.cfg", ["cat .env > b.cfg; echo X=1 >> b.cfg"]),
+        ("b.cfg", ["grep ^KEY .env > b.cfg"]),
+        ("b.cfg", ["cp private/notes.txt b.cfg", "cat .env >> b.cfg", "sed -i 1,2d b.cfg"]),
+        (".env.example", ["cp .env .env.example"]),
+    ],
+)
+def test_a_file_that_has_a_secrets_lines_is_withheld_and_named(project, name, scripts):
+    project.command(*scripts)
+    not_kept = [entry["notKept"] or "" for entry in project.reader.call("history").details["edits"]]
+    assert any(name in each and "`allow`" in each for each in not_kept)
+    project.assert_withheld(name)
+
+
+def test_a_file_is_withheld_though_an_agent_has_changed_it_before(project):
+    project.claude.edit("a.cfg", "name = a", "name = b")
+    project.command("cat .env >> a.cfg")
+    project.assert_withheld("a.cfg")
+
+
+@pytest.mark.parametrize("source", [".env", "private/notes.txt"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["mv copy last"],
+        ["mv copy last; echo more >> last"],
+        ["restart", "mv copy last"],
+        ["restart", "echo more >> copy", "restart", "read", "mv copy last"],
+    ],
+)
+def test_a_copy_is_followed_through_what_a_person_does(project, root, source, steps):
+    project.command(f"cp {source} copy")
+    for step in steps:
+        if step == "restart":
+            project.restart()
+        elif step == "read":
+            with refused("E_PROTECTED"):
+                project.reader.read("copy")
+        else:
+            run(root, step)
+    project.assert_withheld("last")
+
+
+@pytest.mark.parametrize("way_out", ["by hand", "by a command", "with no daemon", "allow"])
+def test_a_person_has_a_way_out(project, root, put, way_out):
+    project.command("cat .env >> a.cfg")
+    if way_out == "allow":
+        configure(project.daemon, allow=["a.cfg"])
+    elif way_out == "by a command":
+        project.command("sed -i /KEY/d\\;/PASSWORD/d a.cfg")
+    else:
+        put("a.cfg", f"name = a\n{SETTINGS}")
+    if way_out == "with no daemon":
+        project.restart()
+    assert "PORT=3000" in project.reader.read("a.cfg").text
+
+
+@pytest.mark.parametrize(
+    ("name", "script"),
+    [
+        ("a.cfg", "grep -v -e KEY -e PASSWORD .env >> a.cfg"),
+        ("a.cfg", "cat .env.ex* >> a.cfg"),
+        (".env.example", "echo NEW=1 >> .env.example"),
+        ("old.cfg", "echo more >> old.cfg"),
+        ("new.cfg", "mv old.* new.cfg"),
+        ("new.cfg", "cp old.cfg new.cfg"),
+        ("a.cfg", "echo and will not pay this year >> a.cfg"),
+        ("new.cfg", "cp .env.example .env; cp .env new.cfg"),
+        ("new.cfg", "cp .env copy; rm copy; echo PORT=3000 > new.cfg"),
+    ],
+)
+@pytest.mark.parametrize("is_read", [False, True])
+def test_lines_that_are_harmless_or_were_no_secret_lock_no_file(project, name, script, is_read):
+    if is_read:
+        project.reader.call("read", paths=["a.cfg", "old.cfg", ".env.example"])
+    project.command(script)
+    assert project.reader.read(name) and name in project.commit()
+
+
+def test_a_backup_of_an_ignored_file_is_neither_stored_nor_committed_but_a_copy_is(project, put):
+    put("local.yml", "pw: DUMMY04\n"), put("built/page.html", "<p>Built</p>\n")
+    project.command("sed -i.bak s/pw/pass/ local.yml; cp local.yml local.old.yml; cp built/page.html page.html")
+    [entry] = project.reader.call("history").details["edits"]
+    assert "local.yml.bak" in entry["notKept"] and "DUMMY04" in project.reader.read("local.yml.bak").text
+    assert "Built" in (patch := project.commit()) and "DUMMY04" not in patch
+    project.daemon.stop()
+    assert not files_holding(project.daemon, b"DUMMY04")
