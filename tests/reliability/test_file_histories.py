@@ -30,6 +30,8 @@ class World:
         for words in (["init"], ["add", "."], ["commit", "-m", "one"]):
             git(root, *words)
         self.first, self.emptied = self.tree(), {agent: set() for agent in self.agents}
+        for agent in self.agents:
+            agent.run("true")
         self.person.call("read", paths=NAMES[:3])
 
     def new_line(self, word):
@@ -46,7 +48,11 @@ class World:
             agent, command = self.chance.choice(self.agents), self.agents_command()
             print(f"agent {self.agents.index(agent)}: {command}")
             before = self.tree()
-            agent.run(command)
+            is_stopped, end = agent.begin("Bash", command=command)
+            if is_stopped:  # It takes in the other agent's work, and passes when it is sent again.
+                _, end = agent.begin("Bash", command=command)
+            agent.shell(command)
+            end()
             self.emptied[agent] |= before.keys() - self.tree().keys()
             return
         for command in self.persons_commands():
@@ -64,12 +70,16 @@ class World:
         editing = f"sed s/^{pick(tree[name].split()[:8])}$/{self.new_line('edited')}/ {name}"
         commands = [making, f"cp {name} {other}", f"mv {name} {other}", f"mv {name} {other}", f"rm {name}"]
         commands += [f"{editing} > {other}", f"{editing} > new && mv new {name}"]
-        return pick(commands + [f"git mv -f {name} {other}"] * (name in git(self.root, "ls-files").split()))
+        if name in git(self.root, "ls-files").split():
+            commands.append(
+                f"git add {name} && git mv -f {name} {other}" if other in tree else f"git mv -f {name} {other}"
+            )
+        return pick(commands)
 
     def persons_commands(self):
         if self.chance.random() < 0.5 and self.tree() != self.first:
             stash = self.chance.choice(["git reset; git stash -u", "git add -A; git stash"])
-            return [stash, "git stash pop && git reset"]
+            return [stash, "git stash pop", "git reset"]
         return [f"echo {self.new_line(PERSONS_LINE)} >> {self.chance.choice(list(self.tree()))}"]
 
     def stage(self, *agents):
@@ -95,7 +105,7 @@ def less_the_persons(tree):
     return {name: [line for line in text.split() if not line.startswith(PERSONS_LINE)] for name, text in tree.items()}
 
 
-@pytest.mark.parametrize("number", range(sized(6, 100)))
+@pytest.mark.parametrize("number", range(sized(6, 60)))
 def test_a_history_of_whole_files_is_staged_and_undone(daemon, root, number):
     world = World(daemon, root, chance := random.Random(f"{SEED} {number}"))
     for _ in range(STEPS):

@@ -29,8 +29,11 @@ class Supposed:
         self.version = weave.version
         going = sorted((hunk for hunk in flips if hunk.is_on), key=lambda hunk: -hunk.time)
         coming = sorted((hunk for hunk in flips if not hunk.is_on), key=lambda hunk: hunk.time)
+        # A later change of the whole file that stays on has the last word on what the file is.
+        since = max((hunk.time for hunk in weave.hunks[Aspect.WHOLE] if hunk.is_on and hunk not in flips), default=-1)
         for hunk in going + coming:
-            self._take_traits_from(hunk)
+            if hunk.aspect is not Aspect.WHOLE or hunk.time > since:
+                self._take_traits_from(hunk)
 
     def raw(self) -> bytes | None:
         """Gives the file's bytes, or None if there would be no file. Raises NotKept or MixedEncodings."""

@@ -27,7 +27,7 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
     weave.steps.append(step)
     _take_old_lines(weave, change)
     if not _switch_as_told(weave, step):
-        if change.renamed_from:
+        if change.renamed_from and change.path != weave.path_with():
             _rename(weave, step)
         if change.splices is not None and _changes_mode(change):
             new_hunk(weave, step, Aspect.MODE)

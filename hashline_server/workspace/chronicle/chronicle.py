@@ -206,11 +206,10 @@ class Chronicle:
             if change.path in entry.edited_since:
                 break
             is_with = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
-            if (
-                entry.kind is Kind.OUTSIDE
-                and entry.circumstances == circumstances
-                and (is_with or circumstances.suspects)
-            ):
+            # HEAD may move between the two halves of a rename, as in a stash, and they must share an entry.
+            moved_at = (entry.circumstances if change.makes_or_removes else circumstances).head_moved_at
+            is_alike = entry.circumstances == circumstances._replace(head_moved_at=moved_at)
+            if entry.kind is Kind.OUTSIDE and is_alike and (is_with or circumstances.suspects):
                 return entry
             if change.path in entry.latest:
                 break

@@ -60,6 +60,10 @@ class Observed:
         return bool(self.not_kept) or not self.before.is_same_as(self.after)
 
     @property
+    def makes_or_removes(self) -> bool:
+        return (self.before.raw is None) != (self.after.raw is None)
+
+    @property
     def has_lines_to_judge(self) -> bool:
         """Whether the history keeps the text of its changed lines, some of which may be layout."""
         return bool(self.recorded and self.recorded.splices and self.recorded.is_kept) and not self.not_kept

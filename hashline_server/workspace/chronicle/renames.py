@@ -7,11 +7,13 @@ Then the file at that name goes on with its history, and the other is removed. O
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from msgspec import structs
 from rapidfuzz.distance import Indel
 
-from hashline_server.core.authorship.snapshots import change_between, patch_between
+from hashline_server.core.authorship.snapshots import Snapshot, change_between, patch_between
+from hashline_server.core.history.names import FileId
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import Change
@@ -27,7 +29,10 @@ MIN_SIMILARITY = 0.5  # As for git.
 def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) -> list[Change]:
     """Gives what the history keeps of the changes in one entry of this session."""
     changes = {each: each.recorded for each in observed if each.recorded}
-    for gone, made in _renames_among(observed, past):
+    returns = _renames_back(_comparable(observed), past)
+    returned = {each for pair in returns.items() for each in pair}
+    changes = {each: change for each, change in changes.items() if each not in returned}
+    for gone, made in _renames_among(list(changes)):
         if not _remakes_a_deleted_file(gone, made, session, past):
             del changes[gone]
             changes[made] = _as_a_rename(gone, made)
@@ -46,7 +51,7 @@ def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) 
         each.after.text.data for each, change in changes.items() if each.after.text and not change.before.exists
     ]
     mark_moves_between_files(list(changes.values()), new_files)
-    return [*changes.values(), *lost]
+    return [*changes.values(), *lost, *_at_once(returns, past)]
 
 
 def similarity_of(old: bytes | None, new: bytes | None) -> float:
@@ -77,17 +82,21 @@ def _remakes_a_deleted_file(gone: Observed, made: Observed, session: str, past: 
     last = next((change for _, change in past.before(made.path, made.order)), None)
     if not last or last.after.exists:
         return False
-    return last.before.fingerprint == made.after.version.fingerprint or _is_a_draft(gone, session, past)
+    return _is_an_earlier_text(made, past) or _is_a_draft(gone, session, past)
 
 
 def _goes_on(replaced: Observed, others: list[Observed], past: Changes) -> bool:
     """Tells whether a file's new text is a version of that file, or its old text has only been put elsewhere."""
-    earlier = (change for _, change in past.before(replaced.path, replaced.order))
-    fingerprints = {state.fingerprint for change in earlier for state in (change.before, change.after)}
     new_texts = [each.after.raw for each in [replaced, *others[:MAX_COMPARED_PAIRS]]]
-    return replaced.after.version.fingerprint in fingerprints or any(
-        _are_alike(replaced.before.raw, raw) for raw in new_texts
+    return _is_an_earlier_text(replaced, past) or any(_are_alike(replaced.before.raw, raw) for raw in new_texts)
+
+
+def _is_an_earlier_text(observed: Observed, past: Changes) -> bool:
+    """Tells whether a path has had its new text before."""
+    earlier = (
+        state for _, change in past.before(observed.path, observed.order) for state in (change.before, change.after)
     )
+    return observed.after.version.fingerprint in {state.fingerprint for state in earlier}
 
 
 def _comparable(observed: Sequence[Observed]) -> list[Observed]:
@@ -109,14 +118,10 @@ def _renames_onto_files(kept: list[Observed]) -> Iterator[tuple[Observed, Observ
             yield gone.pop(each.after.raw or b""), each
 
 
-def _renames_among(observed: Sequence[Observed], past: Changes) -> Iterator[tuple[Observed, Observed]]:
+def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
     kept = _comparable(observed)
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
-    for each, back in _renames_back(gone, list(made), past) if gone and made else ():
-        gone.remove(each)
-        del made[back]
-        yield each, back
     # By their bytes and names, then by their bytes alone, and only then by similarity.
     for with_name in (True, False) if gone and made else ():
         by_key: dict[tuple[bytes | None, str], list[Observed]] = {}
@@ -140,17 +145,49 @@ def _renames_among(observed: Sequence[Observed], past: Changes) -> Iterator[tupl
             yield each, best
 
 
-def _renames_back(gone: list[Observed], made: list[Observed], past: Changes) -> list[tuple[Observed, Observed]]:
-    """Gives each file that went with one like it under a name that it has had before, as after a stash or its pop."""
-    names, start = past.names(), min(each.order for each in gone + made)
-    by_path, found = {each.path: each for each in made}, []
-    for each in gone:
-        periods = names.spans_of(names.file_at(each.path, start - 1))
-        for back in (by_path.get(period.path) for period in periods if period.until < start):
-            if back and _are_comparable(each, back) and _are_alike(each.before.raw, back.after.raw):
-                found.append((each, by_path.pop(back.path)))
+def _renames_back(kept: list[Observed], past: Changes) -> dict[Observed, Observed]:
+    """Gives each path that lost its file with the path that got it, if the file has had that name before.
+
+    A stash and its pop do that. Either path may have another file on its other side.
+    """
+    if len(kept) < 2:
+        return {}
+    names, start = past.names(), min(each.order for each in kept)
+    by_path, found = {each.path: each for each in kept if each.after.raw}, {}
+    for gone in (each for each in kept if each.before.raw):
+        periods = names.spans_of(names.file_at(gone.path, start - 1))
+        for made in filter(None, (by_path.get(period.path) for period in periods if period.until < start)):
+            both_change_files = not any(_are_alike(each.before.raw, each.after.raw) for each in (gone, made))
+            if both_change_files and _are_comparable(gone, made) and _are_alike(gone.before.raw, made.after.raw):
+                found[gone] = by_path.pop(made.path)
                 break
     return found
+
+
+def _at_once(renames: dict[Observed, Observed], past: Changes) -> list[Change]:
+    """Gives these renames, the removal of each file that they replace, and the making of each that follows them."""
+    if not renames:
+        return []
+    order = max(each.order for pair in renames.items() for each in pair)
+    changes = [structs.replace(_as_a_rename(gone, made), order=order) for gone, made in renames.items()]
+    for made in renames.values():
+        if made.before.raw is not None and made not in renames:
+            changes.append(change_between(made.path, made.before, Snapshot(None), None, order - 1))
+    arrivals = set(renames.values())
+    for gone in renames:
+        if gone.after.raw is not None and gone not in arrivals:
+            changes.append(change := change_between(gone.path, Snapshot(None), gone.after, None, order))
+            change.renamed_from = _displaced_by(gone, past)
+            change.time = gone.time
+    return changes
+
+
+def _displaced_by(gone: Observed, past: Changes) -> str | None:
+    """Gives the deleted file whose name the file that went had taken, as the source of a change that brings it back."""
+    for (_, arrival), (_, earlier) in pairwise(past.before(gone.path, gone.order)):
+        if arrival.renamed_from:
+            return None if earlier.after.exists else FileId(gone.path, arrival.order).as_source
+    return None
 
 
 def _are_alike(old: bytes | None, new: bytes | None) -> bool:

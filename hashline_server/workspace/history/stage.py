@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.authorship.holding import Holding
+from hashline_server.core.authorship.occupancy import Occupancy
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.authorship.staging import NotInGit, RestsOnOthers, Staged, Staging
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import fingerprint_of
-from hashline_server.core.weave.change import Change
-from hashline_server.core.weave.model import Act, Aspect, Hunk
+from hashline_server.core.weave.model import Act, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
 from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
@@ -24,6 +24,7 @@ from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.history import selections
+from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import (
     as_recorded,
     doubtful_notes,
@@ -51,6 +52,13 @@ class StagedWork(NamedTuple):
     hunks: dict[str, StagedHunks]
 
 
+class _Place(NamedTuple):
+    """The path at which the index has a file, if it has one."""
+
+    path: str | None
+    is_lost: bool = False  # `git mv` moves what the index has at a name, which after `mv` may be another file.
+
+
 @dataclass
 class _Index:
     """What the index or a commit has of some paths, and is to get. All are spelled as on the disk."""
@@ -59,15 +67,7 @@ class _Index:
     odd: set[str]  # These have a conflict, or are submodules.
     new: dict[str, Content | None] = field(default_factory=dict)
     hunks: dict[str, StagedHunks] = field(default_factory=dict)
-    left: set[str] = field(default_factory=set)  # The paths whose old file has been staged, there or elsewhere.
-    movers: dict[str, set[Hunk]] = field(default_factory=dict)  # For a name that is taken, what moved its old file.
-    last_at: dict[str, tuple[int, bool]] = field(default_factory=dict)  # When the work last filled or emptied a path.
-
-    def note_presence(self, change: Change) -> None:
-        """Notes where one of the work's changes left a file, and where it left none."""
-        for path, is_filled in ((change.renamed_from, False), (change.path, change.after.exists)):
-            if path:
-                self.last_at[path] = max(self.last_at.get(path, (0, False)), (change.order, is_filled))
+    occupancy: Occupancy = field(default_factory=Occupancy)
 
 
 async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
@@ -142,11 +142,13 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                     else []
                 )
             elif acts:
-                notes += await work(
-                    file.size * LINE_WORK, _put_in, index, file, acts, caller.workspace.weaves.last_staged
-                )
-    for path, movers in index.movers.items():
-        if path not in index.left and (authors := _authors_of(movers)):
+                place = await work(file.size, _place_of, index, file)
+                in_head = await Commits(caller).holding_of(file) if place.is_lost else None
+                last_staged = caller.workspace.weaves.last_staged
+                notes += await work(file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged)
+    for path, renames in index.occupancy.lacking_renames().items():
+        if index.new.get(path):
+            authors = _authors_of(renames)
             raise messages.CannotStage(printable(caller.roots.name_of(path)), messages.rests_on(authors), authors)
     return notes + _spare_files_on_disk(caller, index)
 
@@ -155,8 +157,7 @@ def _spare_files_on_disk(caller: Caller, index: _Index) -> list[str]:
     """Keeps each path that has a file on the disk, unless the work's last word on it was to empty it. Gives notes."""
     notes = []
     for path in [path for path, content in index.new.items() if content is None]:
-        is_emptied = path in index.last_at and not index.last_at[path][1]
-        if not is_emptied and (path_info.is_file(path) or path_info.is_symlink(path)):
+        if not index.occupancy.was_emptied(path) and (path_info.is_file(path) or path_info.is_symlink(path)):
             del index.new[path]
             notes.append(messages.not_staged(f"the removal of {printable(caller.roots.name_of(path))}", "it exists"))
     return notes
@@ -176,13 +177,31 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
     return "git ignores it" if index.old.keys().isdisjoint(known.paths) and caller.guard.is_ignored(known.path) else ""
 
 
-def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[str, StagedHunks]) -> list[str]:
-    """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal."""
+def _place_of(index: _Index, woven: Woven) -> _Place:
+    """Finds a file in the index, and notes where that has the other files that have had its names."""
+    owners = woven.owners_in({path: index.old[path].raw for path in woven.known.paths_in_git if path in index.old})
+    index.occupancy.note_owners(owners)
+    if own := [path for path, owner in owners.items() if owner is woven.weave]:
+        return _Place(own[0])
+    ownerless = [path for path in woven.known.paths if path in index.old and path not in owners]
+    return _Place(next(iter(ownerless), None), is_lost=woven.weave.version.exists and len(woven.known.spans) > 1)
+
+
+def _put_in(
+    index: _Index,
+    woven: Woven,
+    acts: list[Act],
+    source: str | None,
+    in_head: Holding | None,
+    last_staged: Mapping[str, StagedHunks],
+) -> list[str]:
+    """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal.
+
+    `source` is its path there. With `in_head`, the work goes on top of HEAD's text, in place of the one at that path.
+    """
     known, file, name = woven.known, woven.file, printable(woven.file.name)
     if not index.odd.isdisjoint(known.paths):
         raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
-    owners = woven.owners_in({path: index.old[path].raw for path in known.paths_in_git if path in index.old})
-    source = next((path for path, owner in owners.items() if owner is woven.weave), None)
     old = index.old[source] if source else None
     raw, is_link = (old.raw, old.is_link) if old else (None, False)
     if (
@@ -194,7 +213,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
     is_executable = old.is_executable if old else path_info.is_executable(known.path)
     other = Snapshot.of_blob(raw, is_link, file.document.state.encoding)
     fingerprint, hunks = last_staged.get(known.path, (None, None))
-    holding = Holding(
+    holding = in_head or Holding(
         woven.weave,
         source or known.path,
         other,
@@ -205,8 +224,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
     staged = _staged(staging, name)
     if staged.raw is not None or known.path not in index.hunks:
         index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
-    for step in dict.fromkeys(act.step for act in acts):
-        index.note_presence(step.change)
+    index.occupancy.note_staged(woven.weave, acts, None if staged.raw is None else staged.path)
     if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
         source or known.path,
         raw,
@@ -217,10 +235,7 @@ def _put_in(index: _Index, woven: Woven, acts: list[Act], last_staged: Mapping[s
             raise messages.CannotStage(name, "has unsaved text in an editor. Save it first")
         if source:
             index.new.setdefault(source, None)
-            index.left.add(source)
         if staged.raw is not None:
-            if (owner := owners.get(staged.path, woven.weave)) is not woven.weave and owner.version.exists:
-                index.movers[staged.path] = {hunk for hunk in owner.hunks[Aspect.NAME] if hunk.is_on and hunk.agent}
             # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
             has_bit = path_info.is_executable(known.path) if is_link else staged.is_executable
             index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)

@@ -140,3 +140,21 @@ def test_a_rename_is_followed_once_git_sees_it(root, claude, alice, person):
     assert reviewed(person) == [(alice.name, "edited")]
     person.call("undo", by=alice.name)
     assert (root / "c.txt").read_text() == TEXT + "mine\n"
+
+
+@pytest.mark.parametrize("commands", [["mv a.txt b.txt"], SWAP], ids="; ".join)
+def test_files_that_took_each_others_names_keep_their_authors_through_a_stash(claude, alice, person, entries, commands):
+    alice.change("line 2", "two")
+    for command in commands:
+        claude.run(command)
+    before = sorted(reviewed(person))
+    claude.shell("git stash"), entries()
+    assert reviewed(person) == []
+    claude.shell("git stash pop")
+    assert sorted(reviewed(person)) == before
+
+
+def test_a_file_is_staged_after_git_has_moved_another_files_text_to_its_name(root, claude, person):
+    claude.run("mv a.txt b.txt"), claude.run("git mv -f b.txt a.txt")
+    person.call("stage", by=claude.session)
+    assert (in_index(root, "a.txt"), in_index(root, "b.txt")) == (TEXT, None)
