@@ -25,7 +25,7 @@ MEMORY, DAEMON_MEMORY = "memory for one more agent (MB)", "memory of the daemon 
 FIRST_READ, FIRST_EDIT, NEXT_EDIT, NEW_FILE = "first read", "a file's first edit", "its next edit", "a new file"
 
 LARGEST_SIZE, PAGE_LINES = 20_000, 200
-LAUNCHES, REPEATS = 5, 25
+LAUNCHES, REPEATS = 5, 50
 GREETING = "hello.txt"
 TO_BASELINE = 1.2
 LAUNCH_GOALS = {LAUNCH: 0.5, MEMORY: 0.5}
