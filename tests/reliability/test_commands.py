@@ -147,13 +147,21 @@ def test_an_undo_of_links_folders_and_modes_is_whole_or_absent_after_a_fault(lau
 
 @linux_only
 @pytest.mark.parametrize("is_read", sized([True], [False, True]))
-def test_a_command_that_rewrites_16_mib_takes_under_200(launch, root, is_read):
-    (root / "data.csv").write_bytes(b"".join(b"%07d,abc,%060d\n" % (row, row) for row in range(229_000)))
+def test_a_command_that_rewrites_16_mib_takes_under_200_and_its_undo_under_350(launch, root, is_read):
+    content = b"".join(b"%07d,abc,%060d\n" % (row, row) for row in range(229_000))
+    (root / "data.csv").write_bytes(content)
     commands.run(root, "git init")
     daemon = launch()
     person = daemon.connect(root)
     if is_read:
         person.read("data.csv", limit=1)
     Claude(daemon, root, is_direct=True).run("sed -i s/abc/xyz/ data.csv")
-    assert [entry["notKept"] for entry in person.call("history").details["edits"]] == [None]
+    [entry] = person.call("history").details["edits"]
+    assert entry["notKept"] is None
     assert daemon.megabytes(peak=True) < 200
+
+    shutil.copytree(root, copy := root.with_name("copy"))
+    root.with_name("patch").write_text(person.undo(id=entry["id"]).details["patch"])
+    assert daemon.megabytes(peak=True) < 350
+    commands.run(copy, "git apply ../patch")
+    assert (root / "data.csv").read_bytes() == (copy / "data.csv").read_bytes() == content

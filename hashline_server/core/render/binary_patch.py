@@ -5,18 +5,20 @@ import string
 import zlib
 from base64 import b85encode
 
-from hashline_server.core.text.text import common_prefix, common_suffix
+from hashline_server.core.text.text import common_prefix, common_suffix, differs_over
 
 LINE_BYTES = 52
 LINE_LENGTHS = string.ascii_uppercase + string.ascii_lowercase
 MAX_INSERT_BYTES = 127
+MAX_DELTA_BYTES = 8 * 2**20
 MAX_COPY_BYTES = 2**24 - 1
 COPY = b"\xff"  # Four bytes of offset and three of size follow.
 
 
 def binary_patch(old: bytes | None, new: bytes | None) -> str:
     """Returns what follows a binary file's `diff --git` header. None stands for no file."""
-    kind, data = ("delta", _delta(old, new)) if old and new else ("literal", new or b"")
+    is_literal = not old or not new or differs_over(MAX_DELTA_BYTES, old, new)
+    kind, data = ("literal", new or b"") if is_literal else ("delta", _delta(old or b"", new or b""))
     chunks = _pieces(zlib.compress(data, 1), LINE_BYTES)
     rows = "".join([f"{LINE_LENGTHS[len(chunk) - 1]}{b85encode(chunk, pad=True).decode()}\n" for chunk in chunks])
     return f"index {blob_name(old)}..{blob_name(new)}\nGIT binary patch\n{kind} {len(data)}\n{rows}\n"

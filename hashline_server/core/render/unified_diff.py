@@ -14,6 +14,7 @@ from hashline_server.core.text.text import Text, has_lone_cr, is_utf8
 
 CONTEXT_LINES = 3
 MAX_CONTEXT_BYTES = 2**20
+MAX_WHOLE_TEXT_BYTES = 8 * 2**20  # As text, the patch of any more would double the memory that an undo takes.
 
 
 def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_name: str) -> str:
@@ -45,6 +46,9 @@ def unified_diff(change: FileChange, deltas: list[Delta], old_name: str, new_nam
     if (old or b"") == (new or b""):
         return header
 
+    is_undo_of_whole_file = change.text is None and bool(change.switches)
+    if is_undo_of_whole_file and len(old or b"") + len(new or b"") > MAX_WHOLE_TEXT_BYTES:
+        return header + binary_patch(old, new)
     encoding = change.encoding or change.file.encoding
     was_empty = not (old or b"").removeprefix(encoding.bom)
     if was_empty or change.text is None or not change.text.data:
