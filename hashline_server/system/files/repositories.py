@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import Patterns, patterns_of, start_of
 from hashline_server.system.files.spelling import folded, real_path
 
@@ -166,7 +167,5 @@ def _excludes_setting(worktree: str, settings: str) -> str:
 
 
 def _contents(path: str) -> str:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return ""
-    with open(path, "rb", buffering=0) as file:
-        return os.fsdecode(file.read(2**16))
+    """Gives the text of one of git's small files, or nothing. A command may remove the file at any moment."""
+    return os.fsdecode(path_info.first_bytes(path, 2**16)) if os.path.isfile(path) else ""
