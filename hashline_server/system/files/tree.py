@@ -76,7 +76,7 @@ class Tree:
         self.nested: list[str] = []
         known, pending, room = earlier.listings if earlier else {}, [top], MAX_NAMES
         for folder in pending:
-            if folder != top and os.path.lexists(f"{folder}/.git"):
+            if folder != top and os.access(f"{folder}/.git", os.F_OK, follow_symlinks=False):
                 self.nested.append(folder)
                 continue
             try:
@@ -152,14 +152,15 @@ def is_fresh_at(changed_at_ns: int, moment_ns: int) -> bool:
 
 
 def _listing_of(folder: str, most_names: int, known: Listing | None, now_ns: int) -> Listing | None:
-    """Gives None for a folder with too many names."""
+    """Lists one folder, or gives the `known` listing if that still holds. Gives None if it has too many names."""
     if not most_names:
         return None
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         own = os.fstat(descriptor)
         stamp = None if is_fresh_at(own.st_ctime_ns, now_ns) else (own.st_ino, own.st_ctime_ns)
-        if known and stamp and known.stamp == stamp and len(known.names) <= most_names and _is_true(known, descriptor):
+        has_same_names = stamp is not None and known is not None and known.stamp == stamp
+        if known and has_same_names and len(known.names) <= most_names and _is_unchanged(known, descriptor):
             return known
         if len(names := _names_in(descriptor, most_names + 1)) > most_names:
             return None
@@ -175,8 +176,11 @@ def _listing_of(folder: str, most_names: int, known: Listing | None, now_ns: int
         os.close(descriptor)
 
 
-def _is_true(listing: Listing, descriptor: int) -> bool:
-    """Whatever happens to a file renews its time of change. This loop is nearly all that a command's hooks cost."""
+def _is_unchanged(listing: Listing, descriptor: int) -> bool:
+    """Tells whether no file of a listing has changed, by the sum of their times of change.
+
+    Whatever happens to a file renews that time. This loop is nearly all that a command's hooks cost.
+    """
     names, lstat = os.fsencode("/".join(listing.names)).split(b"/") if listing.names else [], os.lstat
     try:
         return sum([lstat(name, dir_fd=descriptor).st_ctime_ns for name in names]) == listing.sum_of_times

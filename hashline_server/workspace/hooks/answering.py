@@ -1,6 +1,7 @@
 """One event of a host's hooks, and its answer."""
 
 import os
+from contextlib import suppress
 from typing import assert_never
 
 from hashline_server.core import messages
@@ -79,6 +80,7 @@ class Hook:
                 await self._close_claims()
                 if isinstance(event, events.Prompt) and not self._agent.subagent:
                     begin_turn(self._workspace, self._session.name, self._worktree, event.text)
+                    self._prepare_for_commands()
             case _:
                 assert_never(event)
         return Answer()
@@ -96,6 +98,13 @@ class Hook:
         news = await news_for(caller)
         caller.call.note_delivery()
         return Answer(context=news.text and f"hashline: {news.text}")
+
+    def _prepare_for_commands(self) -> None:
+        """Has the repository surveyed in the background."""
+        roots = Roots([self._place.started_in, EVERYWHERE], self._agent.folder)
+        with suppress(Refusal):  # The next call is told what is wrong with the settings.
+            caller = Caller(self._workspace, Call(False), self._session, roots, self._environment, Output())
+            shell.prepare(caller, self._host.rules(self._place))
 
     def _introduction(self, is_exclusive: bool) -> str:
         """Tells the model of our tools, and recommends none that would be refused."""

@@ -1,4 +1,4 @@
-"""Around a host's shell command: finds what has changed while it ran, and gives that an author."""
+"""Finds what has changed while a host's shell command ran, and gives that an author."""
 
 import asyncio
 import time
@@ -7,6 +7,7 @@ from dataclasses import replace
 from hashline_server.core.authorship.programs import programs_in
 from hashline_server.hosts.events import Running
 from hashline_server.hosts.rules import Rules
+from hashline_server.system.bugs import log_bug
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
@@ -19,12 +20,32 @@ from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import repositories_below, survey_all
 from hashline_server.workspace.watching.secret_moves import named_copies, paths_named_in, secrets_among
 
+_preparations: set[asyncio.Task[None]] = set()  # The event loop keeps only weak references to tasks.
+
+
+def prepare(caller: Caller, rules: Rules) -> None:
+    """Takes a repository's first survey in the background, at a prompt, so that no command has to wait for that."""
+    workspace, worktree = caller.workspace, _worktree_of(caller)
+    if not worktree or worktree in workspace.surveys:
+        return
+    claim = Claim(caller.session.name, "", Kind.SHELL, repositories=[worktree], unreadable=rules.unreadable)
+
+    async def survey() -> None:
+        try:
+            await survey_all(workspace, claim, caller.environment.program("git"), adds_nested=True)
+        except Exception as error:
+            log_bug(error)
+
+    _preparations.add(task := asyncio.create_task(survey()))
+    task.add_done_callback(_preparations.discard)
+
 
 async def begin(caller: Caller, running: Running, rules: Rules) -> None:
-    """What has changed before is none of this command's. Nothing is stored that its host's `rules` deny."""
-    worktree = caller.guard.worktree_of(caller.roots.cwd)
-    if worktree in (EVERYWHERE, real_path(caller.environment.home)):
-        worktree = None  # A repository of dotfiles, in which all else is untracked.
+    """Surveys the project, and then opens the command's claim, so that no earlier change is put down to the command.
+
+    Nothing will be stored that the host's `rules` deny.
+    """
+    worktree = _worktree_of(caller)
     folder = worktree or next(root for root in caller.roots.folders if is_under(caller.roots.cwd, root))
     folder = caller.roots.cwd if folder == EVERYWHERE else folder
     claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
@@ -39,7 +60,7 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
 
 
 async def end(caller: Caller, running: Running) -> list[Observed]:
-    """Returns the changes that the command has made, less those of git."""
+    """Surveys the project again, and gives the command an entry. Returns that entry's changes, less those of git."""
     workspace, chronicle = caller.workspace, caller.workspace.chronicle
 
     def was_saved(change: Observed) -> bool:
@@ -63,18 +84,25 @@ async def end_in_background(caller: Caller, call_id: str) -> None:
 
 
 async def give_up_on(caller: Caller, claim: Claim) -> None:
-    """A command whose end will never be reported may have run all the same. What has changed is kept, as nobody's."""
+    """Closes the claim of a command whose end will never be reported. What has changed is kept, with no author."""
     await _find_changes(caller, claim)
     caller.workspace.chronicle.claims.close(claim)
     await sort_out_moves(caller.workspace, caller.environment, [claim.folder or EVERYWHERE])
 
 
 async def _find_changes(caller: Caller, claim: Claim, is_start: bool = False) -> None:
+    """Brings the history up to date with the command's folder, and protects the copies of secrets that it has made."""
     workspace = caller.workspace
     await survey_all(workspace, claim, caller.environment.program("git"), adds_nested=is_start)
     if claim.secrets:
         workspace.secret_copies.add(await asyncio.to_thread(named_copies, claim, workspace.new_guard()))
     await notice_changes_under(workspace, [claim.folder or EVERYWHERE])
+
+
+def _worktree_of(caller: Caller) -> str | None:
+    """Gives the worktree that the caller works in. A repository of dotfiles is none, since all else lies in it."""
+    worktree = caller.guard.worktree_of(caller.roots.cwd)
+    return None if worktree in (EVERYWHERE, real_path(caller.environment.home)) else worktree
 
 
 def _id_of(running: Running) -> str:

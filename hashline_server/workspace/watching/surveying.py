@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 
 from hashline_server.system.files import path_info
 from hashline_server.system.files.disk import Disk
@@ -16,6 +15,7 @@ from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, FolderLimits, GitBaseline, Survey, lonely_first
 
 MAX_CHANGES_WITHOUT_GIT = 200  # After more, many of the changed files are likely to be clean again.
+GIT_FAILED = "git failed, so each file counts as uncommitted: %s"
 NO_BASE = GitBaseline(None, [], [])
 
 log = logging.getLogger(__name__)
@@ -45,15 +45,15 @@ async def take_survey(
             return survey, differences
 
     index = await _index_of(git)
-    asking = asyncio.ensure_future(_base_of(git, index))
+    asking = asyncio.ensure_future(_baseline_of(git, index))  # git answers while the tree is walked.
     try:
         survey, differences = walked or await asyncio.to_thread(
             walk, FolderLimits(top, index.folders if index else set())
         )
-        base = await asking
+        baseline = await asking
     finally:
         asking.cancel()
-    await asyncio.to_thread(survey.hold_all, disk, base, began, earlier, differences)
+    await asyncio.to_thread(survey.hold_all, disk, baseline, began, earlier, differences)
     return survey, differences
 
 
@@ -61,25 +61,29 @@ async def _index_of(git: Git | None) -> Index | None:
     try:
         return await git.index() if git else None
     except GIT_ERRORS as error:
-        log.warning("git failed, so each file counts as uncommitted: %s", error)
+        log.warning(GIT_FAILED, error)
         return None
 
 
-async def _base_of(git: Git | None, index: Index | None) -> GitBaseline:
-    """A file is as the commit has it only if git has looked at it, and no filter stands between the two."""
-    if git and index:
-        with suppress(*GIT_ERRORS):
-            status, filtered = await git.status(), await git.filtered()
-            return await asyncio.to_thread(
-                lambda: GitBaseline(
-                    status.head,
-                    _as_stored([*status.changed, *lonely_first(status.untracked), *index.unwatched, *filtered]),
-                    status.ignored,
-                )
-            )
-    return NO_BASE
+async def _baseline_of(git: Git | None, index: Index | None) -> GitBaseline:
+    """Asks git which files HEAD may not have byte for byte.
+
+    Those are the changed and the untracked ones, those that git does not look at, and those under a filter.
+    """
+    if not (git and index):
+        return NO_BASE
+    try:
+        status, filtered = await git.status(), await git.filtered()
+    except GIT_ERRORS as error:
+        log.warning(GIT_FAILED, error)
+        return NO_BASE
+
+    def uncommitted() -> list[str]:
+        return _as_stored([*status.changed, *lonely_first(status.untracked), *index.unwatched, *filtered])
+
+    return GitBaseline(status.head, await asyncio.to_thread(uncommitted), status.ignored)
 
 
 def _as_stored(paths: list[str]) -> list[str]:
-    """git may spell a path otherwise than the disk does. Only those that can be kept need the disk's spelling."""
+    """Gives each path once. As many as can be held get the disk's spelling, which may differ from git's."""
     return list(dict.fromkeys([*map(as_stored, paths[:MAX_KEPT_FILES]), *paths[MAX_KEPT_FILES:]]))

@@ -87,6 +87,18 @@ def test_a_command_is_followed_in_a_folder_of_repositories(root, put, claude, pe
     assert mine.read_text() == TEXT + "not committed\n"
 
 
+def test_a_prompt_has_the_tree_surveyed_before_the_first_command(held_git, file, root):
+    daemon, hold = held_git
+    claude = Claude(daemon, root, is_direct=True)
+    with hold("status") as wait_until_held:
+        claude.hook("UserPromptSubmit", prompt="Tidy up")
+        wait_until_held()
+    file.write_text(TEXT + "typed after the prompt\n")
+    command(claude, "git checkout .")
+    undo_all(daemon.connect(root))
+    assert file.read_text() == TEXT + "typed after the prompt\n"
+
+
 def test_a_patch_has_modes_and_links(file, root, claude, person, tmp_path):
     git(root, "clone", ".", str(copy := tmp_path / "copy"))
     command(claude, "echo true > run.sh; chmod +x run.sh a.txt; mkdir in; ln -s ../a.txt in/link")
