@@ -74,3 +74,17 @@ def test_an_entry_counts_only_the_lines_of_the_files_that_it_still_has(agent, pu
 def test_forget_says_what_it_forgot(agent, path, said):
     agent.write("src/a", "one\n")
     assert agent.call("forget", path=path).text == said
+
+
+def test_a_folder_that_takes_many_commits_is_forgotten_whole(launch, root):
+    daemon = launch()
+    agent = daemon.connect(root)
+    secrets = [{"op": "create", "path": f"keys/{number}", "content": f"hunter2 {number}\n"} for number in range(150)]
+    edit_id = agent.edit(*secrets, {"op": "create", "path": "other", "content": "other\n"}).details["editId"]
+
+    assert agent.call("forget", path="keys").details["edits"] == 1
+
+    assert files_holding(daemon, b"hunter2") == []
+    agent.undo(id=edit_id)
+    assert not (root / "other").exists()
+    assert len(list((root / "keys").iterdir())) == 150
