@@ -264,6 +264,7 @@ class Hunk(TypedDict):
 class ReviewDetails(Details):
     hunks: list[Hunk]
     truncated: bool
+    notes: list[str]
 
 
 class Turn(TypedDict):

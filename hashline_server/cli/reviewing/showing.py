@@ -28,6 +28,8 @@ def show_all(review: ReviewDetails) -> None:
             lines += [("", None), last_heading := heading(hunk)]
         lines += [("", None), *lines_of(hunk, f"  {hunk['id']}")]
     terminal.show_lines(lines[1:] or [(NOTHING_LEFT, None)])
+    for note in review["notes"]:
+        terminal.note(note)
     if review["truncated"]:
         terminal.note(THERE_ARE_MORE)
 

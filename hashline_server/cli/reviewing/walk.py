@@ -42,12 +42,14 @@ class Walk:
     def __init__(self, client: Client, path: str | None, by: list[str] | None) -> None:
         self._client, self._by = client, by
         review = client.review(path, by, code=True).details
-        self._is_truncated = review["truncated"]
+        self._is_truncated, self._notes = review["truncated"], review["notes"]
         self._left = showing.by_agent(review["hunks"])
         self._answers: list[Answer] = []
 
     def run(self) -> None:
         """Asks about each hunk until none is left or the person quits, and then prints the counts."""
+        for note in self._notes:
+            terminal.note(note)
         if not self._left:
             return terminal.show(showing.NOTHING_LEFT)
         try:

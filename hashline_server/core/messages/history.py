@@ -177,6 +177,10 @@ def mixed_with_others(name: str, entries: list[str]) -> str:
     return f"[The diff of {name} also has work of {listed(entries)}, on which it builds.]"
 
 
+def cannot_be_read(names: list[str]) -> str:
+    return f"[Left out, as protected or unreadable now: {listed(names)}.]"
+
+
 def cannot_be_shown(name: str) -> str:
     return f"[{name} is left out, since the history lacks some of its lines.]"
 

@@ -46,7 +46,7 @@ async def files_to_review(editor: LspEditor, params: PathsParams) -> dict[str, o
     """
     caller = editor.caller()
     paths = [EVERYWHERE] if params.paths is None else _within_reach(caller, params.paths)
-    found, is_truncated = await reviews_of(caller, paths, with_shares=True)
+    found, is_truncated, _ = await reviews_of(caller, paths, with_shares=True)
     reviews = {path: FileReview(path) for path in paths if params.paths}
     reviews |= {review.path: review for review in found}
     authors, worktrees = Authors(caller), follow_commits(caller, [*caller.roots.folders, *reviews])

@@ -1,7 +1,6 @@
 """`diff`: the net change of some entries, as a patch."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -52,11 +51,15 @@ async def diff(caller: Caller, params: methods.Diff) -> Result[results.DiffDetai
         entries = [entry_by_id(caller, params.id)]
         selection = selections.of_entries(caller, {entries[0].id}, path)
     files, notes = list[results.FileDiff](), doubtful_notes(caller, path, params.by, params.since)
+    unreadable: list[str] = []
     for known in selection.files:
-        with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
+        try:
             async with woven(caller, known) as file:
                 acts = await selection.acts_in(file)
                 await _describe(caller, params, file, acts, files, notes)
+        except Refusal:
+            unreadable.append(printable(caller.roots.name_of(known.path)))
+    notes += [messages.cannot_be_read(unreadable)] if unreadable else []
     notes += [messages.COMMITTED_LEFT_OUT] if selection.has_settled else []
     notes += [f"[Not kept by {public_id(each.id)}: {printable(each.not_kept)}.]" for each in entries if each.not_kept]
     files.sort(key=lambda file: file["path"])

@@ -30,15 +30,20 @@ async def review(caller: Caller, params: methods.Review) -> Result[results.Revie
     def is_meant(maker: Maker) -> bool:
         return params.by is None or not {maker.session, *maker.candidates}.isdisjoint(params.by)
 
-    files, is_truncated = await reviews_of(caller, [path], is_meant, by=params.by)
+    files, is_truncated, unreadable = await reviews_of(caller, [path], is_meant, by=params.by)
     hunks = [_details(caller, file, hunk, params.code) for file in files async for hunk in paced(file.hunks)]
     reply = Reply(caller)
     reply.warn()
+    notes = (
+        [messages.cannot_be_read([printable(caller.roots.name_of(each)) for each in unreadable])] if unreadable else []
+    )
+    for note in notes:
+        reply.say(note)
     if not all(reply.say(_row(caller, hunk)) for hunk in hunks) or is_truncated:
         reply.close("[There are more. To see them, give a path.]")
     elif not hunks:
         reply.say("Nothing is left to review.")
-    return Result(reply.text(), {"hunks": hunks, "truncated": is_truncated, "warnings": reply.warnings})
+    return Result(reply.text(), {"hunks": hunks, "truncated": is_truncated, "notes": notes, "warnings": reply.warnings})
 
 
 async def keep(caller: Caller, params: methods.Keep) -> Result[results.Details]:

@@ -1,7 +1,6 @@
 """What agents have changed and a person has neither kept nor undone, file by file."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -50,6 +49,7 @@ class Reviews(NamedTuple):
 
     files: list[FileReview]  # In the order of their paths.
     is_truncated: bool
+    unreadable: list[str]  # The paths of files that agents have changed, but of which nothing can be shown.
 
 
 async def reviews_of(
@@ -61,23 +61,25 @@ async def reviews_of(
 ) -> Reviews:
     """Gives the reviews of the files at or below these paths. Of very many, it takes those that changed last."""
     selection, reviews = await selections.unreviewed(caller, paths, is_meant, by), dict[str, FileReview]()
-    left = list(selection.files)
+    left, unreadable = list(selection.files), list[str]()
     async for _ in paced(selection.files):
         if len(reviews) == MAX_FILES:
             break
         known = left.pop()
         # A deleted file shares its review with one that has been renamed to its name.
         review = reviews.get(known.path) or FileReview(known.path)
-        with suppress(Refusal):  # Nothing can be shown of a file that cannot be read.
+        try:
             async with woven(caller, known) as file:
                 buffers = caller.workspace.buffers.of(known.path)
                 review.versions = {each: each.version for each in buffers if each.is_in_step}
                 review.text = file.file.document.text if file.file.has_rows else Text(file.file.raw or b"")
                 if acts := await selection.acts_in(file):
                     review.add(await file.views.of(file.size, _review_of, acts, with_shares, file.file.exists))
+        except Refusal:
+            unreadable.append(known.path)
         if review.hunks or review.shares:
             reviews[known.path] = review
-    return Reviews(sorted(reviews.values(), key=lambda review: review.path), bool(left))
+    return Reviews(sorted(reviews.values(), key=lambda review: review.path), bool(left), sorted(set(unreadable)))
 
 
 def _review_of(weave: Weave, acts: Sequence[Act], with_shares: bool, is_name_held: bool) -> FileReview:

@@ -156,7 +156,7 @@ async def _tell_of_what_is_in_doubt(caller: Caller, choice: Choice, verdict: Ver
     """Names the changes that the chosen agents may have made. They are left, since another agent may have."""
     if choice.sessions is None or choice.turn is not None:
         return
-    files, _ = await reviews_of(
+    files, _, _ = await reviews_of(
         caller, paths_of(caller, choice), lambda maker: any(map(choice.names, maker.candidates))
     )
     if files:

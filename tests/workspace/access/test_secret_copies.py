@@ -157,3 +157,10 @@ def test_a_backup_of_an_ignored_file_is_neither_stored_nor_committed_but_a_copy_
     assert "Built" in (patch := project.commit()) and "DUMMY04" not in patch
     project.daemon.stop()
     assert not files_holding(project.daemon, b"DUMMY04")
+
+
+def test_the_review_and_the_diff_name_a_file_that_has_become_a_secret(project):
+    project.command("echo 'size = 2' >> a.cfg", "cat .env >> a.cfg")
+    for result in (project.reader.call("review"), project.reader.call("diff", by=project.claude.session)):
+        assert "[Left out, as protected or unreadable now: a.cfg.]" in result.details["notes"]
+        assert KEY not in result.text
