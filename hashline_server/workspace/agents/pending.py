@@ -4,7 +4,7 @@ Only a file that differs from HEAD can have any, so the cost does not grow with 
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -57,7 +57,7 @@ async def pending_work(caller: Caller, worktree: str, paths: Iterable[str] | Non
                 async with woven(caller, known) as file:
                     by_agent = await _acts_by_agent(commits, file)
                     in_head = await commits.holding_of(file) if by_agent else None
-                    found += await work(file.size * LINE_WORK, list, _work_in(file, by_agent, in_head))
+                    found += await _work_in(file, by_agent, in_head)
     return found
 
 
@@ -100,18 +100,20 @@ async def _acts_by_agent(commits: Commits, file: Woven) -> dict[str, list[Act]]:
     return {agent: own_work(own, is_pending) for agent, own in by_agent.items()}
 
 
-def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding | None) -> Iterator[Work]:
-    """Yields each agent's work in a file, unless it comes to nothing, with the other agents that it rests on."""
+async def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding | None) -> list[Work]:
+    """Gives each agent's work in one file, unless it comes to nothing."""
+    found, size = [], file.size * LINE_WORK
     for agent, all_acts in by_agent.items():
         # An undo of work that was never committed leaves nothing to commit.
         acts = [act for act in all_acts if not (act.step.maker.is_undo and in_head and in_head.agrees_with(act))]
-        if (counts := _net_counts(file.weave, acts)) is not None:
-            under = Staging(in_head, acts).rests_on if in_head else set()
+        if (counts := await file.views.of(size, _net_counts, acts)) is not None:
+            under = (await work(size, Staging, in_head, acts)).rests_on if in_head else set()
             rests_on = {conversation_of(hunk.agent) for hunk in under if hunk.agent} - {agent}
-            yield Work(agent, {act.step.maker.agent for act in acts}, file.known, *counts, rests_on)
+            found.append(Work(agent, {act.step.maker.agent for act in acts}, file.known, *counts, rests_on))
+    return found
 
 
-def _net_counts(weave: Weave, acts: list[Act]) -> tuple[int, int] | None:
+def _net_counts(weave: Weave, acts: Sequence[Act]) -> tuple[int, int] | None:
     """Gives the lines that were added and removed, or None if the acts come to nothing."""
     try:
         net = net_of(weave, acts)

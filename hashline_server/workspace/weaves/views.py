@@ -6,7 +6,7 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 from hashline_server.core.weave.model import Act, Weave
 from hashline_server.workspace.workers import work
 
-MAX_ANSWERS = 4
+MAX_ANSWERS = 8
 
 Answer = TypeVar("Answer")
 Options = TypeVarTuple("Options")
