@@ -70,7 +70,10 @@ class Command:
 
 
 class Script(NamedTuple):
-    """If it is not whole, it had a syntax error or was too long, and only the commands before that are listed."""
+    """Holds a script's commands.
+
+    If it is not whole, it had a syntax error or was too long, and only the commands before that place are listed.
+    """
 
     commands: list[Command]
     is_whole: bool
@@ -98,7 +101,7 @@ class _HereDocument(NamedTuple):
 
 
 class _Parser:
-    """Each `read` method consumes what it is named after, at the current position."""
+    """Reads a script from left to right. Each `read` method consumes what it is named after."""
 
     def __init__(self, text: str) -> None:
         self.commands: list[Command] = []
@@ -362,11 +365,13 @@ class _Parser:
         return pattern.match(self._text, self._at) is not None
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Moves past a match of the pattern at the current position, and gives that match, if there is one."""
         if found := pattern.match(self._text, self._at):
             self._step_to(found.end())
         return found
 
     def _skip(self, signs: str) -> bool:
+        """Moves past these characters if they come next, and tells whether they did."""
         if is_next := self._text.startswith(signs, self._at):
             self._step_to(self._at + len(signs))
         return is_next
@@ -376,12 +381,14 @@ class _Parser:
             raise _Unreadable
 
     def _step_to(self, position: int) -> None:
+        """Moves to a position, and gives up on the script once it has taken too many steps."""
         self._steps += math.ceil((position - self._at) / CHARACTERS_PER_STEP)
         self._at = position
         if self._steps > MAX_STEPS:
             raise _Unreadable
 
     def _descend(self) -> None:
+        """Counts one more level of nesting, and gives up on the script if that is too deep."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise _Unreadable

@@ -40,7 +40,7 @@ class GitStatus(NamedTuple):
 
 
 class Index(NamedTuple):
-    """`unwatched` are the files that git does not compare with the disk, as under `assume-unchanged`."""
+    """Holds the tracked files' folders, and the files that git does not compare with the disk (`assume-unchanged`)."""
 
     folders: set[str]
     unwatched: list[str]
@@ -75,13 +75,18 @@ class TreeEntry(NamedTuple):
 
 
 class Move(NamedTuple):
+    """Holds one line of HEAD's reflog: the commit at which HEAD arrived, and when."""
+
     commit: str
     time: int
     is_commit: bool  # That changes no file.
 
 
 class Git:
-    """Its methods raise GIT_ERRORS, and fetch nothing. Given its `git_folder`, it reads objects with no worktree."""
+    """Runs git in one worktree. Its methods raise GIT_ERRORS, and fetch nothing.
+
+    Given a `git_folder`, it reads objects from there, and the worktree need not exist.
+    """
 
     def __init__(self, program: str, worktree: str, umask: int = -1, git_folder: str | None = None) -> None:
         self._program, self.worktree, self._umask = program, worktree, umask
@@ -156,7 +161,7 @@ class Git:
         return found
 
     async def as_in_index(self, paths: Collection[str]) -> dict[str, str]:
-        """Those that the index spells in another way than the disk, with its spelling."""
+        """Gives those of these paths that the index spells otherwise than the disk, each with the index's spelling."""
         if not git_ignores_case(self.worktree):
             return {}
         tracked = self._paths(await self.run("ls-files", "-z"))
@@ -164,12 +169,15 @@ class Git:
         return {others[folded(each)]: each for each in tracked if folded(each) in others and each not in paths}
 
     async def blobs_in_index(self, paths: Sequence[str]) -> dict[str, Blob | None]:
-        """None for a path that has a conflict, or is a submodule."""
+        """Gives the index's blob for each of these paths that it has, or None for a conflict or a submodule."""
         listed = await self._listed(("ls-files", "-z", "--stage"), paths)
         return {path: _blob(mode, name) if stage == "0" else None for (mode, name, stage), path in listed}
 
     async def contents(self, blobs: Mapping[str, Blob]) -> dict[str, bytes]:
-        """As a checkout would write them, through git's filters. Only a checkout gives many of those at once."""
+        """Gives the bytes that a checkout would write for these blobs, after git's filters.
+
+        It does a real checkout into a temp folder, as nothing else filters many files at once.
+        """
         if not blobs:
             return {}
         with TemporaryDirectory(prefix="hashline-") as folder:
@@ -186,6 +194,7 @@ class Git:
         return {path: blobs[name] for path, name in names.items() if name in blobs}
 
     async def objects(self, names: Sequence[str]) -> dict[str, bytes]:
+        """Gives the bytes of the objects with these names. An object that git lacks is left out."""
         if not names:
             return {}
         try:
@@ -203,7 +212,7 @@ class Git:
         return found
 
     async def stage(self, blobs: Mapping[str, Blob | None]) -> None:
-        """All of them at once. None takes a file out of the index."""
+        """Puts these blobs into the index in one step. None takes a file out of it."""
         staying = [path for path, blob in blobs.items() if blob]
         rows = await self._listed(("ls-files", "-z", "-v", "--stage"), staying)
         await self._update_index(blobs, index=None)
@@ -213,7 +222,7 @@ class Git:
                 await self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode("".join(marked)))
 
     async def moves(self, most: int) -> list[Move]:
-        """Where HEAD has been, latest first."""
+        """Gives the latest lines of HEAD's reflog, latest first."""
         words = ("reflog", f"--max-count={most}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
         rows = MOVE.findall((await self.run(*words)).decode(errors="replace"))
         return [Move(commit, int(when), what == "commit") for commit, when, what in rows]
@@ -232,7 +241,10 @@ class Git:
         return {path: TreeEntry(mode, name) for (mode, _, name), path in listed}
 
     async def tracked_though_ignored(self) -> list[str]:
-        """Their absolute paths. The answer is kept for a moment, while the index and the top .gitignore stay."""
+        """Gives the absolute paths of the tracked files that git's patterns ignore.
+
+        The answer is reused for a few seconds, while the index and the top `.gitignore` stay as they are.
+        """
         stamps = [_stamp(f"{git_folder_of(self.worktree)}/index"), _stamp(f"{self.worktree}/.gitignore")]
         known_for, since, paths = _tracked_though_ignored.get(self.worktree, (None, 0, []))
         if known_for != stamps or time.monotonic() - since > REMEMBERED_SECONDS:
@@ -259,7 +271,7 @@ class Git:
     async def store(
         self, contents: Mapping[str, Content | None], old: Mapping[str, Blob | None]
     ) -> dict[str, Blob | None]:
-        """Stores each as a blob, to take the place of what is `old` at its path."""
+        """Stores each content as a blob, and gives the blobs. `old` has the blobs that they are to replace."""
         kept = {path: content for path, content in contents.items() if content}
         executables = {path for path, content in kept.items() if content.is_executable}
         if (await self.run("config", "--type=bool", "--default=true", "core.fileMode")).strip() == b"false":
@@ -274,6 +286,7 @@ class Git:
         return {path: stored.get(path) for path in contents}
 
     async def _listed(self, command: Sequence[str], paths: Sequence[str]) -> list[tuple[list[str], str]]:
+        """Runs a listing command for these paths, and gives each row's fields with its absolute path."""
         rows, wanted = [], set(paths)
         for some in _in_commands(paths):
             names = map(self._relative, some)
@@ -295,7 +308,10 @@ class Git:
         return names
 
     async def _filtered_alike(self, paths: Sequence[str]) -> list[tuple[str, list[str]]]:
-        """In groups, each after its option. A filter may ask for the file's name, so a path with one stays alone."""
+        """Groups the paths that git converts alike, and gives each group with its option for `hash-object`.
+
+        A filter may ask for the file's name, so a path that has a filter is a group by itself.
+        """
         names = os.fsencode("".join([f"{self._relative(path)}\0" for path in paths]))
         values = (await self.run("check-attr", "-z", "--stdin", *CONVERSIONS, stdin=names)).split(b"\0")[2::3]
         endings = await self._listed(("ls-files", "-z", "--eol"), paths)
@@ -321,7 +337,7 @@ class Git:
         await self.run(*settings, "update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)), index=index)
 
     async def _no_object(self) -> str:
-        """Zeros, as many as this repository's hash has digits."""
+        """Gives the name that stands for no object: as many zeros as this repository's hash has digits."""
         self._zeros = self._zeros or "0" * len((await self.run("hash-object", "--stdin", stdin=b"")).strip())
         return self._zeros
 
@@ -333,7 +349,7 @@ class Git:
 
 
 def head_moved_at(worktree: str) -> float:
-    """In seconds, or 0 if that is not known."""
+    """Gives when HEAD's reflog was last written, in seconds, or 0 if that is not known."""
     return _written_at(worktree, "logs/HEAD", "reftable/tables.list")
 
 
@@ -348,6 +364,7 @@ def index_written_at(worktree: str) -> float:
 
 
 def _written_at(worktree: str, *names: str) -> float:
+    """Gives when the latest of these files in the git folder was written, in seconds, or 0 if none exists."""
     folder = git_folder_of(worktree)
     return max((_stamp(f"{folder}/{name}") or (0, 0, 0))[2] for name in names) / 1e9
 
@@ -374,6 +391,7 @@ def _bytes_or_target(file: Path) -> bytes:
 
 
 def _in_commands(paths: Sequence[str]) -> list[Sequence[str]]:
+    """Divides paths into groups that are small enough for one command line."""
     return [paths[start : start + PATHS_PER_COMMAND] for start in range(0, len(paths), PATHS_PER_COMMAND)]
 
 

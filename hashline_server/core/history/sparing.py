@@ -1,4 +1,4 @@
-"""What an undo leaves in place, since taking it away could lose something that the history does not have."""
+"""Finds what an undo must leave in place, since taking it away could lose something that the history lacks."""
 
 from collections.abc import Container, Iterable
 

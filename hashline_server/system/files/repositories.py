@@ -1,4 +1,4 @@
-"""What the folders above a file say of it: its worktree, whether git ignores it, whether it is git's own."""
+"""Tells from the folders above a file which worktree it is in, whether git ignores it, and whether it is git's own."""
 
 import glob
 import os
@@ -21,7 +21,7 @@ VERSION_CONTROL_FOLDER = re.compile(
 
 
 class Repositories:
-    """Remembers what it finds, so it serves one call."""
+    """Finds worktrees and ignore rules. It remembers what it finds, so each call needs a new one."""
 
     def __init__(self) -> None:
         self._worktrees: dict[str, str | None] = {"/": None}
@@ -31,13 +31,14 @@ class Repositories:
         self._conventions: dict[str, tuple[list[str], bool]] = {}
 
     def worktree_of(self, folder: str) -> str | None:
-        """The nearest folder at or above this one that has a `.git`."""
+        """Gives the nearest folder at or above this one that has a `.git`."""
         if folder not in self._worktrees:
             has_git = os.access(f"{folder}/.git", os.F_OK)
             self._worktrees[folder] = folder if has_git else self.worktree_of(os.path.dirname(folder))
         return self._worktrees[folder]
 
     def patterns(self, path: str, fold_case: bool = False) -> Patterns:
+        """Gives the patterns in a file such as a `.gitignore`, as of the moment of `pin` if that covered the file."""
         if path not in self._patterns:
             is_pinned = path in self._pinned_files or path.rpartition("/")[0] in self._pinned_folders
             content = self._pinned_files.get(path, b"") if is_pinned else start_of(path)
@@ -52,7 +53,7 @@ class Repositories:
         return self._pinned_files
 
     def is_ignored(self, path: str, is_folder: bool = False) -> bool:
-        """By the patterns alone, tracked or not. Outside a repository, every `.gitignore` above counts."""
+        """Tells whether git's patterns ignore a path, tracked or not. Outside git, each `.gitignore` above counts."""
         worktree = self.worktree_of(os.path.dirname(path))
         lists = [(folder, f"{folder}/.gitignore") for folder in folders_above(path, worktree or "")]
         excludes, fold_case = self._conventions_of(worktree) if worktree else ([], False)
@@ -71,14 +72,14 @@ class Repositories:
         return False
 
     def _conventions_of(self, worktree: str) -> tuple[list[str], bool]:
-        """Its further files of patterns, and whether it ignores case."""
+        """Gives a worktree's files of patterns other than `.gitignore`, and whether its file system ignores case."""
         if worktree not in self._conventions:
             self._conventions[worktree] = _exclude_files(worktree), git_ignores_case(worktree)
         return self._conventions[worktree]
 
 
 def folders_above(path: str, top: str = "") -> list[str]:
-    """Innermost first, as far as `top`. The root of the disk is left out."""
+    """Gives the folders above a path, innermost first and as far as `top`. The root of the disk is left out."""
     folders = []
     while len(path := path.rpartition("/")[0]) >= max(len(top), 1):
         folders.append(path)
@@ -93,7 +94,7 @@ def version_control_folder_of(path: str) -> str | None:
 
 
 def _is_in_git_folder(path: str) -> bool:
-    """Whatever that folder is called. git knows one by these entries."""
+    """Tells whether a path lies in a git folder of any name, going by the entries by which git knows one."""
     return any(
         os.access(f"{folder}/HEAD", os.F_OK)
         and (os.path.isfile(f"{folder}/commondir") or all(os.path.isdir(f"{folder}/{n}") for n in ("objects", "refs")))
@@ -118,18 +119,22 @@ def main_checkout_of(worktree: str) -> str | None:
 
 
 def git_folder_of(worktree: str) -> str:
+    """Gives a worktree's own git folder, to which its `.git` may only point."""
     pointer = _contents(f"{worktree}/.git").removeprefix("gitdir:").strip()
     return os.path.join(worktree, pointer or ".git")
 
 
 def common_folder_of(worktree: str) -> str:
-    """The git folder that all of a repository's worktrees share."""
+    """Gives the git folder that all of a repository's worktrees share."""
     git_folder = git_folder_of(worktree)
     return os.path.normpath(os.path.join(git_folder, _contents(f"{git_folder}/commondir").strip()))
 
 
 def are_one_repository(worktree: str, other: str) -> bool:
-    """Anyone can write a `.git` file, so the repository must name a linked worktree too."""
+    """Tells whether two worktrees belong to one repository.
+
+    Anyone can write a `.git` file, so the repository must also list `worktree` as one of its own.
+    """
     git_folder, common = (real_path(of(worktree)) for of in (git_folder_of, common_folder_of))
     named = real_path(os.path.join(git_folder, _contents(f"{git_folder}/gitdir").strip()))
     is_listed = os.path.dirname(git_folder) == f"{common}/worktrees" and named == f"{worktree}/.git"
@@ -146,6 +151,7 @@ def worktrees_of(worktree: str) -> list[str]:
 
 
 def _exclude_files(worktree: str) -> list[str]:
+    """Gives the paths of the repository's `info/exclude` and of the user's own file of patterns."""
     git_folder = common_folder_of(worktree)
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     settings = (f"{git_folder}/config", os.path.expanduser("~/.gitconfig"), f"{config}/git/config")
@@ -155,7 +161,10 @@ def _exclude_files(worktree: str) -> list[str]:
 
 @lru_cache(64)
 def _excludes_setting(worktree: str, settings: str) -> str:
-    """git is asked only if its `settings` may name such a file, and again only when they change."""
+    """Gives the file that `core.excludesFile` names, or nothing.
+
+    `settings` is the text of git's configuration. git is asked only if that may name a file, and once for each text.
+    """
     if "excludesfile" not in settings and "[include" not in settings:
         return ""
     try:

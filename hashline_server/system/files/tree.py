@@ -41,7 +41,7 @@ class Stat(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """One folder. `rows` has the packed status of each of its `names`."""
+    """Holds one folder's names. `rows` has the packed status of each."""
 
     stamp: tuple[int, int] | None  # The folder's own inode and time, once timestamps can vouch for all in it.
     names: tuple[str, ...]
@@ -56,7 +56,10 @@ class Listing(NamedTuple):
 
 
 class StatDifference(NamedTuple):
-    """Either status is None if nothing had that name. `was_listed` is False if nobody knows what had."""
+    """Holds a path's status at two moments, or None where nothing had the name.
+
+    `was_listed` is False if its folder was not entered at the earlier moment, so that nobody knows what was there.
+    """
 
     path: str
     before: Stat | None
@@ -65,9 +68,10 @@ class StatDifference(NamedTuple):
 
 
 class Tree:
-    """`most_names` gives the size up to which a folder is entered. One that has a `.git` is only noted in `nested`.
+    """Lists a folder and all below it. Raises OSError if the top exists and cannot be listed.
 
-    Raises OSError if the top exists and cannot be listed.
+    `most_names` gives, for a folder, how many names it may have and still be entered. A folder that has a `.git` is
+    only noted in `nested`. The listings of an `earlier` tree are reused where nothing has changed.
     """
 
     def __init__(self, top: str, most_names: Callable[[str], int], earlier: "Tree | None" = None) -> None:
@@ -96,7 +100,7 @@ class Tree:
         return Stat(*ROW.unpack_from(listing.rows, listing.names.index(name) * ROW.size))
 
     def is_outdated_at(self, path: str) -> bool:
-        """Whether a file has changed or gone since it was listed."""
+        """Tells whether a file has changed or gone since it was listed."""
         try:
             now = Stat(*_fields_of(os.lstat(path)))
         except OSError:
@@ -115,10 +119,13 @@ class Tree:
                     yield f"{folder}/{name}", status
 
     def files_fresh_at(self, moment_ns: int) -> list[str]:
+        """Gives the files that changed so shortly before a moment that their timestamps prove nothing yet."""
         folders = [folder for folder, each in self.listings.items() if is_fresh_at(each.changed_at_ns, moment_ns)]
         return [path for path, status in self.files_in(folders) if is_fresh_at(status.changed_at_ns, moment_ns)]
 
     def files_sized(self, sizes: set[int]) -> Iterator[str]:
+        """Yields the regular files that have one of these sizes."""
+
         def has_one(listing: Listing) -> bool:
             return not sizes.isdisjoint(memoryview(listing.rows).cast("Q")[2 :: len(Stat._fields)])
 
@@ -126,6 +133,7 @@ class Tree:
         return (path for path, status in self.files_in(folders) if status.size in sizes)
 
     def differences_from(self, earlier: "Tree") -> Iterator[StatDifference]:
+        """Yields the paths whose status differs from that in an earlier tree, less those that this tree hides."""
         for folder in sorted(earlier.listings.keys() | self.listings.keys()):
             old, new = earlier.listings.get(folder), self.listings.get(folder)
             if (old and new and (old.names, old.rows) == (new.names, new.rows)) or self._hides(folder):
@@ -139,7 +147,7 @@ class Tree:
                     yield StatDifference(f"{folder}/{name}", None, after[name], was_listed=False)
 
     def _hides(self, folder: str) -> bool:
-        """Whether the folder may exist, though it was not entered."""
+        """Tells whether a folder may exist, though it was not entered."""
         if folder in self.listings or not self.listings:
             return False
         above, _, name = folder.rpartition("/")
@@ -147,6 +155,7 @@ class Tree:
 
 
 def is_fresh_at(changed_at_ns: int, moment_ns: int) -> bool:
+    """Tells whether a file could change again at this moment and still keep its timestamp."""
     margin = FRESH_NS if changed_at_ns % 1_000_000_000 else FRESH_NS_IF_WHOLE_SECONDS
     return moment_ns - changed_at_ns < margin
 
@@ -194,7 +203,7 @@ def _names_in(descriptor: int, most: int) -> tuple[str, ...]:
 
 
 def _statuses_in(descriptor: int, names: tuple[str, ...]) -> tuple[tuple[str, ...], list[os.stat_result]]:
-    """Leaves out the names that have gone since the folder was read."""
+    """Gives a folder's names with their statuses, less the names that have gone since the folder was read."""
     with suppress(FileNotFoundError):
         return names, [os.lstat(name, dir_fd=descriptor) for name in names]
     found = {}
@@ -205,7 +214,7 @@ def _statuses_in(descriptor: int, names: tuple[str, ...]) -> tuple[tuple[str, ..
 
 
 def _target_in(descriptor: int, link: str) -> bytes:
-    """Gives nothing for a link that has just gone."""
+    """Gives a link's target, or nothing if the link has just gone."""
     try:
         return os.readlink(os.fsencode(link), dir_fd=descriptor)
     except OSError:

@@ -13,7 +13,7 @@ import asyncio
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ EDITOR = "editor"
 
 
 class Circumstances(NamedTuple):
-    """Changes share an entry only if they share these."""
+    """Says where and when a change was observed. Two changes share an entry only if these are equal."""
 
     top: str  # Their worktree, or else their root.
     suspects: frozenset[Claim] = frozenset()
@@ -57,6 +57,8 @@ class Unfound(NamedTuple):
 
 @dataclass(eq=False)
 class OpenEntry:
+    """Holds an entry of observed changes that may still gain or lose some, or get an author."""
+
     id: int
     circumstances: Circumstances
     kind: Kind = Kind.OUTSIDE
@@ -73,11 +75,12 @@ class OpenEntry:
 
     @property
     def is_claimed(self) -> bool:
+        """Tells whether a call that may have made these changes is still running."""
         return any(claim.is_open for claim in self.circumstances.suspects)
 
 
 class Chronicle:
-    """`on_entry` is told the paths of each entry that is written or rewritten."""
+    """Keeps the open entries, and writes them to the store. `on_entry` is told the paths of each that is written."""
 
     def __init__(self, store: Store, on_entry: Callable[[list[str]], None]) -> None:
         self.claims = Claims()
@@ -94,6 +97,7 @@ class Chronicle:
         self._roots: dict[str, None] = {}
 
     def note_roots(self, folders: Iterable[str]) -> None:
+        """Remembers the callers' latest roots, by which files in no repository are grouped."""
         for folder in folders:
             if folder not in self._roots and folder != EVERYWHERE:
                 self._roots[folder] = None
@@ -101,11 +105,14 @@ class Chronicle:
                     del self._roots[next(iter(self._roots))]
 
     def root_of(self, path: str) -> str:
-        """For a file in no repository. An entry must not span two projects, or neither could see it."""
+        """Gives the innermost known root around a file that is in no repository, or else the file's folder.
+
+        An entry must not span two projects, or neither could see it.
+        """
         return max((root for root in self._roots if is_under(path, root)), key=len, default=os.path.dirname(path))
 
     def continued_by(self, circumstances: Circumstances, path: str, when: float) -> list[Observed]:
-        """The earlier changes of a file that a new one could be counted with, latest first."""
+        """Gives the earlier changes of a file with which a new change could be joined, latest first."""
         found = []
         for entry in reversed(self.open_entries):
             if earlier := entry.latest.get(path):
@@ -118,6 +125,7 @@ class Chronicle:
         return found
 
     def add(self, circumstances: Circumstances, change: Observed, in_place_of: Sequence[Observed] = ()) -> None:
+        """Puts a change into the open entry that it belongs to. It replaces the changes `in_place_of`, if any."""
         entries = list(map(self._entry_of, in_place_of)) or [self._entry_for(circumstances, change)]
         for entry in entries:
             self._remove(entry, in_place_of)
@@ -125,19 +133,20 @@ class Chronicle:
             self._put(entries[-1], change)
 
     def add_uncounted(self, circumstances: Circumstances, reason: str, count: int) -> None:
-        for entry in [entry for entry in self.open_entries if entry.circumstances == circumstances and entry.changes][
-            -1:
-        ]:
+        """Adds, to the latest entry with these circumstances, a count of changed files that are not even named."""
+        alike = (entry for entry in reversed(self.open_entries) if entry.circumstances == circumstances)
+        if entry := next((entry for entry in alike if entry.changes), None):
             entry.uncounted[reason] += count
             self._unwritten[entry] = None
 
     def under_suspicion(self, claim: Claim) -> list[OpenEntry]:
+        """Gives the entries with no author yet that this claim's call may have made."""
         return [
             entry for entry in self.open_entries if entry.kind is Kind.OUTSIDE and claim in entry.circumstances.suspects
         ]
 
     def exchange(self, old: list[Observed], new: Sequence[Observed]) -> None:
-        """Takes changes out of their open entries, and leaves others in the entry of the first."""
+        """Takes the `old` changes out of their open entries, and puts the `new` ones into the oldest of those."""
         entries, leaving = [entry for entry in self.open_entries if not set(old).isdisjoint(entry.changes)], set(old)
         for entry in entries:
             self._remove(entry, leaving)
@@ -145,7 +154,7 @@ class Chronicle:
             self._put(entries[0], change)
 
     def credit(self, changes: list[Observed], kind: Kind, top: str, session: str, program: str) -> OpenEntry:
-        """A new entry, for changes that are in no open entry."""
+        """Opens an entry with a known author, for changes that are in no open entry."""
         turn = self._store.sessions.turn_of(session)
         entry = OpenEntry(self._store.history.new_id(), Circumstances(top, program=program), kind, session, turn)
         self.open_entries.append(entry)
@@ -154,14 +163,17 @@ class Chronicle:
         return entry
 
     def take_judgement(self, entry: OpenEntry, change: Observed, splices: list[Splice] | None) -> None:
-        """Gives a change its splices with their layout marked, unless it has left the entry or that has been closed."""
+        """Stores the splices in which a change's layout is marked. It does nothing if the change has moved on since."""
         if change in entry.unjudged and entry in self.open_entries:
             del entry.unjudged[change]
             if splices and change.recorded and change.has_lines_to_judge and splices != change.recorded.splices:
                 change.recorded.splices, self._unwritten[entry] = splices, None
 
     def note_edit(self, paths: list[str], undone: list[int]) -> None:
-        """What is found from now on must stand after the edit, and an entry that it takes back must stay as it is."""
+        """Takes note of one of our own edits, which changes these paths and takes back the entries `undone`.
+
+        Those entries are closed. No later change of these paths may join an entry that is older than the edit.
+        """
         if any(entry.id in undone or not entry.latest.keys().isdisjoint(paths) for entry in self.open_entries):
             self.close(lambda entry: entry.id in undone)
         for entry in self.open_entries:
@@ -170,12 +182,12 @@ class Chronicle:
             self.edited_meanwhile.update(paths)
 
     def close(self, is_meant: Callable[[OpenEntry], bool]) -> None:
-        """Those entries then stay as they are."""
+        """Writes the open entries to the store, and lets no more changes join those for which `is_meant` is true."""
         self.flush()
         self.open_entries = [entry for entry in self.open_entries if not is_meant(entry)]
 
     def flush(self) -> None:
-        """Queues the entries for the store."""
+        """Queues the changed entries for the store, and closes those that are old or take too much memory."""
         if not self._unwritten:
             return
         unwritten, self._unwritten = self._unwritten, {}
@@ -188,13 +200,16 @@ class Chronicle:
             if unstored := _unstored_changes(entry):
                 self._store.history.note_unstored(entry.id, unstored, stored.not_kept)
             self._on_entry(stored.paths)
+        self._close_old_entries(just_written=unwritten)
+
+    def _close_old_entries(self, just_written: Container[OpenEntry]) -> None:
         size, kept = 0, []
         for entry in reversed(self.open_entries):
             size += sum(change.size for change in entry.changes)
-            is_recent = (
-                entry.is_claimed or entry.unjudged or time.time() - entry.time < PAUSE_SECONDS or entry in unwritten
-            )
-            if entry.changes and is_recent and size <= MAX_BYTES_IN_MEMORY:
+            is_awaited = entry.is_claimed or bool(entry.unjudged)
+            is_recent = entry in just_written or time.time() - entry.time < PAUSE_SECONDS
+            may_still_change = bool(entry.changes) and (is_awaited or is_recent)
+            if may_still_change and size <= MAX_BYTES_IN_MEMORY:
                 kept.append(entry)
         self.open_entries = kept[::-1]
 
@@ -202,14 +217,16 @@ class Chronicle:
         return next(entry for entry in self.open_entries if entry.latest.get(change.path) is change)
 
     def _entry_for(self, circumstances: Circumstances, change: Observed) -> OpenEntry:
+        """Gives the open entry that a change should join, or opens a new one."""
         for entry in reversed(self.open_entries):
             if change.path in entry.edited_since:
                 break
-            is_with = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
+            is_simultaneous = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
             # HEAD may move between the two halves of a rename, as in a stash, and they must share an entry.
             moved_at = (entry.circumstances if change.makes_or_removes else circumstances).head_moved_at
             is_alike = entry.circumstances == circumstances._replace(head_moved_at=moved_at)
-            if entry.kind is Kind.OUTSIDE and is_alike and (is_with or circumstances.suspects):
+            belongs_together = is_simultaneous or bool(circumstances.suspects)  # A command's changes all do.
+            if entry.kind is Kind.OUTSIDE and is_alike and belongs_together:
                 return entry
             if change.path in entry.latest:
                 break
@@ -245,6 +262,7 @@ def _unstored_changes(entry: OpenEntry) -> list[UnstoredChange]:
 
 
 def _as_stored(entry: OpenEntry) -> HistoryEntry:
+    """Gives the store's record of an open entry, with its paths, its counts and the words for what is not kept."""
     kept = [change.path for change in entry.changes if not change.not_kept]
     lost = [change for change in entry.changes if change.not_kept]
     named = {change.name: change.not_kept for change in lost[:MAX_NAMED_NOT_KEPT]}

@@ -14,7 +14,10 @@ MAX_CLAIMS = 1000
 
 @dataclass(eq=False)
 class Claim:
-    """An edit tool's covers its `paths`. A shell command's covers all in its `folder` but linked worktrees."""
+    """Stands for one call that is running.
+
+    An edit tool's claim covers its `paths`. A shell command's covers all in its `folder`, but for linked worktrees.
+    """
 
     session: str
     call_id: str
@@ -33,6 +36,7 @@ class Claim:
     is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.
 
     def covers(self, path: str, worktree: str | None) -> bool:
+        """Tells whether the call may be the author of a change of this path, which lies in this worktree."""
         is_its_worktree = worktree == self.worktree or worktree in self.repositories
         return path in self.paths or bool(self.folder and is_under(path, self.folder) and is_its_worktree)
 
@@ -45,7 +49,7 @@ class Claims:
         return bool(self._open)
 
     def open(self, claim: Claim) -> None:
-        """An earlier one with the same id can no longer be told from it, and so will never end."""
+        """Adds a claim. An earlier claim with the same id is closed, since its end could no longer be recognised."""
         if earlier := self.find(claim.session, claim.call_id, claim.kind):
             self.close(earlier)
         if len(self._open) == MAX_CLAIMS:
@@ -64,6 +68,7 @@ class Claims:
         return [claim for claim in self._open if claim.session == session and claim.kind is Kind.SHELL]
 
     def sessions_in_a_command(self) -> list[str]:
+        """Gives the names of the sessions that are waiting for a shell command."""
         return sorted(
             {claim.session for claim in self._open if claim.kind is Kind.SHELL and not claim.is_in_background}
         )
@@ -73,10 +78,12 @@ class Claims:
             self.close(claim)
 
     def covering(self, path: str, worktree: str | None) -> frozenset[Claim]:
+        """Gives the claims whose calls may be changing this path now. It first closes any that are an hour old."""
         for claim in [claim for claim in self._open if time.monotonic() - claim.opened_at > MAX_OPEN_SECONDS]:
             self.close(claim)
         return frozenset(claim for claim in self._open if claim.covers(path, worktree) and not claim.is_in_background)
 
     def commands_in(self, worktree: str) -> list[Claim]:
+        """Gives the shell commands that may be changing this worktree, those in the background too."""
         in_background = [claim for claim in self._open if claim.is_in_background and claim.covers(worktree, worktree)]
         return [claim for claim in [*self.covering(worktree, worktree), *in_background] if claim.kind is Kind.SHELL]

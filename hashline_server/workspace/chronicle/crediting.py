@@ -1,4 +1,4 @@
-"""What a claim takes as its own when its call has ended. Whatever is in doubt stays `outside`."""
+"""Gives a host's call, once it has ended, the changes that it has made. Whatever is in doubt stays `outside`."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -17,14 +17,17 @@ from hashline_server.workspace.chronicle.observed import Observed
 
 
 class _Split(NamedTuple):
-    """What a call did of one change, and what someone else did before or after it, such as a hook that formats."""
+    """Holds a call's part of one change, and what someone else did around it, such as a hook that formats."""
 
     ours: Observed
     theirs: Sequence[Observed] = ()
 
 
 def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> OpenEntry | None:
-    """All that changed while no other session's call could have, and that no editor has reported."""
+    """Moves a command's changes into an entry of its own, and gives that entry, or None if there are no changes.
+
+    They are all that changed while no other session's call was running, less the saves that an editor has reported.
+    """
     entries = [entry for entry in chronicle.under_suspicion(claim) if _is_only_suspect(claim, entry)]
     taken = [change for entry in entries for change in entry.changes if not was_saved(change)]
     chronicle.exchange(taken, [])
@@ -45,7 +48,7 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
 
 
 def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit]) -> list[Observed]:
-    """What the call's own text explains, whoever else was at work."""
+    """Moves the changes that an edit tool's own text explains into an entry of its own, and gives them."""
     entries, own = chronicle.under_suspicion(claim), []
     for path, call in calls.items():
         found = [change for entry in entries for change in entry.changes if change.path == path]
@@ -62,13 +65,16 @@ def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit
 
 
 def _is_only_suspect(claim: Claim, entry: OpenEntry) -> bool:
-    """An edit tool that has ended has taken its part already."""
+    """Tells whether only this session's commands can have made the entry's changes.
+
+    An edit tool that has ended does not count, since it has taken its part already.
+    """
     rivals = (other for other in entry.circumstances.suspects if other.kind is Kind.SHELL or other.is_open)
     return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
 
 
 def _split(change: Observed, call: ToolEdit) -> _Split | None:
-    """None if the call did none of the change."""
+    """Divides a change into the call's part and the rest. Gives None if the call did none of it."""
     before, after = change.before, change.after
     if call.content is not None and _has_text(change, call.content):
         return _Split(change)
@@ -92,16 +98,18 @@ def _split(change: Observed, call: ToolEdit) -> _Split | None:
 
 
 def _in_two_steps(change: Observed, middle: Snapshot) -> tuple[Observed, Observed]:
+    """Gives a change as two: from its old text to `middle`, and from there to its new text."""
     return replace(change, order=change.order - 1).between(change.before, middle), change.between(middle, change.after)
 
 
 def _has_text(change: Observed, content: str) -> bool:
+    """Tells whether a change leaves the file with this content, whatever its line endings are."""
     written = content.removeprefix("\ufeff").encode(errors="replace")
     return change.after.text is not None and lf_hash(change.after.text.data) == lf_hash(written)
 
 
 def _joined(changes: list[Observed]) -> list[Observed]:
-    """Each file's changes as one, where nothing came between them. A stash and its pop come to nothing."""
+    """Joins each file's changes into one, where nothing came between them. So a stash and its pop cancel out."""
     joined: dict[str, list[Observed]] = {}
     for change in sorted(changes, key=lambda change: change.order):
         steps = joined.setdefault(change.path, [])

@@ -22,7 +22,7 @@ MAX_COMPARED_BYTES = 2 * 2**20  # Comparing lines takes twenty times their size 
 
 
 class TimedSnapshot(NamedTuple):
-    """A file as a look found it, and where its document stood if that had its text."""
+    """Holds a file as a look found it, with the generation of its document if that had the same text."""
 
     snapshot: Snapshot
     time: float
@@ -32,7 +32,10 @@ class TimedSnapshot(NamedTuple):
 
 @dataclass(eq=False)
 class Observed:
-    """`name` is the file's in a patch, and `order` an id that was drawn when it was found."""
+    """Holds one file's change that did not come through our own tools.
+
+    `name` is the file's name in a patch. `order` is an id that was drawn when the change was found.
+    """
 
     path: str
     name: str
@@ -65,21 +68,22 @@ class Observed:
 
     @property
     def has_lines_to_judge(self) -> bool:
-        """Whether the history keeps the text of its changed lines, some of which may be layout."""
+        """Tells whether the history keeps the text of the changed lines, some of which may be layout."""
         return bool(self.recorded and self.recorded.splices and self.recorded.is_kept) and not self.not_kept
 
     def gaps(self) -> list[Gap] | None:
-        """Gives None if it is kept as a change of the whole file."""
+        """Gives the places where the two texts differ, or None if this is kept as a change of the whole file."""
         is_too_much = differs_over(MAX_COMPARED_BYTES, self.before.raw or b"", self.after.raw or b"")
         return None if is_too_much or self.is_after_private else gaps_of(self.before, self.after)
 
     def between(self, before: Snapshot, after: Snapshot) -> "Observed":
-        """A part of this, or this together with an earlier one."""
+        """Gives a change like this one that goes from `before` to `after`, such as a part of this one."""
         other = replace(self, before=before, after=after, credit=replace(self.credit))
         other.describe(other.gaps())
         return other
 
     def describe(self, gaps: list[Gap] | None) -> None:
+        """Works out, from the differing places, the counts of lines and the record that the history stores."""
         before, after, self.recorded = self.before, self.after, None
         if not self.is_before_known:
             return

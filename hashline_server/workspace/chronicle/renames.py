@@ -100,25 +100,24 @@ def _is_an_earlier_text(observed: Observed, past: Changes) -> bool:
 
 
 def _comparable(observed: Sequence[Observed]) -> list[Observed]:
+    """Gives the changes that may be part of a rename: those that are kept, and leave the path's kind as it was."""
     kept = [each for each in observed if each.recorded and not each.not_kept and not each.is_after_private]
     return [each for each in kept if each.before.form is each.after.form]
 
 
 def _renames_onto_files(kept: list[Observed]) -> Iterator[tuple[Observed, Observed]]:
-    """Gives each file that went with one that has come to have its very bytes."""
+    """Yields each file that has gone together with an existing file that has come to have its very bytes."""
     gone = {each.before.raw: each for each in kept if each.before.raw and each.after.raw is None}
     for each in kept:
         source = gone.get(each.after.raw or b"")
-        if (
-            source
-            and each.before.raw not in (None, each.after.raw)
-            and source.order != each.order
-            and source.path != each.path
-        ):
+        is_overwritten = each.before.raw not in (None, each.after.raw)
+        is_another_file = source is not None and source.order != each.order and source.path != each.path
+        if is_overwritten and is_another_file:
             yield gone.pop(each.after.raw or b""), each
 
 
 def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    """Yields each file that has gone together with the new file that it has most likely become."""
     kept = _comparable(observed)
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
@@ -195,11 +194,13 @@ def _are_alike(old: bytes | None, new: bytes | None) -> bool:
 
 
 def _are_comparable(gone: Observed, made: Observed) -> bool:
+    """Tells whether two changes are of different paths, and of texts in one encoding."""
     are_texts = bool(gone.before.text and made.after.text) and gone.before.encoding == made.after.encoding
     return are_texts and gone.path != made.path
 
 
 def _as_a_rename(gone: Observed, made: Observed) -> Change:
+    """Gives one change in place of a file's removal and the making of the file that it has become."""
     before, after = gone.before, made.after
     gaps = [] if before.raw == after.raw else replace(made, before=before).gaps()
     change = change_between(made.path, before, after, gaps, min(gone.order, made.order))

@@ -35,7 +35,7 @@ TOO_MANY = Unknown(states.TOO_MANY)
 
 
 class GitBaseline(NamedTuple):
-    """What git said of a worktree. `commit` has the bytes of each file that is not `uncommitted`, if there is one."""
+    """Holds what git said of a worktree. `commit` has the bytes of each tracked file that is not `uncommitted`."""
 
     commit: str | None
     uncommitted: list[str]  # The most precious first.
@@ -70,12 +70,16 @@ class FolderLimits:
 
 
 def is_a_cache(folder: str) -> bool:
+    """Tells whether a folder is one that is never worth entering, such as `node_modules` or a virtual environment."""
     return os.path.basename(folder) in CACHES or any(path_info.exists(f"{folder}/{sign}") for sign in SIGNS_OF_A_CACHE)
 
 
 @dataclass
 class Survey:
-    """`guard` has the rules as they were. `held` has each file whose bytes `commit` may lack."""
+    """Holds a repository at one moment.
+
+    `guard` has the rules as they were then. `held` has each file whose bytes `commit` may lack.
+    """
 
     tree: Tree
     limits: FolderLimits
@@ -96,12 +100,15 @@ class Survey:
 
     @property
     def is_worth_keeping(self) -> bool:
-        """Whether an idle daemon should keep it, since a first survey of a large tree costs twice a later one."""
+        """Tells whether an idle daemon should keep this survey. A first one costs twice as much as a later one."""
         held_bytes = sum(len(state.raw) for state in self.held.values() if isinstance(state, Regular))
         return held_bytes <= MAX_IDLE_BYTES and time.time() - self.taken_at < MAX_IDLE_SECONDS
 
     def state_of(self, path: str, status: Stat | None, followed: Container[str] = ()) -> State | None:
-        """Gives None for a file whose bytes are in `commit`. The `followed` repositories have surveys of their own."""
+        """Gives what a path with this status was, or None for a file whose bytes are in `commit`.
+
+        A repository among the `followed` ones has a survey of its own, and so counts as a plain folder here.
+        """
         if status is None:
             return Absent()
         if os.path.basename(path) in VERSION_CONTROL_FOLDERS:
@@ -126,7 +133,10 @@ class Survey:
         earlier: "Survey | None",
         differences: list[StatDifference],
     ) -> None:
-        """Holds the files that git lacks."""
+        """Reads into `held` every file that git could not give back, and marks the ignored and the secret ones.
+
+        `asked_at_ns` is when git was asked. Bytes that the `earlier` survey holds are reused if the file is unchanged.
+        """
         listings, small_and_ignored = self.tree.listings, self.limits.ignored & self.tree.listings.keys()
         known = earlier.still_held(differences) if earlier else {}
         reader = Reader(disk, self.guard, known=known)
@@ -159,7 +169,10 @@ class Survey:
         return all(self.held.get(path) != TOO_MANY for path in files)
 
     def _keep_to_the_listing(self, read: set[str], earlier: "Survey", differences: list[StatDifference]) -> None:
-        """Takes back what was read of files that changed only after the walk. The next survey will find that change."""
+        """Drops the bytes of those `read` files that changed between the walk and the reading.
+
+        The survey then agrees with its own listing, and the next survey finds that change.
+        """
         for path in filter(self.tree.is_outdated_at, read.difference(each.path for each in differences)):
             if path in earlier.held:
                 self.held[path] = earlier.held[path]
@@ -167,12 +180,14 @@ class Survey:
                 del self.held[path]
 
     def still_held(self, differences: list[StatDifference]) -> dict[str, Regular | Unknown]:
+        """Gives what this survey holds of the files that have certainly not changed since."""
         held = dict(self.held)
         for path in (*self.fresh, *(each.path for each in differences)):
             held.pop(path, None)
         return held
 
     def forget(self, paths: Collection[str]) -> None:
+        """Drops the bytes of these files, so that a running command cannot end by storing them."""
         self.held.update(dict.fromkeys(paths, Unknown(states.FORGOTTEN)))
         self.fresh.update(paths)  # The next survey reads them again.
 
@@ -230,7 +245,10 @@ class Reader:
 
 
 def lonely_first(paths: Iterable[str]) -> list[str]:
-    """If there are too many files, a person's work is in those that have few neighbours."""
+    """Sorts paths so that those with the fewest others in their folder come first.
+
+    If there are too many files to hold, a person's work is more likely there than among a build's output.
+    """
     paths = sorted(paths)
     crowds = Counter(path.rpartition("/")[0] for path in paths)
     return sorted(paths, key=lambda path: crowds[path.rpartition("/")[0]])

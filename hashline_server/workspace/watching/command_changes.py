@@ -34,7 +34,7 @@ async def record(workspace: Workspace, earlier: Survey, changes: list[PathChange
 
 
 class _Recorder:
-    """It keeps to the earlier survey's rules, since the comparison has applied the later ones."""
+    """Records one survey's changes. It goes by the earlier survey's rules, as the comparison applied the later ones."""
 
     def __init__(self, workspace: Workspace, earlier: Survey) -> None:
         self._workspace, self._chronicle, self._earlier = workspace, workspace.chronicle, earlier
@@ -59,15 +59,16 @@ class _Recorder:
             self._chronicle.add_uncounted(self._circumstances, reason, count)
 
     async def _name(self, change: PathChange) -> None:
+        """Records only that a path has changed, and why it is not kept, unless a look has the change after all."""
         workspace, path = self._workspace, change.path
         if change.not_kept == states.PROTECTED and path in workspace.secret_copies:
             change = change._replace(before=states.Unknown(states.SECRET_COPY))
         if path in self._followed and change.not_kept in BEYOND_A_SURVEY:
             await look_at(workspace, workspace.new_guard(), path)
             cached = workspace.documents.peek(path)
-            if isinstance(change.after, Absent) or (
-                cached and cached.copy and cached.copy.changed_at >= change.time - 1
-            ):
+            copy = cached.copy if cached else None
+            look_has_new_text = copy is not None and copy.changed_at >= change.time - 1
+            if look_has_new_text or isinstance(change.after, Absent):
                 return
         if path not in self._chronicle.edited_meanwhile:
             observed = self._observed(change, NOTHING, NOTHING)
@@ -76,6 +77,7 @@ class _Recorder:
             self._chronicle.add(self._circumstances, observed)
 
     async def _add_to_looks(self, change: PathChange) -> None:
+        """Records a followed file's change. A look records its bytes, and this adds a link, a folder or a new mode."""
         await look_at(self._workspace, self._earlier.guard, change.path)
         before, after = change.before, change.after
         if change.path in self._edited:
@@ -90,13 +92,17 @@ class _Recorder:
         elif isinstance(before, Regular) and isinstance(after, Regular) and before.mode != after.mode:
             entries = (entry for entry in reversed(self._chronicle.open_entries) if change.path in entry.latest)
             last = next((entry.latest[change.path] for entry in entries), None)
-            if not (last and last.order > self._earlier.order and last.after.mode == after.mode):
+            look_has_mode = last is not None and last.order > self._earlier.order and last.after.mode == after.mode
+            if not look_has_mode:
                 await self._add(change, _snapshot_of(Regular(after.raw, before.mode)), _snapshot_of(after))
 
     async def _record_whole(self, change: PathChange) -> None:
+        """Records the change of a path that was not being followed, in one step from before the command to now."""
         workspace, path, guard, after = self._workspace, change.path, self._earlier.guard, change.after
         are_files = all(isinstance(side, Absent | Regular) for side in (change.before, after))
-        if path in self._edited and not (are_files and path in self._chronicle.first_snapshots):
+        # Where our own tools have changed it too, the command's part ends at the text that they first found.
+        is_commands_part_known = are_files and path in self._chronicle.first_snapshots
+        if path in self._edited and not is_commands_part_known:
             return
         if path not in self._edited and not workspace.documents.peek(path):
             self._chronicle.first_snapshots.pop(path, None)  # No look has followed it from there.

@@ -22,7 +22,7 @@ def follow_commits(caller: Caller, paths: Iterable[str]) -> dict[str, str | None
 
 
 def watch_for_commits(workspace: Workspace, watcher: Watcher, used: list[str], suspected: list[str]) -> None:
-    """Takes the paths that were lately used, and those that may have changed."""
+    """Watches the reflogs among the `used` paths, and tells editors if one is among the `suspected` ones."""
     for log in workspace.head_logs.intersection(used):
         watcher.watch(log)
     if not workspace.head_logs.isdisjoint(suspected):

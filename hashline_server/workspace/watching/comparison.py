@@ -31,7 +31,10 @@ MAX_FILES_OF_A_MOVE = 500  # git has the rest.
 
 
 class PathChange(NamedTuple):
-    """`loses` says that the path has gone or shrunk, so that another file may be all that is left of it."""
+    """Holds one path's states before a command and after it.
+
+    `loses` says that the path has gone or shrunk, so that another file may be all that is left of it.
+    """
 
     path: str
     before: State
@@ -43,11 +46,12 @@ class PathChange(NamedTuple):
 
     @property
     def not_kept(self) -> str:
+        """Gives the reason why the change cannot be kept, or nothing if it can."""
         return next((side.reason for side in (self.before, self.after) if isinstance(side, Unknown)), "")
 
 
 class Comparison:
-    """`guard` has the rules that hold now. `git` reads the earlier survey's objects."""
+    """Compares two surveys of a repository. `guard` has the rules of now, and `git` reads the earlier one's objects."""
 
     def __init__(
         self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey, followed: Container[str]
@@ -58,6 +62,7 @@ class Comparison:
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
     async def changes(self, differences: list[StatDifference], describer: Describer) -> list[PathChange]:
+        """Turns differences of status into changes. A file that has only been touched gives none."""
         chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
         committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
         committed_secrets = await self._committed_secrets(chosen)
@@ -78,6 +83,7 @@ class Comparison:
         return await asyncio.to_thread(compared)
 
     def _within_limits(self, differences: list[StatDifference]) -> tuple[list[StatDifference], list[StatDifference]]:
+        """Divides the differences that matter into those to look at and the surplus, which is only counted."""
         earlier, latest = self._earlier, self._latest
         unmoved = earlier.fresh.difference(each.path for each in differences)
         groups: dict[str, list[StatDifference]] = {"new": [], "committed": [], "other": []}
@@ -94,25 +100,36 @@ class Comparison:
         return chosen, surplus
 
     def _has_other_bytes(self, path: str) -> bool:
+        """Tells whether a file's bytes differ between the surveys. A young file can change and keep its status."""
         before, after = self._earlier.held.get(path), self._latest.held.get(path)
         return isinstance(before, Regular) and isinstance(after, Regular) and before != after
 
     def _matters(self, difference: StatDifference) -> bool:
-        """A folder's status changes with the names in it, which count only where nobody else follows them."""
+        """Tells whether a difference is a change to record.
+
+        A folder's status changes with the names in it. That counts only if nothing else follows those names.
+        """
         path, before, after, _ = difference
-        if not (after and after.is_folder) or (before and not before.is_folder):
+        is_folder_now, was_no_folder = (
+            after is not None and after.is_folder,
+            before is not None and not before.is_folder,
+        )
+        if not is_folder_now or was_no_folder:
             return True
         trees = self._earlier.tree, self._latest.tree
-        if before and (path in self._followed or all(path in tree.listings for tree in trees)):
+        are_names_followed = path in self._followed or all(path in tree.listings for tree in trees)
+        if before and after and are_names_followed:
             return before.mode != after.mode
         if before and all(path in tree.nested for tree in trees):
             return False
         return path in self._latest.tree.listings or not is_a_cache(path)
 
     def _was_committed(self, difference: StatDifference) -> bool:
+        """Tells whether the earlier survey left the path's bytes to its commit."""
         return self._earlier.state_of(difference.path, difference.before) is None
 
     async def _as_committed(self, differences: list[StatDifference]) -> dict[str, State]:
+        """Reads these files from the earlier survey's commit. A file that git cannot give is left out."""
         found: dict[str, State] = {}
         room, wanted = MAX_TOTAL_BYTES, dict[str, Stat]()
         for path, status, _, _ in differences:
@@ -129,13 +146,14 @@ class Comparison:
         return found
 
     async def _committed_secrets(self, differences: list[StatDifference]) -> set[str]:
-        """Gives the secrets whose sample is the whole file, as the commit has it. git may not have vouched for them."""
+        """Gives the secrets that were exactly as the commit has them, going by a sample that is the whole file."""
         samples = self._earlier.secrets
         sampled = [each for each in differences if each.before and each.before.is_file and each.path in samples]
         texts = await self._as_committed(sampled)
         return {path for path, text in texts.items() if isinstance(text, Regular) and text.raw == samples[path]}
 
     def _change_of(self, difference: StatDifference, committed: State | None) -> PathChange | None:
+        """Gives a path's change, or None if it has none. `committed` is its old state, if that came from git."""
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None
         before = known or committed or Unknown(states.UNKNOWN_BEFORE)
@@ -155,12 +173,14 @@ class Comparison:
         return PathChange(path, before, after, self._time_of(difference), _loses(difference))
 
     def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:
+        """Gives the reason why the rules from before the command forbid storing a path, or nothing."""
         guard = self._earlier.guard
         if guard.secret_rule(path):
             return states.PROTECTED
         return states.IGNORED if not isinstance(before, Absent) and guard.is_ignored(path, is_folder) else ""
 
     def _why_barred(self, path: str, before: State) -> str:
+        """Gives the reason why a path may not be stored or written by the rules of now, or nothing."""
         if UNDECODABLE.search(path):
             return states.ODD_NAME
         is_key = isinstance(before, Regular) and self._guard.is_key(path, before.raw)
@@ -173,6 +193,7 @@ class Comparison:
 
 
 def _loses(difference: StatDifference) -> bool:
+    """Tells whether a path has gone, has become another kind of thing, or has shrunk."""
     _, before, after, _ = difference
     if not before or not after:
         return before is not None
@@ -180,7 +201,10 @@ def _loses(difference: StatDifference) -> bool:
 
 
 def as_checked_out(blob: bytes, size: int) -> bytes | None:
-    """With no filter, git changes only line endings, so the size tells how. It cannot tell where they were mixed."""
+    """Gives the file of this size that a checkout makes of a blob, or None if that cannot be told.
+
+    With no filter, git changes only line endings, so the size shows which they were, unless they were mixed.
+    """
     if len(blob) == size:
         return blob
     return blob.replace(b"\n", b"\r\n") if len(blob) + blob.count(b"\n") == size and b"\r\n" not in blob else None

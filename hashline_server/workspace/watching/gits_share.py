@@ -22,13 +22,12 @@ MAX_FILTERED_FILES = 100  # Each may take a process.
 SHA1_DIGITS = 40
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
 
-TreeChange = tuple[
-    TreeEntry | None, TreeEntry | None
-]  # A path in the commit that git came from, and in the one that it went to.
+# A path in the commit that git came from, and in the one that it went to.
+TreeChange = tuple[TreeEntry | None, TreeEntry | None]
 
 
 class Moves:
-    """The recent moves of one HEAD. It asks git each question once, as a rebase leaves many entries that ask alike."""
+    """Finds what the recent moves of one HEAD have brought. It remembers git's answers, which a rebase needs often."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -56,6 +55,7 @@ class Moves:
         return shares | {each: (each, None) for each in changes if _is_of_a_folder(each) and each.path in folders}
 
     async def _steps_of(self, paths: tuple[str, ...], since: float) -> dict[str, list[TreeChange]]:
+        """Gives, for each of these paths that git has changed since then, its entries before and after each move."""
         steps: dict[str, list[TreeChange]] = {}
         for commits in [*await self._finished(since), *await self._git.unfinished_moves(since)]:
             for commit in commits:
@@ -68,7 +68,7 @@ class Moves:
         return steps
 
     async def _finished(self, since: float) -> list[tuple[str, str]]:
-        """Gives the commits from and to which HEAD went, oldest first. A new commit changes no file."""
+        """Gives the pairs of commits from and to which HEAD has moved, oldest first. A new commit is no such move."""
         if self._moves is None:
             self._moves = (await self._git.moves(MAX_MOVES))[::-1]
         rows: list[list[str]] = []
@@ -82,13 +82,14 @@ class Moves:
         ]
 
     async def _as_filtered(self, changes: list[Observed], steps: dict[str, list[TreeChange]]) -> set[Observed]:
-        """Gives those that are all git's once its filters have run, as with other line endings."""
+        """Gives the changes that are all git's once its filters have run, as with other line endings."""
         changes = [each for each in changes if each.before.form is each.after.form is Form.FILE][:MAX_FILTERED_FILES]
         old = await self._names_of({each.path: each.before.raw for each in changes})
         new = await self._names_of({each.path: each.after.raw for each in changes})
         return {each for each in changes if _leads(steps[each.path], old.get(each.path), new.get(each.path))}
 
     async def _names_of(self, contents: dict[str, bytes | None]) -> dict[str, str]:
+        """Gives the name of the blob that each file would make. A file that is absent is left out."""
         present = {path: raw for path, raw in contents.items() if raw is not None}
         return await self._git.names_for(present, stores=False) if present else {}
 
@@ -98,7 +99,7 @@ def _is_of_a_folder(change: Observed) -> bool:
 
 
 def _is_as_stored(change: Observed, steps: list[TreeChange]) -> bool:
-    """Tells whether the change is all git's, where that has the bytes themselves or Git LFS's pointers to them."""
+    """Tells whether a change goes from one commit's blob to another's, as it is or as a pointer of Git LFS."""
     is_sha1 = any(entry and len(entry.name) == SHA1_DIGITS for entry in steps[0])
 
     def names_of(side: Snapshot) -> list[str | None]:
@@ -119,12 +120,15 @@ def _leads(steps: list[TreeChange], before: str | None, after: str | None) -> bo
 def _split(
     change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]
 ) -> tuple[Observed, Observed | None] | None:
+    """Divides a change into the lines that git brought and the rest. Gives None if git brought none."""
     before, after = change.before, change.after
     if after.raw is None:
         return _split_removal(change, steps[-1], blobs)
     texts = [Snapshot.of_bytes(blobs.get(entry.name) if entry else b"").text for step in steps for entry in step]
     old, known = before.text if before.raw is not None else Snapshot.of_bytes(b"").text, list(filter(None, texts))
-    if not (old and after.text) or len(known) < len(texts) or (before.text and before.encoding != after.encoding):
+    are_all_texts = len(known) == len(texts)
+    has_other_encoding = before.text is not None and before.encoding != after.encoding
+    if not (old and after.text and are_all_texts) or has_other_encoding:
         return None
     left = as_git_left_it(old, after.text, list(zip(known[::2], known[1::2], strict=True)))
     if left.data in (old.data, after.text.data):
@@ -138,7 +142,7 @@ def _split(
 
 
 def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> tuple[Observed, Observed] | None:
-    """Git removes a file as a commit had it. What the file had besides went before that, as into a stash."""
+    """Divides a file's removal in two: the loss of its uncommitted lines, and git's removal of the committed file."""
     old, new = step
     if new or not old or not change.before.text or old.name not in blobs:
         return None

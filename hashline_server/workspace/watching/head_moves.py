@@ -21,7 +21,10 @@ SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 async def sort_out_moves(
     workspace: Workspace, environment: Environment, folders: Sequence[str] = (EVERYWHERE,)
 ) -> None:
-    """Brings the history of these folders up to date with all that has been observed. It waits for no other project."""
+    """Moves what git has brought out of these folders' open entries, and writes all open entries to the store.
+
+    It waits for no other project's git.
+    """
     chronicle, known = workspace.chronicle, dict[tuple[str, float], Moves]()
     for top in dict.fromkeys(entry.circumstances.top for entry in chronicle.open_entries):
         if any(is_under(top, folder) or is_under(folder, top) for folder in folders):
@@ -33,6 +36,7 @@ async def sort_out_moves(
 
 
 def _may_be_of_a_move(entry: OpenEntry) -> bool:
+    """Tells whether an entry may hold changes that git made, and no running call can still claim them."""
     is_observed = entry.kind in (Kind.OUTSIDE, Kind.SHELL) and entry.circumstances.program != EDITOR
     return is_observed and bool(entry.changes) and not entry.is_claimed
 
@@ -40,6 +44,7 @@ def _may_be_of_a_move(entry: OpenEntry) -> bool:
 async def _sort_out(
     chronicle: Chronicle, entry: OpenEntry, environment: Environment, known: dict[tuple[str, float], Moves]
 ) -> None:
+    """Moves git's share of one entry into an entry of git's own. `known` keeps git's answers for other entries."""
     if entry.command and entry.checked_for:
         return  # A later move is none of that command's.
     began = (

@@ -14,7 +14,7 @@ from hashline_server.workspace.workers import paced
 
 
 def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]:
-    """The files at or below a path whose last text is at hand, and how each stood then."""
+    """Gives the files at or below a path whose last text is at hand, each with the status that it had then."""
     documents = workspace.documents
     entries = {path: cached for path in documents if is_under(path, folder) and (cached := documents.peek(path))}
     in_memory = {path: cached.status for path, cached in entries.items() if cached.copy or cached.document.is_known}
@@ -22,6 +22,7 @@ def followed_under(workspace: Workspace, folder: str) -> dict[str, StoredStatus]
 
 
 async def notice_changes_under(workspace: Workspace, folders: Iterable[str]) -> None:
+    """Looks at each followed file in these folders whose status has changed, which records its change."""
     guard = workspace.new_guard()
     for folder in folders:
         async for path, status in paced(followed_under(workspace, folder).items()):
@@ -30,6 +31,7 @@ async def notice_changes_under(workspace: Workspace, folders: Iterable[str]) -> 
 
 
 async def notice_changes_of(workspace: Workspace, paths: Iterable[str]) -> None:
+    """Looks at each of these files, unless its status shows that it is as it was last seen."""
     guard = workspace.new_guard()
     async for path in paced(paths):
         cached = workspace.documents.peek(path)
@@ -38,6 +40,7 @@ async def notice_changes_of(workspace: Workspace, paths: Iterable[str]) -> None:
 
 
 async def look_at(workspace: Workspace, guard: Guard, path: str) -> None:
+    """Brings one file's document and history up to the disk. A file that is refused is passed over."""
     async with workspace.locked([path]):
         with suppress(Refusal):  # Whoever asks for the file next is told why.
             workspace.note_presence(path, (await look(workspace, path, guard)).exists)

@@ -33,7 +33,10 @@ SLACK_SECONDS = 2
 async def follow_renames(
     workspace: Workspace, environment: Environment, folders: Sequence[str] = (EVERYWHERE,)
 ) -> None:
-    """Adds each renamed file's arrival to the entry of its leaving. A command's are found by its survey."""
+    """Finds where the files that have gone from these folders are now, and records each as renamed.
+
+    It leaves out what went during a shell command, since the command's survey finds that.
+    """
     chronicle, git = workspace.chronicle, environment.program("git")
 
     def is_near(top: str) -> bool:
@@ -52,6 +55,7 @@ async def follow_renames(
 
 
 def _unsought(entry: OpenEntry) -> list[Observed]:
+    """Gives the entry's removed files that have not yet been looked for under other names."""
     return [
         each
         for each in entry.changes
@@ -60,6 +64,7 @@ def _unsought(entry: OpenEntry) -> list[Observed]:
 
 
 async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> None:
+    """Looks for each of the entry's removed files among git's renames, and among the new files of its size."""
     top, gone, guard = entry.circumstances.top, _unsought(entry), workspace.new_guard()
     renames, new = dict[str, str](), list[str]()
     is_in_git = guard.worktree_of(top) == top
@@ -106,6 +111,7 @@ async def _ask_git_again(workspace: Workspace, git: Git) -> None:
 
 
 async def _comes_back_at(workspace: Workspace, unfound: Unfound, old_path: str, path: str) -> None:
+    """Records that a file which went from `old_path` some time ago is now at `path`, if that has no history yet."""
     chronicle, store, guard = workspace.chronicle, workspace.store, workspace.new_guard()
     async with workspace.locked([old_path, path]):
         with suppress(Refusal):
@@ -128,7 +134,10 @@ async def _comes_back_at(workspace: Workspace, unfound: Unfound, old_path: str, 
 
 
 def _came_as_it_went(path: str, old_path: str) -> bool:
-    """A rename renews the timestamp of the folder that it leaves, and that of the file or of a folder above it."""
+    """Tells whether a file has appeared no earlier than the one at `old_path` went.
+
+    A rename renews the timestamp of the folder that it leaves, and that of the file or of a folder above it.
+    """
     left = os.path.dirname(old_path)
     while not path_info.is_folder(left):
         left = os.path.dirname(left)
@@ -146,6 +155,7 @@ def _came_as_it_went(path: str, old_path: str) -> bool:
 async def _arrives_at(
     workspace: Workspace, guard: Guard, entry: OpenEntry, gone: Observed, path: str, min_similarity: float
 ) -> bool:
+    """Adds the file at `path` to the entry of the file that has gone, if they are alike. Tells whether it did."""
     if why_private(guard, path) or any(workspace.store.history.ids_touching(path)):
         return False
     async with workspace.locked([path]):

@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 
 def repositories_below(folder: str) -> list[str]:
+    """Gives the repositories a few levels below a folder. It enters no hidden folder and no cache."""
     entered = 0
 
     def most_names(path: str) -> int:
@@ -65,13 +66,17 @@ async def survey_all(workspace: Workspace, claim: Claim, program: str | None, ad
 
 
 def _own_among(repositories: list[str]) -> list[str]:
-    """A linked worktree is another agent's place of work."""
+    """Gives the repositories that a command's survey takes in. A linked worktree is left out, as another agent's."""
     return [top for top in repositories if not is_linked_worktree(top)][:MAX_REPOSITORIES]
 
 
 async def _survey(
     workspace: Workspace, claim: Claim, program: str | None, top: str, before: Mapping[str, Survey]
 ) -> Survey:
+    """Takes a new survey of one repository and, if a command is running there, records the changes since the last.
+
+    `before` has the last surveys of all the claim's repositories, by which one that has moved is recognised.
+    """
     async with workspace.locks.holding([f"{top}/"]):
         commands, first_snapshots = workspace.chronicle.claims.commands_in(top), workspace.chronicle.first_snapshots
         rules = Rules([rule for each in {claim, *commands} for rule in each.unreadable])
@@ -87,9 +92,8 @@ async def _survey(
             comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed)
             changes = await comparison.changes(differences, Describer(guard, earlier, latest, before, secrets))
             await record(workspace, earlier, changes, comparison.left_out)
-        for path in [
-            path for path in first_snapshots if is_under(path, top) and path.rpartition("/")[0] in latest.tree.listings
-        ]:
+        surveyed = [path for path in first_snapshots if os.path.dirname(path) in latest.tree.listings]
+        for path in surveyed:
             del first_snapshots[path]
         _share_bytes_with_documents(workspace, latest)
         workspace.chronicle.edited_meanwhile.difference_update(edited)
@@ -98,7 +102,7 @@ async def _survey(
 
 
 def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:
-    """Spares the memory of a second copy of each large file that an agent has read."""
+    """Makes the survey use the bytes that documents already hold, so that no large file is in memory twice."""
     for path in workspace.documents:
         state, cached = survey.held.get(path), workspace.documents.peek(path)
         if isinstance(state, Regular) and cached and cached.copy and cached.copy.raw == state.raw:

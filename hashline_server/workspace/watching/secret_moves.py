@@ -34,7 +34,7 @@ def paths_named_in(command: str, folder: str, home: str) -> list[str]:
 
 
 def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
-    """Gives a sample of each."""
+    """Gives the secrets among these paths, each with a sample of its bytes."""
     files = filter(path_info.is_file, paths)
     return {path: sample_of(path) for path in files if guard.secret_rule(path) or guard.secret_rule(real_path(path))}
 
@@ -86,6 +86,7 @@ class CopyFinder:
         return await asyncio.to_thread(self._copies_among, suspects, texts)
 
     def _suspects(self) -> list[str]:
+        """Gathers samples of the secrets, and gives the written files that have a line of one."""
         earlier, latest = self._earlier, self._latest
         known = [earlier.secrets, *(command.secrets for command in self._commands)]
         self._secrets = [secret for secrets in known for secret in secrets.items()]
@@ -126,7 +127,10 @@ class CopyFinder:
         return list(filter(is_ordinary, paths))
 
     def _committed_files(self) -> Iterator[str]:
-        """Those that may have been copied. Asking the rules about every file of a large tree would take seconds."""
+        """Yields the older files of which a new file may be a copy: those of its size, or any for an archive.
+
+        Asking the rules about every file of a large tree would take seconds.
+        """
         tree = self._earlier.tree
         sizes = {each.after.size for each in self._written if each.after and not each.before}
         yield from islice(tree.files_sized(sizes), MAX_OF_THE_SAME_SIZE) if sizes else ()
