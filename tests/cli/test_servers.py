@@ -6,7 +6,7 @@ import pty
 
 import pytest
 
-from hashline_server.cli.servers import AGENT_VARIABLES
+from hashline_server.protocol.hosts import SHELL_MARKS
 from tests.client.rigs import Shell
 from tests.support.claude import Claude
 from tests.support.git import git
@@ -23,7 +23,7 @@ def hashline(own_daemon, root):
 def allow_at_a_terminal(hashline, **env):
     """Gives the exit code."""
     screen, terminal = pty.openpty()
-    env = hashline.env | dict.fromkeys(AGENT_VARIABLES, "") | env
+    env = hashline.env | dict.fromkeys(SHELL_MARKS, "") | env
     code = hashline.start("servers", "allow", stdin=terminal, stdout=terminal, stderr=terminal, env=env).wait(
         TIMEOUT_SECONDS
     )
