@@ -34,7 +34,10 @@ class Delta(Struct, array_like=True):
         return self.new_start + len(self.new_lines)
 
     def without_line_above(self) -> "Delta":
-        """This, less a first line of which only the ending changes, as when lines are added after an unended one."""
+        """Gives this delta, less a first line of which only the ending changes.
+
+        That happens when lines are added after a last line that has no ending.
+        """
         old, new = self.old_lines, self.new_lines
         if not (old and new and old[0] and max(len(old), len(new)) > 1):
             return self
@@ -51,7 +54,7 @@ class Delta(Struct, array_like=True):
         )
 
     def visible(self) -> "Delta":
-        """As a person would count it: without that line, and without the row of an empty text."""
+        """Gives this delta as a person would count it: without such a first line, or the row of an empty text."""
         delta = self.without_line_above()
         old, new = list(filter(None, delta.old_lines)), list(filter(None, delta.new_lines))
         old_anchors, new_anchors = delta.old_anchors[: len(old)], delta.new_anchors[: len(new)]
@@ -68,6 +71,8 @@ class ShownDelta(NamedTuple):
 
 @dataclass(slots=True)
 class AnchoredChange:
+    """One file's planned change, with both sides of each hunk and their anchors."""
+
     change: FileChange
     old_text: Text
     deltas: list[Delta]
@@ -88,7 +93,7 @@ class AnchoredChange:
         return sum(len(delta.old_lines) for delta, _, _ in self.shown)
 
     def events(self, author: Author) -> list[events.Event]:
-        """What happens to the document when the change has landed."""
+        """Gives the events that bring the file's document up to date once the change has landed."""
         change = self.change
         is_new = change.is_write and not change.file.exists and change.file.document.state.encoding
         happened: list[events.Event] = [events.EncodingNamed(None)] if is_new else []
@@ -104,7 +109,11 @@ class AnchoredChange:
         return happened
 
     def _anchor_splice_of(self, delta: Delta, happened: list[Event]) -> AnchorSplice:
-        """A line of which only the ending changes stays out of it, or it would seem to be rewritten."""
+        """Gives the anchors that a delta replaces.
+
+        A line of which only the ending changes stays out, or it would seem to be rewritten. Its anchor is added to
+        `happened` instead.
+        """
         if (own := delta.without_line_above()) is not delta and delta.new_anchors[0] not in self.change.rewritten:
             happened.append(events.Anchored(delta.old_start, delta.new_anchors[0]))
             delta = own
@@ -149,7 +158,10 @@ def with_anchors(
 
 
 def _with_context(document: Document, session: str, delta: Delta) -> ShownDelta:
-    """Context never serves a line: a parallel call, sent before this diff was read, could pass on that."""
+    """Gives a delta with the anchors of the lines around it, as far as the session has already seen them.
+
+    Context never shows a line for the first time: a parallel call, sent before this diff was read, could pass on that.
+    """
     served, anchors = document.served(session), document.anchors
     lines = range(delta.old_start, delta.old_start + len(delta.old_lines))
     if not document.text.data:

@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 
 class Rename(NamedTuple):
+    """One file's change of name. `order` is that change's place in the history."""
+
     order: int
     source: str
     destination: str
 
 
 class FileId(NamedTuple):
-    """A file's last name. It has that `until` now, unless it was deleted and another file was then renamed to it."""
+    """Identifies a file by its last name.
+
+    `until` is infinite, unless the file was deleted and another was then renamed to that name. It is then the order of
+    that rename.
+    """
 
     path: str
     until: float = math.inf
@@ -28,6 +34,7 @@ class FileId(NamedTuple):
 
     @classmethod
     def of_source(cls, rename: Rename) -> "FileId":
+        """Gives the file that a rename moved, as it was identified just before. It reads what `as_source` wrote."""
         until, _, path = rename.source.partition(":")
         return cls(rename.source, rename.order) if rename.source.startswith("/") else cls(path, int(until))
 
@@ -41,12 +48,14 @@ class NamePeriod(NamedTuple):
 
 
 class Arrival(NamedTuple):
+    """A rename, with the file that it moved."""
+
     rename: Rename
     file: FileId
 
 
 class NameHistory:
-    """Renames that have one order happened at once, as in a swap."""
+    """Follows files through their renames. Renames with the same order happened at once, as in a swap."""
 
     def __init__(self, renames: Iterable[Rename]) -> None:
         self._renames = sorted(renames)

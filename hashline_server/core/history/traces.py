@@ -26,12 +26,16 @@ class EditTrace(Struct, array_like=True):
         return self.after < self.before
 
     def is_in(self, framed: bytes) -> bool:
+        """Tells whether a framed text is nearer to the count after the edit than to the one before."""
         count = framed.count(self.run)
         return abs(count - self.after) < abs(count - self.before)
 
 
 def traces_of(anchored: AnchoredChange, disk: bytes, is_ignored: bool) -> list[EditTrace]:
-    """There are none for an edit that only takes back unsaved text: the disk shows that already."""
+    """Gives the runs of lines by which an edit of unsaved text can be recognised later.
+
+    There are none for an edit that only takes back unsaved text: the disk shows that already.
+    """
     new = anchored.change.text
     assert new is not None
     before, after, on_disk = map(_framed, (anchored.old_text.data, new.data, disk))
@@ -41,11 +45,13 @@ def traces_of(anchored: AnchoredChange, disk: bytes, is_ignored: bool) -> list[E
 
 
 def shows(traces: list[EditTrace], data: bytes, weak_will_do: bool = False) -> bool:
+    """Tells whether a text holds the edit that left these traces."""
     framed = _framed(data)
     return any(trace.is_in(framed) for trace in traces if weak_will_do or not trace.is_weak)
 
 
 def _runs_of(delta: Delta, new: Text, is_ignored: bool) -> list[bytes]:
+    """Gives the runs of lines that might betray one hunk: its new lines, alone and in context, and its old ones."""
     above = new.lines(max(delta.new_start - 1, 0), delta.new_start) or [EDGE + b"\n"]
     below = new.lines(delta.new_stop, delta.new_stop + 1) or [EDGE]
     runs = [
@@ -58,6 +64,7 @@ def _runs_of(delta: Delta, new: Text, is_ignored: bool) -> list[bytes]:
 
 
 def _framed(data: bytes) -> bytes:
+    """Gives a text with LF endings, between two marks, so that a run can match at its start or end."""
     return b"\n%b\n%b%b\n" % (EDGE, _ended(data), EDGE)
 
 

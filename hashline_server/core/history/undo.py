@@ -39,7 +39,10 @@ class Blocked(Exception):
 
 
 class Undoing:
-    """`files` has the name of each weave's file, and those that it may get back."""
+    """Collects in `flips` the hunks that an undo must switch, and turns them into changes of files.
+
+    `files` has the name of each weave's file, and the names that it may get back.
+    """
 
     def __init__(self, files: Mapping[str, File]) -> None:
         for file in files.values():
@@ -58,6 +61,7 @@ class Undoing:
             left = [unit for unit, _ in blocked]  # An older unit may have freed a name that they need.
 
     def is_reversed(self, weave: Weave, act: Act) -> bool:
+        """Tells whether the flips so far take this act back."""
         return act.hunk.is_on_with(self.flips.get(weave, set())) != act.turns_on
 
     def changes(self, displaced: Mapping[Weave, FileId]) -> tuple[list[FileChange], list[Change]]:
@@ -91,6 +95,10 @@ class Undoing:
         return [change for change in found if _has_effect(change)], recorded
 
     def _attempt(self, unit: Unit) -> Blocked | None:
+        """Adds the flips that take back one unit. If something is in its way, it adds none, and gives the reason.
+
+        Later work can be in the way, and so can another file that has the name which one of the unit's would get back.
+        """
         added: dict[Weave, set[Hunk]] = {}
         moved = Counter[str]()
         reason = None
@@ -162,6 +170,7 @@ class Undoing:
         return change
 
     def _removal(self, path: str, weave: Weave, result: Supposed) -> FileChange:
+        """Gives the change that frees a name, whose file is deleted or goes to another name."""
         flips = self.flips[weave]
         switches = [] if result.version.exists else [hunk.id for hunk in flips if hunk.aspect is not Aspect.NAME]
         replaces = any(hunk.step.maker.kind in BY_COMMANDS for hunk in flips)
@@ -176,16 +185,19 @@ def _changes_mode(hunk: Hunk) -> bool:
 
 
 def _held_name(weave: Weave, flips: set[Hunk]) -> list[str]:
+    """Gives the name that a file would have with these flips, in a list that is empty if it would not exist."""
     result = Supposed(weave, flips)
     return [result.path] if result.version.exists else []
 
 
 def _lacks_text(hunks: set[Hunk], flips: set[Hunk]) -> bool:
+    """Tells whether these flips would bring back lines whose bytes the history does not have."""
     runs = (run for hunk in hunks for run in (*hunk.written, *hunk.removed))
     return any(run.gone and UNKNOWN in run.gone.lines and run.shows_with(flips) for run in runs)
 
 
 def _steps_of(blockers: set[Hunk]) -> list[Step]:
+    """Gives the steps that last switched these hunks, latest first."""
     return list(dict.fromkeys(act.step for act in sorted((hunk.acts[-1] for hunk in blockers), reverse=True)))
 
 
@@ -196,6 +208,9 @@ def _new_folders(flips: set[Hunk]) -> list[str]:
 
 
 def _has_effect(change: FileChange) -> bool:
-    """Lines that only change places with their duplicates count too, since the weave must have the switch."""
+    """Tells whether a change needs to be written.
+
+    Lines that only change places with their duplicates count too, since the weave must have the switch.
+    """
     is_same = (change.raw, change.form) == (change.file.raw, change.file.form)
     return not is_same or bool(change.hunks) or change.destination is not None or change.mode is not None

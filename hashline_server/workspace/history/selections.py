@@ -22,7 +22,10 @@ IsPending = Callable[[Act], bool]
 
 @dataclass
 class Selection:
-    """`files` come oldest first. With `commits`, only pending acts are taken, and `has_settled` tells of others."""
+    """Some files, oldest first, and a rule that chooses acts in each.
+
+    With `commits`, only pending acts are taken, and `has_settled` tells whether others were passed over.
+    """
 
     files: list[Known]
     choose: Callable[[Woven, IsPending], list[Act]]
@@ -31,6 +34,7 @@ class Selection:
     entries_by_file: dict[Known, set[int]] = field(default_factory=dict)
 
     async def acts_in(self, woven: Woven, with_folders: bool = False) -> list[Act]:
+        """Gives the selected acts of one open file."""
         is_pending = await self.commits.is_pending_in(woven) if self.commits else _always
         chosen = [act for act in self.choose(woven, is_pending) if with_folders or not act.step.change.is_of_a_folder]
         pending = list(filter(is_pending, chosen))
@@ -38,6 +42,7 @@ class Selection:
         return pending
 
     async def only_pending(self, caller: Caller) -> "Selection":
+        """Narrows this selection to work that no commit has settled, and gives it back."""
         self.commits = Commits(caller)
         settled = await self.commits.wholly_settled(self.files)
         self.files, self.has_settled = [known for known in self.files if known not in settled], bool(settled)
@@ -56,7 +61,7 @@ def of_entries(caller: Caller, ids: Collection[int], folder: str = EVERYWHERE) -
 
 
 def of_authors(caller: Caller, ids: Collection[int], folder: str = EVERYWHERE) -> Selection:
-    """The same, less what is another's work: text that the entries only brought back, or laid out anew."""
+    """Gives what `of_entries` does, less another's work: text that the entries only brought back, or laid out anew."""
     selection = of_entries(caller, ids, folder)
     everything = selection.choose
     selection.choose = lambda woven, is_pending: own_work(everything(woven, is_pending), is_pending)
@@ -69,7 +74,10 @@ def id_of(acts: Iterable[Act]) -> str:
 
 
 def of_hunks(caller: Caller, hunk_ids: list[str]) -> Selection:
-    """Raises Refusal for an id that names no hunk, at the latest when its file's acts are asked for."""
+    """Gives the acts that these hunk ids name.
+
+    Raises Refusal for an id that names no hunk, at the latest when its file's acts are asked for.
+    """
     names = list(dict.fromkeys(name for hunk_id in hunk_ids for name in hunk_id.split("+")))
     ids = {entry_by_id(caller, each).id for each in dict.fromkeys(name.partition(".")[0] for name in names)}
     changes = {f"{public_id(each.entry)}.{each.position}": each for each in caller.workspace.store.changes.located(ids)}
@@ -106,7 +114,7 @@ async def unreviewed(
 
     @cache
     def is_an_agent(session: str) -> bool:
-        """A session that has had no prompt, and has only undone, is someone's script."""
+        """Tells whether a session is an agent's. One that has had no prompt, and has only undone, is a script."""
         return bool(store.sessions.turn_of(session)) or store.history.has_done_more_than_undo(session)
 
     def choose(woven: Woven, is_pending: IsPending) -> list[Act]:
@@ -117,7 +125,7 @@ async def unreviewed(
             return kept is not None and act.key not in kept
 
         def is_work(act: Act) -> bool:
-            """An undo is work only if it takes back what no longer awaits review."""
+            """Tells whether an act needs a review. An undo does only if an agent took back reviewed work."""
             if not act.step.maker.is_undo:
                 return True
             earlier = act.hunk.acts[: act.hunk.acts.index(act)]
@@ -136,7 +144,10 @@ async def unreviewed(
 
 
 async def _files_to_review(caller: Caller, paths: list[str], by: list[str] | None) -> dict[Known, int]:
-    """Gives each with the order of its last change to review. Files that were found settled are passed over."""
+    """Gives the files that may have changes to review, each with the order of the last such change.
+
+    Files that were found settled before are passed over.
+    """
     for path in paths:
         await refresh_history(caller, path)
     changes = caller.workspace.store.changes
@@ -161,6 +172,7 @@ def _is_among(file: FileId, folders: Iterable[str]) -> bool:
 
 
 def _by_file(caller: Caller, changes: Iterable[Located]) -> dict[Known, set[int]]:
+    """Groups changes by their file, across renames, and gives the entries that have changed each."""
     names, entries = caller.workspace.store.changes.names(), dict[FileId, set[int]]()
     for change in changes:
         entries.setdefault(names.file_at(change.path, change.order), set()).add(change.entry)

@@ -71,6 +71,7 @@ class _Index:
 
 
 async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
+    """Puts the chosen agents' pending work in git's index, and says what it has left out."""
     git = git_around(caller)
     try:
         draft = await draft_of(caller, params, git, git.blobs_in_index)
@@ -119,6 +120,7 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
 
 
 async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping[str, str]) -> _Index:
+    """Reads the texts of these blobs. `spelled` gives git's spelling of each path on the disk."""
     plain = {name: blob for name, blob in blobs.items() if blob}
     texts = await git.contents(plain)
     contents = {name: Content(texts[name], blob.is_executable, blob.is_link) for name, blob in plain.items()}
@@ -127,7 +129,7 @@ async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping
 
 
 async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Selection) -> list[str]:
-    """Gives the notes on what it leaves out."""
+    """Puts the selected work of every file into `index.new`, and gives notes on what it leaves out. Raises Refusal."""
     notes = []
     for known in selection.files:
         if not all(is_readable(caller, path) for path in known.paths):
@@ -168,6 +170,7 @@ def _worktree_of(caller: Caller, path: str) -> str | None:
 
 
 def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
+    """Gives the reason why a file's work cannot go into this repository's index, or "" if it can."""
     if (worktree := _worktree_of(caller, known.path)) != git.worktree:
         return (
             f"it is in the repository {printable(caller.roots.name_of(worktree))}"
@@ -245,6 +248,7 @@ def _put_in(
 
 
 def _staged(staging: Staging, name: str) -> Staged:
+    """Gives the file with the work on top. If that cannot be done, it raises a Refusal that says why."""
     try:
         return staging.staged()
     except RestsOnOthers as others:
@@ -257,4 +261,5 @@ def _staged(staging: Staging, name: str) -> Staged:
 
 
 def _authors_of(hunks: set[Hunk]) -> list[str]:
+    """Gives the names of those who made these hunks."""
     return sorted({hunk.agent or messages.author_named("", hunk.step.maker.program) for hunk in hunks})

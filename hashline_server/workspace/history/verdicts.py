@@ -18,7 +18,8 @@ from hashline_server.workspace.history.losses import what_wiped_out
 from hashline_server.workspace.history.review import mark_kept
 from hashline_server.workspace.history.selections import Selection, id_of
 from hashline_server.workspace.history.timeline import role_of
-from hashline_server.workspace.history.undo import Demand, Task, take_back
+from hashline_server.workspace.history.undo import take_back
+from hashline_server.workspace.history.undoing.task import Demand, Task
 from hashline_server.workspace.history.unreviewed import reviews_of
 from hashline_server.workspace.history.woven import Known, woven
 from hashline_server.workspace.replies.edit_report import Style

@@ -77,6 +77,7 @@ class Woven(NamedTuple):
 
 
 def file_now_at(caller: Caller, path: str) -> Known:
+    """Gives the file that has this name now, with its earlier names."""
     return Known.of(caller.workspace.store.changes.names(), FileId(path))
 
 
@@ -107,6 +108,7 @@ async def woven_of(caller: Caller, wanted: Sequence[Known], files: Mapping[str, 
 
 
 async def _views_of(caller: Caller, known: Known, file: File) -> Views:
+    """Gives the weave of an open file, brought up to its present text, with the views that are cached for it."""
     cached = caller.workspace.documents.peek(known.path)
     file.require_known()
     now, raw = (FileState.of_file(file), file.raw) if known.id.is_current else (FileState(), None)

@@ -36,8 +36,8 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES
 from hashline_server.workspace.files.disk_copies import refusal_for
 from hashline_server.workspace.files.documents import new_document
-from hashline_server.workspace.history.closed_folders import identity_at, identity_of, taken_apart
 from hashline_server.workspace.history.selections import Selection
+from hashline_server.workspace.history.undoing.closed_folders import identity_at, identity_of, taken_apart
 from hashline_server.workspace.history.woven import Known
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.comparison import as_checked_out

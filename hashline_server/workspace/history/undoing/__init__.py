@@ -1,0 +1,1 @@
+"""How an undo is planned, once its work has been selected."""

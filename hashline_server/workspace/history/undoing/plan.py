@@ -1,0 +1,169 @@
+"""Plans an undo: which acts it takes back, what it writes, and what it says of the rest."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+from hashline_server.core import messages
+from hashline_server.core.history.edit_ids import public_id
+from hashline_server.core.history.sparing import less_occupied_folders, spared_remains
+from hashline_server.core.history.undo import Blocked, Undoing, Unit
+from hashline_server.core.planning.addresses import nearby
+from hashline_server.core.planning.file import File
+from hashline_server.core.planning.plan import Plan
+from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
+from hashline_server.core.weave.work import layout_built_on, standing, with_later_lives
+from hashline_server.protocol.refusal import Refusal
+from hashline_server.workspace.history.entries import (
+    named_maker,
+)
+from hashline_server.workspace.history.undoing.task import Demand, Task
+
+MAX_NAMED_BLOCKS = 20
+
+
+@dataclass
+class _SortedActs:
+    """The selected acts, sorted by what the undo does with them."""
+
+    units: dict[Hashable, dict[Weave, list[Act]]] = field(default_factory=dict)  # Each goes whole or not at all.
+    wiped_out: set[Act] = field(default_factory=set)
+    staying_layout: set[Act] = field(default_factory=set)  # Formatting that later work has built on.
+    spared_files: list[Weave] = field(default_factory=list)  # Each may be the last copy of something.
+
+
+def plan_undo(task: Task, files: dict[str, File]) -> Plan:
+    """Gives the changes that take back the task's acts, and notes the outcome in the task.
+
+    Raises Refusal if there is nothing to write, or if later work is in the way and the task may leave nothing out.
+    """
+    undoing, acts = Undoing(files), _sort_acts(task, files)
+    task.blocked = undoing.take_back_all(sorted(acts.units.values(), key=_age))
+    if task.blocked and task.demand is Demand.EVERYTHING:
+        raise _refusal(task.blocked[0], files)
+    reasons = _explain_blocks(task, files)
+
+    displaced = {weave: woven.known.id for weave, woven in task.files.items() if not woven.known.id.is_current}
+    changes, task.exchanges = undoing.changes(displaced)
+    changes += task.unstored.plan(changes) if task.unstored else []
+    changes, staying_folders = less_occupied_folders(changes)
+    if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
+        raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
+
+    chosen = {act for of_file in task.acts.values() for act in of_file} - acts.staying_layout
+    notes = reasons + _notes_on_the_rest(task, acts, chosen, files, staying_folders)
+    if not changes:
+        raise (task.unstored and task.unstored.refusal(task.selection)) or messages.nothing_left(notes)
+    task.taken = [
+        (task.files[weave], act)
+        for unit in acts.units.values()
+        for weave, of_file in unit.items()
+        for act in of_file
+        if undoing.is_reversed(weave, act)
+    ]
+    task.undone = _entries_undone(task, acts, chosen)
+    return Plan(changes, is_undo=True, undoes=task.undone, notes=notes)
+
+
+def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
+    """Sorts the task's acts. Raises Refusal if it demands everything, and later work has wiped out an act."""
+    result = _SortedActs()
+    lose_nothing = task.unstored.entries_that_lose_nothing() if task.unstored else set()
+    # Formatting that cannot be taken back is no reason to keep the rest.
+    may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
+    for weave, acts in task.acts.items():
+        result.staying_layout.update(layout_built_on(weave, acts) if may_leave_layout else ())
+        work = standing(weave, with_later_lives(weave, [act for act in acts if act not in result.staying_layout]))
+        result.wiped_out.update(work.wiped_out)
+        for act, wiper in work.wiped_out.items():
+            if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
+                raise _refusal(Blocked(weave, [act], [wiper]), files)
+        if spared_remains(weave, work.acts, lose_nothing):
+            result.spared_files.append(weave)
+            continue
+        for act in work.acts:
+            result.units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
+    return result
+
+
+def _explain_blocks(task: Task, files: Mapping[str, File]) -> list[str]:
+    """Notes a refusal in the task for each blocked entry. Gives a line of the reply for each of the newest."""
+    blocked = {each.acts[0].step.maker.entry: each for each in reversed(task.blocked)}
+    task.refusals = {entry: _refusal(blocked[entry], files) for entry in sorted(blocked, reverse=True)}
+    lines = [
+        messages.blocked(named_maker(blocked[entry].acts[0].step.maker), why) for entry, why in task.refusals.items()
+    ]
+    if len(lines) > MAX_NAMED_BLOCKS:
+        return [*lines[:MAX_NAMED_BLOCKS], f"And {len(lines) - MAX_NAMED_BLOCKS} more."]
+    return lines
+
+
+def _notes_on_the_rest(
+    task: Task, acts: _SortedActs, chosen: set[Act], files: Mapping[str, File], staying_folders: list[str]
+) -> list[str]:
+    """Says what the undo leaves as it is, though nothing is in its way."""
+    wholly_wiped_out = _entries_of(acts.wiped_out).intersection(task.change_counts) - _entries_of(
+        chosen - acts.wiped_out
+    )
+    notes = [messages.were_wiped_out(list(map(public_id, sorted(wholly_wiped_out))))] if wholly_wiped_out else []
+    notes += task.notes
+    notes += task.unstored.notes() if task.unstored else []
+    if acts.spared_files:
+        notes.append(messages.remains_spared([files[weave.path_with()].name for weave in acts.spared_files]))
+    notes += [messages.folders_stay(staying_folders)] if staying_folders else []
+    notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
+    notes += [messages.LAYOUT_STAYS] if acts.staying_layout else []
+    return notes
+
+
+def _entries_undone(task: Task, acts: _SortedActs, chosen: set[Act]) -> list[int]:
+    """Gives the entries of which no act, in any file, stands after this undo. The newest comes first."""
+    affected = _entries_of(chosen - acts.wiped_out) - task.refusals.keys()
+    steps = {act.step for act in chosen if act.step.maker.entry in affected}
+    taken = chosen - {act for weave in acts.spared_files for act in task.acts[weave]}
+    finished = Counter(step.maker.entry for step in steps if all(act in taken or not act.stands for act in step.acts))
+    undone = {entry for entry, count in finished.items() if count == task.change_counts[entry]}
+    undone |= task.unstored.entries_put_back() - task.change_counts.keys() if task.unstored else set()
+    return sorted(undone, reverse=True)
+
+
+def _entries_of(acts: set[Act]) -> set[int]:
+    return {act.step.maker.entry for act in acts}
+
+
+def _unit_of(act: Act, demand: Demand) -> Hashable:
+    """Gives a key that is the same for the acts that must be taken back together.
+
+    An edit's batch goes whole or not at all. The files that a command has changed have no such tie.
+    """
+    hunk, maker = act.hunk, act.step.maker
+    is_tied_to_others = hunk.is_moved or hunk.splice.is_moved_away or hunk.step is not act.step
+    if demand is Demand.SOME_HUNKS and not is_tied_to_others:
+        return act
+    return maker.entry if maker.is_exact else act.step
+
+
+def _age(unit: Unit) -> int:
+    """Gives a sort key that puts the newest unit first."""
+    return -max(act.step.change.order for acts in unit.values() for act in acts)
+
+
+def _refusal(blocked: Blocked, files: Mapping[str, File]) -> Refusal:
+    """Gives the refusal that says what is in the way, with the file's present lines if the block is among them."""
+    weave, makers = blocked.weave, [step.maker for step in blocked.by]
+    file, names = files[weave.path_with()], list(map(named_maker, makers or [Maker()]))
+    if blocked.taken_path:
+        taker = files.get(blocked.taken_path)
+        return messages.undo_path_taken(taker.name if taker else blocked.taken_path, [])
+    if not weave.version.exists:
+        return messages.undo_file_gone(file.name, names)
+    if any(act.hunk.aspect is Aspect.WHOLE and not act.step.change.after.exists for act in blocked.acts):
+        return messages.undo_path_taken(file.name, names)
+    steps = set(blocked.by)
+    hunks = [act.hunk for act in blocked.acts]
+    hunk = next((each for each in hunks if any(later.acts[-1].step in steps for later in each.followers)), hunks[0])
+    if not file.has_rows or hunk.aspect is not Aspect.LINES:
+        return messages.undo_stale(file.name, names)
+    own = {*hunk.written, *hunk.removed}
+    start = next(start for run, start in zip(weave.runs, weave.starts(), strict=False) if run in own)
+    return messages.undo_stale(file.name, names, nearby(file, range(start, min(start + 1, len(weave.lines)))))
