@@ -326,6 +326,31 @@ def test_a_deletion_that_comes_back_mixed_with_typing_is_not_called_refused_and_
     assert editor.texts["a.txt"] == "one, typed!\ntwo\nthree\nfour\n"
 
 
+@pytest.mark.parametrize(
+    ("before", "lines", "after"),
+    [("a b c", ["\tb"], "a \tb c"), ("a b b c", [], "a b c"), ("a   c", [], "a  c"), ("a b c", ["b", ""], "a b  c")],
+    ids=["an indent", "one of two equal lines", "one of two blank lines", "a new blank line"],
+)
+def test_an_edit_with_no_new_words_that_comes_back_mixed_with_typing_is_sent_once(editor, agent, before, lines, after):
+    def retype(words):
+        editor.change("a.txt", 0, len(editor.texts["a.txt"]), words.replace(" ", "\n") + "\n")
+
+    def merge_with_a_keystroke(params):
+        retype(f"{after} end!")
+        editor.on_edit = editor.apply
+        return True
+
+    (editor.root / "a.txt").write_text(before.replace(" ", "\n") + "\n")
+    editor.open("a.txt")
+    retype(f"{before} end")
+    editor.hover("a.txt", 0)  # By its answer, the typing has arrived.
+    second = agent.read("a.txt").anchors[1]
+    editor.on_edit = merge_with_a_keystroke
+    with refused("E_OUTCOME_UNKNOWN"):
+        agent.replace("a.txt", second, second, lines)
+    assert editor.texts["a.txt"] == f"{after} end! ".replace(" ", "\n")
+
+
 def test_unsaved_text_under_another_name_of_the_file_refuses_the_edit(agent, root, file, unsaved):
     (root / "link.txt").hardlink_to(file)
     with refused("E_BUFFER_CONFLICT", showing="another name"):

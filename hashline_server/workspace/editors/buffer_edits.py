@@ -1,12 +1,13 @@
 """Puts a change into an unsaved buffer. It has landed only when the editor's own changes show it."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.text.indentation import is_blank
-from hashline_server.core.text.text import LineSplice, Text, with_lf
+from hashline_server.core.text.text import LineSplice, Text, body_of, with_lf
 from hashline_server.system.files.durable_write import FileMoved
 from hashline_server.workspace.editors.buffer import Buffer, BufferState
 
@@ -90,22 +91,22 @@ async def _wait_for_landing(
 
 
 def _may_hold_part_of(text: Text, change: BufferChange) -> bool:
-    """Tells whether a text has gained a line that the change adds, or lost lines that it removes.
+    """Tells whether a text shows any sign of a change, though the person has typed in it too.
 
     Such an edit may have been applied, so it must be neither sent again nor called refused.
     """
-    old, has_more_blanks = change.old, _blank_lines_in(text) > _blank_lines_in(change.old)
     for splice in change.splices:
         longest = max((line.strip() for line in splice.lines), key=len, default=b"")
-        if longest and text.data.count(longest) > old.data.count(longest):
+        if longest and text.data.count(longest) > change.old.data.count(longest):
             return True
-        if splice.lines and not longest and has_more_blanks:
-            return True
-        with_a_neighbour = old.span(max(splice.start - 1, 0), splice.stop), old.span(splice.start, splice.stop + 1)
-        if splice.start < splice.stop and all(text.data.count(run) < old.data.count(run) for run in with_a_neighbour):
-            return True
-    return False
+    # Pairs of lines also show a change that brings no new words, such as a deletion, a move or an indent.
+    before, intended, now = _pairs_of_lines(change.old), _pairs_of_lines(change.new), _pairs_of_lines(text)
+    if (intended - before) & (now - before):
+        return True
+    removes_lines = any(splice.start < splice.stop for splice in change.splices)
+    return removes_lines and before - intended <= before - now
 
 
-def _blank_lines_in(text: Text) -> int:
-    return sum(map(is_blank, text.lines()))
+def _pairs_of_lines(text: Text) -> Counter[tuple[bytes | None, bytes | None]]:
+    """Counts each pair of neighbouring lines. None stands for the text's start or end."""
+    return Counter(pairwise([None, *map(body_of, text.lines()), None]))
