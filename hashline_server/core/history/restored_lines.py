@@ -12,8 +12,8 @@ from hashline_server.core.weave.texts import Supposed
 FEW_ANCHORS = 16
 
 
-def hunks_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document) -> list[Hunk]:
-    """Gives the hunks of a document that flipping these hunks of its weave comes to.
+def replacements_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document) -> list[Hunk]:
+    """Gives the replacements of lines that carry out these flips in a document.
 
     The weave must show the document's text. Raises what `Supposed.in_todays_form` does.
     """
@@ -21,14 +21,16 @@ def hunks_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, docu
     for start, stop, revealed in weave.differences(flips):
         hunk = Hunk(start, stop)
         if weave.version.is_unended and start == len(weave.lines) and (lost := _lost_ending(revealed[0], weave)):
-            hunk = Hunk(start - 1, stop, [NewLine(weave.lines[-1] + lost, document.anchors[-1], False)])
+            # Lines return below a last line that has no ending, so that line gets its old ending back.
+            hunk = Hunk(start - 1, stop, [NewLine(weave.lines[-1] + lost, document.anchors[-1], seen=False)])
         for gone in revealed:
             anchors = gone.anchors if gone.change.generation == document.generation else ""
             for line, anchor in zip(result.in_todays_form(gone), anchors.ljust(len(gone.lines), NONE), strict=True):
-                hunk.new.append(NewLine(line if ending_of(line) else line + ending, anchor, False))
+                hunk.new.append(NewLine(line if ending_of(line) else line + ending, anchor, seen=False))
         hunks.append(hunk)
     if [(hunk.start, hunk.stop, hunk.new) for hunk in hunks] == [(0, len(weave.lines), [])]:
-        hunks[0].new.append(NewLine(b"", _anchor_when_empty(flips, document), False))
+        # The file becomes empty, but keeps one row.
+        hunks[0].new.append(NewLine(b"", _anchor_when_empty(flips, document), seen=False))
     _drop_anchors_in_use(hunks, document)
     keeps_final_ending = result.version.is_unended == weave.version.is_unended
     if not keeps_final_ending:
@@ -79,6 +81,6 @@ def _set_final_ending(hunks: list[Hunk], lines: list[bytes], document: Document,
     last = hunks[-1]
     if not last.new and last.start:
         last.start -= 1
-        last.new.append(NewLine(lines[last.start], document.anchors[last.start], False))
+        last.new.append(NewLine(lines[last.start], document.anchors[last.start], seen=False))
     if last.new and bool(ending_of(line := last.new[-1].text)) != bool(ending):
         last.new[-1] = last.new[-1]._replace(text=body_of(line) + ending or line)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from hashline_server.core import messages
 from hashline_server.core.history.names import FileId
-from hashline_server.core.history.restored_lines import hunks_for, moved_anchors
+from hashline_server.core.history.restored_lines import moved_anchors, replacements_for
 from hashline_server.core.planning.file import File, Form
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import encode
@@ -134,7 +134,7 @@ class Undoing:
         try:
             if result.is_whole:
                 return replace(change, raw=result.raw(), form=result.version.form or Form.FILE)
-            if not (hunks := hunks_for(weave, flips, result, file.document) if file.has_rows else []):
+            if not (hunks := replacements_for(weave, flips, result, file.document) if file.has_rows else []):
                 return change
         except MixedEncodings:
             raise messages.would_mix_encodings_by_undo(file.name) from None

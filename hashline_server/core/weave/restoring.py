@@ -33,16 +33,15 @@ class _Choice(NamedTuple):
 
 
 def restored_by(
-    weave: Weave, splices: Sequence[Splice], may_flip: Callable[[Hunk], bool], is_exact: bool, is_split: bool = True
+    weave: Weave, splices: Sequence[Splice], may_flip: Callable[[Hunk], bool], is_exact: bool, may_split: bool = True
 ) -> list[Restored]:
     """Gives the groups of splices that do just what flipping some hunks would do, each with those hunks.
 
-    Tries neighbouring splices together first, and then, if `is_split`, ever fewer of them.
-
-    Unless they are exact, a diff may have drawn them a few lines from where the hunks are.
+    Tries neighbouring splices together first, and then, if `may_split`, ever fewer of them. If not `is_exact`, it also
+    looks a few lines around each splice, since a diff may have drawn it there. The weave's runs are cut at those lines.
     """
     numbers = [number for number, splice in enumerate(splices) if _may_restore(weave, splice)]
-    if not weave.hunks[Aspect.LINES] or not numbers or not (is_split or len(numbers) == len(splices)):
+    if not weave.hunks[Aspect.LINES] or not numbers or not (may_split or len(numbers) == len(splices)):
         return []
     surroundings = {number: _lines_around(weave, splices, number, is_exact) for number in numbers}
     indexes = weave.cut(line for lines in surroundings.values() for line in (lines.start, lines.stop))
@@ -62,7 +61,7 @@ def restored_by(
         if flips := _flips_that_give(weave, runs, lines.start, bodies_of(wanted), free):
             found.append(Restored(group, flips))
             flipped.update(flips)
-        elif is_split and len(group) > 1:
+        elif may_split and len(group) > 1:
             pending += _halves(group, splices)
     return found
 

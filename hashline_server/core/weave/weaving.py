@@ -86,7 +86,7 @@ def _return_to_known_text(weave: Weave, step: Step) -> bool:
     flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
     if change.splices and change.is_kept:
         # Hunks that have cancelled each other since that time, at places which this leaves alone, stay as they are.
-        fewer, numbers = _restored_in(weave, step, is_split=True)
+        fewer, numbers = _restored_in(weave, step, may_split=True)
         flips = fewer if len(numbers) == len(change.splices) else flips
     lines = weave.lines_with(flips)
     if len(lines) != change.after.line_count:
@@ -183,7 +183,7 @@ def _weave_content(weave: Weave, step: Step) -> None:
         replace_runs(weave, hunk, whole, range(len(weave.runs)), [hunk] * whole.added)
         return
     moves = moves_in(change.splices, weave.lines)
-    restored = _switch_what_is_restored(weave, step, is_split=not moves) if change.is_kept else set()
+    restored = _switch_what_is_restored(weave, step, may_split=not moves) if change.is_kept else set()
     splices, growth = {}, 0
     for number, splice in enumerate(change.splices):
         if number in restored:
@@ -193,19 +193,19 @@ def _weave_content(weave: Weave, step: Step) -> None:
     _weave_splices(weave, step, splices, {} if restored else moves)
 
 
-def _switch_what_is_restored(weave: Weave, step: Step, is_split: bool) -> set[int]:
+def _switch_what_is_restored(weave: Weave, step: Step, may_split: bool) -> set[int]:
     """Switches the hunks whose text some splices bring back, and gives the numbers of those splices.
 
-    If not `is_split`, it takes all of the splices or none. Where lines have moved, a copy may only look restored.
+    If not `may_split`, it takes all of the splices or none. Where lines have moved, a copy may only look restored.
     """
-    flips, numbers = _restored_in(weave, step, is_split)
+    flips, numbers = _restored_in(weave, step, may_split)
     if flips:
         splices = step.change.splices or []
         _switch(weave, step, flips, spliced(weave.lines, [splices[number] for number in sorted(numbers)]))
     return numbers
 
 
-def _restored_in(weave: Weave, step: Step, is_split: bool) -> tuple[set[Hunk], set[int]]:
+def _restored_in(weave: Weave, step: Step, may_split: bool) -> tuple[set[Hunk], set[int]]:
     """Gives the hunks that a step may be taken to switch, and the numbers of the splices that those explain."""
     maker, splices = step.maker, step.change.splices or []
 
@@ -213,7 +213,7 @@ def _restored_in(weave: Weave, step: Step, is_split: bool) -> tuple[set[Hunk], s
         return maker.restores or (hunk.is_on and hunk.agent == maker.agent)
 
     flips, numbers = set[Hunk](), set[int]()
-    for found in restored_by(weave, splices, may_flip, maker.is_exact, is_split):
+    for found in restored_by(weave, splices, may_flip, maker.is_exact, may_split):
         if not ties.in_the_way(weave, found.flips, found.flips | flips):
             flips |= found.flips
             numbers.update(found.splices)

@@ -38,7 +38,7 @@ EDITOR = "editor"
 
 
 class Circumstances(NamedTuple):
-    """Says where and when a change was observed. Two changes share an entry only if these are equal."""
+    """Says where and when a change was observed. Changes that differ in these go into different entries."""
 
     top: str  # Their worktree, or else their root.
     suspects: frozenset[Claim] = frozenset()
@@ -220,16 +220,16 @@ class Chronicle:
         """Gives the open entry that a change should join, or opens a new one."""
         for entry in reversed(self.open_entries):
             if change.path in entry.edited_since:
-                break
+                break  # Joining this entry, or an older one, would put the file's changes out of order.
             is_simultaneous = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
-            # HEAD may move between the two halves of a rename, as in a stash, and they must share an entry.
+            # A move of HEAD is ignored for a file that is made or removed, so a rename's halves share an entry.
             moved_at = (entry.circumstances if change.makes_or_removes else circumstances).head_moved_at
             is_alike = entry.circumstances == circumstances._replace(head_moved_at=moved_at)
             belongs_together = is_simultaneous or bool(circumstances.suspects)  # A command's changes all do.
             if entry.kind is Kind.OUTSIDE and is_alike and belongs_together:
                 return entry
             if change.path in entry.latest:
-                break
+                break  # So would joining an older one.
         self.open_entries.append(OpenEntry(self._store.history.new_id(), circumstances))
         return self.open_entries[-1]
 

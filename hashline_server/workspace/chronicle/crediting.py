@@ -24,9 +24,9 @@ class _Split(NamedTuple):
 
 
 def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Observed], bool]) -> OpenEntry | None:
-    """Moves a command's changes into an entry of its own, and gives that entry, or None if there are no changes.
+    """Moves a command's changes into a new entry, and gives it. Gives None if there are none, or they cancel out.
 
-    They are all that changed while no other session's call was running, less the saves that an editor has reported.
+    They are all that only this session's commands can have made, less the saves that an editor has reported.
     """
     entries = [entry for entry in chronicle.under_suspicion(claim) if _is_only_suspect(claim, entry)]
     taken = [change for entry in entries for change in entry.changes if not was_saved(change)]
@@ -109,12 +109,18 @@ def _has_text(change: Observed, content: str) -> bool:
 
 
 def _joined(changes: list[Observed]) -> list[Observed]:
-    """Joins each file's changes into one, where nothing came between them. So a stash and its pop cancel out."""
-    joined: dict[str, list[Observed]] = {}
+    """Joins two changes of a file wherever one ends with the bytes that the next begins with, and both are kept.
+
+    So a stash and its pop cancel out, and are left out.
+    """
+    by_path: dict[str, list[Observed]] = {}
     for change in sorted(changes, key=lambda change: change.order):
-        steps = joined.setdefault(change.path, [])
-        if steps and steps[-1].after.has_bytes_of(change.before) and not (steps[-1].not_kept or change.not_kept):
-            credit, change = change.credit, change.between(steps.pop().before, change.after)
-            change.credit = credit
-        steps.append(change)
-    return [each for steps in joined.values() for each in steps if each.has_effect]
+        of_file = by_path.setdefault(change.path, [])
+        if of_file and of_file[-1].after.has_bytes_of(change.before) and not (of_file[-1].not_kept or change.not_kept):
+            earlier = of_file.pop()
+            both = replace(change, generation=earlier.generation).between(earlier.before, change.after)
+            both.credit = change.credit  # The file's document holds this very object.
+            of_file.append(both)
+        else:
+            of_file.append(change)
+    return [each for of_file in by_path.values() for each in of_file if each.has_effect]

@@ -74,6 +74,7 @@ def _may_lack_latest_change(own: Text, disk: Base, document: Document) -> bool:
     if not steps or not steps[-1].reversal or document.text.fingerprint != disk.text.fingerprint:
         return False
     differences = [gap.old for gap in gaps_between(disk.text, own)]
+    written_lines = [range(splice.start, splice.stop) for splice in steps[-1].reversal]  # As numbered on the disk.
 
     def has_part_of(lines: range) -> bool:
         """Tells whether the buffer has one of these lines of the disk. For a deletion, it must not differ there."""
@@ -82,4 +83,4 @@ def _may_lack_latest_change(own: Text, disk: Base, document: Document) -> bool:
         overlaps = (range(max(run.start, lines.start), min(run.stop, lines.stop)) for run in differences)
         return sum(map(len, overlaps)) < len(lines)
 
-    return not any(has_part_of(range(splice.start, splice.stop)) for splice in steps[-1].reversal)
+    return not any(map(has_part_of, written_lines))

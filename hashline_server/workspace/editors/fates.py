@@ -53,19 +53,20 @@ class Fates:
     def judge(self, path: str, text: Text, in_buffer: bool) -> None:
         """Decides the fate of each of a file's watched edits, by whether the file's present text shows that edit.
 
-        An edit that shows is unsaved if the text is a buffer's, and has landed if it is the disk's. An unsaved edit
-        that the disk does not show, once no buffer counts, has been discarded.
+        An edit that shows is unsaved if the text is a buffer's, and has landed if it is the disk's. If a newer edit
+        shows, older ones that had the same fate are taken to be there too, since it may have written over them. Any
+        other unsaved edit that the disk's text does not show has been discarded.
         """
         if path not in self._watched or self._judged.get(path) == (text.fingerprint, in_buffer):
             return
         self._judged[path] = text.fingerprint, in_buffer
-        shared_fate = None  # An edit that a later one wrote over came and went with that.
+        newer_was = None  # The fate, until now, of the nearest newer edit that shows.
         for watched, is_shown in self._shown_in(path, text, in_buffer)[::-1]:
             if in_buffer and watched.fate is Fate.UNSAVED:
                 continue
             was = watched.fate
-            if is_shown or (was is shared_fate and was is not Fate.ABSENT):
-                shared_fate = was
+            if is_shown or (was is newer_was and was is not Fate.ABSENT):
+                newer_was = was
                 self._change(watched, Fate.UNSAVED if in_buffer else Fate.LANDED)
             elif was is Fate.UNSAVED:
                 self._change(watched, Fate.DISCARDED)

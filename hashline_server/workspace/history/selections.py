@@ -69,7 +69,7 @@ def of_authors(caller: Caller, ids: Collection[int], folder: str = EVERYWHERE) -
 
 
 def id_of(acts: Iterable[Act]) -> str:
-    """Gives a hunk's id, such as `e1a2d4649f0b.0.2+e1a2d4649f3c.1.0`: each act's entry, file and key."""
+    """Gives a hunk's id, such as `e1a2d4649f0b.0.2+e1a2d4649f3c.1.0`: each act's entry, change and key."""
     return "+".join(f"{public_id(act.step.maker.entry)}.{act.step.maker.position}.{act.key}" for act in acts)
 
 
@@ -78,24 +78,24 @@ def of_hunks(caller: Caller, hunk_ids: list[str]) -> Selection:
 
     Raises Refusal for an id that names no hunk, at the latest when its file's acts are asked for.
     """
-    names = list(dict.fromkeys(name for hunk_id in hunk_ids for name in hunk_id.split("+")))
-    ids = {entry_by_id(caller, each).id for each in dict.fromkeys(name.partition(".")[0] for name in names)}
+    act_ids = list(dict.fromkeys(act_id for hunk_id in hunk_ids for act_id in hunk_id.split("+")))
+    ids = {entry_by_id(caller, each).id for each in dict.fromkeys(act_id.partition(".")[0] for act_id in act_ids)}
     changes = {f"{public_id(each.entry)}.{each.position}": each for each in caller.workspace.store.changes.located(ids)}
     by_change: dict[Located, list[str]] = {}
-    for name in names:
-        if not (change := changes.get(name.rpartition(".")[0])):
-            raise messages.unknown_edit(name)
-        by_change.setdefault(change, []).append(name)
-    wanted = {(change.entry, change.position): own for change, own in by_change.items()}
+    for act_id in act_ids:
+        if not (change := changes.get(act_id.rpartition(".")[0])):
+            raise messages.unknown_edit(act_id)
+        by_change.setdefault(change, []).append(act_id)
+    by_place = {(change.entry, change.position): wanted for change, wanted in by_change.items()}
 
     def choose(woven: Woven, _: IsPending) -> list[Act]:
         found: list[Act] = []
         for step in woven.weave.steps:
-            if own := wanted.get((step.maker.entry, step.maker.position)):
+            if wanted := by_place.get((step.maker.entry, step.maker.position)):
                 acts = {id_of([act]): act for act in step.acts}
-                if unknown := [name for name in own if name not in acts]:
+                if unknown := [act_id for act_id in wanted if act_id not in acts]:
                     raise messages.unknown_edit(unknown[0])
-                found += map(acts.__getitem__, own)
+                found += map(acts.__getitem__, wanted)
         return found
 
     by_file = _by_file(caller, by_change)

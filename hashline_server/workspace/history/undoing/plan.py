@@ -41,7 +41,7 @@ def plan_undo(task: Task, files: dict[str, File]) -> Plan:
     task.blocked = undoing.take_back_all(sorted(acts.units.values(), key=_age))
     if task.blocked and task.demand is Demand.EVERYTHING:
         raise _refusal(task.blocked[0], files)
-    reasons = _explain_blocks(task, files)
+    reasons = _record_refusals(task, files)
 
     displaced = {weave: woven.known.id for weave, woven in task.files.items() if not woven.known.id.is_current}
     changes, task.exchanges = undoing.changes(displaced)
@@ -86,8 +86,9 @@ def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
     return result
 
 
-def _explain_blocks(task: Task, files: Mapping[str, File]) -> list[str]:
-    """Notes a refusal in the task for each blocked entry. Gives a line of the reply for each of the newest."""
+def _record_refusals(task: Task, files: Mapping[str, File]) -> list[str]:
+    """Notes a refusal in the task for each blocked entry. Gives the reply's lines: the newest few, then a count."""
+    # Reversed, so that the first thing found in an entry's way is the one that is named.
     blocked = {each.acts[0].step.maker.entry: each for each in reversed(task.blocked)}
     task.refusals = {entry: _refusal(blocked[entry], files) for entry in sorted(blocked, reverse=True)}
     lines = [
