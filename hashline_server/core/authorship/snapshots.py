@@ -112,6 +112,14 @@ def gaps_of(before: Snapshot, after: Snapshot) -> list[Gap] | None:
     return found
 
 
+def before_recoding(before: Snapshot, after: Snapshot) -> Snapshot | None:
+    """Gives the new lines in the old encoding, if a change has touched both the lines and the encoding's BOM."""
+    if not (before.text and after.text) or before.encoding.bom == after.encoding.bom:
+        return None
+    raw = None if before.text.data == after.text.data else before.encoding.to_bytes(after.text.data)
+    return None if raw is None else before._replace(raw=raw, text=after.text, anchors=after.anchors)
+
+
 def gaps_of_lines(old: list[bytes], new: list[bytes]) -> list[Gap]:
     """Gives the gaps between two lists of lines, whose endings do not count."""
     if not (old and new):

@@ -86,7 +86,7 @@ class Changes:
 
     def last_of(self, spans: Sequence[NamePeriod]) -> Last | None:
         sql = f"""SELECT edit, fingerprint, time FROM changes JOIN edits ON edits.id = edit
-            WHERE {_IN_SPAN} ORDER BY place DESC LIMIT 1"""
+            WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC LIMIT 1"""
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
 
     def paths_to_review(self, folder: str, by: list[str] | None) -> list[tuple[str, int]]:
@@ -124,13 +124,13 @@ class Changes:
 
     def entries_in(self, span: NamePeriod) -> list[tuple[int, int, Change | None]]:
         """Returns the row id, entry id and shape of each change that a file had under one name, newest first."""
-        sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC"
+        sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC"
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
 
     def before(self, path: str, order: int) -> Iterator[tuple[str, Change]]:
         """Returns the session and the shape of each change at a path before this order, newest first."""
         sql = f"""SELECT session, CAST(shape AS BLOB) FROM changes JOIN edits ON edits.id = edit
-            WHERE {_IN_SPAN} ORDER BY place DESC LIMIT {MAX_LOOKED_BACK}"""
+            WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC LIMIT {MAX_LOOKED_BACK}"""
         rows = list(self._database.rows(sql, path, 0, order))
         return ((session, shape) for session, blob in rows if (shape := decoded(blob, Change)))
 

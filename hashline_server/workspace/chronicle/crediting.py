@@ -78,7 +78,7 @@ def _split(change: Observed, call: ToolEdit) -> _Split | None:
     before, after = change.before, change.after
     if call.content is not None and _has_text(change, call.content):
         return _Split(change)
-    if (gaps := gaps_of(before, after)) is None or not before.text or not after.text:
+    if not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
         return _Split(change) if is_new_or_gone else None
     called = as_called(before.text, call.content, call.replacements)
@@ -87,6 +87,8 @@ def _split(change: Observed, call: ToolEdit) -> _Split | None:
     if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
         ours, theirs = _in_two_steps(change, before._replace(raw=raw, text=called, anchors=""))
         return _Split(ours, [theirs])
+    if (gaps := gaps_of(before, after)) is None:
+        return None
     quoted = call.quoted.encode(errors="replace")
     if call.content is not None:
         quoted = b"%b\n%b" % (call.content.encode(errors="replace"), before.text.data)

@@ -7,6 +7,7 @@ the file's history.
 from collections.abc import Collection
 
 from hashline_server.core.authorship.layout import judged_splices
+from hashline_server.core.authorship.snapshots import before_recoding
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.weave.change import Splice
 from hashline_server.system.store.entries import Kind
@@ -37,4 +38,5 @@ async def judge_layout(chronicle: Chronicle, grammars: Grammars, paths: Collecti
 
 
 def _splices_of(change: Observed, grammars: Grammars | None) -> list[Splice] | None:
-    return judged_splices(change.path, change.before, change.after, grammars) if change.has_lines_to_judge else None
+    after = before_recoding(change.before, change.after) or change.after
+    return judged_splices(change.path, change.before, after, grammars) if change.has_lines_to_judge else None

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from hashline_server.core.authorship.snapshots import Snapshot, change_between, counts_of, gaps_of, patch_between
+from hashline_server.core.authorship.snapshots import (
+    Snapshot,
+    before_recoding,
+    change_between,
+    counts_of,
+    gaps_of,
+    patch_between,
+)
 from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.core.identity.diff import Gap
@@ -51,6 +58,7 @@ class Observed:
     unstored: Sequence[UnstoredChange] = ()  # If it is not kept, what an undo could still go by.
     credit: Credit = field(default_factory=Credit)
     recorded: Change | None = None
+    recoding: Change | None = None  # A change of encoding, with the same order, that follows the lines in `recorded`.
     was_sought: bool = False  # For a file that has gone, whether it has been looked for under other names.
     counts: tuple[int, int] = (0, 0)
 
@@ -84,7 +92,7 @@ class Observed:
 
     def describe(self, gaps: list[Gap] | None) -> None:
         """Works out, from the differing places, the counts of lines and the record that the history stores."""
-        before, after, self.recorded = self.before, self.after, None
+        before, after, self.recorded, self.recoding = self.before, self.after, None, None
         if not self.is_before_known:
             return
         self.counts = counts_of(before, after, gaps)
@@ -96,6 +104,11 @@ class Observed:
         change.generation = self.generation
         change.time = self.time if after.raw is not None else min(self.time, _folder_changed_at(self.path))
         self.recorded = change.shape() if self.not_kept else change
+        if not (self.not_kept or self.is_after_private) and (middle := before_recoding(before, after)):
+            # In a step of their own, the lines are judged and woven like those of any other change.
+            lines, recoding = self.between(before, middle), self.between(middle, after)
+            if lines.has_lines_to_judge:
+                self.recorded, self.recoding, self.counts = lines.recorded, recoding.recorded, lines.counts
 
 
 def _folder_changed_at(path: str) -> float:

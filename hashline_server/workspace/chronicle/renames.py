@@ -51,7 +51,8 @@ def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) 
         each.after.text.data for each, change in changes.items() if each.after.text and not change.before.exists
     ]
     mark_moves_between_files(list(changes.values()), new_files)
-    return [*changes.values(), *lost, *_at_once(returns, past)]
+    recodings = [each.recoding for each, change in changes.items() if each.recoding and change is each.recorded]
+    return [*changes.values(), *recodings, *lost, *_at_once(returns, past)]
 
 
 def similarity_of(old: bytes | None, new: bytes | None) -> float:

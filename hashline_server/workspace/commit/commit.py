@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import msgpack, structs
 
 from hashline_server.core.authorship.layout import judged_splices
-from hashline_server.core.authorship.snapshots import Snapshot
+from hashline_server.core.authorship.snapshots import Snapshot, before_recoding, change_between
 from hashline_server.core.history.anchored_change import AnchoredChange
 from hashline_server.core.history.edit_ids import iso_time, public_id
 from hashline_server.core.history.recording import MAX_KEPT_PATCH, change_of
@@ -211,12 +211,20 @@ def _with_exchanges(workspace: Workspace, by_name: list[Change], planned: Planne
 def _mark_layout(changes: list[Change], anchored_changes: list[AnchoredChange], grammars: Grammars) -> None:
     """Marks which splices change only the layout. This is for an edit that passes on a program's work.
 
-    An example is a git hook that formats the files.
+    An example is a git hook that formats the files. A new encoding is added to `changes`, as a change of its own.
     """
-    for change, anchored in zip(changes, anchored_changes, strict=True):
+    for change, anchored in list(zip(changes, anchored_changes, strict=True)):
         if change.splices and (text := anchored.change.text):
             before, after = (Snapshot(side.data, side) for side in (anchored.old_text, text))
             change.splices = judged_splices(change.path, before, after, grammars)
+        elif change.content is not None:
+            before = Snapshot.of_version(change.before, change.content)
+            after = Snapshot.of_version(change.after, anchored.change.raw)
+            if middle := before_recoding(before, after):
+                # First, since `work` starts this again in a thread if it needs a parser.
+                change.splices = judged_splices(change.path, before, middle, grammars)
+                change.after, change.content = middle.version, None
+                changes.append(change_between(change.path, middle, after, None, change.order))
 
 
 async def _write_to_buffers(workspace: Workspace, anchored: AnchoredChange, record: _Record, intent: Intent) -> None:

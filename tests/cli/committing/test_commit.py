@@ -248,6 +248,17 @@ def test_a_failing_formatter_gets_a_second_try_where_another_agent_has_rewritten
     assert git(root, "status", "--short") == ""
 
 
+def test_a_hook_that_formats_and_drops_the_bom_takes_nobodys_lines(daemon, root, put, repository, hook, commit):
+    put("c.py", "\ufeffa = 1\nb = 2\n"), git(root, "add", "."), git(root, "commit", "-m", "BOM")
+    (agent := Claude(daemon, root, is_direct=True)).edit("c.py", "b = 2", "b=3")
+    person = daemon.connect(root)
+    [edit] = person.call("history", by=agent.session).details["edits"]
+    hook("printf 'a = 1\\nb = 3\\n' > c.py; exit 1")
+    assert commit(agent).code != 0
+    person.undo(id=edit["id"])
+    assert (root / "c.py").read_bytes() == b"a = 1\nb = 2\n"
+
+
 def test_a_hook_gets_a_second_try_if_the_working_file_already_has_its_rewrite(root, alice, bob, hook, commit):
     """One piece of formatting covers both agents' lines, so neither is committed with it."""
     (root / "c.md").write_text("* one\n")

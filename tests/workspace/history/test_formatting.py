@@ -63,6 +63,33 @@ def test_a_hosts_edit_that_a_hook_formats_first_is_still_the_agents(commit, pers
     assert file.read_text() == CODE
 
 
+@pytest.mark.parametrize("formatter", ["the person", "a command", "a hook"])
+@pytest.mark.parametrize(("old", "new"), [("utf-8-sig", "utf-8"), ("utf-8", "utf-8-sig"), ("utf-16", "utf-8")])
+def test_formatting_that_changes_the_bom_takes_nobodys_lines(
+    root, commit, person, claude, authors, formatter, old, new
+):
+    file, formatted = commit("a.py", CODE.encode(old)), CODE.replace("None", '"é"')
+    _, end = claude.begin("Edit", file_path=str(file), old_string="None", new_string="'é'")
+    file.write_text(CODE.replace("None", "'é'"), old)
+    if formatter != "a hook":
+        end()
+        end = claude.begin("Bash", command="format")[1] if formatter == "a command" else lambda: None
+    file.write_text(formatted, new)
+    end()
+    assert authors("a.py")[3:6] == [None, claude.session, None]
+    person.call("undo", by=claude.session)
+    assert file.read_bytes() == CODE.encode(new)
+
+
+def test_formatting_that_drops_the_bom_is_undone_as_one_entry(commit, person, alice, entries):
+    file = commit("a.py", CODE.encode("utf-8-sig"))
+    alice.change("limit = 20", "limit=30", path="a.py")
+    before = file.read_bytes()
+    file.write_text(CODE.replace("20", "30"))
+    person.undo(id=entries()[0]["id"])
+    assert file.read_bytes() == before and entries()[1]["undone"]
+
+
 def test_what_an_edit_tool_writes_is_never_layout(commit, claude, alice, authors):
     commit("a.py", CODE)
     alice.change("limit = 20", "limit=30 ", path="a.py")
