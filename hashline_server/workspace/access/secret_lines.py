@@ -5,11 +5,13 @@
 | `API_KEY=sk_51Hx`, `pass: hunter22` | a credential | any one of them                  |
 | `alice,Main Street 4`               | telling      | all of them                      |
 | `PORT=3000`, a comment, `}`         | harmless     | the secret's exact bytes         |
+
+Lines are compared *bare*, without what a formatter adds or takes away, so no change of layout hides one.
 """
 
 import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from hashline_server.system.files.patterns import start_of
@@ -36,6 +38,14 @@ CREDENTIAL = re.compile(
 )
 HARMLESS = re.compile(rb"#|//|(?:export )?[\w.-]+=")  # Unless it is a credential.
 
+# Spacing and quotes, and the signs with which a wrapped statement, string or comment goes on.
+LAYOUT = b" \t\r\n\f\v\"'`\\()[]{},;+#/*>"
+_LOWER_CASE = bytes(range(256)).lower()  # Formatters also change the case of what they take for a number.
+_VALUE = re.compile(rb"[=:](.+)")
+_UNLIKE_A_WORD = re.compile(rb"%b.{6}|.{16}" % _LETTERS_AND_DIGITS)
+_WRAPPED_VALUE = re.compile(rb"(?<=[=:])[\s(\\]+")
+_SPACE_AT_A_SIGN = re.compile(rb"(?<!\w) | (?!\w)")
+
 
 def sample_of(path: str) -> bytes:
     """Gives the start of a secret, by which its copies are known."""
@@ -48,6 +58,30 @@ def is_credential(line: bytes) -> bool:
 
 def credentials_in(content: bytes) -> list[bytes]:
     return list(islice(filter(is_credential, _lines_of(content)), MAX_LINES))
+
+
+def credentials_in_any_layout(content: bytes) -> list[bytes]:
+    """Gives the lines that look like credentials, as they stand or once they are unwrapped and closed up."""
+    closed_up = _SPACE_AT_A_SIGN.sub(b"", _WRAPPED_VALUE.sub(b"", content).replace(b"\t", b" "))
+    return credentials_in(content) + credentials_in(closed_up)
+
+
+def bare(text: bytes) -> bytes:
+    """Gives what stays of a text through any change of spacing, quotes or wrapping."""
+    return text.translate(_LOWER_CASE, LAYOUT)
+
+
+def marks_of(lines: Iterable[bytes]) -> list[bytes]:
+    """Gives the bare texts by which these lines are followed: each line, and a credential's value by itself.
+
+    A value such as `postgres` counts only with its name, since the file may well have that word for another reason.
+    """
+    marks = []
+    for line in lines:
+        marks.append(mark := bare(line))
+        if is_credential(line) and (value := _VALUE.search(mark)) and _UNLIKE_A_WORD.match(value[1]):
+            marks.append(value[1])
+    return list(dict.fromkeys(filter(None, marks)))
 
 
 def lines_to_follow(content: bytes) -> list[bytes]:
@@ -80,15 +114,17 @@ class Samples:
             has_one = any(sample in members or content.startswith(sample) for sample in samples)
             return lines_to_follow(content) if has_one else []
 
+        bare_content, bare_once = bare(content), cache(bare)
+
         def is_new(line: bytes) -> bool:
-            return line in content and not any(line in text for text in ordinary_texts)
+            return (mark := bare(line)) in bare_content and not any(mark in bare_once(text) for text in ordinary_texts)
 
         brought, room = list[bytes](), MAX_LINES
         standing_whole = [sample for sample in samples[MAX_STUDIED_SECRETS:] if sample in content]
         for sample in [*standing_whole, *samples[:MAX_STUDIED_SECRETS]]:
             lines, credentials = _telling_lines(sample), _credentials(sample)[:room]
             room -= len(credentials)
-            is_quoted = all(line in content for line in lines)
+            is_quoted = all(bare(line) in bare_content for line in lines)
             if is_quoted or any(map(is_new, credentials)):
                 new = list(filter(is_new, lines))
                 if any(map(is_credential, new)) or sum(map(len, new)) >= MIN_QUOTED_BYTES:

@@ -73,6 +73,7 @@ def project(own_daemon, root, put):
         ("a.cfg", ["cat private/notes.txt >> a.cfg"]),
         ("b.cfg", ["cat .env > b.cfg; echo X=1 >> b.cfg"]),
         ("b.cfg", ["grep ^KEY .env > b.cfg"]),
+        ("b.cfg", ["grep ^KEY .env > b.cfg; sed -i 's/=/ = /' b.cfg"]),
         ("b.cfg", ["cp private/notes.txt b.cfg", "cat .env >> b.cfg", "sed -i 1,2d b.cfg"]),
         (".env.example", ["cp .env .env.example"]),
     ],
@@ -111,6 +112,32 @@ def test_a_copy_is_followed_through_what_a_person_does(project, root, source, st
         else:
             run(root, step)
     project.assert_withheld("last")
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "is_followed"),
+    [
+        ("^KEY .env", f'KEY = "{KEY}"\n', True),
+        ("^KEY .env", f"name = a\ntoken: str = '{KEY}'\n", True),
+        ("^KEY .env", f'name = b\nKEY = (\n    "{KEY}"\n)\n', False),
+        ("^DB_ .env", "name = b\nDB_PASSWORD = 'postgres';\n", False),
+        ("^DB_ .env", "name = a DB_PASSWORD=postgres\n", False),
+        (". private/notes.txt", f"# The customer\n# {KEY} owes a lot and will\n# not pay this year\n", True),
+    ],
+)
+def test_a_copy_stays_one_in_another_layout(project, put, source, text, is_followed):
+    project.command(f"grep {source} >> a.cfg")
+    if not is_followed:
+        project.daemon.stop()
+    put("a.cfg", text)
+    for _ in range(2):
+        if not is_followed:
+            project.restart()
+        with refused("E_PROTECTED"):
+            project.reader.read("a.cfg")
+        is_followed = False
+    put("a.cfg", "name = a\nengine = postgres\n")
+    assert project.reader.read("a.cfg")
 
 
 @pytest.mark.parametrize("way_out", ["by hand", "by a command", "with no daemon", "allow"])
