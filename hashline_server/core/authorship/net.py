@@ -35,8 +35,8 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
     on = {hunk for hunk in own if hunk.is_on and hunk.has_content}
     carried = as_it_stands(on)
     others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
-    others |= _deleters_of_formatted_lines(carried) - carried
-    mixed = others & reached(on, lambda hunk: hunk.rests_on)
+    others |= _deleters_of_older_lines(carried) - carried
+    mixed = others & reached((hunk for hunk in carried if not hunk.is_layout), lambda hunk: hunk.rests_on)
     without = own | carried | others
     return _between(weave, without | work.uncovered_by(without), others - mixed, mixed)
 
@@ -50,9 +50,9 @@ def net_as_then(weave: Weave, steps: Sequence[Step]) -> Net:
     return _between(weave, before, after, set())
 
 
-def _deleters_of_formatted_lines(work: set[Hunk]) -> set[Hunk]:
-    """Gives the standing hunks that have removed older lines which this work had only formatted."""
-    runs = (run for hunk in work if hunk.is_layout for run in hunk.written if run.wording not in work)
+def _deleters_of_older_lines(work: set[Hunk]) -> set[Hunk]:
+    """Gives the standing hunks that have removed older lines which this work had only formatted or moved."""
+    runs = (run for hunk in work for run in hunk.written if run.is_carried_over and run.wording not in work)
     return {remover for run in runs for remover in run.removers if remover.is_on}
 
 

@@ -62,8 +62,9 @@ class Staging:
                 self._returned_by.setdefault(returner, []).append(remover)
         own = [hunk for hunk, is_on in self._wanted.items() if is_on]
         self._wanted |= {holding.displacers[hunk]: False for hunk in own if hunk in holding.displacers}
+        self._as_it_stands = as_it_stands(own)
         self.rests_on = {blocker for hunk in own for blocker in self._admit({hunk})}
-        for hunk in sorted(as_it_stands(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
+        for hunk in sorted(self._as_it_stands - self._wanted.keys(), key=lambda hunk: hunk.time):
             if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):
                 self._admit({hunk} if hunk.is_layout else reached([hunk], rewordings_of))
 
@@ -121,28 +122,36 @@ class Staging:
         """Gives the standing hunks that this one needs, and that the staged text would lack."""
         if self._holding.has(hunk):
             return
-        for layout in filter(self._lays_out_held_lines, hunk.laid_out_like):
+        for layout in filter(self._rearranges_held_lines, hunk.laid_out_like):
             if layout.is_on and not self._is_on(layout):
                 yield layout
         if hunk.amid and hunk.written and hunk.amid.is_on and not self._is_on(hunk.amid):
             yield hunk.amid
-        for remover in self._returned_by.get(hunk, []):  # Without it, the lines would be there twice.
-            if remover.is_on and not self._is_on(remover):
-                yield remover
+        for other_end in (*self._returned_by.get(hunk, []), *hunk.move_partners):  # Or lines are doubled or dropped.
+            if other_end.is_on and not self._is_on(other_end):
+                yield other_end
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
-        for under in filter(self._lays_out_held_lines, hunk.rests_on) if only_removes else hunk.rests_on:
+        for under in hunk.rests_on:
+            if only_removes and not self._rearranges_held_lines(under):
+                continue
             if under.is_on and not self._is_on(under) and not _can_go_without(hunk, under):
                 yield under
 
-    def _lays_out_held_lines(self, hunk: Hunk) -> bool:
-        """Tells whether the other text has some of this hunk's lines in an earlier layout."""
-        writers = reached([hunk], lambda each: (run.writer for run in each.removed if run.writer and each.is_layout))
-        runs = (run for each in writers if each.is_layout for run in each.removed)
+    def _rearranges_held_lines(self, hunk: Hunk) -> bool:
+        """Tells whether the other text has some of this hunk's lines in an earlier layout or place."""
+        earlier = reached([hunk], lambda each: (run.writer for run in _sources_of(each) if run.writer))
+        runs = (run for each in earlier for run in _sources_of(each))
         return any(run.writer is None or self._holding.has(run.writer) for run in runs)
+
+    def _only_rearranges(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk is formatting, or a person's move with no new lines but rewordings of the work."""
+        if hunk.agent or not hunk.is_moved:
+            return hunk.is_layout
+        return hunk in self._as_it_stands or all(run.is_carried_over for run in hunk.written)
 
     def _goes_along(self, hunk: Hunk) -> bool:
         """Tells whether taking this hunk in would add nothing of anyone's work."""
-        if hunk.is_layout or not hunk.has_content:
+        if self._only_rearranges(hunk) or not hunk.has_content:
             return True
         is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
         is_persons_rewriting = not hunk.agent and (bool(hunk.written) or hunk.aspect is Aspect.WHOLE)
@@ -154,7 +163,7 @@ class Staging:
         def keeps_out(remover: Hunk) -> bool:
             return remover in going or self._is_on(remover) or (remover.is_on and not rewrites(remover))
 
-        return not hunk.is_layout and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
+        return not self._only_rearranges(hunk) and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
 
     def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
         """Gives the staged text's lines: the other text's, less those that the work removes, plus those that it brings.
@@ -189,7 +198,7 @@ class Staging:
     def _is_left_out(self, run: LineRun) -> bool:
         """Tells whether these are lines of the work that someone has since deleted.
 
-        An older line that the work has only formatted is not, or its deletion would go in with the work.
+        An older line that the work has only formatted or moved is not, or its deletion would go in with the work.
         """
         writer = run.wording
         return writer is not None and bool(self._wanted.get(writer)) and is_deleted(run)
@@ -198,8 +207,7 @@ class Staging:
         """Tells whether the work brings these lines, which the other text lacks."""
         if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
             return False
-        is_formatted = run.writer is not None and run.writer.is_layout
-        stays_out = self._is_left_out(run) if is_formatted else is_deleted(run)
+        stays_out = self._is_left_out(run) if run.is_carried_over else is_deleted(run)
         return not stays_out and not any(map(self._is_on, run.removers))
 
     def _is_removed_twice(self, row: Row, changed: set[Hunk]) -> bool:
@@ -218,12 +226,17 @@ class Staging:
         return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)
 
 
+def _sources_of(hunk: Hunk) -> list[LineRun]:
+    """Gives the lines that a hunk has formatted or moved, as they were before."""
+    return [run for each in (hunk, *hunk.move_partners) if each.is_layout or each.is_moved for run in each.removed]
+
+
 def _can_go_without(hunk: Hunk, under: Hunk) -> bool:
     """Tells whether a hunk can be staged without an earlier one that it rests on."""
     if under.aspect is not Aspect.LINES:
         return False
     if hunk in under.heirs:
         # Of lines that the person only added, some may be rewritten without the others.
-        return not under.agent and not under.removed
+        return not (under.agent or under.removed or under.is_moved)
     # A person's rewording goes in with the lines that it rewords, whichever heading it has come under.
     return not hunk.agent and not hunk.is_layout and not under.is_layout

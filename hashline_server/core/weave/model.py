@@ -91,7 +91,6 @@ class Hunk:
     aspect: Aspect
     splice: Splice
     is_on: bool = True
-    is_moved: bool = False  # Its step moved lines to or from it.
     acts: list[Act] = field(default_factory=list)
     written: list["LineRun"] = field(default_factory=list)
     removed: list["LineRun"] = field(default_factory=list)
@@ -99,6 +98,7 @@ class Hunk:
     followers: dict["Hunk", None] = field(default_factory=dict)  # The later ones that are in its way while on.
     heirs: dict["Hunk", None] = field(default_factory=dict)  # The followers that took its lines.
     returners: dict["Hunk", None] = field(default_factory=dict)  # The followers that wrote again what it removed.
+    move_partners: Sequence["Hunk"] = ()  # Those of its step that its lines have been moved to, or from.
     laid_out_like: Sequence["Hunk"] = ()  # The layout that gave the lines beside its own their indentation.
     amid: "Hunk | None" = (
         None  # A rewriting that its lines stand inside of, so that they have no place in the old text.
@@ -111,6 +111,10 @@ class Hunk:
     @property
     def is_layout(self) -> bool:
         return self.splice.is_layout
+
+    @property
+    def is_moved(self) -> bool:
+        return bool(self.move_partners)
 
     @property
     def changes_encoding(self) -> bool:
@@ -155,10 +159,14 @@ class LineRun:
         return [self.writer, *self.removers] if self.writer else self.removers
 
     @property
+    def is_carried_over(self) -> bool:
+        """Tells whether the writer of these lines has only formatted or moved them."""
+        return self.writer is not None and (self.writer.is_layout or self.author is not self.writer)
+
+    @property
     def wording(self) -> Hunk | None:
-        """Gives the hunk that wrote these lines' words, looking through layout, or None if they are older."""
-        hunk = self.author if self.writer and self.writer.is_layout else self.writer
-        return None if hunk is None or hunk.is_layout else hunk
+        """Gives the hunk that wrote these lines' words, looking through layout and moves, or None if they are older."""
+        return None if self.author is None or self.author.is_layout else self.author
 
     def shows_with(self, flips: Set[Hunk]) -> bool:
         """Tells whether these lines would show with these hunks flipped."""

@@ -240,9 +240,10 @@ def _weave_splices(weave: Weave, step: Step, splices: dict[int, Splice], moves: 
         number: _authors_through_layout(hunk, old_authors[number]) if hunk.is_layout else [hunk] * hunk.splice.added
         for number, hunk in hunks.items()
     }
+    for to, origin in dict.fromkeys((hunks[arrival.splice], hunks[source.splice]) for arrival, source in moves.items()):
+        to.move_partners, origin.move_partners = [*to.move_partners, origin], [*origin.move_partners, to]
     for arrival, source in moves.items():
         run = old_runs[source.splice][source.offset]
-        hunks[arrival.splice].is_moved = hunks[source.splice].is_moved = True
         authors[arrival.splice][arrival.offset] = run.author
         ties.rest(hunks[arrival.splice], run.writer, is_heir=True)
     # From the bottom, so that the indexes above stay true.

@@ -75,8 +75,12 @@ def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
 
 
 def rewordings_of(hunk: Hunk) -> list[Hunk]:
-    """Gives the standing hunks by which a person, and not a formatter, has rewritten this hunk's lines."""
-    return [heir for heir in hunk.heirs if heir.is_on and not heir.agent and not heir.is_layout and rewrites(heir)]
+    """Gives the standing hunks by which a person, and not a formatter, has rewritten or moved this hunk's lines.
+
+    A move comes with both its ends, or a line would be doubled or dropped.
+    """
+    later = (*hunk.heirs, *hunk.move_partners)
+    return [each for each in later if each.is_on and not each.agent and not each.is_layout and rewrites(each)]
 
 
 def rewrites(hunk: Hunk) -> bool:
