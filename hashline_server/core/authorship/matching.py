@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hashline_server.core.identity.look_alikes import equal_runs, has_word
+from hashline_server.core.layout.origins import NAME
 from hashline_server.core.text.imports import IMPORT_START, end_of_statement
 from hashline_server.core.text.indentation import squeezed
 from hashline_server.core.text.text import body_of
@@ -95,12 +96,22 @@ def _as_once_written(singles: list[Row], wanted: list[bytes]) -> list[tuple[byte
     while position < len(wanted):
         line = wanted[position]
         is_foreign = has_word(line) and body_of(line) not in known
-        counts = ((at, _same_but_for_layout(gone[at:], wanted[position:])) for at in reversed(starts) if is_foreign)
+        counts = ((at, _same_as_formatted(gone[at:], wanted[position:])) for at in reversed(starts) if is_foreign)
         at, (old_count, new_count) = next((each for each in counts if each[1][0]), (0, (0, 1)))
         first, *rest = bodies_of(gone[at : at + old_count] or [line])
         found += [(first, wanted[position : position + new_count]), *((body, []) for body in rest)]
         position += new_count
     return found
+
+
+def _same_as_formatted(old: list[bytes], new: list[bytes]) -> tuple[int, int]:
+    """Gives how many of the first lines of each are the same but for what a formatter changes, or zeros."""
+    if not (IMPORT_START.match(old[0]) and IMPORT_START.match(new[0])):
+        return _same_but_for_layout(old, new)
+    # The names in an import may have been sorted too.
+    old_count, new_count = (end_of_statement(lines[:MAX_IMPORT_LINES], 0) or 1 for lines in (old, new))
+    old_names, new_names = (sorted(NAME.findall(b"".join(lines))) for lines in (old[:old_count], new[:new_count]))
+    return (old_count, new_count) if old_names == new_names else _same_but_for_layout(old, new)
 
 
 def _same_but_for_layout(old: list[bytes], new: list[bytes]) -> tuple[int, int]:

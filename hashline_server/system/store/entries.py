@@ -10,6 +10,7 @@ from hashline_server.core import messages
 from hashline_server.core.weave.model import Maker
 from hashline_server.system.store.values import as_json
 
+COMMIT_HOOK = "commit hook"  # The program of an entry that brings in what git's hooks rewrote.
 UNDO_IN_PART = "undo in part"  # The program of an undo that takes back no entry whole.
 GIT_THAT_RESTORES_NOTHING = {"git add", "git mv", "git rm"}
 
@@ -70,6 +71,11 @@ class HistoryEntry(NamedTuple):
         """Tells whether a person is asked to keep or undo the entry."""
         return bool(self.agent or self.candidates)
 
+    @property
+    def may_have_others_saves(self) -> bool:
+        """Tells whether the entry has all that changed while a command ran in the shared tree."""
+        return self.kind is Kind.SHELL and self.program != COMMIT_HOOK
+
     def as_maker(self, position: int) -> Maker:
         """Returns what a weave needs to know of the author of the entry's change at this position."""
         programs = set(self.program.split(", ")) - GIT_THAT_RESTORES_NOTHING if self.kind is Kind.SHELL else ()
@@ -85,7 +91,7 @@ class HistoryEntry(NamedTuple):
             tuple(self.candidates),
             self.agent,
             is_exact=self.kind is Kind.EDIT,
-            restores=not self.agent or runs_git or self.is_undo,
+            restores=not self.agent or runs_git or self.is_undo or self.program == COMMIT_HOOK,
             is_undo=self.is_undo,
         )
 

@@ -17,6 +17,7 @@ from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import GIT_ERRORS, Blob, Git
+from hashline_server.system.store.entries import COMMIT_HOOK
 from hashline_server.workspace.agents.choosing import find_agents
 from hashline_server.workspace.commit import route
 from hashline_server.workspace.history.entries import NO_SESSION
@@ -25,7 +26,6 @@ from hashline_server.workspace.replies.edit_report import Style
 from hashline_server.workspace.state import Caller
 
 CHANGE = re.compile(r"(-|[0-9a-f]{40,64}) (-|[0-9a-f]{40,64}) (.+)", re.DOTALL)
-PROGRAM = "git commit"
 
 Versions = tuple[bytes | None, bytes | None]
 
@@ -34,7 +34,7 @@ async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Resul
     """Merges each rewrite into its working file, and says which files were left as they are, and why."""
     caller, sessions = find_agents(caller, params.by)
     versions = await _versions_of(git_around(caller), params.changes)
-    credit = ShellCredit("" if sessions[0] == NO_SESSION else sessions[0], PROGRAM)
+    credit = ShellCredit("" if sessions[0] == NO_SESSION else sessions[0], COMMIT_HOOK)
     merged, left = list[str](), dict[str, str]()
     # A file with unsaved text cannot change together with others.
     unsaved = [path for path in versions if caller.workspace.buffers.unsaved(path)]

@@ -104,7 +104,7 @@ async def _task_for_agents(caller: Caller, params: methods.Undo, demand: Demand)
     selection = selections.of_authors(caller, {entry.id for entry in entries}, path)
     selection = selection if params.committed else await selection.only_pending(caller)
     unsettled = {entry for known in selection.files for entry in selection.entries_by_file[known]}
-    left = [each for each in entries if each.kind is Kind.SHELL and not params.shell]
+    left = [each for each in entries if each.may_have_others_saves and not params.shell]
     if left_ids := {entry.id for entry in left}:
         own = selections.of_authors(caller, {entry.id for entry in entries} - left_ids, path)
         selection.choose, selection.files = (

@@ -102,9 +102,16 @@ def test_what_a_failing_hook_rewrote_comes_back_as_an_entry_and_the_next_try_pas
     head, done = git(root, "rev-parse", "HEAD"), commit(alice)
     assert done.code == 1 and "A hook rewrote a.txt, made.txt" in done.stderr and git(root, "rev-parse", "HEAD") == head
     assert (root / "a.txt").read_text() == BOTH.replace("alice", "Alice")
-    assert "shell: git commit" in hashline("history", "--by", alice.session).text
+    assert "shell: commit hook" in hashline("history", "--by", alice.session).text
     assert commit(alice).code == 0 and git(root, "show", "HEAD:a.txt") == ALICES.replace("alice", "Alice")
     assert git(root, "status", "--short") == " M a.txt\n?? bob.txt\n"
+
+
+def test_what_a_hook_rewrote_is_undone_with_the_agents_work(root, alice, bob, hook, commit, hashline):
+    hook("sed -i.old s/alice/Alice/ a.txt; rm a.txt.old; exit 1")
+    assert commit(alice).code == 1
+    assert hashline("undo", "--by", alice.session).code == 0
+    assert (root / "a.txt").read_text() == BOTH.replace("alice", "line 2")
 
 
 def test_a_hook_that_mends_only_endings_leaves_no_reversal(root, alice, hook, commit):
@@ -236,14 +243,18 @@ def test_links_are_committed_as_links(root, alice, commit):
         assert done.code == 0 and not git(root, "status", "--short"), done.text
 
 
+@pytest.mark.parametrize(
+    ("untidy", "tidy", "bobs"),
+    [("call( alice )", "call(alice)", "call(bob)"), ("from m import b, a", "from m import a, b", "from m import b, c")],
+)
 def test_a_failing_formatter_gets_a_second_try_where_another_agent_has_rewritten_its_line(
-    root, alice, bob, hook, commit
+    root, alice, bob, hook, commit, untidy, tidy, bobs
 ):
-    alice.edit("a.txt", "alice\n", "call( alice )\n")
-    bob.edit("a.txt", "call( alice )\n", "call(bob)\n")
-    hook("grep -q '( ' a.txt || exit 0; sed -i.old 's/( /(/; s/ )/)/' a.txt; rm a.txt.old; exit 1")
+    alice.edit("a.txt", "alice\n", f"{untidy}\n")
+    bob.edit("a.txt", f"{untidy}\n", f"{bobs}\n")
+    hook(f"grep -q '{untidy}' a.txt || exit 0; sed -i.old 's/{untidy}/{tidy}/' a.txt; rm a.txt.old; exit 1")
     assert commit(alice).code == 0
-    assert git(root, "show", "HEAD:a.txt") == numbered_lines(20).replace("line 2\n", "call(alice)\n")
+    assert git(root, "show", "HEAD:a.txt") == numbered_lines(20).replace("line 2\n", f"{tidy}\n")
     assert commit(bob).code == 0
     assert git(root, "status", "--short") == ""
 

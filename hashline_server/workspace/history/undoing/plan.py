@@ -48,7 +48,7 @@ def plan_undo(task: Task, files: dict[str, File]) -> Plan:
     changes += task.unstored.plan(changes) if task.unstored else []
     changes, staying_folders = less_occupied_folders(changes)
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
-        raise messages.some_are_blocked(reasons, could_do_rest=bool(changes))
+        raise messages.some_are_blocked(reasons + task.notes, could_do_rest=bool(changes))
 
     chosen = {act for of_file in task.acts.values() for act in of_file} - acts.staying_layout
     notes = reasons + _notes_on_the_rest(task, acts, chosen, files, staying_folders)
