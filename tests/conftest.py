@@ -69,8 +69,8 @@ def daemon(shared_daemon):
 
 @pytest.fixture
 def own_daemon(tmp_path):
-    """A daemon that the test may stop, kill or configure."""
-    daemon = Daemon(tmp_path / "home").start()
+    """A daemon that the test may stop, kill or configure. It is forked, which saves a second at each start."""
+    daemon = ForkedDaemon(tmp_path / "home").start()
     yield daemon
     daemon.stop()
     daemon.assert_no_bug_was_logged()

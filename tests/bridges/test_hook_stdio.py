@@ -1,6 +1,7 @@
 """Whatever is wrong, a hook lets its host go on."""
 
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -34,9 +35,9 @@ def test_a_daemon_that_cannot_start_denies_nothing(root):
 def test_a_hung_daemon_denies_nothing(own_daemon, root):
     note = Path(own_daemon.locations.hook_failure)
     note.write_text(TOO_SLOW)  # So that the hook gives up soon.
-    own_daemon.process.send_signal(signal.SIGSTOP)
+    os.kill(own_daemon.process.pid, signal.SIGSTOP)
     try:
         assert Claude(own_daemon, root).write("a.txt", "x\n") is None
     finally:
-        own_daemon.process.send_signal(signal.SIGCONT)
+        os.kill(own_daemon.process.pid, signal.SIGCONT)
     assert note.read_text() == f"hashline hook claude: {TOO_SLOW}\n"

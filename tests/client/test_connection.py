@@ -1,4 +1,5 @@
 import inspect
+import os
 import re
 import signal
 from contextlib import closing
@@ -111,13 +112,13 @@ def test_a_read_whose_reply_is_lost_is_repeated(line, root):
 def test_a_frozen_daemon_times_out(own_daemon, root):
     with Client(root, home=own_daemon.home, timeout=1) as client:
         client.status()
-        own_daemon.process.send_signal(signal.SIGSTOP)
+        os.kill(own_daemon.process.pid, signal.SIGSTOP)
         try:
             assert code_of(client.write, "a.txt", "late\n") == "E_OUTCOME_UNKNOWN"
             with pytest.raises(DaemonUnavailable, match="does not answer"):
                 client.read("a.txt")
         finally:
-            own_daemon.process.send_signal(signal.SIGCONT)
+            os.kill(own_daemon.process.pid, signal.SIGCONT)
     wait_for((root / "a.txt").exists)
 
 

@@ -66,8 +66,8 @@ def test_every_kind_of_client_says_what_is_wrong(tmp_path, root, own_daemon):
     elsewhere = json.dumps({"pid": 1, "machine": "other-machine", "stage": "serving"})
     with ExitStack() as stack:
         shared = stack.enter_context(locked_home(tmp_path / "shared", elsewhere))
-        own_daemon.process.send_signal(signal.SIGSTOP)
-        stack.callback(own_daemon.process.send_signal, signal.SIGCONT)
+        os.kill(own_daemon.process.pid, signal.SIGSTOP)
+        stack.callback(os.kill, own_daemon.process.pid, signal.SIGCONT)
         threads = stack.enter_context(ThreadPoolExecutor(2 * len(clients)))
         on_shared, on_frozen = ([threads.submit(client, each) for client in clients] for each in (shared, own_daemon))
         for text in (future.result() for future in on_shared):

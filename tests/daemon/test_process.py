@@ -4,7 +4,6 @@ from tests.client.rigs import Shell, unstarted_daemon
 from tests.support.claude import Claude
 from tests.support.daemons import wait_for
 from tests.support.stores import configure
-from tests.support.wire import TIMEOUT_SECONDS
 
 
 def test_a_daemon_that_a_client_started_exits_once_it_has_been_idle(tmp_path, root):
@@ -30,4 +29,5 @@ def test_a_stop_right_after_a_hosts_edit_ends_the_daemon(own_daemon, root, put):
 
     person.request("hashline/stop", {})
 
-    assert own_daemon.process.wait(TIMEOUT_SECONDS) == 0
+    own_daemon.wait_for_exit()
+    assert own_daemon.process.exitcode == 0

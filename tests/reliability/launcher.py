@@ -33,7 +33,7 @@ class ForkedDaemon(Daemon):
         return self
 
     def try_to_start(self):
-        self.process = FORKS.Process(target=_serve, args=(self.locations, self._prepare))
+        self.process = FORKS.Process(target=_serve, args=(self.locations, self.env, self._prepare))
         self.process.start()
         wait_for(lambda: not self.process.is_alive() or self.is_listening())
         return self.process.is_alive()
@@ -59,7 +59,9 @@ class ForkedDaemon(Daemon):
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
 
-def _serve(locations, prepare):
+def _serve(locations, env, prepare):
+    os.environ.clear()
+    os.environ.update(env)
     seams = prepare() if prepare else None
     sys.exit(run(locations, exit_when_idle=False, **seams or {}))
 

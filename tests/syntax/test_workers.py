@@ -114,10 +114,11 @@ def test_a_frozen_worker_is_given_up_and_replaced(rig, monkeypatch, text):
     monkeypatch.setattr("hashline_server.syntax.workers.worker.STALL_SECONDS", 1)
     grammars = rig.grammars(most_seconds=0.2)
     wait_for(lambda: grammars.outline("a.py", FUNCTION))
-    (frozen,) = rig.workers()
-    os.kill(frozen, signal.SIGSTOP)
+    frozen = rig.workers()  # On a busy machine, a second one may have started.
+    for worker in frozen:
+        os.kill(worker, signal.SIGSTOP)
     assert grammars.block("b.py", text, 0) == NoBlock(Failure.BUSY.value)
-    wait_for(lambda: are_gone({frozen}) and grammars.outline("b.py", FUNCTION))
+    wait_for(lambda: grammars.outline("b.py", FUNCTION) and are_gone(frozen))
 
 
 def test_closing_ends_every_worker_and_every_wait(rig):

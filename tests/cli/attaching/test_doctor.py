@@ -1,6 +1,7 @@
 """`hashline doctor` names what is wrong, and what it says to do mends that."""
 
 import json
+import os
 import re
 import signal
 from pathlib import Path
@@ -99,11 +100,11 @@ def test_a_hook_that_failed_is_told_of_once(person, daemon, root):
 
 
 def test_a_hung_daemon_and_one_that_cannot_start_are_named(person, own_daemon):
-    own_daemon.process.send_signal(signal.SIGSTOP)
+    os.kill(own_daemon.process.pid, signal.SIGSTOP)
     try:
         assert "does not answer" in faults(person, HASHLINE_HOME=str(own_daemon.home))
     finally:
-        own_daemon.process.send_signal(signal.SIGCONT)
+        os.kill(own_daemon.process.pid, signal.SIGCONT)
     assert "Cannot use the daemon's folder" in faults(person, HASHLINE_HOME=str(person.program / "home"))
 
 
