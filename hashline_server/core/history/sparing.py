@@ -1,6 +1,7 @@
 """Finds what an undo must leave in place, since taking it away could lose something that the history lacks."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
+from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import Form
@@ -8,13 +9,25 @@ from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.weave.model import Act, Weave
 
 
-def spared_remains(weave: Weave, acts: Iterable[Act], lose_nothing: Container[int]) -> bool:
-    """Tells whether taking these acts back would delete a file such as the `data.gz` of a `data` too large to keep.
+class Losses(NamedTuple):
+    """Says what an undo's entries have removed or shortened that does not come back."""
 
-    `lose_nothing` has the entries of which the undo puts back even what was not kept.
-    """
-    doubtful = (act for act in acts if act.step.change.may_be_remains and act.step.maker.entry not in lose_nothing)
-    return weave.version.exists and any(act.hunk.has_content for act in doubtful)
+    made_good: Container[int] = ()  # The entries of which the undo puts back even what was not kept.
+    entries: Collection[int] = ()  # Those whose loss stays.
+    reach: float = 0  # A command whose entry has at most this id may have made the last copy of something lost.
+
+
+def spared_remains(weave: Weave, acts: Iterable[Act], losses: Losses) -> bool:
+    """Tells whether taking these acts back would delete a file such as the `data.gz` of a `data` too large to keep."""
+
+    def may_be_remains(act: Act) -> bool:
+        change, maker = act.step.change, act.step.maker
+        if change.may_be_remains and maker.entry not in losses.made_good:
+            return True
+        makes_file = change.after.form is Form.FILE and not change.before.exists
+        return makes_file and maker.kind == "shell" and maker.entry <= losses.reach
+
+    return weave.version.exists and any(act.hunk.has_content for act in filter(may_be_remains, acts))
 
 
 def less_occupied_folders(changes: list[FileChange]) -> tuple[list[FileChange], list[str]]:

@@ -90,6 +90,13 @@ class History:
         rows = self._database.rows("SELECT unstored FROM edits WHERE id = ? AND typeof(unstored) = 'blob'", edit_id)
         return [change for (blob,) in rows for change in decoded(blob, list[UnstoredChange]) or []]
 
+    def note_loss(self, edit_id: int) -> None:
+        """Marks an entry as one that has removed or shortened something that is not kept."""
+        self._database.queue("UPDATE edits SET loses = 1 WHERE id = ?", edit_id)
+
+    def has_loss(self, edit_id: int) -> bool:
+        return any(self._database.rows("SELECT 1 FROM edits WHERE id = ? AND loses", edit_id))
+
     def forget_unstored(self, path: str) -> None:
         """Erases the unstored changes of each entry that has one at or below this path."""
         self._database.queue("UPDATE edits SET unstored = NULL WHERE instr(unstored, ?)", os.fsencode(path))

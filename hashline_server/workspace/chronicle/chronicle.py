@@ -199,6 +199,8 @@ class Chronicle:
             self._store.history.note(stored := _as_stored(entry), changes)
             if unstored := _unstored_changes(entry):
                 self._store.history.note_unstored(entry.id, unstored, stored.not_kept)
+            if any(change.loses_the_unkept for change in entry.changes):
+                self._store.history.note_loss(entry.id)
             self._on_entry(stored.paths)
         self._close_old_entries(just_written=unwritten)
 

@@ -120,6 +120,28 @@ def test_no_undo_deletes_what_may_be_all_that_is_left(file, root, put, claude, p
     assert ((root / left).exists(), file.read_text()) == (True, TEXT)
 
 
+@pytest.mark.parametrize(
+    ("scripts", "is_spared"),
+    [
+        (["cp built/data out", "rm built/data"], True),
+        (["cp built/data out", "echo > built/data; echo more >> a.txt"], True),
+        (["cp built/data first", "rm -r built", "sort first > out; rm first"], True),
+        (["cp built/data out", "echo more >> built/data"], False),
+        (["cp built/data out; echo x > built/scratch", "rm built/scratch"], False),
+    ],
+)
+def test_a_last_copy_is_spared_whichever_command_lost_the_original(file, root, put, claude, person, scripts, is_spared):
+    put("built/data", "precious rows\n")
+    for script in scripts:
+        command(claude, script)
+    claude.edit("a.txt", "line 7", "seven")
+    reply = person.call("undo", by=claude.session, shell=True).text
+    assert ((root / "out").exists(), "not kept: out." in reply, file.read_text()) == (is_spared, is_spared, TEXT)
+    with suppress(Refused):
+        person.call("undo", by=claude.session, shell=True)
+    assert (root / "out").exists() == is_spared
+
+
 def test_a_folder_that_holds_other_files_stays_and_is_named(file, root, put, claude, person):
     command(claude, "mkdir made; echo x > made/x")
     put("made/mine", "mine\n")

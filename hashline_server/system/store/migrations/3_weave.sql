@@ -20,10 +20,11 @@ CREATE TABLE edits (
     not_kept TEXT NOT NULL, -- In words.
     candidates TEXT NOT NULL DEFAULT '[]', -- A JSON list of the sessions that may have made it.
     unstored BLOB, -- core/history/unstored.py
+    loses INTEGER NOT NULL DEFAULT 0, -- Whether it removed or shortened something that is not kept.
     signs BLOB -- core/history/traces.py, while it is not known to be on the disk.
 );
 INSERT INTO edits
-SELECT id, time, kept_since, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept, '[]', NULL, signs
+SELECT id, time, kept_since, session, paths, added, removed, undoes, undone, fate, kind, program, turn, not_kept, '[]', NULL, 0, signs
 FROM old_edits;
 CREATE INDEX edits_not_on_disk ON edits (id) WHERE signs IS NOT NULL;
 CREATE INDEX edits_in_doubt ON edits (id) WHERE candidates != '[]';

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
-from hashline_server.core.history.sparing import less_occupied_folders, spared_remains
+from hashline_server.core.history.sparing import Losses, less_occupied_folders, spared_remains
 from hashline_server.core.history.undo import Blocked, Undoing, Unit
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
@@ -30,6 +30,7 @@ class _SortedActs:
     wiped_out: set[Act] = field(default_factory=set)
     staying_layout: set[Act] = field(default_factory=set)  # Formatting that later work has built on.
     spared_files: list[Weave] = field(default_factory=list)  # Each may be the last copy of something.
+    losses: Losses = field(default_factory=Losses)
 
 
 def plan_undo(task: Task, files: dict[str, File]) -> Plan:
@@ -67,8 +68,7 @@ def plan_undo(task: Task, files: dict[str, File]) -> Plan:
 
 def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
     """Sorts the task's acts. Raises Refusal if it demands everything, and later work has wiped out an act."""
-    result = _SortedActs()
-    lose_nothing = task.unstored.entries_that_lose_nothing() if task.unstored else set()
+    result = _SortedActs(losses=task.unstored.losses() if task.unstored else Losses())
     # Formatting that cannot be taken back is no reason to keep the rest.
     may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
     for weave, acts in task.acts.items():
@@ -78,7 +78,7 @@ def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
                 raise _refusal(Blocked(weave, [act], [wiper]), files)
-        if spared_remains(weave, work.acts, lose_nothing):
+        if spared_remains(weave, work.acts, result.losses):
             result.spared_files.append(weave)
             continue
         for act in work.acts:
@@ -125,6 +125,8 @@ def _entries_undone(task: Task, acts: _SortedActs, chosen: set[Act]) -> list[int
     finished = Counter(step.maker.entry for step in steps if all(act in taken or not act.stands for act in step.acts))
     undone = {entry for entry, count in finished.items() if count == task.change_counts[entry]}
     undone |= task.unstored.entries_put_back() - task.change_counts.keys() if task.unstored else set()
+    # The entry for whose loss a file is spared goes on standing, or the same undo once more would delete that file.
+    undone.difference_update(acts.losses.entries if acts.spared_files else ())
     return sorted(undone, reverse=True)
 
 

@@ -4,6 +4,7 @@ It changes protected files and repositories, so it is done only for the person, 
 """
 
 import asyncio
+import math
 import os
 import stat
 import time
@@ -15,6 +16,7 @@ from msgspec import structs
 from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.putting_back import DiskView, PuttingBack
+from hashline_server.core.history.sparing import Losses
 from hashline_server.core.history.unstored import (
     UNDESCRIBED,
     Commit,
@@ -60,6 +62,7 @@ class UnstoredUndo:
         self._caller, self._folder, self._only_pending = caller, folder, only_pending
         self._entries = sorted(entry for entry in entries if entry.not_kept)
         self._by_entry = {entry.id: caller.workspace.store.history.unstored_of(entry.id) for entry in self._entries}
+        self._losing = [entry for entry in self._entries if caller.workspace.store.history.has_loss(entry.id)]
         self._changes: dict[str, UnstoredChange] = {}
         self._view, self._plan = DiskView(), PuttingBack({}, DiskView(), {})
         self._moved_folders: list[str] = []  # The old paths of repositories that go back as a whole.
@@ -105,13 +108,19 @@ class UnstoredUndo:
         self._plan = PuttingBack(self._changes, self._view, stored)
         return self._plan.file_changes()
 
-    def entries_that_lose_nothing(self) -> set[int]:
-        """Gives the entries of which all that was there before is put back, so that no new file is a last copy."""
-        return {
+    def losses(self) -> Losses:
+        """Gives what stays lost after the undo, so that a file which any of its commands made may be a last copy."""
+        sums = net_changes(change for changes in self._by_entry.values() for change in changes)
+        made_good = {
             entry
             for entry, changes in self._by_entry.items()
-            if changes and all(change.before is None for change in self._left_of(entry))
+            if changes and all(None in (change.before, sums[change.path].before) for change in self._left_of(entry))
         }
+        # A copy of a copy can be younger than the loss. But a loss from before the last commit must not spare every
+        # file from then on.
+        losing = [entry for entry in self._losing if entry.id not in made_good]
+        reaches = (entry.id if self._is_past(entry.paths[0], entry.time) else math.inf for entry in losing)
+        return Losses(made_good, [entry.id for entry in losing], max(reaches, default=0))
 
     def entries_put_back(self) -> set[int]:
         """Gives the entries that stand, and of which no unstored change is left."""
@@ -156,8 +165,12 @@ class UnstoredUndo:
         """Tells whether the undo takes this change in. One that HEAD has moved on from is no longer pending."""
         if change.path not in self._caller.roots or not is_under(change.path, self._folder):
             return False
-        worktree = self._caller.guard.worktree_of(os.path.dirname(change.path))
-        return not (self._only_pending and worktree and head_arrived_at(worktree) > change.since)
+        return not self._is_past(change.path, change.since)
+
+    def _is_past(self, path: str, moment: float) -> bool:
+        """Tells whether the undo is only of pending work, and the path's HEAD has moved since this moment."""
+        worktree = self._caller.guard.worktree_of(os.path.dirname(path))
+        return bool(self._only_pending and worktree and head_arrived_at(worktree) > moment)
 
     def _left_of(self, entry: int) -> list[UnstoredChange]:
         return [change for change in self._by_entry[entry] if change.path not in self._plan.settled]
