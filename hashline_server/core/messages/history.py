@@ -155,6 +155,10 @@ def remains_spared(names: Sequence[str]) -> str:
     return f"Left in place, as what may be all that remains of something that was not kept: {listed(names)}."
 
 
+def stay_in_repository(names: Sequence[str]) -> str:
+    return f"Left under their new names, as files that moved with their repository: {listed(names)}."
+
+
 def folders_stay(names: Sequence[str]) -> str:
     return f"Left in place, as folders that hold other files: {listed(names)}."
 

@@ -33,7 +33,7 @@ def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) 
     returned = {each for pair in returns.items() for each in pair}
     changes = {each: change for each, change in changes.items() if each not in returned}
     for gone, made in _renames_among(list(changes)):
-        if not _remakes_a_deleted_file(gone, made, session, past):
+        if made.moved_from or not _remakes_a_deleted_file(gone, made, session, past):
             del changes[gone]
             changes[made] = _as_a_rename(gone, made)
     lost, others = [], _comparable([each for each in observed if changes.get(each) is each.recorded])
@@ -120,6 +120,10 @@ def _renames_onto_files(kept: list[Observed]) -> Iterator[tuple[Observed, Observ
 def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
     """Yields each file that has gone together with the new file that it has most likely become."""
     kept = _comparable(observed)
+    removals = {each.path: each for each in kept if each.after.raw is None}
+    moved = {removals[each.moved_from]: each for each in kept if each.moved_from in removals}
+    yield from moved.items()
+    kept = [each for each in kept if each not in moved and not each.moved_from]
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
     made = {each: None for each in kept if each.after.raw and each.before.raw is None}
     # By their bytes and names, then by their bytes alone, and only then by similarity.
@@ -208,6 +212,6 @@ def _as_a_rename(gone: Observed, made: Observed) -> Change:
     if before.raw == after.raw:
         change.splices, change.content = [], None
     patch = patch_between(before, after, gaps, gone.name, made.name)
-    change.time = made.time
+    change.time, change.moves_with_repository = made.time, made.moved_from == gone.path
     change.renamed_from, change.patch = gone.path, patch if len(patch) <= MAX_KEPT_PATCH else ""
     return change

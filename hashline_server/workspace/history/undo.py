@@ -46,7 +46,7 @@ async def undo(caller: Caller, params: methods.Undo) -> Result[results.ChangeDet
         task = await _task_for(caller, params, demand)
         report = await take_back(caller, task, style)
         if task.unstored and (edit_id := private_id(report.edit_id or "")):
-            task.unstored.conclude(edit_id)
+            await task.unstored.conclude(edit_id)
     if is_single and len(report.files) == 1:
         return Result(report.text, report.of_one_file().details)
     details: results.UndoDetails = {

@@ -1,6 +1,7 @@
 """Finds where a followed file has gone, when a person or a program has given it a name that nobody is watching.
 
-It is the file that git's index or last commit says it became, or a file with its very bytes that came as it went.
+It is the file that git's index or last commit says it became, or a file with its very bytes that came as it went,
+by itself or with its repository.
 Git may say so only later, after `git add`. Then the deleted file comes back under its new name, in an entry of its own.
 """
 
@@ -12,6 +13,8 @@ from contextlib import suppress
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import path_info
+from hashline_server.system.files.repositories import folders_above
+from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.system.git import GIT_ERRORS, Git, index_written_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
@@ -23,6 +26,7 @@ from hashline_server.workspace.chronicle.renames import MIN_SIMILARITY, similari
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.looks.noticing import follow_from_now_on, snapshot_of, why_private
 from hashline_server.workspace.state import Workspace
+from hashline_server.workspace.watching.moved_repositories import follow_to, places_in
 from hashline_server.workspace.workers import paced
 
 MAX_CANDIDATES = 5000
@@ -79,8 +83,11 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
     async for path in paced(new[:MAX_CANDIDATES]):
         with suppress(OSError):
             by_size.setdefault(path_info.status(path).st_size, []).append(path)
+    repositories = await _repositories_among(workspace, [*renames.values(), *new[:MAX_CANDIDATES]], gone)
     for each in gone:
         each.was_sought = True
+        if await _has_moved_with_one(workspace, guard, entry, each, repositories):
+            continue
         duplicates = [
             path for path in by_size.get(len(each.before.raw or b""), []) if _came_as_it_went(path, each.path)
         ]
@@ -93,6 +100,26 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
             if is_in_git:
                 workspace.chronicle.unfound[each.path] = Unfound(top, each.order, asked_at)
     workspace.chronicle.unfound = dict(list(workspace.chronicle.unfound.items())[-MAX_UNFOUND:])
+
+
+async def _repositories_among(workspace: Workspace, paths: list[str], gone: list[Observed]) -> list[str]:
+    """Gives the repositories among these paths, and beside the folders that have gone with these files."""
+    folders = {folder for each in gone for folder in folders_above(each.path) if not is_real_folder(folder)}
+    for parent in {os.path.dirname(folder) for folder in folders} - folders:
+        with suppress(OSError):
+            paths = [*paths, *(f"{parent}/{name}" for name in path_info.names_in(parent)[:MAX_CANDIDATES])]
+    tops = dict.fromkeys(path.rstrip("/") for path in (paths if folders else []))
+    return [top async for top in paced(tops) if is_real_folder(top) and path_info.is_taken(f"{top}/.git")]
+
+
+async def _has_moved_with_one(
+    workspace: Workspace, guard: Guard, entry: OpenEntry, gone: Observed, repositories: list[str]
+) -> bool:
+    """Follows a file into one of these repositories, if that came as the file went and has its very bytes."""
+    for path in places_in(repositories, gone.path):
+        if _came_as_it_went(path, gone.path) and await follow_to(workspace, guard, entry, gone, path, 1):
+            return True
+    return False
 
 
 async def _ask_git_again(workspace: Workspace, git: Git) -> None:

@@ -5,11 +5,12 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import takewhile
+from itertools import product, takewhile
 
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import is_linked_worktree
+from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.roots import is_under
@@ -23,6 +24,7 @@ from hashline_server.workspace.watching.command_changes import record
 from hashline_server.workspace.watching.comparison import Comparison, as_checked_out
 from hashline_server.workspace.watching.describing import Describer
 from hashline_server.workspace.watching.gits_share import MAX_MOVES
+from hashline_server.workspace.watching.moved_repositories import follow_move, has_moved_to
 from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
 
@@ -63,6 +65,21 @@ async def survey_all(workspace: Workspace, claim: Claim, program: str | None, ad
         if adds_nested:
             claim.repositories += _own_among(survey.tree.nested)[: MAX_REPOSITORIES - len(claim.repositories)]
             claim.secrets |= survey.secrets
+    await _follow_moves(workspace, claim, before)
+
+
+async def _follow_moves(workspace: Workspace, claim: Claim, before: Mapping[str, Survey]) -> None:
+    """Has the files of each repository that has moved since these surveys keep their history."""
+    gone = [survey.tree for top, survey in before.items() if survey.tree.listings and not is_real_folder(top)]
+    if not gone:
+        return
+    surveys = filter(None, map(workspace.surveys.get, claim.repositories))
+    tops = [top for survey in surveys for top in survey.tree.nested]
+    if claim.folder and not claim.worktree:
+        tops += await asyncio.to_thread(repositories_below, claim.folder)
+    for tree, top in product(gone, [top for top in tops if top not in before][:MAX_REPOSITORIES]):
+        if await asyncio.to_thread(has_moved_to, tree, top):
+            await follow_move(workspace, tree.top, top)
 
 
 def _own_among(repositories: list[str]) -> list[str]:

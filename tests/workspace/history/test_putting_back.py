@@ -89,6 +89,72 @@ def test_the_tree_comes_back_and_goes_again(root, claude, person, script, is_rea
     assert SECRET not in person.call("diff").text + person.call("search", pattern="sk_").text
 
 
+def to_review(person, **params):
+    return [hunk["path"] for hunk in person.call("review", **params).details["hunks"]]
+
+
+@pytest.mark.parametrize(
+    ("mover", "script", "folder"),
+    [
+        ("a command", "mv tool moved", "moved"),
+        ("a command", "mv tool config/; echo more >> config/tool/y.py", "config/tool"),
+        ("a command", "mv tool moved; ln -s moved tool", "moved"),
+        ("the person", "mv tool moved", "moved"),
+        ("the person", "mkdir vendor; mv tool vendor/", "vendor/tool"),
+    ],
+)
+def test_a_file_keeps_its_history_when_its_repository_moves(root, claude, person, bob, mover, script, folder):
+    bob.change("x", "bob", path="tool/in/x.py")
+    claude.run(script) if mover == "a command" else run(root, script)
+    path = f"{folder}/in/x.py"
+    assert to_review(person, by=bob.name) == [str(root / path)]
+    assert person.call("blame", path=path).details["lines"][0]["session"] == bob.name
+    person.call("undo", by=bob.name)
+    assert (root / path).read_text() == "x\n"
+
+
+@pytest.mark.parametrize("is_edited_first", [False, True])
+@pytest.mark.parametrize(("name", "line"), [("in/x.py", "x"), ("y.py", "z")])
+def test_a_file_keeps_its_history_when_the_move_of_its_repository_is_undone(
+    root, claude, person, bob, name, line, is_edited_first
+):
+    before = picture_of(root)
+    if is_edited_first:
+        bob.change(line, "bob", path=f"tool/{name}")
+    claude.run("mv tool moved")
+    if not is_edited_first:
+        bob.change(line, "bob", path=f"moved/{name}")
+    undo = person.call("undo", by=claude.session, shell=True)
+    assert to_review(person) == [f"{root}/tool/{name}"]
+    undo = person.undo(id=undo.details["editId"])
+    assert to_review(person, by=bob.name) == [f"{root}/moved/{name}"]
+    person.undo(id=undo.details["editId"])
+    person.call("undo", by=bob.name)
+    assert picture_of(root) == before
+
+
+@pytest.mark.parametrize("link", ["", "; ln -s moved tool"])
+def test_an_undo_takes_no_file_out_of_a_repository_that_stays_where_it_was_moved(root, claude, person, link):
+    claude.run(f"mv tool moved; echo more >> moved/y.py{link}")
+    assert "moved/y.py" in person.undo(id=last_command(person)).text.partition("moved with their repository")[2]
+    assert (root / "moved/y.py").read_text() == (root / "tool/y.py").read_text() == "y\nz\n"
+    assert not (root / "tool").is_symlink()
+
+
+def test_the_copies_at_a_repositorys_old_place_lack_the_work_that_is_undone(root, claude, person):
+    claude.edit("tool/y.py", "z", "claude"), claude.write("tool/new.py", "new\n")
+    claude.run("mv tool moved")
+    person.call("undo", by=claude.session, shell=True)
+    assert (root / "moved/y.py").read_text() == (root / "tool/y.py").read_text() == "y\nz\n"
+    assert not list(root.glob("*/new.py"))
+
+
+def test_a_repository_that_is_copied_and_removed_has_not_moved(root, claude, person):
+    claude.run("cp -a tool copy; rm -rf tool")
+    person.undo(id=last_command(person))
+    assert (root / "tool/y.py").read_text() == (root / "copy/y.py").read_text()
+
+
 def test_several_commands_are_put_back_together(root, claude, person):
     before = picture_of(root)
     for script in ("mv .env one", "chmod 600 one; echo 1 >> .mcp.json", "mv one two; echo 2 >> .mcp.json"):

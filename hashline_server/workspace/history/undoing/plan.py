@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hashline_server.core import messages
@@ -10,8 +11,9 @@ from hashline_server.core.history.sparing import Losses, less_occupied_folders, 
 from hashline_server.core.history.undo import Blocked, Undoing, Unit
 from hashline_server.core.planning.addresses import nearby
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.plan import Plan
+from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
+from hashline_server.core.weave.texts import MixedEncodings, NotKept, Supposed
 from hashline_server.core.weave.work import layout_built_on, standing, with_later_lives
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.history.entries import (
@@ -29,6 +31,7 @@ class _SortedActs:
     units: dict[Hashable, dict[Weave, list[Act]]] = field(default_factory=dict)  # Each goes whole or not at all.
     wiped_out: set[Act] = field(default_factory=set)
     staying_layout: set[Act] = field(default_factory=set)  # Formatting that later work has built on.
+    staying_names: set[Act] = field(default_factory=set)  # Renames that only their repository's move takes back.
     spared_files: list[Weave] = field(default_factory=list)  # Each may be the last copy of something.
     losses: Losses = field(default_factory=Losses)
 
@@ -46,12 +49,13 @@ def plan_undo(task: Task, files: dict[str, File]) -> Plan:
 
     displaced = {weave: woven.known.id for weave, woven in task.files.items() if not woven.known.id.is_current}
     changes, task.exchanges = undoing.changes(displaced)
+    changes += _copies_at_old_names(task, acts, undoing, files, taken={change.final.path for change in changes})
     changes += task.unstored.plan(changes) if task.unstored else []
     changes, staying_folders = less_occupied_folders(changes)
     if reasons and (task.demand is Demand.WHAT_STANDS or not changes):
         raise messages.some_are_blocked(reasons + task.notes, could_do_rest=bool(changes))
 
-    chosen = {act for of_file in task.acts.values() for act in of_file} - acts.staying_layout
+    chosen = {act for of_file in task.acts.values() for act in of_file} - acts.staying_layout - acts.staying_names
     notes = reasons + _notes_on_the_rest(task, acts, chosen, files, staying_folders)
     if not changes:
         raise (task.unstored and task.unstored.refusal(task.selection)) or messages.nothing_left(notes)
@@ -73,7 +77,9 @@ def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
     may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
     for weave, acts in task.acts.items():
         result.staying_layout.update(layout_built_on(weave, acts) if may_leave_layout else ())
-        work = standing(weave, with_later_lives(weave, [act for act in acts if act not in result.staying_layout]))
+        result.staying_names.update(filter(_moves_with_repository, acts))
+        acts = [act for act in acts if act not in result.staying_layout and act not in result.staying_names]
+        work = standing(weave, with_later_lives(weave, acts))
         result.wiped_out.update(work.wiped_out)
         for act, wiper in work.wiped_out.items():
             if task.demand is Demand.EVERYTHING and not wiper.maker.is_undo:
@@ -84,6 +90,26 @@ def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
         for act in work.acts:
             result.units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
     return result
+
+
+def _moves_with_repository(act: Act) -> bool:
+    return act.hunk.aspect is Aspect.NAME and act.step.change.moves_with_repository and act.stands
+
+
+def _copies_at_old_names(
+    task: Task, acts: _SortedActs, undoing: Undoing, files: Mapping[str, File], taken: set[str]
+) -> list[FileChange]:
+    """Gives a copy of each file that stays in a moved repository: where and as it was, less the work that is undone."""
+    copies = {}
+    for weave, own in task.acts.items():
+        move = min(acts.staying_names.intersection(own), default=None)
+        file = files.get(move.step.change.renamed_from or "") if move else None
+        if move and file and not file.exists and file.path not in taken:
+            then = Supposed(weave, weave.flips_back_to(move.step.first_act) | undoing.flips.get(weave, set()))
+            with suppress(NotKept, MixedEncodings):
+                if (raw := then.raw()) is not None:
+                    copies[file.path] = FileChange(file, raw, mode=then.version.mode, replaces=True)
+    return list(copies.values())
 
 
 def _record_refusals(task: Task, files: Mapping[str, File]) -> list[str]:
@@ -111,6 +137,8 @@ def _notes_on_the_rest(
     notes += task.unstored.notes() if task.unstored else []
     if acts.spared_files:
         notes.append(messages.remains_spared([files[weave.path_with()].name for weave in acts.spared_files]))
+    moved = [files[weave.path_with()].name for weave, own in task.acts.items() if acts.staying_names.intersection(own)]
+    notes += [messages.stay_in_repository(moved)] if moved else []
     notes += [messages.folders_stay(staying_folders)] if staying_folders else []
     notes += [messages.COMMITTED_LEFT_OUT] if task.selection.has_settled else []
     notes += [messages.LAYOUT_STAYS] if acts.staying_layout else []

@@ -43,6 +43,8 @@ from hashline_server.workspace.history.undoing.closed_folders import identity_at
 from hashline_server.workspace.history.woven import Known
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.comparison import as_checked_out
+from hashline_server.workspace.watching.known_files import notice_changes_under
+from hashline_server.workspace.watching.moved_repositories import follow_move
 
 
 def may_put_back(caller: Caller) -> bool:
@@ -65,7 +67,7 @@ class UnstoredUndo:
         self._losing = [entry for entry in self._entries if caller.workspace.store.history.has_loss(entry.id)]
         self._changes: dict[str, UnstoredChange] = {}
         self._view, self._plan = DiskView(), PuttingBack({}, DiskView(), {})
-        self._moved_folders: list[str] = []  # The old paths of repositories that go back as a whole.
+        self._moves: list[tuple[str, str]] = []  # From where, and to where, repositories go back as a whole.
 
     @property
     def has_changes(self) -> bool:
@@ -94,12 +96,13 @@ class UnstoredUndo:
         await asyncio.to_thread(self._read_disk, stored)
         self._plan = PuttingBack(self._changes, self._view, dict.fromkeys(stored))
         self._protect_destinations()
-        self._moved_folders = [path for path in movable if path in self._plan.settled]
+        settled = (sums[path] for path in movable if path in self._plan.settled)
+        self._moves = [(end, change.path) for change in settled for end in self._destinations_of(change)]
         return [known for known in selection.files if not self.moves(known.path)]
 
     def moves(self, path: str) -> bool:
-        """Tells whether a path comes back with a repository that is moved as a whole."""
-        return any(is_under(path, folder) for folder in self._moved_folders)
+        """Tells whether a path goes or comes back with a repository that is moved as a whole."""
+        return any(is_under(path, end) for ends in self._moves for end in ends)
 
     def plan(self, others: list[FileChange]) -> list[FileChange]:
         """Gives what to write besides the undo's other changes."""
@@ -155,11 +158,15 @@ class UnstoredUndo:
             if guard.secret_rule(holder) and guard.secret_rule(path) in (None, COPY_RULE):
                 self._caller.workspace.secret_copies.expect(path, files[holder].raw or b"")
 
-    def conclude(self, edit_id: int) -> None:
-        """Notes in the undo's own entry what it has put back."""
+    async def conclude(self, edit_id: int) -> None:
+        """Notes in the undo's own entry what it has put back, and follows the files of the repositories that moved."""
+        workspace = self._caller.workspace
         if reversals := list(map(_as_on_the_disk, self._plan.reversals())):
             not_kept = messages.not_kept({self._caller.roots.name_of(each.path): each.reason for each in reversals}, {})
-            self._caller.workspace.store.history.note_unstored(edit_id, reversals, not_kept)
+            workspace.store.history.note_unstored(edit_id, reversals, not_kept)
+        for source, destination in self._moves:
+            await notice_changes_under(workspace, [source])
+            await follow_move(workspace, source, destination)
 
     def _is_meant(self, change: UnstoredChange) -> bool:
         """Tells whether the undo takes this change in. One that HEAD has moved on from is no longer pending."""
@@ -177,14 +184,18 @@ class UnstoredUndo:
 
     def _may_move_back(self, change: UnstoredChange, selection: Selection) -> bool:
         """Tells whether one entry has moved this folder, and the undo has no other work in it at either place."""
-        entry = next(entry for entry, changes in self._by_entry.items() if change.path in (c.path for c in changes))
-        ends = [change.path, *(other.path for other in self._by_entry[entry] if other.after == change.before)]
-        for known in selection.files:
-            if any(is_under(path, end) for path in known.paths for end in ends):
-                is_only_there = all(is_under(path, change.path) for path in known.paths)
-                if not is_only_there or selection.entries_by_file[known] != {entry}:
-                    return False
-        return len(ends) > 1
+        ends, entry = [change.path, *self._destinations_of(change)], self._entry_of(change)
+        inside = (
+            known for known in selection.files if any(is_under(path, end) for path in known.paths for end in ends)
+        )
+        return len(ends) > 1 and all(selection.entries_by_file[known] == {entry} for known in inside)
+
+    def _entry_of(self, change: UnstoredChange) -> int:
+        return next(entry for entry, changes in self._by_entry.items() if change.path in (c.path for c in changes))
+
+    def _destinations_of(self, change: UnstoredChange) -> list[str]:
+        """Gives where the entry that changed this path has put the folder that was there."""
+        return [other.path for other in self._by_entry[self._entry_of(change)] if other.after == change.before]
 
     async def _committed_texts(self) -> dict[tuple[Commit, str], bytes]:
         sizes: dict[Commit, dict[str, int]] = {}
