@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from hashline_server.system.files import path_info
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.glimpses import Glimpse
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS, Repositories
 from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
 from hashline_server.workspace.access.guard import Guard
@@ -50,6 +51,7 @@ class FolderLimits:
         self._repositories = Repositories()
         self._limits = {top: MAX_NAMES}
         self.ignored: set[str] = set()  # Those that may be entered.
+        self.surplus: set[str] = set()  # The ignored ones that came too late for that.
 
     def __call__(self, folder: str) -> int:
         if folder not in self._limits:
@@ -63,7 +65,10 @@ class FolderLimits:
             return 0
         if not self._repositories.is_ignored(folder, is_folder=True):
             return MAX_NAMES
-        if len(self.ignored) >= MAX_IGNORED_FOLDERS or is_a_cache(folder):
+        if is_a_cache(folder):
+            return 0
+        if len(self.ignored) >= MAX_IGNORED_FOLDERS:
+            self.surplus.add(folder)
             return 0
         self.ignored.add(folder)
         return MAX_NAMES_IF_IGNORED
@@ -93,6 +98,7 @@ class Survey:
     held: dict[str, Regular | Unknown] = field(default_factory=dict)
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each. These never leave the memory.
     fresh: set[str] = field(default_factory=set)  # Files that could change again and keep their status.
+    glimpses: dict[str, Glimpse] = field(default_factory=dict)  # Of ignored folders that were not entered.
 
     @property
     def taken_at(self) -> float:

@@ -24,6 +24,7 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
 from hashline_server.workspace.watching.describing import Describer
+from hashline_server.workspace.watching.unentered import folders_with_losses
 
 MAX_CHANGED_FILES = 5000
 MAX_NEW_FILES = 500
@@ -78,9 +79,16 @@ class Comparison:
             for each in sorted(surplus, key=_loses)[-1:]:
                 found.append(PathChange(each.path, TOO_MANY, TOO_MANY, self._time_of(each), _loses(each)))
                 self.left_out[states.TOO_MANY] += len(surplus) - 1
-            return found
+            return self._with_unentered_losses(found)
 
         return await asyncio.to_thread(compared)
+
+    def _with_unentered_losses(self, changes: list[PathChange]) -> list[PathChange]:
+        """Marks each unentered folder that has lost a name. One whose own status shows nothing gets a change too."""
+        losing, ignored = folders_with_losses(self._earlier, self._latest), Unknown(states.IGNORED)
+        unnamed = sorted(losing.difference(change.path for change in changes))
+        marked = [change._replace(loses=True) if change.path in losing else change for change in changes]
+        return marked + [PathChange(path, ignored, ignored, self._latest.taken_at, loses=True) for path in unnamed]
 
     def _within_limits(self, differences: list[StatDifference]) -> tuple[list[StatDifference], list[StatDifference]]:
         """Divides the differences that matter into those to look at and the surplus, which is only counted."""

@@ -27,6 +27,7 @@ from hashline_server.workspace.watching.gits_share import MAX_MOVES
 from hashline_server.workspace.watching.moved_repositories import follow_move, has_moved_to
 from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
+from hashline_server.workspace.watching.unentered import glimpses_for
 
 MAX_REPOSITORIES = 50
 # How far below a folder that is in no repository others are looked for.
@@ -100,6 +101,8 @@ async def _survey(
         edited = [path for path in workspace.chronicle.edited_meanwhile if is_under(path, top)]
         earlier, git = workspace.surveys.get(top), Git(program, top) if program else None
         latest, differences = await take_survey(workspace.disk, workspace.new_guard(rules), top, git, earlier)
+        named = [path for each in (claim, *commands) for path in each.named_paths]
+        latest.glimpses = await asyncio.to_thread(glimpses_for, latest, earlier, named)
         if earlier and commands:
             if differences:
                 await _mark_copies_of_secrets(workspace, commands, rules, git, earlier, latest, differences)

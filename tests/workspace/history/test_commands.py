@@ -142,6 +142,31 @@ def test_a_last_copy_is_spared_whichever_command_lost_the_original(file, root, p
     assert (root / "out").exists() == is_spared
 
 
+@pytest.mark.parametrize(
+    ("count", "script", "is_spared"),
+    [
+        (250, "mv built/f1 out", True),
+        (250, "gzip < built/f1 > out; rm built/f1; touch built/g1 built/g2", True),
+        (250, "mv $(find . -name deep.txt) out", True),
+        (200, "mv built/f1 out; touch built/g1 built/g2", True),
+        (250, "mv node_modules/lib/*.js out", True),
+        (250, "touch built/g1 built/in/g2 node_modules/lib/new.js; mkdir built/more; cp -p built/f1 out", False),
+        (250, "find . -name only.js -delete; echo installed > out", False),
+    ],
+)
+def test_what_leaves_a_folder_too_large_to_enter_is_spared(file, root, put, claude, person, count, script, is_spared):
+    (
+        put(".gitignore", "built/\nnode_modules/\n"),
+        put("built/in/deep.txt", "deep\n"),
+        put("node_modules/lib/only.js", "1"),
+    )
+    for number in range(1, count):
+        put(f"built/f{number}", f"{number}\n")
+    command(claude, f"{script}; echo more >> a.txt")
+    reply = undo_all(person).text
+    assert ((root / "out").exists(), "not kept: out." in reply, file.read_text()) == (is_spared, is_spared, TEXT)
+
+
 def test_a_folder_that_holds_other_files_stays_and_is_named(file, root, put, claude, person):
     command(claude, "mkdir made; echo x > made/x")
     put("made/mine", "mine\n")
