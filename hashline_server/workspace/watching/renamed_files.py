@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import filterfalse
 
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of
 from hashline_server.protocol.refusal import Refusal
@@ -83,7 +84,7 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
     async for path in paced(new[:MAX_CANDIDATES]):
         with suppress(OSError):
             by_size.setdefault(path_info.status(path).st_size, []).append(path)
-    repositories = await _repositories_among(workspace, [*renames.values(), *new[:MAX_CANDIDATES]], gone)
+    repositories = await _repositories_in(top, [*renames.values(), *new[:MAX_CANDIDATES]], gone)
     for each in gone:
         each.was_sought = True
         if await _has_moved_with_one(workspace, guard, entry, each, repositories):
@@ -102,14 +103,18 @@ async def _follow(workspace: Workspace, entry: OpenEntry, git: str | None) -> No
     workspace.chronicle.unfound = dict(list(workspace.chronicle.unfound.items())[-MAX_UNFOUND:])
 
 
-async def _repositories_among(workspace: Workspace, paths: list[str], gone: list[Observed]) -> list[str]:
-    """Gives the repositories among these paths, and beside the folders that have gone with these files."""
-    folders = {folder for each in gone for folder in folders_above(each.path) if not is_real_folder(folder)}
+async def _repositories_in(top: str, paths: list[str], gone: list[Observed]) -> list[str]:
+    """Gives the repositories among these paths, and beside the folders that have gone with these files.
+
+    It stays below `top`, since an entry must not span two projects.
+    """
+    above = {folder for each in gone for folder in folders_above(each.path, top)}
+    folders = set(filterfalse(is_real_folder, above)) if is_real_folder(top) else set()
     for parent in {os.path.dirname(folder) for folder in folders} - folders:
         with suppress(OSError):
             paths = [*paths, *(f"{parent}/{name}" for name in path_info.names_in(parent)[:MAX_CANDIDATES])]
-    tops = dict.fromkeys(path.rstrip("/") for path in (paths if folders else []))
-    return [top async for top in paced(tops) if is_real_folder(top) and path_info.is_taken(f"{top}/.git")]
+    candidates = dict.fromkeys(path.rstrip("/") for path in (paths if folders else []))
+    return [path async for path in paced(candidates) if path_info.is_taken(f"{path}/.git") and is_real_folder(path)]
 
 
 async def _has_moved_with_one(

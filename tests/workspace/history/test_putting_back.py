@@ -149,6 +149,13 @@ def test_the_copies_at_a_repositorys_old_place_lack_the_work_that_is_undone(root
     assert not list(root.glob("*/new.py"))
 
 
+def test_a_file_is_not_followed_into_another_project(daemon, root, claude, person, bob):
+    bob.change("one", "bob")
+    run(root.parent, f"cp -a {root.name} other; rm -rf {root.name}")
+    entries = daemon.connect(root.parent).call("history").details["edits"]
+    assert not [path for entry in entries for path in entry["paths"] if path.startswith(f"{root.parent}/other")]
+
+
 def test_a_repository_that_is_copied_and_removed_has_not_moved(root, claude, person):
     claude.run("cp -a tool copy; rm -rf tool")
     person.undo(id=last_command(person))
