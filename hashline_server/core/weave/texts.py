@@ -7,8 +7,8 @@ from msgspec import structs
 
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import body_of, ending_of, is_utf8
-from hashline_server.core.weave.change import UNKNOWN, FileState
-from hashline_server.core.weave.model import Aspect, Gone, Hunk, Weave
+from hashline_server.core.weave.change import UNKNOWN, Change, FileState
+from hashline_server.core.weave.model import Aspect, Gone, Hunk, Step, Weave
 
 
 class NotKept(Exception):
@@ -70,9 +70,33 @@ class Supposed:
         ):
             raise MixedEncodings
         ending_then = change.after.ending or change.before.ending
-        if ending_then and ending_then != self.version.ending and self._has_one_ending:
-            lines = [body_of(line) + self.version.ending if ending_of(line) else line for line in lines]
+        is_converted = ending_then not in (b"", self.version.ending, self._ending)
+        if (is_converted or any(change is each for each in self._swept_along)) and self._has_one_ending:
+            lines = [body_of(line) + self._ending if ending_of(line) else line for line in lines]
         return lines
+
+    @cached_property
+    def _is_whole_by_step(self) -> dict[Step, bool]:
+        """Tells, of each step that the flips take back, whether they take back all of it. The latest comes first."""
+        acts = sorted((hunk.acts[-1] for hunk in self._flips), reverse=True)
+        steps = dict.fromkeys(act.step for act in acts)
+        return {step: all(act.hunk in self._flips or not act.stands for act in step.acts) for step in steps}
+
+    @cached_property
+    def _ending(self) -> bytes:
+        """Gives the file's line ending, which goes back only with the whole of the change that converted it."""
+        ending = self.version.ending
+        for change in (step.change for step, is_whole in self._is_whole_by_step.items() if is_whole):
+            if change.after.ending == ending and change.before.ending:
+                ending = change.before.ending
+        return ending
+
+    @cached_property
+    def _swept_along(self) -> list[Change]:
+        """Gives the changes of which some layout, but not all, goes with other work. Their line endings stay."""
+        steps = self._is_whole_by_step
+        with_layout = {hunk.acts[-1].step for hunk in self._flips if hunk.is_layout}
+        return [step.change for step in with_layout if not steps[step]] if len(steps) > 1 else []
 
     @cached_property
     def _has_one_ending(self) -> bool:

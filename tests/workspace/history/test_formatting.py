@@ -184,6 +184,24 @@ def test_work_is_staged_with_the_endings_of_the_index_after_a_person_has_convert
     assert in_index(root, "a.txt") == before.replace("line 2\n", "alice\n")
 
 
+@pytest.mark.parametrize(("old", "new"), [("\r\n", "\n"), ("\n", "\r\n")])
+@pytest.mark.parametrize("undone", ["the edit", "the conversion", "both"])
+def test_an_undo_after_a_conversion_leaves_one_kind_of_line_ending(commit, person, claude, entries, undone, old, new):
+    file = commit("a.py", CODE.replace("\n", old))
+    claude.edit("a.py", "None", "1")
+    file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
+    conversion, edit = (entry["id"] for entry in entries())
+    ids, text, ending = {
+        "the edit": ([edit], CODE, new),
+        "the conversion": ([conversion], CODE.replace("None", "1"), old),
+        "both": ([edit, conversion], CODE, old),
+    }[undone]
+    before, undo = file.read_bytes(), person.call("undo", ids=ids)
+    assert file.read_bytes() == text.replace("\n", ending).encode()
+    person.undo(id=undo.details["editId"])
+    assert file.read_bytes() == before
+
+
 @pytest.mark.parametrize("deleter", ["another agent", "the person"])
 def test_formatting_does_not_take_along_the_later_deletion_of_a_line(root, commit, person, claude, bob, deleter):
     file = commit("a.py", "a=1\nb=2\nc=3\n")
