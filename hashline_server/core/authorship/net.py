@@ -36,7 +36,8 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
     carried = as_it_stands(on)
     others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
     others |= _deleters_of_older_lines(carried) - carried
-    mixed = others & reached((hunk for hunk in carried if not hunk.is_layout), lambda hunk: hunk.rests_on)
+    moves = {hunk for hunk in carried if hunk.is_moved and not hunk.is_layout}
+    mixed = others & reached(on | moves, lambda hunk: hunk.rests_on)
     without = own | carried | others
     return _between(weave, without | work.uncovered_by(without), others - mixed, mixed)
 

@@ -111,7 +111,8 @@ def _must_be_staged(file, line, staged):
     for rewriter in rewriters:  # A person's rewording goes in only with the rewordings of it.
         later = {each for own in rewriter.written for each in file.standing.intersection(own.removers)}
         rewriters += [each for each in later if each.who == PERSON and each.written]
-    needs_others = any(each.who != PERSON or _follows(file, each, file.standing - staged) for each in rewriters)
+    others = {change for change in file.standing if change.who != writer.who}  # They may have been staged later.
+    needs_others = any(each.who != PERSON or _follows(file, each, others) for each in rewriters)
     return None if needs_others else False
 
 

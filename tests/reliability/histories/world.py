@@ -62,10 +62,14 @@ class World:
     def use_hosts_tool(self):
         who, file = self.chance.choice(AGENTS), self.chance.choice(self.files)
         if change := self._change(who, "a host's tool", file):
-            _, above = self._place_of(change)
-            old, new = (
-                "".join(f"{line.text}\n" for line in [*above, *side]) for side in (change.removed, change.written)
-            )
+            start, before = self._place_of(change)
+            text, above = _joined(before), []
+            # A host refuses old text that stands twice, so a model quotes more of the lines above.
+            for first in reversed(range(start)):
+                above = before[first:start]
+                if text.find(quoted := _joined(above + change.removed)) == text.rfind(quoted):
+                    break
+            old, new = _joined(above + change.removed), _joined(above + change.written)
             path = self.root / file.name
             denial, end = self.hosts[who].begin("Edit", file_path=str(path), old_string=old, new_string=new)
             assert denial is None
@@ -231,11 +235,11 @@ class World:
         return start, chance.choice([0, 0, 1, 1, 1, 2, 3, 4]), texts
 
     def _place_of(self, change):
-        """Gives the line at which a change that has just been put into the model starts, and the one above."""
+        """Gives the line at which a change that has just been put into the model starts, and the lines before it."""
         before = change.file.showing(change.file.standing - {change})
         first = (change.removed + change.written)[0]
         start = len(set(change.file.lines[: change.file.lines.index(first)]).intersection(before))
-        return start, before[start - 1 : start]
+        return start, before
 
     def _edit(self, who, changes):
         edits = []
@@ -263,3 +267,7 @@ class World:
         self.person = self.daemon.connect(self.root)
         for file in self.files:
             self.person.read(file.name, limit=1)
+
+
+def _joined(lines):
+    return "".join(f"{line.text}\n" for line in lines)
