@@ -91,8 +91,20 @@ class CopyFinder:
         known = [earlier.secrets, *(command.secrets for command in self._commands)]
         self._secrets = [secret for secrets in known for secret in secrets.items()]
         self._secrets += [(path, sample) for path, sample in latest.secrets.items() if path in earlier.secrets]
+        self._secrets += self._named_secrets()
         self._secrets += [(path, sample_of(path)) for path in self._committed_files() if self._is_secret(path)]
         return list(self._copies_among(self._sources, {}))
+
+    def _named_secrets(self) -> Iterator[tuple[str, bytes]]:
+        """Yields the secrets that the commands name as they are now, since a command may write one and then copy it.
+
+        Their lines from a template that was written meanwhile are left out, as after `cp .env.example .env`.
+        """
+        templates = (path for path in self._sources if TEMPLATE.search(os.path.basename(path)))
+        offered = {line for path in templates for line in (_held_text(path, self._latest) or b"").splitlines()}
+        named = {path: None for command in self._commands for path in command.named_paths}
+        for path, sample in secrets_among(named, self._guard).items():
+            yield path, b"".join(line for line in sample.splitlines(True) if line.rstrip(b"\r\n") not in offered)
 
     def _copies_among(self, paths: Collection[str], ordinary: Mapping[str, bytes]) -> dict[str, list[bytes]]:
         """Gives the copies among these files. `ordinary` has the earlier texts of files that were no secrets."""

@@ -76,6 +76,8 @@ def project(own_daemon, root, put):
         ("b.cfg", ["grep ^KEY .env > b.cfg; sed -i 's/=/ = /' b.cfg"]),
         ("b.cfg", ["cp private/notes.txt b.cfg", "cat .env >> b.cfg", "sed -i 1,2d b.cfg"]),
         (".env.example", ["cp .env .env.example"]),
+        ("b.cfg", ["rm .env", f"echo KEY={KEY} > .env; cp .env b.cfg"]),
+        ("a.cfg", ["rm .env", f"echo KEY={KEY} > .env.local; cat .env.local >> a.cfg"]),
     ],
 )
 def test_a_file_that_has_a_secrets_lines_is_withheld_and_named(project, name, scripts):
@@ -165,6 +167,7 @@ def test_a_person_has_a_way_out(project, root, put, way_out):
         ("new.cfg", "cp old.cfg new.cfg"),
         ("a.cfg", "echo and will not pay this year >> a.cfg"),
         ("new.cfg", "cp .env.example .env; cp .env new.cfg"),
+        (".env.sample", "echo KEY=fill-in-1 > .env.sample; cp .env.sample .env.local"),
         ("new.cfg", "cp .env copy; rm copy; echo PORT=3000 > new.cfg"),
     ],
 )
