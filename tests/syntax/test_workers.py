@@ -97,7 +97,7 @@ def test_a_parser_that_fails_costs_only_that_text_and_only_once(rig, path, text,
 
 def test_a_worker_that_hangs_holds_up_no_other_file(rig):
     grammars = rig.grammars()
-    grammars.outline("a.py", FUNCTION)
+    grammars.warm("a.py")
     (frozen,) = rig.workers()
     os.kill(frozen, signal.SIGSTOP)
     with ThreadPoolExecutor() as threads:

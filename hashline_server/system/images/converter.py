@@ -94,7 +94,7 @@ def _in_plain_colours(image: Image.Image) -> Image.Image:
     mode = "L" if image.mode in ("1", "L") else "RGB"
     if image.has_transparency_data:
         mode = "RGBA"
-    image = image if image.mode == mode else image.convert(mode)
+    image = image.convert(mode)  # Always a copy: an open file's decoder needs its `info`.
     image.info = {}
     return image
 
