@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act
+from hashline_server.system.files import path_info
 from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
@@ -84,17 +85,28 @@ class Commits:
         return git, await self._heads.head_of(git, self._arrivals[worktree], paths)
 
     async def _as_in_head(self, worktree: str, fingerprints: dict[Known, str]) -> set[Known]:
-        """Gives those of the files whose text, as known by these fingerprints, is the one that HEAD has."""
+        """Gives those of the files whose text, as known by these fingerprints, and mode are those that HEAD has."""
         git, head = await self._head(worktree, fingerprints)
-        filtered = [known.path for known in fingerprints if known.path in head.filtered]
-        clean = set(filtered).difference(await git.changed_among(filtered))
+
+        def may_be_evened_out(path: str, fingerprint: str) -> bool:
+            """Tells whether only git can say if the file is changed: by its filter, its line endings or its mode."""
+            if (blob := head.blobs.get(path)) is None:
+                return False
+            has_other_mode = not blob.is_link and blob.is_executable != path_info.is_executable(path)
+            return path in head.filtered or has_other_mode or self._heads.is_with_crlf(blob, fingerprint)
+
+        doubtful = {
+            known.path async for known in paced(fingerprints) if may_be_evened_out(known.path, fingerprints[known])
+        }
+        changed = set(await git.changed_among(sorted(doubtful)))
 
         def is_as_in_head(known: Known, fingerprint: str) -> bool:
             if (name := next((path for path in known.paths if path in head.blobs), None)) is None:
                 return not fingerprint
             if any(self._caller.workspace.store.changes.last_of(other.spans) for other in known.namesakes):
                 return False  # The name may stand for another file there.
-            return name == known.path and (name in clean or self._heads.is_text_of(head.blobs[name], fingerprint))
+            has_text = name in head.filtered or self._heads.is_text_of(head.blobs[name], fingerprint)
+            return name == known.path and has_text and name not in changed
 
         return {known for known, fingerprint in fingerprints.items() if is_as_in_head(known, fingerprint)}
 

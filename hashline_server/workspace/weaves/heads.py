@@ -63,6 +63,10 @@ class Heads:
         """Tells whether a blob that was fetched has the text with this fingerprint, with LF or CRLF."""
         return fingerprint in self._fingerprints.get(blob.name, ())
 
+    def is_with_crlf(self, blob: Blob, fingerprint: str) -> bool:
+        """Tells whether a blob that was fetched has this text only once its line endings are converted."""
+        return self.is_text_of(blob, fingerprint) and fingerprint != self._fingerprints[blob.name][0]
+
     async def text_of(self, git: Git, blob: Blob) -> bytes | None:
         """Gives a blob's bytes, or None if it is too large or a partial clone lacks it."""
         return self._texts[blob.name] if blob.name in self._texts else (await self._fetch(git, [blob])).get(blob.name)

@@ -259,3 +259,13 @@ def test_a_save_in_another_encoding_takes_nobodys_lines(file, root, person, alic
     assert file.read_bytes() == TEXT.encode(encoding)
     person.undo(id=save["id"])
     assert file.read_bytes() == TEXT.encode()
+
+
+@pytest.mark.parametrize(
+    "command", ["chmod +x a.txt", "awk '{printf \"%s\\r\\n\", $0}' a.txt > t; cat t > a.txt; rm t"]
+)
+def test_a_new_mode_or_line_ending_is_pending_after_a_commit_without_it(file, root, claude, person, command):
+    claude.run(command)
+    git(root, "commit", "--allow-empty", "-m", "two")
+    person.call("stage", by=claude.session)
+    assert git(root, "status", "--short") == "M  a.txt\n"
