@@ -35,7 +35,7 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
     on = {hunk for hunk in own if hunk.is_on and hunk.has_content}
     carried = as_it_stands(on)
     others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
-    others |= _deleters_of_older_lines(carried) - carried
+    others |= (_deleters_of_older_lines(carried) | _writers_in_new_file(weave, on)) - carried
     moves = {hunk for hunk in carried if hunk.is_moved and not hunk.is_layout}
     mixed = others & reached(on | moves, lambda hunk: hunk.rests_on)
     without = own | carried | others
@@ -55,6 +55,12 @@ def _deleters_of_older_lines(work: set[Hunk]) -> set[Hunk]:
     """Gives the standing hunks that have removed older lines which this work had only formatted or moved."""
     runs = (run for hunk in work for run in hunk.written if run.is_carried_over and run.wording not in work)
     return {remover for run in runs for remover in run.removers if remover.is_on}
+
+
+def _writers_in_new_file(weave: Weave, work: set[Hunk]) -> set[Hunk]:
+    """Gives the standing hunks that wrote lines in a file which this work made, where they would seem to be its own."""
+    made_at = min((hunk.time for hunk in work if hunk.makes_file), default=len(weave.acts))
+    return {hunk for hunk in weave.hunks[Aspect.LINES] if hunk.is_on and hunk.time > made_at and rewrites(hunk)}
 
 
 def _is_after_all(hunk: Hunk, own: set[Hunk]) -> bool:

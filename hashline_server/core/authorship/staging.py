@@ -56,6 +56,7 @@ class Staging:
         self._agents = {act.step.maker.agent for act in acts}
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
         self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
+        self._wanted |= dict.fromkeys(self._taken_back(acts), False)
         self._returned_by: dict[Hunk, list[Hunk]] = {}  # For each hunk, those whose removed lines it wrote again.
         for remover in self._weave.hunks[Aspect.LINES]:
             for returner in remover.returners:
@@ -109,6 +110,15 @@ class Staging:
         """Tells whether the staged text is to hold this hunk."""
         return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
 
+    def _taken_back(self, acts: list[Act]) -> set[Hunk]:
+        """Gives the hunks that these acts made and the other text holds, but that have since been switched off.
+
+        One stays if that text also holds someone else's hunk that is in its way.
+        """
+        has = self._holding.has
+        off = {act.hunk for act in acts if act.hunk.step is act.step and not act.stands and has(act.hunk)}
+        return {hunk for hunk in off if reached([hunk], lambda each: filter(has, _work_over(each))) <= off}
+
     def _admit(self, hunks: set[Hunk]) -> set[Hunk]:
         """Stages these hunks with all that can go along with them, or else gives the other hunks that they need."""
         going = reached(hunks, lambda each: filter(self._goes_along, self._lacking_under(each)))
@@ -132,7 +142,7 @@ class Staging:
                 yield other_end
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
         for under in hunk.rests_on:
-            if only_removes and not self._rearranges_held_lines(under):
+            if only_removes and not (self._rearranges_held_lines(under) or self._ends_a_rewriting(hunk, under)):
                 continue
             if under.is_on and not self._is_on(under) and not _can_go_without(hunk, under):
                 yield under
@@ -142,6 +152,15 @@ class Staging:
         earlier = reached([hunk], lambda each: (run.writer for run in _sources_of(each) if run.writer))
         runs = (run for each in earlier for run in _sources_of(each))
         return any(run.writer is None or self._holding.has(run.writer) for run in runs)
+
+    def _ends_a_rewriting(self, hunk: Hunk, under: Hunk) -> bool:
+        """Tells whether a hunk removes a rewriting of lines that the other text has, which would be left over."""
+        if hunk not in under.heirs or not all(run.gone for run in under.written):
+            return False
+        earlier = reached(
+            [under], lambda each: (run.writer for run in each.removed if run.writer and not self._is_on(run.writer))
+        )
+        return any(run.writer is None or self._holding.has(run.writer) for each in earlier for run in each.removed)
 
     def _only_rearranges(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is formatting, or a person's move with no new lines but rewordings of the work."""
@@ -173,6 +192,8 @@ class Staging:
         """
         rows = self._holding.rows()
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
+        if converter := max(filter(self._converts_file, self._wanted), key=lambda hunk: hunk.time, default=None):
+            endings = {converter.step.change.after.ending}
         is_converted = begins_at is None and len(endings) == 1 and endings != {self._weave.version.ending}
         for row in rows:
             run = row.run
@@ -216,6 +237,11 @@ class Staging:
             return False
         return any(remover in changed and remover.is_on for remover in run.removers)
 
+    def _converts_file(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk is being staged with which these agents gave the file its other line ending."""
+        change = hunk.step.change
+        return self._changes_endings(hunk) and change.after.ending not in (b"", change.before.ending)
+
     def _changes_endings(self, hunk: Hunk) -> bool:
         """Tells whether a hunk of these agents is being staged that changes nothing but its lines' endings.
 
@@ -224,6 +250,12 @@ class Staging:
         old, new = hunk.splice.old, hunk.splice.new
         is_own = bool(self._wanted.get(hunk)) and hunk.agent in self._agents
         return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)
+
+
+def _work_over(hunk: Hunk) -> Iterator[Hunk]:
+    """Gives the later hunks that are in this one's way, also through formatting."""
+    covered = reached([hunk], lambda each: (later for later in each.followers if later.is_layout))
+    return (later for each in covered for later in each.followers if not later.is_layout)
 
 
 def _sources_of(hunk: Hunk) -> list[LineRun]:

@@ -136,7 +136,7 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
             notes.append(messages.not_staged(printable(caller.roots.name_of(known.path)), "it may not be read"))
             continue
         async with woven(caller, known) as file:
-            acts = await selection.acts_in(file)
+            acts = await _less_undone_commits(caller, file, await selection.acts_in(file))
             if reason := _why_left_out(caller, git, known, index):
                 notes += (
                     [messages.not_staged(printable(file.file.name), reason)]
@@ -153,6 +153,13 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
             authors = _authors_of(renames)
             raise messages.CannotStage(printable(caller.roots.name_of(path)), messages.rests_on(authors), authors)
     return notes + _spare_files_on_disk(caller, index)
+
+
+async def _less_undone_commits(caller: Caller, file: Woven, acts: list[Act]) -> list[Act]:
+    """Leaves out the acts that HEAD holds and that were undone since. Taking them out would stage that undo."""
+    undone = {act for act in acts if act.turns_on and not act.stands}
+    in_head = await Commits(caller).holding_of(file) if undone else None
+    return [act for act in acts if not (in_head and act in undone and in_head.agrees_with(act))]
 
 
 def _spare_files_on_disk(caller: Caller, index: _Index) -> list[str]:

@@ -129,3 +129,51 @@ def test_a_script_that_has_only_undone_is_no_agent(file, person, alice, worker):
     worker("script").undo(id=alice.change("line 2", "alice"))
     listed = person.call("agents").details["agents"]
     assert [(agent["session"], agent["files"]) for agent in listed] == [(alice.name, [])]
+
+
+def test_staging_again_takes_out_what_the_person_has_undone(root, file, person, alice):
+    mistakes = [alice.change("line 2", "two"), alice.write("new.txt", "new\n").details["editId"]]
+    alice.change("line 9", "nine")
+    person.call("stage", by=alice.name)
+    person.call("undo", ids=mistakes)
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == TEXT.replace("line 9", "nine")
+    assert git(root, "status", "--short") == "M  a.txt\n"
+
+
+def test_a_removal_around_another_agents_rewritten_line_rests_on_it(root, file, person, alice, claude):
+    alice.change("line 5", "five")
+    claude.run("awk 'NR < 4 || NR > 6' a.txt > t; cat t > a.txt; rm t")
+    with refused("E_UNDO_STALE", alice.name):
+        person.call("stage", by=claude.session)
+    person.call("stage", by=[claude.session, alice.name])
+    assert in_index(root, "a.txt") == TEXT.replace("line 4\nline 5\nline 6\n", "")
+
+
+def test_a_removal_around_a_persons_rewritten_line_leaves_no_line_over(root, file, person, claude):
+    person.read("a.txt")
+    file.write_text(TEXT.replace("line 5\n", "five\n"))
+    claude.run("awk 'NR < 4 || NR > 6' a.txt > t; cat t > a.txt; rm t")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == TEXT.replace("line 4\nline 5\nline 6\n", "")
+
+
+def test_an_edit_after_a_conversion_of_line_endings_is_staged_with_the_new_ones(root, file, person, claude):
+    claude.run("awk '{printf \"%s\\r\\n\", $0}' a.txt > t; cat t > a.txt; rm t")
+    claude.edit("a.txt", "line 3", "three")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == TEXT.replace("line 3", "three").replace("\n", "\r\n")
+
+
+def test_the_diff_of_a_new_file_has_only_its_makers_lines(root, file, person, alice, bob):
+    alice.write("new.txt", "one\ntwo\n")
+    (root / "new.txt").write_text("one\ntwo\nmine\n")
+    bob.change("one", "one", "bob", path="new.txt")
+    assert person.call("diff", by=alice.name).details["patch"].endswith("@@ -0,0 +1,2 @@\n+one\n+two\n")
+
+
+def test_the_persons_undo_of_committed_work_is_not_staged_for_its_author(root, file, person, claude, entries):
+    claude.run("echo new > new.txt; git add .; git commit -m two; sleep 0.05; touch new.txt")
+    person.undo(id=entries()[0]["id"])
+    person.call("stage", by=claude.session)
+    assert git(root, "status", "--short") == " D new.txt\n"
