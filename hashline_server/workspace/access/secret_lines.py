@@ -36,6 +36,7 @@ CREDENTIAL = re.compile(
         ]
     )
 )
+TEMPLATE = re.compile(r"example|sample|template|\.dist$|\.defaults?$", re.IGNORECASE)
 HARMLESS = re.compile(rb"#|//|(?:export )?[\w.-]+=")  # Unless it is a credential.
 
 # Spacing and quotes, and the signs with which a wrapped statement, string or comment goes on.

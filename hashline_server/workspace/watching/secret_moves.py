@@ -14,7 +14,7 @@ from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifferenc
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.archives import is_an_archive
 from hashline_server.workspace.access.guard import COPY_RULE, Guard
-from hashline_server.workspace.access.secret_lines import Samples, lines_to_follow, sample_of
+from hashline_server.workspace.access.secret_lines import TEMPLATE, Samples, lines_to_follow, sample_of
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Regular
@@ -22,7 +22,6 @@ from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Survey
 
 WORD = re.compile(r"""[^\s'"`;|&<>()=\0]{1,255}""")
 HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
-TEMPLATE = re.compile(r"example|sample|template|\.dist$|\.defaults?$", re.IGNORECASE)
 MAX_WORDS = 200
 MAX_OF_THE_SAME_SIZE = 200
 

@@ -93,6 +93,19 @@ def test_a_file_is_withheld_though_an_agent_has_changed_it_before(project):
     project.assert_withheld("a.cfg")
 
 
+@pytest.mark.parametrize("secret", [".env", ".env.local"])
+def test_a_file_is_withheld_while_the_command_that_wrote_the_secret_still_runs(project, root, secret):
+    project.claude.edit("a.cfg", "name = a", "name = b")
+    script = f"echo TOKEN={KEY}x2 > {secret}; cat {secret} >> a.cfg"
+    project.command("sed -i /DUMMY/d .env")
+    _, end = project.claude.begin("Bash", command=script)
+    run(root, script)
+    with refused("E_PROTECTED"):
+        project.reader.read("a.cfg")
+    end()
+    project.assert_withheld("a.cfg")
+
+
 @pytest.mark.parametrize("source", [".env", "private/notes.txt"])
 @pytest.mark.parametrize(
     "steps",
