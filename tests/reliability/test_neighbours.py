@@ -139,15 +139,18 @@ def test_a_change_between_the_plan_and_the_write_is_kept(launch, root, file, nei
 @every_neighbour
 def test_edits_in_a_race_with_a_neighbour_land_on_their_own_lines(agent, file, neighbour, record_property):
     """The neighbour takes no lock, and may write back a stale copy. So only the place is checked."""
+    outcomes = Counter()
 
     def keep_changing():
-        for _ in range(sized(10, 200)):
+        # On a busy machine, every edit of the first rounds may meet a change.
+        for number in range(1000):
+            if number >= sized(10, 200) and outcomes["landed"]:
+                return
             # git gives up on a file that changes under it.
             with suppress(subprocess.CalledProcessError):
                 git(file.parent, "checkout", "--force", "before")
                 neighbour(file)
 
-    outcomes = Counter()
     with ThreadPoolExecutor(1) as thread:
         changing = thread.submit(keep_changing)
         for value in itertools.takewhile(lambda _: not changing.done(), itertools.count(1)):

@@ -122,7 +122,7 @@ def test_a_hosts_edit_and_command_are_told_but_not_what_git_brings(daemon, root,
 def test_a_hook_does_not_show_what_the_host_denies(daemon, root, put):
     put(".claude/settings.json", '{"permissions": {"deny": ["Read(./private.py)"]}}')
     git(root, "init")
-    claude, command = Claude(daemon, root, is_direct=True), "echo 'x = y' | tee private.py > open.py"
+    claude, command = Claude(daemon, root, is_direct=True), "echo 'a = b' > private.py; echo 'x = y' > open.py"
     end = claude.begin("Bash", command=command)[1]
     claude.shell(command)
     assert problems(told(claude, end())) == ["open.py:1 F821"]
