@@ -27,7 +27,7 @@ def assert_is_diff_of(file, own, before, after, counts):
             _assert_is_stretch_with(file, file.standing.difference(own), lines, old, tangles, counts)
             _assert_same(file, [line for line in lines if line.shows_with(file.standing)], new)
             continue
-        built_on = {change for change in later if any(_follows(file, each, [change]) for each in own)}
+        built_on = {change for change in later if any(_builds_on(file, each, change) for each in own)}
         may_be_shown = {*own, *built_on, *(change for change in later if change.who == PERSON)}
         for line in (line for line in lines if line.is_landmark):
             sides, told = (line.text in old, line.text in new), f"{line.text!r}\n{_told(file, lines, old + new)}"
@@ -83,6 +83,11 @@ def _follows(file, change, earlier_ones):
     """Tells whether this change touches one of the earlier ones, at once or through other standing changes."""
     touched = [other for other in file.standing if other.number < change.number and file.touch(change, other)]
     return any(other in earlier_ones or _follows(file, other, earlier_ones) for other in touched)
+
+
+def _builds_on(file, change, other):
+    """Tells whether this change follows the other, or has its lines under a heading that the other wrote."""
+    return _follows(file, change, [other]) or change.heading in other.written
 
 
 def _must_be_staged(file, line, staged):
