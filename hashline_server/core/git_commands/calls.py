@@ -6,14 +6,18 @@ has one call: `add .`, in the folder `src/..`.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from hashline_server.core.shell_commands import ASSIGNMENT, Word, parse
 
-WRAPPERS = ("sudo", "env", "time", "nice", "nohup", "exec", "command", "xargs")
+WRAPPERS = ("sudo", "env", "time", "timeout", "nice", "nohup", "exec", "command", "xargs")
+# As in `timeout -s KILL 5m`, `env -u PAGER` or `xargs -I {}`. No program has such a name.
+WRAPPERS_VALUE = re.compile(r"\d[\d.]*[smhd]?|[A-Z][A-Z\d_]*|\{\}")
 SHELLS = ("sh", "bash", "zsh", "dash")
+SCRIPT_OPTION = re.compile(r"-[A-Za-z]*c[A-Za-z]*")
 # With one of these, git works on an index or files that are not those of the folder.
 ELSEWHERE = ("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "--git-dir", "--work-tree")
 ANY_PATH = ":/"  # Stands for a word that only the shell will know, such as `$files`.
@@ -40,20 +44,21 @@ def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
             folders[shells] = _entered(here, words[-1]) if words[1:] else None
         elif here is None or any(word.startswith(ELSEWHERE) for word in before):
             continue
-        elif program in SHELLS and _has_inline_script(words):
-            yield from git_calls_in(words[2].text, here)
+        elif program in SHELLS:
+            yield from git_calls_in(_inline_script(words), here)
         elif program == "git":
             yield from _call(here, [*words[1:], Word("$@", is_literal=False)] if "xargs" in before else words[1:])
 
 
 def _precedes_program(word: Word) -> bool:
-    """Tells whether a word is a wrapper such as `sudo`, an option of that, or an assignment."""
-    return word.text in WRAPPERS or word.text.startswith("-") or ASSIGNMENT.match(word.text) is not None
+    """Tells whether a word is a wrapper such as `sudo`, an option or value of that, or an assignment."""
+    text = word.text
+    return text in WRAPPERS or text.startswith("-") or bool(WRAPPERS_VALUE.fullmatch(text) or ASSIGNMENT.match(text))
 
 
-def _has_inline_script(words: list[Word]) -> bool:
-    """Tells whether a shell is given its script as a word, as in `sh -c …` or `bash -lc …`."""
-    return len(words) > 2 and words[1].text.startswith("-") and words[1].text.endswith("c")
+def _inline_script(words: list[Word]) -> str:
+    """Returns the script that a shell is given as a word, as in `sh -e -c …` or `bash -lc …`, or else nothing."""
+    return next((script.text for option, script in pairwise(words) if SCRIPT_OPTION.fullmatch(option.text)), "")
 
 
 def _entered(folder: str | None, word: Word) -> str | None:

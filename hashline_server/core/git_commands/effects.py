@@ -52,6 +52,7 @@ class Taking(NamedTuple):
     harm: Harm
     changes: Uncommitted
     pathspecs: list[str]
+    unless_path: str = ""  # It takes nothing if this word names a file, and not a branch.
 
 
 class Switching(NamedTuple):
@@ -130,6 +131,8 @@ def _checkout(arguments: Arguments) -> Iterator[Effect]:
     elif operands[1:]:
         yield Taking(Harm.WIPE, Uncommitted.TRACKED, operands)  # The first may be a commit, which matches no file.
     else:
+        if arguments.has("-f", "--force"):
+            yield Taking(Harm.WIPE, Uncommitted.TRACKED, [ANY_PATH], unless_path=operands[0])
         yield Taking(Harm.WIPE, Uncommitted.UNSTAGED, operands)
         yield Switching(operands[0], may_be_path=True)
 

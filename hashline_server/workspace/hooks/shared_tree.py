@@ -69,8 +69,11 @@ async def _first_objection(caller: Caller, script: str, folder: str, others: dic
 
 
 def _absolute(caller: Caller, start: str, folder: str) -> str:
-    is_from_home = folder.partition("/")[0] == "~"
-    return real_path(os.path.join(start, caller.environment.home + folder[1:] if is_from_home else folder))
+    return real_path(os.path.join(start, _with_home(caller, folder)))
+
+
+def _with_home(caller: Caller, path: str) -> str:
+    return caller.environment.home + path[1:] if path.partition("/")[0] == "~" else path
 
 
 def _git_for(caller: Caller, call: GitCall) -> Git | None:
@@ -102,7 +105,7 @@ class _Tree:
     async def objection_to(self, call: GitCall, effect: Effect) -> str | None:
         if isinstance(effect, Switching):
             return await self._objection_to_switch(call, effect)
-        if not self._theirs:
+        if not self._theirs or (effect.unless_path and await self._is_path(call, effect.unless_path)):
             return None
         is_of_all = effect.pathspecs == [ANY_PATH]
         changed = self._all_changed if is_of_all else await self._changed(call.folder, effect.pathspecs)
@@ -139,13 +142,17 @@ class _Tree:
         branch = os.fsdecode(await self._git.run("branch", "--show-current")).strip()
         if switching.target in (branch, "HEAD", "@"):
             return None
-        if switching.may_be_path and await self._in(call.folder, "ls-files", "--", switching.target):
+        if switching.may_be_path and await self._is_path(call, switching.target):
             return None
         return messages.would_switch_branch(agents)
+
+    async def _is_path(self, call: GitCall, word: str) -> bool:
+        return bool(await self._in(call.folder, "ls-files", "--", _with_home(self._caller, word)))
 
     async def _changed(self, folder: str, pathspecs: list[str]) -> dict[str, Uncommitted]:
         """Gives the files that these pathspecs match, each with the kinds of change that it has."""
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        pathspecs = [_with_home(self._caller, each) for each in pathspecs]
         changed: dict[str, Uncommitted] = {}
         for row in (await self._in(folder, "status", *flags, "--", *pathspecs)).split("\0")[:-1]:
             path = f"{self._git.worktree}/{row[3:]}"

@@ -34,6 +34,8 @@ STOPPED = {
         *("git add -A", "git add .", "git add -u", "git add src/*.txt", "git add ':(glob)**/new.txt'", "git ci -m x"),
         *("git commit -am x", "git commit -m x src", "cd src && git add new.txt", "git -C src -c a.b=c add ."),
         *('git add "$files"', "git ls-files -m | xargs git add", "bash -lc 'A=1 /usr/bin/git add --all'"),
+        *("timeout -s KILL 5m git commit -am x", "git ls-files -m | xargs -n 1 git add", "git add ~/../work/src"),
+        *("env -u PAGER git add .", "bash -euo pipefail -c 'git add .'"),
     ],
     "stash": [
         "git stash",
@@ -44,6 +46,7 @@ STOPPED = {
     "wipe": [
         *("git checkout .", "git checkout HEAD -- src", "git checkout src/theirs.txt", "git checkout -f"),
         *("git restore src", "git restore -SW :/", "git reset --hard", "git clean -fd", "git rm -rf src"),
+        *("git checkout -f main", "git checkout --force HEAD", "git checkout -f other", "git checkout -f src"),
     ],
     "switch": ["git switch other", "git checkout other", "git switch -c new", "git checkout -b new", "git switch -"],
 }
@@ -60,6 +63,7 @@ HARMLESS = [
         "git worktree add ../x",
         "git 'add",
     ),
+    *("git checkout -f mine.txt", "timeout 5 echo git stash", "git add ~/../work/mine.txt"),
     "cat <<EOF\ngit reset --hard\nEOF",
 ]
 
