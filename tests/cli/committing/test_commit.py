@@ -121,6 +121,30 @@ def test_a_hook_that_mends_only_endings_leaves_no_reversal(root, alice, hook, co
     assert (root / "c.txt").read_bytes() == "é\nlast\n".encode()
 
 
+@pytest.mark.parametrize(("attributes", "ending"), [("text=auto", "\r\n"), ("text eol=crlf", "\n")])
+def test_a_rewrite_reaches_a_file_whose_endings_git_converts(
+    daemon, root, put, repository, hook, commit, attributes, ending
+):
+    put(".gitattributes", f"c.txt {attributes}\n"), put("c.txt", START.replace("\n", ending))
+    git(root, "add", "."), git(root, "commit", "-m", "Endings")
+    alice, bob = (Claude(daemon, root, is_direct=True) for _ in range(2))
+    alice.edit("c.txt", "line 2", "ALICE"), bob.edit("c.txt", "line 12", "bob")
+    hook("sed -i.old s/ALICE/alice/ c.txt; rm c.txt.old; git add c.txt")
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:c.txt") == ALICES
+    assert (root / "c.txt").read_bytes() == BOTH.replace("\n", ending).encode()
+    assert commit(bob).code == 0 and git(root, "show", "HEAD:c.txt") == BOTH and not git(root, "diff")
+
+
+def test_a_rewrite_that_drops_the_bom_is_merged_with_another_agents_work(daemon, root, put, repository, hook, commit):
+    put("c.txt", f"\ufeff{START}"), git(root, "add", "."), git(root, "commit", "-m", "BOM")
+    alice, bob = (Claude(daemon, root, is_direct=True) for _ in range(2))
+    alice.edit("c.txt", "line 2", "ALICE"), bob.edit("c.txt", "line 12", "bob")
+    hook("sed -i.old 's/ALICE/alice/; 1s/^\ufeff//' c.txt; rm c.txt.old; git add c.txt")
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:c.txt") == ALICES
+    assert (root / "c.txt").read_bytes() == BOTH.encode()
+    assert commit(bob).code == 0 and git(root, "show", "HEAD:c.txt") == BOTH and not git(root, "status", "--short")
+
+
 def test_a_rewrite_of_a_line_that_another_agent_has_changed_is_named_and_left(root, alice, bob, hook, commit):
     hook("sed -i.old 's/line 12/twelve/' a.txt; rm a.txt.old; exit 1")
     assert "What a hook rewrote in a.txt is not in your working file" in commit(alice).stderr
