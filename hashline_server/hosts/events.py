@@ -33,6 +33,12 @@ class ToolEdit(NamedTuple):
     content: str | None = None  # If it writes the file whole.
     replacements: tuple[tuple[str, str], ...] = ()  # Else each old text that it replaces, with the new, in turn.
     is_within_our_means: bool = True  # Not so for a notebook's cell.
+    moved_from: str = ""  # The `path` of the call's file that takes this one's place, and gets the replacements.
+
+    @property
+    def replaces_file(self) -> bool:
+        """Whether all that the file had is to go."""
+        return self.content is not None or bool(self.moved_from)
 
     @property
     def quoted(self) -> str:

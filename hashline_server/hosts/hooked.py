@@ -119,8 +119,8 @@ def replacing(path: str, edits: list[Json], old: str, new: str) -> ToolEdit:
 
 
 def changes_in_patch(patch: str) -> list[ToolEdit]:
-    """Returns each file's edit in a patch for `apply_patch`. A file that is added may exist, and is written over."""
-    changes = []
+    """Returns each file's edit in a patch for `apply_patch`. A file may exist where one is added or moved."""
+    changes: list[ToolEdit] = []
     _, *parts = PATCH_HEADER.split(patch.replace("\r\n", "\n"))
     for action, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         rows = body.split("\n")
@@ -129,7 +129,8 @@ def changes_in_patch(patch: str) -> list[ToolEdit]:
         else:
             chunks = (chunk.split("\n") for chunk in re.split(r"(?m)^@@.*", body) if chunk.strip())
             pairs = tuple((_side_of(chunk, "-"), _side_of(chunk, "+")) for chunk in chunks)
-            changes.append(ToolEdit(path, replacements=pairs))
+            source = changes[-1].path if action == "Move to" and changes else ""
+            changes.append(ToolEdit(path, replacements=pairs, moved_from="" if source == path else source))
     return changes
 
 

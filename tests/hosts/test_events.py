@@ -192,8 +192,33 @@ def test_a_patch_names_each_file_that_it_touches():
         ToolEdit("new é.txt", "a\n\n"),
         ToolEdit("old.txt"),
         ToolEdit("a.txt"),
-        ToolEdit("b.txt", replacements=(("same\nx\n", "same\n*** Add File: not one\n"),)),
+        ToolEdit("b.txt", replacements=(("same\nx\n", "same\n*** Add File: not one\n"),), moved_from="a.txt"),
     ]
+
+
+def test_a_patch_that_moves_a_file_onto_another_is_guarded_and_is_all_the_agents(send, put, agent):
+    source, target = put("a.txt", "one\ntwo\nthree\n"), put("b.txt", "someone's\n")
+    rows = ["*** Begin Patch", "*** Update File: a.txt", "*** Move to: b.txt", "@@", "-one", "+new", "*** End Patch"]
+    call = "apply_patch", {"command": "\n".join(rows)}
+    assert "│someone's" in denial_in("codex", send("codex", "PreToolUse", *call))
+    assert send("codex", "PreToolUse", *call) == {}
+    target.write_text("new\ntwo\nthree\n"), source.unlink()
+    send("codex", "PostToolUse", *call)
+    [entry] = agent.call("history").details["edits"]
+    agent.undo(by=entry["session"])
+    assert (source.read_text(), target.read_text()) == ("one\ntwo\nthree\n", "someone's\n")
+
+
+def test_a_patch_that_comes_back_to_a_file_is_all_the_agents(send, put, agent):
+    file = put("a.txt", "one\ntwo\nthree\n")
+    rows = ["*** Update File: a.txt", "@@", "-one", "+first", "*** Update File: ./a.txt", "@@", "-three", "+last"]
+    call = "apply_patch", {"command": "\n".join(["*** Begin Patch", *rows, "*** End Patch"])}
+    send("codex", "PreToolUse", *call)
+    file.write_text("first\ntwo\nlast\n")
+    send("codex", "PostToolUse", *call)
+    [entry] = agent.call("history").details["edits"]
+    agent.undo(by=entry["session"])
+    assert file.read_text() == "one\ntwo\nthree\n"
 
 
 @pytest.mark.parametrize(("host", "tool", "given"), [each for each in WRITES if each[0] != "codex"])

@@ -50,10 +50,16 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
 def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit]) -> list[Observed]:
     """Moves the changes that an edit tool's own text explains into an entry of its own, and gives them."""
     entries, own = chronicle.under_suspicion(claim), []
+    old_texts = {
+        calls[change.path].path: change.before.text.data
+        for entry in entries
+        for change in entry.changes
+        if change.path in calls and change.before.text
+    }
     for path, call in calls.items():
         found = [change for entry in entries for change in entry.changes if change.path == path]
         for change in sorted(found, key=lambda change: -change.order):
-            if split := _split(change, call):
+            if split := _split(change, call, old_texts.get(call.moved_from, b"")):
                 chronicle.exchange([change], split.theirs)
                 split.ours.credit = change.credit
                 own.append(split.ours)
@@ -73,15 +79,18 @@ def _is_only_suspect(claim: Claim, entry: OpenEntry) -> bool:
     return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
 
 
-def _split(change: Observed, call: ToolEdit) -> _Split | None:
-    """Divides a change into the call's part and the rest. Gives None if the call did none of it."""
+def _split(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None:
+    """Divides a change into the call's part and the rest. Gives None if the call did none of it.
+
+    `moved_here` is the text of a file that the call puts in this one's place.
+    """
     before, after = change.before, change.after
     if call.content is not None and _has_text(change, call.content):
         return _Split(change)
     if not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
         return _Split(change) if is_new_or_gone else None
-    called = as_called(before.text, call.content, call.replacements)
+    called = None if call.moved_from else as_called(before.text, call.content, call.replacements)
     if called and lf_hash(called.data) == lf_hash(after.text.data):
         return _Split(change)
     if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
@@ -90,8 +99,8 @@ def _split(change: Observed, call: ToolEdit) -> _Split | None:
     if (gaps := gaps_of(before, after)) is None:
         return None
     quoted = call.quoted.encode(errors="replace")
-    if call.content is not None:
-        quoted = b"%b\n%b" % (call.content.encode(errors="replace"), before.text.data)
+    if call.replaces_file:
+        quoted = b"\n".join([quoted, (call.content or "").encode(errors="replace"), moved_here, before.text.data])
     own = explained(gaps, before.text, after.text, quoted) if call.is_within_our_means else set(gaps)
     if len(own) in (0, len(gaps)):
         return _Split(change) if own else None

@@ -70,7 +70,7 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
         for path, change in changes.items():
             if _is_unsaved(caller, file := files[path]):
                 raise messages.unsaved_in_editor(file.name)
-            if change.content is not None and file.has_rows and file.document.text.data and not _is_huge(path):
+            if change.replaces_file and file.has_rows and file.document.text.data and not _is_huge(path):
                 _require_seen(caller, file, change.content)
             document = file.document
             unseen = document.served(caller.session.name).unfamiliar_anywhere(document.anchors)
@@ -123,9 +123,9 @@ def _id_of(editing: Editing) -> str:
     return editing.call_id or repr(sorted(change.path for change in editing.changes))
 
 
-def _require_seen(caller: Caller, file: File, content: str) -> None:
+def _require_seen(caller: Caller, file: File, content: str | None) -> None:
     document, session = file.document, caller.session
-    if lf_hash(_encoded(content)) == lf_hash(document.text.data):
+    if content is not None and lf_hash(_encoded(content)) == lf_hash(document.text.data):
         return
     ops = write_batch(methods.Write(file.path, "")).ops
     accept_what_was_read(document, session.name, ops, None, session.deliveries.uncounted())
@@ -175,7 +175,14 @@ def _is_unsaved(caller: Caller, file: File) -> bool:
 
 
 def _by_real_path(caller: Caller, editing: Editing) -> dict[str, ToolEdit]:
-    return {path: change for change in editing.changes if (path := _real_path(caller, change.path))}
+    """Gives one edit for each file, also where a patch comes back to a file."""
+    changes: dict[str, ToolEdit] = {}
+    for change in editing.changes:
+        if path := _real_path(caller, change.path):
+            if (earlier := changes.get(path)) and not change.replaces_file:
+                change = earlier._replace(replacements=earlier.replacements + change.replacements)
+            changes[path] = change
+    return changes
 
 
 def _real_path(caller: Caller, path: str) -> str | None:
