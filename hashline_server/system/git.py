@@ -18,12 +18,14 @@ INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
 EXECUTABLE = "100755"
 LINK = "120000"
 REGULAR_MODES = ("100644", EXECUTABLE)
-MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(\w*)", re.MULTILINE)
+MOVE = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(.*)", re.MULTILINE)
+TAKES_NO_WORK = re.compile(r"(checkout|reset|merge|pull|rebase|cherry-pick|revert|clone)\b(?![^:]*\(continue\))")
 CONVERSIONS = ("filter", "text", "eol", "crlf", "ident", "working-tree-encoding")
 WITH_CRS = ("i/crlf", "i/mixed")
 UNFINISHED = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 GIT_ERRORS = (Failed, TimeoutError, OSError)
 PATHS_PER_COMMAND = 500
+MAX_MOVES = 200
 REMEMBERED_SECONDS = 10
 MAX_REMEMBERED = 64
 
@@ -75,11 +77,21 @@ class TreeEntry(NamedTuple):
 
 
 class Move(NamedTuple):
-    """Holds one line of HEAD's reflog: the commit at which HEAD arrived, and when."""
+    """Holds one line of HEAD's reflog: the commit at which HEAD arrived, when, and why."""
 
     commit: str
     time: int
-    is_commit: bool  # That changes no file.
+    reason: str
+
+    @property
+    def is_commit(self) -> bool:
+        """Tells whether this was a plain commit, which changes no file."""
+        return self.reason.startswith("commit")
+
+    @property
+    def takes_work(self) -> bool:
+        """Tells whether this may have committed work from the files, as a commit or a continued rebase does."""
+        return not TAKES_NO_WORK.match(self.reason)
 
 
 class Git:
@@ -153,6 +165,9 @@ class Git:
         listings = [await self.run(*command, *map(self._relative, some)) for some in _in_commands(paths)]
         return [path for listing in listings for path in self._paths(listing)]
 
+    async def changed_between(self, old: str, new: str) -> list[str]:
+        return self._paths(await self.run("diff-tree", "-r", "--name-only", "-z", "--no-renames", old, new))
+
     async def blobs_in(self, commit: str, paths: Sequence[str]) -> dict[str, Blob]:
         found = {}
         for fields, path in await self._listed(("ls-tree", "-r", "-z", "-l", commit), paths):
@@ -225,7 +240,7 @@ class Git:
         """Gives the latest lines of HEAD's reflog, latest first."""
         words = ("reflog", f"--max-count={most}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
         rows = MOVE.findall((await self.run(*words)).decode(errors="replace"))
-        return [Move(commit, int(when), what == "commit") for commit, when, what in rows]
+        return [Move(commit, int(when), reason) for commit, when, reason in rows]
 
     async def unfinished_moves(self, since: float) -> list[tuple[str, str]]:
         """Gives the two commits whose difference a merge, pick or revert applied before it met a conflict."""

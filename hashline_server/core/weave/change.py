@@ -122,6 +122,7 @@ class Change(Struct, omit_defaults=True):
     time: float = 0  # If it was observed, the latest that it can have happened. Its entry's time may be later.
     may_be_remains: bool = False  # It made a file, and the same command removed something that was not kept.
     moves_with_repository: bool = False  # It is a rename that only the move of the whole repository takes back.
+    last_commit: str = ""  # If a command left it uncommitted, the last commit by then. Only a later one settles it.
 
     @property
     def is_of_a_folder(self) -> bool:

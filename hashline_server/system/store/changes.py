@@ -89,6 +89,11 @@ class Changes:
             WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC LIMIT 1"""
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
 
+    def has_uncommitted(self, spans: Sequence[NamePeriod], last_commit: str) -> bool:
+        """Tells whether one of a file's changes has this `last_commit`."""
+        sql = f"SELECT 1 FROM changes WHERE {_IN_SPAN} AND instr(CAST(shape AS BLOB), ?) LIMIT 1"
+        return any(list(self._database.rows(sql, *span, last_commit.encode())) for span in spans)
+
     def paths_to_review(self, folder: str, by: list[str] | None) -> list[tuple[str, int]]:
         """Returns the paths at or below a folder that have changes to review, each with the order of the last one.
 

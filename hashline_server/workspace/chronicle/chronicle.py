@@ -72,6 +72,7 @@ class OpenEntry:
     edited_since: set[str] = field(default_factory=set)
     command: Claim | None = None  # The shell command whose entry it is.
     checked_for: float = 0  # The move of HEAD with which it has been compared.
+    last_commits: dict[str, str] = field(default_factory=dict)  # By path, as `Change.last_commit`.
 
     @property
     def is_claimed(self) -> bool:
@@ -169,6 +170,11 @@ class Chronicle:
             if splices and change.recorded and change.has_lines_to_judge and splices != change.recorded.splices:
                 change.recorded.splices, self._unwritten[entry] = splices, None
 
+    def note_uncommitted(self, entry: OpenEntry, paths: Iterable[str], last_commit: str) -> None:
+        """Notes that a command has left its changes of these paths uncommitted."""
+        entry.last_commits |= dict.fromkeys(paths, last_commit)
+        self._unwritten[entry] = None
+
     def note_edit(self, paths: list[str], undone: list[int]) -> None:
         """Takes note of one of our own edits, which changes these paths and takes back the entries `undone`.
 
@@ -196,6 +202,8 @@ class Chronicle:
                 self._store.history.discard(entry.id)
                 continue
             changes = recorded_changes(entry.changes, entry.session, self._store.changes)
+            for change in changes:
+                change.last_commit = entry.last_commits.get(change.path, "")
             self._store.history.note(stored := _as_stored(entry), changes)
             if unstored := _unstored_changes(entry):
                 self._store.history.note_unstored(entry.id, unstored, stored.not_kept)

@@ -30,6 +30,7 @@ class Claim:
     is_open: bool = True
     began_at: float = field(default_factory=time.time)
     repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
+    heads: dict[str, str] = field(default_factory=dict)  # The commit at which each of those began.
     unreadable: Sequence[Rule] = ()  # What its host denies.
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.

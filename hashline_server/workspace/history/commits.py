@@ -1,11 +1,13 @@
 """A commit settles what it holds. An act is *pending* unless HEAD has it, and came after it.
 
-So work that git has wiped out since the last commit is pending, though the file is as HEAD has it.
+So work that git has wiped out since the last commit is pending, though the file is as HEAD has it. What a shell
+command has left uncommitted is pending until the next commit, wherever a checkout, reset or merge takes HEAD meanwhile.
 """
 
 import logging
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
@@ -28,6 +30,7 @@ class Commits:
     def __init__(self, caller: Caller) -> None:
         self._caller, self._heads = caller, caller.workspace.heads
         self._arrivals: dict[str, float] = {}
+        self._last_commits: dict[str, str] = {}
 
     async def wholly_settled(self, files: Iterable[Known]) -> set[Known]:
         """Gives the files that HEAD has just as their last change left them. None of those need be opened."""
@@ -35,7 +38,9 @@ class Commits:
         async for known in paced(files):
             worktree, arrived_at = self._head_over(known)
             if arrived_at and (last := changes.last_of(known.spans)) and last.time <= arrived_at:
-                by_worktree.setdefault(worktree, {})[known] = last.fingerprint
+                last_commit = await self._last_commit_in(worktree)
+                if not (last_commit and changes.has_uncommitted(known.spans, last_commit)):
+                    by_worktree.setdefault(worktree, {})[known] = last.fingerprint
         settled = set()
         for worktree, fingerprints in by_worktree.items():
             try:
@@ -50,11 +55,14 @@ class Commits:
 
     async def is_pending_in(self, woven: Woven) -> Callable[[Act], bool]:
         """Gives a test of whether an act in this file is pending: newer than HEAD, or not in it."""
-        _, arrived_at = self._head_over(woven.known)
+        worktree, arrived_at = self._head_over(woven.known)
+        last_commit = await self._last_commit_in(worktree) if arrived_at else ""
 
         def is_older(act: Act) -> bool:
-            maker = act.step.maker
-            return (act.step.change.time or maker.time) - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at
+            maker, change = act.step.maker, act.step.change
+            if last_commit and change.last_commit == last_commit:
+                return False
+            return (change.time or maker.time) - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at
 
         has_older = any(act.step.maker.entry and is_older(act) for act in woven.weave.acts)
         holding = await self.holding_of(woven) if has_older else None
@@ -77,6 +85,15 @@ class Commits:
                 head_arrived_at(worktree) if worktree and self._caller.environment.program("git") else 0
             )
         return worktree, self._arrivals[worktree]
+
+    async def _last_commit_in(self, worktree: str) -> str:
+        """Gives the last commit that was made in a worktree, or "" if that is not known."""
+        if worktree not in self._last_commits:
+            self._last_commits[worktree] = ""
+            with suppress(*GIT_ERRORS):
+                git = Git(self._caller.environment.program("git") or "", worktree)
+                self._last_commits[worktree] = await self._heads.last_commit_in(git)
+        return self._last_commits[worktree]
 
     async def _head(self, worktree: str, files: Iterable[Known]) -> tuple[Git, Head]:
         """Gives git for a worktree, and its HEAD, which then knows each name that these files have had."""

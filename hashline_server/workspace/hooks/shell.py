@@ -15,7 +15,7 @@ from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_command
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.watching.head_moves import sort_out_moves
+from hashline_server.workspace.watching.head_moves import note_uncommitted, sort_out_moves
 from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import repositories_below, survey_all
 from hashline_server.workspace.watching.secret_moves import named_copies, paths_named_in, secrets_among
@@ -69,7 +69,8 @@ async def end(caller: Caller, running: Running) -> list[Observed]:
     if claim := chronicle.claims.find(caller.session.name, _id_of(running), Kind.SHELL):
         await _find_changes(caller, claim)
         chronicle.claims.close(claim)
-        entry = credit_command(chronicle, claim, was_saved)
+        if entry := credit_command(chronicle, claim, was_saved):
+            await note_uncommitted(workspace, caller.environment, entry)
         await sort_out_moves(workspace, caller.environment, [claim.folder or EVERYWHERE])
         if running.goes_on:
             chronicle.claims.open(replace(claim, is_open=True, is_in_background=True))

@@ -12,11 +12,10 @@ from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.git import Git, Move, TreeEntry
+from hashline_server.system.git import MAX_MOVES, Git, Move, TreeEntry
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
-MAX_MOVES = 200
 MAX_SINGLE_MOVES = 6  # Of more in a row, as in a long rebase, only the first and the last commit are compared.
 MAX_FILTERED_FILES = 100  # Each may take a process.
 SHA1_DIGITS = 40

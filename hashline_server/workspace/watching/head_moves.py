@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise, takewhile
 
-from hashline_server.system.files.repositories import Repositories
+from hashline_server.system.files.repositories import Repositories, folders_above
 from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS
-from hashline_server.system.git import GIT_ERRORS, Git, brought_changes_at
+from hashline_server.system.git import GIT_ERRORS, Git, Move, brought_changes_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
@@ -33,6 +34,28 @@ async def sort_out_moves(
                     if _may_be_of_a_move(entry):
                         await _sort_out(chronicle, entry, environment, known)
     chronicle.flush()
+
+
+async def note_uncommitted(workspace: Workspace, environment: Environment, entry: OpenEntry) -> None:
+    """Marks a command's changes of the files that it has not committed, so that no mere move of HEAD settles them."""
+    if not entry.command or not (program := environment.program("git")):
+        return
+    repositories = Repositories()
+    for worktree, began_at in entry.command.heads.items():
+        if paths := {path for path in entry.latest if repositories.worktree_of(os.path.dirname(path)) == worktree}:
+            with suppress(*GIT_ERRORS):
+                git = Git(program, worktree)
+                paths -= await _committed_since(git, await workspace.heads.moves_of(git), began_at)
+                workspace.chronicle.note_uncommitted(entry, paths, await workspace.heads.last_commit_in(git))
+
+
+async def _committed_since(git: Git, moves: list[Move], commit: str) -> set[str]:
+    """Gives the files and folders that new commits have changed since HEAD was last at this one."""
+    paths: set[str] = set()
+    for move, earlier in takewhile(lambda pair: pair[0].commit != commit, pairwise(moves)):
+        if move.takes_work:
+            paths.update(await git.changed_between(earlier.commit, move.commit))
+    return paths.union(*(folders_above(path, git.worktree) for path in paths))
 
 
 def _may_be_of_a_move(entry: OpenEntry) -> bool:

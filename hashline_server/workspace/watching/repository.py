@@ -12,7 +12,7 @@ from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import is_linked_worktree
 from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.system.files.tree import StatDifference, Tree
-from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.system.git import GIT_ERRORS, MAX_MOVES, Git
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.access.secret_lines import sample_of
 from hashline_server.workspace.chronicle import states
@@ -23,7 +23,6 @@ from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.command_changes import record
 from hashline_server.workspace.watching.comparison import Comparison, as_checked_out
 from hashline_server.workspace.watching.describing import Describer
-from hashline_server.workspace.watching.gits_share import MAX_MOVES
 from hashline_server.workspace.watching.moved_repositories import follow_move, has_moved_to
 from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
@@ -66,6 +65,7 @@ async def survey_all(workspace: Workspace, claim: Claim, program: str | None, ad
         if adds_nested:
             claim.repositories += _own_among(survey.tree.nested)[: MAX_REPOSITORIES - len(claim.repositories)]
             claim.secrets |= survey.secrets
+            claim.heads |= {top: survey.commit} if survey.commit else {}
     await _follow_moves(workspace, claim, before)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.protocol.limits import MAX_BYTES
-from hashline_server.system.git import Blob, Git, head_arrived_at
+from hashline_server.system.git import MAX_MOVES, Blob, Git, Move, head_arrived_at, head_moved_at
 
 MAX_TEXT_BYTES = 32 * 2**20
 MAX_FINGERPRINTS = 100_000
@@ -29,6 +29,7 @@ class Heads:
         self._heads: dict[str, Head] = {}
         self._fingerprints: dict[str, tuple[str | None, ...]] = {}  # By a blob's name, with either line ending.
         self._texts: dict[str, bytes] = {}
+        self._moves: dict[str, tuple[float, list[Move]]] = {}  # By worktree, with when its reflog was written.
 
     def drop_texts(self) -> None:
         self._texts = {}
@@ -58,6 +59,18 @@ class Heads:
             git, [blob for path in paths if (blob := head.blobs.get(path)) and blob.name not in self._fingerprints]
         )
         return head
+
+    async def moves_of(self, git: Git) -> list[Move]:
+        """Gives the recent moves of a worktree's HEAD, latest first."""
+        moved_at, known = head_moved_at(git.worktree), self._moves.get(git.worktree)
+        if not known or known[0] != moved_at:
+            known = self._moves[git.worktree] = moved_at, await git.moves(MAX_MOVES) if moved_at else []
+        return known[1]
+
+    async def last_commit_in(self, git: Git) -> str:
+        """Gives the last commit that was made in a worktree, or else the first that its reflog has, or else ""."""
+        moves = await self.moves_of(git)
+        return next((move.commit for move in moves if move.takes_work), moves[-1].commit if moves else "")
 
     def is_text_of(self, blob: Blob, fingerprint: str) -> bool:
         """Tells whether a blob that was fetched has the text with this fingerprint, with LF or CRLF."""

@@ -367,3 +367,40 @@ def test_a_sparse_partial_clone_has_nothing_fetched_or_made_up(daemon, root, tmp
     undo_all(person)
     assert picture_of(root) == before
     assert git(root, "rev-list", "--objects", "--all", "--missing=print").count("?") == 2
+
+
+@pytest.mark.parametrize("whose", ["the person's", "an agent's"])
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["git reset --hard HEAD~"],
+        ["git checkout -f upstream"],
+        ["git checkout . && git merge upstream"],
+        ["git checkout .", "git rebase upstream"],
+        ["git checkout . && git commit --allow-empty -m more", "git merge upstream"],
+    ],
+    ids="; ".join,
+)
+def test_a_wipe_is_pending_wherever_head_moves(upstream, file, root, claude, alice, person, scripts, whose):
+    commit(root)
+    alice.change("line 15", "mine") if whose == "an agent's" else run(root, "sed -i s/line.15/mine/ a.txt")
+    for script in scripts:
+        claude.begin("Bash", command=script)[1]()  # The guard of a shared tree stops a first attempt.
+        command(claude, script)
+    [hunk] = person.call("review").details["hunks"]
+    assert (hunk["session"], hunk["removedLines"]) == (claude.session, ["mine"])
+    person.call("undo", by=claude.session, shell=True)
+    assert file.read_text() == git(root, "show", "HEAD:a.txt").replace("line 15", "mine")
+
+
+def test_a_later_commit_settles_a_wipe(upstream, file, root, claude, person):
+    file.write_text(TEXT + "mine\n")
+    command(claude, "git checkout -f upstream"), commit(root)
+    assert person.call("review").details["hunks"] == []
+
+
+def test_a_continued_rebase_settles_the_resolution_of_its_conflict(upstream, file, root, claude, person):
+    run(root, "sed -i s/^line.2$/ours/ a.txt; git commit -am ours")
+    command(claude, "git rebase upstream")
+    command(claude, "sed -i '/^[<=>]/d; s/ours/both/' a.txt; git add a.txt; GIT_EDITOR=true git rebase --continue")
+    assert "both" in git(root, "show", "main:a.txt") and person.call("review").details["hunks"] == []
