@@ -69,12 +69,14 @@ def test_its_hooks_report_each_event_of_one_session_and_run_for_no_other_tool(ho
         agent.read("a.txt")
         agent.edit("a.txt", "one", "1")
         agent.ours("write", path="b.txt", content="b\n")
-    found = [HOSTS[host.name].event_in(json.loads(line)) for line in log.read_text().splitlines()]
+    payloads = [json.loads(line) for line in log.read_text().splitlines()]
+    # Claude Code's hook on a batch of results has no matcher. `check_shell_output.py` tests that one.
+    found = [HOSTS[host.name].event_in(each) for each in payloads if each.get("hook_event_name") != "PostToolBatch"]
     if host.name == "qwen":  # It reports each batch of results as an empty prompt.
         found = list(filter(None, found))
     events = [event for _, event in found]
     names = [type(event).__name__ for event in events if not isinstance(event, End)]
-    reading = ["Running", "Running"] if host.name == "codex" else ["Shown"]
+    reading = ["Running", "Running"] if host.name == "codex" else ["LinesShown"]
     assert sorted(names[:2]) == ["Prompt", "Start"]
     assert names[2:] == ["Running", "Running", *reading, "Editing", "Editing", "OurCall", "Stop"]
     calls = [event for event in events if isinstance(event, Running | Editing)]

@@ -7,6 +7,7 @@ import pytest
 from tests.bridges.real_hosts.hosts import REAL_HOSTS
 from tests.bridges.real_hosts.machine import Machine
 from tests.bridges.real_hosts.scripted_model import ScriptedModel
+from tests.support.daemons import Daemon
 
 
 def pytest_collection_modifyitems(items):
@@ -23,6 +24,15 @@ def _host_of(item):
 def model():
     with ScriptedModel() as model:
         yield model
+
+
+@pytest.fixture
+def own_daemon(tmp_path):
+    """Is not forked, since a test may start it again in a mount namespace of its own."""
+    daemon = Daemon(tmp_path / "home").start()
+    yield daemon
+    daemon.stop()
+    daemon.assert_no_bug_was_logged()
 
 
 @pytest.fixture
