@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import subprocess
 
 import pytest
 
@@ -207,6 +208,30 @@ def test_a_patch_that_moves_a_file_onto_another_is_guarded_and_is_all_the_agents
     [entry] = agent.call("history").details["edits"]
     agent.undo(by=entry["session"])
     assert (source.read_text(), target.read_text()) == ("one\ntwo\nthree\n", "someone's\n")
+
+
+@pytest.mark.parametrize("was_text", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "shell"),
+    [
+        ("*** Delete File: b.dat", "rm b.dat"),
+        ("*** Add File: b.dat\n+new", "echo new >b.dat"),
+        ("*** Update File: a.txt\n*** Move to: b.dat\n@@\n-one\n+new", "echo new >b.dat; rm a.txt"),
+        ("*** Update File: b.dat\n@@\n-bin\n+new", r"printf '\0\1\nnew\n' >b.dat"),
+    ],
+)
+def test_what_a_patch_does_to_a_file_that_is_not_text_is_undone(send, put, root, agent, rows, shell, was_text):
+    other = put("a.txt", "one\n")
+    if was_text:
+        put("b.dat", "text\n"), agent.call("read", path="b.dat")
+    (file := put("b.dat", "\0\1\nbin\n")).chmod(0o700)
+    call = "apply_patch", {"command": f"*** Begin Patch\n{rows}\n*** End Patch"}
+    assert send("codex", "PreToolUse", *call) == {}
+    agent.call("history")  # Anyone may look at the file meanwhile.
+    subprocess.run(["sh", "-c", shell], cwd=root, check=True)
+    send("codex", "PostToolUse", *call)
+    agent.undo(by=agent.call("history").details["edits"][0]["session"])
+    assert (file.read_bytes(), file.stat().st_mode & 0o777, other.read_text()) == (b"\0\1\nbin\n", 0o700, "one\n")
 
 
 def test_a_patch_that_comes_back_to_a_file_is_all_the_agents(send, put, agent):

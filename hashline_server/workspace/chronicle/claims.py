@@ -65,6 +65,10 @@ class Claims:
             claim.is_open = False
             self._open.remove(claim)
 
+    def names(self, path: str) -> bool:
+        """Tells whether an edit tool is running that names this path."""
+        return any(path in claim.paths for claim in self._open)
+
     def commands_of(self, session: str) -> list[Claim]:
         return [claim for claim in self._open if claim.session == session and claim.kind is Kind.SHELL]
 

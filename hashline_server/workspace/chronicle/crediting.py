@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hashline_server.core.authorship.explaining import as_called, explained, lies_on_the_way
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_gaps
 from hashline_server.core.text.editor_hashes import lf_hash
+from hashline_server.core.text.text import Text
 from hashline_server.hosts.events import ToolEdit
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import EVERYWHERE
@@ -89,7 +90,7 @@ def _split(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None
         return _Split(change)
     if not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
-        return _Split(change) if is_new_or_gone else None
+        return _Split(change) if is_new_or_gone or _explains_bytes(call, before, after) else None
     called = None if call.moved_from else as_called(before.text, call.content, call.replacements)
     if called and lf_hash(called.data) == lf_hash(after.text.data):
         return _Split(change)
@@ -106,6 +107,14 @@ def _split(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None
         return _Split(change) if own else None
     theirs, ours = _in_two_steps(change, with_gaps(before, after, [gap for gap in gaps if gap not in own]))
     return _Split(ours, [theirs])
+
+
+def _explains_bytes(call: ToolEdit, before: Snapshot, after: Snapshot) -> bool:
+    """Tells whether a call accounts for a change from or to a file that is not text, which cannot be divided."""
+    if call.moved_from:
+        return True
+    called = as_called(Text(before.raw or b""), call.content, call.replacements)
+    return called is not None and called.data == after.raw
 
 
 def _in_two_steps(change: Observed, middle: Snapshot) -> tuple[Observed, Observed]:

@@ -24,6 +24,7 @@ from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.editors.buffer import DirtyFlag, Tracking
+from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -76,9 +77,12 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
             unseen = document.served(caller.session.name).unfamiliar_anywhere(document.anchors)
             caller.session.before_own_edit[path] = document.text if file.has_rows else Text(b""), unseen
             # From now on it is known, and its change will be compared with this text.
-            if not files[path].obstacle and not _is_huge(path):
-                _make_known(caller, files[path])
-    caller.workspace.chronicle.claims.open(Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes)))
+            if not file.obstacle and not _is_huge(path):
+                _make_known(caller, file)
+            elif file.obstacle and file.is_loaded:
+                _hold_bytes(caller, file)
+        claim = Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes))
+        caller.workspace.chronicle.claims.open(claim)
 
 
 async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
@@ -117,6 +121,14 @@ def _make_known(caller: Caller, file: File) -> None:
     document = (documents.peek(file.path) or documents.add(file.path, file.document)).document
     if not document.is_known:
         document.record(events.Accounted(document.state.accounted or events.MISSING, reserved=document.anchor(0, 1)))
+
+
+def _hold_bytes(caller: Caller, file: File) -> None:
+    """Keeps a file that has no rows in memory, so that its change can be recorded as one of the whole file."""
+    documents = caller.workspace.documents
+    cached = documents.peek(file.path) or documents.add(file.path, file.document)
+    cached.copy = DiskCopy(file.raw or b"", None, file.encoding, None, file.obstacle, mode=file.mode)
+    cached.document.record(events.Accounted(cached.copy.fingerprint))
 
 
 def _id_of(editing: Editing) -> str:

@@ -31,7 +31,7 @@ async def document_of(workspace: Workspace, buffer: Buffer) -> AsyncIterator[Doc
                 break
             if not buffer.keystrokes:
                 cached = workspace.documents.peek(buffer.path)
-                is_on_disk = cached is not None and cached.copy is not None
+                is_on_disk = cached is not None and cached.copy is not None and cached.copy.text is not None
                 has_same_lines = buffer.is_in_step and buffer.state is not BufferState.CLOSED
                 document = file.document if has_same_lines and is_on_disk else None
                 break

@@ -86,7 +86,8 @@ async def look(
         file = await _update_document(workspace, path, name, copy)
 
     if cached := workspace.documents.peek(path):
-        cached.copy = copy if copy and copy.text else None
+        # The store has no copy of what is not text, so memory holds it while a host's tool may change it.
+        cached.copy = copy if copy and (copy.text or workspace.chronicle.claims.names(path)) else None
         is_text = file.exists and not file.obstacle
         if is_text and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))
