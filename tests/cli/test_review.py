@@ -1,8 +1,11 @@
 """The review in a terminal."""
 
+import subprocess
+
 import pytest
 
 from tests.support.claude import Claude
+from tests.support.daemons import HASHLINE
 from tests.support.git import git
 from tests.workspace.texts import numbered_lines
 
@@ -88,3 +91,24 @@ def test_committed_work_leaves_the_review_and_is_back_if_the_commit_is_taken_bac
     assert changed_rows(hashline("review").text) == ["-new", "+newer"]
     agents[0].edit("b.txt", "newer", "new"), git(root, "reset", "HEAD~")
     assert changed_rows(hashline("review", "a.txt").text) == shown[:-1]
+
+
+def test_a_hunk_that_is_committed_while_the_walk_shows_it_is_not_undone(daemon, hashline, root, agents):
+    before, hunk = (root / "a.txt").read_text(), daemon.connect(root).call("review").details["hunks"][0]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*HASHLINE, "review", "-p"], cwd=root, env=daemon.env, **pipes) as walk:
+        next(line for line in walk.stdout if line == "+two\n")
+        git(root, "commit", "-am", "Meanwhile")
+        text = walk.communicate("u\nq\n", timeout=30)[0]
+    assert "has been committed" in text and text.endswith("0 kept, 0 undone, 1 left to review.\n")
+    assert "add --committed" in hashline("undo", "--hunks", hunk["id"]).text
+    assert (root / "a.txt").read_text() == before
+    assert hashline("undo", "--hunks", hunk["id"], "--committed").code == 0
+    assert (root / "a.txt").read_text() == before.replace("two\n2\n", "line 2\n")
+
+
+def test_the_walk_says_what_is_in_the_way_of_an_undo(hashline, agents):
+    first, second = agents
+    second.edit("a.txt", "two\n", "deux\n")
+    text = hashline("review", "-p", "--by", first.session, stdin="u\nq\n").text
+    assert second.session in text.partition("In the way: ")[2]

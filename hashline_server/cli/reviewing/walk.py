@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from hashline_server.cli import terminal
 from hashline_server.cli.reviewing import showing
 from hashline_server.cli.terminal import BLUE, RED
+from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ KEYS = {
     "?": "print this help",
 }
 SAME_AS = {"j": "n", "s": "n", "b": "k"}
+GONE_MEANWHILE = "This change has been committed or taken back since it was shown, so nothing was undone."
 KEPT, UNDONE, SKIPPED = "kept", "undone", "skipped"
 
 
@@ -108,7 +111,7 @@ class Walk:
                     self._client.keep(ids)
                     self._note(Answer(KEPT, hunks))
                 case "u":
-                    self._note(Answer(UNDONE, hunks, self._client.undo(hunks=ids).details["editId"]))
+                    self._undo(hunks[0])
                 case "n" | "d":
                     self._note(Answer(SKIPPED, hunks))
                 case "k":
@@ -116,8 +119,20 @@ class Walk:
                 case _ if key:
                     return "\n".join(f"{each} - {meaning}" for each, meaning in KEYS.items())
         except Refusal as refusal:
-            return refusal.message.partition("\n")[0].partition("] ")[2]  # Rows for a model may follow.
+            return _reason_in(refusal)
         return None
+
+    def _undo(self, hunk: Hunk) -> None:
+        """Undoes a hunk, or says that it has left the review since it was shown. Raises Refusal."""
+        try:
+            self._note(Answer(UNDONE, [hunk], self._client.undo(hunks=[hunk["id"]]).details["editId"]))
+        except Refusal as refusal:
+            if refusal.code != Code.E_NOTHING_TO_UNDO or self._is_listed(hunk):
+                raise
+            terminal.show_lines([(GONE_MEANWHILE, RED)])
+
+    def _is_listed(self, hunk: Hunk) -> bool:
+        return any(each["id"] == hunk["id"] for each in self._client.review(hunk["path"], self._by).details["hunks"])
 
     def _note(self, answer: Answer) -> None:
         """Records an answer, and takes its hunks off those that are left."""
@@ -135,3 +150,9 @@ class Walk:
             self._client.undo(id=last.entry)
         self._left[:0] = self._answers.pop().hunks
         return None
+
+
+def _reason_in(refusal: Refusal) -> str:
+    """Returns a refusal's words, without its code and without the rows for a model that may follow."""
+    lines = refusal.message.partition("] ")[2].split("\n")
+    return "\n".join(takewhile(lambda line: "│" not in line, lines))

@@ -87,7 +87,8 @@ async def _task_for(caller: Caller, params: methods.Undo, demand: Demand) -> Tas
     """Gives the task for a request, which names hunks, agents or entries."""
     if params.hunks:
         await refresh_history(caller)
-        return Task(selections.of_hunks(caller, params.hunks), demand)
+        selection = selections.of_hunks(caller, params.hunks)
+        return Task(selection if params.committed else await selection.only_pending(caller), demand)
     if params.by is not None:
         return await _task_for_agents(caller, params, demand)
     entries = await _entries_named_by(caller, params)
