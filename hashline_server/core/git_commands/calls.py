@@ -21,6 +21,16 @@ SCRIPT_OPTION = re.compile(r"-[A-Za-z]*c[A-Za-z]*")
 # With one of these, git works on an index or files that are not those of the folder.
 ELSEWHERE = ("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "--git-dir", "--work-tree")
 ANY_PATH = ":/"  # Stands for a word that only the shell will know, such as `$files`.
+EXPANSION = re.compile(r"[$`{]")
+HOME = re.compile(r"^(\$HOME|\$\{HOME\})(?=/|$)")
+MAKES_A_REPOSITORY = ("init", "clone")
+
+
+class Folder(NamedTuple):
+    """Where a command runs: in `path` or, if only the shell knows, as after `cd "$dir"`, anywhere in its worktree."""
+
+    path: str
+    is_known: bool = True
 
 
 class GitCall(NamedTuple):
@@ -29,11 +39,31 @@ class GitCall(NamedTuple):
     folder: str  # From the script's own, unless it is absolute or begins with `~`.
     subcommand: str
     words: list[str]
+    is_folder_known: bool = True
 
 
-def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
-    """Yields a script's calls of git, in order. One whose folder is unknown, as after `cd "$dir"`, is left out."""
-    folders: dict[tuple[int, ...], str | None] = {(): folder}  # By subshell.
+def git_calls_in(script: str) -> Iterator[GitCall]:
+    """Yields a script's calls of git, in order.
+
+    Once the script has made a repository, an unknown folder is taken to be that one, and its calls are left out.
+    """
+    has_own_repository = False
+    for call in _calls_in(script, Folder(".")):
+        has_own_repository |= call.subcommand in MAKES_A_REPOSITORY
+        if call.is_folder_known or not has_own_repository:
+            yield call
+
+
+def in_any_folder(pathspec: str) -> list[str]:
+    """Returns pathspecs that match, from a worktree's top, all that this one could match from any of its folders."""
+    if pathspec.startswith((":", "/", "~")):
+        return [pathspec]
+    name = "/".join(dropwhile((".", "..").__contains__, posixpath.normpath(pathspec).split("/")))
+    return [name, f"*/{name}", f"*/{name}/*"] if name else [ANY_PATH]
+
+
+def _calls_in(script: str, folder: Folder) -> Iterator[GitCall]:
+    folders: dict[tuple[int, ...], Folder] = {(): folder}  # By subshell.
     for command in parse(script).commands:
         shells = command.subshells
         here = next(folders[shells[:depth]] for depth in range(len(shells), -1, -1) if shells[:depth] in folders)
@@ -41,11 +71,11 @@ def git_calls_in(script: str, folder: str = ".") -> Iterator[GitCall]:
         before = [word.text for word in [*command.assignments, *command.words[: len(command.words) - len(words)]]]
         program = posixpath.basename(words[0].text) if words else ""
         if program in ("cd", "pushd", "popd"):
-            folders[shells] = _entered(here, words[-1]) if words[1:] else None
-        elif here is None or any(word.startswith(ELSEWHERE) for word in before):
+            folders[shells] = _entered(here, words[-1] if words[1:] else Word("~" if program == "cd" else "-"))
+        elif any(word.startswith(ELSEWHERE) for word in before):
             continue
         elif program in SHELLS:
-            yield from git_calls_in(_inline_script(words), here)
+            yield from _calls_in(_inline_script(words), here)
         elif program == "git":
             yield from _call(here, [*words[1:], Word("$@", is_literal=False)] if "xargs" in before else words[1:])
 
@@ -61,18 +91,18 @@ def _inline_script(words: list[Word]) -> str:
     return next((script.text for option, script in pairwise(words) if SCRIPT_OPTION.fullmatch(option.text)), "")
 
 
-def _entered(folder: str | None, word: Word) -> str | None:
-    """Returns the folder after a `cd` to this word, or None if that cannot be known."""
-    if word.text == "-" or _is_unknown(word):
-        return None
-    if word.text.startswith(("/", "~")):
-        return word.text
-    return folder and posixpath.join(folder, word.text)
+def _entered(folder: Folder, word: Word) -> Folder:
+    """Returns the folder after a `cd` to this word. Of a word such as `/tmp/$name`, the start is known."""
+    word = word if word.is_literal else word._replace(text=HOME.sub("~", word.text))
+    is_known = word.text != "-" and not _is_unknown(word)
+    path = word.text if is_known else posixpath.dirname(EXPANSION.split(word.text)[0])
+    if path.startswith(("/", "~")):
+        return Folder(path, is_known)
+    return Folder(posixpath.join(folder.path, path), is_known) if folder.is_known else folder
 
 
-def _call(start: str, words: list[Word]) -> Iterator[GitCall]:
-    """Yields the call that the words after `git` make, unless it asks for help or works in an unknown place."""
-    folder: str | None = start
+def _call(folder: Folder, words: list[Word]) -> Iterator[GitCall]:
+    """Yields the call that the words after `git` make, unless it asks for help or works on other files."""
     rest = iter(words)
     for word in rest:
         if word.text.startswith(ELSEWHERE) or word.text in ("--help", "-h"):
@@ -81,8 +111,8 @@ def _call(start: str, words: list[Word]) -> Iterator[GitCall]:
             folder = _entered(folder, next(rest, Word("-")))
         elif word.text == "-c":
             next(rest, None)
-        elif not word.text.startswith("-") and folder:
-            yield GitCall(folder, word.text, [_as_argument(each) for each in rest])
+        elif not word.text.startswith("-"):
+            yield GitCall(folder.path, word.text, [_as_argument(each) for each in rest], folder.is_known)
 
 
 def _as_argument(word: Word) -> str:
@@ -96,4 +126,4 @@ def _as_argument(word: Word) -> str:
 
 def _is_unknown(word: Word) -> bool:
     """Tells whether the shell would expand a variable, a command or braces in a word."""
-    return not word.is_literal and any(sign in word.text for sign in "$`{")
+    return not word.is_literal and bool(EXPANSION.search(word.text))

@@ -7,12 +7,13 @@ import logging
 import os
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import Self
 
 from hashline_server.core import messages
-from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in
+from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in, in_any_folder
 from hashline_server.core.git_commands.effects import JUDGES, Effect, Switching, Uncommitted, effects_of
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.hosts import UNNAMED_SHELL
@@ -63,8 +64,10 @@ async def _first_objection(caller: Caller, script: str, folder: str, others: dic
         if git := _git_for(caller, call):
             if git.worktree not in trees:
                 trees[git.worktree] = await _Tree(caller, git, folder, others).look()
-            if objection := await trees[git.worktree].objection_to(call, effect):
-                return objection
+            # git will refuse this call too, as for a path outside the repository. The script may still go on.
+            with suppress(Failed):
+                if objection := await trees[git.worktree].objection_to(call, effect):
+                    return objection
     return None
 
 
@@ -86,7 +89,7 @@ async def _without_alias(caller: Caller, call: GitCall) -> GitCall:
         return call
     meaning = os.fsdecode(await git.run("config", "--default=", f"alias.{call.subcommand}")).strip()
     meant = next(git_calls_in(f"git {meaning}"), None)
-    return GitCall(call.folder, meant.subcommand, [*meant.words, *call.words]) if meant else call
+    return call._replace(subcommand=meant.subcommand, words=[*meant.words, *call.words]) if meant else call
 
 
 class _Tree:
@@ -107,11 +110,18 @@ class _Tree:
             return await self._objection_to_switch(call, effect)
         if not self._theirs or (effect.unless_path and await self._is_path(call, effect.unless_path)):
             return None
-        is_of_all = effect.pathspecs == [ANY_PATH]
-        changed = self._all_changed if is_of_all else await self._changed(call.folder, effect.pathspecs)
+        changed = await self._changed_among(call, effect.pathspecs)
         if harmed := [each for each in self._theirs if effect.changes & await self._changes_holding(each, changed)]:
             return messages.would_take_work(effect.harm, self._files_by_agent(harmed), self._own_work())
         return None
+
+    async def _changed_among(self, call: GitCall, pathspecs: list[str]) -> dict[str, Uncommitted]:
+        """Gives the changed files that a call's pathspecs match, or may match if its folder is not known."""
+        if pathspecs == [ANY_PATH]:
+            return self._all_changed
+        if call.is_folder_known:
+            return await self._changed(call.folder, pathspecs)
+        return await self._changed(self._git.worktree, [each for spec in pathspecs for each in in_any_folder(spec)])
 
     async def _changes_holding(self, work: Work, changed: dict[str, Uncommitted]) -> Uncommitted:
         """Gives those of its file's changes that hold some of this work."""
@@ -147,7 +157,8 @@ class _Tree:
         return messages.would_switch_branch(agents)
 
     async def _is_path(self, call: GitCall, word: str) -> bool:
-        return bool(await self._in(call.folder, "ls-files", "--", _with_home(self._caller, word)))
+        folder = call.folder if call.is_folder_known else self._git.worktree
+        return bool(await self._in(folder, "ls-files", "--", _with_home(self._caller, word)))
 
     async def _changed(self, folder: str, pathspecs: list[str]) -> dict[str, Uncommitted]:
         """Gives the files that these pathspecs match, each with the kinds of change that it has."""

@@ -36,6 +36,8 @@ STOPPED = {
         *('git add "$files"', "git ls-files -m | xargs git add", "bash -lc 'A=1 /usr/bin/git add --all'"),
         *("timeout -s KILL 5m git commit -am x", "git ls-files -m | xargs -n 1 git add", "git add ~/../work/src"),
         *("env -u PAGER git add .", "bash -euo pipefail -c 'git add .'"),
+        *('cd "$(git rev-parse --show-toplevel)" && git add -A', 'git -C "$top" add src', "cd $d; git add ./new.txt"),
+        *("cd $d/src && git add .", "cd src; cd -; git add ../src", "git add src ../nope; git add -u"),
     ],
     "stash": [
         "git stash",
@@ -58,7 +60,11 @@ HARMLESS = [
     *("git clean -n", "git clean -fX", "git clean -f mine.txt", "git stash push src/new.txt", "git rm --cached -r src"),
     *(
         "cd / && git stash",
-        'cd "$there" && git stash',
+        'cd "/$there" && git stash',
+        'cd "$(git rev-parse --show-toplevel)" && git add mine.txt && git checkout mine.txt',
+        'cd "$(mktemp -d)" && git init && git add -A',
+        "cd $HOME/other && git stash",
+        "git add src ../nope",
         "GIT_INDEX_FILE=x git add -A",
         "git worktree add ../x",
         "git 'add",
