@@ -239,6 +239,7 @@ class PreparedCommit(Details):
 class RewriteDetails(Details):
     paths: list[str]
     left: list[str]
+    secrets: list[str]
 
 
 class Hunk(TypedDict):

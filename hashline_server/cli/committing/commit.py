@@ -67,12 +67,12 @@ class _Commit:
         has_hooks = bool(hooks or real.hook("post-commit") or real.has_configured_hooks())
         work = {file["name"]: file["committed"] for file in prepared["files"]}
         self._scratch = Scratch(folder, real, work, hooks, has_checkout=has_hooks)
-        self._has_unmerged_rewrites = False
+        self._has_unmerged_rewrites = self._has_copied_a_secret = False
 
     def make(self) -> int:
         """Runs `git commit`, moves the real branch, runs the post-commit hook, and returns the exit code."""
         has_failed, were_rewritten = self._try()
-        if has_failed and self._has_unmerged_rewrites:
+        if has_failed and self._has_unmerged_rewrites and not self._has_copied_a_secret:
             # Another run would begin from the same text, since that file has not changed in the working tree.
             terminal.note("Trying again, with what the hooks rewrote.")
             self._scratch.stage_rewrites()
@@ -137,6 +137,7 @@ class _Commit:
                 merged = self._client.merge_rewrites(self._prepared["sessions"][:1], rows)
                 terminal.note(merged.text)
                 self._has_unmerged_rewrites |= len(merged.details["paths"]) < len(files)
+                self._has_copied_a_secret |= bool(merged.details["secrets"])
             return bool(files)
         except Refusal as refusal:
             terminal.note(f"What hooks rewrote is not in your working files. {refusal.message}")

@@ -11,6 +11,7 @@ from hashline_server.protocol.refusal import Refusal
 MAX_PATHS_IN_ADVICE = 12
 NOT_RUN = "The command was not run."
 SEND_AGAIN = "If the user has asked for just this, send the same command again, and it will run."
+BRINGS_A_SECRET = "it has lines of a secret. If the hook has also staged that file, git commits them"
 OTHERS_WORK_IN_THE_WAY = "other work has changed the same lines"
 
 

@@ -3,6 +3,7 @@
 It is an entry of the agent whose work the hooks checked, so that the next try commits it with that work.
 """
 
+import asyncio
 import os
 import re
 from functools import partial
@@ -20,10 +21,12 @@ from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.system.store.entries import COMMIT_HOOK
 from hashline_server.workspace.agents.choosing import find_agents
 from hashline_server.workspace.commit import route
+from hashline_server.workspace.files.disk_copies import refusal_for
 from hashline_server.workspace.history.entries import NO_SESSION
 from hashline_server.workspace.history.stage import git_around
 from hashline_server.workspace.replies.edit_report import Style
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.secret_moves import copies_among_texts
 
 CHANGE = re.compile(r"(-|[0-9a-f]{40,64}) (-|[0-9a-f]{40,64}) (.+)", re.DOTALL)
 
@@ -33,9 +36,12 @@ Versions = tuple[bytes | None, bytes | None]
 async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Result[results.RewriteDetails]:
     """Merges each rewrite into its working file, and says which files were left as they are, and why."""
     caller, sessions = find_agents(caller, params.by)
-    versions = await _versions_of(git_around(caller), params.changes)
+    git = git_around(caller)
+    versions = await _versions_of(git, params.changes)
+    copies = await _copies_of_secrets(caller, git.worktree, versions)
+    versions = {path: each for path, each in versions.items() if path not in copies}
     credit = ShellCredit("" if sessions[0] == NO_SESSION else sessions[0], COMMIT_HOOK)
-    merged, left = list[str](), dict[str, str]()
+    merged, left = list[str](), dict.fromkeys(copies, messages.BRINGS_A_SECRET)
     # A file with unsaved text cannot change together with others.
     unsaved = [path for path in versions if caller.workspace.buffers.unsaved(path)]
     for paths in [[path for path in versions if path not in unsaved], *([path] for path in unsaved)]:
@@ -45,7 +51,15 @@ async def merge_rewrites(caller: Caller, params: methods.MergeRewrites) -> Resul
         return printable(caller.roots.name_of(path))
 
     text = messages.rewrites_merged(list(map(name_of, merged)), {name_of(path): why for path, why in left.items()})
-    return Result(text, {"paths": merged, "left": list(left), "warnings": []})
+    return Result(text, {"paths": merged, "left": list(left), "secrets": copies, "warnings": []})
+
+
+async def _copies_of_secrets(caller: Caller, worktree: str, versions: dict[str, Versions]) -> list[str]:
+    """Gives the files into which hooks have copied a secret. An edit would put those bytes into the store."""
+    try:
+        return await asyncio.to_thread(copies_among_texts, worktree, versions, caller.guard)
+    except OSError as error:
+        raise refusal_for(error, caller.roots.name_of(worktree)) from error
 
 
 async def _merge(caller: Caller, versions: dict[str, Versions], credit: ShellCredit, left: dict[str, str]) -> list[str]:

@@ -10,7 +10,7 @@ from itertools import islice
 from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.spelling import real_path
-from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference
+from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.archives import is_an_archive
 from hashline_server.workspace.access.guard import COPY_RULE, Guard
@@ -18,7 +18,7 @@ from hashline_server.workspace.access.secret_lines import TEMPLATE, Samples, lin
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Regular
-from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Survey
+from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, FolderLimits, Survey
 
 WORD = re.compile(r"""[^\s'"`;|&<>()=\0]{1,255}""")
 HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
@@ -57,6 +57,26 @@ def named_copies(claim: Claim, guard: Guard) -> dict[str, list[bytes]]:
 
     elsewhere = [path for path in claim.named_paths if guard.worktree_of(path) not in claim.repositories]
     return {real_path(path): lines for path in elsewhere if (lines := lines_in(path))}
+
+
+def copies_among_texts(top: str, texts: Mapping[str, tuple[bytes | None, bytes | None]], guard: Guard) -> list[str]:
+    """Gives the files whose new text would bring a key, or lines of a secret of this worktree. Raises OSError.
+
+    `texts` has each file's text before and after a change that was made elsewhere, and so is in no survey.
+    """
+    tree = Tree(top, FolderLimits(top, set()))
+    from_the_top = sorted(tree.listings, key=lambda folder: folder.count("/"))
+    files = [path for path, _ in islice(tree.files_in(from_the_top), MAX_KEPT_FILES)]
+    secrets = secrets_among(files, guard)
+    samples, folders = Samples(secrets.items()), set(map(os.path.dirname, secrets))
+    beside = (path for path, _ in tree.files_in(folders) if path not in secrets)
+    templates = [start_of(path) for path in beside if TEMPLATE.search(os.path.basename(path))]
+
+    def is_a_copy(path: str, before: bytes, after: bytes) -> bool:
+        is_quoting = _may_become_a_copy(path, guard) and samples.lines_brought(path, after, [before, *templates])
+        return bool(is_quoting) or guard.is_key(path, after)
+
+    return [path for path, (before, after) in texts.items() if after and is_a_copy(path, before or b"", after)]
 
 
 class CopyFinder:

@@ -312,3 +312,16 @@ def test_a_staged_rename_takes_on_what_is_committed_under_the_old_name(daemon, r
     assert commit(alice).code == 0
     assert git(root, "show", "HEAD:a.txt") == ALICES == in_index(root, "c.txt")
     assert git(root, "status", "--short") == "R  a.txt -> c.txt\n"
+
+
+@pytest.mark.parametrize(("copying", "code"), [("cp .env copy.cfg", 0), ("cat .env >>a.txt; exit 1", 1)])
+def test_a_secret_that_a_hook_copies_is_named_and_not_stored(daemon, root, put, alice, hook, commit, copying, code):
+    put(".git/info/exclude", ".env\n"), put(".env", "API_KEY=sk_51Hx9Qz7\nDB_PASS=example1\n")
+    put(".env.example", "DB_PASS=example1\n")
+    hook(f"test -e made.txt && exit; echo DB_PASS=example1 >made.txt; {copying}")
+    done = commit(alice)
+    assert done.code == code and "it has lines of a secret" in done.stderr
+    assert (root / "made.txt").read_text() == "DB_PASS=example1\n"
+    assert (root / "a.txt").read_text() == ALICES and not (root / "copy.cfg").exists()
+    assert "sk_51Hx9Qz7" not in git(root, "log", "--patch")
+    assert not [file for file in daemon.home.rglob("*") if file.is_file() and b"sk_51Hx9Qz7" in file.read_bytes()]
