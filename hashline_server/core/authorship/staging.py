@@ -7,6 +7,7 @@ she stages      two, as reworded, and three, as she left it
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import structs
@@ -57,6 +58,10 @@ class Staging:
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
         self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
         self._wanted |= dict.fromkeys(self._taken_back(acts), False)
+        self._wording = as_it_stands([hunk for hunk, is_on in self._wanted.items() if is_on and not hunk.is_layout])
+        self._wanted = {
+            hunk: is_on for hunk, is_on in self._wanted.items() if not (is_on and self._lays_out_persons_lines(hunk))
+        }
         self._returned_by: dict[Hunk, list[Hunk]] = {}  # For each hunk, those whose removed lines it wrote again.
         for remover in self._weave.hunks[Aspect.LINES]:
             for returner in remover.returners:
@@ -66,7 +71,8 @@ class Staging:
         self._as_it_stands = as_it_stands(own)
         self.rests_on = {blocker for hunk in own for blocker in self._admit({hunk})}
         for hunk in sorted(self._as_it_stands - self._wanted.keys(), key=lambda hunk: hunk.time):
-            if any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on):
+            is_over_work = any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on)
+            if is_over_work and not self._lays_out_persons_lines(hunk):
                 self._admit({hunk} if hunk.is_layout else reached([hunk], rewordings_of))
 
     def hunks(self) -> frozenset[HunkId]:
@@ -109,6 +115,27 @@ class Staging:
     def _is_on(self, hunk: Hunk) -> bool:
         """Tells whether the staged text is to hold this hunk."""
         return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
+
+    def _lays_out_persons_lines(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk is formatting that would bring along lines of the person's that the other text lacks."""
+
+        def is_new_layout(writer: Hunk | None) -> bool:
+            return writer is not None and writer.is_layout and not self._holding.has(writer)
+
+        def is_persons(writer: Hunk | None) -> bool:
+            return writer is None or not (writer.agent or writer.is_layout or writer in self._wording)
+
+        if not is_new_layout(hunk):
+            return False
+        layouts = reached(
+            [hunk], lambda each: (run.writer for run in _sources_of(each) if run.writer and is_new_layout(run.writer))
+        )
+        return any(is_persons(run.writer) and run in self._lacking for each in layouts for run in _sources_of(each))
+
+    @cached_property
+    def _lacking(self) -> set[LineRun]:
+        """The runs of which the other text lacks some lines."""
+        return {row.run for row in self._holding.rows() if row.run and not row.is_held}
 
     def _taken_back(self, acts: list[Act]) -> set[Hunk]:
         """Gives the hunks that these acts made and the other text holds, but that have since been switched off.

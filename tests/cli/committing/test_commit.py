@@ -325,3 +325,18 @@ def test_a_secret_that_a_hook_copies_is_named_and_not_stored(daemon, root, put, 
     assert (root / "a.txt").read_text() == ALICES and not (root / "copy.cfg").exists()
     assert "sk_51Hx9Qz7" not in git(root, "log", "--patch")
     assert not [file for file in daemon.home.rglob("*") if file.is_file() and b"sk_51Hx9Qz7" in file.read_bytes()]
+
+
+@pytest.mark.parametrize("was_known", [False, True])
+def test_an_agent_that_formats_the_persons_uncommitted_line_does_not_commit_it(
+    daemon, root, put, repository, commit, was_known
+):
+    file = put("c.py", "a=1\n\nb = 2\n\nc = 3\n")
+    git(root, "add", "."), git(root, "commit", "-m", "Code")
+    agent = Claude(daemon, root, is_direct=True)
+    if was_known:
+        agent.read("c.py")
+    put("c.py", "a=1\n\nb = 2\nmine=4\n\nc = 3\n")
+    agent.run(r"sed -i.old 's/\([a-z]\)=/\1 = /' c.py; rm c.py.old"), agent.edit("c.py", "c = 3", "c = 5")
+    assert commit(agent).code == 0 and git(root, "show", "HEAD:c.py") == "a = 1\n\nb = 2\n\nc = 5\n"
+    assert file.read_text() == "a = 1\n\nb = 2\nmine = 4\n\nc = 5\n"
