@@ -234,6 +234,19 @@ def test_what_a_patch_does_to_a_file_that_is_not_text_is_undone(send, put, root,
     assert (file.read_bytes(), file.stat().st_mode & 0o777, other.read_text()) == (b"\0\1\nbin\n", 0o700, "one\n")
 
 
+def test_a_link_that_a_patch_deletes_comes_back_and_a_secret_is_named(send, put, daemon, root, agent):
+    put("a.txt", "one\n"), (link := root / "link").symlink_to("a.txt")
+    secret = put(".env", "API_KEY=sk_51Hx9Qz7\n")
+    call = "apply_patch", {"command": "*** Begin Patch\n*** Delete File: link\n*** Delete File: .env\n*** End Patch"}
+    assert send("codex", "PreToolUse", *call) == {}
+    link.unlink(), secret.unlink()
+    send("codex", "PostToolUse", *call)
+    [entry] = agent.call("history").details["edits"]
+    assert "not taken back: .env (protected)" in agent.undo(by=entry["session"]).text
+    assert str(link.readlink()) == "a.txt"
+    assert not [file for file in daemon.home.rglob("*") if file.is_file() and b"sk_51Hx9Qz7" in file.read_bytes()]
+
+
 def test_a_patch_that_comes_back_to_a_file_is_all_the_agents(send, put, agent):
     file = put("a.txt", "one\ntwo\nthree\n")
     rows = ["*** Update File: a.txt", "@@", "-one", "+first", "*** Update File: ./a.txt", "@@", "-three", "+last"]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hashline_server.hosts.rules import Rule
 from hashline_server.system.store.entries import Kind
@@ -10,6 +11,15 @@ from hashline_server.workspace.access.roots import is_under
 
 MAX_OPEN_SECONDS = 3600
 MAX_CLAIMS = 1000
+
+
+class Unloaded(NamedTuple):
+    """A path that no look follows, as it was before a call. `not_kept` says why the history may not have it."""
+
+    path: str
+    signature: tuple[int, ...] | None
+    not_kept: str
+    link_target: bytes = b""
 
 
 @dataclass(eq=False)
@@ -34,6 +44,7 @@ class Claim:
     unreadable: Sequence[Rule] = ()  # What its host denies.
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.
+    unloaded: Sequence[Unloaded] = ()  # Those among an edit tool's paths.
     is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.
 
     def covers(self, path: str, worktree: str | None) -> bool:

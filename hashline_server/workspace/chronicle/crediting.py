@@ -48,8 +48,13 @@ def credit_command(chronicle: Chronicle, claim: Claim, was_saved: Callable[[Obse
     return None
 
 
-def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit]) -> list[Observed]:
-    """Moves the changes that an edit tool's own text explains into an entry of its own, and gives them."""
+def credit_edit(
+    chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit], unloaded: Sequence[tuple[str, Observed]]
+) -> list[Observed]:
+    """Moves the changes that an edit tool's own text explains into an entry of its own, and gives them.
+
+    That entry also gets the `unloaded` changes, which are in no entry yet. Each comes after the top of its project.
+    """
     entries, own = chronicle.under_suspicion(claim), []
     old_texts = {
         calls[change.path].path: change.before.text.data
@@ -66,8 +71,9 @@ def credit_edit(chronicle: Chronicle, claim: Claim, calls: Mapping[str, ToolEdit
                 own.append(split.ours)
             if call.content is not None and _has_text(change, call.content):
                 break
-    if changes := _joined(own):
-        chronicle.credit(changes, Kind.HOST, entries[0].circumstances.top, claim.session, "")
+    if (changes := _joined(own)) or unloaded:
+        top = entries[0].circumstances.top if changes else unloaded[0][0]
+        chronicle.credit([*changes, *(change for _, change in unloaded)], Kind.HOST, top, claim.session, "")
     return changes
 
 

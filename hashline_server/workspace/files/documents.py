@@ -84,7 +84,9 @@ class CachedDocument:
         if self.document.state.accounted == MISSING:
             return StoredStatus(None, ())
         is_current = self.copy and self.copy.fingerprint == self.document.state.accounted
-        return StoredStatus(self.copy.mode, self.copy.signature) if self.copy and is_current else StoredStatus()
+        # The store lacks the bytes of what is not text, so after a restart that must be read again.
+        is_stored = self.copy and is_current and self.copy.text
+        return StoredStatus(self.copy.mode, self.copy.signature) if self.copy and is_stored else StoredStatus()
 
 
 class Documents:
@@ -167,7 +169,7 @@ class Documents:
             # With room in proportion, rewriting a large state costs each event no more than a small one does.
             cached.journal_room = JOURNAL_BYTES + self._store.journals.replace(path, document.state)
         document.unsaved = []
-        weight = _weight_of(document)
+        weight = _weight_of(document) + (len(cached.copy.raw) if cached.copy and not cached.copy.text else 0)
         self._weight, cached.weight = self._weight + weight - cached.weight, weight
 
     def save_text(self, path: str) -> None:

@@ -25,6 +25,7 @@ from hashline_server.workspace.chronicle.crediting import credit_edit
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.editors.buffer import DirtyFlag, Tracking
 from hashline_server.workspace.files.disk_copies import DiskCopy
+from hashline_server.workspace.hooks.unloaded import changes_of_unloaded, unloaded_in
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
 
@@ -82,6 +83,7 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
             elif file.obstacle and file.is_loaded:
                 _hold_bytes(caller, file)
         claim = Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes))
+        claim.unloaded = unloaded_in(caller, editing, files.values())
         caller.workspace.chronicle.claims.open(claim)
 
 
@@ -100,7 +102,7 @@ async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
     chronicle = caller.workspace.chronicle
     if claim := chronicle.claims.find(caller.session.name, _id_of(editing), Kind.HOST):
         chronicle.claims.close(claim)
-        made = credit_edit(chronicle, claim, changes)
+        made = credit_edit(chronicle, claim, changes, list(changes_of_unloaded(caller, claim)))
         chronicle.flush()
         return made
     return []

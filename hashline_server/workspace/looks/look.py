@@ -22,6 +22,7 @@ from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.files.symlinks import is_real_folder
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import Roots
+from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.editors import bases, disk_merge
 from hashline_server.workspace.editors.buffer import Buffer, BufferState, DirtyFlag, Tracking
 from hashline_server.workspace.editors.disk_versions import Base
@@ -86,8 +87,9 @@ async def look(
         file = await _update_document(workspace, path, name, copy)
 
     if cached := workspace.documents.peek(path):
-        # The store has no copy of what is not text, so memory holds it while a host's tool may change it.
-        cached.copy = copy if copy and (copy.text or workspace.chronicle.claims.names(path)) else None
+        # The store has no copy of what is not text, so memory holds it where its next change is to be recorded.
+        is_followed = cached.document.is_known and copy and len(copy.raw) <= MAX_KEPT_BYTES
+        cached.copy = copy if copy and (copy.text or is_followed or workspace.chronicle.claims.names(path)) else None
         is_text = file.exists and not file.obstacle
         if is_text and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))

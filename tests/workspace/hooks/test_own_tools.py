@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.claude import Claude, NamedHost
 from tests.support.editors import Editor
+from tests.support.git import git
 from tests.workspace.texts import numbered_lines
 
 
@@ -108,3 +109,11 @@ def test_exclusive_lets_an_agent_through_that_has_no_tools_of_ours(daemon, root,
 def test_the_model_is_told_of_our_tools_once(claude):
     assert len(claude.hook("SessionStart", source="startup")["additionalContext"]) < 400
     assert claude.hook("SessionStart", source="resume") == claude.hook("UserPromptSubmit", prompt="go") == {}
+
+
+def test_a_known_file_that_is_no_longer_text_comes_back_after_a_command_removes_it(claude, agent, root, put):
+    git(root, "init"), claude.write("a.dat", "text\n")
+    file = put("a.dat", b"\0\1precious")
+    claude.run("rm a.dat")
+    agent.undo(id=agent.call("history").details["edits"][0]["id"])
+    assert file.read_bytes() == b"\0\1precious"
