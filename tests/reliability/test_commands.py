@@ -80,7 +80,7 @@ def one_run(daemon, repository, root, chance):
 
     now = commands.picture_of(root)
     different = [name for name in before.keys() | now.keys() if before.get(name) != now.get(name)]
-    assert [name for name in different if not is_announced(name, root, entries, said)] == [], said
+    assert [name for name in different if not is_announced(name, root, entries, said)] == [], (said, entries)
     assert not files_holding(daemon, commands.SECRET.encode())
     if not different:
         has_repositories = all(path.exists() for path in nested)
