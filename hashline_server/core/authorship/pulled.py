@@ -15,6 +15,7 @@ from hashline_server.core.authorship.snapshots import Snapshot, gaps_of
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.conflicts import conflicts_in
 from hashline_server.core.text.text import Text
+from hashline_server.core.weave.change import Clash
 
 
 def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]) -> Text:
@@ -22,10 +23,11 @@ def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]
 
     Each move has the file in the commit that git came from, and in the one that it went to or merged.
     """
-    text = before
+    text, their_sides = before, set[bytes]()
     for base, theirs in moves:
         theirs = _with_endings_of(before, theirs)
-        brought = _carried_over(_with_endings_of(before, base), theirs, text)
+        brought, clashing = _carried_over(_with_endings_of(before, base), theirs, text)
+        their_sides.update(theirs.span(gap.new.start, gap.new.stop) for gap, _ in clashing)
         changed = [gap.old for gap in _gaps(text, after)]
         supposed = _spliced(text, theirs, brought)
         differing, arrived, growth = [gap.old for gap in _gaps(supposed, after)], [], 0
@@ -39,21 +41,43 @@ def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]
     conflicts = (
         [each.lines for each in conflicts_in(after)] if len(conflicts_in(after)) > len(conflicts_in(text)) else []
     )
-    return _spliced(
-        text, after, [gap for gap in _gaps(text, after) if _touches(gap.new, conflicts)] if conflicts else []
-    )
+
+    def is_gits(gap: Gap) -> bool:
+        """Tells whether these lines are of a conflict, or are git's side of one that was resolved by keeping both."""
+        return _touches(gap.new, conflicts) or (not gap.old and after.span(gap.new.start, gap.new.stop) in their_sides)
+
+    return _spliced(text, after, list(filter(is_gits, _gaps(text, after))) if conflicts or their_sides else [])
 
 
-def _carried_over(base: Text, theirs: Text, text: Text) -> list[Gap]:
-    """Gives the changes from `base` to `theirs` at their places in `text`, less those that clash there."""
-    own, found = _gaps(base, text), []
+def clashes_in(text: Text, base: Text, theirs: Text) -> list[Clash]:
+    """Gives the places where `text` has changed lines of `base` that `theirs` has replaced."""
+    base = _with_endings_of(text, base)
+    _, clashing = _carried_over(base, _with_endings_of(text, theirs), text)
+    return [
+        Clash(lines.start, lines.stop, base.span(gap.old.start, gap.old.stop).splitlines())
+        for gap, lines in clashing
+        if gap.old
+    ]
+
+
+def _carried_over(base: Text, theirs: Text, text: Text) -> tuple[list[Gap], list[tuple[Gap, range]]]:
+    """Gives the changes from `base` to `theirs` at their places in `text`, less those that clash there.
+
+    It then gives those that clash, as they are, each with the lines that `text` has in its place.
+    """
+    own, found, clashing = _gaps(base, text), [], []
     stops, growths = [gap.old.stop for gap in own], [0, *(gap.new.stop - gap.old.stop for gap in own)]
     for gap in _gaps(base, theirs):
-        at = bisect_right(stops, gap.old.start)
-        is_in_one_place = not gap.old and any(other.old == gap.old for other in own[max(at - 1, 0) : at])
-        if not is_in_one_place and not (at < len(own) and own[at].old.start < gap.old.stop):
-            found.append(Gap(range(gap.old.start + growths[at], gap.old.stop + growths[at]), gap.new))
-    return found
+        at, end = bisect_right(stops, gap.old.start), bisect_left(own, gap.old.stop, key=lambda other: other.old.start)
+        start = gap.old.start + growths[at]
+        if at < end:
+            stop = max(gap.old.stop + growths[end], own[end - 1].new.stop)
+            clashing.append((gap, range(min(start, own[at].new.start), stop)))
+        elif not gap.old and at and own[at - 1].old == gap.old:
+            clashing.append((gap, own[at - 1].new))
+        else:
+            found.append(Gap(range(start, start + len(gap.old)), gap.new))
+    return found, clashing
 
 
 def _touches(lines: range, others: list[range]) -> bool:

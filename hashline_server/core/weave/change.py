@@ -103,6 +103,14 @@ class Splice(Struct, array_like=True):
         return self.new or [UNKNOWN] * self.added
 
 
+class Clash(Struct, array_like=True):
+    """Git's other side has replaced the `old` lines, which the file had replaced too, from `start` up to `stop`."""
+
+    start: int
+    stop: int
+    old: list[bytes]
+
+
 class Change(Struct, omit_defaults=True):
     """What one entry did to one file: its `splices`, or else a change as a whole, which keeps the old `content`."""
 
@@ -123,6 +131,7 @@ class Change(Struct, omit_defaults=True):
     may_be_remains: bool = False  # It made a file, and the same command removed something that was not kept.
     moves_with_repository: bool = False  # It is a rename that only the move of the whole repository takes back.
     last_commit: str = ""  # If a command left it uncommitted, the last commit by then. Only a later one settles it.
+    clashes: list[Clash] = []
 
     @property
     def is_of_a_folder(self) -> bool:
@@ -146,7 +155,9 @@ class Change(Struct, omit_defaults=True):
     def shape(self) -> "Change":
         """Gives this without any of the file's text: enough for other changes to keep their places."""
         splices = self.splices and [Splice(each.start, each.removed, each.added) for each in self.splices]
-        return structs.replace(self, splices=splices, content=None, attributes=None, is_kept=False, patch="")
+        return structs.replace(
+            self, splices=splices, content=None, attributes=None, is_kept=False, patch="", clashes=[]
+        )
 
 
 def spliced(lines: list[bytes], splices: Iterable[Splice], offset: int = 0) -> list[bytes]:

@@ -153,10 +153,16 @@ class LineRun:
     author: Hunk | None  # The hunk that first wrote them, before any move or layout.
     removers: list[Hunk] = field(default_factory=list)
     gone: Gone | None = None  # None while they show.
+    superseder: Hunk | None = None  # The remover that git brought when they had gone already (`clashes.py`).
 
     @property
     def hunks(self) -> list[Hunk]:
         return [self.writer, *self.removers] if self.writer else self.removers
+
+    @property
+    def rivals(self) -> list[Hunk]:
+        """Gives the removers of which only one can be on at a time."""
+        return [remover for remover in self.removers if remover is not self.superseder]
 
     @property
     def is_carried_over(self) -> bool:

@@ -157,5 +157,5 @@ def _flips_that_give(
 
 def _is_possible(run: LineRun, flips: frozenset[Hunk], is_staged: bool) -> bool:
     """Tells whether these flips make sense for a run: it is removed at most once, and only if it was written."""
-    removals = sum(remover.is_on_with(flips) for remover in run.removers)
+    removals = sum(remover.is_on_with(flips) for remover in run.rivals)
     return removals <= (is_staged or run.writer is None or run.writer.is_on_with(flips))

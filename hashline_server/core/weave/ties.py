@@ -7,6 +7,7 @@ A later hunk is in the way of an earlier one if it has
 - rewritten or moved the lines around the place where the earlier one removed some;
 - written lines among those of layout that covers it, which have no place once that is switched off;
 - brought the earlier one's lines under a different heading (`headings.py`);
+- removed the other side of a conflict with the earlier one (`clashes.py`);
 - or written lines under a heading that the earlier one brought.
 
 A change of the whole file is in the way of all before it, and has all after it in its way. Layout is never in the way:
@@ -17,6 +18,7 @@ import re
 from collections.abc import Iterable, Set
 
 from hashline_server.core.identity.look_alikes import has_word
+from hashline_server.core.text.conflicts import MARKER
 from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.weave import headings
 from hashline_server.core.weave.change import Splice
@@ -37,7 +39,9 @@ def in_the_way(weave: Weave, hunks: Iterable[Hunk], flips: Set[Hunk]) -> set[Hun
             continue
         found.update(each for each in later if each not in flips)
         found.update(each for each in hunk.rests_on if not each.is_on_with(flips))
-        rivals = (remover for run in hunk.removed for remover in run.removers if remover is not hunk)
+        rivals = (
+            remover for run in hunk.removed if hunk in run.rivals for remover in run.rivals if remover is not hunk
+        )
         found.update(rival for rival in rivals if rival.is_on_with(flips))
     return found
 
@@ -89,6 +93,8 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
         _follow(hunk, _with_only_a_place_in(gone_inside + gone_beside if inside else []))
     elif hunk.splice.added:
         _follow(hunk, _with_only_a_place_in(gone_inside))
+    if not hunk.splice.added and not all(map(MARKER.match, hunk.splice.old)):
+        _follow(hunk, _in_conflict_with(inside))
     # Whoever removes a heading may still bring back what they had removed under it.
     is_only_removal = not hunk.splice.added and not hunk.is_moved
     moved_under = (each for run in headings.under_other_headings(weave, hunk, covered) for each in run.hunks)
@@ -141,6 +147,12 @@ def _with_only_a_place_in(gone: list[LineRun]) -> Iterable[Hunk]:
         if run.writer and not run.writer.is_on and all(each.gone for each in run.writer.removed):
             yield run.writer
         yield from (each for each in run.removers if each.is_on and all(own.gone for own in each.written))
+
+
+def _in_conflict_with(runs: list[LineRun]) -> Iterable[Hunk]:
+    """Gives the hunks that have replaced the same older lines as git has with these."""
+    for writer in {run.writer for run in runs if run.writer and not run.gone}:
+        yield from (each for run in writer.removed if run.superseder is writer for each in run.rivals)
 
 
 def _tie_returned(hunk: Hunk, gone: list[LineRun]) -> None:

@@ -11,6 +11,7 @@ from hashline_server.core.layout.origins import origins
 from hashline_server.core.text.text import body_of
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import UNKNOWN, Change, FileState, Splice, bodies_of, spliced
+from hashline_server.core.weave.clashes import runs_replaced_in, supersede
 from hashline_server.core.weave.hunks import Authors, new_hunk, replace_runs, runs_covered_by
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Maker, Step, Weave
 from hashline_server.core.weave.moves import Line, moves_in
@@ -182,6 +183,7 @@ def _weave_content(weave: Weave, step: Step) -> None:
             ties.rest(hunk, None if run.gone else run.writer, is_heir=True)
         replace_runs(weave, hunk, whole, range(len(weave.runs)), [hunk] * whole.added)
         return
+    clashes = [(clash, runs_replaced_in(weave, clash)) for clash in change.clashes]
     moves = moves_in(change.splices, weave.lines)
     restored = _switch_what_is_restored(weave, step, may_split=not moves) if change.is_kept else set()
     splices, growth = {}, 0
@@ -191,6 +193,8 @@ def _weave_content(weave: Weave, step: Step) -> None:
         elif splice.removed or splice.added:
             splices[number] = structs.replace(splice, start=splice.start + growth) if growth else splice
     _weave_splices(weave, step, splices, {} if restored else moves)
+    for clash, runs in clashes:
+        supersede(step, clash, runs)
 
 
 def _switch_what_is_restored(weave: Weave, step: Step, may_split: bool) -> set[int]:

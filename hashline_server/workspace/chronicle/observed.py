@@ -19,7 +19,7 @@ from hashline_server.core.history.recording import MAX_KEPT_PATCH
 from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.core.identity.diff import Gap
 from hashline_server.core.text.text import differs_over
-from hashline_server.core.weave.change import Change
+from hashline_server.core.weave.change import Change, Clash
 from hashline_server.system.files import path_info
 from hashline_server.workspace.chronicle.states import TOO_LARGE
 from hashline_server.workspace.files.documents import Credit
@@ -56,6 +56,7 @@ class Observed:
     is_after_private: bool = False  # The command has had git ignore it, so only the old bytes are kept.
     loses_the_unkept: bool = False  # It removes bytes that the history does not have.
     unstored: Sequence[UnstoredChange] = ()  # If it is not kept, what an undo could still go by.
+    clashes: Sequence[Clash] = ()
     credit: Credit = field(default_factory=Credit)
     recorded: Change | None = None
     recoding: Change | None = None  # A change of encoding, with the same order, that follows the lines in `recorded`.
@@ -102,7 +103,7 @@ class Observed:
         if not (self.not_kept or self.is_after_private) and (gaps is not None or self.size <= MAX_KEPT_PATCH):
             patch = patch_between(before, after, gaps, self.name, self.name)
             change.patch = patch if len(patch) <= MAX_KEPT_PATCH else ""
-        change.generation = self.generation
+        change.generation, change.clashes = self.generation, list(self.clashes)
         change.time = self.time if after.raw is not None else min(self.time, _folder_changed_at(self.path))
         self.recorded = change.shape() if self.not_kept else change
         if not (self.not_kept or self.is_after_private) and (middle := before_recoding(before, after)):

@@ -5,9 +5,10 @@ So uncommitted work that a `git reset --hard` has wiped out is never git's, and 
 
 import hashlib
 import math
+from dataclasses import replace
 from itertools import pairwise, product
 
-from hashline_server.core.authorship.pulled import as_git_left_it
+from hashline_server.core.authorship.pulled import as_git_left_it, clashes_in
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
@@ -130,10 +131,15 @@ def _split(
     if not (old and after.text and are_all_texts) or has_other_encoding:
         return None
     left = as_git_left_it(old, after.text, list(zip(known[::2], known[1::2], strict=True)))
-    if left.data in (old.data, after.text.data):
-        return (change, None) if left.data != old.data else None
+    if left.data == old.data:
+        return None
+    gits = replace(change, clashes=clashes_in(old, known[0], known[-1]))
+    if left.data == after.text.data:
+        whole = gits.between(before, after)
+        whole.credit = change.credit
+        return whole, None
     middle = Snapshot(after.encoding.to_bytes(left.data), left, after.encoding, attributes=after.attributes)
-    brought, rest = change.between(before, middle), change.between(middle, after)
+    brought, rest = gits.between(before, middle), change.between(middle, after)
     if brought.recorded:
         brought.order = brought.recorded.order = change.order - 1
     rest.credit = change.credit

@@ -404,3 +404,44 @@ def test_a_continued_rebase_settles_the_resolution_of_its_conflict(upstream, fil
     command(claude, "git rebase upstream")
     command(claude, "sed -i '/^[<=>]/d; s/ours/both/' a.txt; git add a.txt; GIT_EDITOR=true git rebase --continue")
     assert "both" in git(root, "show", "main:a.txt") and person.call("review").details["hunks"] == []
+
+
+KEEP_BOTH = "sed -i '/^[<=>]/d' a.txt; git reset"
+
+
+@pytest.mark.parametrize("is_seen", [True, False], ids=["markers seen", "resolved at once"])
+@pytest.mark.parametrize("merge", ["git merge --autostash upstream", "git rebase --autostash upstream"])
+def test_an_undo_after_a_conflict_brings_back_nothing_that_git_replaced(
+    upstream, file, root, alice, claude, person, merge, is_seen
+):
+    alice.change("line 2", "alice")
+    theirs = git(root, "show", "upstream:a.txt")
+    if is_seen:
+        run(root, merge), person.call("history"), run(root, KEEP_BOTH)
+    else:
+        command(claude, f"{merge}; {KEEP_BOTH}")
+    both = theirs.replace("teammate\n", "teammate\nalice\n")
+    [hunk] = person.call("review").details["hunks"]
+    assert (file.read_text(), hunk["session"], hunk["removedLines"]) == (both, alice.name, [])
+    assert "-line 2" not in person.call("diff", by=alice.name).text
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == both
+    undo = person.call("undo", by=alice.name).details["editId"]
+    assert file.read_text() == theirs
+    person.undo(id=undo)
+    assert file.read_text() == both
+
+
+def test_an_edit_that_was_committed_before_its_conflict_is_undone_to_gits_side(upstream, file, root, alice, person):
+    edit = alice.change("line 2", "alice")
+    commit(root), run(root, "git merge upstream"), person.call("history"), run(root, KEEP_BOTH)
+    person.undo(id=edit)
+    assert file.read_text() == git(root, "show", "upstream:a.txt")
+
+
+def test_an_undo_is_refused_once_gits_side_of_the_conflict_is_removed(upstream, file, root, alice, person):
+    alice.change("line 2", "alice")
+    run(root, "git merge --autostash upstream"), person.call("history")
+    run(root, f"sed -i /teammate/d a.txt; {KEEP_BOTH}")
+    with refused("E_UNDO_STALE"):
+        person.call("undo", by=alice.name)
