@@ -21,7 +21,7 @@ from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import path_info
 from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
-from hashline_server.system.store.entries import Kind
+from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.commits import Commits
@@ -67,6 +67,7 @@ class _Index:
     odd: set[str]  # These have a conflict, or are submodules.
     new: dict[str, Content | None] = field(default_factory=dict)
     hunks: dict[str, StagedHunks] = field(default_factory=dict)
+    as_on_disk: set[str] = field(default_factory=set)  # These go in whole, with any change that was not kept.
     occupancy: Occupancy = field(default_factory=Occupancy)
 
 
@@ -111,12 +112,20 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
     blobs = await blobs_of(asked := list(set(spelled.values())))
     index = await _index_of(git, blobs, spelled)
     notes = doubtful_notes(caller, path, params.by, params.since) + await _put_all_in(caller, git, index, selection)
-    unkept = [entry.not_kept for entry in entries if entry.not_kept and entry.stands]
-    notes += [messages.not_staged(printable(what), "the history has no copy") for what in unkept]
+    unkept = filter(None, (_unkept_of(caller, entry, index) for entry in entries if entry.not_kept and entry.stands))
+    notes += [messages.not_staged(f"a change of {printable(what)}", "the history has no copy") for what in unkept]
     changed = {spelled[each]: content for each, content in index.new.items() if content != index.old.get(each)}
     return StagedWork(
         blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)), index.hunks
     )
+
+
+def _unkept_of(caller: Caller, entry: HistoryEntry, index: _Index) -> str:
+    """Names the files whose changes an entry has not kept, less those that later work takes in as they are."""
+    lost = set(entry.paths).difference(each.path for each in caller.workspace.store.changes.located([entry.id]))
+    if lost.isdisjoint(index.as_on_disk):
+        return entry.not_kept
+    return ", ".join(map(caller.roots.name_of, sorted(lost - index.as_on_disk)))
 
 
 async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping[str, str]) -> _Index:
@@ -234,6 +243,8 @@ def _put_in(
     staged = _staged(staging, name)
     if staged.raw is not None or known.path not in index.hunks:
         index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
+    if staged.raw == file.raw:
+        index.as_on_disk.update(known.paths)
     index.occupancy.note_staged(woven.weave, acts, None if staged.raw is None else staged.path)
     if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
         source or known.path,

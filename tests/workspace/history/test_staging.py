@@ -177,3 +177,15 @@ def test_the_persons_undo_of_committed_work_is_not_staged_for_its_author(root, f
     person.undo(id=entries()[0]["id"])
     person.call("stage", by=claude.session)
     assert git(root, "status", "--short") == " D new.txt\n"
+
+
+@pytest.mark.parametrize("others", [[], ["b.log"]])
+def test_a_file_that_goes_in_whole_is_not_named_as_left_out(file, root, put, claude, person, others):
+    put(".gitignore", "*.log\n")
+    claude.run(f"echo one | tee a.log {' '.join(others)}")
+    claude.run("rm a.log")
+    put(".gitignore", "b.log\n")
+    claude.run("echo two > a.log")
+    notes = person.call("stage", by=claude.session).details["notes"]
+    assert in_index(root, "a.log") == "two\n"
+    assert notes == [f"Left out: a change of {name}, since the history has no copy." for name in others]
