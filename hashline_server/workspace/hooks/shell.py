@@ -9,6 +9,7 @@ from hashline_server.hosts.events import Running
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.bugs import log_bug
 from hashline_server.system.files.spelling import real_path
+from hashline_server.system.git import Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.claims import Claim
@@ -18,7 +19,12 @@ from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import note_uncommitted, sort_out_moves
 from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import repositories_below, survey_all
-from hashline_server.workspace.watching.secret_moves import named_copies, paths_named_in, secrets_among
+from hashline_server.workspace.watching.secret_moves import (
+    committed_secrets_in,
+    named_copies,
+    paths_named_in,
+    secrets_among,
+)
 
 _preparations: set[asyncio.Task[None]] = set()  # The event loop keeps only weak references to tasks.
 
@@ -54,7 +60,9 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
     claim.unreadable = rules.unreadable
     claim.named_paths = paths_named_in(running.command, caller.roots.cwd, caller.environment.home)
     await _find_changes(caller, claim, is_start=True)
-    claim.secrets |= secrets_among(claim.named_paths, caller.workspace.new_guard(rules))
+    claim.secrets |= secrets_among(claim.named_paths, guard := caller.workspace.new_guard(rules))
+    if worktree and (program := caller.environment.program("git")):
+        claim.secrets |= await committed_secrets_in(running.command, caller.roots.cwd, Git(program, worktree), guard)
     claim.began_at = time.time()
     caller.workspace.chronicle.claims.open(claim)
 

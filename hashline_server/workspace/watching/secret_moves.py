@@ -14,7 +14,7 @@ from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifferenc
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.archives import is_an_archive
 from hashline_server.workspace.access.guard import COPY_RULE, Guard
-from hashline_server.workspace.access.secret_lines import TEMPLATE, Samples, lines_to_follow, sample_of
+from hashline_server.workspace.access.secret_lines import SAMPLE_BYTES, TEMPLATE, Samples, lines_to_follow, sample_of
 from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Regular
@@ -36,6 +36,19 @@ def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
     """Gives the secrets among these paths, each with a sample of its bytes."""
     files = filter(path_info.is_file, paths)
     return {path: sample_of(path) for path in files if guard.secret_rule(path) or guard.secret_rule(real_path(path))}
+
+
+async def committed_secrets_in(command: str, folder: str, git: Git, guard: Guard) -> dict[str, bytes]:
+    """Gives a sample of each secret that a command names in git's objects, as `git show HEAD~:.env` does."""
+    names = {}
+    for word in islice(dict.fromkeys(WORD.findall(command)), MAX_WORDS):
+        revision, has_colon, name = word.rpartition(":")
+        path = os.path.normpath(os.path.join(folder if name.startswith(("./", "../")) else git.worktree, name))
+        if has_colon and path.startswith(f"{git.worktree}/") and guard.secret_rule(path):
+            names[f"{revision}:{os.path.relpath(path, git.worktree)}"] = f"{path}:{revision}"
+    with suppress(*GIT_ERRORS, UnicodeError):
+        return {names[name]: text[:SAMPLE_BYTES] for name, text in (await git.objects(list(names))).items()}
+    return {}
 
 
 def named_copies(claim: Claim, guard: Guard) -> dict[str, list[bytes]]:

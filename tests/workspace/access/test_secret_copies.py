@@ -207,3 +207,13 @@ def test_the_review_and_the_diff_name_a_file_that_has_become_a_secret(project):
     for result in (project.reader.call("review"), project.reader.call("diff", by=project.claude.session)):
         assert "[Left out, as protected or unreadable now: a.cfg.]" in result.details["notes"]
         assert KEY not in result.text
+
+
+@pytest.mark.parametrize("since", ["echo KEY=OTHER02 > .env", "rm .env"])
+@pytest.mark.parametrize(
+    "script", ["git show HEAD~:.env > old.txt", "git cat-file -p 'main^:./.env' | tail -1 > old.txt"]
+)
+def test_a_secret_from_an_earlier_commit_is_one_too(project, since, script):
+    run(project.root, f"git add -f .env; git commit -m one; {since}; git commit -am two")
+    project.command(f"{script}; echo more >> a.cfg")
+    project.assert_withheld("old.txt")
