@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.repositories import common_folder_of, folders_above, git_folder_of, git_ignores_case
 from hashline_server.system.files.spelling import folded
 from hashline_server.system.programs import Command, Failed, output_of
@@ -245,7 +246,8 @@ class Git:
     async def unfinished_moves(self, since: float) -> list[tuple[str, str]]:
         """Gives the two commits whose difference a merge, pick or revert applied before it met a conflict."""
         for name in UNFINISHED:
-            if _written_at(self.worktree, name) >= since:
+            # `git revert -n` leaves its mark without a conflict too. Its lines are the work of whoever ran it.
+            if _written_at(self.worktree, name) >= since and (name != "REVERT_HEAD" or _met_a_conflict(self.worktree)):
                 if name == "MERGE_HEAD":
                     return [((await self.run("merge-base", "HEAD", name)).decode().strip(), name)]
                 return [(name, f"{name}^") if name == "REVERT_HEAD" else (f"{name}^", name)]
@@ -371,6 +373,11 @@ def head_moved_at(worktree: str) -> float:
 def brought_changes_at(worktree: str) -> float:
     """Gives when HEAD last moved, or a merge or the like stopped at a conflict."""
     return max(head_moved_at(worktree), _written_at(worktree, *UNFINISHED))
+
+
+def _met_a_conflict(worktree: str) -> bool:
+    """Tells whether the message that git has prepared lists conflicts, as it still does once they are resolved."""
+    return b" Conflicts:\n" in start_of(f"{git_folder_of(worktree)}/MERGE_MSG")
 
 
 def index_written_at(worktree: str) -> float:

@@ -445,3 +445,18 @@ def test_an_undo_is_refused_once_gits_side_of_the_conflict_is_removed(upstream, 
     run(root, f"sed -i /teammate/d a.txt; {KEEP_BOTH}")
     with refused("E_UNDO_STALE"):
         person.call("undo", by=alice.name)
+
+
+@pytest.mark.parametrize(
+    ("script", "kind"),
+    [
+        ("git revert -n HEAD", "shell"),
+        ("git cherry-pick -n upstream", "shell"),
+        ("git revert --no-edit HEAD", "git"),
+        ("git revert --no-edit HEAD~", "git"),
+    ],
+)
+def test_what_git_applies_with_no_commit_and_no_conflict_is_the_agents(upstream, root, claude, entries, script, kind):
+    run(root, "sed -i s/line.15/one/ a.txt; git commit -am one; sed -i s/one/two/ a.txt; git commit -am two")
+    command(claude, script)
+    assert [entry["kind"] for entry in entries()] == [kind]
