@@ -72,6 +72,7 @@ class OpenEntry:
     edited_since: set[str] = field(default_factory=set)
     command: Claim | None = None  # The shell command whose entry it is.
     checked_for: float = 0  # The move of HEAD with which it has been compared.
+    spare_id: int = 0  # Drawn just before its own, for git's share, which may be found only after later entries.
     last_commits: dict[str, str] = field(default_factory=dict)  # By path, as `Change.last_commit`.
 
     @property
@@ -156,11 +157,17 @@ class Chronicle:
 
     def credit(self, changes: list[Observed], kind: Kind, top: str, session: str, program: str) -> OpenEntry:
         """Opens an entry with a known author, for changes that are in no open entry."""
-        turn = self._store.sessions.turn_of(session)
-        entry = OpenEntry(self._store.history.new_id(), Circumstances(top, program=program), kind, session, turn)
-        self.open_entries.append(entry)
+        entry = self._open(Circumstances(top, program=program))
+        entry.kind, entry.session, entry.turn = kind, session, self._store.sessions.turn_of(session)
         for change in changes:
             self._put(entry, change)
+        return entry
+
+    def credit_git(self, changes: list[Observed], source: OpenEntry) -> OpenEntry:
+        """Opens an entry for git's share of another, which takes its place in the history just before that one."""
+        top, program = source.circumstances.top, source.circumstances.program
+        entry = self.credit(changes, Kind.GIT, top, source.session, program)
+        entry.id, source.spare_id = source.spare_id or entry.id, 0
         return entry
 
     def take_judgement(self, entry: OpenEntry, change: Observed, splices: list[Splice] | None) -> None:
@@ -240,7 +247,11 @@ class Chronicle:
                 return entry
             if change.path in entry.latest:
                 break  # So would joining an older one.
-        self.open_entries.append(OpenEntry(self._store.history.new_id(), circumstances))
+        return self._open(circumstances)
+
+    def _open(self, circumstances: Circumstances) -> OpenEntry:
+        spare_id = self._store.history.new_id()
+        self.open_entries.append(OpenEntry(self._store.history.new_id(), circumstances, spare_id=spare_id))
         return self.open_entries[-1]
 
     def _put(self, entry: OpenEntry, change: Observed) -> None:

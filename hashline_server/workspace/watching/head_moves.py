@@ -96,6 +96,6 @@ async def _sort_out(
     chronicle.exchange(found, [rest for change in found if (rest := shares[change][1])])
     entry.checked_for = checked_for
     brought = [shares[change][0] for change in found]
-    move = chronicle.credit(brought, Kind.GIT, entry.circumstances.top, entry.session, entry.circumstances.program)
+    move = chronicle.credit_git(brought, entry)
     if not any(change.not_kept for change in entry.changes):
         move.uncounted, entry.uncounted = entry.uncounted, move.uncounted

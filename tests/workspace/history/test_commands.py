@@ -460,3 +460,10 @@ def test_what_git_applies_with_no_commit_and_no_conflict_is_the_agents(upstream,
     run(root, "sed -i s/line.15/one/ a.txt; git commit -am one; sed -i s/one/two/ a.txt; git commit -am two")
     command(claude, script)
     assert [entry["kind"] for entry in entries()] == [kind]
+
+
+def test_gits_entry_is_listed_below_what_came_after_it(upstream, file, root, person, entries):
+    person.read("a.txt")
+    run(root, "git merge upstream"), person.read("a.txt")
+    run(root, "sed -i s/teammate/mine/ a.txt"), person.read("a.txt")
+    assert [entry["kind"] for entry in entries()] == ["outside", "git"]
