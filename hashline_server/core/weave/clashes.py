@@ -36,7 +36,8 @@ def supersede(step: Step, clash: Clash, runs: list[LineRun]) -> None:
     """Has the hunk that brought git's side of a clash, if the step has one, remove these runs too."""
     made = (act.hunk for act in step.acts if act.hunk.step is step and act.hunk.aspect is Aspect.LINES)
     sides = [hunk for hunk in made if not hunk.splice.removed and (_has_marker(hunk) or not _distance(hunk, clash))]
-    if side := min(sides, key=lambda hunk: (_distance(hunk, clash), _has_only_markers(hunk)), default=None):
+    # A hunk with only markers is switched off when they are removed.
+    if side := min(sides, key=lambda hunk: (_has_only_markers(hunk), _distance(hunk, clash)), default=None):
         for run in (run for run in runs if run.gone and not run.superseder and side not in run.removers):
             run.superseder = side
             run.removers.append(side)

@@ -133,7 +133,7 @@ def _split(
     left = as_git_left_it(old, after.text, list(zip(known[::2], known[1::2], strict=True)))
     if left.data == old.data:
         return None
-    gits = replace(change, clashes=clashes_in(old, known[0], known[-1]))
+    gits = replace(change, clashes=[clash for base in known[::2] for clash in clashes_in(old, base, known[-1])])
     if left.data == after.text.data:
         whole = gits.between(before, after)
         whole.credit = change.credit

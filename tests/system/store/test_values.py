@@ -31,6 +31,7 @@ STORED = {
         None,
         "version sighting serial? runs? truncated_rows? numbers? tags? brings_up_to_date? repeats? doubts? relinks?",
     ),
+    "Clash": ("array", None, "start stop old"),
     "Met": ("array", "Met", "seed fingerprint line_count"),
     "Anchored": ("array", "Anchored", "start anchors"),
     "Offered": ("array", "Offered", "session offer"),

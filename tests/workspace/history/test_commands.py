@@ -439,12 +439,27 @@ def test_an_edit_that_was_committed_before_its_conflict_is_undone_to_gits_side(u
     assert file.read_text() == git(root, "show", "upstream:a.txt")
 
 
-def test_an_undo_is_refused_once_gits_side_of_the_conflict_is_removed(upstream, file, root, alice, person):
+def test_an_undo_is_refused_once_gits_side_of_the_conflict_is_removed(upstream, file, root, alice, bob, person):
     alice.change("line 2", "alice")
-    run(root, "git merge --autostash upstream"), person.call("history")
-    run(root, f"sed -i /teammate/d a.txt; {KEEP_BOTH}")
-    with refused("E_UNDO_STALE"):
+    run(root, "git merge --autostash upstream"), person.call("history"), run(root, KEEP_BOTH)
+    bob.change("teammate")
+    with refused("E_UNDO_STALE", bob.name):
         person.call("undo", by=alice.name)
+
+
+def test_each_of_two_edits_in_one_conflict_is_undone_to_gits_side(file, root, alice, person):
+    run(root, "git checkout -b up; sed -i 's/line [35]$/up &/' a.txt; git commit -am up; git checkout main")
+    alice.change("line 3", "three"), alice.change("line 5", "five")
+    run(root, "git merge --autostash up"), person.call("history"), run(root, KEEP_BOTH)
+    person.call("undo", by=alice.name)
+    assert file.read_text() == TEXT.replace("line 3\nline 4\nline 5\n", "up line 3\nline 4\nup line 5\nline 4\n")
+
+
+def test_an_aborted_merge_leaves_an_undo_as_it_was(upstream, file, root, alice, person):
+    edit = alice.change("line 2", "alice")
+    commit(root), run(root, "git merge upstream"), person.call("history"), run(root, "git merge --abort")
+    person.undo(id=edit)
+    assert file.read_text() == TEXT
 
 
 @pytest.mark.parametrize(
