@@ -9,7 +9,7 @@ from hashline_server.protocol.refusal import Refusal
 
 PERSON = "the user"  # The session of every editor, as agents read of it.
 YOU = "you"
-NOTHING_LEFT_FOR_YOU = "Nothing of that is left to undo: its lines have been changed or removed since."
+NOTHING_LEFT_FOR_YOU = "Nothing of that is left to undo: its lines have been committed, changed or removed since."
 NO_LONGER_LISTED = "That change is no longer in the history."
 NOTHING_TO_BRING_BACK = "Nothing of that is missing any more."
 FEW_NAMES = 3

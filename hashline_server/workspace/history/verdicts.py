@@ -64,6 +64,8 @@ async def undo(caller: Caller, choice: Choice) -> Verdict:
     """Takes back as much of the chosen changes as it can, and words what it did and what it left."""
     async with caller.session.undo_turn:
         selection, entries = await selection_for(caller, choice)
+        if choice.hunks:  # A commit may have come since they were listed.
+            await selection.only_pending(caller)
         verdict = Verdict(is_redo={role_of(caller, entry) for entry in entries} == {"undo"})
         names, acts = await _take_back(caller, selection, verdict)
     verdict.left += [messages.left_for_want_of_a_copy(entry.not_kept) for entry in entries if entry.not_kept]

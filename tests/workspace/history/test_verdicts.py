@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.claude import Claude
 from tests.support.editors import Editor
+from tests.support.git import git
 from tests.support.reviewer import Reviewer
 from tests.support.wire import Refused, refused
 from tests.workspace.texts import numbered_lines
@@ -55,6 +56,15 @@ def test_what_was_kept_is_undone_only_when_asked_for(file, you, claude, two_turn
     assert you.run("undo", sessions=[claude.session])["entries"] == []
     you.run("undo", sessions=[claude.session], turn=2, kept=True)
     assert file.read_text() == two_turns
+
+
+def test_a_hunk_that_was_committed_after_it_was_listed_is_not_undone(root, file, you, claude):
+    claude.edit("a.txt", "line 2\n", "two\n")
+    [hunk] = you.hunks()
+    git(root, "commit", "-am", "two")
+    outcome = you.run("undo", hunks=[hunk["id"]])
+    assert (outcome["entries"], file.read_text()) == ([], TEXT.replace("line 2\n", "two\n"))
+    assert "committed" in outcome["left"][0]
 
 
 def test_one_undo_reaches_saved_and_unsaved_files_and_so_does_its_redo(daemon, root, file, put, you, alice):
