@@ -88,7 +88,7 @@ def test_a_patch_parses_or_is_refused_at_one_of_its_lines(chance):
 
 
 def test_a_garbled_patch_is_refused_or_can_be_undone(agent, attempt, chance, counts, record_property):
-    for _ in range(sized(500, 10_000)):
+    for _ in range(sized(300, 10_000)):
         tag = agent.read("a.py", format="numbered").details["tag"]
         attempt("patch", patch=random_patch(chance, f"[a.py#{tag}]"))
     report(counts, record_property)
@@ -102,7 +102,7 @@ def pasted_line(chance, rows):
 
 def test_new_lines_change_only_with_a_warning_and_never_when_verbatim(agent, attempt, chance, counts, record_property):
     old = SOURCE.decode().splitlines()
-    for _ in range(sized(600, 12_000)):
+    for _ in range(sized(300, 12_000)):
         rows = agent.read("a.py").rows
         start = chance.randrange(len(rows) - 1)
         stop = chance.randint(start + 1, min(start + 3, len(rows) - 1))

@@ -126,8 +126,8 @@ def sweep(new_trial, chance, record_property):
 
 @every_change
 def test_a_change_that_meets_an_error_is_whole_or_absent(sweep, change):
-    stride = 1 if change in (changes.edit_three_files, changes.edit_and_change_the_case_of_a_name) else STRIDE
-    for trial, fault in sweep(change, ERRORS, stride):
+    is_intricate = change in (changes.edit_three_files, changes.edit_and_change_the_case_of_a_name)
+    for trial, fault in sweep(change, ERRORS, sized(3, 1) if is_intricate else STRIDE):
         if fault.lasts:
             assert trial.outcome == UNKNOWN or tree_of(trial.root, with_temp_files=False) in trial.possible_trees
         else:

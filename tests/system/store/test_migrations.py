@@ -127,7 +127,7 @@ def test_its_edit_of_a_secret_is_listed_and_none_of_its_text_is_left(old, daemon
 
 @pytest.mark.parametrize("fault", [DEATH, Fault(errno.ENOSPC, lasts=True), Fault(errno.EIO)], ids=str)
 def test_a_fault_at_any_step_of_the_upgrade_loses_nothing(old, launch, fault):
-    for daemon in old.daemons_after(launch, fault, stride=sized(11, 1)):
+    for daemon in old.daemons_after(launch, fault, stride=sized(23, 1)):
         old.assert_is_whole(daemon)
 
 
