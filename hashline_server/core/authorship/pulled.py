@@ -50,13 +50,13 @@ def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]
 
 
 def clashes_in(text: Text, base: Text, theirs: Text) -> list[Clash]:
-    """Gives the places where `text` has changed lines of `base` that `theirs` has replaced."""
-    base = _with_endings_of(text, base)
-    _, clashing = _carried_over(base, _with_endings_of(text, theirs), text)
+    """Gives the places where `text` has changed lines of `base` that `theirs` has replaced with something else."""
+    base, theirs = _with_endings_of(text, base), _with_endings_of(text, theirs)
+    _, clashing = _carried_over(base, theirs, text)
     return [
         Clash(lines.start, lines.stop, base.span(gap.old.start, gap.old.stop).splitlines())
         for gap, lines in clashing
-        if gap.old
+        if gap.old and text.span(lines.start, lines.stop) != theirs.span(gap.new.start, gap.new.stop)
     ]
 
 

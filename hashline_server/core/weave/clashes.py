@@ -9,11 +9,12 @@ git only adds its side to the file, since `b` has gone already. With alice's hun
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from hashline_server.core.text.conflicts import MARKER
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import Clash, bodies_of
+from hashline_server.core.weave.change import Clash, Splice, bodies_of
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Step, Weave
 
 
@@ -32,12 +33,18 @@ def runs_replaced_in(weave: Weave, clash: Clash) -> list[LineRun]:
     return found
 
 
-def supersede(step: Step, clash: Clash, runs: list[LineRun]) -> None:
+def supersede(step: Step, splices: Sequence[Splice], clash: Clash, runs: list[LineRun]) -> None:
     """Has the hunk that brought git's side of a clash, if the step has one, remove these runs too."""
+
+    def distance(hunk: Hunk) -> int:
+        """Counts the lines between the clash and the place where a hunk has added lines."""
+        start = splices[hunk.id.number].start
+        return max(clash.start - start, start - clash.stop, 0)
+
     made = (act.hunk for act in step.acts if act.hunk.step is step and act.hunk.aspect is Aspect.LINES)
-    sides = [hunk for hunk in made if not hunk.splice.removed and (_has_marker(hunk) or not _distance(hunk, clash))]
+    sides = [hunk for hunk in made if not hunk.splice.removed and (_has_marker(hunk) or not distance(hunk))]
     # A hunk with only markers is switched off when they are removed.
-    if side := min(sides, key=lambda hunk: (_has_only_markers(hunk), _distance(hunk, clash)), default=None):
+    if side := min(sides, key=lambda hunk: (_has_only_markers(hunk), distance(hunk)), default=None):
         for run in (run for run in runs if run.gone and not run.superseder and side not in run.removers):
             run.superseder = side
             run.removers.append(side)
@@ -45,10 +52,11 @@ def supersede(step: Step, clash: Clash, runs: list[LineRun]) -> None:
             ties.rest(side, run.writer, is_heir=True)
 
 
-def _distance(hunk: Hunk, clash: Clash) -> int:
-    """Counts the lines between a clash and the place where a hunk has added lines."""
-    start = (hunk.step.change.splices or [])[hunk.id.number].start
-    return max(clash.start - start, start - clash.stop, 0)
+def supersede_by_rivals(returned: Iterable[Hunk]) -> None:
+    """Has the hunks that replaced the same lines while these were off count as the other side of a clash."""
+    for run in (run for hunk in returned for run in hunk.removed):
+        if len(rivals := [rival for rival in run.rivals if rival.is_on]) > 1:
+            run.superseder = min(rivals, key=lambda rival: rival.acts[-1].time)
 
 
 def _has_marker(hunk: Hunk) -> bool:

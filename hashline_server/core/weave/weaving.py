@@ -10,12 +10,13 @@ from hashline_server.core.identity.look_alikes import equal_runs
 from hashline_server.core.layout.origins import origins
 from hashline_server.core.text.text import body_of
 from hashline_server.core.weave import ties
-from hashline_server.core.weave.change import UNKNOWN, Change, FileState, Splice, bodies_of, spliced
-from hashline_server.core.weave.clashes import runs_replaced_in, supersede
+from hashline_server.core.weave.change import UNKNOWN, Change, Clash, FileState, Splice, bodies_of, spliced
+from hashline_server.core.weave.clashes import runs_replaced_in, supersede, supersede_by_rivals
 from hashline_server.core.weave.hunks import Authors, new_hunk, replace_runs, runs_covered_by
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Maker, Step, Weave
 from hashline_server.core.weave.moves import Line, moves_in
 from hashline_server.core.weave.restoring import restored_by
+from hashline_server.core.weave.sides import Returning, in_order, returning_in, untouched_by
 from hashline_server.core.weave.sorting import sorting_moves, weave_moves
 
 
@@ -144,6 +145,11 @@ def _splices_if_alike(old: list[bytes], new: list[bytes]) -> list[Splice] | None
     runs = [(0, 0, len(old))] if old == new else equal_runs(old, new)
     if 4 * sum(size for _, _, size in runs) < len(old) + len(new) or UNKNOWN in new:
         return None
+    return _splices_around(runs, old, new)
+
+
+def _splices_around(runs: list[tuple[int, int, int]], old: list[bytes], new: list[bytes]) -> list[Splice]:
+    """Gives the splices that keep only these runs, each of which has its old line, its new line and its size."""
     splices, old_next, new_next = [], 0, 0
     for was, now, size in [*runs, (len(old), len(new), 0)]:
         if (was, now) != (old_next, new_next):
@@ -192,9 +198,32 @@ def _weave_content(weave: Weave, step: Step) -> None:
             growth += splice.added - splice.removed
         elif splice.removed or splice.added:
             splices[number] = structs.replace(splice, start=splice.start + growth) if growth else splice
-    _weave_splices(weave, step, splices, {} if restored else moves)
+    woven = change.splices
+    if step.maker.restores and change.is_kept and (returning := returning_in(weave, splices.values())).flips:
+        woven = _return_as_a_side(weave, step, returning, list(splices.values()))
+    else:
+        _weave_splices(weave, step, splices, {} if restored else moves)
     for clash, runs in clashes:
-        supersede(step, clash, runs)
+        supersede(step, woven, clash, runs)
+
+
+def _return_as_a_side(weave: Weave, step: Step, returning: Returning, whole: list[Splice]) -> list[Splice]:
+    """Switches on work that is back as a side of a conflict. Weaves in the rest of `whole`, and gives its splices."""
+    new, untouched = spliced(weave.lines, whole), untouched_by(weave, whole)
+    weave.switch(returning.flips, step, {})
+    old, starts = weave.lines, dict(zip(weave.runs, weave.starts(), strict=False))
+    kept, old_next, new_next = list[tuple[int, int, int]](), 0, 0
+    for was, now, size in [*in_order(starts, returning.lines, untouched), (len(old), len(new), 0)]:
+        between = equal_runs(old[old_next:was], new[new_next:now])
+        kept += [*((old_next + one, new_next + other, count) for one, other, count in between), (was, now, size)]
+        old_next, new_next = was + size, now + size
+    splices = _splices_around(kept, old, new)
+    _weave_splices(weave, step, dict(enumerate(splices)), {})
+    weave.lines = new
+    supersede_by_rivals(returning.flips)
+    for run in returning.replaced:
+        supersede(step, splices, Clash(starts[run], starts[run], []), [run])
+    return splices
 
 
 def _switch_what_is_restored(weave: Weave, step: Step, may_split: bool) -> set[int]:

@@ -432,6 +432,76 @@ def test_an_undo_after_a_conflict_brings_back_nothing_that_git_replaced(
     assert file.read_text() == both
 
 
+@pytest.mark.parametrize("by_agent", [False, True], ids=["by a person", "by an agent"])
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["git stash", "git merge upstream", "git stash pop", KEEP_BOTH],
+        ["git stash", "git merge upstream; git stash pop", KEEP_BOTH],
+        ["git stash", "git merge upstream", f"git stash pop; {KEEP_BOTH}"],
+    ],
+    ids=["each step seen", "popped at once", "resolved at once"],
+)
+def test_work_that_is_popped_into_a_conflict_keeps_its_author(
+    upstream, file, root, alice, claude, person, scripts, by_agent
+):
+    alice.change("line 2", "alice")
+    theirs = git(root, "show", "upstream:a.txt")
+    for script in scripts:
+        if by_agent:
+            claude.begin("Bash", command=script)[1]()  # The guard of a shared tree stops a first attempt.
+        command(claude, script) if by_agent else run(root, script)
+        person.call("history")
+    both = theirs.replace("teammate\n", "teammate\nalice\n")
+    assert file.read_text() == both
+    [hunk] = (each for each in person.call("review").details["hunks"] if each["session"] == alice.name)
+    assert hunk["removedLines"] == []
+    [blamed] = (row for row in person.call("blame", path="a.txt").text.splitlines() if row.endswith(") alice"))
+    assert f" {alice.name} " in blamed
+    patch = person.call("diff", by=alice.name).text
+    assert "\n+alice\n" in patch and "-line 2" not in patch
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == both
+    undo = person.call("undo", by=alice.name).details["editId"]
+    assert file.read_text() == theirs
+    person.undo(id=undo)
+    assert file.read_text() == both
+
+
+def test_edits_that_built_on_each_other_are_popped_into_a_conflict_together(upstream, file, root, alice, bob, person):
+    alice.change("line 2", "first\nsecond\nthird"), bob.change("first", "bob"), bob.change("third")
+    for script in ("git stash", "git merge upstream", "git stash pop", KEEP_BOTH):
+        run(root, script), person.call("history")
+    theirs = git(root, "show", "upstream:a.txt")
+    person.call("undo", by=bob.name)
+    assert file.read_text() == theirs.replace("teammate\n", "teammate\nfirst\nsecond\nthird\n")
+    person.call("undo", by=alice.name)
+    assert file.read_text() == theirs
+
+
+def test_a_conflicting_pop_leaves_the_rest_of_a_long_file_to_its_authors(file, root, alice, bob, person):
+    text = numbered_lines(20_000)
+    file.write_text(text), commit(root)
+    run(root, "git checkout -b up; sed -i 's/^line 3$/up/' a.txt; git commit -am up; git checkout main")
+    edit = bob.change("line 15", "bob")
+    commit(root), alice.change("line 3", "alice")
+    for script in ("git stash", "git merge --no-edit up", "git stash pop", KEEP_BOTH):
+        run(root, script), person.call("history")
+    person.call("undo", by=alice.name), person.undo(id=edit)
+    assert file.read_text() == text.replace("line 3\n", "up\n")
+
+
+@pytest.mark.parametrize("midway", ["true", "rm a.txt", ": > a.txt"], ids=["whole", "seen removed", "seen empty"])
+def test_each_of_two_edits_that_are_popped_into_one_conflict_keeps_its_author(file, root, alice, person, midway):
+    run(root, "git checkout -b up; sed -i 's/line [35]$/up &/' a.txt; git commit -am up; git checkout main")
+    alice.change("line 3", "three"), alice.change("line 5", "five"), alice.change("line 15", "no conflict")
+    stash = (f"git stash store $(git stash create); {midway}", "git checkout a.txt")
+    for script in (*stash, "git merge up", "git stash pop", KEEP_BOTH):
+        run(root, script), person.call("history")
+    person.call("undo", by=alice.name)
+    assert file.read_text() == TEXT.replace("line 3\nline 4\nline 5\n", "up line 3\nline 4\nup line 5\nline 4\n")
+
+
 def test_an_edit_that_was_committed_before_its_conflict_is_undone_to_gits_side(upstream, file, root, alice, person):
     edit = alice.change("line 2", "alice")
     commit(root), run(root, "git merge upstream"), person.call("history"), run(root, KEEP_BOTH)
