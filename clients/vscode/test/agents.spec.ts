@@ -163,6 +163,6 @@ test("work that rests on another agent's is committed together with it", async (
   await page.getByRole("button", { name: "Commit Together" }).click();
   await page.locator(".quick-input-box input").fill("Build");
   await workbench.press("Enter");
-  await expect(workbench.notifications).toContainText(/Committed \[.+\] Build/);
+  await expect(workbench.notifications.filter({ hasText: /Committed \[.+\] Build/ })).toBeVisible();
   expect(sandbox.shell("git status --short")).toBe("");
 });
