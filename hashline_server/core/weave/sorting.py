@@ -18,7 +18,7 @@ from hashline_server.core.text.indentation import is_blank
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import MAX_SPLICES, Splice, bodies_of
 from hashline_server.core.weave.hunks import Authors, new_hunk, replace_runs, runs_covered_by
-from hashline_server.core.weave.model import Aspect, Hunk, Step, Weave
+from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Step, Weave
 
 MAX_SORTED_LINES = 500
 
@@ -68,16 +68,27 @@ def weave_moves(weave: Weave, step: Step, number: int, splice: Splice, moves: Se
         lacking_above = sum(len(other.new) for other in arrivals[done:] if other.new.start < move.new.start)
         hunk, line = hunks[move], splice.start + move.new.start - lacking_above
         place = range(index := weave.cut([line])[line], index)
-        for author in [] if move.old else _authors_around(weave, index):
-            ties.rest(hunk, author)
+        around = _runs_around(weave, index)
+        for run in [] if move.old else around:
+            ties.rest(hunk, run.author)
+        ties.rest(hunk, _rewriter_of_both(around))
         insertion = Splice(line, 0, len(move.new), new=hunk.splice.new)
         replace_runs(weave, hunk, insertion, place, authors[move.old.start : move.old.stop] or [hunk])
 
 
-def _authors_around(weave: Weave, index: int) -> list[Hunk | None]:
-    """Gives the authors of the lines that show just above and below the start of the run with this index."""
+def _runs_around(weave: Weave, index: int) -> list[LineRun]:
+    """Gives the runs that show just above and below the start of the run with this index."""
     sides = reversed(weave.runs[:index]), weave.runs[index:]
-    return [next((run.author for run in side if not run.gone), None) for side in sides]
+    return [run for side in sides if (run := next((each for each in side if not each.gone), None))]
+
+
+def _rewriter_of_both(around: list[LineRun]) -> Hunk | None:
+    """Gives the hunk that wrote the lines on both sides of a place, in exchange for others.
+
+    Its old lines have no such place, and may end in the middle of a statement.
+    """
+    writer = around[0].writer if len(around) == 2 and around[0].writer is around[1].writer else None
+    return writer if writer and writer.aspect is Aspect.LINES and writer.removed else None
 
 
 def _statements_in(lines: list[bytes]) -> dict[tuple[bytes, ...], range] | None:

@@ -152,6 +152,31 @@ def test_each_sorted_import_is_reviewed_staged_and_undone_by_itself(root, commit
     assert file.read_text() == "import abc\nimport csv\n" + CODE
 
 
+UNSORTED = "import abc\nimport sys\nimport os\n\nfrom pkg import (\n    b,\n    a,\n)\n"
+
+
+def test_an_import_sorted_in_among_formatted_ones_is_staged_with_that_formatting(root, commit, person, bob):
+    file = commit("a.py", UNSORTED)
+    bob.call("read", path="a.py")
+    file.write_text(SORTED)
+    bob.change("import abc", "import re", "import abc", path="a.py")
+    file.write_text(SORTED.replace("import sys", "import re\nimport sys"))
+    person.call("stage", by=bob.name)
+    assert git(root, "show", ":a.py") == file.read_text()
+
+
+def test_an_import_sorted_in_among_rewritten_ones_lands_inside_no_older_statement(root, commit, person, alice, bob):
+    file, rewritten = commit("a.py", UNSORTED), "import abc\nimport csv\nimport zlib\nfrom lib import (\n    c,\n)\n"
+    alice.call("read", path="a.py")
+    alice.call("write", path="a.py", content=rewritten)
+    bob.change("import abc", "import re", "import abc", path="a.py")
+    file.write_text(rewritten.replace("import zlib", "import re\nimport zlib"))
+    person.call("stage", by=bob.name)
+    assert git(root, "show", ":a.py") == "import re\n" + UNSORTED
+    person.call("undo", by=alice.name)
+    assert file.read_text() == "import re\n" + UNSORTED
+
+
 def test_imports_that_were_sorted_on_their_way_into_a_commit_are_settled(root, commit, person, alice, bob):
     file = commit("a.py", CODE)
     alice.change("import sys", "import sys", "import abc", path="a.py")
