@@ -50,7 +50,7 @@ def test_a_closed_pipe_ends_quietly(hashline, root):
 
 
 def test_ctrl_c_ends_quietly(hashline, root):
-    process = hashline.start("write", "a.txt", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = hashline.start("write", "a.txt")
     process.stdin.write(b"x" * 2**20)  # More than a pipe holds, so the command is reading by now.
     process.send_signal(signal.SIGINT)
     assert (process.communicate(timeout=TIMEOUT_SECONDS)[1], process.returncode) == (b"", 130)

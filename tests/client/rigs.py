@@ -2,6 +2,7 @@
 
 import contextlib
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -41,7 +42,13 @@ class Shell:
 
     def start(self, *args, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([*HASHLINE, *args], **{"cwd": self.cwd, "env": self.env, **pipes, **options})
+        options = {"cwd": self.cwd, "env": self.env, **pipes, **options}
+        return subprocess.Popen([*HASHLINE, *args], preexec_fn=_heed_ctrl_c, **options)
+
+
+def _heed_ctrl_c():
+    """Tests that a shell has started in the background ignore SIGINT, and so would their commands."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @contextlib.contextmanager
