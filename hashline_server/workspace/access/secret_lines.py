@@ -10,6 +10,7 @@ Lines are compared *bare*, without what a formatter adds or takes away, so no ch
 """
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from itertools import islice
@@ -23,24 +24,33 @@ MAX_STUDIED_SECRETS = 32  # Any others are found only where they stand whole.
 MIN_LINE_BYTES = 8
 MIN_QUOTED_BYTES = 16  # A text may well hold fewer by chance, such as `import os`.
 
-_SECRET_NAME = rb"(?i:key|secret|token|pass(?:word|wd|phrase)?|pwd?|auth|credentials?|salt)"
-_PLACEHOLDER = rb"(?i:true|false|null|none|your|change|xxx|[<$])"
+_QUALIFIER = rb"(?:[_.\d-][\w.-]{0,40})?"  # As in `API_KEY_PROD`.
+_SECRET_WORD = rb"(?i:key|secret|token|pass(?:word|wd|phrase)?|pwd?|auth|credentials?|salt)"
+# `AUTH_PROVIDER=google` is harmless, so after most of those words a qualifier needs a value that is unlike a word.
+_SECRET_NAME = rb"(?:%b|(?i:secret|pass(?:word|wd|phrase))%b)" % (_SECRET_WORD, _QUALIFIER)
+_PLACEHOLDER = rb"(?i:(?:true|false|null|none)\b|your|change|xxx|<)|\$[{(A-Z_]"
+_CODE = rb"[A-Za-z_][\w.]{0,64}[(\[](?:.{0,200}[(),;\]])?$"  # A call or an index.
+_PLACE = rb"https?:|[.~]?/"
 _LETTERS_AND_DIGITS = rb"(?=[^\s\d]{0,64}\d)(?=[^\sA-Za-z]{0,64}[A-Za-z])"
 CREDENTIAL = re.compile(
     b"|".join(
         [
-            rb"^(?:export )?[\w/:.-]*%b=[\"']?(?!%b)[^\s\"'(]{4}[^(]*$" % (_SECRET_NAME, _PLACEHOLDER),  # As in `.env`.
-            rb"%b[\"']? ?[:= ] ?[\"']?%b[^\s(\[]{6,}$" % (_SECRET_NAME, _LETTERS_AND_DIGITS),  # As in YAML or JSON.
+            # As in `.env`.
+            rb"^[\w/:.-]*%b=(?![\"']?(?:%b)|%b)(?:[\"'][^\"']{4}|[^\s\"']{4})" % (_SECRET_NAME, _PLACEHOLDER, _CODE),
+            # As in YAML or JSON.
+            rb"%b%b[\"']? ?[:= ] ?[\"']?(?!%b|%b)%b\S{6,}$"
+            % (_SECRET_WORD, _QUALIFIER, _CODE, _PLACE, _LETTERS_AND_DIGITS),
             rb"://[^\s/:@]*:[^\s/@$]+@",  # A URL with a password.
             rb"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}",  # A token, under whatever name.
         ]
     )
 )
 TEMPLATE = re.compile(r"example|sample|template|\.dist$|\.defaults?$", re.IGNORECASE)
-HARMLESS = re.compile(rb"#|//|(?:export )?[\w.-]+=")  # Unless it is a credential.
+HARMLESS = re.compile(rb"#|//|[\w.-]+=")  # Unless it is a credential.
 
-# Spacing and quotes, and the signs with which a wrapped statement, string or comment goes on.
-LAYOUT = b" \t\r\n\f\v\"'`\\()[]{},;+#/*>"
+# Spacing and quotes, the signs with which a wrapped statement, string or comment goes on, and UTF-16's padding.
+LAYOUT = b"\0 \t\r\n\f\v\"'`\\()[]{},;+#/*>"
+_BOM_BYTES = BOM_UTF8 + BOM_UTF16
 _LOWER_CASE = bytes(range(256)).lower()  # Formatters also change the case of what they take for a number.
 _VALUE = re.compile(rb"[=:](.+)")
 _UNLIKE_A_WORD = re.compile(rb"%b.{6}|.{16}" % _LETTERS_AND_DIGITS)
@@ -58,7 +68,9 @@ def is_credential(line: bytes) -> bool:
 
 
 def credentials_in(content: bytes) -> list[bytes]:
-    return list(islice(filter(is_credential, _lines_of(content)), MAX_LINES))
+    """Gives the lines that look like credentials, each without its comment unless the credential is in that."""
+    forms = ((line.partition(b" #")[0].rstrip(), line) for line in _lines_of(content))
+    return list(islice(filter(None, (next(filter(is_credential, each), None) for each in forms)), MAX_LINES))
 
 
 def credentials_in_any_layout(content: bytes) -> list[bytes]:
@@ -148,4 +160,6 @@ def _telling_lines(sample: bytes) -> tuple[bytes, ...]:
 
 
 def _lines_of(content: bytes) -> list[bytes]:
-    return list(dict.fromkeys(filter(None, map(bytes.strip, content.splitlines()))))
+    """Gives the distinct lines, without what a copy for another program may lack: a BOM, UTF-16 or an `export`."""
+    lines = content.lstrip(_BOM_BYTES).replace(b"\0", b"").splitlines()
+    return list(dict.fromkeys(filter(None, (line.strip().removeprefix(b"export ").lstrip() for line in lines))))

@@ -87,6 +87,42 @@ def test_a_file_that_has_a_secrets_lines_is_withheld_and_named(project, name, sc
     project.assert_withheld(name)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"SECRET_KEY='django-insecure-7k@x({KEY})e5y'",
+        f"SECRET_KEY=k(x{KEY}!",
+        f"DB_PASSWORD={KEY} # prod (eu)",
+        f"DB_PASSWORD_PROD=my{KEY[:5]}",
+        f"API_KEY_2={KEY}",
+        f'SMTP_PASSWORD="my red {KEY}"',
+        f"PASSWORD=true{KEY}",
+        f"export API_KEY={KEY}",
+    ],
+)
+def test_a_credential_is_known_however_it_is_written(project, put, line):
+    put(".env", f"{line}\nPORT=3000\n")
+    project.command("sed -e 's/^export //' -e 's/ #.*//' .env >> a.cfg")
+    project.assert_withheld("a.cfg")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_credential_is_known_in_another_encoding(project, put, encoding):
+    put(".env", f"API_KEY={KEY}\r\nPORT=3000\r\n".encode(encoding))
+    project.command(f"""python3 -c 'print(open(".env", encoding="{encoding}").read())' >> a.cfg""")
+    project.assert_withheld("a.cfg")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["AUTH_PROVIDER=google", "TOKEN_URL=https://h1.example/v2", "KEY=${OTHER}", "key=read_key(v2)", "KEY= # 1234"],
+)
+def test_a_setting_that_only_has_a_secrets_word_in_its_name_locks_no_file(project, put, line):
+    put(".env", f"{line}\nPORT=3000\n")
+    project.command("cat .env >> a.cfg")
+    assert line in project.reader.read("a.cfg").text
+
+
 def test_a_file_is_withheld_though_an_agent_has_changed_it_before(project):
     project.claude.edit("a.cfg", "name = a", "name = b")
     project.command("cat .env >> a.cfg")
