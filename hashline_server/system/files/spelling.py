@@ -28,6 +28,11 @@ def folded(path: str) -> str:
     return normalize("NFC", normalize("NFD", IGNORED_BY_HFS.sub("", path)).casefold())
 
 
+def normal_path(path: str) -> str:
+    """Gives an absolute path without its `.`, `..` and doubled slashes. `normpath` leaves two at the start."""
+    return "/" + os.path.normpath(path).lstrip("/")
+
+
 def real_path(path: str) -> str:
     return as_stored(os.path.realpath(path))
 

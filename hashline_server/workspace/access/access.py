@@ -8,7 +8,7 @@ from hashline_server.protocol.locations import Locations
 from hashline_server.protocol.uris import UNDECODABLE, path_of
 from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import version_control_folder_of
-from hashline_server.system.files.spelling import as_stored, folded
+from hashline_server.system.files.spelling import as_stored, folded, normal_path
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import KEY_RULE, Guard
 from hashline_server.workspace.access.roots import Roots, is_under
@@ -63,7 +63,7 @@ class Access:
 
     def as_written(self, path: str) -> str:
         """Returns the path made absolute, with its symlinks left in."""
-        return os.path.normpath(self._absolute(path))
+        return normal_path(self._absolute(path))
 
     def is_key(self, real: str) -> bool:
         """Tells by its first bytes whether a file is a private key.

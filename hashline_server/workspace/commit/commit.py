@@ -280,6 +280,8 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
             cached.copy = None
         elif change.raw not in (None, file.raw):
             cached.copy = DiskCopy.of_bytes(change.raw or b"", file.name, named_encoding)
+            if file.form is not Form.FILE:  # The plan had a stand-in for the document of this link or folder.
+                cached.document.record(events.Accounted(cached.copy.fingerprint))
         return
     workspace.fates.note_edit(file.path, change.text)
     disk_reads_as_planned = not file.in_buffer and not change.gains_bom

@@ -58,6 +58,7 @@ class CachedDocument:
     saved_text_version: int | None = None
     saved_status: StoredStatus | None = None
     copy: DiskCopy | None = None  # What the disk held at the last look.
+    was_ignored: bool = False  # By git, when the file had that text. Its `.gitignore` may since have gone with it.
     unsaved: Unsaved | None = None
     credits: dict[range, Credit] = field(default_factory=dict)  # For its latest observed changes, by their versions.
     weight: int = 0
@@ -186,7 +187,7 @@ class Documents:
             if guard.secret_rule(path):
                 journals.drop_text(path)
                 return
-            is_hashed = guard.is_ignored(path)
+            is_hashed = cached.was_ignored or guard.is_ignored(path)
             text = hash_lines(document.text) if is_hashed else document.text
             stored = StoredText(document.state.seed, document.lineage.version, text.fingerprint, is_hashed, text.data)
             cached.saved_status = cached.status  # With the text, or the store would write that a second time.

@@ -90,6 +90,8 @@ async def look(
         # The store has no copy of what is not text, so memory holds it where its next change is to be recorded.
         is_followed = cached.document.is_known and copy and len(copy.raw) <= MAX_KEPT_BYTES
         cached.copy = copy if copy and (copy.text or is_followed or workspace.chronicle.claims.names(path)) else None
+        if copy and (copy is not known or cached.was_ignored):
+            cached.was_ignored = guard.is_ignored(path)
         is_text = file.exists and not file.obstacle
         if is_text and named_encoding != file.document.state.encoding:
             file.document.record(events.EncodingNamed(named_encoding))

@@ -163,6 +163,8 @@ async def observe(
     chronicle, cached, after, when = workspace.chronicle, workspace.documents.peek(path), timed.snapshot, timed.time
     document = cached.document if cached and cached.document.has_text else None
     private = why_private(guard if after.raw is not None else _guard_before_commands(workspace, guard, path), path)
+    if cached and cached.was_ignored and before and before.raw is not None:
+        private = states.IGNORED
     circumstances = circumstances_of(workspace, guard, path, bool(private))
     if workspace.buffers.has_saved(path, after.text, when):
         circumstances = circumstances._replace(suspects=frozenset(), program=EDITOR)

@@ -127,6 +127,7 @@ def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:
         state, cached = survey.held.get(path), workspace.documents.peek(path)
         if isinstance(state, Regular) and cached and cached.copy and cached.copy.raw == state.raw:
             survey.held[path] = Regular(cached.copy.raw, state.mode)
+            cached.was_ignored = False  # A survey holds no ignored file.
 
 
 async def _mark_copies_of_secrets(

@@ -9,7 +9,7 @@ from itertools import islice
 
 from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import start_of
-from hashline_server.system.files.spelling import real_path
+from hashline_server.system.files.spelling import normal_path, real_path
 from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS, StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.archives import is_an_archive
@@ -20,7 +20,7 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Regular
 from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, FolderLimits, Survey
 
-WORD = re.compile(r"""[^\s'"`;|&<>()=\0]{1,255}""")
+WORD = re.compile(r"""[^\s'"`;|&<>()=\0\ud800-\udfff]{1,255}""")
 HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
 MAX_WORDS = 200
 MAX_OF_THE_SAME_SIZE = 200
@@ -29,7 +29,7 @@ MAX_OF_THE_SAME_SIZE = 200
 def paths_named_in(command: str, folder: str, home: str) -> list[str]:
     """Gives each word as a path. That finds the secrets which no survey has, such as `~/.aws/credentials`."""
     words = islice(dict.fromkeys(WORD.findall(command)), MAX_WORDS)
-    return [os.path.normpath(os.path.join(folder, HOME.sub(lambda _: home, word))) for word in words]
+    return [normal_path(os.path.join(folder, HOME.sub(lambda _: home, word))) for word in words]
 
 
 def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
@@ -43,7 +43,7 @@ async def committed_secrets_in(command: str, folder: str, git: Git, guard: Guard
     names = {}
     for word in islice(dict.fromkeys(WORD.findall(command)), MAX_WORDS):
         revision, has_colon, name = word.rpartition(":")
-        path = os.path.normpath(os.path.join(folder if name.startswith(("./", "../")) else git.worktree, name))
+        path = normal_path(os.path.join(folder if name.startswith(("./", "../")) else git.worktree, name))
         if has_colon and path.startswith(f"{git.worktree}/") and guard.secret_rule(path):
             names[f"{revision}:{os.path.relpath(path, git.worktree)}"] = f"{path}:{revision}"
     with suppress(*GIT_ERRORS, UnicodeError):

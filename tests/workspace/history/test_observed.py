@@ -358,6 +358,43 @@ def test_nothing_is_kept_of_secrets_ignored_files_or_arguments(own_daemon, root,
     assert not [file for file in own_daemon.home.iterdir() if file.is_file() and b"hunter" in file.read_bytes()]
 
 
+@pytest.mark.parametrize("script", ["rm -r svc", "rm svc/.gitignore; sed -i 1d svc/local.yml"])
+@pytest.mark.parametrize("by_agent", [False, True])
+def test_an_ignored_text_is_not_kept_when_it_goes_with_its_rule(own_daemon, root, file, put, script, by_agent):
+    claude, person = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root)
+    put("svc/.gitignore", "local.yml\n"), put("svc/local.yml", "a: hunter1\nb: 1\n")
+    claude.read("svc/local.yml")
+    claude.run(script) if by_agent else claude.shell(script)
+    assert "svc/local.yml" in person.call("history").text and "hunter" not in person.call("diff").text
+    own_daemon.stop()
+    assert not [file for file in own_daemon.home.iterdir() if file.is_file() and b"hunter" in file.read_bytes()]
+
+
+def test_a_change_of_a_file_that_was_ignored_until_before_the_command_is_kept(file, put, claude, person):
+    page = put("built/page", "one\n")
+    claude.read("built/page")
+    put(".gitignore", "")
+    claude.run("echo two > built/page")
+    person.call("undo", by=claude.session, shell=True)
+    assert page.read_text() == "one\n"
+
+
+@pytest.mark.parametrize("word", ["//", "//tmp", "a/" * 127, "~nobody", "/dev/zero", "HEAD://", "\ud800", "\0"])
+def test_a_command_is_recorded_whatever_its_words(file, claude, person, word):
+    _, end = claude.begin("Bash", command=f"rm a.txt  # {word}")
+    file.unlink(), end()
+    person.call("undo", by=claude.session, shell=True)
+    assert file.read_text() == TEXT
+
+
+@pytest.mark.parametrize("script", ["ln -sf .gitignore a.txt", "rm a.txt; mkdir a.txt"])
+def test_a_file_that_an_undo_puts_in_place_of_a_link_or_folder_is_not_new(file, claude, person, entries, script):
+    claude.read("a.txt"), claude.run(script)
+    person.call("undo", by=claude.session, shell=True)
+    assert "line 1" in person.read("a.txt").text
+    assert sorted(entry["kind"] for entry in entries()) == ["edit", "shell"]
+
+
 def test_an_entry_says_what_was_too_much_to_keep(file, root, claude, person, entries):
     claude.run("rm a.txt; truncate -s 1G huge; mkdir many; cd many; seq 600 | xargs touch")
     [entry] = entries()
