@@ -55,6 +55,10 @@ def overlap(rival: str) -> Refusal:
     )
 
 
+def file_and_folder(rival: str) -> Refusal:
+    return Refusal(Code.E_OVERLAP, f"With {rival}, one name would be both a file and a folder. Give one another name.")
+
+
 def same_file_twice(names: list[str]) -> Refusal:
     return Refusal(Code.E_OVERLAP, f"{listed(names)} are one file under several names. Use one of them.")
 

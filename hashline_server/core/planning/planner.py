@@ -53,6 +53,7 @@ class Planner:
         self._taken: dict[str, tuple[File, list[NewLine]]] = {}
         self._unnamed_cuts = 0
         self._destinations: dict[str, Op] = {}
+        self._folders: dict[str, Op] = {}  # Those above the destinations.
         self._failures: list[tuple[Op, Refusal]] = []
 
     def plan(self) -> Plan:
@@ -161,9 +162,13 @@ class Planner:
                 assert_never(op)
 
     def _reserve_path(self, op: Op, path: str) -> None:
-        """Refuses a second operation that would write or rename to the same path."""
+        """Refuses a second operation that would write or rename to the same path, or to one above or below it."""
         if (rival := self._destinations.setdefault(path, op)) is not op:
             raise messages.overlap(rival.origin)
+        folders = [path[:end] for end, sign in enumerate(path) if sign == "/"]
+        self._folders.update(dict.fromkeys(folders, op))
+        if rivals := list(filter(None, [self._folders.get(path), *map(self._destinations.get, folders)])):
+            raise messages.file_and_folder(rivals[0].origin)
 
     def _paste(self, register: str, draft: Draft) -> list[NewLine]:
         """Returns a register's lines for one paste. They keep their anchors only if they move within their file."""

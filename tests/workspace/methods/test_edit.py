@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.wire import Refused, refused
+from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
 
@@ -137,9 +137,10 @@ def test_a_binary_file_can_be_renamed_and_deleted_and_comes_back(agent, put, roo
     assert (list(root.iterdir()), file.read_bytes()) == ([file], b"\0\xff")
 
 
-def test_a_file_cannot_be_created_below_another_of_the_batch(agent, root):
-    with pytest.raises(Refused, match="Nothing was written"):
-        agent.edit(op("create", content="x"), op("create", "a/b", content="y"))
+@pytest.mark.parametrize("paths", [("a", "a/b"), ("a/b/c", "a")])
+def test_a_file_cannot_be_created_below_another_of_the_batch(agent, root, paths):
+    with refused("E_OVERLAP", "both a file and a folder"):
+        agent.edit(*(op("create", path, content="x") for path in paths))
     assert list(root.iterdir()) == []
 
 
