@@ -22,7 +22,7 @@ from hashline_server.system.store.agents import conversation_of
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import refresh_history
-from hashline_server.workspace.history.selections import own_work
+from hashline_server.workspace.history.own_work import own_work
 from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, paced, work

@@ -16,7 +16,8 @@ from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.entries import Fate, Kind
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import entries_of
-from hashline_server.workspace.history.selections import IsPending, Selection
+from hashline_server.workspace.history.own_work import IsPending
+from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.history.woven import Woven, file_now_at, woven
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced, work

@@ -1,6 +1,5 @@
 """Which acts a call is about: those of some entries, of some hunks, or all that are left to review."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,15 +8,13 @@ from hashline_server.core import messages
 from hashline_server.core.history.edit_ids import public_id
 from hashline_server.core.history.names import FileId
 from hashline_server.core.weave.model import Act, Maker
-from hashline_server.core.weave.work import covered_work
 from hashline_server.system.store.changes import Located
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import entry_by_id, refresh_history
+from hashline_server.workspace.history.own_work import IsPending, own_work
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
-
-IsPending = Callable[[Act], bool]
 
 
 @dataclass
@@ -177,24 +174,6 @@ def _by_file(caller: Caller, changes: Iterable[Located]) -> dict[Known, set[int]
     for change in changes:
         entries.setdefault(names.file_at(change.path, change.order), set()).add(change.entry)
     return {Known.of(names, file): ids for file, ids in entries.items()}
-
-
-def own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
-    """Leaves out the acts that only brought back another's text, or laid out pending work anew."""
-    switched_off = {act.hunk for act in acts if not act.turns_on}
-    restoring = (act for act in acts if act.step.maker.restores and not act.step.maker.is_undo)
-    by_git, counts = Counter(act.hunk for act in restoring if is_pending(act)), Counter(act.hunk for act in acts)
-    # A stash and its pop come to nothing.
-    acts = [act for act in acts if by_git[act.hunk] != counts[act.hunk] or counts[act.hunk] % 2]
-
-    def is_own(act: Act) -> bool:
-        hunk = act.hunk
-        if hunk.is_layout and any(each.agent and is_pending(each.acts[0]) for each in covered_work(hunk)):
-            return False
-        is_brought_back = act.turns_on and hunk.step.maker.session != act.step.maker.session
-        return not is_brought_back or hunk in switched_off
-
-    return list(filter(is_own, acts))
 
 
 def _always(_: Act) -> bool:
