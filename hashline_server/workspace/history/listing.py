@@ -18,6 +18,7 @@ from hashline_server.workspace.access.roots import EVERYWHERE
 from hashline_server.workspace.files.disk_copies import near_names
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.entries import as_recorded, entry_by_id, refresh_history, selected
+from hashline_server.workspace.history.wipes import with_gits_acts
 from hashline_server.workspace.history.woven import Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -93,7 +94,7 @@ def _wipers_in(file: Woven, acts: list[Act]) -> dict[int, Maker]:
         by_entry.setdefault(act.step.maker.entry, []).append(act)
     wipers = {}
     for entry, own in by_entry.items():
-        left = standing(file.weave, own)
+        left = standing(file.weave, with_gits_acts(file.weave, own))
         if not left.groups and (makers := [step.maker for step in left.wiped_out.values() if step.maker.entry]):
             wipers[entry] = max(makers)
     return wipers
