@@ -6,27 +6,20 @@ she stages      two, as reworded, and three, as she left it
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import structs
 
-from hashline_server.core.authorship.holding import EXECUTABLE, Holding, is_deleted
-from hashline_server.core.authorship.matching import Row
+from hashline_server.core.authorship.holding import EXECUTABLE, Holding
+from hashline_server.core.authorship.staged_lines import RestsOnOthers, StagedLines
 from hashline_server.core.planning.file import Form
-from hashline_server.core.text.text import body_of, ending_of
-from hashline_server.core.weave.change import HunkId, bodies_of
+from hashline_server.core.weave.change import HunkId
 from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
 from hashline_server.core.weave.work import as_it_stands, reached, rewordings_of, rewrites, standing
 
-
-@dataclass
-class RestsOnOthers(Exception):
-    """The work needs these hunks, which the other text lacks. With none, that text has changed the same lines."""
-
-    hunks: set[Hunk]
+__all__ = ["NotInGit", "RestsOnOthers", "Staged", "Staging"]
 
 
 class NotInGit(Exception):
@@ -105,8 +98,7 @@ class Staging:
         }
         if version.form in (None, Form.FOLDER):  # git has no folders.
             return Staged(path, None, is_executable, rewriters)
-        begins_at = max((hunk.time for hunk in wholes if hunk.is_on), default=None)
-        lines = list(self._lines(changed, after, begins_at))
+        lines = list(StagedLines(holding, self._wanted, self._agents).lines(after))
         raw = version.encoding.to_bytes(text_of(lines, version)) if version.is_text else b"".join(lines)
         if raw is None:
             raise MixedEncodings
@@ -210,73 +202,6 @@ class Staging:
             return remover in going or self._is_on(remover) or (remover.is_on and not rewrites(remover))
 
         return not self._only_rearranges(hunk) and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
-
-    def _lines(self, changed: set[Hunk], after: Supposed, begins_at: int | None) -> Iterator[bytes]:
-        """Gives the staged text's lines: the other text's, less those that the work removes, plus those that it brings.
-
-        `changed` are the hunks that go in or out. `begins_at` is the time of one that replaces the whole text, if any
-        does.
-        """
-        rows = self._holding.rows()
-        endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
-        if converter := max(filter(self._converts_file, self._wanted), key=lambda hunk: hunk.time, default=None):
-            endings = {converter.step.change.after.ending}
-        is_converted = begins_at is None and len(endings) == 1 and endings != {self._weave.version.ending}
-        for row in rows:
-            run = row.run
-            if begins_at is not None and not (run and run.writer and run.writer.time >= begins_at):
-                continue
-            if run and row.is_contested and self._is_removed_twice(row, changed):
-                raise RestsOnOthers(set())
-            if run and run.writer and not run.gone and self._changes_endings(run.writer):
-                yield from run.writer.splice.new[row.offset : row.offset + len(row.lines)]
-            elif row.is_held:
-                yield from [] if self._is_removed(row) else row.lines
-            elif run and self._is_brought(row, changed):
-                lines = after.in_todays_form(run.gone._replace(lines=row.lines)) if run.gone else row.lines
-                yield from [body_of(line) + min(endings) for line in lines] if is_converted else lines
-
-    def _is_removed(self, row: Row) -> bool:
-        """Tells whether the work takes these lines out of the other text."""
-        if not (run := row.run):
-            return False
-        is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
-        return is_unwritten or self._is_left_out(run) or any(self._wanted.get(remover) for remover in run.removers)
-
-    def _is_left_out(self, run: LineRun) -> bool:
-        """Tells whether these are lines of the work that someone has since deleted.
-
-        An older line that the work has only formatted or moved is not, or its deletion would go in with the work.
-        """
-        writer = run.wording
-        return writer is not None and bool(self._wanted.get(writer)) and is_deleted(run)
-
-    def _is_brought(self, row: Row, changed: set[Hunk]) -> bool:
-        """Tells whether the work brings these lines, which the other text lacks."""
-        if not (run := row.run) or changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
-            return False
-        stays_out = self._is_left_out(run) if run.is_carried_over else is_deleted(run)
-        return not stays_out and not any(map(self._is_on, run.removers))
-
-    def _is_removed_twice(self, row: Row, changed: set[Hunk]) -> bool:
-        """Tells whether the work removes a line that the other text has replaced with something else."""
-        if not (run := row.run) or (run.writer and not self._holding.has(run.writer)):
-            return False
-        return any(remover in changed and remover.is_on for remover in run.removers)
-
-    def _converts_file(self, hunk: Hunk) -> bool:
-        """Tells whether a hunk is being staged with which these agents gave the file its other line ending."""
-        change = hunk.step.change
-        return self._changes_endings(hunk) and change.after.ending not in (b"", change.before.ending)
-
-    def _changes_endings(self, hunk: Hunk) -> bool:
-        """Tells whether a hunk of these agents is being staged that changes nothing but its lines' endings.
-
-        The other text's lines are matched without their endings, so it would seem to be there already.
-        """
-        old, new = hunk.splice.old, hunk.splice.new
-        is_own = bool(self._wanted.get(hunk)) and hunk.agent in self._agents
-        return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)
 
 
 def _work_over(hunk: Hunk) -> Iterator[Hunk]:

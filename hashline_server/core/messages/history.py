@@ -139,6 +139,9 @@ def were_wiped_out(entries: list[str]) -> str:
     return f"Wiped out already: {listed(entries)}."
 
 
+DIFFERENT_IN_GIT = "has changes of lines that are different in git's index. Stage it by hand"
+
+
 class CannotStage(Refusal):
     """Keeps its parts, so that a commit can say the same in its own words."""
 
@@ -213,7 +216,7 @@ def staged_unformatted(name: str) -> str:
 def rests_on(authors: list[str]) -> str:
     """Gives a reason for `CannotStage`. With no authors, git's own text of the file has changed those lines."""
     if not authors:
-        return "has changes of lines that are different in git's index. Stage it by hand"
+        return DIFFERENT_IN_GIT
     return f"has work that rests on unstaged work by {listed(authors)}. Stage that first, or with it"
 
 
