@@ -28,7 +28,7 @@ class Holding:
         `staged` has the hunks that went into it, if a stage made it, since its bytes may allow other readings.
         """
         self.weave, self.path, self.version, self.is_executable = weave, path, other.version, is_executable
-        self._lines = self.version.lines_in(other.raw)
+        self.lines = self.version.lines_in(other.raw)
         if staged is None:
             self._flips = self._nearest_state()
         else:
@@ -79,7 +79,7 @@ class Holding:
             while offset < run.size:
                 if gaps and position == gaps[-1].old.stop:
                     other = (gap := gaps.pop()).new.stop
-                    yield from matched(unsure, self._lines[gap.new.start : other])
+                    yield from matched(unsure, self.lines[gap.new.start : other])
                     unsure = []
                     continue
                 is_in_gap = bool(gaps) and position >= gaps[-1].old.start
@@ -88,10 +88,10 @@ class Holding:
                 if is_in_gap:
                     unsure.append(Row(run, offset, lines[offset : offset + size], False))
                 else:
-                    yield Row(run, offset, self._lines[other : other + size], True)
+                    yield Row(run, offset, self.lines[other : other + size], True)
                     other += size
                 position, offset = position + size, offset + size
-        yield from matched(unsure, self._lines[other:])
+        yield from matched(unsure, self.lines[other:])
 
     def _all_of_content(self) -> list[Hunk]:
         """Gives the hunks that change the file's bytes, newest first."""
@@ -104,13 +104,16 @@ class Holding:
         if time is None and not weave.version.exists:
             removal = weave.latest(Aspect.WHOLE)
             time = removal.time if removal else None
+        elif time is None and self.version.is_text and not weave.version.is_text:
+            of_texts = (hunk for hunk in weave.hunks[Aspect.WHOLE] if hunk.is_on and hunk.step.change.before.is_text)
+            time = max((hunk.time for hunk in of_texts), default=None)
         if time is not None:
             return {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
         if not (self.version.is_text and weave.version.is_text):
             return set()
-        if exact := flips_for(weave, self._lines):
+        if exact := flips_for(weave, self.lines):
             return set(exact)
-        splices = splices_of_lines(weave.lines, self._lines)
+        splices = splices_of_lines(weave.lines, self.lines)
         from_now = {hunk for each in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in each.flips}
         at_first = {hunk for hunk in weave.flips_back_to(0) if hunk.has_content}
         return min(from_now, at_first, key=self._distance_from)
@@ -133,12 +136,12 @@ class Holding:
 
     def _gaps_from(self, lines: list[bytes]) -> list[Gap]:
         """Gives the places where the other text differs from these lines."""
-        if lines == self._lines:
+        if lines == self.lines:
             return []
         return (
-            gaps_of_lines(lines, self._lines)
+            gaps_of_lines(lines, self.lines)
             if self.version.is_text
-            else [Gap(range(len(lines)), range(len(self._lines)))]
+            else [Gap(range(len(lines)), range(len(self.lines)))]
         )
 
     def _judge_by_lines(self) -> None:

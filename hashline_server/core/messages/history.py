@@ -140,6 +140,7 @@ def were_wiped_out(entries: list[str]) -> str:
 
 
 DIFFERENT_IN_GIT = "has changes of lines that are different in git's index. Stage it by hand"
+ONLY_STAGED = "has staged lines that would be lost with the file. Commit them, or drop them with `git restore --staged`"
 
 
 class CannotStage(Refusal):

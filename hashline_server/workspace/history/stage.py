@@ -9,6 +9,7 @@ from hashline_server.core import messages
 from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.occupancy import Occupancy
 from hashline_server.core.authorship.snapshots import Snapshot
+from hashline_server.core.authorship.staged_only import lost_with_file, require_in_head
 from hashline_server.core.authorship.staging import NotInGit, RestsOnOthers, Staged, Staging
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.text import fingerprint_of
@@ -157,6 +158,8 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                 in_head = await Commits(caller).holding_of(file) if place.is_lost else None
                 last_staged = caller.workspace.weaves.last_staged
                 notes += await work(file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged)
+                if lost := await work(file.size * LINE_WORK, lost_with_file, acts, place.path, index.old, index.new):
+                    require_in_head(lost, await Commits(caller).holding_of(file), file.file.name)
     for path, renames in index.occupancy.lacking_renames().items():
         if index.new.get(path):
             authors = _authors_of(renames)
