@@ -95,6 +95,13 @@ class Move(NamedTuple):
         return not TAKES_NO_WORK.match(self.reason)
 
 
+class Stop(NamedTuple):
+    """An unfinished merge or the like: the tree that git left in the files, markers and all, and HEAD's last move."""
+
+    tree: str
+    head: Move
+
+
 class Git:
     """Runs git in one worktree. Its methods raise GIT_ERRORS, and fetch nothing.
 
@@ -252,6 +259,14 @@ class Git:
                     return [((await self.run("merge-base", "HEAD", name)).decode().strip(), name)]
                 return [(name, f"{name}^") if name == "REVERT_HEAD" else (f"{name}^", name)]
         return []
+
+    async def stop(self) -> Stop | None:
+        """Gives the merge, pick or revert that is unfinished now. Fails before git 2.34, which keeps no such tree."""
+        # A finished rebase may leave its mark behind.
+        if not (arrived_at := head_arrived_at(self.worktree)) or not await self.unfinished_moves(arrived_at):
+            return None
+        tree = (await self.run("rev-parse", "AUTO_MERGE^{tree}")).decode().strip()
+        return next((Stop(tree, move) for move in await self.moves(1)), None)
 
     async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
         listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)

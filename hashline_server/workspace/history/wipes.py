@@ -3,12 +3,14 @@
     the command    wipes out an uncommitted line of w.txt
     git            removes w.txt, which the new HEAD lacks
 
-The removal is git's, but the wipe is shown and undone together with it.
+The removal is git's, but the wipe is shown and undone together with it. So it is with a conflict that an abort takes
+away, once it has wiped out the resolution.
 """
 
 from collections import Counter
 from itertools import pairwise
 
+from hashline_server.core.weave import ties
 from hashline_server.core.weave.model import Act, Hunk, Step, Weave
 from hashline_server.system.store.entries import Kind
 
@@ -24,12 +26,16 @@ def with_gits_acts(weave: Weave, acts: list[Act]) -> list[Act]:
     for step, following in pairwise(weave.steps if wiped else []):
         if step in wiped and following.maker.kind == Kind.GIT and following.maker.session == step.maker.session:
             gits.update(
-                _needed_of(following, [hunk for hunk in wiped[step] if hunk.acts[-1].step in (step, following)])
+                _needed_of(weave, following, [hunk for hunk in wiped[step] if hunk.acts[-1].step in (step, following)])
             )
     return sorted(gits.union(acts)) if gits else acts
 
 
-def _needed_of(step: Step, wiped: list[Hunk]) -> list[Act]:
+def _needed_of(weave: Weave, step: Step, wiped: list[Hunk]) -> list[Act]:
     """Gives the acts of git's step that must be taken back for these hunks' lines to return."""
-    is_gone = not step.change.after.exists and all(act.stands for act in step.acts)
-    return step.acts if wiped and is_gone else []
+    if not step.change.after.exists:
+        return step.acts if wiped and all(act.stands for act in step.acts) else []
+    flips, gits = set(wiped), {act.hunk for act in step.acts if act.stands}
+    while needed := (ties.in_the_way(weave, flips, flips) & gits) - flips:
+        flips |= needed
+    return [act for act in step.acts if act.hunk in flips]

@@ -16,6 +16,7 @@ from hashline_server.workspace.chronicle.claims import Claim
 from hashline_server.workspace.chronicle.crediting import credit_command
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.aborts import stops_at_risk
 from hashline_server.workspace.watching.head_moves import note_uncommitted, sort_out_moves
 from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import repositories_below, survey_all
@@ -61,7 +62,9 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
     claim.named_paths = paths_named_in(running.command, caller.roots.cwd, caller.environment.home)
     await _find_changes(caller, claim, is_start=True)
     claim.secrets |= secrets_among(claim.named_paths, guard := caller.workspace.new_guard(rules))
-    if worktree and (program := caller.environment.program("git")):
+    if program := caller.environment.program("git"):
+        claim.stops = await stops_at_risk(running.command, program, claim.repositories)
+    if worktree and program:
         claim.secrets |= await committed_secrets_in(running.command, caller.roots.cwd, Git(program, worktree), guard)
     claim.began_at = time.time()
     caller.workspace.chronicle.claims.open(claim)

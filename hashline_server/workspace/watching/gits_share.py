@@ -5,15 +5,17 @@ So uncommitted work that a `git reset --hard` has wiped out is never git's, and 
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from hashline_server.core.authorship.pulled import as_git_left_it, clashes_in
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.git import MAX_MOVES, Git, Move, TreeEntry
+from hashline_server.system.git import MAX_MOVES, Git, Move, Stop, TreeEntry
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
@@ -26,6 +28,13 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize 
 TreeChange = tuple[TreeEntry | None, TreeEntry | None]
 
 
+class Share(NamedTuple):
+    """git's part of a change, and the parts that are left, oldest first."""
+
+    gits: Observed
+    rest: Sequence[Observed] = ()
+
+
 class Moves:
     """Finds what the recent moves of one HEAD have brought. It remembers git's answers, which a rebase needs often."""
 
@@ -34,30 +43,37 @@ class Moves:
         self._moves: list[Move] | None = None
         self._entries: dict[tuple[str, tuple[str, ...]], dict[str, TreeEntry]] = {}
 
-    async def shares_of(
-        self, changes: list[Observed], since: float
-    ) -> dict[Observed, tuple[Observed, Observed | None]]:
+    async def shares_of(self, changes: list[Observed], since: float, aborted: Stop | None) -> dict[Observed, Share]:
         """Gives git's part of each change in which it has one, and what is left. Raises GIT_ERRORS."""
-        steps = await self._steps_of(tuple(change.path for change in changes), since)
+        paths = tuple(change.path for change in changes)
+        aborts = [(aborted.tree, aborted.head.commit)] if aborted else []
+        moves = [
+            *aborts,
+            *await self._finished(since, aborted and aborted.head),
+            *await self._git.unfinished_moves(since),
+        ]
+        steps, reset = await self._steps_of(paths, moves), await self._steps_of(paths, aborts)
         moved = [change for change in changes if change.path in steps and not _is_of_a_folder(change)]
         whole = {
             change async for change in paced(moved) if change.not_kept or _is_as_stored(change, steps[change.path])
         }
         whole |= await self._as_filtered([change for change in moved if change not in whole], steps)
-        shares: dict[Observed, tuple[Observed, Observed | None]] = {change: (change, None) for change in whole}
+        shares = {change: Share(change) for change in whole}
         mixed = [change for change in moved if change not in whole and change.size <= MAX_COMPARED_BYTES]
         names = {entry.name for change in mixed for step in steps[change.path] for entry in step if entry}
         blobs = await self._git.objects(list(names))
+        filtered = await self._git.with_a_filter([change.path for change in mixed if change.path in reset])
         async for change in paced(mixed):
-            if parts := await work(change.size * LINE_WORK, _split, change, steps[change.path], blobs):
+            split = _split_abort if change.path in reset and change.path not in filtered else _split
+            if parts := await work(change.size * LINE_WORK, split, change, steps[change.path], blobs):
                 shares[change] = parts
         folders = {folder for change in shares for folder in folders_above(change.path)}
-        return shares | {each: (each, None) for each in changes if _is_of_a_folder(each) and each.path in folders}
+        return shares | {each: Share(each) for each in changes if _is_of_a_folder(each) and each.path in folders}
 
-    async def _steps_of(self, paths: tuple[str, ...], since: float) -> dict[str, list[TreeChange]]:
-        """Gives, for each of these paths that git has changed since then, its entries before and after each move."""
+    async def _steps_of(self, paths: tuple[str, ...], moves: Sequence[tuple[str, str]]) -> dict[str, list[TreeChange]]:
+        """Gives, for each of these paths that the moves have changed, its entries before and after each."""
         steps: dict[str, list[TreeChange]] = {}
-        for commits in [*await self._finished(since), *await self._git.unfinished_moves(since)]:
+        for commits in moves:
             for commit in commits:
                 if (commit, paths) not in self._entries:
                     self._entries[commit, paths] = await self._git.entries_in(commit, paths)
@@ -67,12 +83,16 @@ class Moves:
                     steps.setdefault(path, []).append((old.get(path), new.get(path)))
         return steps
 
-    async def _finished(self, since: float) -> list[tuple[str, str]]:
-        """Gives the pairs of commits from and to which HEAD has moved, oldest first. A new commit is no such move."""
+    async def _finished(self, since: float, after: Move | None) -> list[tuple[str, str]]:
+        """Gives the pairs of commits from and to which HEAD has moved, oldest first. A new commit is no such move.
+
+        The reflog's times are whole seconds, so `after`, the last move that is known to be older, is more exact.
+        """
         if self._moves is None:
             self._moves = (await self._git.moves(MAX_MOVES))[::-1]
         rows: list[list[str]] = []
-        for earlier, move in pairwise(self._moves):
+        first = max((at for at, move in enumerate(self._moves) if move == after), default=0)
+        for earlier, move in pairwise(self._moves[first:]):
             if move.time >= math.floor(since) and not move.is_commit and earlier.commit != move.commit:
                 if not rows or rows[-1][-1] != earlier.commit:
                     rows.append([earlier.commit])
@@ -117,9 +137,7 @@ def _leads(steps: list[TreeChange], before: str | None, after: str | None) -> bo
     return any(old == before and after in (new for _, new in names[at:]) for at, (old, _) in enumerate(names))
 
 
-def _split(
-    change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]
-) -> tuple[Observed, Observed | None] | None:
+def _split(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> Share | None:
     """Divides a change into the lines that git brought and the rest. Gives None if git brought none."""
     before, after = change.before, change.after
     if after.raw is None:
@@ -137,23 +155,48 @@ def _split(
     if left.data == after.text.data:
         whole = gits.between(before, after)
         whole.credit = change.credit
-        return whole, None
+        return Share(whole)
     middle = Snapshot(after.encoding.to_bytes(left.data), left, after.encoding, attributes=after.attributes)
     brought, rest = gits.between(before, middle), change.between(middle, after)
     if brought.recorded:
         brought.order = brought.recorded.order = change.order - 1
     rest.credit = change.credit
-    return brought, rest
+    return Share(brought, [rest])
 
 
-def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> tuple[Observed, Observed] | None:
+def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> Share | None:
     """Divides a file's removal in two: the loss of its uncommitted lines, and git's removal of the committed file."""
     old, new = step
     if new or not old or not change.before.text or old.name not in blobs:
         return None
-    middle = Snapshot.of_bytes(blobs[old.name], change.before.attributes)
+    middle = _like(change, blobs[old.name])
     rest, brought = change.between(change.before, middle), change.between(middle, change.after)
     if rest.recorded:
         rest.order = rest.recorded.order = change.order - 1
     rest.credit = change.credit
-    return brought, rest
+    return Share(brought, [rest])
+
+
+def _split_abort(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> Share | None:
+    """Divides a change in three: the loss of what was done since git stopped, git's moves, and what came after them.
+
+    The first of the `steps` is the abort.
+    """
+    is_of_files = all(side.raw is None or side.form is Form.FILE for side in (change.before, change.after))
+    if not is_of_files or any(entry and entry.name not in blobs for entry in steps[0]):
+        return None
+    stopped, left = (_like(change, blobs[entry.name]) if entry else Snapshot(None) for entry in steps[0])
+    if steps[1:] and (later := change.between(left, change.after)).has_effect:
+        share = Share(later) if _is_as_stored(later, steps[1:]) else _split(later, steps[1:], blobs)
+        left = share.gits.after if share else left
+    texts = pairwise([change.before, stopped, left, change.after])
+    lost, gits, rest = (replace(change, order=change.order + at).between(*pair) for at, pair in enumerate(texts, -2))
+    (rest if rest.has_effect else gits).credit = change.credit
+    return Share(gits, [part for part in (lost, rest) if part.has_effect]) if gits.has_effect else None
+
+
+def _like(change: Observed, blob: bytes) -> Snapshot:
+    """Gives a blob as a version of the changed file, with that file's line endings and mode."""
+    model = change.before if change.before.raw is not None else change.after
+    is_converted = model.text is not None and model.text.ending == b"\r\n" and b"\r" not in blob
+    return Snapshot.of_bytes(blob.replace(b"\n", b"\r\n") if is_converted else blob, model.attributes)

@@ -14,7 +14,8 @@ from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, OpenEntry
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.watching.gits_share import Moves
+from hashline_server.workspace.watching.aborts import given_up_by
+from hashline_server.workspace.watching.gits_share import Moves, Share
 
 SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
@@ -82,7 +83,7 @@ async def _sort_out(
     entry.checked_for = checked_for = max(times.values())
     if checked_for < began or not (git := environment.program("git")):
         return
-    shares: dict[Observed, tuple[Observed, Observed | None]] = {}
+    shares: dict[Observed, Share] = {}
     repositories = Repositories()
     for worktree in [worktree for worktree in worktrees if times[worktree] >= began]:
         inside = [
@@ -90,12 +91,12 @@ async def _sort_out(
         ]
         with suppress(*GIT_ERRORS):
             moves = known.setdefault((worktree, times[worktree]), Moves(Git(git, worktree)))
-            shares |= await moves.shares_of(inside, began)
+            shares |= await moves.shares_of(inside, began, await given_up_by(entry.command, Git(git, worktree)))
     if entry not in chronicle.open_entries or not (found := [change for change in entry.changes if change in shares]):
         return
-    chronicle.exchange(found, [rest for change in found if (rest := shares[change][1])])
+    chronicle.exchange(found, [rest for change in found for rest in shares[change].rest])
     entry.checked_for = checked_for
-    brought = [shares[change][0] for change in found]
+    brought = [shares[change].gits for change in found]
     move = chronicle.credit_git(brought, entry)
     if not any(change.not_kept for change in entry.changes):
         move.uncounted, entry.uncounted = entry.uncounted, move.uncounted
