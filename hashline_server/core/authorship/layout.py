@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import structs
-from rapidfuzz import fuzz
 
-from hashline_server.core.authorship.snapshots import ALIKE, Snapshot, few_enough, gaps_of, splice_of
+from hashline_server.core.authorship.rewording import are_alike, reworded_pairs
+from hashline_server.core.authorship.snapshots import Snapshot, few_enough, gaps_of, splice_of
 from hashline_server.core.identity.diff import Gap, equal_count
 from hashline_server.core.identity.look_alikes import has_word
 from hashline_server.core.text.structure import Grammars
 from hashline_server.core.text.text import Text, identity_of
-from hashline_server.core.weave.change import MAX_SPLICES, Splice
-
-MAX_COMPARED_BYTES = 500
+from hashline_server.core.weave.change import MAX_SPLICES, Splice, is_only_ended
 
 
 class JudgedGap(NamedTuple):
@@ -125,22 +123,28 @@ def _moved(lines: range, by: int) -> range:
     return range(lines.start + by, lines.stop + by)
 
 
-def _line_by_line(gap: JudgedGap, old: Text, new: Text, is_judged: bool) -> list[JudgedGap]:
-    """Cuts a real change into single lines, if each new one is like the old one in its place.
+def _line_by_line(gap: JudgedGap, old: Text, new: Text, is_judged: bool) -> Iterator[JudgedGap]:
+    """Cuts a real change so that each reworded line is a part of its own.
 
     Where no parser has judged the change, a line's ending and trailing white space are still layout.
     """
-    if gap.is_layout or len(gap.old) != len(gap.new):
-        return [gap]
-    pairs = list(zip(old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop), strict=True))
-    if not all(_are_alike(*pair) for pair in pairs):
-        return [gap]
-    return [
-        JudgedGap(range(was, was + 1), range(now, now + 1), not is_judged and identity_of(one) == identity_of(other))
-        for was, now, (one, other) in zip(gap.old, gap.new, pairs, strict=True)
-        if one != other
-    ]
+    if gap.is_layout or not (gap.old and gap.new):
+        yield gap
+        return
+    before, after = old.lines(gap.old.start, gap.old.stop), new.lines(gap.new.start, gap.new.stop)
+    next_old = next_new = 0
+    for was, now in [*_pairs_in(before, after), (len(before), len(after))]:
+        if (was, now) != (next_old, next_new):
+            yield JudgedGap(gap.old[next_old:was], gap.new[next_new:now])
+        if was < len(before) and before[was] != after[now]:
+            is_layout = not is_judged and identity_of(before[was]) == identity_of(after[now])
+            yield JudgedGap(gap.old[was : was + 1], gap.new[now : now + 1], is_layout)
+        next_old, next_new = was + 1, now + 1
 
 
-def _are_alike(one: bytes, other: bytes) -> bool:
-    return fuzz.ratio(one.strip()[:MAX_COMPARED_BYTES], other.strip()[:MAX_COMPARED_BYTES]) >= ALIKE
+def _pairs_in(before: list[bytes], after: list[bytes]) -> list[tuple[int, int]]:
+    """Gives the indexes of each old line and its rewording."""
+    if len(before) == len(after) and all(map(are_alike, before, after)):
+        return [(at, at) for at in range(len(before))]
+    # A last line that only gains or loses its ending stays with the neighbour that caused it (`Splice.of`).
+    return [(was, now) for was, now in reworded_pairs(before, after) if not is_only_ended(before[was], after[now])]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from hashline_server.core.authorship.holding import EXECUTABLE, Holding
+from hashline_server.core.authorship.holding import EXECUTABLE, Holding, is_deleted
+from hashline_server.core.authorship.rewording import is_only_rewording
 from hashline_server.core.authorship.staged_lines import RestsOnOthers, StagedLines
 from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import HunkId
@@ -27,13 +28,17 @@ class NotInGit(Exception):
 
 
 class Staged(NamedTuple):
-    """`rewriters` have since changed lines that go in as their author left them."""
+    """`rewriters` have since changed lines that go in as their author left them.
+
+    It `has_persons_lines` if a person's change of the work's lines goes in that is more than a plain rewording.
+    """
 
     path: str
     raw: bytes | None
     is_executable: bool
     rewriters: set[Hunk]
     is_link: bool = False
+    has_persons_lines: bool = False
 
 
 class Staging:
@@ -102,7 +107,16 @@ class Staging:
         raw = version.encoding.to_bytes(text_of(lines, version)) if version.is_text else b"".join(lines)
         if raw is None:
             raise MixedEncodings
-        return Staged(path, raw, is_executable, rewriters, version.form is Form.LINK)
+        has_persons_lines = any(self._brings_persons_lines(hunk) for hunk in changed)
+        return Staged(path, raw, is_executable, rewriters, version.form is Form.LINK, has_persons_lines)
+
+    def _brings_persons_lines(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk goes along with the work, and has new lines that may be a person's own."""
+        if hunk.agent or hunk.agent in self._agents or not self._is_on(hunk):
+            return False
+        shown = (run for run in hunk.written if not (is_deleted(run) or any(map(self._is_on, run.removers))))
+        has_new_lines = any(not run.is_carried_over for run in shown)
+        return has_new_lines and not is_only_rewording(hunk.splice.old, hunk.splice.new)
 
     def _is_on(self, hunk: Hunk) -> bool:
         """Tells whether the staged text is to hold this hunk."""

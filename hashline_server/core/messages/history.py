@@ -210,6 +210,10 @@ def staged_as_left(name: str, rewriters: list[str]) -> str:
     return f"Lines of {name} that {listed(rewriters)} changed since went in as their author left them."
 
 
+def staged_with_yours(name: str) -> str:
+    return f"Lines that you wrote in {name} went in too, since you changed that work's lines in one piece with them."
+
+
 def staged_unformatted(name: str) -> str:
     return f"Lines of {name} went in unformatted, since they were formatted in one piece with work that stays out."
 

@@ -85,7 +85,7 @@ class Splice(Struct, array_like=True):
         """Leaves out an empty text's one row, and a line that only gains or loses its ending by an added neighbour."""
         old, new = (lines if lines != [b""] else [] for lines in (old, new))
         lost_ending = b""
-        if old and new and len(old) != len(new) and _is_only_ended(old[0], new[0]):
+        if old and new and len(old) != len(new) and is_only_ended(old[0], new[0]):
             lost_ending = ending_of(old[0])
             start, old, new, anchors = start + 1, old[1:], new[1:], anchors[1:]
         return cls(start, len(old), len(new), old, new, anchors, lost_ending=lost_ending)
@@ -176,5 +176,6 @@ def bodies_of(lines: Iterable[bytes]) -> list[bytes]:
     return list(map(body_of, lines))
 
 
-def _is_only_ended(one: bytes, other: bytes) -> bool:
+def is_only_ended(one: bytes, other: bytes) -> bool:
+    """Tells whether two lines are the same, but that one has no ending."""
     return one != other and (one == body_of(other) or other == body_of(one))

@@ -174,7 +174,7 @@ def test_imports_that_keep_their_order_are_cut_like_other_lines(grammars):
 def test_one_rewording_of_two_lines_is_two_changes(grammars):
     parts = parts_of(grammars, "a.py", "load(path)\nsave(path)\n", "load(paths)\nsave(paths)\n")
     assert parts == [("load(path)\n", "load(paths)\n", False), ("save(path)\n", "save(paths)\n", False)]
-    assert len(parts_of(grammars, "a.py", "load(path)\nsave(path)\n", "load(paths)\nreturn None\n")) == 1
+    assert len(parts_of(grammars, "a.py", "load(path)\nsave(path)\n", "x = 1\nreturn None\n")) == 1
 
 
 def test_a_change_with_no_candidate_for_layout_needs_no_parser(monkeypatch):
