@@ -198,6 +198,10 @@ def left_in_doubt(entries: list[str]) -> str:
     return f"Left out, since another agent's command was running too: {listed(entries)}. {step}"
 
 
+def command_still_runs(session: str) -> str:
+    return f"A shell command of {session} is still running. Whatever that has changed is left out until it ends."
+
+
 def author_is_certain(edit_id: str, session: str) -> Refusal:
     return Refusal(Code.E_BAD_SHAPE, f"{edit_id} came through hashline from {session}, so it cannot be assigned.")
 

@@ -15,6 +15,7 @@ from hashline_server.system.store.agents import conversation_of
 from hashline_server.workspace.access.roots import EVERYWHERE, Roots
 from hashline_server.workspace.history.entries import NO_SESSION
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.running_commands import credit_so_far
 
 ME = "me"
 NEAR_NAMES = 3
@@ -27,6 +28,7 @@ def with_agents_found(handler: Handler[Outcome]) -> Handler[Outcome]:
     """Wraps a handler, so that its `params.by` has whole names of sessions, and its caller is where they work."""
 
     async def handle(caller: Caller, params: Any) -> Outcome:
+        await credit_so_far(caller, params.by)  # First, since an agent is known only by its entries.
         if params.by is not None:
             unknown = Code.E_NOTHING_TO_UNDO if isinstance(params, methods.Undo) else Code.E_NOT_FOUND
             params = copy(params)

@@ -9,6 +9,7 @@ from hashline_server.hosts.rules import Rule
 from hashline_server.system.git import Stop
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.chronicle.observed import Observed
 
 MAX_OPEN_SECONDS = 3600
 MAX_CLAIMS = 1000
@@ -47,6 +48,8 @@ class Claim:
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.
     unloaded: Sequence[Unloaded] = ()  # Those among an edit tool's paths.
+    calls_hashline: bool = False
+    made: list[Observed] = field(default_factory=list)  # What a command has been credited with so far.
     is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.
 
     def covers(self, path: str, worktree: str | None) -> bool:
@@ -85,11 +88,13 @@ class Claims:
     def commands_of(self, session: str) -> list[Claim]:
         return [claim for claim in self._open if claim.session == session and claim.kind is Kind.SHELL]
 
+    def running_commands(self) -> list[Claim]:
+        """Gives the shell commands that sessions are waiting for, oldest first."""
+        return [claim for claim in self._open if claim.kind is Kind.SHELL and not claim.is_in_background]
+
     def sessions_in_a_command(self) -> list[str]:
         """Gives the names of the sessions that are waiting for a shell command."""
-        return sorted(
-            {claim.session for claim in self._open if claim.kind is Kind.SHELL and not claim.is_in_background}
-        )
+        return sorted({claim.session for claim in self.running_commands()})
 
     def close_all_of(self, session: str) -> None:
         for claim in [claim for claim in self._open if claim.session == session]:

@@ -20,6 +20,7 @@ from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.known_files import look_at, notice_changes_of, notice_changes_under
 from hashline_server.workspace.watching.renamed_files import follow_renames
+from hashline_server.workspace.watching.running_commands import uncredited
 from hashline_server.workspace.workers import paced
 
 NO_SESSION = "outside"
@@ -103,10 +104,14 @@ async def work_in(caller: Caller, entries: Iterable[HistoryEntry]) -> list[Histo
 
 
 def doubtful_notes(caller: Caller, path: str, by: list[str] | None, since: str | None) -> list[str]:
-    """Names the entries that these sessions may have made, and that are left out since another may have."""
+    """Names the entries that these sessions may have made, and that are left out since another may have.
+
+    It also names those of the sessions whose running commands are left out.
+    """
     found = caller.workspace.store.history.with_candidates(path, first_id_since(caller, since)) if by else []
     ids = [public_id(entry.id) for entry in found if entry.stands and not set(by or ()).isdisjoint(entry.candidates)]
-    return [messages.left_in_doubt(ids)] if ids else []
+    notes = [messages.left_in_doubt(ids)] if ids else []
+    return notes + [messages.command_still_runs(session) for session in uncredited(caller, by or [])]
 
 
 def named(entry: HistoryEntry) -> str:

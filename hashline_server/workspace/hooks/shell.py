@@ -1,6 +1,7 @@
 """Finds what has changed while a host's shell command ran, and gives that an author."""
 
 import asyncio
+import re
 import time
 from dataclasses import replace
 
@@ -13,19 +14,19 @@ from hashline_server.system.git import Git
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.chronicle.claims import Claim
-from hashline_server.workspace.chronicle.crediting import credit_command
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.aborts import stops_at_risk
-from hashline_server.workspace.watching.head_moves import note_uncommitted, sort_out_moves
-from hashline_server.workspace.watching.known_files import notice_changes_under
+from hashline_server.workspace.watching.head_moves import sort_out_moves
 from hashline_server.workspace.watching.repository import repositories_below, survey_all
+from hashline_server.workspace.watching.running_commands import credit, find_changes
 from hashline_server.workspace.watching.secret_moves import (
     committed_secrets_in,
-    named_copies,
     paths_named_in,
     secrets_among,
 )
+
+HASHLINE = re.compile(r"\bhashline[\"']?\s+[a-z-]")  # The program, with a subcommand or an option.
 
 _preparations: set[asyncio.Task[None]] = set()  # The event loop keeps only weak references to tasks.
 
@@ -58,9 +59,9 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
     claim = Claim(caller.session.name, _id_of(running), Kind.SHELL, programs_in(running.command), (), folder)
     claim.worktree = caller.guard.worktree_of(folder)
     claim.repositories = [worktree] if worktree else await asyncio.to_thread(repositories_below, caller.roots.cwd)
-    claim.unreadable = rules.unreadable
+    claim.unreadable, claim.calls_hashline = rules.unreadable, bool(HASHLINE.search(running.command))
     claim.named_paths = paths_named_in(running.command, caller.roots.cwd, caller.environment.home)
-    await _find_changes(caller, claim, is_start=True)
+    await find_changes(caller, claim, is_start=True)
     claim.secrets |= secrets_among(claim.named_paths, guard := caller.workspace.new_guard(rules))
     if program := caller.environment.program("git"):
         claim.stops = await stops_at_risk(running.command, program, claim.repositories)
@@ -71,22 +72,17 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
 
 
 async def end(caller: Caller, running: Running) -> list[Observed]:
-    """Surveys the project again, and gives the command an entry. Returns that entry's changes, less those of git."""
-    workspace, chronicle = caller.workspace, caller.workspace.chronicle
-
-    def was_saved(change: Observed) -> bool:
-        return workspace.buffers.has_saved(change.path, change.after.text, change.time)
-
-    if claim := chronicle.claims.find(caller.session.name, _id_of(running), Kind.SHELL):
-        await _find_changes(caller, claim)
-        chronicle.claims.close(claim)
-        if entry := credit_command(chronicle, claim, was_saved):
-            await note_uncommitted(workspace, caller.environment, entry)
-        await sort_out_moves(workspace, caller.environment, [claim.folder or EVERYWHERE])
-        if running.goes_on:
-            chronicle.claims.open(replace(claim, is_open=True, is_in_background=True))
-        return entry.changes if entry else []
-    return []
+    """Surveys the project again, and gives the command an entry. Returns all its changes, less those of git."""
+    claims = caller.workspace.chronicle.claims
+    if not (claim := claims.find(caller.session.name, _id_of(running), Kind.SHELL)):
+        return []
+    await find_changes(caller, claim)
+    claims.close(claim)
+    await credit(caller, claim)
+    made, claim.made = claim.made, []
+    if running.goes_on:
+        claims.open(replace(claim, is_open=True, is_in_background=True))
+    return made
 
 
 async def end_in_background(caller: Caller, call_id: str) -> None:
@@ -97,18 +93,9 @@ async def end_in_background(caller: Caller, call_id: str) -> None:
 
 async def give_up_on(caller: Caller, claim: Claim) -> None:
     """Closes the claim of a command whose end will never be reported. What has changed is kept, with no author."""
-    await _find_changes(caller, claim)
+    await find_changes(caller, claim)
     caller.workspace.chronicle.claims.close(claim)
     await sort_out_moves(caller.workspace, caller.environment, [claim.folder or EVERYWHERE])
-
-
-async def _find_changes(caller: Caller, claim: Claim, is_start: bool = False) -> None:
-    """Brings the history up to date with the command's folder, and protects the copies of secrets that it has made."""
-    workspace = caller.workspace
-    await survey_all(workspace, claim, caller.environment.program("git"), adds_nested=is_start)
-    if claim.secrets:
-        workspace.secret_copies.add(await asyncio.to_thread(named_copies, claim, workspace.new_guard()))
-    await notice_changes_under(workspace, [claim.folder or EVERYWHERE])
 
 
 def _worktree_of(caller: Caller) -> str | None:

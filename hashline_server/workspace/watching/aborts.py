@@ -15,8 +15,12 @@ ABORT = re.compile(r"\bgit\b[^;&|\n]*\s--(abort|skip|hard|merge)\b")
 
 async def stops_at_risk(command: str, program: str, worktrees: list[str]) -> dict[str, Stop]:
     """Gives, by worktree, each unfinished move that a command which is about to run may give up."""
+    return await stops_in(program, worktrees) if ABORT.search(command) else {}
+
+
+async def stops_in(program: str, worktrees: list[str]) -> dict[str, Stop]:
     stops = {}
-    for worktree in worktrees if ABORT.search(command) else []:
+    for worktree in worktrees:
         with suppress(*GIT_ERRORS):
             if stop := await Git(program, worktree).stop():
                 stops[worktree] = stop
