@@ -223,6 +223,14 @@ class Buffer:
         """Gives the buffer a new base. `since_base` has the LF hashes of the texts that the disk has had after that."""
         self.disk_versions, self.opening = DiskVersions(base, since_base), None
 
+    def note_merged(self, disk: Base) -> None:
+        """Makes the disk's text the base, now that the buffer has its changes.
+
+        The buffer's earlier texts lack those. So if the disk goes back to one of them, that is a change to merge too.
+        """
+        self.rest_on(disk)
+        self._recent_texts = RecentTexts(self._recent_texts.latest)
+
     def compare(self, disk: Base, disk_ascii_hash: str | None) -> None:
         """Brings the state up to date, by comparing the buffer's recent texts with those of the disk.
 

@@ -50,7 +50,7 @@ async def merge_disk_changes(buffer: Buffer, disk: Base) -> None:
     with suppress(Refusal, FileMoved):
         if hunks:
             await apply_to_buffers([buffer], BufferChange(buffer.path, typed, typed.splice(hunks), hunks))
-        buffer.rest_on(disk)
+        buffer.note_merged(disk)
         buffer.in_step_at = None
 
 

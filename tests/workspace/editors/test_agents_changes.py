@@ -57,6 +57,20 @@ def test_it_is_brought_into_unsaved_typing_and_can_be_undone_after_the_save(edit
     assert file.read_text() == TYPING + BASE
 
 
+@pytest.mark.parametrize(
+    ("there", "back"), [("git stash", "git stash pop"), ("cp a.py ../old; sed -i /two/d a.py", "cp ../old a.py")]
+)
+def test_a_change_that_a_later_command_takes_back_leaves_the_typing_too(editor, claude, file, there, back):
+    editor.retype("a.py", "= 3", "= 30"), editor.save("a.py")
+    saved = file.read_text()
+    claude.read("a.py"), editor.type("a.py", 0, TYPING)
+    for script in (there, back):
+        claude.run(script)
+        wait_for(lambda: editor.texts["a.py"] == TYPING + file.read_text())
+    editor.save("a.py")
+    assert file.read_text() == TYPING + saved
+
+
 @every_route
 def test_a_clash_with_the_typing_is_a_conflict_that_changes_neither(editor, claude, file, route):
     change(claude, route, "three = 3", "three = 33", meanwhile=lambda: editor.retype("a.py", "= 3", "= 30"))
