@@ -1,7 +1,7 @@
 """Finds the agents that `by` means: by any part of a name, with their subagents, in any worktree of the repository."""
 
 import os
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from copy import copy
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from hashline_server.protocol import methods
 from hashline_server.protocol.codes import Code
 from hashline_server.system.files.repositories import worktrees_of
 from hashline_server.system.store.agents import conversation_of
-from hashline_server.workspace.access.roots import EVERYWHERE, Roots
+from hashline_server.workspace.access.roots import EVERYWHERE, Roots, is_under
 from hashline_server.workspace.history.entries import NO_SESSION
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.running_commands import credit_so_far
@@ -51,7 +51,10 @@ def find_agents(caller: Caller, names: list[str], unknown: Code = Code.E_NOT_FOU
     sessions = list(dict.fromkeys([*chosen, *subagents]))
     agents = set(sessions) - {messages.PERSON}
     theirs = [worktree for worktree in others if agents & elsewhere[worktree]]
-    return _reaching(caller, theirs, chosen) if theirs else caller, sessions
+    if theirs:
+        folder = caller.roots.cwd if _works_here(caller, sessions, elsewhere) else _folder_of(caller, chosen[0], theirs)
+        caller = standing_in(caller, folder, theirs)
+    return caller, sessions
 
 
 def whole_name(caller: Caller, name: str, known: Collection[str], unknown: Code = Code.E_NOT_FOUND) -> str:
@@ -91,16 +94,26 @@ def standing_in(caller: Caller, folder: str, worktrees: list[str]) -> Caller:
     return Caller(caller.workspace, caller.call, caller.session, roots, caller.environment, caller.output, rules)
 
 
-def _reaching(caller: Caller, worktrees: list[str], chosen: list[str]) -> Caller:
-    """Returns the caller with these other worktrees among its roots.
+def _works_here(caller: Caller, sessions: list[str], elsewhere: Mapping[str, set[str]]) -> bool:
+    """Tells whether the first of these sessions is at work in the caller's worktree, or a subagent has worked there.
 
-    Unless the first agent is at work in the caller's own worktree, the caller also moves to the same folder of the
-    worktree where that agent last acted.
+    `elsewhere` has the sessions of each other worktree.
     """
-    own, cwd = caller.guard.worktree_of(caller.roots.cwd) or EVERYWHERE, caller.roots.cwd
-    presence = caller.workspace.store.agents.presence_of(chosen[0])
-    is_at_work_here = presence and presence.worktree == own and chosen[0] == conversation_of(chosen[0])
-    if not is_at_work_here:
-        worktree = presence.worktree if presence and presence.worktree in worktrees else worktrees[0]
-        cwd = os.path.normpath(os.path.join(worktree, os.path.relpath(cwd, own)))
-    return standing_in(caller, cwd, worktrees)
+    store, own = caller.workspace.store, _own_worktree(caller)
+    presence = store.agents.presence_of(sessions[0])
+    if presence and presence.worktree == own and sessions[0] == conversation_of(sessions[0]):
+        return True
+    nested = (each for worktree, each in elsewhere.items() if is_under(worktree, own))
+    here = set(store.history.sessions(own)).difference(*nested)
+    return any(session in here for session in sessions if session != conversation_of(session))
+
+
+def _folder_of(caller: Caller, session: str, worktrees: list[str]) -> str:
+    """Gives the folder like the caller's own, in the one of these worktrees where the session last acted."""
+    presence = caller.workspace.store.agents.presence_of(session)
+    worktree = presence.worktree if presence and presence.worktree in worktrees else worktrees[0]
+    return os.path.normpath(os.path.join(worktree, os.path.relpath(caller.roots.cwd, _own_worktree(caller))))
+
+
+def _own_worktree(caller: Caller) -> str:
+    return caller.guard.worktree_of(caller.roots.cwd) or EVERYWHERE

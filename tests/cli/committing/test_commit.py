@@ -235,6 +235,17 @@ def test_an_agent_in_another_worktree_is_committed_there_even_on_a_detached_head
     assert git(root, "log", "--format=%s") == "Start\n" and not git(root, "status", "--short")
 
 
+@pytest.mark.parametrize("place", ["../other", ".claude/worktrees/other"])
+def test_a_subagent_in_another_worktree_is_committed_from_there(daemon, root, alice, commit, place):
+    git(root, "worktree", "add", "-b", "feature", other := (root / place).resolve())
+    about = {"session_id": alice.about["session_id"], "agent_id": "helper", "agent_type": "general-purpose"}
+    Claude(daemon, other, is_direct=True, **about).edit("b.txt", "b", "there")
+    alice.edit("a.txt", "line 9", "later")
+    done = commit(alice, cwd=other)
+    assert done.text.startswith("[feature ") and "a.txt, since it is in the repository" in done.stderr
+    assert git(other, "show", "HEAD:b.txt") == "there\n" and git(root, "log", "--format=%s") == "Start\n"
+
+
 def test_a_sparse_checkout_stays_sparse_and_loses_no_file(root, put, request, repository, hook, commit):
     put("far/away.txt", "away\n"), git(root, "add", "."), git(root, "commit", "-m", "Far")
     git(root, "sparse-checkout", "set", "--cone", "--sparse-index", "near"), hook("test ! -e far && git add -A")
