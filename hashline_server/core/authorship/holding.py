@@ -33,7 +33,9 @@ class Holding:
             self._flips = self._nearest_state()
         else:
             self._flips = {hunk for hunk in self._all_of_content() if hunk.is_on != (hunk.id in staged)}
-        self._gaps = self._gaps_from(weave.lines_with(self._flips))
+        self._gaps, self._lacks_deleted = self._gaps_from(weave.lines_with(self._flips)), False
+        if self._gaps and self.version.is_text:
+            self._try_without_deleted_lines()
         self._held = {hunk for hunk in self._all_of_content() if hunk.is_on_with(self._flips)}
         if self._gaps or not self.version.exists:
             self._judge_by_lines()
@@ -69,7 +71,7 @@ class Holding:
         unsure: list[Row] = []
         for run, start in zip(self.weave.runs, self.weave.starts(), strict=False):
             lines, offset = self.weave.lines_of(run, start), 0
-            if not run.shows_with(self._flips):
+            if not self._is_in_nearest_state(run):
                 row = Row(run, 0, lines, False)
                 if gaps and gaps[-1].old.start <= position:
                     unsure.append(row)
@@ -92,6 +94,20 @@ class Holding:
                     other += size
                 position, offset = position + size, offset + size
         yield from matched(unsure, self.lines[other:])
+
+    def _try_without_deleted_lines(self) -> None:
+        """Supposes that the other text lacks the new lines that have since been deleted, if that is nearer to it.
+
+        A stage leaves those out, and a diff could take an equal line beside them for the one that is missing.
+        """
+        weave, self._lacks_deleted = self.weave, True
+        runs = (each for each in zip(weave.runs, weave.starts(), strict=False) if self._is_in_nearest_state(each[0]))
+        gaps = self._gaps_from([line for run, start in runs for line in weave.lines_of(run, start)])
+        self._lacks_deleted = _size_of(gaps) < _size_of(self._gaps)
+        self._gaps = gaps if self._lacks_deleted else self._gaps
+
+    def _is_in_nearest_state(self, run: LineRun) -> bool:
+        return run.shows_with(self._flips) and not (self._lacks_deleted and run.writer and is_deleted(run))
 
     def _all_of_content(self) -> list[Hunk]:
         """Gives the hunks that change the file's bytes, newest first."""
@@ -132,7 +148,7 @@ class Holding:
 
     def _distance_from(self, flips: set[Hunk]) -> int:
         """Counts the lines in which the other text differs from the weave with these hunks flipped."""
-        return sum(len(gap.old) + len(gap.new) for gap in self._gaps_from(self.weave.lines_with(flips)))
+        return _size_of(self._gaps_from(self.weave.lines_with(flips)))
 
     def _gaps_from(self, lines: list[bytes]) -> list[Gap]:
         """Gives the places where the other text differs from these lines."""
@@ -169,6 +185,10 @@ class Holding:
 def is_deleted(run: LineRun) -> bool:
     """Tells whether someone has simply removed these lines, so that a stage of their writer leaves them out."""
     return any(remover.is_on and not rewrites(remover) for remover in run.removers)
+
+
+def _size_of(gaps: list[Gap]) -> int:
+    return sum(len(gap.old) + len(gap.new) for gap in gaps)
 
 
 def _is_taken_back(hunk: Hunk) -> bool:

@@ -54,6 +54,8 @@ class Staging:
         acts = sorted(acts)
         self._agents = {act.step.maker.agent for act in acts}
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
+        # A move goes in with both its ends, whatever has become of the lines.
+        wiped_out -= {end for act in acts if act.stands and act.hunk not in wiped_out for end in act.hunk.move_partners}
         self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
         self._wanted |= dict.fromkeys(self._taken_back(acts), False)
         self._wording = as_it_stands([hunk for hunk, is_on in self._wanted.items() if is_on and not hunk.is_layout])

@@ -30,8 +30,15 @@ def test_no_undo_diff_or_stage_is_wrong_and_changes_that_do_not_touch_go_in_any_
 
 @pytest.mark.parametrize(
     "seed",
-    ["0 20 1", "0 20 15", "0 3 33"],
-    ids=["a repeated line", "a line that was left out", "a person's line, rewritten"],
+    ["0 20 1", "0 20 15", "0 3 33", "0 13 15", "0 19 29", "0 23 19"],
+    ids=[
+        "a repeated line",
+        "a line that was left out",
+        "a person's line, rewritten",
+        "one of two blank lines left out",
+        "left out beside its like",
+        "a move whose lines were wiped out",
+    ],
 )
 def test_an_index_that_the_file_has_never_been_takes_the_next_agents_lines_in_their_place(daemon, root, seed):
     """In these histories, a diff of the index against the file matches some lines with the wrong ones."""
