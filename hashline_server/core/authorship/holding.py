@@ -21,16 +21,24 @@ class Holding:
     """A weave compared with the `other` text of its file, which git has under the name `path`."""
 
     def __init__(
-        self, weave: Weave, path: str, other: Snapshot, is_executable: bool = False, staged: Set[HunkId] | None = None
+        self,
+        weave: Weave,
+        path: str,
+        other: Snapshot,
+        is_executable: bool = False,
+        staged: Set[HunkId] | None = None,
+        wipes: Set[Hunk] = frozenset(),
     ) -> None:
         """Works out which hunks that text holds.
 
-        `staged` has the hunks that went into it, if a stage made it, since its bytes may allow other readings.
+        `staged` has the hunks that went into it, if a stage made it, since its bytes may allow other readings. It holds
+        none of the `wipes`, which are off: they only copied its lines, and would hide that it lacks the work below.
         """
         self.weave, self.path, self.version, self.is_executable = weave, path, other.version, is_executable
         self.lines = self.version.lines_in(other.raw)
+        self._wipes = wipes
         if staged is None:
-            self._flips = self._nearest_state()
+            self._flips = self._nearest_state().difference(wipes)
         else:
             self._flips = {hunk for hunk in self._all_of_content() if hunk.is_on != (hunk.id in staged)}
         self._gaps, self._lacks_deleted = self._gaps_from(weave.lines_with(self._flips)), False
@@ -70,6 +78,8 @@ class Holding:
         gaps, position, other = self._gaps[::-1], 0, 0  # Lines of the nearest state, and of the other text.
         unsure: list[Row] = []
         for run, start in zip(self.weave.runs, self.weave.starts(), strict=False):
+            if run.writer in self._wipes:
+                continue
             lines, offset = self.weave.lines_of(run, start), 0
             if not self._is_in_nearest_state(run):
                 row = Row(run, 0, lines, False)
@@ -110,8 +120,9 @@ class Holding:
         return run.shows_with(self._flips) and not (self._lacks_deleted and run.writer and is_deleted(run))
 
     def _all_of_content(self) -> list[Hunk]:
-        """Gives the hunks that change the file's bytes, newest first."""
-        return sorted(self.weave.hunks[Aspect.LINES] + self.weave.hunks[Aspect.WHOLE], key=lambda hunk: -hunk.time)
+        """Gives the hunks that change the file's bytes, newest first, less the wipes."""
+        hunks = self.weave.hunks[Aspect.LINES] + self.weave.hunks[Aspect.WHOLE]
+        return sorted((hunk for hunk in hunks if hunk not in self._wipes), key=lambda hunk: -hunk.time)
 
     def _nearest_state(self) -> set[Hunk]:
         """Gives the flips with which the weave shows the other text or, failing that, comes closest to it."""

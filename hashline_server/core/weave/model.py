@@ -41,6 +41,10 @@ class Maker(NamedTuple):
     restores: bool = True  # Text that it brings back has the authors that it had, as with a stash and its pop.
     is_undo: bool = False
 
+    @property
+    def is_command(self) -> bool:
+        return self.kind == "shell"
+
 
 class Aspect(IntEnum):
     """What a hunk changes. The value is the hunk's number in its change, but for lines, where the splice's is."""

@@ -1,8 +1,10 @@
 """Adds a change to a weave, whatever route it took.
 
-An undo switches the hunks that it names. Text that git or a person has restored, or that an author has taken back of
-their own, is a switch too (`restoring.py`). Every other splice becomes a new hunk.
+An undo switches the hunks that it names. Text that git or a person has restored, or with which an agent takes back
+its own edit or wipe, is a switch too (`restoring.py`). Every other splice becomes a new hunk.
 """
+
+from functools import partial
 
 from msgspec import structs
 
@@ -33,7 +35,7 @@ def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | Non
             _rename(weave, step)
         if change.splices is not None and _changes_mode(change):
             new_hunk(weave, step, Aspect.MODE)
-        is_restored = maker.restores and _return_to_known_text(weave, step)
+        is_restored = _return_to_known_text(weave, step)
         if not (is_restored or _return_changed(weave, step, new_lines)) and not _encode_anew(weave, step, new_lines):
             _weave_content(weave, step)
     if new_lines is not None:
@@ -86,6 +88,9 @@ def _return_to_known_text(weave: Weave, step: Step) -> bool:
     if time is None or has_same_lines or _is_encoded_anew(step):
         return False
     flips = {hunk for hunk in weave.flips_back_to(time) if hunk.has_content}
+    # An agent that removes a file brings back no text.
+    if not (step.maker.restores or change.after.exists) or not all(_may_return(step.maker, hunk) for hunk in flips):
+        return False
     if change.splices and change.is_kept:
         # Hunks that have cancelled each other since that time, at places which this leaves alone, stay as they are.
         fewer, numbers = _restored_in(weave, step, may_split=True)
@@ -238,15 +243,24 @@ def _switch_what_is_restored(weave: Weave, step: Step, may_split: bool) -> set[i
     return numbers
 
 
+def _may_flip(maker: Maker, hunk: Hunk) -> bool:
+    """Tells whether a maker's text may count as a switch of this hunk. An agent's does if it takes back its own act."""
+    is_own = hunk.acts[-1].step.maker.agent == maker.agent or (hunk.is_on and hunk.agent == maker.agent)
+    return maker.restores or is_own
+
+
+def _may_return(maker: Maker, hunk: Hunk) -> bool:
+    """Is `_may_flip` for a return to a file's very bytes, by which a command may take back any agent's git command."""
+    last = hunk.acts[-1].step.maker
+    return _may_flip(maker, hunk) or (maker.is_command and last.is_command and last.restores)
+
+
 def _restored_in(weave: Weave, step: Step, may_split: bool) -> tuple[set[Hunk], set[int]]:
     """Gives the hunks that a step may be taken to switch, and the numbers of the splices that those explain."""
     maker, splices = step.maker, step.change.splices or []
 
-    def may_flip(hunk: Hunk) -> bool:
-        return maker.restores or (hunk.is_on and hunk.agent == maker.agent)
-
     flips, numbers = set[Hunk](), set[int]()
-    for found in restored_by(weave, splices, may_flip, maker.is_exact, may_split):
+    for found in restored_by(weave, splices, partial(_may_flip, maker), maker.is_exact, may_split):
         if not ties.in_the_way(weave, found.flips, found.flips | flips):
             flips |= found.flips
             numbers.update(found.splices)

@@ -2,18 +2,20 @@
 
 So work that git has wiped out since the last commit is pending, though the file is as HEAD has it. What a shell
 command has left uncommitted is pending until the next commit, wherever a checkout, reset or merge takes HEAD meanwhile.
+A wipe that has been taken back is not pending, and nor is the act that took it back.
 """
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
 
 from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
-from hashline_server.core.weave.model import Act
+from hashline_server.core.weave.model import Act, Hunk, Step
 from hashline_server.system.files import path_info
-from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
+from hashline_server.system.git import GIT_ERRORS, Blob, Git, Move, head_arrived_at
+from hashline_server.workspace.history.round_trips import RoundTrip, hunks_made_in, round_trips
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.weaves.heads import Head
@@ -59,20 +61,47 @@ class Commits:
         last_commit = await self._last_commit_in(worktree) if arrived_at else ""
 
         def is_older(act: Act) -> bool:
-            maker, change = act.step.maker, act.step.change
-            if last_commit and change.last_commit == last_commit:
-                return False
-            return (change.time or maker.time) - CLOCK_LAG_SECONDS * maker.is_exact <= arrived_at
+            is_uncommitted = last_commit and act.step.change.last_commit == last_commit
+            return not is_uncommitted and _time_of(act.step) <= arrived_at
 
         has_older = any(act.step.maker.entry and is_older(act) for act in woven.weave.acts)
-        holding = await self.holding_of(woven) if has_older else None
-        return lambda act: not (holding and is_older(act) and holding.agrees_with(act))
+        trips = await self._wipes_taken_back(woven)
+        holding = await self._holding_of(woven, hunks_made_in(trips)) if has_older else None
+        void = {act for trip in trips for act in trip}
+        return lambda act: act not in void and not (holding and is_older(act) and holding.agrees_with(act))
 
     async def holding_of(self, woven: Woven) -> Holding | None:
         """Gives which of a file's hunks HEAD holds, or None if there is no HEAD or that cannot be told."""
+        return await self._holding_of(woven, await self.wipes_in(woven))
+
+    async def wipes_in(self, woven: Woven) -> set[Hunk]:
+        """Gives the hunks that an agent's wipe has made, and that have been taken back."""
+        return hunks_made_in(await self._wipes_taken_back(woven))
+
+    async def _wipes_taken_back(self, woven: Woven) -> list[RoundTrip]:
+        """Gives the round trips that began with a wipe: an act with which HEAD agrees, and did so already then."""
+        trips = list(round_trips(woven.weave))
+        if not trips or not (holding := await self._holding_of(woven, frozenset())):
+            return []
+        worktree, arrived_at = self._head_over(woven.known)
+        found: list[RoundTrip] = []
+        with suppress(*GIT_ERRORS):
+            git, head = await self._head(worktree, [woven.known])
+            holdings: dict[Blob | None, Holding | None] = {head.blobs.get(holding.path): holding}
+            for trip in (trip for trip in trips if holding.agrees_with(trip.there)):
+                is_older = _time_of(trip.there.step) <= arrived_at
+                commits = _heads_during(trip.there.step, await self._heads.moves_of(git)) if is_older else ["HEAD"]
+                blobs = [await self._heads.blob_in(git, commit, holding.path) for commit in commits]
+                for blob in set(blobs) - holdings.keys():
+                    holdings[blob] = await self._holding_in(git, woven, holding.path, blob)
+                if blobs and all(then and then.agrees_with(trip.there) for then in map(holdings.get, blobs)):
+                    found.append(trip)
+        return found
+
+    async def _holding_of(self, woven: Woven, wipes: Set[Hunk]) -> Holding | None:
         worktree, arrived_at = self._head_over(woven.known)
         try:
-            return await self._holding(worktree, woven) if arrived_at else None
+            return await self._holding(worktree, woven, wipes) if arrived_at else None
         except GIT_ERRORS as error:
             log.warning("git failed in %s, so all work there counts as pending: %s", worktree, error)
             return None
@@ -127,7 +156,7 @@ class Commits:
 
         return {known for known, fingerprint in fingerprints.items() if is_as_in_head(known, fingerprint)}
 
-    async def _holding(self, worktree: str, woven: Woven) -> Holding | None:
+    async def _holding(self, worktree: str, woven: Woven, wipes: Set[Hunk]) -> Holding | None:
         """Compares a file's weave with its text in HEAD. Gives None if git cannot give that text."""
         git, head = await self._head(worktree, [woven.known])
         texts = {}
@@ -135,7 +164,31 @@ class Commits:
             if (raw := await self._heads.text_of(git, head.blobs[each])) is None:
                 return None
             texts[each] = raw
-        if (name := woven.name_in(texts)) is None:
-            return await work(woven.size, Holding, woven.weave, woven.known.path, Snapshot(None))
-        other = Snapshot.of_blob(texts[name], head.blobs[name].is_link, woven.file.document.state.encoding)
-        return await work(woven.size, Holding, woven.weave, name, other, head.blobs[name].is_executable)
+        name = woven.name_in(texts)
+        return await self._holding_in(git, woven, name or woven.known.path, head.blobs[name] if name else None, wipes)
+
+    async def _holding_in(
+        self, git: Git, woven: Woven, name: str, blob: Blob | None, wipes: Set[Hunk] = frozenset()
+    ) -> Holding | None:
+        """Compares a file's weave with a blob, or with no file. Gives None if git cannot give its text."""
+        if blob is None:
+            return await work(woven.size, Holding, woven.weave, name, Snapshot(None))
+        if (raw := await self._heads.text_of(git, blob)) is None:
+            return None
+        other = Snapshot.of_blob(raw, blob.is_link, woven.file.document.state.encoding)
+        return await work(woven.size, Holding, woven.weave, name, other, blob.is_executable, None, wipes)
+
+
+def _heads_during(step: Step, moves: list[Move]) -> list[str]:
+    """Gives the commits at which HEAD may have been when a step was made. The reflog has only whole seconds."""
+    second, commits = int(_time_of(step)), []
+    for move in (move for move in moves if move.time <= second):
+        commits.append(move.commit)
+        if move.time < second or move.commit == step.change.last_commit:
+            break
+    return commits
+
+
+def _time_of(step: Step) -> float:
+    """Gives when a step was made, by the clock of files' timestamps."""
+    return (step.change.time or step.maker.time) - CLOCK_LAG_SECONDS * step.maker.is_exact

@@ -13,6 +13,7 @@ from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import entry_by_id, refresh_history
 from hashline_server.workspace.history.own_work import IsPending, own_work
+from hashline_server.workspace.history.round_trips import round_trips
 from hashline_server.workspace.history.wipes import with_gits_acts
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
@@ -36,7 +37,9 @@ class Selection:
         is_pending = await self.commits.is_pending_in(woven) if self.commits else _always
         chosen = [act for act in self.choose(woven, is_pending) if with_folders or not act.step.change.is_of_a_folder]
         pending = list(filter(is_pending, chosen))
-        self.has_settled |= len(pending) < len(chosen)
+        if passed_over := set(chosen).difference(pending):
+            void = (act for trip in round_trips(woven.weave) if not any(map(is_pending, trip)) for act in trip)
+            self.has_settled |= bool(passed_over.difference(void))
         return with_gits_acts(woven.weave, pending)
 
     async def only_pending(self, caller: Caller) -> "Selection":

@@ -156,8 +156,10 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
             elif acts:
                 place = await work(file.size, _place_of, index, file)
                 in_head = await Commits(caller).holding_of(file) if place.is_lost else None
-                last_staged = caller.workspace.weaves.last_staged
-                notes += await work(file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged)
+                last_staged, wipes = caller.workspace.weaves.last_staged, await Commits(caller).wipes_in(file)
+                notes += await work(
+                    file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged, wipes
+                )
                 if lost := await work(file.size * LINE_WORK, lost_with_file, acts, place.path, index.old, index.new):
                     require_in_head(lost, await Commits(caller).holding_of(file), file.file.name)
     for path, renames in index.occupancy.lacking_renames().items():
@@ -216,6 +218,7 @@ def _put_in(
     source: str | None,
     in_head: Holding | None,
     last_staged: Mapping[str, StagedHunks],
+    wipes: set[Hunk],
 ) -> list[str]:
     """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal.
 
@@ -241,6 +244,7 @@ def _put_in(
         other,
         is_executable,
         hunks if raw and fingerprint == fingerprint_of(raw) else None,
+        wipes,
     )
     staging = Staging(holding, acts)
     staged = _staged(staging, name)

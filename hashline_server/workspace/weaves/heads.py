@@ -20,6 +20,7 @@ class Head:
     asked: set[str] = field(default_factory=set)
     filtered: set[str] = field(default_factory=set)  # git stores other bytes for these than the disk has.
     settled: dict[str, int] = field(default_factory=dict)  # By path, an order up to which it holds every change.
+    in_commits: dict[tuple[str, str], Blob | None] = field(default_factory=dict)  # By commit and path.
 
 
 class Heads:
@@ -59,6 +60,13 @@ class Heads:
             git, [blob for path in paths if (blob := head.blobs.get(path)) and blob.name not in self._fingerprints]
         )
         return head
+
+    async def blob_in(self, git: Git, commit: str, path: str) -> Blob | None:
+        """Gives what a commit has at a path. `head_of` must have been asked for the worktree."""
+        known = self._heads[git.worktree].in_commits
+        if (commit, path) not in known:
+            known[commit, path] = (await git.blobs_in(commit, [path])).get(path)
+        return known[commit, path]
 
     async def moves_of(self, git: Git) -> list[Move]:
         """Gives the recent moves of a worktree's HEAD, latest first."""
