@@ -250,7 +250,7 @@ def _may_flip(maker: Maker, hunk: Hunk) -> bool:
 
 
 def _may_return(maker: Maker, hunk: Hunk) -> bool:
-    """Is `_may_flip` for a return to a file's very bytes, by which a command may take back any agent's git command."""
+    """Tells the same for a return to a file's very bytes, by which a command may take back any agent's git command."""
     last = hunk.acts[-1].step.maker
     return _may_flip(maker, hunk) or (maker.is_command and last.is_command and last.restores)
 

@@ -70,10 +70,11 @@ async def shares_in_index(caller: Caller, git: Git, piece: Work) -> set[bool]:
     texts = await git.contents({path: blob for path, blob in blobs.items() if blob})
     async with woven(caller, piece.file) as file:
         name = file.name_in(texts) or piece.file.path
-        acts = (await _acts_by_agent(Commits(caller), file)).get(piece.agent, [])
+        commits = Commits(caller)
+        acts, wipes = (await _acts_by_agent(commits, file)).get(piece.agent, []), await commits.wipes_in(file)
         blob = blobs.get(name) or Blob(False, "", 0)
         indexed = Snapshot.of_blob(texts.get(name), blob.is_link, file.file.document.state.encoding)
-        holding = await work(file.size * LINE_WORK, Holding, file.weave, name, indexed, blob.is_executable)
+        holding = await work(file.size * LINE_WORK, Holding, file.weave, name, indexed, blob.is_executable, None, wipes)
         return set(map(holding.agrees_with, standing(file.weave, acts).acts))
 
 
