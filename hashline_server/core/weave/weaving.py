@@ -20,6 +20,7 @@ from hashline_server.core.weave.moves import Line, moves_in
 from hashline_server.core.weave.restoring import restored_by
 from hashline_server.core.weave.sides import Returning, in_order, returning_in, untouched_by
 from hashline_server.core.weave.sorting import sorting_moves, weave_moves
+from hashline_server.core.weave.texts import Supposed
 
 
 def add(weave: Weave, change: Change, maker: Maker, new_lines: list[bytes] | None = None) -> None:
@@ -245,7 +246,8 @@ def _switch_what_is_restored(weave: Weave, step: Step, may_split: bool) -> set[i
 
 def _may_flip(maker: Maker, hunk: Hunk) -> bool:
     """Tells whether a maker's text may count as a switch of this hunk. An agent's does if it takes back its own act."""
-    is_own = hunk.acts[-1].step.maker.agent == maker.agent or (hunk.is_on and hunk.agent == maker.agent)
+    last = hunk.acts[-1].step.maker
+    is_own = (last.agent == maker.agent and not last.is_undo) or (hunk.is_on and hunk.agent == maker.agent)
     return maker.restores or is_own
 
 
@@ -261,7 +263,10 @@ def _restored_in(weave: Weave, step: Step, may_split: bool) -> tuple[set[Hunk], 
 
     flips, numbers = set[Hunk](), set[int]()
     for found in restored_by(weave, splices, partial(_may_flip, maker), maker.is_exact, may_split):
-        if not ties.in_the_way(weave, found.flips, found.flips | flips):
+        # Lines are compared without their endings, and an undo must give back the final newline too.
+        ending_like = step.change.after if found.splices.stop == len(splices) else step.change.before
+        ends_rightly = Supposed(weave, found.flips).version.is_unended == ending_like.is_unended
+        if ends_rightly and not ties.in_the_way(weave, found.flips, found.flips | flips):
             flips |= found.flips
             numbers.update(found.splices)
     return flips, numbers

@@ -7,7 +7,7 @@ Against HEAD, the second act alone would look like the writing of that line.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Weave
@@ -29,8 +29,14 @@ def round_trips(weave: Weave) -> Iterator[RoundTrip]:
         for there, back in pairwise(hunk.acts):
             first, second = there.step.maker, back.step.maker
             is_redone = back.turns_on and second.agent == hunk.agent
-            if first.agent and second.agent and not first.is_undo and not is_redone:
+            if first.agent and second.agent and not first.is_undo and not is_redone and not _is_undone(back):
                 yield RoundTrip(there, back)
+
+
+def _is_undone(act: Act) -> bool:
+    """Tells whether an undo has taken an act back, and no redo has followed."""
+    later = (each for each in act.hunk.acts if each.time > act.time)
+    return len(list(takewhile(lambda each: each.step.maker.is_undo, later))) % 2 == 1
 
 
 def hunks_made_in(trips: Iterable[RoundTrip]) -> set[Hunk]:

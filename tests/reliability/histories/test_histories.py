@@ -56,13 +56,14 @@ def test_an_index_is_not_taken_for_a_later_time_at_which_the_file_had_its_text(d
 
 @pytest.mark.parametrize(
     "seed",
-    ["0 6 31", "0 31 24", "0 18 10", "0 18 35", "r3 147"],
+    ["0 6 31", "0 31 24", "0 18 10", "0 18 35", "r3 147", "0 6 29"],
     ids=[
         "typing returns to an earlier text",
         "lines left out",
         "a rewording under a new heading",
         "a stage with no effect",
         "lines under another agent's heading",
+        "the return of wiped lines is undone",
     ],
 )
 def test_histories_that_take_back_earlier_changes_are_shown_and_staged_rightly(daemon, root, seed):

@@ -58,6 +58,13 @@ def test_a_backup_comes_back_with_its_authors(shared, claude, alice, person, sta
     assert shared.read_text() == ALL.replace("own", "line 3")
 
 
+def test_lines_that_come_back_with_another_final_newline_are_undone_to_the_byte(file, claude, person):
+    file.write_text("one\ntwo\n"), claude.read("a.txt")
+    insist(claude, "printf 'one\\nthree\\n' > a.txt", "printf 'one\\ntwo' > a.txt")
+    person.undo(id=person.call("history").details["edits"][0]["id"])
+    assert file.read_text() == "one\nthree\n"
+
+
 def test_so_it_does_by_the_hosts_write(shared, claude, alice, staged):
     insist(claude, WIPE)
     claude.read("a.txt"), claude.write("a.txt", ALL)
