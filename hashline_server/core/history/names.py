@@ -1,7 +1,9 @@
 """Which changes are one file's, when files have been renamed."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 
@@ -66,8 +68,8 @@ class NameHistory:
 
     def file_at(self, path: str, order: int) -> FileId:
         """Gives the file that had this name after the change with this order."""
-        while later := [each for each in self._by_path.get(path, ()) if each.order > order]:
-            rename = min(later, key=lambda each: (each.order, each.source != path))
+        while later := self._next_renames(path, order):
+            rename = min(later, key=lambda each: each.source != path)
             if rename.source != path:
                 displaced = FileId(path, rename.order)
                 if displaced.as_source not in self._by_path:
@@ -75,6 +77,14 @@ class NameHistory:
                 rename = self._by_path[displaced.as_source][0]
             path, order = rename.destination, rename.order
         return FileId(path)
+
+    def _next_renames(self, path: str, order: int) -> list[Rename]:
+        """Gives the first renames from or to this name after the change with this order, which happened at once."""
+        renames, order_of = self._by_path.get(path, []), attrgetter("order")
+        first = bisect_right(renames, order, key=order_of)
+        if first == len(renames):
+            return []
+        return renames[first : bisect_right(renames, renames[first].order, key=order_of)]
 
     def spans_of(self, file: FileId) -> list[NamePeriod]:
         """Gives the names that a file has had, latest first."""

@@ -34,6 +34,7 @@ MAX_BYTES_IN_MEMORY = 128 * 2**20
 MAX_ROOTS = 256
 MAX_NAMED_NOT_KEPT = 20
 MAX_UNSTORED_CHANGES = 200
+MAX_CHANGES_AMID_EDITS = 100
 EDITOR = "editor"
 
 
@@ -80,6 +81,11 @@ class OpenEntry:
         """Tells whether a call that may have made these changes is still running."""
         return any(claim.is_open for claim in self.circumstances.suspects)
 
+    @property
+    def is_full(self) -> bool:
+        """Tells whether it should gain no more files. An edit of one of its files has all of it written again."""
+        return bool(self.edited_since) and len(self.changes) >= MAX_CHANGES_AMID_EDITS
+
 
 class Chronicle:
     """Keeps the open entries, and writes them to the store. `on_entry` is told the paths of each that is written."""
@@ -96,6 +102,7 @@ class Chronicle:
         self.needs_judging = asyncio.Event()
         self._store, self._on_entry = store, on_entry
         self._unwritten: dict[OpenEntry, None] = {}
+        self._judged: dict[OpenEntry, None] = {}  # The store lacks only their layout, which no edit has to wait for.
         self._roots: dict[str, None] = {}
 
     def note_roots(self, folders: Iterable[str]) -> None:
@@ -175,7 +182,7 @@ class Chronicle:
         if change in entry.unjudged and entry in self.open_entries:
             del entry.unjudged[change]
             if splices and change.recorded and change.has_lines_to_judge and splices != change.recorded.splices:
-                change.recorded.splices, self._unwritten[entry] = splices, None
+                change.recorded.splices, self._judged[entry] = splices, None
 
     def note_uncommitted(self, entry: OpenEntry, paths: Iterable[str], last_commit: str) -> None:
         """Notes that a command has left its changes of these paths uncommitted."""
@@ -187,8 +194,10 @@ class Chronicle:
 
         Those entries are closed. No later change of these paths may join an entry that is older than the edit.
         """
-        if any(entry.id in undone or not entry.latest.keys().isdisjoint(paths) for entry in self.open_entries):
+        if any(entry.id in undone for entry in self.open_entries):
             self.close(lambda entry: entry.id in undone)
+        elif any(not entry.latest.keys().isdisjoint(paths) for entry in self.open_entries):
+            self._write()
         for entry in self.open_entries:
             entry.edited_since.update(paths)
         if self.claims:
@@ -201,6 +210,12 @@ class Chronicle:
 
     def flush(self) -> None:
         """Queues the changed entries for the store, and closes those that are old or take too much memory."""
+        self._unwritten |= self._judged
+        self._judged = {}
+        self._write()
+
+    def _write(self) -> None:
+        """Does the same, but leaves the entries of which only the layout is new."""
         if not self._unwritten:
             return
         unwritten, self._unwritten = self._unwritten, {}
@@ -223,7 +238,7 @@ class Chronicle:
         size, kept = 0, []
         for entry in reversed(self.open_entries):
             size += sum(change.size for change in entry.changes)
-            is_awaited = entry.is_claimed or bool(entry.unjudged)
+            is_awaited = entry.is_claimed or bool(entry.unjudged) or entry in self._judged
             is_recent = entry in just_written or time.time() - entry.time < PAUSE_SECONDS
             may_still_change = bool(entry.changes) and (is_awaited or is_recent)
             if may_still_change and size <= MAX_BYTES_IN_MEMORY:
@@ -242,7 +257,8 @@ class Chronicle:
             # A move of HEAD is ignored for a file that is made or removed, so a rename's halves share an entry.
             moved_at = (entry.circumstances if change.makes_or_removes else circumstances).head_moved_at
             is_alike = entry.circumstances == circumstances._replace(head_moved_at=moved_at)
-            belongs_together = is_simultaneous or bool(circumstances.suspects)  # A command's changes all do.
+            # A command's changes all belong together.
+            belongs_together = (is_simultaneous and not entry.is_full) or bool(circumstances.suspects)
             if entry.kind is Kind.OUTSIDE and is_alike and belongs_together:
                 return entry
             if change.path in entry.latest:
