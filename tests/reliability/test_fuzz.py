@@ -22,6 +22,7 @@ HUNKS = [
     ),
     *("CUT N", "CUT N.=N @r", "CUT N* @r", "PUT >N", "PUT <N @r", "PUT N.=N @r", "REM", "MV moved.py"),
 ]
+ATTEMPTS_IN_A_HISTORY = 500  # The undo of a rename replays the file's whole history.
 SCRAPS = [*'\n\r +-:.=*<>$@#[]09│é٣\t\f\u2028\ufeff"', "PUT ", "CUT ", "*** End Patch", "9" * 5000, ""]
 
 
@@ -66,6 +67,8 @@ def attempt(agent, root, counts):
             if result.details["editId"]:
                 agent.undo(id=result.details["editId"])
         assert {path: path.read_bytes() for path in root.rglob("*")} == {file: SOURCE}, params
+        if counts.total() % ATTEMPTS_IN_A_HISTORY == 0:
+            agent.call("forget", path=".")
         return outcome
 
     (file := root / "a.py").write_bytes(SOURCE)

@@ -1,5 +1,6 @@
 """Makes a file's weave from the store, and keeps it so that the next call need add only what is new."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -47,9 +48,11 @@ class Weaves:
         self._store, self._revision = store, (store.generation, store.history.revision)
         self._kept: dict[tuple[NamePeriod, ...], _Kept] = {}  # Least recently used first.
         self._weight = 0
+        self._dropped_weight = 0  # Since the last collection.
         self.last_staged: dict[str, StagedHunks] = {}  # By path.
 
     def clear(self) -> None:
+        self._dropped_weight += self._weight
         self._kept, self._weight = {}, 0
 
     async def of(
@@ -66,7 +69,11 @@ class Weaves:
         self._kept[tuple(spans)] = kept
         self._weight += kept.weight
         while self._weight > MAX_WEIGHT and len(self._kept) > 1:
-            self._weight -= self._kept.pop(next(iter(self._kept))).weight
+            weight = self._kept.pop(next(iter(self._kept))).weight
+            self._weight, self._dropped_weight = self._weight - weight, self._dropped_weight + weight
+        if self._dropped_weight > MAX_WEIGHT:
+            self._dropped_weight = 0
+            gc.collect()  # A weave is full of cycles, and the daemon otherwise collects only every few minutes.
         return kept.views
 
     async def last_text(self, spans: Sequence[NamePeriod], fingerprint: str, earlier: Snapshot) -> Weave | None:
@@ -92,6 +99,7 @@ class Weaves:
             )
             if only_grew and not (kept.is_ahead and (new or kept.weave.version != now)):
                 return kept, new
+            self._dropped_weight += kept.weight
         return None, changes.of_file(spans)
 
 
