@@ -30,6 +30,7 @@ _SECRET_WORD = rb"(?i:key|secret|token|pass(?:word|wd|phrase)?|pwd?|auth|credent
 _SECRET_NAME = rb"(?:%b|(?i:secret|pass(?:word|wd|phrase))%b)" % (_SECRET_WORD, _QUALIFIER)
 _PLACEHOLDER = rb"(?i:(?:true|false|null|none)\b|your|change|xxx|<)|\$[{(A-Z_]"
 _CODE = rb"[A-Za-z_][\w.]{0,64}[(\[](?:.{0,200}[(),;\]])?$"  # A call or an index.
+_THEN_A_VALUE = rb"[\"']? ?[:= ] ?[\"']?"
 _PLACE = rb"https?:|[.~]?/"
 _LETTERS_AND_DIGITS = rb"(?=[^\s\d]{0,64}\d)(?=[^\sA-Za-z]{0,64}[A-Za-z])"
 CREDENTIAL = re.compile(
@@ -37,9 +38,9 @@ CREDENTIAL = re.compile(
         [
             # As in `.env`.
             rb"^[\w/:.-]*%b=(?![\"']?(?:%b)|%b)(?:[\"'][^\"']{4}|[^\s\"']{4})" % (_SECRET_NAME, _PLACEHOLDER, _CODE),
-            # As in YAML or JSON.
-            rb"%b%b[\"']? ?[:= ] ?[\"']?(?!%b|%b)%b\S{6,}$"
-            % (_SECRET_WORD, _QUALIFIER, _CODE, _PLACE, _LETTERS_AND_DIGITS),
+            # As in YAML or JSON. After a qualifier, as in `token_url`, a URL or a path is harmless.
+            rb"%b(?:%b|%b%b(?!%b))(?!%b)%b\S{6,}$"
+            % (_SECRET_WORD, _THEN_A_VALUE, _QUALIFIER, _THEN_A_VALUE, _PLACE, _CODE, _LETTERS_AND_DIGITS),
             rb"://[^\s/:@]*:[^\s/@$]+@",  # A URL with a password.
             rb"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}",  # A token, under whatever name.
         ]

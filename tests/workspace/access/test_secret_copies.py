@@ -123,6 +123,12 @@ def test_a_setting_that_only_has_a_secrets_word_in_its_name_locks_no_file(projec
     assert line in project.reader.read("a.cfg").text
 
 
+def test_a_password_that_starts_like_a_path_is_a_credential(project, put):
+    put("private/db.yml", f"password: /{KEY}\nhost: the main database\n")
+    project.command("grep ^pass private/db.yml >> a.cfg")
+    project.assert_withheld("a.cfg")
+
+
 def test_a_file_is_withheld_though_an_agent_has_changed_it_before(project):
     project.claude.edit("a.cfg", "name = a", "name = b")
     project.command("cat .env >> a.cfg")
