@@ -25,8 +25,8 @@ def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]
     """
     text, their_sides = before, set[bytes]()
     for base, theirs in moves:
-        theirs = _with_endings_of(before, theirs)
-        brought, clashing = _carried_over(_with_endings_of(before, base), theirs, text)
+        theirs = with_endings_of(before, theirs)
+        brought, clashing = _carried_over(with_endings_of(before, base), theirs, text)
         their_sides.update(theirs.span(gap.new.start, gap.new.stop) for gap, _ in clashing)
         changed = [gap.old for gap in _gaps(text, after)]
         supposed = _spliced(text, theirs, brought)
@@ -51,7 +51,7 @@ def as_git_left_it(before: Text, after: Text, moves: Sequence[tuple[Text, Text]]
 
 def clashes_in(text: Text, base: Text, theirs: Text) -> list[Clash]:
     """Gives the places where `text` has changed lines of `base` that `theirs` has replaced with something else."""
-    base, theirs = _with_endings_of(text, base), _with_endings_of(text, theirs)
+    base, theirs = with_endings_of(text, base), with_endings_of(text, theirs)
     _, clashing = _carried_over(base, theirs, text)
     return [
         Clash(lines.start, lines.stop, base.span(gap.old.start, gap.old.stop).splitlines())
@@ -98,7 +98,7 @@ def _spliced(text: Text, source: Text, gaps: list[Gap]) -> Text:
     return Text(b"".join([*parts, text.span(position, text.line_count)])) if gaps else text
 
 
-def _with_endings_of(model: Text, text: Text) -> Text:
+def with_endings_of(model: Text, text: Text) -> Text:
     """Gives a text of git's with CRLF if `model` has that, since git may store other endings than it checks out."""
     is_converted = model.ending == b"\r\n" and b"\r" not in text.data
     return Text(text.data.replace(b"\n", b"\r\n")) if is_converted else text

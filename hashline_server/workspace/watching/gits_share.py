@@ -10,10 +10,11 @@ from dataclasses import replace
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from hashline_server.core.authorship.pulled import as_git_left_it, clashes_in
+from hashline_server.core.authorship.pulled import as_git_left_it, clashes_in, with_endings_of
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
+from hashline_server.core.text.text import Text
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.git import MAX_MOVES, Git, Move, Stop, TreeEntry
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
@@ -198,5 +199,4 @@ def _split_abort(change: Observed, steps: list[TreeChange], blobs: dict[str, byt
 def _like(change: Observed, blob: bytes) -> Snapshot:
     """Gives a blob as a version of the changed file, with that file's line endings and mode."""
     model = change.before if change.before.raw is not None else change.after
-    is_converted = model.text is not None and model.text.ending == b"\r\n" and b"\r" not in blob
-    return Snapshot.of_bytes(blob.replace(b"\n", b"\r\n") if is_converted else blob, model.attributes)
+    return Snapshot.of_bytes(with_endings_of(model.text, Text(blob)).data if model.text else blob, model.attributes)
