@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from lsprotocol import types
+from pygls.protocol import JsonRPCResponseMessage
 
 from hashline_server.daemon import serving  # noqa: F401 (loaded before the forks)
 from hashline_server.daemon.process import run
@@ -70,6 +71,7 @@ def _warm_up():
     """The converter writes its code on first use, which each daemon would otherwise repeat."""
     shared_converter().structure({"capabilities": {}}, types.InitializeParams)
     shared_converter().unstructure(types.InitializeResult(types.ServerCapabilities()))
+    shared_converter().unstructure(JsonRPCResponseMessage(1, "2.0", {}))
 
 
 _warm_up()

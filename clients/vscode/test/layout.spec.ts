@@ -28,7 +28,10 @@ async function expectRemovedAndAddedInLine(diff: Locator): Promise<void> {
       .locator(`${selector} .view-line span span`)
       .first()
       .evaluate((text) => text.getBoundingClientRect().left);
-  expect(await left(".line-delete")).toBe(await left(".editor.modified .lines-content > .view-lines"));
+  // A removed line is in the page before it is laid out.
+  await expect(async () => {
+    expect(await left(".line-delete")).toBe(await left(".editor.modified .lines-content > .view-lines"));
+  }).toPass({ timeout: 20_000 });
 }
 
 test("where a language wraps, anchors follow their lines", async ({ sandbox, workbench, agent }, info) => {

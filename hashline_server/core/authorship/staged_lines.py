@@ -1,7 +1,7 @@
 """Makes the lines of a staged text, once `staging.py` has chosen its hunks."""
 
 import math
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -21,13 +21,27 @@ class RestsOnOthers(Exception):
     hunks: set[Hunk]
 
 
-class StagedLines:
-    """The text that `holding` describes, with each `wanted` hunk on or off. `agents` are those being staged."""
+class WantedHunks(dict[Hunk, bool]):
+    """Says of some hunks whether the staged text is to have them. It has the rest as `holding` does."""
 
-    def __init__(self, holding: Holding, wanted: Mapping[Hunk, bool], agents: Set[str]) -> None:
-        self._holding, self._wanted, self._agents = holding, wanted, agents
-        self._changed = {hunk for hunk, is_on in wanted.items() if is_on != holding.has(hunk)}
-        self._rows = holding.rows()
+    def __init__(self, holding: Holding) -> None:
+        super().__init__()
+        self.holding = holding
+
+    def is_on(self, hunk: Hunk) -> bool:
+        return self[hunk] if hunk in self else self.holding.has(hunk)
+
+    def changed(self) -> set[Hunk]:
+        """Gives the hunks in which the staged text is to differ from the other text."""
+        return {hunk for hunk, is_on in self.items() if is_on != self.holding.has(hunk)}
+
+
+class StagedLines:
+    """The other text, with each `wanted` hunk on or off. `agents` are those being staged."""
+
+    def __init__(self, wanted: WantedHunks, agents: Set[str]) -> None:
+        self._holding, self._wanted, self._agents = wanted.holding, wanted, agents
+        self._changed, self._rows = wanted.changed(), wanted.holding.rows()
 
     def lines(self, after: Supposed) -> Iterator[bytes]:
         """Gives the other text's lines, less those that the work removes, plus those that it brings.
@@ -57,9 +71,6 @@ class StagedLines:
                 lines = after.in_todays_form(run.gone._replace(lines=row.lines)) if run.gone else row.lines
                 yield from [body_of(line) + min(endings) for line in lines] if is_converted else lines
 
-    def _is_on(self, hunk: Hunk) -> bool:
-        return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
-
     def _is_removed(self, row: Row) -> bool:
         """Tells whether the work takes these lines out of the other text."""
         if not (run := row.run):
@@ -77,10 +88,14 @@ class StagedLines:
 
     def _is_brought(self, row: Row) -> bool:
         """Tells whether the work brings these lines, which the other text lacks."""
-        if not (run := row.run) or self._changed.isdisjoint(run.hunks) or (run.writer and not self._is_on(run.writer)):
+        if (
+            not (run := row.run)
+            or self._changed.isdisjoint(run.hunks)
+            or (run.writer and not self._wanted.is_on(run.writer))
+        ):
             return False
         stays_out = self._is_left_out(run) if run.is_carried_over else is_deleted(run)
-        return not stays_out and not any(map(self._is_on, run.removers))
+        return not stays_out and not any(map(self._wanted.is_on, run.removers))
 
     def _is_removed_twice(self, row: Row) -> bool:
         """Tells whether the work removes a line that the other text has replaced with something else."""

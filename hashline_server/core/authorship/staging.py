@@ -13,7 +13,7 @@ from msgspec import structs
 
 from hashline_server.core.authorship.holding import EXECUTABLE, Holding, is_deleted
 from hashline_server.core.authorship.rewording import is_only_rewording
-from hashline_server.core.authorship.staged_lines import RestsOnOthers, StagedLines
+from hashline_server.core.authorship.staged_lines import RestsOnOthers, StagedLines, WantedHunks
 from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import HunkId
 from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun
@@ -56,11 +56,12 @@ class Staging:
         wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
         # A move goes in with both its ends, whatever has become of the lines.
         wiped_out -= {end for act in acts if act.stands and act.hunk not in wiped_out for end in act.hunk.move_partners}
-        self._wanted = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
-        self._wanted |= dict.fromkeys(self._taken_back(acts), False)
-        self._wording = as_it_stands([hunk for hunk, is_on in self._wanted.items() if is_on and not hunk.is_layout])
-        self._wanted = {
-            hunk: is_on for hunk, is_on in self._wanted.items() if not (is_on and self._lays_out_persons_lines(hunk))
+        work = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
+        work |= dict.fromkeys(self._taken_back(acts), False)
+        self._wording = as_it_stands([hunk for hunk, is_on in work.items() if is_on and not hunk.is_layout])
+        self._wanted = WantedHunks(holding)
+        self._wanted |= {
+            hunk: is_on for hunk, is_on in work.items() if not (is_on and self._lays_out_persons_lines(hunk))
         }
         self._returned_by: dict[Hunk, list[Hunk]] = {}  # For each hunk, those whose removed lines it wrote again.
         for remover in self._weave.hunks[Aspect.LINES]:
@@ -77,17 +78,17 @@ class Staging:
 
     def hunks(self) -> frozenset[HunkId]:
         """Gives those that the staged text holds."""
-        return frozenset(hunk.id for each in self._weave.hunks.values() for hunk in each if self._is_on(hunk))
+        return frozenset(hunk.id for each in self._weave.hunks.values() for hunk in each if self._wanted.is_on(hunk))
 
     def staged(self) -> Staged:
         """Gives the file as git is to have it. Raises RestsOnOthers, NotInGit, and what `Supposed.raw` does."""
         holding, weave = self._holding, self._weave
         if self.rests_on:
             raise RestsOnOthers(self.rests_on)
-        changed = {hunk for hunk, is_on in self._wanted.items() if is_on != holding.has(hunk)}
+        changed = self._wanted.changed()
         hunks = [hunk for of_aspect in weave.hunks.values() for hunk in of_aspect]
         before = Supposed(weave, {hunk for hunk in hunks if holding.has(hunk) != hunk.is_on})
-        after = Supposed(weave, {hunk for hunk in hunks if self._is_on(hunk) != hunk.is_on})
+        after = Supposed(weave, {hunk for hunk in hunks if self._wanted.is_on(hunk) != hunk.is_on})
         wholes = [hunk for hunk in changed if hunk.aspect is Aspect.WHOLE]
         if changed and not wholes and after.version.exists and not holding.version.exists:
             raise NotInGit
@@ -101,11 +102,14 @@ class Staging:
         if any(hunk.aspect is Aspect.MODE for hunk in changed):
             is_executable = bool((after.version.mode or 0) & EXECUTABLE)
         rewriters = {
-            heir for hunk in changed for heir in hunk.heirs if heir.is_on and rewrites(heir) and not self._is_on(heir)
+            heir
+            for hunk in changed
+            for heir in hunk.heirs
+            if heir.is_on and rewrites(heir) and not self._wanted.is_on(heir)
         }
         if version.form in (None, Form.FOLDER):  # git has no folders.
             return Staged(path, None, is_executable, rewriters)
-        lines = list(StagedLines(holding, self._wanted, self._agents).lines(after))
+        lines = list(StagedLines(self._wanted, self._agents).lines(after))
         raw = version.encoding.to_bytes(text_of(lines, version)) if version.is_text else b"".join(lines)
         if raw is None:
             raise MixedEncodings
@@ -114,15 +118,11 @@ class Staging:
 
     def _brings_persons_lines(self, hunk: Hunk) -> bool:
         """Tells whether a hunk goes along with the work, and has new lines that may be a person's own."""
-        if hunk.agent or hunk.agent in self._agents or not self._is_on(hunk):
+        if hunk.agent or hunk.agent in self._agents or not self._wanted.is_on(hunk):
             return False
-        shown = (run for run in hunk.written if not (is_deleted(run) or any(map(self._is_on, run.removers))))
+        shown = (run for run in hunk.written if not (is_deleted(run) or any(map(self._wanted.is_on, run.removers))))
         has_new_lines = any(not run.is_carried_over for run in shown)
         return has_new_lines and not is_only_rewording(hunk.splice.old, hunk.splice.new)
-
-    def _is_on(self, hunk: Hunk) -> bool:
-        """Tells whether the staged text is to hold this hunk."""
-        return self._wanted[hunk] if hunk in self._wanted else self._holding.has(hunk)
 
     def _lays_out_persons_lines(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is formatting that would bring along lines of the person's that the other text lacks."""
@@ -168,18 +168,18 @@ class Staging:
         if self._holding.has(hunk):
             return
         for layout in filter(self._rearranges_held_lines, hunk.laid_out_like):
-            if layout.is_on and not self._is_on(layout):
+            if layout.is_on and not self._wanted.is_on(layout):
                 yield layout
-        if hunk.amid and hunk.written and hunk.amid.is_on and not self._is_on(hunk.amid):
+        if hunk.amid and hunk.written and hunk.amid.is_on and not self._wanted.is_on(hunk.amid):
             yield hunk.amid
         for other_end in (*self._returned_by.get(hunk, []), *hunk.move_partners):  # Or lines are doubled or dropped.
-            if other_end.is_on and not self._is_on(other_end):
+            if other_end.is_on and not self._wanted.is_on(other_end):
                 yield other_end
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
         for under in hunk.rests_on:
             if only_removes and not (self._rearranges_held_lines(under) or self._ends_a_rewriting(hunk, under)):
                 continue
-            if under.is_on and not self._is_on(under) and not _can_go_without(hunk, under):
+            if under.is_on and not self._wanted.is_on(under) and not _can_go_without(hunk, under):
                 yield under
 
     def _rearranges_held_lines(self, hunk: Hunk) -> bool:
@@ -193,7 +193,8 @@ class Staging:
         if hunk not in under.heirs or not all(run.gone for run in under.written):
             return False
         earlier = reached(
-            [under], lambda each: (run.writer for run in each.removed if run.writer and not self._is_on(run.writer))
+            [under],
+            lambda each: (run.writer for run in each.removed if run.writer and not self._wanted.is_on(run.writer)),
         )
         return any(run.writer is None or self._holding.has(run.writer) for each in earlier for run in each.removed)
 
@@ -215,7 +216,7 @@ class Staging:
         """Tells whether a hunk that only goes along has lines whose rewriting stays behind, so that they would show."""
 
         def keeps_out(remover: Hunk) -> bool:
-            return remover in going or self._is_on(remover) or (remover.is_on and not rewrites(remover))
+            return remover in going or self._wanted.is_on(remover) or (remover.is_on and not rewrites(remover))
 
         return not self._only_rearranges(hunk) and not all(any(map(keeps_out, run.removers)) for run in hunk.written)
 

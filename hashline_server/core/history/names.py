@@ -1,9 +1,8 @@
 """Which changes are one file's, when files have been renamed."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import NamedTuple
 
 
@@ -62,36 +61,46 @@ class NameHistory:
     def __init__(self, renames: Iterable[Rename]) -> None:
         self._renames = sorted(renames)
         self._by_path: dict[str, list[Rename]] = {}  # Oldest first.
+        self._moved: dict[Rename, FileId] = {}  # Saves following one file through all its later renames again.
         for rename in self._renames:
             for path in (rename.source, rename.destination):
                 self._by_path.setdefault(path, []).append(rename)
 
     def file_at(self, path: str, order: int) -> FileId:
         """Gives the file that had this name after the change with this order."""
-        while later := self._next_renames(path, order):
-            rename = min(later, key=lambda each: each.source != path)
-            if rename.source != path:
-                displaced = FileId(path, rename.order)
-                if displaced.as_source not in self._by_path:
-                    return displaced
-                rename = self._by_path[displaced.as_source][0]
-            path, order = rename.destination, rename.order
-        return FileId(path)
+        passed, file = list[Rename](), None
+        while file is None:
+            step = self._next_step(path, order)
+            if isinstance(step, FileId):
+                file = step
+            else:
+                passed.append(step)
+                file, path, order = self._moved.get(step), step.destination, step.order
+        self._moved.update(dict.fromkeys(passed, file))
+        return file
+
+    def _next_step(self, path: str, order: int) -> Rename | FileId:
+        """Gives the next rename of the file that had this name then, or that file if it was never renamed again."""
+        if not (later := self._next_renames(path, order)):
+            return FileId(path)
+        rename = min(later, key=lambda each: each.source != path)
+        if rename.source == path:
+            return rename
+        displaced = FileId(path, rename.order)
+        return self._by_path[displaced.as_source][0] if displaced.as_source in self._by_path else displaced
 
     def _next_renames(self, path: str, order: int) -> list[Rename]:
         """Gives the first renames from or to this name after the change with this order, which happened at once."""
-        renames, order_of = self._by_path.get(path, []), attrgetter("order")
-        first = bisect_right(renames, order, key=order_of)
-        if first == len(renames):
-            return []
-        return renames[first : bisect_right(renames, renames[first].order, key=order_of)]
+        renames = self._by_path.get(path, [])
+        return _at_once_with(renames, bisect_right(renames, order, key=_order_of))
 
     def spans_of(self, file: FileId) -> list[NamePeriod]:
         """Gives the names that a file has had, latest first."""
         spans, (path, until) = [], file
         while True:
-            earlier = (each for each in self._by_path.get(path, ()) if each.order < until)
-            rename = max(earlier, key=lambda each: (each.order, each.destination == path), default=None)
+            renames = self._by_path.get(path, [])
+            latest = _at_once_with(renames, bisect_left(renames, until, key=_order_of) - 1)
+            rename = max(latest, key=lambda each: each.destination == path, default=None)
             spans.append(NamePeriod(path, rename.order if rename else 0, until))
             if not rename or rename.destination != path:
                 return spans
@@ -118,3 +127,15 @@ class NameHistory:
         """Gives the file, if there was one, whose name each rename took, unless it has been brought back."""
         files = (FileId(rename.destination, rename.order) for rename in self._renames)
         return [file for file in files if file.as_source not in self._by_path]
+
+
+def _at_once_with(renames: list[Rename], index: int) -> list[Rename]:
+    """Gives those of these sorted renames that have the order of the one at `index`, or none if there is none there."""
+    if not 0 <= index < len(renames):
+        return []
+    order = renames[index].order
+    return renames[bisect_left(renames, order, key=_order_of) : bisect_right(renames, order, key=_order_of)]
+
+
+def _order_of(rename: Rename) -> int:
+    return rename.order

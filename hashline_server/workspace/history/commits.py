@@ -33,6 +33,7 @@ class Commits:
         self._caller, self._heads = caller, caller.workspace.heads
         self._arrivals: dict[str, float] = {}
         self._last_commits: dict[str, str] = {}
+        self._last_wipes: tuple[Woven, list[RoundTrip]] | None = None
 
     async def wholly_settled(self, files: Iterable[Known]) -> set[Known]:
         """Gives the files that HEAD has just as their last change left them. None of those need be opened."""
@@ -79,6 +80,12 @@ class Commits:
         return hunks_made_in(await self._wipes_taken_back(woven))
 
     async def _wipes_taken_back(self, woven: Woven) -> list[RoundTrip]:
+        """Gives what `_find_wipes` does, and finds it only once while a file is open."""
+        if not self._last_wipes or self._last_wipes[0] is not woven:
+            self._last_wipes = woven, await self._find_wipes(woven)
+        return self._last_wipes[1]
+
+    async def _find_wipes(self, woven: Woven) -> list[RoundTrip]:
         """Gives the round trips that began with a wipe: an act with which HEAD agrees, and did so already then."""
         trips = list(round_trips(woven.weave))
         if not trips or not (holding := await self._holding_of(woven, frozenset())):

@@ -140,13 +140,13 @@ async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping
 
 async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Selection) -> list[str]:
     """Puts the selected work of every file into `index.new`, and gives notes on what it leaves out. Raises Refusal."""
-    notes = []
+    notes, commits = [], selection.commits or Commits(caller)
     for known in selection.files:
         if not all(is_readable(caller, path) for path in known.paths):
             notes.append(messages.not_staged(printable(caller.roots.name_of(known.path)), "it may not be read"))
             continue
         async with woven(caller, known) as file:
-            acts = await _less_undone_commits(caller, file, await selection.acts_in(file))
+            acts = await _less_undone_commits(commits, file, await selection.acts_in(file))
             if reason := _why_left_out(caller, git, known, index):
                 notes += (
                     [messages.not_staged(printable(file.file.name), reason)]
@@ -155,13 +155,13 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                 )
             elif acts:
                 place = await work(file.size, _place_of, index, file)
-                in_head = await Commits(caller).holding_of(file) if place.is_lost else None
-                last_staged, wipes = caller.workspace.weaves.last_staged, await Commits(caller).wipes_in(file)
+                in_head = await commits.holding_of(file) if place.is_lost else None
+                last_staged, wipes = caller.workspace.weaves.last_staged, await commits.wipes_in(file)
                 notes += await work(
                     file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged, wipes
                 )
                 if lost := await work(file.size * LINE_WORK, lost_with_file, acts, place.path, index.old, index.new):
-                    require_in_head(lost, await Commits(caller).holding_of(file), file.file.name)
+                    require_in_head(lost, await commits.holding_of(file), file.file.name)
     for path, renames in index.occupancy.lacking_renames().items():
         if index.new.get(path):
             authors = _authors_of(renames)
@@ -169,10 +169,10 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
     return notes + _spare_files_on_disk(caller, index)
 
 
-async def _less_undone_commits(caller: Caller, file: Woven, acts: list[Act]) -> list[Act]:
+async def _less_undone_commits(commits: Commits, file: Woven, acts: list[Act]) -> list[Act]:
     """Leaves out the acts that HEAD holds and that were undone since. Taking them out would stage that undo."""
     undone = {act for act in acts if act.turns_on and not act.stands}
-    in_head = await Commits(caller).holding_of(file) if undone else None
+    in_head = await commits.holding_of(file) if undone else None
     return [act for act in acts if not (in_head and act in undone and in_head.agrees_with(act))]
 
 
