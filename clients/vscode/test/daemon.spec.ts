@@ -37,6 +37,7 @@ test("a closed file's syntax error is under Problems, over a restart, until it i
   });
   await expect(problem).toHaveCount(1);
   await workbench.review.click(await workbench.review.row("broken.py"), "Undo");
+  await expect.poll(() => sandbox.read("broken.py")).toBe("low = 1\nhigh = 2\n");
   await expect(problem).toHaveCount(0);
   await workbench.run("View: Toggle Panel Visibility");
   await workbench.run("Notifications: Clear All Notifications");

@@ -76,6 +76,9 @@ def _calls_in(script: str, folder: Folder) -> Iterator[GitCall]:
             continue
         elif program in SHELLS:
             yield from _calls_in(_inline_script(words), here)
+        elif program == "eval":
+            code = dropwhile("eval".__eq__, (word.text for word in words))
+            yield from _calls_in(" ".join(code), here)
         elif program == "git":
             yield from _call(here, [*words[1:], Word("$@", is_literal=False)] if "xargs" in before else words[1:])
 

@@ -16,6 +16,7 @@ from hashline_server.core.git_commands.calls import ANY_PATH, GitCall
 from hashline_server.core.git_commands.options import COMMIT_OPTIONAL_VALUES, COMMIT_VALUES, Arguments, split
 
 NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
+NO_BRANCH = ""  # As `git branch --show-current` has it.
 VALUES = {
     "commit": COMMIT_VALUES,
     "stash": ("-m", "--message"),
@@ -113,12 +114,20 @@ def _stash(arguments: Arguments) -> Iterator[Effect]:
         yield Taking(Harm.STASH, changes | new, paths or [ANY_PATH])
 
 
+def _autostash(arguments: Arguments) -> Iterator[Effect]:
+    """Yields what a pull, rebase or merge would stash for as long as it runs, or is stopped at a conflict."""
+    if arguments.has("--autostash"):
+        yield Taking(Harm.STASH, Uncommitted.TRACKED, [ANY_PATH])
+
+
 def _switch(arguments: Arguments) -> Iterator[Effect]:
     """Yields the branch that `git switch` would go to, and the changes that it would wipe if forced."""
     if arguments.has("-f", "--force", "--discard-changes"):
         yield Taking(Harm.WIPE, Uncommitted.TRACKED, [ANY_PATH])
     if target := arguments.value_of(*NEW_BRANCH) or next(iter(arguments.operands), None):
         yield Switching(target)
+    elif arguments.has("-d", "--detach"):
+        yield Switching(NO_BRANCH)
 
 
 def _checkout(arguments: Arguments) -> Iterator[Effect]:
@@ -166,6 +175,9 @@ JUDGES: dict[str, Callable[[Arguments], Iterator[Effect]]] = {
     "stage": _add,
     "commit": _commit,
     "stash": _stash,
+    "pull": _autostash,
+    "rebase": _autostash,
+    "merge": _autostash,
     "switch": _switch,
     "checkout": _checkout,
     "restore": _restore,

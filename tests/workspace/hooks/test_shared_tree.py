@@ -44,13 +44,18 @@ STOPPED = {
         "git stash -m x && make && git stash pop",
         "git stash push -u src/new.txt",
         "git stash save x",
+        *("git pull --rebase --autostash", "git rebase --autostash other", "git merge --autostash other"),
+        *("eval git stash", "eval 'cd src && git stash'"),
     ],
     "wipe": [
         *("git checkout .", "git checkout HEAD -- src", "git checkout src/theirs.txt", "git checkout -f"),
         *("git restore src", "git restore -SW :/", "git reset --hard", "git clean -fd", "git rm -rf src"),
         *("git checkout -f main", "git checkout --force HEAD", "git checkout -f other", "git checkout -f src"),
     ],
-    "switch": ["git switch other", "git checkout other", "git switch -c new", "git checkout -b new", "git switch -"],
+    "switch": [
+        *("git switch other", "git checkout other", "git switch -c new", "git checkout -b new", "git switch -"),
+        *("git switch --detach", "git switch -d", "git checkout --detach"),
+    ],
 }
 HARMLESS = [
     *("git status", "git diff", "git log -p", "git stash list", "git stash pop", "echo git stash", "git branch new"),
@@ -70,6 +75,7 @@ HARMLESS = [
         "git 'add",
     ),
     *("git checkout -f mine.txt", "timeout 5 echo git stash", "git add ~/../work/mine.txt"),
+    *("git pull", "git rebase --no-autostash other", 'eval "$(git config a.b)"', "eval " * 2000 + "git status"),
     "cat <<EOF\ngit reset --hard\nEOF",
 ]
 
