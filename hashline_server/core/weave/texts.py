@@ -71,7 +71,9 @@ class Supposed:
             raise MixedEncodings
         ending_then = change.after.ending or change.before.ending
         is_converted = ending_then not in (b"", self.version.ending, self._ending)
-        if (is_converted or any(change is each for each in self._swept_along)) and self._has_one_ending:
+        is_converted |= _is_in_an_editor(change) or any(change is each for each in self._swept_along)
+        # An editor's lines have no ending of their own to keep, even where the file's endings are mixed.
+        if (change.before.is_unsaved and self._ending) or (is_converted and self._has_one_ending):
             lines = [body_of(line) + self._ending if ending_of(line) else line for line in lines]
         return lines
 
@@ -87,7 +89,7 @@ class Supposed:
         """Gives the file's line ending, which goes back only with the whole of the change that converted it."""
         ending = self.version.ending
         for change in (step.change for step, is_whole in self._is_whole_by_step.items() if is_whole):
-            if change.after.ending == ending and change.before.ending:
+            if change.after.ending == ending and change.before.ending and not _is_in_an_editor(change):
                 ending = change.before.ending
         return ending
 
@@ -122,6 +124,11 @@ def text_of(lines: list[bytes], version: FileState) -> bytes:
     if ended and version.is_unended:
         ended[-1] = body_of(ended[-1]) or ended[-1]
     return b"".join(ended)
+
+
+def _is_in_an_editor(change: Change) -> bool:
+    """Tells whether a change leads to or from an editor's text. That is kept with LF, whatever the file's ending is."""
+    return change.before.is_unsaved or change.after.is_unsaved
 
 
 def _encoding_of_lines(version: FileState) -> str | None:
