@@ -14,7 +14,8 @@ from hashline_server.core.weave.change import Change, FileState
 from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
 from hashline_server.workspace.chronicle.chronicle import EDITOR
 from hashline_server.workspace.files.documents import Unsaved
-from hashline_server.workspace.looks.noticing import snapshot_of, why_private
+from hashline_server.workspace.looks.last_texts import return_to
+from hashline_server.workspace.looks.noticing import last_unsaved, snapshot_of, why_private
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import LINE_WORK, for_work, work
 
@@ -25,8 +26,11 @@ async def record_typing(caller: Caller, file: File) -> None:
     cached = workspace.documents.peek(file.path)
     if not cached:
         return
-    last = Snapshot(cached.unsaved.text.data, cached.unsaved.text) if cached.unsaved else snapshot_of(cached.copy)
-    cached.unsaved = Unsaved(file.document.text, cached.unsaved.typing if cached.unsaved else [])
+    last = snapshot_of(cached.copy)
+    if unsaved := await last_unsaved(workspace, caller.guard, file.path, last):
+        return_to(workspace, unsaved)
+        last = Snapshot(unsaved.text.data, unsaved.text)
+    cached.unsaved = Unsaved(file.document.text, unsaved.typing if unsaved else [])
     if last.raw == file.raw:
         return
     change = Change(file.path, last.version, FileState.of_file(file), workspace.store.history.new_id())

@@ -39,6 +39,10 @@ class Fates:
         """Returns the files that have an edit which is not known to be on the disk."""
         return list(self._watched)
 
+    def has_unsaved(self, path: str) -> bool:
+        """Tells whether a buffer of this file has an edit that the disk lacks."""
+        return any(watched.fate is Fate.UNSAVED for watched in self._watched.get(path, ()))
+
     def watch(self, entry: HistoryEntry, traces: list[EditTrace]) -> None:
         """Begins to follow an edit. The file's discarded edits are given up, as their buffer will not come back."""
         for earlier in list(self._watched.get(entry.paths[0], ())):

@@ -11,6 +11,7 @@ from hashline_server.core.identity.document import Document, EarlierText, Versio
 from hashline_server.core.identity.events import MISSING, Pruned
 from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
+from hashline_server.core.weave.change import Change
 from hashline_server.system.store.journals import StoredStatus, StoredText
 from hashline_server.system.store.store import MAX_AGE_SECONDS, Store
 from hashline_server.workspace.access.guard import Guard
@@ -42,10 +43,14 @@ class Credit:
 
 
 class Unsaved(NamedTuple):
-    """A buffer's text as the history last had it, and the ids of the entries that record the typing in it."""
+    """A buffer's text as the history last had it, and the ids of the entries that record the typing in it.
+
+    If the history has since gone on with the disk's text, `way_back` is the change that leads from there to this one.
+    """
 
     text: Text
     typing: list[int]
+    way_back: Change | None = None
 
 
 @dataclass(eq=False)

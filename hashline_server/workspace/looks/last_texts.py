@@ -2,6 +2,8 @@
 
 import time
 
+from msgspec import structs
+
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, splices_of_lines
 from hashline_server.core.history.names import FileId
 from hashline_server.core.planning.file import Form
@@ -9,7 +11,9 @@ from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text
 from hashline_server.core.weave.change import Change, FileState
 from hashline_server.core.weave.texts import text_of
+from hashline_server.core.weave.unsaved import editors_text, flips_back_to_unsaved
 from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
+from hashline_server.workspace.chronicle.chronicle import EDITOR
 from hashline_server.workspace.files.documents import Unsaved
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
@@ -39,6 +43,36 @@ async def record_shape(workspace: Workspace, path: str, fingerprint: str, line_h
         _note_unlisted(workspace, Change(path, before, after.version, splices=splices).shape())
 
 
+async def unsaved_over(workspace: Workspace, path: str, disk: Snapshot | None) -> Unsaved | None:
+    """Rebuilds a buffer's text from the history: the `disk`'s text, with the typing and edits that await a save.
+
+    Memory lacks that text after a restart, and once the disk has changed under the buffer. Returns None if no edit
+    awaits a save, or if the history cannot tell.
+    """
+    if not (disk and disk.text and workspace.fates.has_unsaved(path)):
+        return None
+    spans = workspace.store.changes.names().spans_of(FileId(path))
+    weave = await workspace.weaves.last_text(spans, disk.version.fingerprint, disk)
+    if not weave or not (flips := flips_back_to_unsaved(weave)) or not (text := editors_text(weave, flips)):
+        return None
+    makers = (hunk.step.maker for hunk in flips if not hunk.is_on)
+    unsaved = Unsaved(text, sorted({maker.entry for maker in makers if maker.program == EDITOR}))
+    version, last = Snapshot(text.data, text).version, workspace.store.changes.last_of(spans)
+    if last and last.fingerprint == version.fingerprint:
+        return unsaved
+    lines = disk.version.lines_in(disk.raw), version.lines_in(text.data)
+    way_back = Change(path, disk.version, structs.replace(version, is_unsaved=True))
+    way_back.splices = await work(len(text.data) * LINE_WORK, splices_of_lines, *lines)
+    way_back.switches = sorted(hunk.id for hunk in flips)
+    return unsaved._replace(way_back=way_back)
+
+
+def return_to(workspace: Workspace, unsaved: Unsaved) -> None:
+    """Makes a buffer's text the history's last, so that the next change does not take in the work that it has."""
+    if unsaved.way_back:
+        _note_unlisted(workspace, unsaved.way_back)
+
+
 async def before_a_save(
     workspace: Workspace, path: str, unsaved: Unsaved, before: Snapshot | None, after: Snapshot
 ) -> Snapshot | None:
@@ -52,6 +86,7 @@ async def before_a_save(
     as_saved = Snapshot(after.encoding.to_bytes(text.data), text, after.encoding, attributes=after.attributes)
     if as_saved.raw is None or not await work(len(text.data) * LINE_WORK, _is_nearer, as_saved, before, after):
         return before
+    return_to(workspace, unsaved)
     for entry in unsaved.typing:
         workspace.store.history.set_fate(entry, Fate.LANDED, is_final=True)
     if as_saved.raw != unsaved.text.data:  # An editor's text has neither the file's endings nor its encoding.

@@ -19,7 +19,7 @@ from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.chronicle import EDITOR, Circumstances
 from hashline_server.workspace.chronicle.observed import Observed, TimedSnapshot
 from hashline_server.workspace.files.disk_copies import DiskCopy
-from hashline_server.workspace.files.documents import CachedDocument
+from hashline_server.workspace.files.documents import CachedDocument, Unsaved
 from hashline_server.workspace.looks import last_texts
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
@@ -89,7 +89,7 @@ class Notice:
         if not fingerprint:
             return  # The history has never had a text of it.
         before = before or await self._recovered(fingerprint, after)
-        if (unsaved := cached.unsaved) and after.text:
+        if after.text and (unsaved := await last_unsaved(workspace, self._guard, path, before)):
             cached.unsaved = None
             before = await last_texts.before_a_save(workspace, path, unsaved, before, after)
         if before and before.raw == after.raw:
@@ -188,6 +188,13 @@ async def observe(
         await work(alone.size * LINE_WORK, _describe, alone, document)
     chronicle.add(circumstances, joined, absorbed)
     return joined
+
+
+async def last_unsaved(workspace: Workspace, guard: Guard, path: str, disk: Snapshot | None) -> Unsaved | None:
+    """Returns the file's unsaved text as the history has it, if it has one. `disk` is the disk's last recorded text."""
+    if (cached := workspace.documents.peek(path)) and cached.unsaved:
+        return cached.unsaved
+    return None if why_private(guard, path) else await last_texts.unsaved_over(workspace, path, disk)
 
 
 def circumstances_of(workspace: Workspace, guard: Guard, path: str, is_private: bool = False) -> Circumstances:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.support.daemons import wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
+from tests.support.reviewer import Reviewer
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
@@ -68,3 +70,63 @@ def test_undo_redo_stage_and_diff_keep_crlf_whenever_it_is_saved(root, file, edi
     assert [line[1:].split("│")[-1] for line in changed if line] == ["line 9", "nine", "more"]
     assert text_after("the end") == "typed\r\n" + edited  # Unsaved text is not staged.
     assert staged(root, alice) == edited
+
+
+def saves_in(agent):
+    return [entry for entry in agent.call("history").details["edits"] if entry.get("program") == "editor"]
+
+
+def assert_the_save_is_only_the_typing(daemon, root, file, saved):
+    """The typing is one line at the top. All else must outlast its undo."""
+    assert file.read_bytes().decode() == saved
+    [save] = saves_in(daemon.connect(root))
+    assert (save["added"], save["removed"]) == (1, 0)
+    assert Reviewer(daemon, root).run("undo", entries=[save["id"]])["left"] == []
+    assert file.read_bytes().decode() == saved.split("\n", 1)[1]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("then", [[], ["command"], ["edit"], ["edit", "command"]], ids=" ".join)
+def test_a_save_has_only_the_typing_though_a_command_was_merged_in(
+    daemon, root, file, editor, you, alice, claude, ending, then
+):
+    file.write_bytes(TEXT.replace("\n", ending).encode())
+    editor.open("a.txt")
+    editor.type("a.txt", 0, "typed" + ending)
+    alice.change("line 9", "nine")
+    for number, step in enumerate(["command", *then], start=12):
+        if step == "edit":
+            alice.change(f"line {number}", f"changed {number}")
+        else:
+            claude.run(f"perl -pi -e 's/line {number}/changed {number}/' a.txt")
+        wait_for(lambda number=number: f"changed {number}" in editor.texts["a.txt"])
+    editor.save("a.txt")
+    assert_the_save_is_only_the_typing(daemon, root, file, editor.texts["a.txt"])
+    editor.close("a.txt")
+    assert you.run("undo", sessions=[alice.name])["left"] == []
+    assert "line 9" in file.read_text() and "changed 12" in file.read_text()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("edit_comes", ["no more", "while it is away", "once it is back"])
+def test_a_save_has_only_the_typing_after_a_restart(own_daemon, root, file, ending, edit_comes):
+    def change(old, new):
+        agent = own_daemon.connect(root, session="alice")
+        agent.read("a.txt")
+        agent.edit({"path": "a.txt", "old": old, "new": new})
+
+    file.write_bytes(TEXT.replace("\n", ending).encode())
+    with Editor(own_daemon, root) as editor:
+        editor.open("a.txt")
+        editor.type("a.txt", 0, "typed" + ending)
+        change("line 9", "nine")
+    own_daemon.restart()
+    if edit_comes == "while it is away":
+        change("line 12", "twelve")
+    with Editor(own_daemon, root) as back:
+        back.open("a.txt", editor.texts["a.txt"])
+        if edit_comes == "once it is back":
+            change("line 12", "twelve")
+        wait_for(lambda: edit_comes == "no more" or "twelve" in back.texts["a.txt"])
+        back.save("a.txt")
+        assert_the_save_is_only_the_typing(own_daemon, root, file, back.texts["a.txt"])
