@@ -82,6 +82,11 @@ def changed_since(authors: Sequence[str], is_whole_file: bool) -> str:
     return f"{_and(authors, 'author')} changed {'the file' if is_whole_file else 'the same lines'} afterwards"
 
 
+def builds_on_lost_lines(authors: Sequence[str], was_unsaved: bool) -> str:
+    lines = "unsaved lines that were dropped" if was_unsaved else "other lines that are gone"
+    return f"a change by {_and(authors, 'author')} builds on {lines}"
+
+
 def left_in(name: str, reason: str, is_redo: bool) -> str:
     return f"Not {'redone' if is_redo else 'undone'} in {name}: {reason}."
 

@@ -8,8 +8,9 @@ from msgspec import structs
 
 from hashline_server.core import messages
 from hashline_server.core.authorship.review import Reviewing, text_without
+from hashline_server.core.history.undo import Blocked
 from hashline_server.core.render.page import printable
-from hashline_server.core.weave.model import Act, Aspect
+from hashline_server.core.weave.model import Act, Aspect, Step
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.history.authors import Authors
@@ -167,18 +168,27 @@ async def _tell_of_what_is_in_doubt(caller: Caller, choice: Choice, verdict: Ver
 
 
 def _reasons_for_blocks(caller: Caller, task: Task, is_redo: bool) -> list[str]:
-    """Gives a sentence for each file in which later work was in the way, naming whose."""
+    """Gives a sentence for each file in which later work was in the way, and one for work that needs lost lines."""
     reasons = []
     for weave, file in task.files.items():
-        if blocks := [each for each in task.blocked if each.weave is weave]:
-            own = {act.step for act in task.acts[weave]}
+        name, own = name_of(caller, file.known.path), {act.step for act in task.acts.get(weave, ())}
+        in_file = [each for each in task.blocked if each.weave is weave]
+        if baseless := [each for each in in_file if _needs_lost_lines(each, own)]:
+            losers = Authors(caller).with_turns(act.hunk.step.maker for each in baseless for act in each.acts)
+            was_unsaved = not any(step.maker.entry for each in baseless for step in each.by)
+            reasons.append(messages.left_in(name, messages.builds_on_lost_lines(losers, was_unsaved), is_redo))
+        if blocks := [each for each in in_file if not _needs_lost_lines(each, own)]:
             makers = [step.maker for each in blocks for step in each.by if step not in own and step.maker.entry]
             authors = Authors(caller).with_turns(makers) or [messages.YOU if file.file.in_buffer else "someone"]
             is_whole = any(act.hunk.aspect is not Aspect.LINES for each in blocks for act in each.acts)
-            reasons.append(
-                messages.left_in(name_of(caller, file.known.path), messages.changed_since(authors, is_whole), is_redo)
-            )
+            reasons.append(messages.left_in(name, messages.changed_since(authors, is_whole), is_redo))
     return reasons
+
+
+def _needs_lost_lines(blocked: Blocked, undone: set[Step]) -> bool:
+    """Tells whether work cannot come back only because it rests on other lines that went with it, and stay away."""
+    bases = (base for act in blocked.acts if not act.turns_on for base in act.hunk.rests_on)
+    return any(not base.is_on for base in bases) and bool(blocked.by) and undone.issuperset(blocked.by)
 
 
 def _split(caller: Caller, files: list[Known]) -> list[list[Known]]:

@@ -111,3 +111,35 @@ def test_a_save_is_the_persons_even_if_the_disk_is_seen_before_the_editor_tells_
         wait_for(lambda: "typed" in alice.read("a.txt").text)
         file.write_text(editor.texts["a.txt"])
         assert [entry["author"] for entry in you.timeline()] == ["you", alice.name]
+
+
+def test_a_dropped_edit_of_a_typed_line_is_named_and_keeps_no_other_from_coming_back(
+    daemon, root, file, you, alice, bob
+):
+    with Editor(daemon, root) as editor:
+        editor.open("a.txt")
+        editor.type("a.txt", 0, "draft\n")
+        alice.change("draft", "draft mended")
+        alice.change("line 5", "five")
+        bob.change("line 9", "nine")
+        bob.change("nine", "NINE")
+        editor.close("a.txt")
+    [loss] = you.losses()
+    verdict = you.run("bringBack", hunks=loss["hunks"])
+    assert file.read_text() == TEXT.replace("line 5\n", "five\n").replace("line 9\n", "NINE\n")
+    assert (verdict["done"], verdict["left"]) == (
+        "Brought back the changes in a.txt.",
+        [f"Not redone in a.txt: a change by {alice.name} builds on unsaved lines that were dropped."],
+    )
+    assert [hunk["session"] for hunk in you.hunks()] == [alice.name, bob.name]
+
+
+def test_wiped_out_work_comes_back_but_for_the_lines_that_were_changed_since(file, you, alice, bob, claude):
+    alice.change("line 2", "two")
+    alice.change("line 9", "nine")
+    insist(claude, "git checkout .")
+    bob.change("line 2", "second")
+    [loss] = you.losses()
+    left = you.run("bringBack", hunks=loss["hunks"])["left"]
+    assert left == [f"Not redone in a.txt: {bob.name} changed the same lines afterwards."]
+    assert file.read_text() == TEXT.replace("line 2\n", "second\n").replace("line 9\n", "nine\n")

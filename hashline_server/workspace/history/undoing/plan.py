@@ -87,8 +87,10 @@ def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
         if spared_remains(weave, work.acts, result.losses):
             result.spared_files.append(weave)
             continue
+        beyond_lines = {act.step for act in work.acts if act.hunk.aspect is not Aspect.LINES}
         for act in work.acts:
-            result.units.setdefault(_unit_of(act, task.demand), {}).setdefault(weave, []).append(act)
+            unit = _unit_of(act, task.demand, is_only_of_lines=act.step not in beyond_lines)
+            result.units.setdefault(unit, {}).setdefault(weave, []).append(act)
     return result
 
 
@@ -162,14 +164,17 @@ def _entries_of(acts: set[Act]) -> set[int]:
     return {act.step.maker.entry for act in acts}
 
 
-def _unit_of(act: Act, demand: Demand) -> Hashable:
+def _unit_of(act: Act, demand: Demand, is_only_of_lines: bool) -> Hashable:
     """Gives a key that is the same for the acts that must be taken back together.
 
-    An edit's batch goes whole or not at all. The files that a command has changed have no such tie.
+    An edit's batch goes whole or not at all. The files that a command has changed have no such tie. Nor have the
+    hunks that a return to an older text has switched, if that step `is_only_of_lines`: they are anyone's work.
     """
     hunk, maker = act.hunk, act.step.maker
-    is_tied_to_others = hunk.is_moved or hunk.splice.is_moved_away or hunk.step is not act.step
-    if demand is Demand.SOME_HUNKS and not is_tied_to_others:
+    is_move, is_switch = hunk.is_moved or hunk.splice.is_moved_away, hunk.step is not act.step
+    if demand is Demand.SOME_HUNKS and is_switch and is_only_of_lines and not maker.is_exact:
+        return (act.step, hunk.step) if is_move else act
+    if demand is Demand.SOME_HUNKS and not (is_move or is_switch):
         return act
     return maker.entry if maker.is_exact else act.step
 
