@@ -9,6 +9,8 @@ from contextlib import suppress
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.merging import transfers
 from hashline_server.core.planning.hunks import Hunk, NewLine, settled
+from hashline_server.core.problems.problem import TextChange
+from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.line_hashes import hash_lines
 from hashline_server.core.text.text import Text, body_of, is_utf8
 from hashline_server.protocol.refusal import Refusal
@@ -30,8 +32,8 @@ def can_merge_disk_changes(buffer: Buffer, disk: Base, document: Document) -> bo
 
 def _only_agents_wrote_since(base: Base, document: Document) -> bool:
     """Tells whether the disk has had this text, and every later one was an agent's."""
-    for lf_hash, by_agent in reversed(document.state.on_disk):
-        if lf_hash == base.lf_hash:
+    for version, by_agent in reversed(document.state.on_disk):
+        if version == base.lf_hash:
             return True
         if not by_agent:
             break
@@ -52,6 +54,27 @@ async def merge_disk_changes(buffer: Buffer, disk: Base) -> None:
             await apply_to_buffers([buffer], BufferChange(buffer.path, typed, typed.splice(hunks), hunks))
         buffer.note_merged(disk)
         buffer.in_step_at = None
+
+
+async def as_merged(buffer: Buffer, change: TextChange, document: Document) -> TextChange | None:
+    """Returns an unsaved buffer's text without and with an agent's change of the disk, whether it has that yet or not.
+
+    It returns None if the buffer will not get the change.
+    """
+    (before, after), base, typed = change, buffer.base, buffer.text
+    if not (before and after and base and buffer.editor.takes_edits(buffer)):
+        return None
+    if not _only_agents_wrote_since(base, document):
+        return None
+    size = len(typed.data) * LINE_WORK
+    with_it = await work(size, _merged, base, typed, after)
+    without_it = with_it and await work(size, _merged, Base(lf_hash(after.data), after), with_it, before)
+    return TextChange(without_it, with_it) if without_it else None
+
+
+def _merged(base: Base, typed: Text, disk: Text) -> Text | None:
+    hunks = _merging_hunks(base, typed, disk)
+    return None if hunks is None else typed.splice(hunks)
 
 
 def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[Hunk] | None:

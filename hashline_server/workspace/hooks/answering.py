@@ -94,7 +94,7 @@ class Hook:
         caller = self._caller_of_our_tools()
         if caller.guard.host_rules.no_reads:
             return Answer()
-        asking.check(caller, changes)
+        asking.check(caller, await for_editors.with_unsaved_typing(self._workspace, self._session.name, changes))
         news = await news_for(caller)
         caller.call.note_delivery()
         return Answer(context=news.text and f"hashline: {news.text}")

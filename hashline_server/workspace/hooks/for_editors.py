@@ -4,9 +4,11 @@ It is brought into unsaved typing, and a syntax error that it made is shown unde
 """
 
 from hashline_server.core.identity import events
+from hashline_server.core.problems.problem import TextChange
 from hashline_server.core.text.editor_hashes import NO_FILE, lf_hash
 from hashline_server.core.text.text import Text
 from hashline_server.workspace.chronicle.observed import Observed
+from hashline_server.workspace.editors.disk_merge import as_merged
 from hashline_server.workspace.looks.editor_diagnostics import UncheckedChange, record_new_breakages
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import paced
@@ -27,3 +29,17 @@ async def take_agents_changes(workspace: Workspace, session: str, made: list[Obs
                 moment = document.state.seed, document.lineage.version
                 unchecked.append(UncheckedChange(path, before or Text(b""), after, document.text, moment))
     record_new_breakages(workspace, session, unchecked)
+
+
+async def with_unsaved_typing(
+    workspace: Workspace, session: str, changes: dict[str, TextChange]
+) -> dict[str, TextChange]:
+    """Returns these changes of the disk, each on top of the unsaved text that it is brought into, if there is one."""
+    merged = dict(changes)
+    for path in filter(workspace.buffers.unsaved, changes):
+        async with workspace.locked([path], session, is_use=False):
+            buffers, cached = workspace.buffers.unsaved(path), workspace.documents.peek(path)
+            if buffers and cached:
+                latest = max(buffers, key=lambda buffer: buffer.changed_at)
+                merged[path] = await as_merged(latest, changes[path], cached.document) or changes[path]
+    return merged

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.checks import problems, swap, told
 from tests.support.claude import Claude
+from tests.support.editors import Editor
 from tests.support.git import git
 
 OLD = "def f():\n    return old\n\n\ndef g():\n    return 0\n"
@@ -117,6 +118,29 @@ def test_a_hosts_edit_and_command_are_told_but_not_what_git_brings(daemon, root,
         ("git switch side", []),
     ]:
         assert said("Bash", lambda command=command: claude.shell(command), command=command) == expected, command
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("typed", "written", "expected"),
+    [
+        (("import os", "import os, sys"), "sys.argv", []),
+        (("import os", "import os\nw = typo"), "missing", ["a.py:6 F821"]),
+        (("y = 1", "w = 1"), "y", ["a.py:5 F821"]),
+        (("z = 2", "z = 3"), "missing", ["a.py:5 F821"]),
+    ],
+    ids=["a typed import", "a typed problem", "a name that was typed away", "a clash"],
+)
+def test_a_command_is_checked_with_the_unsaved_typing(daemon, root, put, ending, typed, written, expected):
+    put("a.py", "import os\n\nx = os.sep\ny = 1\nz = 2\n".replace("\n", ending))
+    git(root, "init")
+    claude, command = Claude(daemon, root, is_direct=True), f"perl -pi -e 's/z = 2/z = {written}/' a.py"
+    with Editor(daemon, root) as editor:
+        editor.open("a.py")
+        editor.retype("a.py", typed[0], typed[1].replace("\n", ending))
+        end = claude.begin("Bash", command=command)[1]
+        claude.shell(command)
+        assert problems(told(claude, end())) == expected
 
 
 def test_a_hook_does_not_show_what_the_host_denies(daemon, root, put):
