@@ -68,6 +68,7 @@ def credit_edit(
             if split := _split(change, call, old_texts.get(call.moved_from, b"")):
                 chronicle.exchange([change], split.theirs)
                 split.ours.credit = change.credit
+                split.ours.loses_the_unkept = bool(change.not_kept) and change.after.raw is None
                 own.append(split.ours)
             if call.content is not None and _has_text(change, call.content):
                 break
@@ -97,7 +98,7 @@ def _split(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None
     if not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
         return _Split(change) if is_new_or_gone or _explains_bytes(call, before, after) else None
-    called = None if call.moved_from else as_called(before.text, call.content, call.replacements)
+    called = None if call.moved_from else as_called(before.text, after.text, call.content, call.replacements)
     if called and lf_hash(called.data) == lf_hash(after.text.data):
         return _Split(change)
     if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
@@ -119,7 +120,7 @@ def _explains_bytes(call: ToolEdit, before: Snapshot, after: Snapshot) -> bool:
     """Tells whether a call accounts for a change from or to a file that is not text, which cannot be divided."""
     if call.moved_from:
         return True
-    called = as_called(Text(before.raw or b""), call.content, call.replacements)
+    called = as_called(Text(before.raw or b""), Text(after.raw or b""), call.content, call.replacements)
     return called is not None and called.data == after.raw
 
 

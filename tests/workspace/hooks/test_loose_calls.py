@@ -1,0 +1,108 @@
+"""Hosts' edit tools do not take their arguments to the letter. What they do is still all the agent's."""
+
+import json
+import secrets
+
+import pytest
+
+from tests.client.rigs import Shell
+from tests.support.claude import Claude
+from tests.support.git import git
+from tests.support.stores import files_holding
+from tests.support.wire import refused
+
+THREE_RETURNS = "".join(f"def {name}():\n    return None\n" for name in ("load", "save", "drop"))
+
+
+@pytest.fixture
+def claude(daemon, root):
+    return Claude(daemon, root, is_direct=True)
+
+
+@pytest.fixture
+def patch(daemon, root):
+    """Sends Codex's events around a function that does what its tool would. Gives a denial."""
+    about = {"session_id": secrets.token_hex(8), "cwd": str(root), "tool_name": "apply_patch", "tool_use_id": "call"}
+
+    def patch(rows, apply):
+        given = {"command": "\n".join(["*** Begin Patch", *rows, "*** End Patch"])}
+
+        def send(event):
+            payload = json.dumps({"hook_event_name": event, "tool_input": given, **about})
+            return Shell(daemon, root)("hook", "codex", stdin=payload).text
+
+        if "deny" in (answer := send("PreToolUse")):
+            return answer
+        apply(), send("PostToolUse")
+        return None
+
+    return patch
+
+
+def kinds_and_counts(agent):
+    return [(entry["kind"], entry["added"], entry["removed"]) for entry in agent.call("history").details["edits"]]
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after", "counts"),
+    [
+        ("a\nClick “Save”.\n", 'Click "Save".', 'Click "Apply".', "a\nClick “Apply”.\n", (1, 1)),
+        ("It’s old.\nb\n", "It's old.", "It's Ann's.", "It’s Ann’s.\nb\n", (1, 1)),
+        ("one\ntwo\nthree\n", "two", "", "one\nthree\n", (0, 1)),
+        ("one\r\ntwo\r\nthree\r\n", "two", "", "one\r\nthree\r\n", (0, 1)),
+        ("one\ntwo\nthree\n", "two", "", "one\n\nthree\n", (1, 1)),
+        (THREE_RETURNS, "None", "True", THREE_RETURNS.replace("None", "True"), (3, 3)),
+    ],
+    ids=["quotes", "apostrophes", "the newline goes too", "CRLF", "the newline stays", "each place"],
+)
+def test_an_edit_is_one_entry(claude, put, agent, before, old, new, after, counts):
+    file = put("a.txt", before)
+    _, end = claude.begin("Edit", file_path=str(file), old_string=old, new_string=new)
+    put("a.txt", after), end()
+    assert kinds_and_counts(agent) == [("host", *counts)]
+
+
+@pytest.mark.parametrize(
+    ("before", "rows", "after", "counts"),
+    [
+        (
+            "import os  # local \u2013 no cycle\n\nrun()\n",
+            ["@@", "-import os  # local - no cycle", "+import sys", "@@", "-run()", "+run(sys.argv)"],
+            "import sys\n\nrun(sys.argv)\n",
+            (2, 2),
+        ),
+        (
+            THREE_RETURNS,
+            ["@@ def save():", "-    return None", "+    return True", "@@", " def drop():", "+    one(two, three)"],
+            THREE_RETURNS.replace("None\ndef drop():\n", "True\ndef drop():\n    one(two, three)\n"),
+            (2, 1),
+        ),
+    ],
+    ids=["a dash", "one of several places"],
+)
+def test_a_patch_is_one_entry(patch, put, agent, before, rows, after, counts):
+    put("a.txt", before)
+    patch(["*** Update File: a.txt", *rows], lambda: put("a.txt", after))
+    assert kinds_and_counts(agent) == [("host", *counts)]
+
+
+def move(patch, put, source, name="conf.txt"):
+    text = source.read_text().replace("x=1", "x=2")
+    rows = [f"*** Update File: {source.name}", f"*** Move to: {name}", "@@", "-x=1", "+x=2"]
+    return patch(rows, lambda: (put(name, text), source.unlink()))
+
+
+def test_an_undo_spares_all_that_is_left_of_an_ignored_file(patch, put, root, agent):
+    git(root, "init"), put(".gitignore", "local.cfg\n")
+    move(patch, put, put("local.cfg", "x=1\nmine=2\n"))
+    with refused("E_NOTHING_TO_UNDO", "conf.txt"):
+        agent.undo(id=agent.call("history").details["edits"][0]["id"])
+    assert (root / "conf.txt").read_text() == "x=2\nmine=2\n"
+
+
+def test_a_patch_moves_a_secret_only_to_a_secrets_name(daemon, patch, put, root):
+    key = f"sk_{secrets.token_hex(12)}"
+    secret = put(".env", f"x=1\nAPI_KEY={key}\n")
+    assert "the built-in rule" in move(patch, put, secret)
+    assert not move(patch, put, secret, ".env.local")
+    assert not files_holding(daemon, key.encode())
