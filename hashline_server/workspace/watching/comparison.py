@@ -24,6 +24,7 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
 from hashline_server.workspace.watching.describing import Describer
+from hashline_server.workspace.watching.moved_folders import MovedFolders
 from hashline_server.workspace.watching.unentered import folders_with_losses
 
 MAX_CHANGED_FILES = 5000
@@ -69,9 +70,9 @@ class Comparison:
         committed_secrets = await self._committed_secrets(chosen)
 
         def compared() -> list[PathChange]:
-            found = []
+            found, moves = [], MovedFolders(self._earlier.tree.top, differences)
             for each in chosen:
-                if change := self._change_of(each, committed.get(each.path)):
+                if change := self._change_of(each, committed.get(each.path), moves.old_path_of(each.path)):
                     is_committed = isinstance(committed.get(each.path), Regular) or each.path in committed_secrets
                     unstored = describer.changes_for(each, change.not_kept, is_committed) if change.not_kept else ()
                     found.append(change._replace(unstored=unstored))
@@ -160,8 +161,11 @@ class Comparison:
         texts = await self._as_committed(sampled)
         return {path for path, text in texts.items() if isinstance(text, Regular) and text.raw == samples[path]}
 
-    def _change_of(self, difference: StatDifference, committed: State | None) -> PathChange | None:
-        """Gives a path's change, or None if it has none. `committed` is its old state, if that came from git."""
+    def _change_of(self, difference: StatDifference, committed: State | None, old_path: str) -> PathChange | None:
+        """Gives a path's change, or None if it has none.
+
+        `committed` is its old state, if that came from git. `old_path` differs if it has come along with its folder.
+        """
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None
         before = known or committed or Unknown(states.UNKNOWN_BEFORE)
@@ -171,7 +175,7 @@ class Comparison:
         if before == after and not isinstance(before, Unknown):
             return None
         is_folder = any(status and status.is_folder for status in (was, now))
-        if reason := self._why_private_before(path, before, is_folder) or self._why_barred(path, before):
+        if reason := self._why_private_before(path, old_path, before, is_folder) or self._why_barred(path, before):
             before, after = (side if isinstance(side, Absent) else Unknown(reason) for side in (before, after))
         elif not isinstance(after, Absent) and self._guard.is_ignored(path, is_folder):
             # What it was before the command ignored it can still come back.
@@ -180,12 +184,13 @@ class Comparison:
             return PathChange(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
         return PathChange(path, before, after, self._time_of(difference), _loses(difference))
 
-    def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:
+    def _why_private_before(self, path: str, old_path: str, before: State, is_folder: bool) -> str:
         """Gives the reason why the rules from before the command forbid storing a path, or nothing."""
         guard = self._earlier.guard
         if guard.secret_rule(path):
             return states.PROTECTED
-        return states.IGNORED if not isinstance(before, Absent) and guard.is_ignored(path, is_folder) else ""
+        was_there = old_path != path or not isinstance(before, Absent)
+        return states.IGNORED if was_there and guard.is_ignored(old_path, is_folder) else ""
 
     def _why_barred(self, path: str, before: State) -> str:
         """Gives the reason why a path may not be stored or written by the rules of now, or nothing."""

@@ -46,6 +46,8 @@ class Describer:
         if reason in NEVER_DESCRIBED or not was_listed:
             return []
         before, after = self._describe(path, was, self._earlier), self._describe(path, now, self._latest)
+        if reason == states.IGNORED and now and now.is_file and now.size:
+            after = _with(after, content=None)  # It may have been moved to where no rule ignores it.
         if is_committed:
             before = _with(before, commit=_commit_of(self._earlier))
         # An undo compares the bytes before it relies on a duplicate, or on the later commit.
