@@ -206,6 +206,10 @@ def author_is_certain(edit_id: str, session: str) -> Refusal:
     return Refusal(Code.E_BAD_SHAPE, f"{edit_id} came through hashline from {session}, so it cannot be assigned.")
 
 
+def untracking_left_out(names: list[str]) -> str:
+    return f"Left out: the `git rm --cached` of {listed(names)}. It stays staged, so commit it with git itself."
+
+
 def not_staged(what: str, reason: str) -> str:
     return f"Left out: {what}, since {reason}."
 

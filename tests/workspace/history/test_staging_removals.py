@@ -58,3 +58,10 @@ def test_a_staged_line_stays_in_a_file_that_the_agent_made(file, root, put, alic
     alice.change("one", "first", path="new.txt")
     person.call("stage", by=alice.name)
     assert in_index(root, "new.txt") == "first\ntwo\nthree\nmine\n"
+
+
+def test_a_commit_names_a_file_that_was_only_taken_out_of_the_index(file, claude, person):
+    claude.run("git rm --cached a.txt; echo a.txt >> .gitignore")
+    prepared = person.call("prepareCommit", by=[claude.session]).details
+    assert [each["name"] for each in prepared["files"]] == [".gitignore"]
+    assert "the `git rm --cached` of a.txt" in prepared["notes"][-1]
