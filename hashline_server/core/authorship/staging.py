@@ -18,7 +18,15 @@ from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import HunkId
 from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
-from hashline_server.core.weave.work import as_it_stands, reached, rewordings_of, rewrites, standing
+from hashline_server.core.weave.work import (
+    as_it_stands,
+    reached,
+    rewordings_of,
+    rewrites,
+    standing,
+    sweepers_of,
+    swept_away,
+)
 
 __all__ = ["NotInGit", "RestsOnOthers", "Staged", "Staging"]
 
@@ -31,6 +39,7 @@ class Staged(NamedTuple):
     """`rewriters` have since changed lines that go in as their author left them.
 
     It `has_persons_lines` if a person's change of the work's lines goes in that is more than a plain rewording.
+    It `lacks_swept_work` if a change of older lines stays out, because someone has removed the whole place.
     """
 
     path: str
@@ -39,6 +48,7 @@ class Staged(NamedTuple):
     rewriters: set[Hunk]
     is_link: bool = False
     has_persons_lines: bool = False
+    lacks_swept_work: bool = False
 
 
 class Staging:
@@ -53,11 +63,13 @@ class Staging:
         self._holding, self._weave = holding, holding.weave
         acts = sorted(acts)
         self._agents = {act.step.maker.agent for act in acts}
-        wiped_out = {act.hunk for act in standing(self._weave, acts).wiped_out}
+        left = standing(self._weave, acts)
+        wiped_out = {act.hunk for act in left.wiped_out}
         # A move goes in with both its ends, whatever has become of the lines.
         wiped_out -= {end for act in acts if act.stands and act.hunk not in wiped_out for end in act.hunk.move_partners}
         work = {act.hunk: act.turns_on for act in acts if act.stands and act.hunk not in wiped_out}
-        work |= dict.fromkeys(self._taken_back(acts), False)
+        self._swept_away = {hunk for hunk, by in swept_away(left).items() if not any(map(holding.has, by))}
+        work |= dict.fromkeys(self._taken_back(acts) | self._swept_away, False)
         self._wording = as_it_stands([hunk for hunk, is_on in work.items() if is_on and not hunk.is_layout])
         self._wanted = WantedHunks(holding)
         self._wanted |= {
@@ -114,7 +126,9 @@ class Staging:
         if raw is None:
             raise MixedEncodings
         has_persons_lines = any(self._brings_persons_lines(hunk) for hunk in changed)
-        return Staged(path, raw, is_executable, rewriters, version.form is Form.LINK, has_persons_lines)
+        lacks_swept_work = any(hunk.removed for hunk in self._swept_away)
+        is_link = version.form is Form.LINK
+        return Staged(path, raw, is_executable, rewriters, is_link, has_persons_lines, lacks_swept_work)
 
     def _brings_persons_lines(self, hunk: Hunk) -> bool:
         """Tells whether a hunk goes along with the work, and has new lines that may be a person's own."""
@@ -210,7 +224,12 @@ class Staging:
             return True
         is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
         is_persons_rewriting = not hunk.agent and (bool(hunk.written) or hunk.aspect is Aspect.WHOLE)
-        return is_replaced and (is_persons_rewriting or bool(standing(self._weave, hunk.acts[:1]).wiped_out))
+        return is_replaced and (is_persons_rewriting or self._has_come_to_nothing(hunk))
+
+    def _has_come_to_nothing(self, hunk: Hunk) -> bool:
+        """Tells whether a hunk has been wiped out, or swept away by the work that is being staged."""
+        is_swept_away = any(map(self._wanted.is_on, sweepers_of({hunk}, {hunk})))
+        return is_swept_away or bool(standing(self._weave, hunk.acts[:1]).wiped_out)
 
     def _would_bring_lines(self, hunk: Hunk, going: set[Hunk]) -> bool:
         """Tells whether a hunk that only goes along has lines whose rewriting stays behind, so that they would show."""

@@ -88,6 +88,32 @@ def rewrites(hunk: Hunk) -> bool:
     return bool(hunk.written) or hunk.is_moved or hunk.splice.is_moved_away
 
 
+def sweepers_of(hunks: Set[Hunk], all_work: Set[Hunk]) -> set[Hunk]:
+    """Gives the hunks of others that have *swept away* these: removed all their lines, and lines around them too.
+
+    That happens when someone cuts out a whole function. On their own, these hunks would then only leave a hole in it.
+    """
+    own = reached(hunks, lambda hunk: (heir for heir in hunk.heirs if heir.is_on and heir.agent == hunk.agent))
+    family = as_it_stands(own)
+    runs = {run for hunk in family for run in hunk.written if not run.is_carried_over or run.wording in family}
+    removers = {remover for run in runs for remover in run.removers if remover.is_on} - family
+    if not all(run.gone for run in runs) or any(rewrites(remover) or remover in all_work for remover in removers):
+        return set()
+    around = (run for hunk in removers for run in hunk.removed if run.wording not in all_work and run not in runs)
+    return removers if any(line.strip() for run in around if run.gone for line in run.gone.lines) else set()
+
+
+def swept_away(work: Standing) -> dict[Hunk, set[Hunk]]:
+    """Gives those of the work's hunks that others have swept away, each with the hunks that did so."""
+    all_work, found = {act.hunk for act in work.acts}, dict[Hunk, set[Hunk]]()
+    for group in work.groups:
+        hunks = {act.hunk for act in group}
+        is_plain = all(hunk.is_on and hunk.aspect is Aspect.LINES and not hunk.is_moved for hunk in hunks)
+        if is_plain and not any(map(_shows, hunks)) and (sweepers := sweepers_of(hunks, all_work)):
+            found |= dict.fromkeys(hunks, sweepers)
+    return found
+
+
 def layout_built_on(weave: Weave, acts: list[Act]) -> set[Act]:
     """Gives those of the acts that are only layout, and that others' later work is in the way of."""
     own = {act.hunk for act in acts}

@@ -269,6 +269,8 @@ def _put_in(
             index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)
     rewriters = {hunk for hunk in staged.rewriters if not hunk.is_layout}
     notes = [messages.staged_as_left(name, _authors_of(rewriters))] if rewriters else []
+    if staged.lacks_swept_work:
+        notes.append(messages.not_staged(f"a change of {name}", "its lines and those around them have been removed"))
     notes += [messages.staged_with_yours(name)] if staged.has_persons_lines else []
     return notes + ([messages.staged_unformatted(name)] if rewriters != staged.rewriters else [])
 

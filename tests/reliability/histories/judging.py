@@ -34,7 +34,8 @@ def assert_is_diff_of(file, own, before, after, counts):
             if line.writer in own:
                 assert sides == (False, True) if line.shows_with(file.standing) else not sides[0], told
             elif line.writer is None and standing.intersection(line.removers, own):
-                assert sides == (True, False), told
+                is_excused = any(_may_be_swept_away(file, each) for each in standing.intersection(line.removers, own))
+                assert sides == (True, False) or (is_excused and sides == (False, False)), told
             elif sides == (False, True):
                 assert line.writer in may_be_shown, told
             elif sides == (True, False):
@@ -90,6 +91,17 @@ def _builds_on(file, change, other):
     return _follows(file, change, [other]) or change.heading in other.written
 
 
+def _may_be_swept_away(file, change):
+    """Tells whether an agent's lines have all gone, and another has later removed more than that agent's there.
+
+    The change may then count for nothing, so that the lines which it removed stay or go with the other's work.
+    """
+    has_gone = not any(line.is_landmark and line.shows_with(file.standing) for line in change.written)
+    others = (each for each in file.standing if each.who != change.who and _follows(file, each, [change]))
+    taken = (line for other in others for line in other.removed)
+    return change.who != PERSON and has_gone and any(not line.writer or line.writer.who != change.who for line in taken)
+
+
 def _must_be_staged(file, line, staged):
     """Gives None where either is right."""
 
@@ -102,6 +114,8 @@ def _must_be_staged(file, line, staged):
         return change.who == PERSON and any(_follows(file, each, [change]) for each in going_in)
 
     writer, removers = line.writer, file.standing.intersection(line.removers)
+    if any(_may_be_swept_away(file, remover) for remover in removers):
+        return None
     if not removers.isdisjoint(staged) or (writer and writer not in file.standing):
         return False
     if writer is None:
