@@ -48,7 +48,7 @@ def relay(dialect: str, extra_roots: Sequence[str], max_output_bytes: int | None
     Relay(greeting, dialect).run()
 
 
-class Request:
+class RelayedRequest:
     """A host's request that the daemon has not answered. Its `line` is kept, in case it must be sent again."""
 
     def __init__(self, line: bytes, message: dict[str, Any]) -> None:
@@ -72,7 +72,7 @@ class Relay:
         self._daemon: socket.socket | None = None
         self._from_host, self._to_daemon, self._from_daemon = bytearray(), bytearray(), Frames()
         self._has_host = True
-        self._unanswered: dict[str | int, Request] = {}
+        self._unanswered: dict[str | int, RelayedRequest] = {}
         self._handshake: list[dict[str, Any]] = []
         self._batches: list[RpcBatch] = []
         # The daemon takes receipts in the order of its replies. For each one owed, the batch that has the reply.
@@ -128,7 +128,7 @@ class Relay:
                 self._reply(request_id, json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
                 self._note_greeting(message)
             case {"method": str(), "id": str() | int() as request_id}:
-                self._send(request_id, Request(line, message))
+                self._send(request_id, RelayedRequest(line, message))
             case {"method": "notifications/initialized"}:
                 self._note_greeting(message)
             case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as request_id}}:
@@ -152,7 +152,7 @@ class Relay:
             with suppress(DaemonUnavailable, Refusal):
                 self._require_daemon()
 
-    def _send(self, request_id: str | int, request: Request) -> None:
+    def _send(self, request_id: str | int, request: RelayedRequest) -> None:
         """Passes a request on to the daemon, or answers it with the reason why there is none."""
         try:
             self._require_daemon()
@@ -281,7 +281,7 @@ class Relay:
             else:
                 self._answer_myself(request_id, request, f"{OUT_OF_REACH} {silent(self._locations)}")
 
-    def _answer_myself(self, request_id: str | int, request: Request, text: str) -> None:
+    def _answer_myself(self, request_id: str | int, request: RelayedRequest, text: str) -> None:
         """Answers a request with an error, in the daemon's place."""
         result = {"content": [{"type": "text", "text": text}], "isError": True, "resultType": "complete"}
         answer = {"result": result} if request.is_tool_call else {"error": {"code": INTERNAL_ERROR, "message": text}}

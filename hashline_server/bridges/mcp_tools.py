@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hashline_server.protocol.ops import OPS
-from hashline_server.protocol.records import Kind
+from hashline_server.protocol.records import FieldKind
 from hashline_server.protocol.relay import PERSONS_FIELDS, TOOL_METHODS
 
 TYPE_CHECKING = False
@@ -65,17 +65,17 @@ def _properties(fields: Mapping[str, Field]) -> Schema:
 
 def _field_schema(field: Field) -> Schema:
     match field.kind:
-        case Kind.TEXT | Kind.PATH:
+        case FieldKind.TEXT | FieldKind.PATH:
             return {"type": "string"}
-        case Kind.FORMAT:
+        case FieldKind.FORMAT:
             return {"type": "string", "enum": list(field.choices)}
-        case Kind.NUMBER:
+        case FieldKind.NUMBER:
             return {"type": "integer"}
-        case Kind.FLAG:
+        case FieldKind.FLAG:
             return {"type": "boolean"}
-        case Kind.LINES | Kind.PATHS | Kind.NAMES:
+        case FieldKind.LINES | FieldKind.PATHS | FieldKind.NAMES:
             return _list_schema({"type": "string"})
-        case Kind.EDITS:
+        case FieldKind.EDITS:
             # One flat object for all ops, since some providers reject `oneOf` and `$ref`.
             fields = {name: each for op in OPS.values() for name, each in op.fields.items()}
             op_name = {"type": "string", "enum": list(OPS)}

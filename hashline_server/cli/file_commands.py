@@ -21,7 +21,7 @@ from hashline_server.cli.shell_session import is_at_persons_terminal, shell_sess
 from hashline_server.client.connection import Client
 from hashline_server.protocol import methods
 from hashline_server.protocol.limits import OUTPUT_BYTES
-from hashline_server.protocol.records import NO_DEFAULT, Field, Kind
+from hashline_server.protocol.records import NO_DEFAULT, Field, FieldKind
 from hashline_server.protocol.refusal import REFUSAL_ERROR, Refusal
 
 TYPE_CHECKING = False
@@ -104,15 +104,15 @@ def _positional(name: str, field: Field, repeats: bool) -> Argument:
 def _option(name: str, field: Field) -> Argument:
     """Makes the option for a method's field, by the field's kind."""
     option = f"--{name.replace('_', '-')}"
-    if field.kind is Kind.FLAG:
+    if field.kind is FieldKind.FLAG:
         return flag(option, field.help)
-    if field.kind is Kind.LINES:
+    if field.kind is FieldKind.LINES:
         return Argument(
             option, f"{field.help}, with commas between", field.placeholder, convert=lambda text: text.split(",")
         )
-    if field.kind is Kind.NAMES:
+    if field.kind is FieldKind.NAMES:
         return Argument(option, field.help, field.placeholder, repeats=True)
-    if field.kind is Kind.NUMBER:
+    if field.kind is FieldKind.NUMBER:
         return number(option, field.help)
     return Argument(
         option, field.help, "" if field.choices else field.placeholder or name.upper(), choices=field.choices

@@ -59,7 +59,7 @@ class Word(NamedTuple):
 
 
 @dataclass
-class Command:
+class ShellCommand:
     """A program with its arguments. It has no words if it only assigns variables."""
 
     words: list[Word] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Script(NamedTuple):
     If it is not whole, it had a syntax error or was too long, and only the commands before that place are listed.
     """
 
-    commands: list[Command]
+    commands: list[ShellCommand]
     is_whole: bool
 
 
@@ -104,7 +104,7 @@ class _Parser:
     """Reads a script from left to right. Each `read` method consumes what it is named after."""
 
     def __init__(self, text: str) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[ShellCommand] = []
         self._text, self._at = text, 0
         self._steps = self._depth = self._subshell_count = 0
         self._subshells: tuple[int, ...] = ()
@@ -148,7 +148,7 @@ class _Parser:
             self._take(EMPTY_BRACKETS)
 
     def _read_simple_command(self) -> None:
-        command, start = Command(subshells=self._subshells, is_substituted=self._is_substituted), self._at
+        command, start = ShellCommand(subshells=self._subshells, is_substituted=self._is_substituted), self._at
         self.commands.append(command)
         while True:
             self._take(BLANKS)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, assert_never
 
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.ops import OPS, EditOp
-from hashline_server.protocol.records import Field, Kind, Record
+from hashline_server.protocol.records import Field, FieldKind, Record
 from hashline_server.protocol.refusal import Refusal
 
 MAX_PATH_CHARACTERS = 4096
@@ -56,31 +56,31 @@ def _record(kind: type[Checked], given: object, where: str, faults: list[str]) -
 def _value(field: Field, value: object, faults: list[str]) -> object:
     """Raises ValueError with the rest of a sentence that starts with the field's name."""
     match field.kind:
-        case Kind.TEXT:
+        case FieldKind.TEXT:
             return _text(value)
-        case Kind.PATH:
+        case FieldKind.PATH:
             return _path(value)
-        case Kind.FORMAT:
+        case FieldKind.FORMAT:
             if value not in field.choices:
                 raise ValueError(f"must be one of {', '.join(field.choices)}")
             return value
-        case Kind.NUMBER:
+        case FieldKind.NUMBER:
             return _number(value, field.allowed)
-        case Kind.FLAG:
+        case FieldKind.FLAG:
             if not isinstance(flag := _decoded(value, bool), bool):
                 raise ValueError("must be true or false")
             return flag
-        case Kind.LINES:
+        case FieldKind.LINES:
             return _strings(value)
-        case Kind.PATHS:
+        case FieldKind.PATHS:
             if not 0 < len(paths := _strings(value)) <= MAX_PATHS:
                 raise ValueError(f"must be a list of 1 to {MAX_PATHS} paths")
             return list(map(_path, paths))
-        case Kind.NAMES:
+        case FieldKind.NAMES:
             if not 0 < len(names := _strings(value)) <= MAX_NAMES:
                 raise ValueError(f"must be a name, or a list of 1 to {MAX_NAMES} names")
             return names
-        case Kind.EDITS:
+        case FieldKind.EDITS:
             edits = _decoded(value, list)
             if not isinstance(edits, list) or not 0 < len(edits) <= MAX_EDITS:
                 raise ValueError(f"must be a list of 1 to {MAX_EDITS} edits")

@@ -4,7 +4,7 @@
         path: Path = field("the file")
         format: Format = field("how rows are shown", default="anchors")
 
-A field is required unless it has a default or may be None. Its annotation is read as text, and its `Kind` follows
+A field is required unless it has a default or may be None. Its annotation is read as text, and its `FieldKind` follows
 from that. To a type checker a record is a dataclass. At run time it is not, since importing `dataclasses` or `typing`
 would take a quarter of a command's time.
 """
@@ -43,7 +43,7 @@ else:
 NO_DEFAULT = object()
 
 
-class Kind(Enum):
+class FieldKind(Enum):
     """By the annotation that stands for each."""
 
     TEXT = "str"
@@ -58,7 +58,7 @@ class Kind(Enum):
 
 
 class Field:
-    kind: Kind
+    kind: FieldKind
     required: bool
 
     def __init__(self, help: str, default: object, allowed: range, placeholder: str) -> None:
@@ -66,7 +66,7 @@ class Field:
 
     @property
     def choices(self) -> tuple[str, ...]:
-        return ("anchors", "numbered") if self.kind is Kind.FORMAT else ()
+        return ("anchors", "numbered") if self.kind is FieldKind.FORMAT else ()
 
 
 def field(
@@ -90,7 +90,10 @@ class Record:
         for name, annotation in cls.__annotations__.items():
             if isinstance(declared := vars(cls).get(name), Field):
                 plain = annotation.removesuffix(" | None").removeprefix("Optional")
-                declared.kind, declared.required = Kind(plain), declared.default is NO_DEFAULT and plain == annotation
+                declared.kind, declared.required = (
+                    FieldKind(plain),
+                    declared.default is NO_DEFAULT and plain == annotation,
+                )
                 cls.fields[name] = declared
                 setattr(cls, name, None if declared.default is NO_DEFAULT else declared.default)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.repositories import common_folder_of, folders_above, git_folder_of, git_ignores_case
 from hashline_server.system.files.spelling import folded
-from hashline_server.system.programs import Command, Failed, output_of
+from hashline_server.system.programs import Failed, Invocation, output_of
 
 QUIET = ["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
 INHERITED = ("GIT_DIR", "GIT_INDEX", "GIT_WORK")
@@ -77,7 +77,7 @@ class TreeEntry(NamedTuple):
     name: str
 
 
-class Move(NamedTuple):
+class HeadMove(NamedTuple):
     """Holds one line of HEAD's reflog: the commit at which HEAD arrived, when, and why."""
 
     commit: str
@@ -95,11 +95,11 @@ class Move(NamedTuple):
         return not TAKES_NO_WORK.match(self.reason)
 
 
-class Stop(NamedTuple):
+class UnfinishedMerge(NamedTuple):
     """An unfinished merge or the like: the tree that git left in the files, markers and all, and HEAD's last move."""
 
     tree: str
-    head: Move
+    head: HeadMove
 
 
 class Git:
@@ -244,11 +244,11 @@ class Git:
             if marked := [f"{self._relative(path)}\0" for fields, path in rows if fields[0] in tags]:
                 await self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode("".join(marked)))
 
-    async def moves(self, most: int) -> list[Move]:
+    async def moves(self, most: int) -> list[HeadMove]:
         """Gives the latest lines of HEAD's reflog, latest first."""
         words = ("reflog", f"--max-count={most}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
         rows = MOVE.findall((await self.run(*words)).decode(errors="replace"))
-        return [Move(commit, int(when), reason) for commit, when, reason in rows]
+        return [HeadMove(commit, int(when), reason) for commit, when, reason in rows]
 
     async def unfinished_moves(self, since: float) -> list[tuple[str, str]]:
         """Gives the two commits whose difference a merge, pick or revert applied before it met a conflict."""
@@ -260,13 +260,13 @@ class Git:
                 return [(name, f"{name}^") if name == "REVERT_HEAD" else (f"{name}^", name)]
         return []
 
-    async def stop(self) -> Stop | None:
+    async def stop(self) -> UnfinishedMerge | None:
         """Gives the merge, pick or revert that is unfinished now. Fails before git 2.34, which keeps no such tree."""
         # A finished rebase may leave its mark behind.
         if not (arrived_at := head_arrived_at(self.worktree)) or not await self.unfinished_moves(arrived_at):
             return None
         tree = (await self.run("rev-parse", "AUTO_MERGE^{tree}")).decode().strip()
-        return next((Stop(tree, move) for move in await self.moves(1)), None)
+        return next((UnfinishedMerge(tree, move) for move in await self.moves(1)), None)
 
     async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
         listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)
@@ -297,7 +297,7 @@ class Git:
         env |= {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": self._git_folder} if self._git_folder else {}
         folder = self._git_folder or self.worktree
         # A host's command waits for git, and on a busy machine would wait several times as long.
-        command = Command([self._program, *QUIET, *words], folder, stdin, env, self._umask, gives_way=False)
+        command = Invocation([self._program, *QUIET, *words], folder, stdin, env, self._umask, gives_way=False)
         return await output_of(command)
 
     async def store(

@@ -19,7 +19,7 @@ class Failed(Exception):
         self.code, self.complaint = code, complaint
 
 
-class Command(NamedTuple):
+class Invocation(NamedTuple):
     words: Sequence[str]
     folder: str
     stdin: bytes | None = None
@@ -28,7 +28,7 @@ class Command(NamedTuple):
     gives_way: bool = True  # Other clients' edits come first.
 
 
-async def chunks_of(command: Command) -> AsyncGenerator[bytes]:
+async def chunks_of(command: Invocation) -> AsyncGenerator[bytes]:
     """Raises Failed, TimeoutError or OSError. The program is ended when this is closed."""
     process = await asyncio.create_subprocess_exec(
         *command.words,
@@ -65,6 +65,6 @@ async def chunks_of(command: Command) -> AsyncGenerator[bytes]:
         await complaint
 
 
-async def output_of(command: Command) -> bytes:
+async def output_of(command: Invocation) -> bytes:
     async with aclosing(chunks_of(command)) as chunks:
         return b"".join([chunk async for chunk in chunks])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hashline_server.core import messages
 from hashline_server.core.requests.regexes import as_ripgrep_takes_it
 from hashline_server.system.files.repositories import VERSION_CONTROL_FOLDERS
-from hashline_server.system.programs import TIME_LIMIT_SECONDS, Command, Failed, chunks_of
+from hashline_server.system.programs import TIME_LIMIT_SECONDS, Failed, Invocation, chunks_of
 
 MAX_PATTERN_BYTES = 65_536
 ALWAYS = ["--no-config", "--hidden", "--no-messages", "--null"]
@@ -124,7 +124,7 @@ class Ripgrep:
         if not self._program:
             raise messages.no_ripgrep()
         try:
-            async with aclosing(chunks_of(Command([self._program, *ALWAYS, *arguments], "/", stdin))) as chunks:
+            async with aclosing(chunks_of(Invocation([self._program, *ALWAYS, *arguments], "/", stdin))) as chunks:
                 async for chunk in chunks:
                     yield chunk
         except Failed as failure:

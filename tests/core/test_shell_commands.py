@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from hashline_server.core.shell_commands import Command, Word, parse
+from hashline_server.core.shell_commands import ShellCommand, Word, parse
 
 # Each runs the programs `a`, `b` and `c` once, or some of them, with literal words. Nothing called `no` is a command.
 SCRIPTS = [
@@ -54,10 +54,10 @@ def test_it_finds_the_commands_that_bash_runs(script, tmp_path):
 def test_a_command_knows_its_assignments_and_its_subshells():
     commit = [Word("git"), Word("commit"), Word("-m"), Word("at $(date)", is_literal=False)]
     assert parse('cd src && (KEY=1 git commit -m "at $(date)" >log); (ls)').commands == [
-        Command([Word("cd"), Word("src")]),
-        Command(commit, [Word("KEY=1")], (1,)),
-        Command([Word("date")], [], (1, 2), is_substituted=True),
-        Command([Word("ls")], [], (3,)),
+        ShellCommand([Word("cd"), Word("src")]),
+        ShellCommand(commit, [Word("KEY=1")], (1,)),
+        ShellCommand([Word("date")], [], (1, 2), is_substituted=True),
+        ShellCommand([Word("ls")], [], (3,)),
     ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.text.text import Text
 from tests.syntax.samples import SAMPLES, sections_of
 
@@ -203,7 +203,7 @@ def test_a_change_in_several_places_is_judged_as_cpython_judges_it(grammars, see
             line = old.line(start)
             indent = line[: len(line) - len(line.lstrip(b" "))]
             new = chance.choice([[line, indent + b"x = 1\n"], [b"# note\n", line], [b"\n", line], [], [b" " + line]])
-            hunks.append(Hunk(start, start + 1, list(map(NewLine, new))))
+            hunks.append(PlannedHunk(start, start + 1, list(map(NewLine, new))))
         new = old.splice(hunks)
         try:
             is_valid = bool(ast.parse(new.data))

@@ -23,15 +23,15 @@ class TreeChange(NamedTuple):
     new: Entry
 
 
-class Git(NamedTuple):
+class GitProcess(NamedTuple):
     """Runs git in one folder, with these further environment variables."""
 
     folder: str
     variables: Mapping[str, str] = {}
 
-    def with_index(self, index: str) -> "Git":
+    def with_index(self, index: str) -> "GitProcess":
         """Returns the same git, working on another index file."""
-        return Git(self.folder, {**self.variables, "GIT_INDEX_FILE": index})
+        return GitProcess(self.folder, {**self.variables, "GIT_INDEX_FILE": index})
 
     def environment(self) -> dict[str, str]:
         return {**{name: value for name, value in os.environ.items() if name not in INHERITED}, **self.variables}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hashline_server.cli import terminal
-from hashline_server.cli.committing.git_process import Entry, Git, TreeChange
+from hashline_server.cli.committing.git_process import Entry, GitProcess, TreeChange
 from hashline_server.cli.committing.scratch import is_file
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
@@ -23,7 +23,7 @@ class IndexUpdate(NamedTuple):
     no_object: str
     folder: str  # For files of its own.
 
-    def apply(self, git: Git) -> None:
+    def apply(self, git: GitProcess) -> None:
         """Puts the work, and what hooks made of it, in the index.
 
         Raises Refusal if a file has been staged meanwhile.
@@ -37,7 +37,7 @@ class IndexUpdate(NamedTuple):
             entries[path] = change.new if entries[path] in change else self._merged(git, path, entries[path], change)
         git.set_entries(entries, self.no_object)
 
-    def _merged(self, git: Git, path: str, staged: Entry, change: TreeChange) -> Entry:
+    def _merged(self, git: GitProcess, path: str, staged: Entry, change: TreeChange) -> Entry:
         """Returns a staged file's entry with a hook's change merged in. If the two conflict, the staged one stays."""
         versions = [entry.split() for entry in (staged, *change) if entry and is_file(entry)]
         if len(versions) == 3:
@@ -52,7 +52,7 @@ class IndexUpdate(NamedTuple):
         return staged
 
 
-def _entries_of(git: Git, paths: list[str]) -> dict[str, Entry]:
+def _entries_of(git: GitProcess, paths: list[str]) -> dict[str, Entry]:
     """Returns each path's entry in the index, or None if it has none."""
     entries: dict[str, Entry] = dict.fromkeys(paths)
     for start in range(0, len(paths), PATHS_PER_COMMAND):

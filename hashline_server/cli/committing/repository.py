@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from hashline_server.cli.committing.git_process import Git
+from hashline_server.cli.committing.git_process import GitProcess
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
 
@@ -29,7 +29,7 @@ class Repository:
     """
 
     def __init__(self, worktree: str, head: str | None) -> None:
-        self.worktree, self.head, self.git = worktree, head, Git(worktree)
+        self.worktree, self.head, self.git = worktree, head, GitProcess(worktree)
         asked = ("--git-dir", "--git-common-dir", "--git-path", "hooks", "--show-object-format")
         *folders, object_format = self.git.text("rev-parse", *asked).split("\n")
         self.git_folder, self.common_folder, self.hooks_folder = (os.path.join(worktree, each) for each in folders)
@@ -47,7 +47,7 @@ class Repository:
         """Tells whether the settings name hooks, as they can since git 2.54."""
         return any(key.startswith("hook.") and key.endswith(".event") for key, _ in self.settings)
 
-    def move_to(self, commit: str, subject: str, update_index: Callable[[Git], None]) -> None:
+    def move_to(self, commit: str, subject: str, update_index: Callable[[GitProcess], None]) -> None:
         """Moves the branch and the index, both or neither. `update_index` is given git with a copy of the index.
 
         Raises Refusal if HEAD is no longer where it was.

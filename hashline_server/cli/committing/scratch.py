@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from hashline_server.cli.committing.git_process import NO_HOOKS, Entry, Git, TreeChange
+from hashline_server.cli.committing.git_process import NO_HOOKS, Entry, GitProcess, TreeChange
 from hashline_server.cli.committing.repository import Repository
 
 # Waits for its stdin to close, which happens however this command ends. `rm` and `chmod -R` follow no link.
@@ -50,9 +50,9 @@ class Scratch:
         self.git_folder = f"{self._checkout}/.git"
         self.links: list[str] = []
         if has_checkout:
-            self.git = Git(self._checkout, {"GIT_CEILING_DIRECTORIES": folder, "PWD": self._checkout})
+            self.git = GitProcess(self._checkout, {"GIT_CEILING_DIRECTORIES": folder, "PWD": self._checkout})
         else:
-            self.git = Git(real.worktree, {"GIT_DIR": self.git_folder, "GIT_WORK_TREE": real.worktree})
+            self.git = GitProcess(real.worktree, {"GIT_DIR": self.git_folder, "GIT_WORK_TREE": real.worktree})
         self._make_git_folder(hooks)
         self._fill_index(work)
         self.planned_tree = self._last_tree = self._check_out() if has_checkout else None
@@ -69,7 +69,7 @@ class Scratch:
     def run_post_commit(self, hook: str) -> None:
         """Runs the hook on the scratch files, but with the real git folder, where its tags and pushes belong."""
         places = {"GIT_DIR": self._real.git_folder, "GIT_WORK_TREE": self._checkout}
-        git = Git(self._checkout, {**self.git.variables, **places}).with_index(f"{self.git_folder}/index")
+        git = GitProcess(self._checkout, {**self.git.variables, **places}).with_index(f"{self.git_folder}/index")
         subprocess.run(["sh", "-c", '"$0"', hook], cwd=git.folder, env=git.environment(), stdin=subprocess.DEVNULL)
 
     def take_rewrites(self) -> dict[str, TreeChange]:
@@ -145,7 +145,7 @@ class Scratch:
     def _check_out(self) -> str:
         """Writes the files, links what is ignored, and gives the tree that is to be committed."""
         # Git LFS brings a `post-commit` hook, and would copy or download every large file for each commit.
-        with_pointers = Git(self._checkout, {**self.git.variables, "GIT_LFS_SKIP_SMUDGE": "1"})
+        with_pointers = GitProcess(self._checkout, {**self.git.variables, "GIT_LFS_SKIP_SMUDGE": "1"})
         with_pointers.run(*NO_HOOKS, "checkout-index", "--all", "--index")
         tree = self.git.text(*NO_HOOKS, "write-tree")
         shutil.copy2(f"{self.git_folder}/index", f"{self._folder}/.index")

@@ -31,7 +31,7 @@ GONE_MEANWHILE = "This change has been committed or taken back since it was show
 KEPT, UNDONE, SKIPPED = "kept", "undone", "skipped"
 
 
-class Answer(NamedTuple):
+class Decision(NamedTuple):
     """What the person decided about some hunks, kept so that they can go back."""
 
     verdict: str
@@ -47,7 +47,7 @@ class Walk:
         review = client.review(path, by, code=True).details
         self._is_truncated, self._notes = review["truncated"], review["notes"]
         self._left = showing.by_agent(review["hunks"])
-        self._answers: list[Answer] = []
+        self._answers: list[Decision] = []
 
     def run(self) -> None:
         """Asks about each hunk until none is left or the person quits, and then prints the counts."""
@@ -109,11 +109,11 @@ class Walk:
             match key:
                 case "y" | "a":
                     self._client.keep(ids)
-                    self._note(Answer(KEPT, hunks))
+                    self._note(Decision(KEPT, hunks))
                 case "u":
                     self._undo(hunks[0])
                 case "n" | "d":
-                    self._note(Answer(SKIPPED, hunks))
+                    self._note(Decision(SKIPPED, hunks))
                 case "k":
                     return self._go_back()
                 case _ if key:
@@ -125,7 +125,7 @@ class Walk:
     def _undo(self, hunk: Hunk) -> None:
         """Undoes a hunk, or says that it has left the review since it was shown. Raises Refusal."""
         try:
-            self._note(Answer(UNDONE, [hunk], self._client.undo(hunks=[hunk["id"]]).details["editId"]))
+            self._note(Decision(UNDONE, [hunk], self._client.undo(hunks=[hunk["id"]]).details["editId"]))
         except Refusal as refusal:
             if refusal.code != Code.E_NOTHING_TO_UNDO or self._is_listed(hunk):
                 raise
@@ -134,7 +134,7 @@ class Walk:
     def _is_listed(self, hunk: Hunk) -> bool:
         return any(each["id"] == hunk["id"] for each in self._client.review(hunk["path"], self._by).details["hunks"])
 
-    def _note(self, answer: Answer) -> None:
+    def _note(self, answer: Decision) -> None:
         """Records an answer, and takes its hunks off those that are left."""
         self._answers.append(answer)
         del self._left[: len(answer.hunks)]

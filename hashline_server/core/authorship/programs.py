@@ -3,7 +3,7 @@
 import re
 from itertools import dropwhile
 
-from hashline_server.core.shell_commands import ASSIGNMENT, Command, parse
+from hashline_server.core.shell_commands import ASSIGNMENT, ShellCommand, parse
 
 MAX_PROGRAMS = 3
 PROGRAM = re.compile(r"[A-Za-z][\w.+-]{0,30}")
@@ -24,7 +24,7 @@ def programs_in(script: str) -> str:
     return ", ".join(list(names)[:MAX_PROGRAMS]) or "shell"
 
 
-def _name_of(command: Command) -> str | None:
+def _name_of(command: ShellCommand) -> str | None:
     """Gives a command's program, with its subcommand if it has one, or None if it is not worth naming."""
     words = list(dropwhile(_precedes_program, (word.text for word in command.words)))
     if not words or words[0].startswith("-"):

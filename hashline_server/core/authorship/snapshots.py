@@ -10,7 +10,7 @@ from hashline_server.core.identity.diff import Gap, gaps_between
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.look_alikes import narrowed
 from hashline_server.core.planning.file import Attributes, File, Form
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.render.unified_diff import unified_diff
 from hashline_server.core.text.encoding import Encoding, decode
@@ -141,7 +141,9 @@ def with_gaps(before: Snapshot, after: Snapshot, gaps: list[Gap]) -> Snapshot:
     if not gaps:
         return before
     anchors = after.all_anchors()
-    hunks = [Hunk(old.start, old.stop, list(map(NewLine, after.text.lines(new.start, new.stop)))) for old, new in gaps]
+    hunks = [
+        PlannedHunk(old.start, old.stop, list(map(NewLine, after.text.lines(new.start, new.stop)))) for old, new in gaps
+    ]
     splices = [AnchorSplice(old.start, old.stop, anchors[new.start : new.stop]) for old, new in gaps]
     text = before.text.splice(hunks)
     return before._replace(

@@ -26,7 +26,7 @@ HOME = re.compile(r"^(\$HOME|\$\{HOME\})(?=/|$)")
 MAKES_A_REPOSITORY = ("init", "clone")
 
 
-class Folder(NamedTuple):
+class WorkingFolder(NamedTuple):
     """Where a command runs: in `path` or, if only the shell knows, as after `cd "$dir"`, anywhere in its worktree."""
 
     path: str
@@ -48,7 +48,7 @@ def git_calls_in(script: str) -> Iterator[GitCall]:
     Once the script has made a repository, an unknown folder is taken to be that one, and its calls are left out.
     """
     has_own_repository = False
-    for call in _calls_in(script, Folder(".")):
+    for call in _calls_in(script, WorkingFolder(".")):
         has_own_repository |= call.subcommand in MAKES_A_REPOSITORY
         if call.is_folder_known or not has_own_repository:
             yield call
@@ -62,8 +62,8 @@ def in_any_folder(pathspec: str) -> list[str]:
     return [name, f"*/{name}", f"*/{name}/*"] if name else [ANY_PATH]
 
 
-def _calls_in(script: str, folder: Folder) -> Iterator[GitCall]:
-    folders: dict[tuple[int, ...], Folder] = {(): folder}  # By subshell.
+def _calls_in(script: str, folder: WorkingFolder) -> Iterator[GitCall]:
+    folders: dict[tuple[int, ...], WorkingFolder] = {(): folder}  # By subshell.
     for command in parse(script).commands:
         shells = command.subshells
         here = next(folders[shells[:depth]] for depth in range(len(shells), -1, -1) if shells[:depth] in folders)
@@ -94,17 +94,17 @@ def _inline_script(words: list[Word]) -> str:
     return next((script.text for option, script in pairwise(words) if SCRIPT_OPTION.fullmatch(option.text)), "")
 
 
-def _entered(folder: Folder, word: Word) -> Folder:
+def _entered(folder: WorkingFolder, word: Word) -> WorkingFolder:
     """Returns the folder after a `cd` to this word. Of a word such as `/tmp/$name`, the start is known."""
     word = word if word.is_literal else word._replace(text=HOME.sub("~", word.text))
     is_known = word.text != "-" and not _is_unknown(word)
     path = word.text if is_known else posixpath.dirname(EXPANSION.split(word.text)[0])
     if path.startswith(("/", "~")):
-        return Folder(path, is_known)
-    return Folder(posixpath.join(folder.path, path), is_known) if folder.is_known else folder
+        return WorkingFolder(path, is_known)
+    return WorkingFolder(posixpath.join(folder.path, path), is_known) if folder.is_known else folder
 
 
-def _call(folder: Folder, words: list[Word]) -> Iterator[GitCall]:
+def _call(folder: WorkingFolder, words: list[Word]) -> Iterator[GitCall]:
     """Yields the call that the words after `git` make, unless it asks for help or works on other files."""
     rest = iter(words)
     for word in rest:

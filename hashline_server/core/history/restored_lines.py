@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.document import Document
-from hashline_server.core.planning.hunks import Hunk, NewLine, settled
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk, settled
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave import model
 from hashline_server.core.weave.texts import Supposed
@@ -12,17 +12,19 @@ from hashline_server.core.weave.texts import Supposed
 FEW_ANCHORS = 16
 
 
-def replacements_for(weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document) -> list[Hunk]:
+def replacements_for(
+    weave: model.Weave, flips: Set[model.Hunk], result: Supposed, document: Document
+) -> list[PlannedHunk]:
     """Gives the replacements of lines that carry out these flips in a document.
 
     The weave must show the document's text. Raises what `Supposed.in_todays_form` does.
     """
     ending, hunks = result.version.ending or b"\n", []
     for start, stop, revealed in weave.differences(flips):
-        hunk = Hunk(start, stop)
+        hunk = PlannedHunk(start, stop)
         if weave.version.is_unended and start == len(weave.lines) and (lost := _lost_ending(revealed[0], weave)):
             # Lines return below a last line that has no ending, so that line gets its old ending back.
-            hunk = Hunk(start - 1, stop, [NewLine(weave.lines[-1] + lost, document.anchors[-1], seen=False)])
+            hunk = PlannedHunk(start - 1, stop, [NewLine(weave.lines[-1] + lost, document.anchors[-1], seen=False)])
         for gone in revealed:
             anchors = gone.anchors if gone.change.generation == document.generation else ""
             for line, anchor in zip(result.in_todays_form(gone), anchors.ljust(len(gone.lines), NONE), strict=True):
@@ -38,7 +40,7 @@ def replacements_for(weave: model.Weave, flips: Set[model.Hunk], result: Suppose
     return settled(document, hunks, keep_unended=keeps_final_ending)
 
 
-def moved_anchors(hunks: list[Hunk], document: Document) -> str:
+def moved_anchors(hunks: list[PlannedHunk], document: Document) -> str:
     """Gives the anchors of the lines that one of these hunks removes and another brings."""
     arriving = {line.anchor: hunk for hunk in hunks for line in hunk.new if line.anchor != NONE}
     leaving = ((anchor, hunk) for hunk in hunks for anchor in document.anchors[hunk.start : hunk.stop])
@@ -59,7 +61,7 @@ def _lost_ending(gone: model.Gone, weave: model.Weave) -> bytes:
     return gone.change.splices[-1].lost_ending if gone.change.splices and is_as_left else b""
 
 
-def _drop_anchors_in_use(hunks: list[Hunk], document: Document) -> None:
+def _drop_anchors_in_use(hunks: list[PlannedHunk], document: Document) -> None:
     """Takes its old anchor from each returning line whose anchor now names another line."""
     wanted = {line.anchor for hunk in hunks for line in hunk.new}
     wanted.difference_update(NONE, *(document.anchors[hunk.start : hunk.stop] for hunk in hunks))
@@ -74,10 +76,10 @@ def _drop_anchors_in_use(hunks: list[Hunk], document: Document) -> None:
             taken.add(line.anchor)
 
 
-def _set_final_ending(hunks: list[Hunk], lines: list[bytes], document: Document, ending: bytes) -> None:
+def _set_final_ending(hunks: list[PlannedHunk], lines: list[bytes], document: Document, ending: bytes) -> None:
     """Gives the text's last line this ending, which is none for b""."""
     if not hunks or hunks[-1].stop < len(lines):
-        hunks.append(Hunk(len(lines), len(lines)))
+        hunks.append(PlannedHunk(len(lines), len(lines)))
     last = hunks[-1]
     if not last.new and last.start:
         last.start -= 1

@@ -8,7 +8,7 @@ from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.planning.addresses import Addresses
 from hashline_server.core.planning.file import File
 from hashline_server.core.planning.growth import Growth
-from hashline_server.core.planning.hunks import Hunk, NewLine, replacing, rewriting, settled
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk, replacing, rewriting, settled
 from hashline_server.core.planning.mistakes import Mistakes, split_lines
 from hashline_server.core.planning.plan import FileChange, Gist
 from hashline_server.core.planning.reworks import NewBodies, Reworks, hits_in
@@ -247,7 +247,7 @@ class Draft:
         # Git would no longer know an indented marker for one.
         return found.union(*(conflict.markers for conflict in conflicts_in(self.file.document.text)))
 
-    def _hunks(self) -> tuple[list[Hunk], str, int]:
+    def _hunks(self) -> tuple[list[PlannedHunk], str, int]:
         """Returns the hunks, the anchors of lines that were sent back or moved, and the count of no-ops."""
         document, hunks, rewritten, noops = self.file.document, [], [], 0
         for piece in self.pieces:
@@ -295,7 +295,7 @@ def _writing(file: File, text: Text, encoding: Encoding) -> FileChange:
         hunks, rewritten = rewriting(document, text)
     else:
         # A new file's document may remember a deleted one, whose lines and endings are not the new one's.
-        hunks, rewritten = [Hunk(0, document.text.line_count, list(map(NewLine, text.lines())))], ""
+        hunks, rewritten = [PlannedHunk(0, document.text.line_count, list(map(NewLine, text.lines())))], ""
     hunks = settled(document, hunks, keep_unended=False)
     text = document.text.splice(hunks)
     raw = encode(file.name, text, encoding)

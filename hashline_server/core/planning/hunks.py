@@ -22,7 +22,7 @@ class NewLine(NamedTuple):
 
 
 @dataclass(slots=True)
-class Hunk:
+class PlannedHunk:
     """Lines `start` up to `stop` give way to `new`."""
 
     start: int
@@ -36,7 +36,7 @@ class Hunk:
 
 def replacing(
     document: Document, lines: range, bodies: list[NewLine], ends_last_line: bool = False
-) -> tuple[list[Hunk], str]:
+) -> tuple[list[PlannedHunk], str]:
     """Returns the smallest hunks that put `bodies` in place of `lines`.
 
     It also returns the anchors of the old lines that the new ones only repeat.
@@ -54,14 +54,14 @@ def replacing(
     return _around(kept, old, anchors, new, lines.start, ends_last_line), "".join([anchors[was] for was, _ in kept])
 
 
-def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
+def rewriting(document: Document, text: Text) -> tuple[list[PlannedHunk], str]:
     """Gives the hunks that turn a document into `text`, and the anchors of surviving lines that others must see again.
 
     Surviving lines keep their own endings.
     """
     old, hunks, old_start, new_start = document.text, [], 0, 0
     if not old.data or not text.data:
-        return [Hunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
+        return [PlannedHunk(0, old.line_count, list(map(NewLine, text.lines())))], ""
     wide = gaps_between(old, text)
     gaps = [each for gap in wide for each in narrowed(gap, old, text)]
     unsure = {was for was, _ in duplicates_in_doubt(wide, old, text, range(old.line_count))}
@@ -77,12 +77,14 @@ def rewriting(document: Document, text: Text) -> tuple[list[Hunk], str]:
             hunks += _around(kept, before, anchors, list(map(NewLine, after)), old_start, exact_last_ending=True)
             doubted += compress(anchors, map(gains_trailing_space, before, after))
         if gap is not end:
-            hunks.append(Hunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop)))))
+            hunks.append(
+                PlannedHunk(gap.old.start, gap.old.stop, list(map(NewLine, text.lines(gap.new.start, gap.new.stop))))
+            )
         old_start, new_start = gap.old.stop, gap.new.stop
     return hunks, "".join(doubted).replace(NONE, "")
 
 
-def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> list[Hunk]:
+def settled(document: Document, hunks: Iterable[PlannedHunk], keep_unended: bool) -> list[PlannedHunk]:
     """Returns the hunks with those that touch joined, and with endings mended so that each line stays one line.
 
     With `keep_unended`, a file that has no final newline still has none afterwards.
@@ -91,7 +93,7 @@ def settled(document: Document, hunks: Iterable[Hunk], keep_unended: bool) -> li
     unended = keep_unended and bool(text.data) and not text.data.endswith((b"\n", b"\r"))
     merged = _merged(hunks)
     if not text.data and merged:
-        merged = [Hunk(0, 1, [line for hunk in merged for line in hunk.new])]
+        merged = [PlannedHunk(0, 1, [line for hunk in merged for line in hunk.new])]
     if b"\r" in text.data or (merged and merged[-1].stop == text.line_count):
         merged = _merged(part for hunk in merged for part in _with_line_above(document, hunk, unended))
     for hunk in merged:
@@ -117,12 +119,12 @@ def _around(
     new: list[NewLine],
     start: int,
     exact_last_ending: bool = False,
-) -> list[Hunk]:
+) -> list[PlannedHunk]:
     """Returns hunks for all but the `kept` pairs of lines, and for kept lines whose trailing white space changes."""
     hunks, old_next, new_next = [], 0, 0
     for was, now in kept:
         if (was, now) != (old_next, new_next):
-            hunks.append(Hunk(start + old_next, start + was, new[new_next:now]))
+            hunks.append(PlannedHunk(start + old_next, start + was, new[new_next:now]))
         old_next, new_next = was + 1, now + 1
         line = new[now].text
         if line == old[was]:
@@ -132,25 +134,25 @@ def _around(
         if ending_of(line) and (ending_of(old[was]) or may_stay_unended):
             line = body_of(line) + ending_of(old[was])
         if line != old[was]:
-            hunks.append(Hunk(start + was, start + was + 1, [NewLine(line, anchors[was], new[now].seen)]))
+            hunks.append(PlannedHunk(start + was, start + was + 1, [NewLine(line, anchors[was], new[now].seen)]))
     if (len(old), len(new)) != (old_next, new_next):
-        hunks.append(Hunk(start + old_next, start + len(old), new[new_next:]))
+        hunks.append(PlannedHunk(start + old_next, start + len(old), new[new_next:]))
     return hunks
 
 
-def _merged(hunks: Iterable[Hunk]) -> list[Hunk]:
+def _merged(hunks: Iterable[PlannedHunk]) -> list[PlannedHunk]:
     """Returns copies of the hunks, in which those that touch are one."""
-    merged: list[Hunk] = []
+    merged: list[PlannedHunk] = []
     for hunk in hunks:
         if merged and merged[-1].stop == hunk.start:
             merged[-1].stop = hunk.stop
             merged[-1].new += hunk.new
         else:
-            merged.append(Hunk(hunk.start, hunk.stop, list(hunk.new)))
+            merged.append(PlannedHunk(hunk.start, hunk.stop, list(hunk.new)))
     return merged
 
 
-def _with_line_above(document: Document, hunk: Hunk, unended: bool) -> list[Hunk]:
+def _with_line_above(document: Document, hunk: PlannedHunk, unended: bool) -> list[PlannedHunk]:
     """Returns the hunk, preceded by one for the line above it if that line's ending has to change."""
     if not hunk.start:
         return [hunk]
@@ -160,11 +162,14 @@ def _with_line_above(document: Document, hunk: Hunk, unended: bool) -> list[Hunk
     would_fuse = above.endswith(b"\r") and below in ([b"\n"], [b""])
     must_lose_ending = unended and not below
     if would_fuse or must_lose_ending or not ending_of(above):
-        return [Hunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]), hunk]
+        return [
+            PlannedHunk(hunk.start - 1, hunk.start, [NewLine(above, document.anchors[hunk.start - 1], False)]),
+            hunk,
+        ]
     return [hunk]
 
 
-def _mend_endings(text: Text, hunk: Hunk, unended: bool) -> None:
+def _mend_endings(text: Text, hunk: PlannedHunk, unended: bool) -> None:
     """Gives each new line of a hunk an ending, in place. The file's last line loses its own if `unended`."""
     at_end = hunk.stop == text.line_count
     new = [line for line in hunk.new if line.text]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.planning.file import Attributes, File, Form
-from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.planning.hunks import PlannedHunk
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import Text
 
@@ -41,7 +41,7 @@ class FileChange:
     file: File
     raw: bytes | None
     text: Text | None = None
-    hunks: list[Hunk] = field(default_factory=list)
+    hunks: list[PlannedHunk] = field(default_factory=list)
     encoding: Encoding | None = None  # If not the file's.
     destination: File | None = None
     rewritten: str = ""

@@ -35,7 +35,7 @@ class NewBodies:
     bodies: list[NewLine]
 
 
-class Hit(NamedTuple):
+class Substitution(NamedTuple):
     """One match: the lines that it changes, its offsets from the start of the first of them, and its new text."""
 
     lines: range
@@ -44,12 +44,12 @@ class Hit(NamedTuple):
     new: bytes
 
 
-def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth: Growth) -> list[Hit]:
+def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth: Growth) -> list[Substitution]:
     """Finds the matches in these lines. Where only one is wanted, any others are only counted, and get no new text."""
     text = file.document.text
     part, is_cut_off = _ended(text, lines), lines.stop < text.line_count
     is_unended = not ending_of(text.line(lines.stop - 1))
-    hits: list[Hit] = []
+    hits: list[Substitution] = []
     last_stop, last_byte = -1, b""  # Of the match before, and of the text as that left it.
     for match in pattern.matches(part.data[:-1] if is_unended else part.data, not wants_all, is_cut_off):
         growth.count_match()
@@ -69,11 +69,11 @@ def hits_in(file: File, lines: range, pattern: Pattern, wants_all: bool, growth:
         if is_left_unended and (match.stop < len(part.data) or pattern.spells_newline):
             last += 1
         changed = range(lines.start + first, min(lines.start + last + 1, text.line_count))
-        hits.append(Hit(changed, match.start - start, match.stop - start, new))
+        hits.append(Substitution(changed, match.start - start, match.stop - start, new))
     return hits
 
 
-def lines_changed_by(hit: Hit, text: Text) -> list[range]:
+def lines_changed_by(hit: Substitution, text: Text) -> list[range]:
     """Gives a match's lines, less those that it puts back as they were. New lines count for their two neighbours."""
     if len(hit.lines) == 1:
         return [hit.lines]
@@ -88,14 +88,14 @@ class Reworks:
 
     def __init__(self, file: File, served: Served) -> None:
         self._file, self._served = file, served
-        self._hits: list[tuple[Hit, Op]] = []
+        self._hits: list[tuple[Substitution, Op]] = []
         self._pieces: dict[int, NewBodies] = {}  # By their first line.
         self._ends: dict[int, NewBodies] = {}  # Those of several lines, by each of their later lines.
         self.substituted: set[int] = set()
         self.samples: list[range] = []  # The first match of each regex.
         self.ends_last_line = False  # Whether a file that had no final newline is given one.
 
-    def add_hits(self, op: Substitute, hits: list[Hit]) -> None:
+    def add_hits(self, op: Substitute, hits: list[Substitution]) -> None:
         """Notes a substitution's matches, which `make_substitutions` then applies."""
         self._hits += [(hit, op) for hit in hits]
         if op.pattern.is_regex:
@@ -104,7 +104,7 @@ class Reworks:
     def make_substitutions(self) -> list[tuple[Op, Refusal]]:
         """Applies all the matches that were added, and returns the operations whose matches overlap another's."""
         self._hits.sort(key=lambda entry: (entry[0].lines.start, entry[0].start, entry[0].stop))
-        groups: list[tuple[range, list[tuple[Hit, Op]]]] = []
+        groups: list[tuple[range, list[tuple[Substitution, Op]]]] = []
         for hit, op in self._hits:
             if groups and hit.lines.start < groups[-1][0].stop:
                 lines, members = groups.pop()
@@ -169,7 +169,7 @@ class Reworks:
         """Returns the pieces that no move or cut has taken."""
         return list(self._pieces.values())
 
-    def _substitute(self, lines: range, members: list[tuple[Hit, Op]]) -> list[tuple[Op, Refusal]]:
+    def _substitute(self, lines: range, members: list[tuple[Substitution, Op]]) -> list[tuple[Op, Refusal]]:
         """Makes one piece of matches that share lines. If two overlap, it returns that failure instead."""
         document = self._file.document
         old, parts, position = _ended(document.text, lines), [], 0

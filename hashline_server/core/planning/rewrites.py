@@ -4,7 +4,7 @@ from xxhash import xxh3_64_hexdigest
 
 from hashline_server.core.identity.merging import transfers
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.planning.plan import FileChange
 from hashline_server.core.text.encoding import Encoding, decode
 from hashline_server.core.text.text import Text, with_lf
@@ -27,7 +27,7 @@ def _line_by_line(file: File, old: Text, new: Text, encoding: Encoding) -> FileC
         old, new = (Text(with_lf(text.data).replace(b"\n", now.ending)) for text in (old, new))
     if (found := transfers(*map(_exact_line_hashes, (old, now, new)))) is None:
         return None
-    hunks = [Hunk(at.start, at.stop, list(map(NewLine, new.lines(run.start, run.stop)))) for at, run in found]
+    hunks = [PlannedHunk(at.start, at.stop, list(map(NewLine, new.lines(run.start, run.stop)))) for at, run in found]
     text = now.splice(hunks)
     # A last line without an ending runs into any line that comes to follow it.
     is_whole = text.line_count == now.line_count + sum(len(run) - len(at) for at, run in found)

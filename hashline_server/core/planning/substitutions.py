@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 from hashline_server.core import messages
 from hashline_server.core.identity.served import Served
 from hashline_server.core.planning.file import File
-from hashline_server.core.planning.reworks import Hit, lines_changed_by
+from hashline_server.core.planning.reworks import Substitution, lines_changed_by
 from hashline_server.core.requests.batch import Substitute
 from hashline_server.protocol.refusal import Excerpt, Refusal
 
@@ -23,7 +23,7 @@ class Matches(NamedTuple):
     file: File
     served: Served
     lines: range
-    hits: list[Hit]
+    hits: list[Substitution]
     allow_partly_seen: bool
 
 
@@ -48,7 +48,7 @@ def objections(searches: list[Matches]) -> list[tuple[Substitute, Refusal]]:
     return found
 
 
-def _unseen_changes(search: Matches, hit: Hit) -> list[range]:
+def _unseen_changes(search: Matches, hit: Substitution) -> list[range]:
     """Returns the lines that a match would change, and that the session has not seen."""
     document = search.file.document
     return [

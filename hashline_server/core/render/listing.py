@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hashline_server.core import messages
 
 
-class Folder(NamedTuple):
+class ListedFolder(NamedTuple):
     """A folder to list. `parts` are those of its name as it is shown, and `paths` are its own files."""
 
     parts: list[str]
@@ -18,10 +18,10 @@ class _Line(NamedTuple):
     """What one folder's line shows: its own files and, by name, its deep folders with all that they hold."""
 
     own: list[str]
-    deep: dict[str, list[Folder]]
+    deep: dict[str, list[ListedFolder]]
 
 
-def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -> str:
+def listing(folders: list[ListedFolder], room: int, may_show: Callable[[str], bool]) -> str:
     """Lists the folders as deeply as fits in `room` bytes. Deeper folders are only counted.
 
     `may_show` is costly, so a deep folder's count is of all its files, provided that one of them may be shown.
@@ -35,7 +35,7 @@ def listing(folders: list[Folder], room: int, may_show: Callable[[str], bool]) -
     return _text(lines, may_show)
 
 
-def _down_to(folders: list[Folder], depth: int) -> dict[str, _Line]:
+def _down_to(folders: list[ListedFolder], depth: int) -> dict[str, _Line]:
     """Returns a line for each folder down to this depth, by its name. A deeper folder goes on its ancestor's line."""
     lines: dict[str, _Line] = {}
     for folder in folders:

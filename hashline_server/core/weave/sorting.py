@@ -23,14 +23,14 @@ from hashline_server.core.weave.model import Aspect, Hunk, LineRun, Step, Weave
 MAX_SORTED_LINES = 500
 
 
-class Move(NamedTuple):
+class MovedStatement(NamedTuple):
     """A statement's lines among a splice's old lines, and among its new ones. A blank line may lack either."""
 
     old: range
     new: range
 
 
-def sorting_moves(splice: Splice, authors: Authors) -> list[Move]:
+def sorting_moves(splice: Splice, authors: Authors) -> list[MovedStatement]:
     """Gives the fewest moves that make a splice of layout, or none if it does more than reorder statements.
 
     `authors` are those of its old lines. Where it is open which lines have moved, the newer ones have.
@@ -40,7 +40,7 @@ def sorting_moves(splice: Splice, authors: Authors) -> list[Move]:
     old, new = _statements_in(splice.old), _statements_in(splice.new)
     if old is None or new is None or old.keys() != new.keys() or list(old) == list(new):
         return []
-    moves = [Move(old[text], new[text]) for text in old]
+    moves = [MovedStatement(old[text], new[text]) for text in old]
     staying = _staying(moves, authors)
     if any(
         splice.old[move.old.start : move.old.stop] != splice.new[move.new.start : move.new.stop] for move in staying
@@ -49,9 +49,11 @@ def sorting_moves(splice: Splice, authors: Authors) -> list[Move]:
     return [move for move in moves if move not in staying] + _moves_of_blanks(splice, staying)
 
 
-def weave_moves(weave: Weave, step: Step, number: int, splice: Splice, moves: Sequence[Move], authors: Authors) -> None:
+def weave_moves(
+    weave: Weave, step: Step, number: int, splice: Splice, moves: Sequence[MovedStatement], authors: Authors
+) -> None:
     """Makes a hunk of layout for each move. `number` is the splice's in its change."""
-    hunks: dict[Move, Hunk] = {}
+    hunks: dict[MovedStatement, Hunk] = {}
     for count, move in enumerate(moves):
         old, new = splice.old[move.old.start : move.old.stop], splice.new[move.new.start : move.new.stop]
         own = Splice(splice.start + move.old.start, len(old), len(new), old, new, is_layout=True)
@@ -104,31 +106,31 @@ def _statements_in(lines: list[bytes]) -> dict[tuple[bytes, ...], range] | None:
     return found
 
 
-def _staying(moves: list[Move], authors: Authors) -> list[Move]:
+def _staying(moves: list[MovedStatement], authors: Authors) -> list[MovedStatement]:
     """Picks statements that keep their order among each other: as many of the oldest as can, then of the next."""
 
-    def written_at(move: Move) -> int:
+    def written_at(move: MovedStatement) -> int:
         return max(author.time if author else -1 for author in authors[move.old.start : move.old.stop])
 
-    staying: list[Move] = []
+    staying: list[MovedStatement] = []
     for _, of_one_age in groupby(sorted(moves, key=written_at), written_at):
         fitting = {(move.old.start, move.new.start): move for move in of_one_age if _keeps_order(move, staying)}
         staying += map(fitting.__getitem__, longest_chain(list(fitting)))
     return staying
 
 
-def _moves_of_blanks(splice: Splice, staying: list[Move]) -> list[Move]:
+def _moves_of_blanks(splice: Splice, staying: list[MovedStatement]) -> list[MovedStatement]:
     """Gives a removal or an insertion for each blank line between statements that cannot stay where it is."""
-    staying, moves = list(staying), list[Move]()
+    staying, moves = list(staying), list[MovedStatement]()
     new_blanks = _blanks_in(splice.new)
     for old in _blanks_in(splice.old):
-        same = (Move(old, new) for new in new_blanks if splice.new[new.start] == splice.old[old.start])
+        same = (MovedStatement(old, new) for new in new_blanks if splice.new[new.start] == splice.old[old.start])
         if stay := next((move for move in same if _keeps_order(move, staying)), None):
             staying.append(stay)
             new_blanks.remove(stay.new)
         else:
-            moves.append(Move(old, range(0)))
-    return moves + [Move(range(0), new) for new in new_blanks]
+            moves.append(MovedStatement(old, range(0)))
+    return moves + [MovedStatement(range(0), new) for new in new_blanks]
 
 
 def _blanks_in(lines: list[bytes]) -> list[range]:
@@ -136,5 +138,5 @@ def _blanks_in(lines: list[bytes]) -> list[range]:
     return [range(at, at + 1) for at in range(len(lines)) if at not in in_statements]
 
 
-def _keeps_order(move: Move, others: list[Move]) -> bool:
+def _keeps_order(move: MovedStatement, others: list[MovedStatement]) -> bool:
     return all((move.old.start < other.old.start) == (move.new.start < other.new.start) for other in others)

@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Request:
+class OpenRequest:
     """A request that has not been answered yet. It has a `call` if it is an agent's."""
 
     id: object
@@ -52,7 +52,7 @@ class Request:
 
 
 # pygls runs each handler, and sends its answer, in a copy of the context in which the message was taken.
-current_request: ContextVar[Request] = ContextVar("current_request")
+current_request: ContextVar[OpenRequest] = ContextVar("current_request")
 
 
 class Server(LanguageServer):
@@ -109,7 +109,7 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._requests: list[Request] = []
+        self._requests: list[OpenRequest] = []
 
     def take(self, body: bytearray) -> None:
         """Handles one frame's body: a request, a notification, or the client's answer to a request of ours."""
@@ -166,9 +166,9 @@ class Protocol(LanguageServerProtocol):
                 if self._server.attached:
                     self._server.attached.missed_a_change(uri)
 
-    def _begin(self, request_id: object, method: str, size: int) -> Request:
+    def _begin(self, request_id: object, method: str, size: int) -> OpenRequest:
         """Notes a request as open. A call is known to its session from its arrival, long before it may run."""
-        request = Request(request_id, method, size)
+        request = OpenRequest(request_id, method, size)
         if declared := METHODS.get(method.removeprefix("hashline/")):
             request.call = Call(declared.changes_files)
             self._server.peer.session.deliveries.begin(request.call)
@@ -176,7 +176,7 @@ class Protocol(LanguageServerProtocol):
         self._server.connection.begin_request(size)
         return request
 
-    def _end(self, request: Request) -> None:
+    def _end(self, request: OpenRequest) -> None:
         """Notes a request as answered. Its reply counts as delivered once all before it has been sent too."""
         connection = self._server.connection
         if call := request.call:

@@ -23,7 +23,7 @@ from hashline_server.system.bugs import log_bug
 from hashline_server.workspace.sessions.deliveries import Call
 
 
-class Link:
+class McpLink:
     """Speaks MCP on one connection: it passes frames to the library's server, and is that server's stream back."""
 
     def __init__(self, connection: Connection, peer: Peer, options: object) -> None:
@@ -91,7 +91,7 @@ class Link:
     async def aclose(self) -> None:
         pass
 
-    async def __aenter__(self) -> "Link":
+    async def __aenter__(self) -> "McpLink":
         return self
 
     async def __aexit__(self, *_: object) -> None:

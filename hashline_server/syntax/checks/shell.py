@@ -36,7 +36,7 @@ LEAD_INS = {
 PATTERN = b"a case's pattern"
 
 
-class Unpaired(Exception):
+class UnpairedInScript(Exception):
     def __init__(self, line: int, message: str) -> None:
         self.line, self.message = line, message
 
@@ -45,7 +45,7 @@ def unpaired_in_script(data: bytes) -> tuple[int, str] | None:
     """The line and the message."""
     try:
         _Scanner(with_lf(data)).scan()
-    except Unpaired as found:
+    except UnpairedInScript as found:
         return found.line, found.message
     return None
 
@@ -134,7 +134,7 @@ class _Scanner:
 
     def _close(self, closer: bytes, *openers: bytes) -> None:
         if not self._open:
-            raise Unpaired(self._data.count(b"\n", 0, self._offset - 1), f"'{closer.decode()}' closes nothing")
+            raise UnpairedInScript(self._data.count(b"\n", 0, self._offset - 1), f"'{closer.decode()}' closes nothing")
         if self._innermost not in openers:
             raise self._never_closed(*self._open[-1])
         self._open.pop()
@@ -147,6 +147,6 @@ class _Scanner:
             self._offset = end.end()
         self._heredocs.clear()
 
-    def _never_closed(self, opener: bytes, offset: int) -> Unpaired:
+    def _never_closed(self, opener: bytes, offset: int) -> UnpairedInScript:
         what = opener.decode() if opener == PATTERN else f"'{opener.decode(errors='replace')}'"
-        return Unpaired(self._data.count(b"\n", 0, offset), f"{what} is never closed")
+        return UnpairedInScript(self._data.count(b"\n", 0, offset), f"{what} is never closed")

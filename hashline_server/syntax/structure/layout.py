@@ -34,7 +34,7 @@ class Stretch(NamedTuple):
     code: bytes
 
 
-class Unpaired(Exception):
+class UnpairedBracket(Exception):
     """A bracket has the wrong partner, or none."""
 
 
@@ -47,7 +47,7 @@ def extent_by_layout(source: Source, start: int) -> range | None:
             if first and last and not _goes_on(source, first, last, stretch):
                 break
             first, last = first or stretch, stretch
-    except Unpaired:
+    except UnpairedBracket:
         return None
     return first and last and range(first.lines.start, last.lines.stop)
 
@@ -92,7 +92,7 @@ def _is_one_statement(lexicon: Lexicon, last: Stretch, following: Stretch, is_cl
 
 
 def stretches_by_brackets(source: Source, offset: int) -> Iterator[Stretch]:
-    """Yields the stretches from here to the end of what is around them. Raises Unpaired."""
+    """Yields the stretches from here to the end of what is around them. Raises UnpairedBracket."""
     lexicon = source.lexicon
     assert lexicon
     data, expected = source.spelling, list[bytes]()
@@ -116,10 +116,10 @@ def stretches_by_brackets(source: Source, offset: int) -> Iterator[Stretch]:
             # This closes what is around the construct.
             break
         elif token.lastgroup == "bracket" and expected.pop() != token[0]:
-            raise Unpaired
+            raise UnpairedBracket
         start, end = token.start() if start is None else start, offset
     if expected:
-        raise Unpaired
+        raise UnpairedBracket
     if start is not None:
         yield _stretch(source, start, end)
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from hashline_server.core.text.indentation import indent_of
 from hashline_server.syntax.languages.language import compiled
-from hashline_server.syntax.structure.layout import Stretch, Unpaired, stretches_by_brackets
+from hashline_server.syntax.structure.layout import Stretch, UnpairedBracket, stretches_by_brackets
 from hashline_server.syntax.trees.nodes import Source
 
 
@@ -59,7 +59,7 @@ STARTS_TRANSACTION = _words(b"; deferred distributed exclusive immediate isolati
 UNCOUNTED = _words(b"for if loop repeat while")
 
 
-class Script(NamedTuple):
+class DialectSigns(NamedTuple):
     """What a whole text shows of its dialect."""
 
     has_go: bool
@@ -167,7 +167,7 @@ def _end_of_statement(source: Source, start: int, is_routine: bool) -> int | Non
     return None
 
 
-def _is_next_statement(script: Script, verb: bytes, token: Token) -> bool:
+def _is_next_statement(script: DialectSigns, verb: bytes, token: Token) -> bool:
     if script.needs_semicolons:
         return verb == b"create" and token.word in AFTER_CREATE
     return token.word in NEXT_STATEMENT and verb != b"merge"
@@ -187,7 +187,7 @@ def _end_by_indentation(source: Source, start: int) -> int | None:
             if taken and not _goes_on(taken, stretch, is_control):
                 break
             taken.append(stretch)
-    except Unpaired:
+    except UnpairedBracket:
         return None
     if not taken:
         return None
@@ -257,15 +257,15 @@ def _tokens(source: Source, start: int) -> Iterator[Token]:
             yield Token(kind, b"", *found.span())
 
 
-def _delimiter_at(script: Script, offset: int) -> bytes:
+def _delimiter_at(script: DialectSigns, offset: int) -> bytes:
     """Returns what ends a statement here in place of a semicolon, or nothing."""
     earlier = script.delimiters[: bisect(script.delimiters, offset, key=lambda each: each[0])]
     return earlier[-1][1] if earlier and earlier[-1][1] != b";" else b""
 
 
 @lru_cache(maxsize=2)
-def _script_of(data: bytes) -> Script:
+def _script_of(data: bytes) -> DialectSigns:
     has_go = compiled(GO).search(data) is not None
     has_slash = compiled(rb"(?:;|\b(?i:end))\s*" + SLASH).search(data) is not None
     delimiters = [(found.end(), found["delimiter"]) for found in compiled(DELIMITER).finditer(data)]
-    return Script(has_go, has_slash, not has_go and b";" in data, delimiters)
+    return DialectSigns(has_go, has_slash, not has_go and b";" in data, delimiters)

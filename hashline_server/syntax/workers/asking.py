@@ -12,7 +12,7 @@ from hashline_server.syntax.change import Splices, change_between
 from hashline_server.syntax.excerpts import SourceExcerpt
 from hashline_server.syntax.languages.language import Language
 from hashline_server.syntax.workers.limits import Limits
-from hashline_server.syntax.workers.messages import Bug, Failure, Request
+from hashline_server.syntax.workers.messages import Bug, Failure, ParserRequest
 from hashline_server.syntax.workers.pool import Lease, WorkerFile, WorkerPool
 
 REMEMBERED_FAILURES = 1024
@@ -36,13 +36,13 @@ class Asker:
         self._failures: dict[tuple[str, ...], Failure] = {}
 
     def about_text(self, path: str, language: Language, text: Text, *question: object) -> Any:
-        def request(lease: Lease) -> Request:
+        def request(lease: Lease) -> ParserRequest:
             return self._about(lease, language, text, text, question)
 
         return self._ask(path, language, [text], request)
 
     def about_change(self, path: str, language: Language, old: Text, change: Splices, new: Text) -> Any:
-        def request(lease: Lease) -> Request:
+        def request(lease: Lease) -> ParserRequest:
             return self._about(lease, language, old, new, ("new_faults", change))
 
         return self._ask(path, language, [new, old] if old.data else [new], request)
@@ -52,9 +52,9 @@ class Asker:
     ) -> Any:
         """A worker that holds the file hears of the change only when it is next asked about that."""
 
-        def request(_: Lease) -> Request:
+        def request(_: Lease) -> ParserRequest:
             size = sum(len(data) for excerpt in excerpts for data in excerpt)
-            return Request("are_harmless", (language.name, excerpts), self._limits.seconds_for(size))
+            return ParserRequest("are_harmless", (language.name, excerpts), self._limits.seconds_for(size))
 
         def note_change(lease: Lease, is_harmless: object) -> None:
             if is_harmless is True and (holding := lease.holding):
@@ -68,13 +68,15 @@ class Asker:
     def about_layout(self, path: str, language: Language, old: Text, new: Text, lines: Gap) -> Any:
         """The worker keeps neither text, and goes on holding what it held of the file."""
 
-        def request(_: Lease) -> Request:
+        def request(_: Lease) -> ParserRequest:
             seconds = self._limits.seconds_for(READING_COST * (len(old.data) + len(new.data)))
-            return Request("same_runs", (language.name, old.data, new.data, lines), seconds)
+            return ParserRequest("same_runs", (language.name, old.data, new.data, lines), seconds)
 
         return self._ask(path, language, [new, old], request, lambda *_: None)
 
-    def _about(self, lease: Lease, language: Language, text: Text, left: Text, question: tuple[object, ...]) -> Request:
+    def _about(
+        self, lease: Lease, language: Language, text: Text, left: Text, question: tuple[object, ...]
+    ) -> ParserRequest:
         """A question about `text`, after which the worker has `left`."""
         holding = lease.holding
         if holding and holding.worker is lease.worker and holding.language is language and text.data:
@@ -84,7 +86,7 @@ class Asker:
             data, changes = text.data, []
         lease.holding = WorkerFile(lease.worker, language, left)
         seconds = self._limits.seconds_for(max(len(text.data), len(left.data)))
-        return Request("about", (lease.path, language.name, data, changes, *question), seconds)
+        return ParserRequest("about", (lease.path, language.name, data, changes, *question), seconds)
 
     def _let_go(self, lease: Lease, is_replaced: bool = False) -> None:
         if lease.holding and not (is_replaced and lease.holding.worker is lease.worker):
@@ -96,7 +98,7 @@ class Asker:
         path: str,
         language: Language,
         texts: list[Text],
-        request: Callable[[Lease], Request],
+        request: Callable[[Lease], ParserRequest],
         then: Callable[[Lease, object], None] | None = None,
     ) -> Any:
         may_retry, asked_at = True, time.monotonic()

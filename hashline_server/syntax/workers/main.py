@@ -12,7 +12,7 @@ from hashline_server.syntax.answers import Answers
 from hashline_server.syntax.trees.parser import MissingGrammar
 from hashline_server.syntax.workers.installation import stamp
 from hashline_server.syntax.workers.limits import Watchdog
-from hashline_server.syntax.workers.messages import OTHER_INSTALLATION, OUT_OF_MEMORY, Bug, Failure, Request
+from hashline_server.syntax.workers.messages import OTHER_INSTALLATION, OUT_OF_MEMORY, Bug, Failure, ParserRequest
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     gc.freeze()
     with suppress(EOFError, OSError):
         while True:
-            request = Request(*daemon.recv())
+            request = ParserRequest(*daemon.recv())
             with guard.limited_to(request.seconds):
                 reply = _reply_to(request, answers)
             if request.seconds:
@@ -33,7 +33,7 @@ def main() -> None:
     os._exit(0)
 
 
-def _reply_to(request: Request, answers: Answers) -> object:
+def _reply_to(request: ParserRequest, answers: Answers) -> object:
     try:
         return getattr(answers, request.method)(*request.arguments)
     except MissingGrammar:

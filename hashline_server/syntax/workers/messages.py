@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 OTHER_INSTALLATION, OUT_OF_MEMORY = 70, 71
 
 
-class Request(NamedTuple):
+class ParserRequest(NamedTuple):
     """A call to a method of `Answers`."""
 
     method: str

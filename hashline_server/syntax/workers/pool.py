@@ -12,7 +12,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.syntax.change import Splices
 from hashline_server.syntax.languages.language import Language
 from hashline_server.syntax.workers.limits import Limits
-from hashline_server.syntax.workers.messages import Failure, Request
+from hashline_server.syntax.workers.messages import Failure, ParserRequest
 from hashline_server.syntax.workers.worker import PATIENCE_SECONDS, Worker
 
 # More than the usual number start only while all the others are slow.
@@ -43,7 +43,7 @@ class Lease:
     holding: WorkerFile | None
     slow_at: float
     # For the worker, when it is free again.
-    notes: list[Request] = field(default_factory=list)
+    notes: list[ParserRequest] = field(default_factory=list)
     is_last: bool = False
 
 
@@ -116,13 +116,13 @@ class WorkerPool:
                 self._start()
             elif is_new:
                 for worker in [*self._idle, *self._leases]:
-                    self._note(worker, Request("warm", (language.name,)))
+                    self._note(worker, ParserRequest("warm", (language.name,)))
 
     def drop(self, path: str, holding: WorkerFile | None = None) -> None:
         """Has a file let go of. A holding that is leased must be given."""
         with self._lock:
             if holding := holding or self._holdings.pop(path, None):
-                self._note(holding.worker, Request("drop", (path,)))
+                self._note(holding.worker, ParserRequest("drop", (path,)))
 
     def clear(self) -> None:
         """Ends the idle workers now, and each of the others once it has answered."""
@@ -189,7 +189,7 @@ class WorkerPool:
             self._no_start_until = time.monotonic() + RESTART_SECONDS
             return False
         for name in self._warmed:
-            worker.tell(Request("warm", (name,)))
+            worker.tell(ParserRequest("warm", (name,)))
         self._idle.append(worker)
         return True
 
@@ -199,10 +199,10 @@ class WorkerPool:
             len(holdings) >= HELD_FILES or sum(len(each.text.data) for each in holdings.values()) > room
         ):
             oldest = next(iter(holdings))
-            self._note(holdings.pop(oldest).worker, Request("drop", (oldest,)))
+            self._note(holdings.pop(oldest).worker, ParserRequest("drop", (oldest,)))
         holdings[path] = holding
 
-    def _note(self, worker: Worker, note: Request) -> None:
+    def _note(self, worker: Worker, note: ParserRequest) -> None:
         if worker in self._leases:
             self._leases[worker].notes.append(note)
         elif worker in self._idle:

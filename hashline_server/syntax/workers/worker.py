@@ -15,7 +15,7 @@ from typing import Any
 
 from hashline_server.syntax.workers.installation import PACKAGE, stamp
 from hashline_server.syntax.workers.limits import Limits
-from hashline_server.syntax.workers.messages import OUT_OF_MEMORY, Failure, Request
+from hashline_server.syntax.workers.messages import OUT_OF_MEMORY, Failure, ParserRequest
 
 # Both as they are when the daemon starts.
 STAMP = stamp()
@@ -69,12 +69,12 @@ class Worker:
         ready_at = 0 if self.has_answered else self.started_at + START_SECONDS
         return max(time.monotonic(), ready_at) + PATIENCE_SECONDS
 
-    def tell(self, note: Request) -> None:
+    def tell(self, note: ParserRequest) -> None:
         """Sends a request that gets no reply. If the worker has died, the next `ask` finds that out."""
         with suppress(OSError):
             self._connection.send(tuple(note))
 
-    def ask(self, request: Request, when_slow: Callable[[], None]) -> Any:
+    def ask(self, request: ParserRequest, when_slow: Callable[[], None]) -> Any:
         """Waits for the reply to a request. After a `Failure`, the worker is of no more use."""
         slow_at = self.slow_from()
         try:

@@ -31,7 +31,7 @@ async def fitted(name: str, raw: bytes, most_bytes: int) -> Fitted:
     words = [sys.executable, "-P", CONVERTER, *map(str, (MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE, most_bytes))]
     try:
         async with _turns:
-            output = await programs.output_of(programs.Command(words, "/", raw))
+            output = await programs.output_of(programs.Invocation(words, "/", raw))
     except programs.Failed as failure:
         if failure.code in CRASHES:
             raise messages.damaged_image(name) from None

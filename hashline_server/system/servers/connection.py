@@ -63,7 +63,7 @@ class _PlainProtocol(JsonRPCProtocol):
         return {name: value for name, value in fields.items() if value is not None or name == "result"}
 
 
-class Connection(JsonRPCClient):
+class ServerConnection(JsonRPCClient):
     def __init__(self) -> None:
         super().__init__(_PlainProtocol, Converter)
         self._guardian: asyncio.subprocess.Process | None = None

@@ -14,7 +14,7 @@ from hashline_server.core.problems.problem import Problem
 from hashline_server.core.text.text import Text
 from hashline_server.protocol.uris import path_of
 from hashline_server.system.servers import answers
-from hashline_server.system.servers.connection import PATIENCE_SECONDS, Connection, ServerDeclined, ServerFailed
+from hashline_server.system.servers.connection import PATIENCE_SECONDS, ServerConnection, ServerDeclined, ServerFailed
 from hashline_server.system.servers.kinds import ERROR, ServerKind
 
 # A server that only pushes its findings does not say when it has done. It counts as done once it is quiet this long.
@@ -55,7 +55,7 @@ class LanguageServer:
 
     def __init__(self, kind: ServerKind, project: str | None) -> None:
         self._kind, self._project = kind, project
-        self._connection = Connection()
+        self._connection = ServerConnection()
         self._open: dict[str, Text] = {}
         self._missed: set[str] = set()  # Opened or closed while they were not on the disk.
         self._version = 0

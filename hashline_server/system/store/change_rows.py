@@ -14,7 +14,7 @@ INSERT = """INSERT INTO changes
 ROW_BYTES = 100  # Beside its texts.
 
 
-class Row(NamedTuple):
+class ChangeRow(NamedTuple):
     """Holds a row's values, in the order of `INSERT`."""
 
     edit: int
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     patch: str
 
     @classmethod
-    def of(cls, edit_id: int, position: int, change: Change, kept: Collection[str] | None) -> "Row":
+    def of(cls, edit_id: int, position: int, change: Change, kept: Collection[str] | None) -> "ChangeRow":
         """Encodes a change. `kept` names the parts that a person has kept, or is None if none needs a review."""
         shape = msgpack.encode(change.shape())
         whole = msgpack.encode(structs.replace(change, patch="")) if change.is_kept else None

@@ -12,7 +12,7 @@ from hashline_server.core import messages
 from hashline_server.core.history.traces import EditTrace
 from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.core.weave.change import Change
-from hashline_server.system.store.change_rows import INSERT, ROW_BYTES, Row
+from hashline_server.system.store.change_rows import INSERT, ROW_BYTES, ChangeRow
 from hashline_server.system.store.clock import MAX_GAP_SECONDS, Clock
 from hashline_server.system.store.database import Database, Statement
 from hashline_server.system.store.entries import COLUMNS, UNDO_IN_PART, Fate, HistoryEntry, entry_in, row_of
@@ -205,10 +205,10 @@ class History:
         counts = [change.line_counts() for (shape,) in shapes if (change := decoded(shape, Change))]
         return sum(added for added, _ in counts), sum(removed for _, removed in counts)
 
-    def _rows_of(self, entry: HistoryEntry, changes: list[Change]) -> list[Row]:
+    def _rows_of(self, entry: HistoryEntry, changes: list[Change]) -> list[ChangeRow]:
         self._note_folders(entry.session, entry.paths)
         return [
-            Row.of(
+            ChangeRow.of(
                 entry.id,
                 position,
                 change,

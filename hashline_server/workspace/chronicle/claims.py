@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.hosts.rules import Rule
-from hashline_server.system.git import Stop
+from hashline_server.system.git import UnfinishedMerge
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.observed import Observed
@@ -43,7 +43,7 @@ class Claim:
     began_at: float = field(default_factory=time.time)
     repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
     heads: dict[str, str] = field(default_factory=dict)  # The commit at which each of those began.
-    stops: dict[str, Stop] = field(default_factory=dict)  # The unfinished merges there that it may abort.
+    stops: dict[str, UnfinishedMerge] = field(default_factory=dict)  # The unfinished merges there that it may abort.
     unreadable: Sequence[Rule] = ()  # What its host denies.
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.merging import transfers
-from hashline_server.core.planning.hunks import Hunk, NewLine, settled
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk, settled
 from hashline_server.core.problems.problem import TextChange
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.line_hashes import hash_lines
@@ -77,12 +77,14 @@ def _merged(base: Base, typed: Text, disk: Text) -> Text | None:
     return None if hunks is None else typed.splice(hunks)
 
 
-def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[Hunk] | None:
+def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[PlannedHunk] | None:
     """Returns the hunks that add the disk's changes to the typed text. It is None if they clash, or are not UTF-8."""
     if (found := transfers(base.line_hashes(), hash_lines(typed), hash_lines(disk))) is None:
         return None
     hunks = [
-        Hunk(place.start, place.stop, [NewLine(body_of(line) + b"\n") for line in disk.lines(lines.start, lines.stop)])
+        PlannedHunk(
+            place.start, place.stop, [NewLine(body_of(line) + b"\n") for line in disk.lines(lines.start, lines.stop)]
+        )
         for place, lines in found
     ]
     if not all(is_utf8(line) for hunk in hunks for line in hunk.lines):

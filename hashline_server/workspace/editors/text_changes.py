@@ -6,7 +6,7 @@ from hashline_server.core.identity.anchors import AnchorSplice
 from hashline_server.core.identity.diff import gaps_within
 from hashline_server.core.identity.duplicates import lost_between, with_doubtful_duplicates
 from hashline_server.core.identity.outside import splices_over
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.text.text import Text, ending_of, with_lf
 
 
@@ -40,7 +40,7 @@ def with_range_replaced(text: Text, start: Point, end: Point, data: bytes) -> Ch
     new = (head + data + tail).splitlines(keepends=True)
     if not new and len(old) == count:
         new = [b""]  # An empty text has one empty line.
-    changed = text.splice([Hunk(first, last + 1, list(map(NewLine, new)))])
+    changed = text.splice([PlannedHunk(first, last + 1, list(map(NewLine, new)))])
 
     # A range may only touch its first or last line, as when Enter is pressed at a line's end. That line stays itself.
     keeps_last = bool(tail) and end.column == 0 and (head + data)[-1:] in (b"", b"\n")

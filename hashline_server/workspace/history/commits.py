@@ -14,7 +14,7 @@ from hashline_server.core.authorship.holding import Holding
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act, Hunk, Step
 from hashline_server.system.files import path_info
-from hashline_server.system.git import GIT_ERRORS, Blob, Git, Move, head_arrived_at
+from hashline_server.system.git import GIT_ERRORS, Blob, Git, HeadMove, head_arrived_at
 from hashline_server.workspace.history.round_trips import RoundTrip, hunks_made_in, round_trips
 from hashline_server.workspace.history.woven import Known, Woven
 from hashline_server.workspace.state import Caller
@@ -186,7 +186,7 @@ class Commits:
         return await work(woven.size, Holding, woven.weave, name, other, blob.is_executable, None, wipes)
 
 
-def _heads_during(step: Step, moves: list[Move]) -> list[str]:
+def _heads_during(step: Step, moves: list[HeadMove]) -> list[str]:
     """Gives the commits at which HEAD may have been when a step was made. The reflog has only whole seconds."""
     second, commits = int(_time_of(step)), []
     for move in (move for move in moves if move.time <= second):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hashline_server.core import messages
 from hashline_server.core.history.anchored_change import AnchoredChange
-from hashline_server.core.planning.hunks import Hunk
+from hashline_server.core.planning.hunks import PlannedHunk
 from hashline_server.core.render.page import printable
 from hashline_server.core.text.structure import Symbol
 from hashline_server.core.text.text import Text
@@ -62,7 +62,7 @@ def _may_rename(anchored: AnchoredChange) -> bool:
 
 
 def _renamed(
-    grammars: TreeSitterGrammars, path: str, old: Text, new: Text, hunks: list[Hunk]
+    grammars: TreeSitterGrammars, path: str, old: Text, new: Text, hunks: list[PlannedHunk]
 ) -> list[tuple[str, str]] | None:
     """Returns each renamed definition's old whole name and its new name, or None if the file cannot be parsed."""
     stretches, growth = [], 0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from hashline_server.core.render.listing import Folder, listing
+from hashline_server.core.render.listing import ListedFolder, listing
 from hashline_server.workspace.search.scope import Scope
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.workers import paced
@@ -17,7 +17,7 @@ class Listed:
     """The files of a listing, by folder. `is_empty` says that there is nothing to show or to note."""
 
     scope: Scope
-    folders: list[Folder]
+    folders: list[ListedFolder]
     is_empty: bool
     files_for_details: list[str]
 
@@ -40,7 +40,7 @@ async def listed(caller: Caller, scope: Scope) -> Listed:
     folders = []
     async for folder in paced(sorted(by_folder)):
         paths = sorted(by_folder[folder])
-        folders.append(Folder(caller.roots.name_of(paths[0]).split("/")[:-1], paths))
+        folders.append(ListedFolder(caller.roots.name_of(paths[0]).split("/")[:-1], paths))
     paths = [path for folder in folders for path in folder.paths]
     in_details = islice(filter(scope.may_show, paths), MAX_IN_DETAILS if caller.output.has_details else 0)
     files_for_details = sorted([path async for path in paced(in_details)])

@@ -21,7 +21,7 @@ from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.editors.buffers import Buffers
-from hashline_server.workspace.servers.turn import Reader, ServerUse
+from hashline_server.workspace.servers.turn import ServerUse, ShareableFiles
 
 MAX_WAITING = 100
 IDLE_SECONDS = 600
@@ -87,7 +87,7 @@ class Runner:
                     raise ServerFailed(self._failure)
                 self._turn_began = time.monotonic()
                 try:
-                    server, reader = await self._current_server(asker), Reader(self._disk, asker.guard)
+                    server, reader = await self._current_server(asker), ShareableFiles(self._disk, asker.guard)
                     yield ServerUse(self.kind, server, reader, self._unsaved(), self._remembered)
                     self._failures = 0
                 except ServerRefused:

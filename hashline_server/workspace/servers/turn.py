@@ -23,7 +23,7 @@ Overlay = Mapping[str, Text | None]
 NO_OVERLAY: Overlay = {}
 
 
-class Reader:
+class ShareableFiles:
     """Reads each file from the disk at most once, and tells whether it may be sent to a server."""
 
     def __init__(self, disk: Disk, guard: Guard) -> None:
@@ -52,7 +52,7 @@ class ServerUse:
         self,
         kind: ServerKind,
         server: LanguageServer,
-        reader: Reader,
+        reader: ShareableFiles,
         unsaved: Overlay,
         remembered: dict[object, Checked],
     ) -> None:

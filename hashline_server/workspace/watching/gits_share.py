@@ -16,7 +16,7 @@ from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
 from hashline_server.core.text.text import Text
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.git import MAX_MOVES, Git, Move, Stop, TreeEntry
+from hashline_server.system.git import MAX_MOVES, Git, HeadMove, TreeEntry, UnfinishedMerge
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
@@ -29,7 +29,7 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize 
 TreeChange = tuple[TreeEntry | None, TreeEntry | None]
 
 
-class Share(NamedTuple):
+class GitsShare(NamedTuple):
     """git's part of a change, and the parts that are left, oldest first."""
 
     gits: Observed
@@ -41,10 +41,12 @@ class Moves:
 
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._moves: list[Move] | None = None
+        self._moves: list[HeadMove] | None = None
         self._entries: dict[tuple[str, tuple[str, ...]], dict[str, TreeEntry]] = {}
 
-    async def shares_of(self, changes: list[Observed], since: float, aborted: Stop | None) -> dict[Observed, Share]:
+    async def shares_of(
+        self, changes: list[Observed], since: float, aborted: UnfinishedMerge | None
+    ) -> dict[Observed, GitsShare]:
         """Gives git's part of each change in which it has one, and what is left. Raises GIT_ERRORS."""
         paths = tuple(change.path for change in changes)
         aborts = [(aborted.tree, aborted.head.commit)] if aborted else []
@@ -59,7 +61,7 @@ class Moves:
             change async for change in paced(moved) if change.not_kept or _is_as_stored(change, steps[change.path])
         }
         whole |= await self._as_filtered([change for change in moved if change not in whole], steps)
-        shares = {change: Share(change) for change in whole}
+        shares = {change: GitsShare(change) for change in whole}
         mixed = [change for change in moved if change not in whole and change.size <= MAX_COMPARED_BYTES]
         names = {entry.name for change in mixed for step in steps[change.path] for entry in step if entry}
         blobs = await self._git.objects(list(names))
@@ -69,7 +71,7 @@ class Moves:
             if parts := await work(change.size * LINE_WORK, split, change, steps[change.path], blobs):
                 shares[change] = parts
         folders = {folder for change in shares for folder in folders_above(change.path)}
-        return shares | {each: Share(each) for each in changes if _is_of_a_folder(each) and each.path in folders}
+        return shares | {each: GitsShare(each) for each in changes if _is_of_a_folder(each) and each.path in folders}
 
     async def _steps_of(self, paths: tuple[str, ...], moves: Sequence[tuple[str, str]]) -> dict[str, list[TreeChange]]:
         """Gives, for each of these paths that the moves have changed, its entries before and after each."""
@@ -84,7 +86,7 @@ class Moves:
                     steps.setdefault(path, []).append((old.get(path), new.get(path)))
         return steps
 
-    async def _finished(self, since: float, after: Move | None) -> list[tuple[str, str]]:
+    async def _finished(self, since: float, after: HeadMove | None) -> list[tuple[str, str]]:
         """Gives the pairs of commits from and to which HEAD has moved, oldest first. A new commit is no such move.
 
         The reflog's times are whole seconds, so `after`, the last move that is known to be older, is more exact.
@@ -138,7 +140,7 @@ def _leads(steps: list[TreeChange], before: str | None, after: str | None) -> bo
     return any(old == before and after in (new for _, new in names[at:]) for at, (old, _) in enumerate(names))
 
 
-def _split(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> Share | None:
+def _split(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> GitsShare | None:
     """Divides a change into the lines that git brought and the rest. Gives None if git brought none."""
     before, after = change.before, change.after
     if after.raw is None:
@@ -156,16 +158,16 @@ def _split(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -
     if left.data == after.text.data:
         whole = gits.between(before, after)
         whole.credit = change.credit
-        return Share(whole)
+        return GitsShare(whole)
     middle = Snapshot(after.encoding.to_bytes(left.data), left, after.encoding, attributes=after.attributes)
     brought, rest = gits.between(before, middle), change.between(middle, after)
     if brought.recorded:
         brought.order = brought.recorded.order = change.order - 1
     rest.credit = change.credit
-    return Share(brought, [rest])
+    return GitsShare(brought, [rest])
 
 
-def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> Share | None:
+def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) -> GitsShare | None:
     """Divides a file's removal in two: the loss of its uncommitted lines, and git's removal of the committed file."""
     old, new = step
     if new or not old or not change.before.text or old.name not in blobs:
@@ -175,10 +177,10 @@ def _split_removal(change: Observed, step: TreeChange, blobs: dict[str, bytes]) 
     if rest.recorded:
         rest.order = rest.recorded.order = change.order - 1
     rest.credit = change.credit
-    return Share(brought, [rest])
+    return GitsShare(brought, [rest])
 
 
-def _split_abort(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> Share | None:
+def _split_abort(change: Observed, steps: list[TreeChange], blobs: dict[str, bytes]) -> GitsShare | None:
     """Divides a change in three: the loss of what was done since git stopped, git's moves, and what came after them.
 
     The first of the `steps` is the abort.
@@ -188,12 +190,12 @@ def _split_abort(change: Observed, steps: list[TreeChange], blobs: dict[str, byt
         return None
     stopped, left = (_like(change, blobs[entry.name]) if entry else Snapshot(None) for entry in steps[0])
     if steps[1:] and (later := change.between(left, change.after)).has_effect:
-        share = Share(later) if _is_as_stored(later, steps[1:]) else _split(later, steps[1:], blobs)
+        share = GitsShare(later) if _is_as_stored(later, steps[1:]) else _split(later, steps[1:], blobs)
         left = share.gits.after if share else left
     texts = pairwise([change.before, stopped, left, change.after])
     lost, gits, rest = (replace(change, order=change.order + at).between(*pair) for at, pair in enumerate(texts, -2))
     (rest if rest.has_effect else gits).credit = change.credit
-    return Share(gits, [part for part in (lost, rest) if part.has_effect]) if gits.has_effect else None
+    return GitsShare(gits, [part for part in (lost, rest) if part.has_effect]) if gits.has_effect else None
 
 
 def _like(change: Observed, blob: bytes) -> Snapshot:

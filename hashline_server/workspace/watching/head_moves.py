@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from hashline_server.system.files.repositories import Repositories, folders_above
 from hashline_server.system.files.tree import CLOCK_SLACK_SECONDS
-from hashline_server.system.git import GIT_ERRORS, Git, Move, brought_changes_at
+from hashline_server.system.git import GIT_ERRORS, Git, HeadMove, brought_changes_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
@@ -15,7 +15,7 @@ from hashline_server.workspace.chronicle.chronicle import EDITOR, Chronicle, Ope
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.aborts import given_up_by
-from hashline_server.workspace.watching.gits_share import Moves, Share
+from hashline_server.workspace.watching.gits_share import GitsShare, Moves
 
 SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
@@ -50,7 +50,7 @@ async def note_uncommitted(workspace: Workspace, environment: Environment, entry
                 workspace.chronicle.note_uncommitted(entry, paths, await workspace.heads.last_commit_in(git))
 
 
-async def _committed_since(git: Git, moves: list[Move], commit: str) -> set[str]:
+async def _committed_since(git: Git, moves: list[HeadMove], commit: str) -> set[str]:
     """Gives the files and folders that new commits have changed since HEAD was last at this one."""
     paths: set[str] = set()
     for move, earlier in takewhile(lambda pair: pair[0].commit != commit, pairwise(moves)):
@@ -83,7 +83,7 @@ async def _sort_out(
     entry.checked_for = checked_for = max(times.values())
     if checked_for < began or not (git := environment.program("git")):
         return
-    shares: dict[Observed, Share] = {}
+    shares: dict[Observed, GitsShare] = {}
     repositories = Repositories()
     for worktree in [worktree for worktree in worktrees if times[worktree] >= began]:
         inside = [

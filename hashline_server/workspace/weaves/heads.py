@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.protocol.limits import MAX_BYTES
-from hashline_server.system.git import MAX_MOVES, Blob, Git, Move, head_arrived_at, head_moved_at
+from hashline_server.system.git import MAX_MOVES, Blob, Git, HeadMove, head_arrived_at, head_moved_at
 
 MAX_TEXT_BYTES = 32 * 2**20
 MAX_FINGERPRINTS = 100_000
@@ -30,7 +30,7 @@ class Heads:
         self._heads: dict[str, Head] = {}
         self._fingerprints: dict[str, tuple[str | None, ...]] = {}  # By a blob's name, with either line ending.
         self._texts: dict[str, bytes] = {}
-        self._moves: dict[str, tuple[float, list[Move]]] = {}  # By worktree, with when its reflog was written.
+        self._moves: dict[str, tuple[float, list[HeadMove]]] = {}  # By worktree, with when its reflog was written.
 
     def drop_texts(self) -> None:
         self._texts = {}
@@ -68,7 +68,7 @@ class Heads:
             known[commit, path] = (await git.blobs_in(commit, [path])).get(path)
         return known[commit, path]
 
-    async def moves_of(self, git: Git) -> list[Move]:
+    async def moves_of(self, git: Git) -> list[HeadMove]:
         """Gives the recent moves of a worktree's HEAD, latest first."""
         moved_at, known = head_moved_at(git.worktree), self._moves.get(git.worktree)
         if not known or known[0] != moved_at:

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.text import text as text_module
 from hashline_server.core.text.text import Text, common_prefix, common_suffix
 
@@ -54,7 +54,7 @@ def test_splicing_again_and_again_gives_what_slicing_a_list_does():
         for _ in range(8):
             edges = sorted(random.choices(range(len(lines) + 1), k=2 * random.randint(1, 3)))
             hunks = [
-                Hunk(start, stop, list(map(NewLine, random_lines(random, 5))))
+                PlannedHunk(start, stop, list(map(NewLine, random_lines(random, 5))))
                 for start, stop in zip(edges[::2], edges[1::2], strict=True)
             ]
             for hunk in reversed(hunks):

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from hashline_server.core.identity.anchors import NONE
 from hashline_server.core.identity.served import BOTTOM, TOP
 from hashline_server.core.planning.file import Attributes, Form
-from hashline_server.core.planning.hunks import Hunk, NewLine
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk
 from hashline_server.core.text.encoding import Encoding, decode
 from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.core.weave.change import Change, FileState, Splice, bodies_of
@@ -49,7 +49,7 @@ class Reversal(Struct):
     aliases: str = ""  # The anchors, old and new by turns, of unchanged lines that lost theirs.
 
 
-class Moment(NamedTuple):
+class PastFile(NamedTuple):
     """Holds a file as it was at one point of the walk. Its `anchors`, if any, are of the document with this `seed`."""
 
     raw: bytes | None
@@ -59,7 +59,7 @@ class Moment(NamedTuple):
     seed: int | None = None
 
     @classmethod
-    def of_bytes(cls, raw: bytes | None, named_encoding: str | None) -> "Moment":
+    def of_bytes(cls, raw: bytes | None, named_encoding: str | None) -> "PastFile":
         try:
             text, encoding = decode("", raw or b"", named_encoding)
         except Refusal:
@@ -95,7 +95,7 @@ def without_repeats(reversals: Iterable[Reversal]) -> Iterator[Reversal]:
             edited.update(map(identity_of, reversal.deltas))
 
 
-def walked_back(reversal: Reversal, order: int, after: Moment, named_encoding: str | None) -> tuple[Change, Moment]:
+def walked_back(reversal: Reversal, order: int, after: PastFile, named_encoding: str | None) -> tuple[Change, PastFile]:
     """Gives the change, and the file before it as far as that can be told."""
     change = Change(reversal.path, after.version, after.version, order, renamed_from=reversal.renamed_from)
     change.attributes, change.new_folders = reversal.attributes, reversal.new_folders
@@ -110,7 +110,7 @@ def walked_back(reversal: Reversal, order: int, after: Moment, named_encoding: s
     if reversal.existed and reversal.content is None:  # It was only renamed.
         change.splices = []
         return change, after
-    before = Moment.of_bytes(reversal.content, named_encoding)
+    before = PastFile.of_bytes(reversal.content, named_encoding)
     change.before, change.content = before.version, reversal.content
     if not after.was_left_by(reversal):
         change.after = FileState(Form.FILE, reversal.fingerprint, 1) if reversal.fingerprint else FileState()
@@ -119,7 +119,7 @@ def walked_back(reversal: Reversal, order: int, after: Moment, named_encoding: s
     return change, before
 
 
-def _starts_of(reversal: Reversal, after: Moment) -> list[int] | None:
+def _starts_of(reversal: Reversal, after: PastFile) -> list[int] | None:
     """Gives where each delta's new lines stand, or None if that is not certain."""
     if after.was_left_by(reversal) and after.text:
         return [delta.new_start for delta in reversal.deltas]
@@ -137,11 +137,11 @@ def _starts_of(reversal: Reversal, after: Moment) -> list[int] | None:
     return starts
 
 
-def _without(reversal: Reversal, starts: list[int], after: Moment) -> Moment | None:
+def _without(reversal: Reversal, starts: list[int], after: PastFile) -> PastFile | None:
     assert after.text
     placed = list(zip(starts, reversal.deltas, strict=True))
     text = after.text.splice(
-        [Hunk(at, at + len(each.new_lines), list(map(NewLine, each.old_lines))) for at, each in placed]
+        [PlannedHunk(at, at + len(each.new_lines), list(map(NewLine, each.old_lines))) for at, each in placed]
     )
     anchors = after.anchors.translate(str.maketrans(reversal.aliases[1::2], reversal.aliases[::2]))
     for start, delta in reversed(placed) if anchors else ():

@@ -17,9 +17,9 @@ from hashline_server.core.text.text import Text, fingerprint_of
 from hashline_server.core.weave.model import Aspect
 from hashline_server.protocol.limits import MAX_BYTES
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.store.change_rows import INSERT, Row
+from hashline_server.system.store.change_rows import INSERT, ChangeRow
 from hashline_server.system.store.migrations import old_journals
-from hashline_server.system.store.migrations.reversals import Moment, Reversal, walked_back, without_repeats
+from hashline_server.system.store.migrations.reversals import PastFile, Reversal, walked_back, without_repeats
 from hashline_server.system.store.values import decoded
 
 
@@ -66,9 +66,9 @@ def upgrade(connection: sqlite3.Connection, privacy: Privacy) -> None:
             change, before = walked_back(reversal, part.order, moment, named_encoding)
             if _is_secret(privacy, part.reversal, file.path, [moment, before]):
                 _note_as_not_kept(connection, part)
-                rows.append(Row.of(part.entry, part.position, change.shape(), kept=None))
+                rows.append(ChangeRow.of(part.entry, part.position, change.shape(), kept=None))
             else:
-                rows.append(Row.of(part.entry, part.position, change, part.kept))
+                rows.append(ChangeRow.of(part.entry, part.position, change, part.kept))
             moment = before if part.has_landed else moment
         connection.executemany(INSERT, rows)
     connection.execute("DROP TABLE old_edits")
@@ -102,23 +102,23 @@ def _kept_of(pieces: list[str], position: int, reversal: Reversal) -> list[str] 
 
 def _last_moment(
     connection: sqlite3.Connection, file: FileId, document: Document | None, parts: list[_OldChange]
-) -> Moment:
+) -> PastFile:
     """Gives the file as the history last had it. The store's text may be older, and the disk's newer."""
     last = next((part.reversal for part in reversed(parts) if part.has_landed), None)
-    on_disk = Moment.of_bytes(
+    on_disk = PastFile.of_bytes(
         _read(file.path) if file.is_current else None, document.state.encoding if document else None
     )
     if not document:
-        return on_disk if not last or last.fingerprint else Moment(None)
+        return on_disk if not last or last.fingerprint else PastFile(None)
     state, candidates = document.state, [on_disk]
     sql = "SELECT CAST(data AS BLOB) FROM texts WHERE path = ? AND NOT is_digest"
     for (data,) in connection.execute(sql, (file.path,)):
         encodings = [on_disk.encoding, *Encoding.all_for(state.encoding)]
         known = (each for each in encodings if fingerprint_of(each.to_bytes(data)) == state.accounted)
         encoding = next(known, on_disk.encoding)
-        candidates.append(Moment(encoding.to_bytes(data), Text(data), encoding))
+        candidates.append(PastFile(encoding.to_bytes(data), Text(data), encoding))
     if state.accounted == MISSING or (last and not last.fingerprint and on_disk.raw is None):
-        return Moment(None, anchors=state.anchors, seed=state.seed)
+        return PastFile(None, anchors=state.anchors, seed=state.seed)
     for moment in candidates:
         if (
             moment.text
@@ -136,7 +136,7 @@ def _read(path: str) -> bytes | None:
     return None
 
 
-def _is_secret(privacy: Privacy, reversal: Reversal, path_now: str, moments: list[Moment]) -> bool:
+def _is_secret(privacy: Privacy, reversal: Reversal, path_now: str, moments: list[PastFile]) -> bool:
     paths = filter(None, [path_now, reversal.path, reversal.renamed_from])
     return any(map(privacy.secret_rule, paths)) or any(
         privacy.is_key(reversal.path, each.raw or b"") for each in moments
