@@ -42,6 +42,18 @@ def explained(gaps: list[Gap], old: Text, new: Text, quoted: bytes) -> set[Gap]:
     return set(filter(is_explained, gaps))
 
 
+def has_every_word(old: Text, new: Text, replacements: Replacements) -> bool:
+    """Tells whether a change brings every word that the replacements bring, and takes every word that they take."""
+    called, changed = Counter[bytes](), Counter[bytes]()
+    for before, after in replacements:
+        called.update(_words_in(after.encode(errors="replace")))
+        called.subtract(_words_in(before.encode(errors="replace")))
+    for gap in gaps_between(old, new):
+        changed.update(_words_in(new.span(gap.new.start, gap.new.stop)))
+        changed.subtract(_words_in(old.span(gap.old.start, gap.old.stop)))
+    return any(called.values()) and +called <= +changed and -called <= -changed
+
+
 def as_called(old: Text, new: Text, content: str | None, replacements: Replacements) -> Text | None:
     """Returns the text that the call would make of `old`, or None if it quotes text that `old` does not have.
 

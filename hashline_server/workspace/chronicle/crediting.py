@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hashline_server.core.authorship.explaining import as_called, explained, lies_on_the_way
+from hashline_server.core.authorship.explaining import as_called, explained, has_every_word, lies_on_the_way
 from hashline_server.core.authorship.snapshots import Snapshot, gaps_of, with_gaps
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text
@@ -64,14 +64,11 @@ def credit_edit(
     }
     for path, call in calls.items():
         found = [change for entry in entries for change in entry.changes if change.path == path]
-        for change in sorted(found, key=lambda change: -change.order):
-            if split := _split(change, call, old_texts.get(call.moved_from, b"")):
-                chronicle.exchange([change], split.theirs)
-                split.ours.credit = change.credit
-                split.ours.loses_the_unkept = bool(change.not_kept) and change.after.raw is None
-                own.append(split.ours)
-            if call.content is not None and _has_text(change, call.content):
-                break
+        for change, split in _calls_parts(found, call, old_texts.get(call.moved_from, b"")).items():
+            chronicle.exchange([change], split.theirs)
+            split.ours.credit = change.credit
+            split.ours.loses_the_unkept = bool(change.not_kept) and change.after.raw is None
+            own.append(split.ours)
     if (changes := _joined(own)) or unloaded:
         top = entries[0].circumstances.top if changes else unloaded[0][0]
         chronicle.credit([*changes, *(change for _, change in unloaded)], Kind.HOST, top, claim.session, "")
@@ -87,23 +84,64 @@ def _is_only_suspect(claim: Claim, entry: OpenEntry) -> bool:
     return all(other.session == claim.session and other.kind is Kind.SHELL for other in rivals)
 
 
-def _split(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None:
-    """Divides a change into the call's part and the rest. Gives None if the call did none of it.
+def _calls_parts(changes: list[Observed], call: ToolEdit, moved_here: bytes) -> dict[Observed, _Split]:
+    """Gives those of a file's changes in which the call has a part, each divided.
+
+    A call lands once. What came before that, as while it waited for approval, is someone else's whatever its words.
+    """
+    parts: dict[Observed, _Split] = {}
+    for change in sorted(changes, key=lambda change: -change.order):
+        if split := _split_as_called(change, call):
+            return parts | {change: split} if split.theirs else {change: split}
+        if split := _split_loosely(change, call, moved_here):
+            parts[change] = split
+            old, new = split.ours.before.text, split.ours.after.text
+            if old and new and not call.replaces_file and has_every_word(old, new, call.replacements):
+                break
+    return parts
+
+
+def _split_as_called(change: Observed, call: ToolEdit) -> _Split | None:
+    """Divides a change into the call, taken to the letter, and the rest. Gives None if it does not hold all that."""
+    before, after = change.before, change.after
+    if call.content is not None and _has_text(change, call.content):
+        return _Split(change)
+    if not before.text or not after.text or call.moved_from:
+        return None
+    if not (called := as_called(before.text, after.text, call.content, call.replacements)):
+        return None
+    if lf_hash(called.data) == lf_hash(after.text.data):
+        return _Split(change)
+    if not (raw := before.encoding.to_bytes(called.data)):
+        return None
+    middle = before._replace(raw=raw, text=called, anchors="")
+    if lies_on_the_way(before.text, called, after.text) or _is_a_step_between(before, middle, after):
+        ours, theirs = _in_two_steps(change, middle)
+        return _Split(ours, [theirs])
+    return None
+
+
+def _is_a_step_between(before: Snapshot, middle: Snapshot, after: Snapshot) -> bool:
+    """Tells whether `after` has every change of lines that `middle` has, so that no line changes twice on that way.
+
+    Words cannot show this if the step changes only signs, or if the rest takes away the words that it brings.
+    """
+
+    def lines_apart(one: Snapshot, other: Snapshot) -> int:
+        return sum(len(gap.old) + len(gap.new) for gap in gaps_of(one, other) or ())
+
+    return 0 < lines_apart(before, middle) <= lines_apart(before, after) - lines_apart(middle, after)
+
+
+def _split_loosely(change: Observed, call: ToolEdit, moved_here: bytes) -> _Split | None:
+    """Divides a change into what the call's words explain and the rest. Gives None if they explain none of it.
 
     `moved_here` is the text of a file that the call puts in this one's place.
     """
     before, after = change.before, change.after
-    if call.content is not None and _has_text(change, call.content):
-        return _Split(change)
     if not before.text or not after.text:
         is_new_or_gone = before.raw is None or (after.raw is None and call.content is None)
         return _Split(change) if is_new_or_gone or _explains_bytes(call, before, after) else None
-    called = None if call.moved_from else as_called(before.text, after.text, call.content, call.replacements)
-    if called and lf_hash(called.data) == lf_hash(after.text.data):
-        return _Split(change)
-    if called and lies_on_the_way(before.text, called, after.text) and (raw := before.encoding.to_bytes(called.data)):
-        ours, theirs = _in_two_steps(change, before._replace(raw=raw, text=called, anchors=""))
-        return _Split(ours, [theirs])
     if (gaps := gaps_of(before, after)) is None:
         return None
     quoted = call.quoted.encode(errors="replace")

@@ -12,6 +12,7 @@ from tests.support.stores import files_holding
 from tests.support.wire import refused
 
 THREE_RETURNS = "".join(f"def {name}():\n    return None\n" for name in ("load", "save", "drop"))
+LOGGING = "def load():\n    log(x)\n    use(y)\n    return a > 1\n\n\ndef save():\n    log(x)\n    return b > 2\n"
 
 
 @pytest.fixture
@@ -84,6 +85,40 @@ def test_a_patch_is_one_entry(patch, put, agent, before, rows, after, counts):
     put("a.txt", before)
     patch(["*** Update File: a.txt", *rows], lambda: put("a.txt", after))
     assert kinds_and_counts(agent) == [("host", *counts)]
+
+
+@pytest.mark.parametrize("order", ["before", "before, unseen", "after"])
+@pytest.mark.parametrize(
+    ("theirs", "new"),
+    [
+        (("    log(x)\n", ""), "    return b > 3"),
+        (("    log(x)\n", ""), "    return b >= 2"),
+        (("    use(y)\n", ""), "    use(y)\n    return b > 2"),
+        (("log(x)", "log(b)"), "    return b > 3"),
+    ],
+    ids=["a quoted line goes", "the call changes a sign", "the call's new line goes", "a quoted word comes"],
+)
+def test_anothers_change_in_the_calls_own_words_stays_theirs(claude, put, agent, theirs, new, order):
+    file, old = put("a.txt", LOGGING), "    return b > 2"
+    _, end = claude.begin("Edit", file_path=str(file), old_string=f"log(x)\n{old}", new_string=f"log(x)\n{new}")
+    only_theirs = LOGGING.replace(*theirs, 1)
+    if order != "before, unseen":
+        put("a.txt", only_theirs if order == "before" else LOGGING.replace(old, new)), agent.read("a.txt")
+    put("a.txt", only_theirs.replace(old, new)), end()
+    agent.call("undo", by=claude.session)
+    assert file.read_text() == only_theirs
+
+
+def test_a_change_before_a_loose_patch_stays_anothers(patch, put, agent):
+    file, theirs = put("a.txt", LOGGING), LOGGING.replace("    log(x)\n", "", 1)
+
+    def save_and_apply():
+        put("a.txt", theirs), agent.read("a.txt"), put("a.txt", theirs.replace("> 2", "> 3"))
+
+    patch(["*** Update File: a.txt", "@@", " log(x)  ", "-    return b > 2", "+    return b > 3"], save_and_apply)
+    assert kinds_and_counts(agent) == [("host", 1, 1), ("outside", 0, 1)]
+    agent.undo(id=agent.call("history").details["edits"][0]["id"])
+    assert file.read_text() == theirs
 
 
 def move(patch, put, source, name="conf.txt"):
