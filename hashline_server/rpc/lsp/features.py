@@ -104,7 +104,7 @@ async def speak_mcp(server: Server, params: object) -> None:
         raise Refusal(Code.E_IO, message) from None
     if not was_loaded:
         gc.freeze()  # Spares every later collection a walk through it.
-    server.connection.speaker = link.Link(server.connection, server.peer, params)
+    server.connection.speaker = link.McpLink(server.connection, server.peer, params)
 
 
 @feature("hashline/hook")
