@@ -49,6 +49,11 @@ def unsaved_in_editor(name: str) -> Refusal:
     return Refusal(Code.E_BUFFER_CONFLICT, f"{message} {step}")
 
 
+def moves_ignored_file(name: str, new_name: str) -> Refusal:
+    message = f"git ignores {name} but not {new_name}, so this move would let its text be stored and committed."
+    return Refusal(Code.E_PROTECTED, f"{message} Choose a name that git ignores too, or ask the user to move it.")
+
+
 def overwrites_unseen(name: str, excerpt: Excerpt, op_key: str) -> Refusal:
     message = f"This would overwrite lines of {name} that you have not seen as they are now, such as someone's edit."
     step = (

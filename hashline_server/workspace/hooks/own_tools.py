@@ -66,10 +66,10 @@ async def require_beyond_our_means(caller: Caller, editing: Editing) -> None:
 
 
 async def require_harmless(caller: Caller, editing: Editing) -> None:
-    """Raises Refusal if the call would go behind unsaved text, replace unseen lines, or take a secret's name away."""
+    """Raises Refusal if the call would go behind unsaved text, replace unseen lines, or expose a private file."""
     changes = _by_real_path(caller, editing)
     for path, change in changes.items():
-        _require_no_exposed_secret(caller, path, change)
+        _require_no_exposing_move(caller, path, change)
     async with opened(caller, changes) as files:
         for path, change in changes.items():
             if _is_unsaved(caller, file := files[path]):
@@ -120,11 +120,13 @@ async def take_failure(caller: Caller, editing: Editing) -> None:
             caller.session.before_own_edit.pop(path, None)
 
 
-def _require_no_exposed_secret(caller: Caller, path: str, change: ToolEdit) -> None:
-    """Raises Refusal if the call would move a secret to a path that no rule protects."""
+def _require_no_exposing_move(caller: Caller, path: str, change: ToolEdit) -> None:
+    """Raises Refusal if the call would move a secret to a path that no rule protects, or unignore a file by a move."""
     source = _real_path(caller, change.moved_from) if change.moved_from else None
     if source and not caller.guard.secret_rule(path):
         caller.guard.require_readable(source, caller.roots.name_of(source))
+        if caller.guard.is_ignored(source) and not caller.guard.is_ignored(path):
+            raise messages.moves_ignored_file(caller.roots.name_of(source), caller.roots.name_of(path))
 
 
 def _make_known(caller: Caller, file: File) -> None:

@@ -24,7 +24,7 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
 from hashline_server.workspace.watching.describing import Describer
-from hashline_server.workspace.watching.moved_folders import MovedFolders
+from hashline_server.workspace.watching.moved_paths import MovedPaths
 from hashline_server.workspace.watching.unentered import folders_with_losses
 
 MAX_CHANGED_FILES = 5000
@@ -70,7 +70,7 @@ class Comparison:
         committed_secrets = await self._committed_secrets(chosen)
 
         def compared() -> list[PathChange]:
-            found, moves = [], MovedFolders(self._earlier.tree.top, differences)
+            found, moves = [], MovedPaths(self._earlier.tree.top, differences)
             for each in chosen:
                 if change := self._change_of(each, committed.get(each.path), moves.old_path_of(each.path)):
                     is_committed = isinstance(committed.get(each.path), Regular) or each.path in committed_secrets
@@ -164,7 +164,7 @@ class Comparison:
     def _change_of(self, difference: StatDifference, committed: State | None, old_path: str) -> PathChange | None:
         """Gives a path's change, or None if it has none.
 
-        `committed` is its old state, if that came from git. `old_path` differs if it has come along with its folder.
+        `committed` is its old state, if that came from git. `old_path` differs if the command has moved it here.
         """
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None
@@ -187,7 +187,8 @@ class Comparison:
     def _why_private_before(self, path: str, old_path: str, before: State, is_folder: bool) -> str:
         """Gives the reason why the rules from before the command forbid storing a path, or nothing."""
         guard = self._earlier.guard
-        if guard.secret_rule(path):
+        # A secret that has been moved is named as one, though git ignored it too.
+        if guard.secret_rule(path) or (old_path != path and self._guard.secret_rule(path)):
             return states.PROTECTED
         was_there = old_path != path or not isinstance(before, Absent)
         return states.IGNORED if was_there and guard.is_ignored(old_path, is_folder) else ""

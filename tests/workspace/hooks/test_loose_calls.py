@@ -129,10 +129,21 @@ def move(patch, put, source, name="conf.txt"):
 
 def test_an_undo_spares_all_that_is_left_of_an_ignored_file(patch, put, root, agent):
     git(root, "init"), put(".gitignore", "local.cfg\n")
-    move(patch, put, put("local.cfg", "x=1\nmine=2\n"))
+    ignored = put("local.cfg", "x=1\nmine=2\n")
+    rows = ["*** Delete File: local.cfg", "*** Add File: conf.txt", "+x=2", "+mine=2"]
+    patch(rows, lambda: (put("conf.txt", "x=2\nmine=2\n"), ignored.unlink()))
     with refused("E_NOTHING_TO_UNDO", "conf.txt"):
         agent.undo(id=agent.call("history").details["edits"][0]["id"])
     assert (root / "conf.txt").read_text() == "x=2\nmine=2\n"
+
+
+def test_a_patch_moves_an_ignored_file_only_to_an_ignored_name(daemon, patch, put, root):
+    git(root, "init"), put(".gitignore", "*.cfg\n")
+    password = secrets.token_hex(12)
+    ignored = put("local.cfg", f"x=1\nmine={password}\n")
+    assert "git ignores local.cfg but not conf.txt" in move(patch, put, ignored)
+    assert not move(patch, put, ignored, "other.cfg")
+    assert not files_holding(daemon, password.encode())
 
 
 def test_a_patch_moves_a_secret_only_to_a_secrets_name(daemon, patch, put, root):

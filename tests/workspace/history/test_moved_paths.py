@@ -1,4 +1,4 @@
-"""A file that git ignored is not stored because a command has moved its folder out from under the rule."""
+"""A file that git ignored is not stored because a command has moved it, or its folder, out from under the rule."""
 
 import secrets
 
@@ -25,7 +25,17 @@ def password(file, root, put):
 
 
 @pytest.mark.parametrize("is_read", [False, True])
-@pytest.mark.parametrize("script", ["git mv app web", "mv built out", "mkdir a && mv app built a"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git mv app web",
+        "mv built out",
+        "mkdir a && mv app built a",
+        "mv app/local.yml app/local.yml.off",
+        "mkdir a && mv built/deep/out.txt a && chmod 600 a/out.txt",
+        "git mv app web && mv built/deep/out.txt web",
+    ],
+)
 def test_it_is_named_and_moved_back(daemon, root, claude, person, password, script, is_read):
     if is_read:
         person.read("app/local.yml"), person.read("built/deep/out.txt")
@@ -46,6 +56,22 @@ def test_a_commit_has_the_rest_of_the_folder(claude, person, password):
     prepared = person.call("prepareCommit", by=[claude.session]).details
     assert sorted(each["name"] for each in prepared["files"]) == ["app/main.py", "web/main.py"]
     assert "web/local.yml" in " ".join(prepared["notes"])
+
+
+def test_a_commit_leaves_out_a_file_that_was_renamed(claude, person, password):
+    claude.run("mv app/local.yml app/local.yml.off && sed -i s/app/web/ app/main.py")
+    prepared = person.call("prepareCommit", by=[claude.session]).details
+    assert [each["name"] for each in prepared["files"]] == ["app/main.py"]
+    assert "app/local.yml.off" in " ".join(prepared["notes"])
+
+
+@pytest.mark.parametrize(
+    ("script", "name"), [("mv built/deep/out.txt app/main.py", "app/main.py"), ("ln built/deep/out.txt out", "out")]
+)
+def test_a_move_onto_a_file_and_a_second_name_are_ordinary_changes(claude, person, password, script, name):
+    claude.run(script)
+    prepared = person.call("prepareCommit", by=[claude.session]).details
+    assert [each["name"] for each in prepared["files"]] == [name]
 
 
 def test_a_new_folder_is_not_taken_for_a_removed_one(claude, person, password):
