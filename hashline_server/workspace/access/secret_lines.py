@@ -49,11 +49,12 @@ CREDENTIAL = re.compile(
 TEMPLATE = re.compile(r"example|sample|template|\.dist$|\.defaults?$", re.IGNORECASE)
 HARMLESS = re.compile(rb"#|//|[\w.-]+=")  # Unless it is a credential.
 
-# Spacing and quotes, the signs with which a wrapped statement, string or comment goes on, and UTF-16's padding.
-LAYOUT = b"\0 \t\r\n\f\v\"'`\\()[]{},;+#/*>"
+# Spacing and quotes, the signs with which a wrapped statement, string or comment goes on, those between a name and
+# its value, and UTF-16's padding.
+LAYOUT = b"\0 \t\r\n\f\v\"'`\\()[]{},;+#/*>=:"
 _BOM_BYTES = BOM_UTF8 + BOM_UTF16
 _LOWER_CASE = bytes(range(256)).lower()  # Formatters also change the case of what they take for a number.
-_VALUE = re.compile(rb"[=:](.+)")
+_VALUE = re.compile(rb"[=:](.+)", re.DOTALL)
 _UNLIKE_A_WORD = re.compile(rb"%b.{6}|.{16}" % _LETTERS_AND_DIGITS)
 _WRAPPED_VALUE = re.compile(rb"(?<=[=:])[\s(\\]+")
 _SPACE_AT_A_SIGN = re.compile(rb"(?<!\w) | (?!\w)")
@@ -81,7 +82,7 @@ def credentials_in_any_layout(content: bytes) -> list[bytes]:
 
 
 def bare(text: bytes) -> bytes:
-    """Gives what stays of a text through any change of spacing, quotes or wrapping."""
+    """Gives what stays of a text through any change of spacing, quotes or wrapping, or from `a=b` to `a: b`."""
     return text.translate(_LOWER_CASE, LAYOUT)
 
 
@@ -92,9 +93,9 @@ def marks_of(lines: Iterable[bytes]) -> list[bytes]:
     """
     marks = []
     for line in lines:
-        marks.append(mark := bare(line))
-        if is_credential(line) and (value := _VALUE.search(mark)) and _UNLIKE_A_WORD.match(value[1]):
-            marks.append(value[1])
+        marks.append(bare(line))
+        if is_credential(line) and (found := _VALUE.search(line)) and _UNLIKE_A_WORD.match(value := bare(found[1])):
+            marks.append(value)
     return list(dict.fromkeys(filter(None, marks)))
 
 

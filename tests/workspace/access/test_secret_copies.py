@@ -74,6 +74,8 @@ def project(own_daemon, root, put):
         ("b.cfg", ["cat .env > b.cfg; echo X=1 >> b.cfg"]),
         ("b.cfg", ["grep ^KEY .env > b.cfg"]),
         ("b.cfg", ["grep ^KEY .env > b.cfg; sed -i 's/=/ = /' b.cfg"]),
+        ("b.yml", ["sed 's/=/: /' .env > b.yml"]),
+        ("b.json", [r"""sed -E 's/(.*)=(.*)/  "\1": "\2",/' .env > b.json"""]),
         ("b.cfg", ["cp private/notes.txt b.cfg", "cat .env >> b.cfg", "sed -i 1,2d b.cfg"]),
         (".env.example", ["cp .env .env.example"]),
         ("b.cfg", ["rm .env", f"echo KEY={KEY} > .env; cp .env b.cfg"]),
@@ -178,6 +180,7 @@ def test_a_copy_is_followed_through_what_a_person_does(project, root, source, st
         ("^KEY .env", f"name = a\ntoken: str = '{KEY}'\n", True),
         ("^KEY .env", f'name = b\nKEY = (\n    "{KEY}"\n)\n', False),
         ("^DB_ .env", "name = b\nDB_PASSWORD = 'postgres';\n", False),
+        ("^DB_ .env", '{"DB_PASSWORD": "postgres"}\n', True),
         ("^DB_ .env", "name = a DB_PASSWORD=postgres\n", False),
         (". private/notes.txt", f"# The customer\n# {KEY} owes a lot and will\n# not pay this year\n", True),
     ],
@@ -194,6 +197,20 @@ def test_a_copy_stays_one_in_another_layout(project, put, source, text, is_follo
             project.reader.read("a.cfg")
         is_followed = False
     put("a.cfg", "name = a\nengine = postgres\n")
+    assert project.reader.read("a.cfg")
+
+
+def test_a_list_of_copies_whose_places_count_the_signs_still_holds(project, root, put):
+    project.command("grep ^KEY .env >> a.cfg")
+    project.daemon.stop()
+    [saved] = project.daemon.home.glob("*copies*")
+    copies = json.loads(saved.read_text())
+    copies[str(root / "a.cfg")] |= {"spans": [[6, 17], [10, 17]], "bare_size": len(f"name=akey={KEY}")}
+    saved.write_text(json.dumps(copies))
+    project.restart()
+    with refused("E_PROTECTED"):
+        project.reader.read("a.cfg")
+    put("a.cfg", "name = a\n")
     assert project.reader.read("a.cfg")
 
 
