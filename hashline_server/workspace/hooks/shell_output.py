@@ -10,7 +10,7 @@ from hashline_server.system.files import path_info
 from hashline_server.workspace.hooks.own_tools import count_as_seen
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
-from hashline_server.workspace.watching.secret_moves import paths_named_in
+from hashline_server.workspace.watching.secret_moves import words_as_paths
 
 # The host waits meanwhile. Beyond these, an edit is refused once, with the rows.
 MAX_FILES = 40
@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 2**19
 async def take_printed(caller: Caller, command: str, output: bytes) -> None:
     """Opens only the files that the caller may read. Only lines that still are as they were printed count."""
     folder = caller.roots.cwd
-    named = paths_named_in(command, folder, caller.environment.home)
+    named = words_as_paths(command, folder, caller.environment.home)
     rows = {os.path.normpath(os.path.join(folder, name)): own for name, own in rows_by_file(output).items()}
     for name in islice(filter(_is_small_file, dict.fromkeys([*named, *rows])), MAX_FILES):
         with suppress(Refusal):

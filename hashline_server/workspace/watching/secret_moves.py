@@ -3,10 +3,11 @@
 import asyncio
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, groupby, islice
 
+from hashline_server.core.shell_steps import expanded, steps_in
 from hashline_server.system.files import path_info
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.spelling import normal_path, real_path
@@ -21,15 +22,46 @@ from hashline_server.workspace.chronicle.states import Regular
 from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, FolderLimits, Survey
 
 WORD = re.compile(r"""[^\s'"`;|&<>()=\0\ud800-\udfff]{1,255}""")
-HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/)")
+HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
+IN_NO_PATH = re.compile(r"[\0\ud800-\udfff]")
 MAX_WORDS = 200
+MAX_WORD_CHARACTERS = 255
+MAX_FOLDERS = 10
 MAX_OF_THE_SAME_SIZE = 200
 
 
+def words_as_paths(command: str, folder: str, home: str) -> list[str]:
+    """Gives each word of a command, as it is written, as a path from the folder that the command starts in."""
+    return [_path_of(word, folder, home) for word in _first_distinct(WORD.findall(command), MAX_WORDS)]
+
+
 def paths_named_in(command: str, folder: str, home: str) -> list[str]:
-    """Gives each word as a path. That finds the secrets which no survey has, such as `~/.aws/credentials`."""
-    words = islice(dict.fromkeys(WORD.findall(command)), MAX_WORDS)
-    return [normal_path(os.path.join(folder, HOME.sub(lambda _: home, word))) for word in words]
+    """Gives each path that a word may stand for. That finds the secrets which no survey has, such as `~/.netrc`.
+
+    A word in a redirection, a here-document or a loop's list belongs to no step. So every word is tried in each folder
+    that the command enters, and with each value that it gives a variable.
+    """
+    steps = list(steps_in(command, follows_variables=True))
+    unquoted = (word.text for step in steps for word in step.words[1:] if len(word.text) <= MAX_WORD_CHARACTERS)
+    words = _first_distinct([*WORD.findall(command), *unquoted], MAX_WORDS)
+    with_variables = [word for word in words if "$" in word]
+    values = (
+        expanded(word, variables)
+        for variables, _ in groupby(step.variables for step in steps)
+        for word in with_variables
+    )
+    names = _first_distinct(chain(words, values), 2 * MAX_WORDS)
+    folders = _first_distinct([folder, *(_path_of(step.folder.path, folder, home) for step in steps)], MAX_FOLDERS)
+    paths = dict.fromkeys(_path_of(name, each, home) for each in folders for name in names)
+    return [path for path in paths if not IN_NO_PATH.search(path)]
+
+
+def _path_of(word: str, folder: str, home: str) -> str:
+    return normal_path(os.path.join(folder, HOME.sub(lambda _: home, word)))
+
+
+def _first_distinct(texts: Iterable[str], limit: int) -> list[str]:
+    return list(dict.fromkeys(texts))[:limit]
 
 
 def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
@@ -41,7 +73,7 @@ def secrets_among(paths: Collection[str], guard: Guard) -> dict[str, bytes]:
 async def committed_secrets_in(command: str, folder: str, git: Git, guard: Guard) -> dict[str, bytes]:
     """Gives a sample of each secret that a command names in git's objects, as `git show HEAD~:.env` does."""
     names = {}
-    for word in islice(dict.fromkeys(WORD.findall(command)), MAX_WORDS):
+    for word in _first_distinct(WORD.findall(command), MAX_WORDS):
         revision, has_colon, name = word.rpartition(":")
         path = normal_path(os.path.join(folder if name.startswith(("./", "../")) else git.worktree, name))
         if has_colon and path.startswith(f"{git.worktree}/") and guard.secret_rule(path):

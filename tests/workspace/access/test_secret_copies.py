@@ -276,3 +276,22 @@ def test_a_secret_from_an_earlier_commit_is_one_too(project, since, script):
     run(project.root, f"git add -f .env; git commit -m one; {since}; git commit -am two")
     project.command(f"{script}; echo more >> a.cfg")
     project.assert_withheld("old.txt")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cd private && cp ../../away/.env ../b.cfg",
+        "(cd ../away; cat < .env) > b.cfg",
+        "D=../away; cp $D/.env b.cfg",
+        'export UP=..; D="$UP/away"; cp "${D}"/.env b.cfg; D=other',
+        "D=../away; cd $D && cp .env ../work/b.cfg",
+        "D=../away sh -c 'cat $D/.env' > b.cfg",
+    ],
+)
+def test_a_secret_outside_the_tree_is_found_after_a_cd_and_through_a_variable(project, root, script):
+    (away := root.with_name("away")).mkdir()
+    (away / ".env").write_text(f"TOKEN={KEY}x2\n")
+    (root / ".env").unlink()
+    project.command(f"{script}; echo more >> {root}/a.cfg")
+    project.assert_withheld("b.cfg")
