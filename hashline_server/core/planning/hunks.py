@@ -89,9 +89,12 @@ def settled(document: Document, hunks: Iterable[PlannedHunk], keep_unended: bool
 
     With `keep_unended`, a file that has no final newline still has none afterwards.
     """
-    text = document.text
-    unended = keep_unended and bool(text.data) and not text.data.endswith((b"\n", b"\r"))
-    merged = _merged(hunks)
+    return settled_to_end(document, hunks, unended=keep_unended and document.text.is_unended)
+
+
+def settled_to_end(document: Document, hunks: Iterable[PlannedHunk], unended: bool) -> list[PlannedHunk]:
+    """Settles the hunks so that one which reaches the file's end leaves a final newline, or none if `unended`."""
+    text, merged = document.text, _merged(hunks)
     if not text.data and merged:
         merged = [PlannedHunk(0, 1, [line for hunk in merged for line in hunk.new])]
     if b"\r" in text.data or (merged and merged[-1].stop == text.line_count):

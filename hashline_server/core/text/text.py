@@ -58,6 +58,11 @@ class Text:
         endings = [ending_of(line) for line in self.lines(0, 15)]
         return max(filter(None, endings), key=endings.count, default=b"")
 
+    @property
+    def is_unended(self) -> bool:
+        """Whether the last line has no ending. An empty text has no such line."""
+        return bool(self.data) and not self.data.endswith((b"\n", b"\r"))
+
     def lines(self, start: int = 0, stop: int | None = None) -> list[bytes]:
         """Returns the lines from `start` up to `stop`, each with its ending."""
         stop = self.line_count if stop is None else min(stop, self.line_count)

@@ -207,6 +207,10 @@ class LspEditor:
 
     # To the editor
 
+    @property
+    def takes_final_newline(self) -> bool:
+        return not self._is_neovim
+
     async def check_presence(self) -> None:
         answer = asyncio.wrap_future(self.server.protocol.send_request(PING))
         answer.add_done_callback(self._take_ping_answer)

@@ -84,6 +84,10 @@ class Editor(Protocol):
     def is_answering(self) -> bool:
         """Whether the editor is there. It is False from an unanswered `check_presence` until a sign of life."""
 
+    @property
+    def takes_final_newline(self) -> bool:
+        """Whether an edit can add or remove a buffer's final newline. In Neovim that is an option, and not text."""
+
     def check_presence(self) -> Awaitable[None]:
         """Pings the editor, and waits a few seconds for its answer."""
 
@@ -241,8 +245,10 @@ class Buffer:
         texts = self._recent_texts.as_on_disk()
         self._settle_reported_save(disk.lf_hash, texts)
 
-        old_base_hash = self.disk_versions.base_hash
+        old_base, old_base_hash = self.disk_versions.base, self.disk_versions.base_hash
         self.disk_versions.advance(disk, texts)
+        if old_base.lf_hash == disk.lf_hash and not old_base.is_hashed and self.text.is_unended != disk.text.is_unended:
+            self.disk_versions.base = old_base  # An LF hash does not tell which side has changed the final newline.
         if self.disk_versions.base_hash != old_base_hash:
             self.keystrokes = []  # The buffer was reloaded or saved, and the ranges of a reload are only a guess.
         self._recent_texts.drop_before(self.disk_versions.base_hash)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hashline_server.core.identity.document import Document
 from hashline_server.core.identity.merging import transfers
-from hashline_server.core.planning.hunks import NewLine, PlannedHunk, settled
+from hashline_server.core.planning.hunks import NewLine, PlannedHunk, settled_to_end
 from hashline_server.core.problems.problem import TextChange
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.line_hashes import hash_lines
@@ -22,11 +22,14 @@ from hashline_server.workspace.workers import LINE_WORK, work
 
 
 def can_merge_disk_changes(buffer: Buffer, disk: Base, document: Document) -> bool:
-    """Tells whether a buffer is in a conflict that a merge may end, and that has not been tried on these texts."""
-    if buffer.state is not BufferState.CONFLICT or buffer.last_merge == (buffer.version, disk.lf_hash):
+    """Tells whether a merge may bring a buffer what it lacks of the disk, and has not been tried on these texts."""
+    if not buffer.state.has_typing or buffer.last_merge == (buffer.version, disk.lf_hash):
         return False
     if buffer.base is None or not buffer.editor.takes_edits(buffer):
         return False
+    if buffer.state is BufferState.UNSAVED:
+        # A final newline alone makes no conflict, so no warning would keep a save from reverting it.
+        return buffer.editor.takes_final_newline and _disk_changed_the_end(buffer.base, buffer.text, disk.text)
     return _only_agents_wrote_since(buffer.base, document)
 
 
@@ -46,7 +49,7 @@ async def merge_disk_changes(buffer: Buffer, disk: Base) -> None:
     The buffer stays in its conflict if those changes clash with the typing, or if the person types first.
     """
     typed, buffer.last_merge = buffer.text, (buffer.version, disk.lf_hash)
-    hunks = await work(len(typed.data) * LINE_WORK, _merging_hunks, buffer.disk_versions.base, typed, disk.text)
+    hunks = await work(len(typed.data) * LINE_WORK, _merging_hunks, buffer, buffer.disk_versions.base, typed, disk.text)
     if hunks is None:
         return
     with suppress(Refusal, FileMoved):
@@ -67,17 +70,17 @@ async def as_merged(buffer: Buffer, change: TextChange, document: Document) -> T
     if not _only_agents_wrote_since(base, document):
         return None
     size = len(typed.data) * LINE_WORK
-    with_it = await work(size, _merged, base, typed, after)
-    without_it = with_it and await work(size, _merged, Base(lf_hash(after.data), after), with_it, before)
+    with_it = await work(size, _merged, buffer, base, typed, after)
+    without_it = with_it and await work(size, _merged, buffer, Base(lf_hash(after.data), after), with_it, before)
     return TextChange(without_it, with_it) if without_it else None
 
 
-def _merged(base: Base, typed: Text, disk: Text) -> Text | None:
-    hunks = _merging_hunks(base, typed, disk)
+def _merged(buffer: Buffer, base: Base, typed: Text, disk: Text) -> Text | None:
+    hunks = _merging_hunks(buffer, base, typed, disk)
     return None if hunks is None else typed.splice(hunks)
 
 
-def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[PlannedHunk] | None:
+def _merging_hunks(buffer: Buffer, base: Base, typed: Text, disk: Text) -> list[PlannedHunk] | None:
     """Returns the hunks that add the disk's changes to the typed text. It is None if they clash, or are not UTF-8."""
     if (found := transfers(base.line_hashes(), hash_lines(typed), hash_lines(disk))) is None:
         return None
@@ -89,4 +92,18 @@ def _merging_hunks(base: Base, typed: Text, disk: Text) -> list[PlannedHunk] | N
     ]
     if not all(is_utf8(line) for hunk in hunks for line in hunk.lines):
         return None
-    return settled(Document.meet(typed, seed=0), hunks, keep_unended=True)
+    takes_disks_end = buffer.editor.takes_final_newline and _disk_changed_the_end(base, typed, disk)
+    if takes_disks_end and not (hunks and hunks[-1].stop == typed.line_count):
+        last = typed.line_count - 1
+        hunks.append(PlannedHunk(last, last + 1, [NewLine(body_of(typed.line(last)) + b"\n")]))
+    return settled_to_end(Document.meet(typed, seed=0), hunks, (disk if takes_disks_end else typed).is_unended)
+
+
+def _disk_changed_the_end(base: Base, typed: Text, disk: Text) -> bool:
+    """Tells whether the disk has gained or lost a final newline, and the typed text has not.
+
+    Line hashes do not show a final newline, so over such a base the typed text keeps its own.
+    """
+    if base.is_hashed or not (typed.data and disk.data):
+        return False
+    return base.text.is_unended == typed.is_unended != disk.is_unended

@@ -1,5 +1,6 @@
 """An agent's edit that went to an editor's unsaved text stays that agent's, in the file's own form."""
 
+
 import pytest
 
 from tests.support.daemons import wait_for
@@ -130,3 +131,29 @@ def test_a_save_has_only_the_typing_after_a_restart(own_daemon, root, file, endi
         wait_for(lambda: edit_comes == "no more" or "twelve" in back.texts["a.txt"])
         back.save("a.txt")
         assert_the_save_is_only_the_typing(own_daemon, root, file, back.texts["a.txt"])
+
+
+WITH_OTHER_LINES = [
+    ("a\nb\nc", "A\nb\nc", "a\nb\nc\nd\n", "A\nb\nc\nd\n"),
+    ("a\nb\nc", "A\nb\nc", "a\nb\n", "A\nb\n"),
+    ("a\nb\nc", "A\nb\nc", "a\nb\nc\nd", "A\nb\nc\nd"),
+    ("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC", "A\nb\nC"),
+    ("a\nb\nc\n\n", "A\nb\nc\n\n", "a\nb\nc", "A\nb\nc"),
+    ("a\nb\nc", "a\nb\nC\n", "A\nb\nc", "A\nb\nC\n"),
+    ("a\nb\nc\n", "a\nb\nC", "A\nb\nc\n", "A\nb\nC"),
+]
+BY_ITSELF = [("a\nb\nc", "A\nb\nc", "a\nb\nc\n", "A\nb\nc\n"), ("a\nb\nc\n", "A\nb\nc\n", "a\nb\nc", "A\nb\nc")]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("texts", WITH_OTHER_LINES + BY_ITSELF)
+def test_the_final_newline_is_merged_like_a_line(file, editor, claude, ending, texts):
+    base, typed, on_disk, merged = (text.replace("\n", ending) for text in texts)
+    commit_and_open(editor, file, base)
+    editor.retype("a.txt", base, typed)
+    claude.read("a.txt")
+    editor.hints("a.txt")
+    claude.run(f"printf {on_disk!r} > a.txt")
+    wait_for(lambda: editor.texts["a.txt"] != typed)
+    editor.hints("a.txt")
+    assert editor.texts["a.txt"] == merged
