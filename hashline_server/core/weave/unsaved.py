@@ -11,7 +11,7 @@ def flips_back_to_unsaved(weave: Weave) -> set[Hunk]:
     """Gives the flips that put the last unsaved text's typing and edits on top of the disk's text, which must show.
 
     Those hunks were switched when the weave jumped from that text back to the disk's. It gives none if that text was
-    saved, or if later work is in their way.
+    saved, and leaves out those that later work is in the way of.
     """
     in_editor = [at for at, step in enumerate(weave.steps) if step.maker.entry and step.change.after.is_unsaved]
     if not in_editor or in_editor[-1] + 1 == len(weave.steps):
@@ -20,7 +20,9 @@ def flips_back_to_unsaved(weave: Weave) -> set[Hunk]:
     if jump.maker.entry or any(act.hunk.aspect is not Aspect.LINES for act in jump.acts):
         return set()
     flips = {act.hunk for act in jump.acts if act.stands}
-    return set() if ties.in_the_way(weave, flips, flips) else flips
+    while blocked := {hunk for hunk in flips if ties.in_the_way(weave, [hunk], flips)}:
+        flips -= blocked
+    return flips
 
 
 def editors_text(weave: Weave, flips: set[Hunk]) -> Text | None:

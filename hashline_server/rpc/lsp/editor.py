@@ -186,7 +186,8 @@ class LspEditor:
         """Notes a save, and has the buffer compared with the disk."""
         if buffer := self._buffers.get(params.text_document.uri):
             self.peer.workspace.buffers.note_save(buffer)
-            self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
+            if buffer.has_kept_typing:
+                self.peer.workspace.fates.note_holder(buffer.path, buffer.text)
             self._compare_soon(buffer)
 
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:

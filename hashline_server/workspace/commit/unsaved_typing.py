@@ -27,7 +27,9 @@ async def record_typing(caller: Caller, file: File) -> None:
     if not cached:
         return
     last = snapshot_of(cached.copy)
-    if unsaved := await last_unsaved(workspace, caller.guard, file.path, last):
+    awaits_a_save = workspace.fates.has_unsaved(file.path)
+    unsaved = await last_unsaved(workspace, caller.guard, file.path, last) if awaits_a_save else None
+    if unsaved:
         return_to(workspace, unsaved)
         last = Snapshot(unsaved.text.data, unsaved.text)
     cached.unsaved = Unsaved(file.document.text, unsaved.typing if unsaved else [])

@@ -145,6 +145,7 @@ class Buffer:
         self._recent_texts = RecentTexts(lf_hash(opening.text.data))
         self._reported_save: Base | None = None  # The text that the editor says it saved, until the next comparison.
         self._has_typing = self._is_closed = False
+        self._was_reverted = False  # It has had a text of the disk since the last comparison.
 
         # The seed and version of the file's document when that last had this buffer's lines, and each change since.
         self.in_step_at: tuple[int, int] | None = None
@@ -180,6 +181,11 @@ class Buffer:
     def is_known_unsaved(self) -> bool:
         """Whether the last comparison found typing, or the editor has said since then that there is some."""
         return self.state.has_typing or self.dirty_flag is DirtyFlag.DIRTY
+
+    @property
+    def has_kept_typing(self) -> bool:
+        """Whether the last comparison found typing, and the buffer has not been reverted since."""
+        return self.state.has_typing and not self._was_reverted
 
     @property
     def may_be_unsaved(self) -> bool:
@@ -254,6 +260,7 @@ class Buffer:
         self._recent_texts.drop_before(self.disk_versions.base_hash)
 
         self._has_typing = self.dirty_flag is DirtyFlag.DIRTY or texts[-1] not in self.disk_versions
+        self._was_reverted = False
         if not self._has_typing:
             self.last_loaded = texts[-1]
 
@@ -289,6 +296,7 @@ class Buffer:
         self.keystrokes.append(changed.splices)
         if len(self.keystrokes) > MAX_KEYSTROKES:  # No look has taken them, so the next one will use a diff.
             self.keystrokes, self.in_step_at = [changed.splices], None
+        self._was_reverted |= self.lf_hash in self.disk_versions
         if self.lf_hash in self.disk_versions.since_base:
             # This is a reload. Its text is kept now, as the disk may change again before the next comparison.
             self.disk_versions.base = Base(self.lf_hash, self.text)

@@ -25,7 +25,8 @@ class _Watched:
 class Fates:
     """Follows each edit that went to a buffer, and keeps its fate in the history up to date.
 
-    An edit is watched until it is on the disk, since a buffer that was closed may come back with it.
+    An edit is watched until it is on the disk, since a buffer that was closed may come back with it. The fates alone
+    say whether the history has an unsaved text of a file. Memory and the weave say only what that text is.
     """
 
     def __init__(self, history: History, on_change: Callable[[list[str]], None]) -> None:
@@ -42,6 +43,16 @@ class Fates:
     def has_unsaved(self, path: str) -> bool:
         """Tells whether a buffer of this file has an edit that the disk lacks."""
         return any(watched.fate is Fate.UNSAVED for watched in self._watched.get(path, ()))
+
+    def is_holder(self, path: str, text: Text) -> bool:
+        """Tells whether this text is known to have come of a buffer with the file's watched edits."""
+        return any(lf_hash(text.data) in watched.holders for watched in self._watched.get(path, ()))
+
+    def may_be_in(self, path: str, text: Text) -> bool:
+        """Tells whether a text may have come of a buffer with an edit: that is still unsaved, or shows in the text."""
+        return path in self._watched and (
+            self.has_unsaved(path) or any(is_shown for _, is_shown in self._shown_in(path, text, in_buffer=False))
+        )
 
     def watch(self, entry: HistoryEntry, traces: list[EditTrace]) -> None:
         """Begins to follow an edit. The file's discarded edits are given up, as their buffer will not come back."""
@@ -85,6 +96,21 @@ class Fates:
             if watched.fate is not Fate.UNSAVED and shows(watched.traces, text.data, weak_will_do=True):
                 self._settle(watched, watched.fate)
         self.note_holder(path, text)
+
+    def note_save(self, path: str) -> None:
+        """Lands the edits of a buffer that has been saved, even those that seemed discarded while it was away."""
+        for watched in list(self._watched.get(path, ())):
+            if watched.fate is not Fate.ABSENT:
+                self._change(watched, Fate.LANDED)
+
+    def note_other_write(self, path: str, text: Text) -> None:
+        """Takes a text of the disk that is no save of the buffer, and stops watching the edits that it has made again.
+
+        They would seem to have been saved, and the edits before them too.
+        """
+        for watched in list(self._watched.get(path, ())):
+            if shows(watched.traces, text.data):
+                self._settle(watched, Fate.LANDED if watched.fate is Fate.UNSAVED else watched.fate)
 
     def note_holder(self, path: str, text: Text) -> None:
         """Notes that this text holds all the file's unsaved edits, even if the person has typed over their lines.

@@ -46,17 +46,21 @@ async def record_shape(workspace: Workspace, path: str, fingerprint: str, line_h
 async def unsaved_over(workspace: Workspace, path: str, disk: Snapshot | None) -> Unsaved | None:
     """Rebuilds a buffer's text from the history: the `disk`'s text, with the typing and edits that await a save.
 
-    Memory lacks that text after a restart, and once the disk has changed under the buffer. Returns None if no edit
-    awaits a save, or if the history cannot tell.
+    Memory lacks that text after a restart, and once the disk has changed under the buffer. Returns None if the
+    history cannot tell.
     """
-    if not (disk and disk.text and workspace.fates.has_unsaved(path)):
+    if not (disk and disk.text):
         return None
     spans = workspace.store.changes.names().spans_of(FileId(path))
     weave = await workspace.weaves.last_text(spans, disk.version.fingerprint, disk)
     if not weave or not (flips := flips_back_to_unsaved(weave)) or not (text := editors_text(weave, flips)):
         return None
-    makers = (hunk.step.maker for hunk in flips if not hunk.is_on)
-    unsaved = Unsaved(text, sorted({maker.entry for maker in makers if maker.program == EDITOR}))
+    # What was dropped and then typed again belongs to the later typing.
+    typing = (
+        max((act.step.maker.entry for act in hunk.acts if act.step.maker.program == EDITOR), default=0)
+        for hunk in flips
+    )
+    unsaved = Unsaved(text, sorted(set(filter(None, typing))))
     version, last = Snapshot(text.data, text).version, workspace.store.changes.last_of(spans)
     if last and last.fingerprint == version.fingerprint:
         return unsaved
@@ -73,36 +77,42 @@ def return_to(workspace: Workspace, unsaved: Unsaved) -> None:
         _note_unlisted(workspace, unsaved.way_back)
 
 
-async def before_a_save(
-    workspace: Workspace, path: str, unsaved: Unsaved, before: Snapshot | None, after: Snapshot
-) -> Snapshot | None:
-    """Returns the text that a save is to be compared with: the buffer's after an agent's last edit, or `before`.
+def land(workspace: Workspace, path: str, unsaved: Unsaved, saved: Snapshot) -> Snapshot | None:
+    """Lists the typing in a buffer's text as landed, and returns that text in the form of the `saved` file.
 
-    It is the buffer's if the disk's new text is at least as near to that. The agent's edit is then not taken for the
-    person's, and the typing that was recorded before the edit is marked as landed.
+    The save is to be compared with that, so that an agent's edit is not taken for the person's. It does nothing, and
+    returns None, if the file's encoding cannot hold the text.
     """
-    assert after.text
-    text = Text(unsaved.text.data.replace(b"\n", after.text.ending or b"\n"))
-    as_saved = Snapshot(after.encoding.to_bytes(text.data), text, after.encoding, attributes=after.attributes)
-    if as_saved.raw is None or not await work(len(text.data) * LINE_WORK, _is_nearer, as_saved, before, after):
-        return before
+    as_saved = _in_form_of(saved, unsaved.text)
+    if as_saved.raw is None:
+        return None
     return_to(workspace, unsaved)
     for entry in unsaved.typing:
         workspace.store.history.set_fate(entry, Fate.LANDED, is_final=True)
-    if as_saved.raw != unsaved.text.data:  # An editor's text has neither the file's endings nor its encoding.
+    if as_saved.raw != unsaved.text.data:
         typed = Snapshot(unsaved.text.data, unsaved.text)
         _note_unlisted(workspace, Change(path, typed.version, as_saved.version, splices=[]))
     return as_saved
 
 
-def _is_nearer(one: Snapshot, other: Snapshot | None, after: Snapshot) -> bool:
-    """Tells whether `after` differs from `one` in no more lines than from `other`, or `other` has no text."""
+async def is_nearer(unsaved: Unsaved, before: Snapshot | None, after: Snapshot) -> bool:
+    """Tells whether `after` differs in fewer lines from a buffer's text than from `before`, or that has no text."""
 
     def distance(snapshot: Snapshot) -> int:
         lines = (each.version.lines_in(each.raw) for each in (snapshot, after))
         return sum(len(gap.old) + len(gap.new) for gap in gaps_of_lines(*lines))
 
-    return other is None or not other.text or distance(one) <= distance(other)
+    if not (before and before.text):
+        return True
+    size = len(unsaved.text.data) * LINE_WORK
+    return await work(size, distance, _in_form_of(after, unsaved.text)) < await work(size, distance, before)
+
+
+def _in_form_of(file: Snapshot, typed: Text) -> Snapshot:
+    """Returns an editor's text with the file's endings and encoding."""
+    assert file.text
+    text = Text(typed.data.replace(b"\n", file.text.ending or b"\n"))
+    return Snapshot(file.encoding.to_bytes(text.data), text, file.encoding, attributes=file.attributes)
 
 
 def _note_unlisted(workspace: Workspace, change: Change) -> None:

@@ -75,6 +75,9 @@ async def look(
     for buffer in workspace.buffers.of(path):
         guard.require_no_key(path, name, buffer.text.data)
 
+    if known and known.text and not any(buffer.has_kept_typing for buffer in workspace.buffers.of(path)):
+        # Unsaved text that has gone since the last look went before whatever the disk or a buffer has gained.
+        workspace.fates.judge(path, known.text, in_buffer=False)
     if known and copy and copy.lf_hash != known.lf_hash:
         _note_unreported_saves(workspace, path, copy)
 

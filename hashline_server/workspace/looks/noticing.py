@@ -65,7 +65,7 @@ class Notice:
             if cached and (unsaved := cached.unsaved) and lf_hash(unsaved.text.data) == on_disk:
                 # An agent has taken back the typing, so no save will come.
                 cached.unsaved = None
-                await last_texts.before_a_save(self._workspace, path, unsaved, None, snapshot_of(self._copy))
+                last_texts.land(self._workspace, path, unsaved, snapshot_of(self._copy))
             return
         is_claimed = self._is_claimed()
         is_wanted = is_claimed or (cached is not None and cached.document.is_known)
@@ -85,19 +85,38 @@ class Notice:
     async def _record(self, cached: CachedDocument) -> None:
         """Finds the text that the change began from, and hands the change to the chronicle."""
         document, before, timed = cached.document, self._before, self._timed_snapshot_of(cached)
-        workspace, path, after, fingerprint = self._workspace, self._path, timed.snapshot, document.state.accounted
+        after, fingerprint = timed.snapshot, document.state.accounted
         if not fingerprint:
             return  # The history has never had a text of it.
         before = before or await self._recovered(fingerprint, after)
-        if after.text and (unsaved := await last_unsaved(workspace, self._guard, path, before)):
-            cached.unsaved = None
-            before = await last_texts.before_a_save(workspace, path, unsaved, before, after)
+        before = await self._unsaved_text_saved_by(timed, before) or before
+        cached.unsaved = None  # It rested on the disk's last text.
         if before and before.raw == after.raw:
             return
         change = await observe(self._workspace, self._guard, self._path, before, timed)
         cached.credits[range(self._disk_version + 1, document.lineage.version + 1)] = change.credit
         if len(cached.credits) > MAX_CREDITS:
             del cached.credits[next(iter(cached.credits))]
+
+    async def _unsaved_text_saved_by(self, timed: TimedSnapshot, before: Snapshot | None) -> Snapshot | None:
+        """Lands the history's unsaved text and returns it, if the change of the disk is a save of that text's buffer.
+
+        It is if the editor has saved a buffer that we have followed all along. It is not if an agent's tool may have
+        made the change. Otherwise the new text must be nearer to the unsaved one than to the disk's last.
+        """
+        workspace, path, after, fates = self._workspace, self._path, timed.snapshot, self._workspace.fates
+        if not (after.text and fates.may_be_in(path, after.text)):
+            return None
+        is_by_editor = workspace.buffers.has_saved(path, after.text, timed.time)
+        if is_by_editor or not self._is_claimed():
+            if not (unsaved := await last_unsaved(workspace, self._guard, path, before)):
+                return None
+            is_certain = is_by_editor and fates.is_holder(path, after.text)
+            if is_certain or await last_texts.is_nearer(unsaved, before, after):
+                fates.note_save(path)
+                return last_texts.land(workspace, path, unsaved, after)
+        fates.note_other_write(path, after.text)
+        return None
 
     async def _recovered(self, fingerprint: str, after: Snapshot) -> Snapshot | None:
         """Rebuilds the disk's last text, which has this fingerprint, where the store has no copy of it.
@@ -191,7 +210,10 @@ async def observe(
 
 
 async def last_unsaved(workspace: Workspace, guard: Guard, path: str, disk: Snapshot | None) -> Unsaved | None:
-    """Returns the file's unsaved text as the history has it, if it has one. `disk` is the disk's last recorded text."""
+    """Returns the file's last unsaved text as the history has it. `disk` is the disk's last recorded text.
+
+    That text may since have been discarded, which only the fates can tell.
+    """
     if (cached := workspace.documents.peek(path)) and cached.unsaved:
         return cached.unsaved
     return None if why_private(guard, path) else await last_texts.unsaved_over(workspace, path, disk)

@@ -1,8 +1,10 @@
 """An agent's edit that went to an editor's unsaved text stays that agent's, in the file's own form."""
 
+from contextlib import ExitStack
 
 import pytest
 
+from tests.support.claude import Claude
 from tests.support.daemons import wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
@@ -21,7 +23,7 @@ def editor(daemon, root, file):
 
 def commit_and_open(editor, file, text):
     file.write_bytes(text.encode())
-    git(file.parent, "commit", "-am", "endings")
+    git(file.parent, "commit", "--allow-empty", "-am", "endings")
     editor.open("a.txt")
 
 
@@ -157,3 +159,114 @@ def test_the_final_newline_is_merged_like_a_line(file, editor, claude, ending, t
     wait_for(lambda: editor.texts["a.txt"] != typed)
     editor.hints("a.txt")
     assert editor.texts["a.txt"] == merged
+
+
+def change_as(daemon, root, session, old, new):
+    agent = daemon.connect(root, session=session)
+    agent.read("a.txt")
+    agent.edit({"path": "a.txt", "old": old, "new": new})
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("then", ["save", "edit", "restart and edit", "edit and restart"])
+@pytest.mark.parametrize("drop", ["close", "revert", "revert with no look"])
+def test_dropped_typing_is_no_part_of_a_later_save(own_daemon, root, file, drop, then, ending):
+    text = TEXT.replace("\n", ending)
+    with ExitStack() as stack:
+        editor = stack.enter_context(Editor(own_daemon, root))
+        commit_and_open(editor, file, text)
+        editor.retype("a.txt", "line 5", "dropped")
+        change_as(own_daemon, root, "alice", "line 9", "nine")
+        if drop == "close":
+            editor.close("a.txt")
+            editor.open("a.txt")
+        else:
+            editor.reload("a.txt")
+        if drop == "revert":
+            editor.hints("a.txt")
+        editor.type("a.txt", 0, "typed" + ending)
+        for step in then.split(" and "):
+            if step == "edit":
+                change_as(own_daemon, root, "bob", "line 12", "twelve")
+            elif step == "restart":
+                editor.hints("a.txt")
+                editor.quit()
+                own_daemon.restart()
+                typed, editor = editor.texts["a.txt"], stack.enter_context(Editor(own_daemon, root))
+                editor.open("a.txt", typed)
+        editor.save("a.txt")
+        assert len(Reviewer(own_daemon, root).losses()) == 1
+        saved = "typed" + ending + (text if then == "save" else text.replace("line 12", "twelve"))
+        assert_the_save_is_only_the_typing(own_daemon, root, file, saved)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("typed_line", ["line 5", "line 9"])
+@pytest.mark.parametrize("route", ["tool", "command", "edit"])
+def test_an_agent_that_repeats_a_dropped_edit_saves_nothing(own_daemon, root, file, route, typed_line, restarts):
+    with Editor(own_daemon, root) as editor:
+        editor.open("a.txt")
+        editor.retype("a.txt", typed_line, typed_line + " dropped")
+        change_as(own_daemon, root, "alice", "line 9", "nine")
+        editor.close("a.txt")
+    if restarts:
+        own_daemon.restart()
+    claude = Claude(own_daemon, root, is_direct=True)
+    claude.read("a.txt")
+    if route == "tool":
+        claude.edit("a.txt", "line 9", "nine")
+    elif route == "command":
+        claude.run("perl -pi -e 's/line 9/nine/' a.txt")
+    else:
+        change_as(own_daemon, root, claude.session, "line 9", "nine")
+    person, you = own_daemon.connect(root), Reviewer(own_daemon, root)
+    latest, _ = person.call("history").details["edits"]
+    assert (latest["session"], latest["added"], latest["removed"]) == (claude.session, 1, 1)
+    assert you.run("undo", entries=[latest["id"]])["left"] == []
+    assert file.read_text() == TEXT
+
+
+@pytest.mark.parametrize("repeated", ["line 9", "line 12"])
+def test_a_command_that_repeats_an_unsaved_edit_saves_nothing(daemon, root, file, editor, you, alice, claude, repeated):
+    editor.open("a.txt")
+    editor.type("a.txt", 0, "typed\n")
+    for line in ("line 9", "line 12"):
+        alice.change(line, line.upper())
+    claude.run(f"perl -pi -e 's/{repeated}/{repeated.upper()}/' a.txt")
+    assert saves_in(alice) == []
+    editor.save("a.txt")
+    assert_the_save_is_only_the_typing(daemon, root, file, editor.texts["a.txt"])
+
+
+@pytest.mark.parametrize("way", ["revert", "revert with no look", "away", "during a command"])
+def test_a_buffer_that_comes_back_is_saved_with_its_edit(daemon, root, file, editor, you, alice, claude, way):
+    editor.open("a.txt")
+    editor.type("a.txt", 0, "typed\n")
+    alice.change("line 9", "nine")
+    unsaved = editor.texts["a.txt"]
+    if way == "away":
+        editor.quit()
+        wait_for(you.losses)
+        file.write_text(unsaved)
+    elif way == "during a command":
+        _, end = claude.begin("Bash", command="make")
+        editor.save("a.txt")
+        end()
+    else:
+        editor.reload("a.txt")
+        assert way != "revert" or you.losses()
+        editor.retype("a.txt", TEXT, unsaved)
+        editor.save("a.txt")
+    assert you.losses() == []
+    assert you.run("undo", sessions=[alice.name])["left"] == []
+    assert file.read_text() == "typed\n" + TEXT
+
+
+def test_a_save_keeps_the_agents_edit_its_own_though_the_typing_was_deleted(file, editor, you, alice):
+    editor.open("a.txt")
+    editor.type("a.txt", 0, "typed\n" * 5)
+    alice.change("line 9", "nine")
+    editor.retype("a.txt", "typed\n" * 5, "")
+    editor.save("a.txt")
+    assert you.run("undo", sessions=[alice.name])["left"] == []
+    assert file.read_text() == TEXT
