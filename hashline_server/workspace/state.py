@@ -1,9 +1,11 @@
 """The owners of all that one daemon knows, and who is asking."""
 
+from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+from hashline_server.core.history.unstored import Identity
 from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.locations import Locations
@@ -34,6 +36,8 @@ from hashline_server.workspace.weaves.heads import Heads
 from hashline_server.workspace.weaves.weaves import Weaves
 from hashline_server.workspace.workers import paced
 
+MAX_ONCE_IGNORED = 5000
+
 
 class Workspace:
     """All that one daemon knows, shared by every call. Building it settles the edits that the last daemon left open."""
@@ -56,6 +60,7 @@ class Workspace:
         self.servers = ServerPool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
+        self.once_ignored: deque[Identity] = deque(maxlen=MAX_ONCE_IGNORED)  # Files that commands have moved.
         self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:

@@ -9,11 +9,11 @@ import asyncio
 import os
 import stat
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, MutableSequence, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hashline_server.core.history.unstored import UnstoredChange
+from hashline_server.core.history.unstored import Identity, UnstoredChange
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.tree import Stat, StatDifference
@@ -24,7 +24,7 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
 from hashline_server.workspace.watching.describing import Describer
-from hashline_server.workspace.watching.moved_paths import MovedPaths
+from hashline_server.workspace.watching.moved_paths import MovedPaths, identity_of
 from hashline_server.workspace.watching.unentered import folders_with_losses
 
 MAX_CHANGED_FILES = 5000
@@ -53,13 +53,24 @@ class PathChange(NamedTuple):
 
 
 class Comparison:
-    """Compares two surveys of a repository. `guard` has the rules of now, and `git` reads the earlier one's objects."""
+    """Compares two surveys of a repository. `guard` has the rules of now, and `git` reads the earlier one's objects.
+
+    `once_ignored` has the files that commands have moved out from under an ignore rule. This adds to it.
+    """
 
     def __init__(
-        self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey, followed: Container[str]
+        self,
+        disk: Disk,
+        guard: Guard,
+        git: Git | None,
+        earlier: Survey,
+        latest: Survey,
+        followed: Container[str],
+        once_ignored: MutableSequence[Identity],
     ) -> None:
         self._guard, self._git, self._earlier, self._latest = guard, git, earlier, latest
         self._reader, self._reader_by_old_rules = Reader(disk, guard), Reader(disk, earlier.guard)
+        self._once_ignored, self._ignored_before = once_ignored, set(once_ignored)
         self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
@@ -175,7 +186,10 @@ class Comparison:
         if before == after and not isinstance(before, Unknown):
             return None
         is_folder = any(status and status.is_folder for status in (was, now))
-        if reason := self._why_private_before(path, old_path, before, is_folder) or self._why_barred(path, before):
+        reason = self._why_private_before(path, old_path, before, is_folder) or self._why_barred(path, before)
+        if reason == states.IGNORED and now and now.is_file and old_path != path:
+            self._once_ignored.append(identity_of(now))
+        if reason := reason or (states.IGNORED if self._moves_what_was_ignored(difference) else ""):
             before, after = (side if isinstance(side, Absent) else Unknown(reason) for side in (before, after))
         elif not isinstance(after, Absent) and self._guard.is_ignored(path, is_folder):
             # What it was before the command ignored it can still come back.
@@ -183,6 +197,11 @@ class Comparison:
             after = self._reader_by_old_rules.read(path) if is_file else Unknown(states.IGNORED)
             return PathChange(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
         return PathChange(path, before, after, self._time_of(difference), _loses(difference))
+
+    def _moves_what_was_ignored(self, difference: StatDifference) -> bool:
+        """Tells whether a file comes or goes that git once ignored, and that has only been moved since."""
+        sides = [status for status in (difference.before, difference.after) if status]
+        return len(sides) == 1 and identity_of(sides[0]) in self._ignored_before
 
     def _why_private_before(self, path: str, old_path: str, before: State, is_folder: bool) -> str:
         """Gives the reason why the rules from before the command forbid storing a path, or nothing."""

@@ -45,9 +45,8 @@ class Describer:
         path, was, now, was_listed = difference
         if reason in NEVER_DESCRIBED or not was_listed:
             return []
-        before, after = self._describe(path, was, self._earlier), self._describe(path, now, self._latest)
-        if reason == states.IGNORED and now and now.is_file and now.size:
-            after = _with(after, content=None)  # It may have been moved to where no rule ignores it.
+        before = self._describe(path, was, self._earlier, reason)
+        after = self._describe(path, now, self._latest, reason)
         if is_committed:
             before = _with(before, commit=_commit_of(self._earlier))
         # An undo compares the bytes before it relies on a duplicate, or on the later commit.
@@ -61,7 +60,7 @@ class Describer:
                 after = _with(after, duplicate=self._copied_from(path))
         return [UnstoredChange(path, reason, before, after, since), *changes]
 
-    def _describe(self, path: str, status: Stat | None, survey: Survey) -> Description | None:
+    def _describe(self, path: str, status: Stat | None, survey: Survey, reason: str) -> Description | None:
         if status is None:
             return None
         mode, identity = stat.S_IMODE(status.mode), Identity(status.inode, status.size, status.modified_at)
@@ -71,7 +70,9 @@ class Describer:
             return Description(Form.FOLDER, mode, identity, content=b"" if path in survey.tree.listings else None)
         if not status.is_file:
             return UNDESCRIBED
-        return Description(Form.FILE, mode, identity, content=self._harmless_text(path, survey) if status.size else b"")
+        # An ignored file may have been moved to where no rule ignores it.
+        text = None if reason == states.IGNORED else self._harmless_text(path, survey)
+        return Description(Form.FILE, mode, identity, content=text if status.size else b"")
 
     def _harmless_text(self, path: str, survey: Survey) -> bytes | None:
         """Gives a small file's bytes in a survey, if those are neither secret nor ignored.

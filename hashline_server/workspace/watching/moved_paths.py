@@ -24,15 +24,16 @@ class MovedPaths:
 def _moved_files(differences: list[StatDifference]) -> dict[str, str]:
     """Gives the old path of each file or link that has moved to a path where no file was."""
     left = {
-        _identity_of(was): path
+        identity_of(was): path
         for path, was, now, _ in differences
         if was and not was.is_folder and not (now and now.inode == was.inode)
     }
     arrived = ((path, now) for path, was, now, _ in differences if now and (not was or was.is_folder))
-    return {path: old_path for path, now in arrived if (old_path := left.get(_identity_of(now)))}
+    return {path: old_path for path, now in arrived if (old_path := left.get(identity_of(now)))}
 
 
-def _identity_of(status: Stat) -> Identity:
+def identity_of(status: Stat) -> Identity:
+    """Gives the part of a file's status that a move leaves as it is."""
     return Identity(status.inode, status.size, status.modified_at)
 
 

@@ -109,7 +109,7 @@ async def _survey(
             objects = Git(program, top, git_folder=earlier.git_folder) if program else None
             followed = {each for command in commands for each in command.repositories}
             guard, secrets = workspace.new_guard(rules), {path for command in commands for path in command.secrets}
-            comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed)
+            comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed, workspace.once_ignored)
             changes = await comparison.changes(differences, Describer(guard, earlier, latest, before, secrets))
             await record(workspace, earlier, changes, comparison.left_out)
         surveyed = [path for path in first_snapshots if os.path.dirname(path) in latest.tree.listings]

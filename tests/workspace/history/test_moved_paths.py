@@ -51,6 +51,14 @@ def test_it_is_named_and_moved_back(daemon, root, claude, person, password, scri
     assert picture_of(root) == before
 
 
+@pytest.mark.parametrize("last", ["mv off/b app/local.yml", "rm off/b"])
+def test_it_is_not_stored_when_it_is_moved_on_and_back(daemon, claude, person, password, last):
+    for script in ("mv app/local.yml a", "mkdir off && mv a off/b", last):
+        claude.run(script)
+        assert "git ignores it" in person.call("history").details["edits"][0]["notKept"]
+    assert not files_holding(daemon, password.encode())
+
+
 def test_a_commit_has_the_rest_of_the_folder(claude, person, password):
     claude.run("git mv app web && sed -i s/app/web/ web/main.py")
     prepared = person.call("prepareCommit", by=[claude.session]).details
