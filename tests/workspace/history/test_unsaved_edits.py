@@ -194,7 +194,11 @@ def test_dropped_typing_is_no_part_of_a_later_save(own_daemon, root, file, drop,
                 own_daemon.restart()
                 typed, editor = editor.texts["a.txt"], stack.enter_context(Editor(own_daemon, root))
                 editor.open("a.txt", typed)
-        editor.save("a.txt")
+        editor.hints("a.txt")  # So that the save is known as one even before it is reported.
+        # In one step, since a look that finds the file emptied would split the save in two.
+        (saving := root.parent / "saving").write_bytes(editor.texts["a.txt"].encode())
+        saving.replace(file)
+        editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.txt")}})
         assert len(Reviewer(own_daemon, root).losses()) == 1
         saved = "typed" + ending + (text if then == "save" else text.replace("line 12", "twelve"))
         assert_the_save_is_only_the_typing(own_daemon, root, file, saved)
