@@ -9,6 +9,7 @@ from hashline_server.core.authorship.holding import Holding, is_deleted
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.change import bodies_of
+from hashline_server.core.weave.headings import heading_depth
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun
 from hashline_server.core.weave.texts import Supposed
 from hashline_server.core.weave.work import reached
@@ -16,7 +17,7 @@ from hashline_server.core.weave.work import reached
 
 @dataclass
 class RestsOnOthers(Exception):
-    """The work needs these hunks, which the other text lacks. With none, that text has changed the same lines."""
+    """The work needs these hunks, which the other text lacks. With none, that text differs in the work's place."""
 
     hunks: set[Hunk]
 
@@ -53,6 +54,8 @@ class StagedLines:
         begins_at = max((hunk.time for hunk in wholes), default=None)
         if begins_at is None and (dropped := self._dropped_for_work()):
             raise RestsOnOthers({hunk for run in dropped for hunk in run.removers if hunk.is_on and hunk.agent})
+        if begins_at is None and self._lacks_heading_of_work():
+            raise RestsOnOthers(set())
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
         if converter := max(filter(self._converts_file, self._wanted), key=lambda hunk: hunk.time, default=None):
             endings = {converter.step.change.after.ending}
@@ -122,6 +125,24 @@ class StagedLines:
                     is_gits_side = writer.step.maker.kind == "git" and writer.time > since
                     found += [run] if is_gits_side or writer in rivals else []
         return found
+
+    def _lacks_heading_of_work(self) -> bool:
+        """Tells whether the work brings a line into a block that the other text lacks, and that no hunk has written.
+
+        Such a block was written or moved before the history began.
+        """
+        lacking = math.inf  # The depth of that block's heading.
+        for row in self._rows:
+            depths = (depth for depth in map(heading_depth, row.lines) if depth is not None)
+            if row.is_held or row.is_contested:
+                lacking = lacking if next(depths, None) is None else math.inf
+            elif row.run and not (row.run.writer or row.run.gone):
+                lacking = min([lacking, *depths])
+            elif lacking < math.inf and self._is_brought(row) and (depth := next(depths, None)) is not None:
+                if depth > lacking:
+                    return True
+                lacking = math.inf
+        return False
 
     def _converts_file(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is being staged with which these agents gave the file its other line ending."""

@@ -39,7 +39,7 @@ class Staged(NamedTuple):
     """`rewriters` have since changed lines that go in as their author left them.
 
     It `has_persons_lines` if a person's change of the work's lines goes in that is more than a plain rewording.
-    It `lacks_swept_work` if a change of older lines stays out, because someone has removed the whole place.
+    It `lacks_swept_work` if a change of older lines stays out, because someone else has removed all that it wrote.
     """
 
     path: str
@@ -83,6 +83,9 @@ class Staging:
         self._wanted |= {holding.displacers[hunk]: False for hunk in own if hunk in holding.displacers}
         self._as_it_stands = as_it_stands(own)
         self.rests_on = {blocker for hunk in own for blocker in self._admit({hunk})}
+        for heir in sorted(reached(own, _standing_heirs).difference(own), key=lambda hunk: hunk.time):
+            if self._is_swept_by_staged_work(heir):  # Or the lines that it replaced would be left over.
+                self._admit({heir})
         for hunk in sorted(self._as_it_stands - self._wanted.keys(), key=lambda hunk: hunk.time):
             is_over_work = any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on)
             if is_over_work and not self._lays_out_persons_lines(hunk):
@@ -189,12 +192,29 @@ class Staging:
         for other_end in (*self._returned_by.get(hunk, []), *hunk.move_partners):  # Or lines are doubled or dropped.
             if other_end.is_on and not self._wanted.is_on(other_end):
                 yield other_end
+        yield from self._deleters_of_stranded_lines(hunk)
         only_removes = hunk.has_content and not hunk.written and not hunk.is_layout
         for under in hunk.rests_on:
             if only_removes and not (self._rearranges_held_lines(under) or self._ends_a_rewriting(hunk, under)):
                 continue
             if under.is_on and not self._wanted.is_on(under) and not _can_go_without(hunk, under):
                 yield under
+
+    def _deleters_of_stranded_lines(self, hunk: Hunk) -> Iterator[Hunk]:
+        """Gives the hunks that have deleted lines which this one would otherwise leave behind, outside their block."""
+        is_on = self._wanted.is_on
+        for run in hunk.strands:
+            if (
+                (not run.writer or is_on(run.writer))
+                and not any(map(is_on, run.removers))
+                and not self._is_left_out(run)
+            ):
+                yield from (
+                    each for each in run.removers if each.is_on and each.time < hunk.time and _left_nothing(each)
+                )
+
+    def _is_left_out(self, run: LineRun) -> bool:
+        return run.writer is not None and bool(self._wanted.get(run.writer)) and is_deleted(run)
 
     def _rearranges_held_lines(self, hunk: Hunk) -> bool:
         """Tells whether the other text has some of this hunk's lines in an earlier layout or place."""
@@ -224,12 +244,19 @@ class Staging:
             return True
         is_replaced = all(run.gone for run in hunk.written) and (hunk.aspect is Aspect.LINES or bool(hunk.heirs))
         is_persons_rewriting = not hunk.agent and (bool(hunk.written) or hunk.aspect is Aspect.WHOLE)
-        return is_replaced and (is_persons_rewriting or self._has_come_to_nothing(hunk))
+        is_persons_part = is_persons_rewriting or (not hunk.agent and self._is_in_a_removed_block(hunk))
+        return is_replaced and (is_persons_part or self._has_come_to_nothing(hunk))
+
+    def _is_in_a_removed_block(self, hunk: Hunk) -> bool:
+        """Tells whether all the lines that a hunk removed stood in a block that the work has since removed."""
+        work = (each for each in hunk.followers if self._wanted.get(each))
+        return bool(hunk.removed) and {run for each in work for run in each.strands}.issuperset(hunk.removed)
 
     def _has_come_to_nothing(self, hunk: Hunk) -> bool:
-        """Tells whether a hunk has been wiped out, or swept away by the work that is being staged."""
-        is_swept_away = any(map(self._wanted.is_on, sweepers_of({hunk}, {hunk})))
-        return is_swept_away or bool(standing(self._weave, hunk.acts[:1]).wiped_out)
+        return self._is_swept_by_staged_work(hunk) or bool(standing(self._weave, hunk.acts[:1]).wiped_out)
+
+    def _is_swept_by_staged_work(self, hunk: Hunk) -> bool:
+        return any(map(self._wanted.is_on, sweepers_of({hunk}, {hunk})))
 
     def _would_bring_lines(self, hunk: Hunk, going: set[Hunk]) -> bool:
         """Tells whether a hunk that only goes along has lines whose rewriting stays behind, so that they would show."""
@@ -244,6 +271,16 @@ def _work_over(hunk: Hunk) -> Iterator[Hunk]:
     """Gives the later hunks that are in this one's way, also through formatting."""
     covered = reached([hunk], lambda each: (later for later in each.followers if later.is_layout))
     return (later for each in covered for later in each.followers if not later.is_layout)
+
+
+def _standing_heirs(hunk: Hunk) -> Iterator[Hunk]:
+    return (heir for heir in hunk.heirs if heir.is_on)
+
+
+def _left_nothing(hunk: Hunk) -> bool:
+    """Tells whether no line stands in the place of those that a hunk removed."""
+    later = reached([hunk], _standing_heirs)
+    return not hunk.is_layout and all(run.gone for each in later for run in each.written)
 
 
 def _sources_of(hunk: Hunk) -> list[LineRun]:

@@ -30,7 +30,7 @@ def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[L
     old, new = hunk.splice.old, hunk.splice.new
     section = MARKDOWN_SECTION if hunk.step.change.path.lower().endswith(MARKDOWN) else OTHER_SECTION
     # A title that is added or reworded leaves the text below it where it was. One that is moved does not.
-    depth_of = partial(_depth, section=section if hunk.is_moved else None)
+    depth_of = partial(heading_depth, section=section if hunk.is_moved else None)
     depths = [depth for depth in map(depth_of, old + new) if depth is not None]
     if not depths or (not hunk.is_moved and _is_edited_in_place(old, new)):
         return
@@ -54,22 +54,26 @@ def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[L
 
 def bringer_of_heading(weave: Weave, hunk: Hunk, index: int) -> Hunk | None:
     """Gives the hunk that brought the heading over a new hunk's lines, unless older lines stand under it too."""
-    own_depth = next((depth for depth in map(_depth, hunk.splice.new) if depth is not None), 0)
+    own_depth = next((depth for depth in map(heading_depth, hunk.splice.new) if depth is not None), 0)
     position, oldest_between = hunk.splice.start, hunk.time
     for run in (weave.runs[at] for at in reversed(range(index if own_depth else 0)) if weave.sizes[at]):
-        author = run.author
-        if not author or author.aspect is not Aspect.LINES or hunk.splice.start - position > MAX_LINES_ABOVE:
+        bringer = run.bringer
+        if not bringer or bringer.aspect is not Aspect.LINES or hunk.splice.start - position > MAX_LINES_ABOVE:
             break
-        for depth in map(_depth, reversed(weave.lines[max(position - min(run.size, MAX_LINES_ABOVE), 0) : position])):
+        for depth in map(
+            heading_depth, reversed(weave.lines[max(position - min(run.size, MAX_LINES_ABOVE), 0) : position])
+        ):
             if depth is not None and depth < own_depth:
-                is_new = all(each is None or each > depth for each in map(_depth, author.splice.old))
-                return author if is_new and author.time <= oldest_between else None
-        position, oldest_between = position - run.size, min(oldest_between, author.time)
+                is_new = bringer.is_moved or all(
+                    each is None or each > depth for each in map(heading_depth, bringer.splice.old)
+                )
+                return bringer if is_new and bringer.time <= oldest_between else None
+        position, oldest_between = position - run.size, min(oldest_between, bringer.time)
     return None
 
 
-def _depth(line: bytes, section: re.Pattern[bytes] | None = None) -> int | None:
-    """Gives None for a line that neither heads others nor ends their block."""
+def heading_depth(line: bytes, section: re.Pattern[bytes] | None = None) -> int | None:
+    """Gives a line's depth, or None if it neither heads others nor ends their block."""
     if section and section.match(line):
         return SECTION_DEPTH
     return indent_of(line) if has_word(line) and not NO_HEADING.match(line) else None
@@ -86,6 +90,6 @@ def _headings(lines: list[bytes], depth: int, depth_of: Depth) -> list[bytes]:
 
 
 def _is_edited_in_place(old: list[bytes], new: list[bytes]) -> bool:
-    if len(old) != 1 or (own := _depth(old[0])) is None:
+    if len(old) != 1 or (own := heading_depth(old[0])) is None:
         return False
-    return [depth for depth in map(_depth, new) if depth is not None and depth <= own] == [own]
+    return [depth for depth in map(heading_depth, new) if depth is not None and depth <= own] == [own]

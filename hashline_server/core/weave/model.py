@@ -104,9 +104,9 @@ class Hunk:
     returners: dict["Hunk", None] = field(default_factory=dict)  # The followers that wrote again what it removed.
     move_partners: Sequence["Hunk"] = ()  # Those of its step that its lines have been moved to, or from.
     laid_out_like: Sequence["Hunk"] = ()  # The layout that gave the lines beside its own their indentation.
-    amid: "Hunk | None" = (
-        None  # A rewriting that its lines stand inside of, so that they have no place in the old text.
-    )
+    # A rewriting or a move that its lines stand inside of, so that they have no place in the old text.
+    amid: "Hunk | None" = None
+    strands: Sequence["LineRun"] = ()  # The gone lines of a block of which it has removed all the rest.
 
     @property
     def agent(self) -> str:
@@ -177,6 +177,11 @@ class LineRun:
     def wording(self) -> Hunk | None:
         """Gives the hunk that wrote these lines' words, looking through layout and moves, or None if they are older."""
         return None if self.author is None or self.author.is_layout else self.author
+
+    @property
+    def bringer(self) -> Hunk | None:
+        """Gives the hunk that brought these lines to their place: the one that moved them, or else their author."""
+        return self.writer if self.writer and self.writer.is_moved and not self.writer.is_layout else self.author
 
     def shows_with(self, flips: Set[Hunk]) -> bool:
         """Tells whether these lines would show with these hunks flipped."""

@@ -8,7 +8,7 @@ A later hunk is in the way of an earlier one if it has
 - written lines among those of layout that covers it, which have no place once that is switched off;
 - brought the earlier one's lines under a different heading (`headings.py`);
 - removed the other side of a conflict with the earlier one (`clashes.py`);
-- or written lines under a heading that the earlier one brought.
+- or written lines under a heading that the earlier one wrote or moved.
 
 A change of the whole file is in the way of all before it, and has all after it in its way. Layout is never in the way:
 it is switched off together with what it follows.
@@ -85,8 +85,8 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
             for each in (*makers, *(each for each in run.hunks if each.aspect is Aspect.LINES)):
                 rest(hunk, each if each and each.is_on else None)
         return
-    around = [run.author for run in above + below if not run.gone]
-    if len(around) == 2 and around[0] is around[1] and around[0] and _replaces_lines(around[0]):
+    around = [run.bringer for run in above + below if not run.gone]
+    if len(around) == 2 and around[0] is around[1] and around[0] and (around[0].is_moved or _replaces_lines(around[0])):
         hunk.amid = around[0]
     _tie_returned(hunk, gone_inside + gone_beside)
     if hunk.is_moved or hunk.splice.is_moved_away:
@@ -97,7 +97,9 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
         _follow(hunk, _in_conflict_with(inside))
     # Whoever removes a heading may still bring back what they had removed under it.
     is_only_removal = not hunk.splice.added and not hunk.is_moved
-    moved_under = (each for run in headings.under_other_headings(weave, hunk, covered) for each in run.hunks)
+    reheaded = list(headings.under_other_headings(weave, hunk, covered))
+    hunk.strands = reheaded if reheaded and hunk.splice.removed and all(run.gone for run in reheaded) else ()
+    moved_under = (each for run in reheaded for each in run.hunks)
     _follow(hunk, (each for each in moved_under if not (is_only_removal and hunk.agent and each.agent == hunk.agent)))
     rest(hunk, headings.bringer_of_heading(weave, hunk, covered.start))
 

@@ -270,7 +270,7 @@ def _put_in(
     rewriters = {hunk for hunk in staged.rewriters if not hunk.is_layout}
     notes = [messages.staged_as_left(name, _authors_of(rewriters))] if rewriters else []
     if staged.lacks_swept_work:
-        notes.append(messages.not_staged(f"a change of {name}", "its lines and those around them have been removed"))
+        notes.append(messages.not_staged(f"a change of {name}", "someone else has removed all of its lines"))
     notes += [messages.staged_with_yours(name)] if staged.has_persons_lines else []
     return notes + ([messages.staged_unformatted(name)] if rewriters != staged.rewriters else [])
 

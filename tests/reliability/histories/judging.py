@@ -51,7 +51,8 @@ def assert_is_index_with(file, staged, text, counts):
     for lines, found, tangles in _stretches(file, text):
         wanted = [line for line in lines if line.shows_with(changes)]
         standing = [tangle & file.standing for tangle in tangles]
-        if all(tangle <= changes or tangle.isdisjoint(changes) for tangle in standing):
+        may_go_along = any(_may_go_with_its_block(file, each, changes) for tangle in standing for each in tangle)
+        if not may_go_along and all(tangle <= changes or tangle.isdisjoint(changes) for tangle in standing):
             _assert_same(file, wanted, found)
             counts["staged stretches compared byte for byte"] += bool(tangles)
             continue
@@ -92,14 +93,19 @@ def _builds_on(file, change, other):
 
 
 def _may_be_swept_away(file, change):
-    """Tells whether an agent's lines have all gone, and another has later removed more than that agent's there.
+    """Tells whether an agent's lines have all gone, and another has later removed lines there.
 
     The change may then count for nothing, so that the lines which it removed stay or go with the other's work.
     """
     has_gone = not any(line.is_landmark and line.shows_with(file.standing) for line in change.written)
-    others = (each for each in file.standing if each.who != change.who and _follows(file, each, [change]))
-    taken = (line for other in others for line in other.removed)
-    return change.who != PERSON and has_gone and any(not line.writer or line.writer.who != change.who for line in taken)
+    others = (each for each in file.standing if each.who != change.who and each.removed)
+    return change.who != PERSON and has_gone and any(_follows(file, each, [change]) for each in others)
+
+
+def _may_go_with_its_block(file, change, staged):
+    """Tells whether the person has only removed lines, and staged work has later removed a heading of theirs."""
+    later = (each for each in staged if each.number > change.number and each.removed)
+    return change.who == PERSON and not change.written and any(file.may_block(each, change) for each in later)
 
 
 def _must_be_staged(file, line, staged):
@@ -114,7 +120,7 @@ def _must_be_staged(file, line, staged):
         return change.who == PERSON and any(_follows(file, each, [change]) for each in going_in)
 
     writer, removers = line.writer, file.standing.intersection(line.removers)
-    if any(_may_be_swept_away(file, remover) for remover in removers):
+    if any(_may_be_swept_away(file, each) or _may_go_with_its_block(file, each, staged) for each in removers):
         return None
     if not removers.isdisjoint(staged) or (writer and writer not in file.standing):
         return False

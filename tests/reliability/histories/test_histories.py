@@ -85,6 +85,15 @@ def test_histories_with_lines_that_only_look_alike_are_shown_staged_and_undone_r
     assert play(daemon, root, seed)["histories"] == 1
 
 
+@pytest.mark.parametrize(
+    "seed",
+    ["0 3 42", "0 39 11", "0 18 33"],
+    ids=["its author removed more", "the staged agent removed it", "an agent that was staged before removed it"],
+)
+def test_histories_in_which_all_lines_of_a_change_are_removed_are_shown_and_staged_rightly(daemon, root, seed):
+    assert play(daemon, root, seed)["histories"] == 1
+
+
 def play(daemon, root, seed, is_eventful=False, left_out=()):
     """Makes one history, checks it, and gives its counts. An eventful one has long typing and a restart in it.
 

@@ -141,13 +141,12 @@ def test_staging_again_takes_out_what_the_person_has_undone(root, file, person, 
     assert git(root, "status", "--short") == "M  a.txt\n"
 
 
-def test_a_removal_around_another_agents_rewritten_line_rests_on_it(root, file, person, alice, claude):
+def test_a_removal_around_another_agents_rewritten_line_leaves_no_line_over(root, file, person, alice, claude):
     alice.change("line 5", "five")
     claude.run("awk 'NR < 4 || NR > 6' a.txt > t; cat t > a.txt; rm t")
-    with refused("E_UNDO_STALE", alice.name):
-        person.call("stage", by=claude.session)
-    person.call("stage", by=[claude.session, alice.name])
-    assert in_index(root, "a.txt") == TEXT.replace("line 4\nline 5\nline 6\n", "")
+    for agents in (claude.session, [claude.session, alice.name]):
+        person.call("stage", by=agents)
+        assert in_index(root, "a.txt") == TEXT.replace("line 4\nline 5\nline 6\n", "")
 
 
 def test_a_removal_around_a_persons_rewritten_line_leaves_no_line_over(root, file, person, claude):

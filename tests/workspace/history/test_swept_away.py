@@ -73,12 +73,21 @@ def patch_that_cuts(root):
 
 def test_with_no_other_work_there_is_nothing_to_commit(file, alice, person, cutter):
     alice.change("line 5", "alice's"), cutter()
-    with refused("E_NOTHING_TO_UNDO", "those around them have been removed"):
+    with refused("E_NOTHING_TO_UNDO", "someone else has removed all of its lines"):
         person.call("prepareCommit", by=[alice.name])
 
 
-def test_the_removal_of_just_the_new_line_leaves_the_old_one_removed(file, root, alice, person):
-    alice.change("line 5", "alice's")
-    file.write_text(TEXT.replace("line 5\n", ""))
+def test_a_line_that_another_agent_takes_to_another_file_is_removed_by_that_agent(file, root, alice, bob, person):
+    alice.change("line 5", "alice's"), alice.change("line 15", "elsewhere"), bob.change("alice's")
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == WITH_THE_REST
+    person.call("stage", by=bob.name)
+    assert in_index(root, "a.txt") == file.read_text()
+
+
+def test_a_removal_stays_the_agents_when_the_note_that_it_left_is_removed(file, root, alice, person):
+    anchors = alice.read("a.txt").anchors
+    alice.replace("a.txt", anchors[3], anchors[5], ["three lines were here"])
+    file.write_text(TEXT.replace(OLD_PLACE, ""))
     person.call("stage", by=alice.name)
     assert in_index(root, "a.txt") == file.read_text()
