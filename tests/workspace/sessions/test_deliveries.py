@@ -172,7 +172,9 @@ def test_a_host_that_cancels_every_call_after_its_reply_loses_nothing(daemon, ro
 def test_what_a_host_has_read_outlasts_the_daemon(own_daemon, root, file, kill):
     with Host(own_daemon, root) as host:
         first, _, last = host.call("read", path="a.py").anchors
-        own_daemon.restart(kill)
+        own_daemon.stop(kill)
+        wait_for(lambda: not own_daemon.is_listening())  # A child that it was just starting may still hold its sockets.
+        own_daemon.start()
         host.call("replace_lines", path="a.py", remove_from=first, remove_to=last, replacement_lines=["mine"])
     assert file.read_text() == MINE
 
