@@ -5,7 +5,9 @@ what agents did there. If that cannot be, the disk stays the truth, so that the 
 anywhere.
 """
 
+import asyncio
 import os
+import time
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -33,6 +35,7 @@ from hashline_server.workspace.looks.noticing import Notice
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 
+MAX_SAVE_SECONDS, SAVE_POLL_SECONDS = 0.5, 0.005
 MAX_MERGES = 3
 NOTHING_ON_DISK = Base(NO_FILE, Text(b""))
 
@@ -62,6 +65,9 @@ async def look(
     known = cached.copy if cached else None
     try:
         copy = await _disk_copy(workspace, path, name, named_encoding, known)
+        while known and known.raw and copy and _is_being_saved(workspace, path, copy):
+            await asyncio.sleep(SAVE_POLL_SECONDS)
+            copy = await _disk_copy(workspace, path, name, named_encoding, known)
     except Refusal:
         if cached and (path_info.is_folder(path) or path_info.is_symlink(path)):
             # A folder or a link has taken the file's place, so the history must learn that the file is gone.
@@ -133,6 +139,12 @@ async def _disk_copy(
         return await work(status.st_size, read_copy, workspace.disk, path, name, status, named_encoding, known)
     except OSError as error:
         raise refusal_for(error, name) from error
+
+
+def _is_being_saved(workspace: Workspace, path: str, copy: DiskCopy) -> bool:
+    """Tells whether an editor may just have emptied the file in order to write it, which is no change of its own."""
+    is_just_emptied = not copy.raw and 0 <= time.time() - copy.changed_at < MAX_SAVE_SECONDS
+    return is_just_emptied and any(buffer.text.data for buffer in workspace.buffers.of(path))
 
 
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:

@@ -9,6 +9,7 @@ from tests.support.daemons import wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
 from tests.support.reviewer import Reviewer
+from tests.support.wire import request
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
@@ -195,10 +196,7 @@ def test_dropped_typing_is_no_part_of_a_later_save(own_daemon, root, file, drop,
                 typed, editor = editor.texts["a.txt"], stack.enter_context(Editor(own_daemon, root))
                 editor.open("a.txt", typed)
         editor.hints("a.txt")  # So that the save is known as one even before it is reported.
-        # In one step, since a look that finds the file emptied would split the save in two.
-        (saving := root.parent / "saving").write_bytes(editor.texts["a.txt"].encode())
-        saving.replace(file)
-        editor.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.txt")}})
+        editor.save("a.txt")
         assert len(Reviewer(own_daemon, root).losses()) == 1
         saved = "typed" + ending + (text if then == "save" else text.replace("line 12", "twelve"))
         assert_the_save_is_only_the_typing(own_daemon, root, file, saved)
@@ -274,3 +272,19 @@ def test_a_save_keeps_the_agents_edit_its_own_though_the_typing_was_deleted(file
     editor.save("a.txt")
     assert you.run("undo", sessions=[alice.name])["left"] == []
     assert file.read_text() == TEXT
+
+
+def test_a_look_in_the_middle_of_a_save_does_not_split_it(root, file, editor, alice, bob, entries):
+    editor.open("a.txt")
+    editor.type("a.txt", 0, "typed\n")
+    alice.change("line 9", "nine")
+
+    file.write_text("")
+    bob.send(**request("mid-save", "history", {}))
+    for _ in range(10):  # Each lets the daemon get further with that call.
+        alice.request("hashline/status")
+    editor.save("a.txt")
+    bob.replies(1)
+
+    counts = [(entry["session"], entry["added"], entry["removed"]) for entry in entries()]
+    assert sorted(counts, key=str) == [(alice.name, 1, 1), (None, 1, 0)]
