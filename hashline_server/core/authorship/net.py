@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import Supposed
-from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing, swept_away
+from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
 
 
 class Net(NamedTuple):
@@ -25,7 +25,7 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
     Lines that a person has reworded are taken as they stand, and lines that another agent has rewritten as they were.
     """
     work = standing(weave, acts)
-    if not (own := {act.hunk for act in work.acts} - swept_away(work).keys()):
+    if not (own := {act.hunk for act in work.acts}):
         return None
     first = min(hunk.time for hunk in own)
     wholes = (hunk for hunk in weave.hunks[Aspect.WHOLE] if hunk.is_on and hunk.time > first)

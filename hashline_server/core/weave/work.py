@@ -92,7 +92,7 @@ def sweepers_of(hunks: Set[Hunk], all_work: Set[Hunk]) -> set[Hunk]:
     """Gives the hunks of others that have *swept away* these, by removing all their lines.
 
     That happens when someone cuts out a function. On their own, these hunks would then only remove their old lines,
-    which nobody meant. It is no sweep if that is mostly what they did, unless lines around them have gone too.
+    which nobody meant. If no other line has gone too, only an agent's removal of a rewriting is a sweep.
     """
     own = reached(hunks, lambda hunk: (heir for heir in hunk.heirs if heir.is_on and heir.agent == hunk.agent))
     if any(run.wording not in own for hunk in own if not hunk.written for run in hunk.removed):
@@ -102,12 +102,9 @@ def sweepers_of(hunks: Set[Hunk], all_work: Set[Hunk]) -> set[Hunk]:
     removers = {remover for run in runs for remover in run.removers if remover.is_on} - family
     if not all(run.gone for run in runs) or any(rewrites(remover) or remover in all_work for remover in removers):
         return set()
-    around = (run for hunk in removers for run in hunk.removed if run.wording not in all_work and run not in runs)
-    takes_more = any(line.strip() for run in around if run.gone for line in run.gone.lines)
-    added, removed = (
-        sum(side) for side in zip(*((hunk.splice.added, hunk.splice.removed) for hunk in own), strict=True)
-    )
-    return removers if takes_more or 2 * added >= removed else set()
+    takes_more = any(run.wording not in all_work and run not in runs for hunk in removers for run in hunk.removed)
+    is_rewriting = 2 * sum(hunk.splice.added for hunk in own) >= sum(hunk.splice.removed for hunk in own)
+    return removers if takes_more or (is_rewriting and all(hunk.agent for hunk in removers)) else set()
 
 
 def swept_away(work: Standing) -> dict[Hunk, set[Hunk]]:

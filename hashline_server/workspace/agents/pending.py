@@ -15,7 +15,7 @@ from hashline_server.core.authorship.staging import Staging
 from hashline_server.core.history.names import FileId
 from hashline_server.core.weave.model import Act, Aspect, Weave
 from hashline_server.core.weave.texts import MixedEncodings, NotKept
-from hashline_server.core.weave.work import standing
+from hashline_server.core.weave.work import standing, swept_away
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.system.store.agents import conversation_of
@@ -116,8 +116,9 @@ async def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding
 
 def _net_counts(weave: Weave, acts: Sequence[Act]) -> tuple[int, int] | None:
     """Gives the lines that were added and removed, or None if the acts come to nothing."""
+    swept = swept_away(standing(weave, acts))  # No commit would take those.
     try:
-        net = net_of(weave, acts)
+        net = net_of(weave, [act for act in acts if act.hunk not in swept])
     except (NotKept, MixedEncodings):
         return 0, 0
     changes_mode = any(act.hunk.aspect is Aspect.MODE for act in standing(weave, acts).acts)

@@ -34,8 +34,7 @@ def assert_is_diff_of(file, own, before, after, counts):
             if line.writer in own:
                 assert sides == (False, True) if line.shows_with(file.standing) else not sides[0], told
             elif line.writer is None and standing.intersection(line.removers, own):
-                is_excused = any(_may_be_swept_away(file, each) for each in standing.intersection(line.removers, own))
-                assert sides == (True, False) or (is_excused and sides == (False, False)), told
+                assert sides == (True, False), told
             elif sides == (False, True):
                 assert line.writer in may_be_shown, told
             elif sides == (True, False):

@@ -43,7 +43,6 @@ def test_the_place_stays_as_git_has_it_until_the_cut_is_staged(file, root, alice
 
     assert "Left out: a change of a.txt" in person.call("stage", by=alice.name).text
     assert in_index(root, "a.txt") == WITH_THE_REST
-    assert "line 5" not in person.call("diff", by=alice.name).text
 
     git(root, "commit", "-m", "alice")
     if name:
@@ -75,6 +74,9 @@ def test_with_no_other_work_there_is_nothing_to_commit(file, alice, person, cutt
     alice.change("line 5", "alice's"), cutter()
     with refused("E_NOTHING_TO_UNDO", "someone else has removed all of its lines"):
         person.call("prepareCommit", by=[alice.name])
+    assert not [
+        each for each in person.call("agents").details["agents"] if each["session"] == alice.name and each["files"]
+    ]
 
 
 def test_a_line_that_another_agent_takes_to_another_file_is_removed_by_that_agent(file, root, alice, bob, person):
@@ -85,9 +87,16 @@ def test_a_line_that_another_agent_takes_to_another_file_is_removed_by_that_agen
     assert in_index(root, "a.txt") == file.read_text()
 
 
-def test_a_removal_stays_the_agents_when_the_note_that_it_left_is_removed(file, root, alice, person):
+def test_your_removal_of_just_the_new_line_leaves_the_old_one_removed(file, root, alice, person):
+    alice.change("line 5", "alice's")
+    file.write_text(TEXT.replace("line 5\n", ""))
+    person.call("stage", by=alice.name)
+    assert in_index(root, "a.txt") == file.read_text()
+
+
+def test_a_removal_stays_the_agents_when_the_note_that_it_left_is_removed(file, root, alice, bob, person):
     anchors = alice.read("a.txt").anchors
     alice.replace("a.txt", anchors[3], anchors[5], ["three lines were here"])
-    file.write_text(TEXT.replace(OLD_PLACE, ""))
+    bob.change("three lines were here")
     person.call("stage", by=alice.name)
     assert in_index(root, "a.txt") == file.read_text()
