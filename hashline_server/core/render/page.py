@@ -252,7 +252,8 @@ def _worth_showing(excerpt: Excerpt) -> list[range]:
 
 
 def printable(name: str) -> str:
-    """Returns a file's name on one line, so that it cannot pass for rows."""
+    """Returns a file's name on one line, so that it cannot pass for rows. Bytes that are not UTF-8 are escaped."""
+    name = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
     return name.replace("\n", "\\n").replace("\r", "\\r")
 
 

@@ -108,6 +108,8 @@ class Database:
         try:
             try:
                 yield from self._connection.execute(sql, arguments)
+            except UnicodeEncodeError:
+                return  # git or the disk may give a name that is not UTF-8. No row can have it.
             except sqlite3.DatabaseError as error:
                 if not _is_damage(error):
                     raise

@@ -18,6 +18,7 @@ from hashline_server.core.git_commands.effects import JUDGES, Effect, Switching,
 from hashline_server.core.render.page import printable
 from hashline_server.protocol.hosts import UNNAMED_SHELL
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.system.bugs import log_bug
 from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import real_path
 from hashline_server.system.git import Git
@@ -45,6 +46,9 @@ async def objection_to(caller: Caller, script: str, folder: str) -> str | None:
         objection = await _first_objection(caller, script, folder, others)
     except (Failed, TimeoutError, OSError, Refusal) as error:
         log.warning("A command was let through, since it could not be judged: %s", type(error).__name__)
+        return None
+    except Exception as error:  # The host runs the command all the same, so it must still be recorded.
+        log_bug(error)
         return None
     if objection:
         stopped[hash(script)] = now

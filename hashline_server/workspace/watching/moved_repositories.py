@@ -11,6 +11,7 @@ from contextlib import suppress
 from hashline_server.core.history.names import FileId
 from hashline_server.core.planning.file import Form
 from hashline_server.protocol.refusal import Refusal
+from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.symlinks import is_real_folder
@@ -60,12 +61,17 @@ async def follow_move(workspace: Workspace, old_top: str, top: str) -> None:
         await follow_to(workspace, guard, entry, gone, top + gone.path[len(old_top) :], MIN_SIMILARITY)
 
 
+def may_follow_to(guard: Guard, path: str) -> bool:
+    """Tells whether the history can keep a file under a new name that git or the disk has given."""
+    return not (UNDECODABLE.search(path) or why_private(guard, path))
+
+
 async def follow_to(
     workspace: Workspace, guard: Guard, entry: OpenEntry, gone: Observed, path: str, min_similarity: float
 ) -> bool:
     """Records that a file's repository has taken it to `path`, if the file there is alike. Tells whether it did."""
     chronicle = workspace.chronicle
-    if why_private(guard, path) or not path_info.is_file(path):
+    if not may_follow_to(guard, path) or not path_info.is_file(path):
         return False
     async with workspace.locked([path]):
         with suppress(Refusal):

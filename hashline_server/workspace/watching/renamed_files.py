@@ -25,9 +25,9 @@ from hashline_server.workspace.chronicle.chronicle import Circumstances, OpenEnt
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.chronicle.renames import MIN_SIMILARITY, similarity_of
 from hashline_server.workspace.looks.look import look
-from hashline_server.workspace.looks.noticing import follow_from_now_on, snapshot_of, why_private
+from hashline_server.workspace.looks.noticing import follow_from_now_on, snapshot_of
 from hashline_server.workspace.state import Workspace
-from hashline_server.workspace.watching.moved_repositories import follow_to, places_in
+from hashline_server.workspace.watching.moved_repositories import follow_to, may_follow_to, places_in
 from hashline_server.workspace.workers import paced
 
 MAX_CANDIDATES = 5000
@@ -145,13 +145,15 @@ async def _ask_git_again(workspace: Workspace, git: Git) -> None:
 async def _comes_back_at(workspace: Workspace, unfound: Unfound, old_path: str, path: str) -> None:
     """Records that a file which went from `old_path` some time ago is now at `path`, if that has no history yet."""
     chronicle, store, guard = workspace.chronicle, workspace.store, workspace.new_guard()
+    if not may_follow_to(guard, path):
+        return
     async with workspace.locked([old_path, path]):
         with suppress(Refusal):
             file, cached = await look(workspace, path, guard), workspace.documents.peek(path)
             chronicle.flush()
             order = store.history.new_id()
             is_still_gone = next((each.order for _, each in store.changes.before(old_path, order)), 0) == unfound.order
-            is_new = not why_private(guard, path) and not any(store.history.ids_touching(path))
+            is_new = not any(store.history.ids_touching(path))
             if is_still_gone and is_new and cached and cached.copy:
                 follow_from_now_on(file.document)
                 name, after = os.path.relpath(path, unfound.top), snapshot_of(cached.copy)
@@ -188,7 +190,7 @@ async def _arrives_at(
     workspace: Workspace, guard: Guard, entry: OpenEntry, gone: Observed, path: str, min_similarity: float
 ) -> bool:
     """Adds the file at `path` to the entry of the file that has gone, if they are alike. Tells whether it did."""
-    if why_private(guard, path) or any(workspace.store.history.ids_touching(path)):
+    if not may_follow_to(guard, path) or any(workspace.store.history.ids_touching(path)):
         return False
     async with workspace.locked([path]):
         with suppress(Refusal):

@@ -1,9 +1,13 @@
 """The guard of a shared tree."""
 
+import os
 import re
 
 import pytest
 
+from hashline_server.workspace.hooks import shared_tree
+from tests.client.rigs import Shell
+from tests.reliability.launcher import ForkedDaemon
 from tests.support.claude import Claude
 from tests.support.git import git
 from tests.workspace.texts import numbered_lines
@@ -142,3 +146,62 @@ def test_in_a_shared_file_only_the_other_agents_own_lines_count(daemon, root, ag
     assert not objection(me, "git commit -m x") and objection(me, "git restore src")
     git(root, "reset"), daemon.connect(root).call("stage", by=other.session)
     assert objection(me, "git commit -m y") and not objection(me, "git restore .")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "true",
+        "git add caf*",
+        "git add caf* && git commit -m odd && echo more >> caf*",
+        "git add caf* && git commit -m odd && git rm --cached caf*",
+        "git add caf* && git commit -m odd && rm caf*",
+    ],
+)
+def test_a_name_that_is_not_utf8_stops_neither_the_guard_nor_a_commit(daemon, root, agents, script):
+    (me, other), hashline = agents, Shell(daemon, root)
+    git(root, "config", "user.name", "test"), git(root, "config", "user.email", "test@example.com")
+    try:
+        (root / os.fsdecode(b"caf\xe9.txt")).write_text("odd\n")
+    except OSError:
+        pytest.skip("this file system takes only UTF-8")
+    me.run(script)
+
+    assert other.session in objection(me, "git checkout .")
+    assert other.session in hashline("agents").text and "theirs" in hashline("review").text
+    assert hashline("stage", "--by", me.session).code == 0
+    assert hashline("commit", "--by", me.session, "-m", "Mine").code == 0
+    assert git(root, "show", "HEAD:mine.txt") == "my own\n"
+
+
+@pytest.mark.parametrize("program", ["mv", "git mv"])
+def test_a_file_that_gets_a_name_that_is_not_utf8_counts_as_removed(daemon, root, agents, program):
+    (me, _), hashline = agents, Shell(daemon, root)
+    me.shell(f"{program} mine.txt \"$(printf 'caf\\351.txt')\" || true")
+    if (root / "mine.txt").exists():
+        pytest.skip("this file system takes only UTF-8")
+    assert hashline("agents").code == 0
+    person = daemon.connect(root)
+    person.undo(id=person.call("history").details["edits"][0]["id"])
+    assert (root / "mine.txt").read_text() == "my own\n"
+
+
+def break_the_guard():
+    shared_tree.pending_work = None
+
+
+def test_a_bug_in_the_guard_is_logged_and_the_command_is_still_recorded(tmp_path, root, put):
+    file = put("a.txt", "one\n")
+    git(root, "init"), git(root, "add", "."), git(root, "commit", "-m", "Start")
+    daemon = ForkedDaemon(tmp_path / "home", break_the_guard).start()
+    try:
+        me, other = Claude(daemon, root, is_direct=True), Claude(daemon, root, is_direct=True)
+        other.edit("a.txt", "one", "theirs")
+        me.run("git checkout .")
+        person = daemon.connect(root)
+        entry = person.call("history").details["edits"][0]
+        person.undo(id=entry["id"])
+        assert (entry["kind"], file.read_text()) == ("shell", "theirs\n")
+        assert "TypeError, at:" in daemon.log
+    finally:
+        daemon.stop()
