@@ -1,6 +1,7 @@
 """Finds where a path was before a command moved it, by itself or with a folder above it."""
 
 from hashline_server.core.history.unstored import Identity
+from hashline_server.system.files.birth_time import born_at_ns
 from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.tree import Stat, StatDifference
 
@@ -48,7 +49,15 @@ def _moved_folders(top: str, differences: list[StatDifference]) -> dict[str, str
     for path, _, now, _ in differences:
         if now and now.is_folder and now.inode in old_folders:
             old_path, was = old_folders[now.inode]
-            # A new folder may only have been given a removed one's inode.
-            if old_path != path and (path in carriers or now.modified_at == was.modified_at):
+            is_surely_the_same = path in carriers or now.modified_at == was.modified_at
+            if old_path != path and (is_surely_the_same or not _was_made_after(path, was)):
                 old_paths[path] = old_path
     return old_paths
+
+
+def _was_made_after(folder: str, removed: Stat) -> bool:
+    """Tells whether a folder is known to be a new one, which has only been given a removed one's inode.
+
+    In doubt it is not, since a move that is missed would have ignored files stored and committed.
+    """
+    return (born_at_ns(folder) or 0) > removed.changed_at_ns

@@ -66,6 +66,21 @@ def test_a_commit_has_the_rest_of_the_folder(claude, person, password):
     assert "web/local.yml" in " ".join(prepared["notes"])
 
 
+@pytest.mark.parametrize(
+    ("script", "committed"),
+    [
+        ("git mv app web && sed -i s/word// web/*", ["app/main.py", "web/main.py"]),
+        ("git mv app web && sed -i s/word// web/* && mv web/main.py web/new.py", ["app/main.py", "web/new.py"]),
+        ("mv built out && sed -i s/with/by/ out/deep/* && touch out app/new", ["app/new"]),
+    ],
+)
+def test_a_folder_has_moved_though_every_file_in_it_is_rewritten(daemon, claude, person, password, script, committed):
+    claude.run(script)
+    prepared = person.call("prepareCommit", by=[claude.session]).details
+    assert sorted(each["name"] for each in prepared["files"]) == committed
+    assert not files_holding(daemon, password.encode())
+
+
 def test_a_commit_leaves_out_a_file_that_was_renamed(claude, person, password):
     claude.run("mv app/local.yml app/local.yml.off && sed -i s/app/web/ app/main.py")
     prepared = person.call("prepareCommit", by=[claude.session]).details
