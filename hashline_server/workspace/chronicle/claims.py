@@ -48,6 +48,7 @@ class Claim:
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.
     unloaded: Sequence[Unloaded] = ()  # Those among an edit tool's paths.
+    missing_folders: dict[str, list[str]] = field(default_factory=dict)  # What it must make for each of its paths.
     calls_hashline: bool = False
     made: list[Observed] = field(default_factory=list)  # What a command has been credited with so far.
     is_in_background: bool = False  # Its call has ended. Changes are still looked for, but it is no suspect of them.

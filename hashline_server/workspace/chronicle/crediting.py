@@ -68,6 +68,7 @@ def credit_edit(
             chronicle.exchange([change], split.theirs)
             split.ours.credit = change.credit
             split.ours.loses_the_unkept = bool(change.not_kept) and change.after.raw is None
+            split.ours.new_folders = claim.missing_folders.get(path, ())
             own.append(split.ours)
     if (changes := _joined(own)) or unloaded:
         top = entries[0].circumstances.top if changes else unloaded[0][0]

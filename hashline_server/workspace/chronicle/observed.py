@@ -62,6 +62,7 @@ class Observed:
     recoding: Change | None = None  # A change of encoding, with the same order, that follows the lines in `recorded`.
     was_sought: bool = False  # For a file that has gone, whether it has been looked for under other names.
     moved_from: str = ""  # For a file that has come with its repository, its old path.
+    new_folders: Sequence[str] = ()  # Those that an edit tool made for the file, innermost first.
     counts: tuple[int, int] = (0, 0)
 
     @property

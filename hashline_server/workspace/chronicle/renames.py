@@ -44,6 +44,8 @@ def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) 
         lost.append(change_between(replaced.path, replaced.before, gone.after, None, first))
         del changes[gone]
         changes[replaced] = structs.replace(_as_a_rename(gone, replaced), order=second)
+    for each, change in changes.items():
+        change.new_folders = list(each.new_folders)
     if any(each.loses_the_unkept for each in observed):
         for change in changes.values():
             change.may_be_remains = change.after.form is Form.FILE and not change.before.exists

@@ -17,7 +17,7 @@ from hashline_server.core.text.text import Text
 from hashline_server.hosts.events import Editing, LinesShown, ToolEdit
 from hashline_server.protocol import methods
 from hashline_server.protocol.refusal import Excerpt, Refusal
-from hashline_server.system.files import path_info
+from hashline_server.system.files import durable_write, path_info
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.checks.asking import warm_up
 from hashline_server.workspace.chronicle.claims import Claim
@@ -86,6 +86,9 @@ async def require_harmless(caller: Caller, editing: Editing) -> None:
                 _hold_bytes(caller, file)
         claim = Claim(caller.session.name, _id_of(editing), Kind.HOST, paths=set(changes))
         claim.unloaded = unloaded_in(caller, editing, files.values())
+        for path in changes:
+            with suppress(OSError):  # Then the call will fail too.
+                claim.missing_folders[path] = durable_write.missing_folders(caller.workspace.disk, path)
         caller.workspace.chronicle.claims.open(claim)
 
 

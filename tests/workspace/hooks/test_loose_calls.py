@@ -152,3 +152,24 @@ def test_a_patch_moves_a_secret_only_to_a_secrets_name(daemon, patch, put, root)
     assert "the built-in rule" in move(patch, put, secret)
     assert not move(patch, put, secret, ".env.local")
     assert not files_holding(daemon, key.encode())
+
+
+def test_an_undo_of_a_write_removes_the_folders_that_it_made(claude, root, agent):
+    (root / "old").mkdir()
+    _, end = claude.begin("Write", file_path=str(file := root / "old/new/deep/a.txt"), content="a\n")
+    file.parent.mkdir(parents=True), file.write_text("a\n"), end()
+    agent.undo(id=agent.call("history").details["edits"][0]["id"])
+    assert list(root.rglob("*")) == [root / "old"]
+
+
+@pytest.mark.parametrize("others", [[], ["new/mine.txt"]])
+def test_an_undo_of_a_patch_removes_the_folders_that_it_made_and_leaves_empty(patch, put, root, agent, others):
+    source = put("conf.txt", "x=1\ny=1\nz=1\n")
+    rows = ["*** Add File: new/a/a.txt", "+a", "*** Add File: new/b/b.txt", "+b"]
+    rows += ["*** Update File: conf.txt", "*** Move to: moved/conf.txt", "@@", "-x=1", "+x=2"]
+    texts = {"new/a/a.txt": "a\n", "new/b/b.txt": "b\n", "moved/conf.txt": "x=2\ny=1\nz=1\n"}
+    patch(rows, lambda: ([put(name, text) for name, text in texts.items()], source.unlink()))
+    entry = agent.call("history").details["edits"][0]
+    kept = {path for name in others for path in (put(name, "mine\n"), root / "new")}
+    agent.undo(id=entry["id"])
+    assert set(root.rglob("*")) == {source, *kept}
