@@ -59,7 +59,7 @@ class StagedLines:
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
         if converter := max(filter(self._converts_file, self._wanted), key=lambda hunk: hunk.time, default=None):
             endings = {converter.step.change.after.ending}
-        is_converted = begins_at is None and len(endings) == 1 and endings != {self._holding.weave.version.ending}
+        is_converted = begins_at is None and len(endings) == 1 and not endings & self._endings_of_file()
         for row in rows:
             run = row.run
             if begins_at is not None and not (run and run.writer and run.writer.time >= begins_at):
@@ -143,6 +143,15 @@ class StagedLines:
                     return True
                 lacking = math.inf
         return False
+
+    def _endings_of_file(self) -> set[bytes]:
+        """Gives the file's main line ending, and those from which the work of these agents has tipped it to that.
+
+        The other text's lines have not been converted if they have one of these.
+        """
+        ending = self._holding.weave.version.ending
+        changes = (hunk.step.change for hunk in self._changed if self._wanted[hunk] and hunk.agent in self._agents)
+        return {ending, *(change.before.ending for change in changes if change.after.ending == ending)}
 
     def _converts_file(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is being staged with which these agents gave the file its other line ending."""

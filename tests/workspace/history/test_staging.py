@@ -164,6 +164,22 @@ def test_an_edit_after_a_conversion_of_line_endings_is_staged_with_the_new_ones(
     assert in_index(root, "a.txt") == TEXT.replace("line 3", "three").replace("\n", "\r\n")
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["one\r\ntwo\r\nthree", "one\r\n2\nthree\n"],
+        ["one\r\ntwo\r\n", "one\r\n2\n3\n", "one\r\n2\n3\n4\n"],
+        ["one\ntwo\n", "one\n2\r\n3\r\n"],
+    ],
+)
+def test_work_that_tips_a_files_main_line_ending_is_staged_byte_for_byte(root, file, put, person, claude, texts):
+    put("a.txt", texts[0]), git(root, "commit", "-am", "two")
+    for text in texts[1:]:
+        claude.run(f"printf '{text}' > a.txt")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.txt") == texts[-1]
+
+
 def test_the_diff_of_a_new_file_has_only_its_makers_lines(root, file, person, alice, bob):
     alice.write("new.txt", "one\ntwo\n")
     (root / "new.txt").write_text("one\ntwo\nmine\n")
