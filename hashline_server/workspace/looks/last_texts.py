@@ -8,7 +8,7 @@ from hashline_server.core.authorship.snapshots import Snapshot, gaps_of_lines, s
 from hashline_server.core.history.names import FileId
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.line_hashes import hash_lines
-from hashline_server.core.text.text import Text
+from hashline_server.core.text.text import Text, with_lf
 from hashline_server.core.weave.change import Change, FileState
 from hashline_server.core.weave.texts import text_of
 from hashline_server.core.weave.unsaved import editors_text, flips_back_to_unsaved
@@ -27,11 +27,16 @@ async def replayed_from(
     The store has only an older text after a kill, or under typing. Returns None if the history does not lead there.
     """
     spans = workspace.store.changes.names().spans_of(FileId(path))
-    earlier = Snapshot(after.encoding.to_bytes(older.data), older, after.encoding)
+    # The store does not say whose text it has. An editor's has LF and no encoding, whatever the file has.
+    earlier = [Snapshot(older.data, older), Snapshot(after.encoding.to_bytes(older.data), older, after.encoding)]
     if not (weave := await workspace.weaves.last_text(spans, fingerprint, earlier)) or not weave.version.is_text:
         return None
-    found = Snapshot.of_version(weave.version, weave.version.encoding.to_bytes(text_of(weave.lines, weave.version)))
-    return found if found.version.fingerprint == fingerprint else None
+    version, replayed = weave.version, text_of(weave.lines, weave.version)
+    for data in (replayed, with_lf(replayed).replace(b"\n", version.ending or b"\n")):
+        found = Snapshot.of_version(version, version.encoding.to_bytes(data))
+        if found.version.fingerprint == fingerprint:
+            return found
+    return None
 
 
 async def record_shape(workspace: Workspace, path: str, fingerprint: str, line_hashes: Text, after: Snapshot) -> None:
@@ -52,7 +57,7 @@ async def unsaved_over(workspace: Workspace, path: str, disk: Snapshot | None) -
     if not (disk and disk.text):
         return None
     spans = workspace.store.changes.names().spans_of(FileId(path))
-    weave = await workspace.weaves.last_text(spans, disk.version.fingerprint, disk)
+    weave = await workspace.weaves.last_text(spans, disk.version.fingerprint, [disk])
     if not weave or not (flips := flips_back_to_unsaved(weave)) or not (text := editors_text(weave, flips)):
         return None
     # What was dropped and then typed again belongs to the later typing.

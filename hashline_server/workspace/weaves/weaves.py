@@ -76,11 +76,13 @@ class Weaves:
             gc.collect()  # A weave is full of cycles, and the daemon otherwise collects only every few minutes.
         return kept.views
 
-    async def last_text(self, spans: Sequence[NamePeriod], fingerprint: str, earlier: Snapshot) -> Weave | None:
-        """Gives a weave that shows the text with this fingerprint, if recorded changes lead there from `earlier`."""
+    async def last_text(
+        self, spans: Sequence[NamePeriod], fingerprint: str, earlier: Sequence[Snapshot]
+    ) -> Weave | None:
+        """Gives a weave that shows the text with this fingerprint, if changes lead there from one of `earlier`."""
         stored = self._store.changes.of_file(spans)
-        size = len(earlier.raw or b"") * LINE_WORK + WORK_PER_CHANGE * len(stored)
-        weave = await work(size, _replayed, None, stored, _lines_of([earlier]))
+        size = sum(len(each.raw or b"") for each in earlier) * LINE_WORK + WORK_PER_CHANGE * len(stored)
+        weave = await work(size, _replayed, None, stored, _lines_of(earlier))
         changes = (step.change for step in (weave.steps if weave else []))
         versions = (version for change in changes for version in (change.before, change.after))
         if not weave or not (wanted := next((each for each in versions if each.fingerprint == fingerprint), None)):

@@ -288,3 +288,37 @@ def test_a_look_in_the_middle_of_a_save_does_not_split_it(root, file, editor, al
 
     counts = [(entry["session"], entry["added"], entry["removed"]) for entry in entries()]
     assert sorted(counts, key=str) == [(alice.name, 1, 1), (None, 1, 0)]
+
+
+FORMS = {
+    "lf": ("\n", "utf-8"),
+    "crlf": ("\r\n", "utf-8"),
+    "bom": ("\n", "utf-8-sig"),
+    "utf-16": ("\r\n", "utf-16"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("write", ["save", "command"])
+def test_the_disks_text_is_known_after_a_stop_under_typing(own_daemon, root, file, form, write):
+    ending, encoding = FORMS[form]
+    text = TEXT.replace("\n", ending)
+    file.write_bytes(text.encode(encoding))
+    with Editor(own_daemon, root) as editor:
+        editor.open("a.txt", text)
+        editor.type("a.txt", 0, "typed" + ending)
+        change_as(own_daemon, root, "alice", "line 9", "nine")
+        own_daemon.stop()
+    if write == "save":
+        file.write_bytes(editor.texts["a.txt"].encode(encoding))
+    own_daemon.start()
+    if write == "save":
+        author, left = "alice", "typed" + ending + text
+    else:
+        claude = Claude(own_daemon, root, is_direct=True)
+        _, end = claude.begin("Bash", command="make")
+        file.write_bytes(text.replace("line 12", "twelve").encode(encoding))
+        end()
+        author, left = claude.session, text
+    assert Reviewer(own_daemon, root).run("undo", sessions=[author])["left"] == []
+    assert file.read_bytes() == left.encode(encoding)
