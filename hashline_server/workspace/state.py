@@ -55,8 +55,8 @@ class Workspace:
         self.documents = Documents(store, lambda path: self.locks.is_held(path) or path in self.buffers, self.new_guard)
         self.recovery = Recovery(disk, store, self.documents, KeptCopies(locations.recovered))
         self.recovery.recover()
-        self.fates = Fates(store.history, self.tell_editors_of)
-        self.chronicle = Chronicle(store, self.tell_editors_of)
+        self.fates = Fates(store, self.activity, self.tell_editors_of)
+        self.chronicle = Chronicle(store, self.note_entry)
         self.servers = ServerPool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
@@ -90,6 +90,11 @@ class Workspace:
                     self.store.flush_if_long()
         if self.documents.weigh_too_much:
             self.activity.needs_room.set()
+
+    def note_entry(self, paths: list[str]) -> None:
+        """Takes note of an entry that has been written for these files, and that may have renamed some."""
+        self.fates.follow_renames(paths)
+        self.tell_editors_of(paths)
 
     def tell_editors_of(self, paths: list[str]) -> None:
         """Tells every editor that the history of these files has changed."""

@@ -292,7 +292,7 @@ def _remember_content(workspace: Workspace, change: FileChange) -> None:
 
 def _announce(workspace: Workspace, entry: HistoryEntry, anchored_changes: list[AnchoredChange]) -> None:
     """Tells every editor of the new entry, and of the lines that it changed in each file."""
-    workspace.tell_editors_of(entry.paths)
+    workspace.note_entry(entry.paths)
     for change in (anchored.change for anchored in anchored_changes):
         if change.final.path != change.file.path:  # A renamed file's diagnostics move with it.
             workspace.activity.suspect(change.file.path)

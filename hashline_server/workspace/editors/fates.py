@@ -1,13 +1,16 @@
 """What becomes of edits that went to a buffer: saved, discarded with it, or never shown at all."""
 
-from collections.abc import Callable
+from bisect import insort
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from hashline_server.core.history.names import NameHistory
 from hashline_server.core.history.traces import EditTrace, shows
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.text import Text
 from hashline_server.system.store.entries import Fate, HistoryEntry
-from hashline_server.system.store.history import History
+from hashline_server.system.store.store import Store
+from hashline_server.workspace.files.activity import Activity
 
 MAX_WATCHED = 100
 
@@ -19,6 +22,7 @@ class _Watched:
     edit: HistoryEntry
     traces: list[EditTrace]
     fate: Fate
+    path: str  # Where its buffer is, or would come back. The file may have been renamed since the edit.
     holders: set[str] = field(default_factory=set)  # The LF hashes of texts that came of it, whatever was typed.
 
 
@@ -29,12 +33,15 @@ class Fates:
     say whether the history has an unsaved text of a file. Memory and the weave say only what that text is.
     """
 
-    def __init__(self, history: History, on_change: Callable[[list[str]], None]) -> None:
-        self._history, self._on_change = history, on_change
+    def __init__(self, store: Store, activity: Activity, on_change: Callable[[list[str]], None]) -> None:
+        self._history, self._changes = store.history, store.changes
+        self._activity, self._on_change = activity, on_change
         self._watched: dict[str, list[_Watched]] = {}  # Oldest first.
         self._judged: dict[str, tuple[str, bool]] = {}
-        for edit, traces in history.edits_not_on_disk():
-            self._watched.setdefault(edit.paths[0], []).append(_Watched(edit, traces, edit.fate))
+        if edits := store.history.edits_not_on_disk():
+            names = store.changes.names()
+            for edit, traces in edits:
+                self._add(_Watched(edit, traces, edit.fate, _present_path(names, edit)))
 
     def paths(self) -> list[str]:
         """Returns the files that have an edit which is not known to be on the disk."""
@@ -59,11 +66,26 @@ class Fates:
         for earlier in list(self._watched.get(entry.paths[0], ())):
             if earlier.fate is Fate.DISCARDED:  # With another buffer than this one.
                 self._settle(earlier, earlier.fate)
-        watched = self._watched.setdefault(entry.paths[0], [])
-        watched.append(_Watched(entry, traces, entry.fate))
-        self._judged.pop(entry.paths[0], None)
-        if len(watched) > MAX_WATCHED:
+        self._add(_Watched(entry, traces, entry.fate, entry.paths[0]))
+        if len(watched := self._watched[entry.paths[0]]) > MAX_WATCHED:
             self._settle(watched[0], watched[0].fate)
+
+    def follow_renames(self, paths: Iterable[str]) -> None:
+        """Moves these files' edits to the names that the files have now, and has those looked at.
+
+        An editor renames a file by closing its buffer and opening that text under the new name. An edit that is still
+        unsaved stays with its buffer until then.
+        """
+        lost = [each for path in set(paths) for each in self._watched.get(path, ()) if each.fate is not Fate.UNSAVED]
+        if not lost:
+            return
+        names = self._changes.names()
+        for watched in lost:
+            if (path := _present_path(names, watched.edit)) != watched.path:
+                self._remove(watched)
+                watched.path = path
+                self._add(watched)
+                self._activity.suspect(path)
 
     def judge(self, path: str, text: Text, in_buffer: bool) -> None:
         """Decides the fate of each of a file's watched edits, by whether the file's present text shows that edit.
@@ -75,6 +97,7 @@ class Fates:
         if path not in self._watched or self._judged.get(path) == (text.fingerprint, in_buffer):
             return
         self._judged[path] = text.fingerprint, in_buffer
+        had_unsaved = self.has_unsaved(path)
         newer_was = None  # The fate, until now, of the nearest newer edit that shows.
         for watched, is_shown in self._shown_in(path, text, in_buffer)[::-1]:
             if in_buffer and watched.fate is Fate.UNSAVED:
@@ -85,6 +108,8 @@ class Fates:
                 self._change(watched, Fate.UNSAVED if in_buffer else Fate.LANDED)
             elif was is Fate.UNSAVED:
                 self._change(watched, Fate.DISCARDED)
+        if had_unsaved and not in_buffer:
+            self.follow_renames([path])  # The buffer may have closed only after the rename was recorded.
 
     def note_edit(self, path: str, text: Text) -> None:
         """Takes the text that a new edit has given a file.
@@ -141,7 +166,7 @@ class Fates:
         if (fate in standing) != (watched.fate in standing):
             self._history.mark_undone(watched.edit.undoes, fate in standing)
         if fate is not watched.fate:
-            self._on_change(watched.edit.paths)
+            self._on_change([watched.path])
         watched.fate = fate
         if fate is Fate.LANDED:
             self._settle(watched, fate)
@@ -150,9 +175,20 @@ class Fates:
 
     def _settle(self, watched: _Watched, fate: Fate) -> None:
         """Records an edit's fate as final, and stops watching it."""
-        path = watched.edit.paths[0]
         self._history.set_fate(watched.edit.id, fate, is_final=True)
-        self._watched[path].remove(watched)
-        if not self._watched[path]:
-            del self._watched[path]
-            self._judged.pop(path, None)
+        self._remove(watched)
+
+    def _add(self, watched: _Watched) -> None:
+        insort(self._watched.setdefault(watched.path, []), watched, key=lambda each: each.edit.id)
+        self._judged.pop(watched.path, None)
+
+    def _remove(self, watched: _Watched) -> None:
+        self._watched[watched.path].remove(watched)
+        if not self._watched[watched.path]:
+            del self._watched[watched.path]
+            self._judged.pop(watched.path, None)
+
+
+def _present_path(names: NameHistory, edit: HistoryEntry) -> str:
+    """Returns the name that an edit's file has now, or last had."""
+    return names.file_at(edit.paths[0], edit.id).path

@@ -33,7 +33,8 @@ MAX_COMPARED_IDS = 2000
 async def refresh_history(caller: Caller, folder: str = EVERYWHERE, only: Collection[str] | None = None) -> None:
     """Brings the history up to the files at or below a path, or to `only` these, and to the fates of unsaved edits."""
     workspace = caller.workspace
-    for path in filter(caller.roots.__contains__, workspace.fates.paths()):
+    with_unsaved_edits = workspace.fates.paths()
+    for path in filter(caller.roots.__contains__, with_unsaved_edits):
         await look_at(workspace, caller.guard, path)
     if only is None:
         await notice_changes_under(workspace, caller.roots.folders if folder == EVERYWHERE else [folder])
@@ -41,6 +42,9 @@ async def refresh_history(caller: Caller, folder: str = EVERYWHERE, only: Collec
         await notice_changes_of(workspace, only)
     await follow_renames(workspace, caller.environment, caller.roots.folders)
     await sort_out_moves(workspace, caller.environment, caller.roots.folders)
+    for path in workspace.fates.paths():
+        if path not in with_unsaved_edits and path in caller.roots:  # A rename has just led there.
+            await look_at(workspace, caller.guard, path)
 
 
 def as_recorded(caller: Caller, sent: str) -> str:

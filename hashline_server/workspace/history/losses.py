@@ -15,7 +15,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.store.agents import conversation_of
 from hashline_server.system.store.entries import Fate, Kind
 from hashline_server.workspace.history.commits import Commits
-from hashline_server.workspace.history.entries import entries_of
+from hashline_server.workspace.history.entries import entries_of, refresh_history
 from hashline_server.workspace.history.own_work import IsPending
 from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.history.woven import Woven, file_now_at, woven
@@ -36,6 +36,7 @@ class Loss:
 
 async def losses_in(caller: Caller, paths: Iterable[str] | None) -> list[Loss]:
     """Gives the pending work that is lost in these files or, without `paths`, in those that were changed last."""
+    await refresh_history(caller, only=[])  # A buffer that seems dropped may be open under its file's new name.
     store, commits, losses = caller.workspace.store, Commits(caller), dict[int | str, Loss]()
     if paths is None:
         paths = [path for entry in islice(entries_of(caller), RECENT_ENTRIES) for path in entry.paths]

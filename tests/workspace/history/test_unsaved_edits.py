@@ -322,3 +322,42 @@ def test_the_disks_text_is_known_after_a_stop_under_typing(own_daemon, root, fil
         author, left = claude.session, text
     assert Reviewer(own_daemon, root).run("undo", sessions=[author])["left"] == []
     assert file.read_bytes() == left.encode(encoding)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("then", ["save", "close late", "restart", "edit", "rename again", "rename back"])
+def test_an_unsaved_edit_follows_its_file_through_a_rename(own_daemon, root, file, then, ending):
+    def rename(old, new):
+        (root / old).rename(root / new)
+        if then == "close late":
+            Reviewer(own_daemon, root).losses()  # It has the rename recorded.
+        unsaved = editor.texts[old]
+        editor.close(old)
+        editor.open(new, unsaved)
+        assert Reviewer(own_daemon, root).losses() == []
+        return new
+
+    text = TEXT.replace("\n", ending)
+    with ExitStack() as stack:
+        editor = stack.enter_context(Editor(own_daemon, root))
+        commit_and_open(editor, file, text)
+        editor.type("a.txt", 0, "typed" + ending)
+        change_as(own_daemon, root, "alice", "line 9", "nine")
+        name = rename("a.txt", "b.txt")
+        if then == "restart":
+            own_daemon.restart()
+            unsaved, editor = editor.texts[name], stack.enter_context(Editor(own_daemon, root))
+            editor.open(name, unsaved)
+        elif then == "edit":
+            bob = own_daemon.connect(root, session="bob")
+            bob.read(name)
+            bob.edit({"path": name, "old": "line 12", "new": "twelve"})
+            text = text.replace("line 12", "twelve")
+        elif then.startswith("rename"):
+            name = rename(name, "a.txt" if then == "rename back" else "c.txt")
+        editor.save(name)
+        you = Reviewer(own_daemon, root)
+        assert you.losses() == []
+        assert_the_save_is_only_the_typing(own_daemon, root, root / name, editor.texts[name])
+        assert you.run("undo", sessions=["alice"])["left"] == []
+        assert (root / name).read_bytes().decode() == text
