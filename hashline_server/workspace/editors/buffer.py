@@ -206,6 +206,8 @@ class Buffer:
 
     def replace(self, start: Point, end: Point, data: bytes) -> None:
         """Takes a change that has put `data` in place of the text between two points."""
+        if start.line == 0 and end.line >= self.text.data.count(b"\n"):  # None of the old line endings is left.
+            self.ending = Text(data).ending or self.ending
         self._take_change(with_range_replaced(self.text, start, end, data))
 
     def note_save(self) -> None:

@@ -361,3 +361,11 @@ def test_an_unsaved_edit_follows_its_file_through_a_rename(own_daemon, root, fil
         assert_the_save_is_only_the_typing(own_daemon, root, root / name, editor.texts[name])
         assert you.run("undo", sessions=["alice"])["left"] == []
         assert (root / name).read_bytes().decode() == text
+
+
+@pytest.mark.parametrize(("old", "new"), [(TEXT, CRLF), (CRLF, TEXT)], ids=["to crlf", "to lf"])
+def test_an_edit_has_the_line_ending_that_the_buffer_was_switched_to(file, editor, alice, old, new):
+    commit_and_open(editor, file, old)
+    editor.retype("a.txt", old, "typed " + new)
+    alice.change("line 9", "nine")
+    assert editor.texts["a.txt"] == "typed " + new.replace("line 9", "nine")
