@@ -22,6 +22,7 @@ from hashline_server.protocol.version import PROTOCOL, VERSION
 from hashline_server.rpc.connection import Connection
 from hashline_server.rpc.lsp.features import FEATURES
 from hashline_server.rpc.lsp.server import Server
+from hashline_server.system import programs
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.memory import give_large_blocks_back
 from hashline_server.system.peers import is_own_user
@@ -102,6 +103,7 @@ class Daemon:
         self._exit_within(EXIT_SECONDS)
         await workspace.servers.close()
         await upkeep.close()
+        await programs.start_no_more()
         workspace.grammars.close()
         workspace.store.close()
         log.info("Stopped.")

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 TIME_LIMIT_SECONDS = 60
 
+_starting = asyncio.Lock()
+
 
 class Failed(Exception):
     """The program ended with a code other than 0."""
@@ -30,15 +32,16 @@ class Invocation(NamedTuple):
 
 async def chunks_of(command: Invocation) -> AsyncGenerator[bytes]:
     """Raises Failed, TimeoutError or OSError. The program is ended when this is closed."""
-    process = await asyncio.create_subprocess_exec(
-        *command.words,
-        cwd=command.folder,
-        env=command.env,
-        umask=command.umask,
-        stdin=DEVNULL if command.stdin is None else PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-    )
+    async with _starting:
+        process = await asyncio.create_subprocess_exec(
+            *command.words,
+            cwd=command.folder,
+            env=command.env,
+            umask=command.umask,
+            stdin=DEVNULL if command.stdin is None else PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+        )
     assert process.stdout and process.stderr
     if command.gives_way:
         with suppress(OSError):
@@ -68,3 +71,11 @@ async def chunks_of(command: Invocation) -> AsyncGenerator[bytes]:
 async def output_of(command: Invocation) -> bytes:
     async with aclosing(chunks_of(command)) as chunks:
         return b"".join([chunk async for chunk in chunks])
+
+
+async def start_no_more() -> None:
+    """Waits for a program that is just starting, and keeps all later ones from it.
+
+    asyncio waits for ever if the loop closes between a program's start and the connection of its pipes.
+    """
+    await _starting.acquire()
