@@ -35,7 +35,9 @@ from hashline_server.workspace.looks.noticing import Notice
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 
-MAX_SAVE_SECONDS, SAVE_POLL_SECONDS = 0.5, 0.005
+MAX_SAVE_SECONDS = 0.5  # From emptying a file to writing it. An editor does other things in between.
+MAX_WRITE_SECONDS = 0.05
+SAVE_POLL_SECONDS = 0.005
 MAX_MERGES = 3
 NOTHING_ON_DISK = Base(NO_FILE, Text(b""))
 
@@ -142,9 +144,11 @@ async def _disk_copy(
 
 
 def _is_being_saved(workspace: Workspace, path: str, copy: DiskCopy) -> bool:
-    """Tells whether an editor may just have emptied the file in order to write it, which is no change of its own."""
-    is_just_emptied = not copy.raw and 0 <= time.time() - copy.changed_at < MAX_SAVE_SECONDS
-    return is_just_emptied and any(buffer.text.data for buffer in workspace.buffers.of(path))
+    """Tells whether a program may just have emptied the file in order to write it, which is no change of its own."""
+    if copy.raw:
+        return False
+    is_in_an_editor = any(buffer.text.data for buffer in workspace.buffers.of(path))
+    return 0 <= time.time() - copy.changed_at < (MAX_SAVE_SECONDS if is_in_an_editor else MAX_WRITE_SECONDS)
 
 
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:
