@@ -38,7 +38,7 @@ class NotInGit(Exception):
 class Staged(NamedTuple):
     """`rewriters` have since changed lines that go in as their author left them.
 
-    It `has_persons_lines` if a person's change of the work's lines goes in that is more than a plain rewording.
+    It `has_persons_lines` if lines of a person's go in, other than a plain rewording of the work's.
     It `lacks_swept_work` if a change of older lines stays out, because someone else has removed all that it wrote.
     """
 
@@ -87,7 +87,8 @@ class Staging:
             if self._is_swept_by_staged_work(heir):  # Or the lines that it replaced would be left over.
                 self._admit({heir})
         for hunk in sorted(self._as_it_stands - self._wanted.keys(), key=lambda hunk: hunk.time):
-            is_over_work = any(hunk in each.followers and self._wanted.get(each) for each in hunk.rests_on)
+            under = (*hunk.rests_on, *self._returned_by.get(hunk, []))
+            is_over_work = any(hunk in each.followers and self._wanted.get(each) for each in under)
             if is_over_work and not self._lays_out_persons_lines(hunk):
                 self._admit({hunk} if hunk.is_layout else reached([hunk], rewordings_of))
 
@@ -134,12 +135,24 @@ class Staging:
         return Staged(path, raw, is_executable, rewriters, is_link, has_persons_lines, lacks_swept_work)
 
     def _brings_persons_lines(self, hunk: Hunk) -> bool:
-        """Tells whether a hunk goes along with the work, and has new lines that may be a person's own."""
-        if hunk.agent or hunk.agent in self._agents or not self._wanted.is_on(hunk):
+        """Tells whether a staged hunk has new lines that may be a person's own."""
+        if not self._wanted.is_on(hunk) or (not hunk.agent and hunk.agent in self._agents):
             return False
+        if hunk.agent:
+            return self._takes_over_persons_lines(hunk)
         shown = (run for run in hunk.written if not (is_deleted(run) or any(map(self._wanted.is_on, run.removers))))
         has_new_lines = any(not run.is_carried_over for run in shown)
         return has_new_lines and not is_only_rewording(hunk.splice.old, hunk.splice.new)
+
+    def _takes_over_persons_lines(self, hunk: Hunk) -> bool:
+        """Tells whether an agent's hunk has moved or reworded lines that a person wrote and the other text lacks."""
+
+        def is_persons(writer: Hunk | None) -> bool:
+            return writer is not None and not (writer.agent or self._holding.has(writer) or writer in self._wording)
+
+        is_rewording = bool(hunk.written) and not hunk.is_layout and is_only_rewording(hunk.splice.old, hunk.splice.new)
+        runs = [*(hunk.removed if is_rewording else []), *(hunk.written if hunk.is_moved else [])]
+        return any(is_persons(run.wording) for run in runs)
 
     def _lays_out_persons_lines(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is formatting that would bring along lines of the person's that the other text lacks."""

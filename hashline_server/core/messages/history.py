@@ -139,6 +139,10 @@ def were_wiped_out(entries: list[str]) -> str:
     return f"Wiped out already: {listed(entries)}."
 
 
+BROKEN_ALONE = (
+    "would have a syntax error with that work alone, since it needs uncommitted lines of yours or another agent's."
+    " Commit those first, or name that agent too with a second --by"
+)
 DIFFERENT_IN_GIT = "has changes of lines that are different in git's index. Stage it by hand"
 ONLY_STAGED = "has staged lines that would be lost with the file. Commit them, or drop them with `git restore --staged`"
 
@@ -219,7 +223,7 @@ def staged_as_left(name: str, rewriters: list[str]) -> str:
 
 
 def staged_with_yours(name: str) -> str:
-    return f"Lines that you wrote in {name} went in too, since you changed that work's lines in one piece with them."
+    return f"Lines that you wrote in {name} went in too, since they are in one piece with that work's lines."
 
 
 def staged_unformatted(name: str) -> str:

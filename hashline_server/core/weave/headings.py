@@ -21,6 +21,9 @@ NO_HEADING = re.compile(rb"\s*(?:[)\]]|#|//)")  # The end of a header that has s
 MARKDOWN = (".md", ".mdx", ".markdown")
 MARKDOWN_SECTION, OTHER_SECTION = re.compile(rb"#+ "), re.compile(rb"\[")  # The other is as in TOML.
 SECTION_DEPTH = -1
+BRANCH = re.compile(rb"\s*(?:\}\s*)?(?:else|elif|elsif|except|finally|catch)\b")  # Its heading has the same indent.
+BRANCHING = re.compile(rb"\s*(?:\}\s*)?(?:if|else if|elif|elsif|try|except|catch)\b")
+WITH_DECORATORS = (".py", ".pyi", ".js", ".jsx", ".ts", ".tsx", ".java", ".kt", ".scala", ".swift", ".dart")
 
 Depth = Callable[[bytes], int | None]
 
@@ -54,22 +57,36 @@ def under_other_headings(weave: Weave, hunk: Hunk, covered: range) -> Iterator[L
 
 def bringer_of_heading(weave: Weave, hunk: Hunk, index: int) -> Hunk | None:
     """Gives the hunk that brought the heading over a new hunk's lines, unless older lines stand under it too."""
-    own_depth = next((depth for depth in map(heading_depth, hunk.splice.new) if depth is not None), 0)
+    first = next((line for line in hunk.splice.new if heading_depth(line) is not None), b"")
+    is_branch = bool(BRANCH.match(first))
+    own_depth = heading_depth(first) or 0
     position, oldest_between = hunk.splice.start, hunk.time
-    for run in (weave.runs[at] for at in reversed(range(index if own_depth else 0)) if weave.sizes[at]):
+    for run in (weave.runs[at] for at in reversed(range(index if own_depth or is_branch else 0)) if weave.sizes[at]):
         bringer = run.bringer
         if not bringer or bringer.aspect is not Aspect.LINES or hunk.splice.start - position > MAX_LINES_ABOVE:
             break
-        for depth in map(
-            heading_depth, reversed(weave.lines[max(position - min(run.size, MAX_LINES_ABOVE), 0) : position])
-        ):
-            if depth is not None and depth < own_depth:
+        for line in reversed(weave.lines[max(position - min(run.size, MAX_LINES_ABOVE), 0) : position]):
+            depth = heading_depth(line)
+            if depth is not None and (
+                depth < own_depth or (is_branch and depth == own_depth and BRANCHING.match(line))
+            ):
                 is_new = bringer.is_moved or all(
                     each is None or each > depth for each in map(heading_depth, bringer.splice.old)
                 )
                 return bringer if is_new and bringer.time <= oldest_between else None
         position, oldest_between = position - run.size, min(oldest_between, bringer.time)
     return None
+
+
+def bringer_of_decorated(hunk: Hunk, below: LineRun) -> Hunk | None:
+    """Gives the hunk that brought the definition `below` a new hunk, if that ends with a decorator."""
+    bringer = below.bringer
+    if not (bringer and bringer.aspect is Aspect.LINES and hunk.step.change.path.endswith(WITH_DECORATORS)):
+        return None
+    lines = [line for line in hunk.splice.new if heading_depth(line) is not None]
+    last_statement = min(reversed(lines), key=indent_of, default=b"")
+    is_new = bringer.is_moved or not any(map(has_word, bringer.splice.old))
+    return bringer if is_new and last_statement.lstrip().startswith(b"@") else None
 
 
 def heading_depth(line: bytes, section: re.Pattern[bytes] | None = None) -> int | None:

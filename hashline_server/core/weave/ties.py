@@ -8,7 +8,7 @@ A later hunk is in the way of an earlier one if it has
 - written lines among those of layout that covers it, which have no place once that is switched off;
 - brought the earlier one's lines under a different heading (`headings.py`);
 - removed the other side of a conflict with the earlier one (`clashes.py`);
-- or written lines under a heading that the earlier one wrote or moved.
+- or written lines under a heading that the earlier one wrote or moved, or its `else` or its decorator.
 
 A change of the whole file is in the way of all before it, and has all after it in its way. Layout is never in the way:
 it is switched off together with what it follows.
@@ -102,6 +102,8 @@ def tie(weave: Weave, hunk: Hunk, covered: range) -> None:
     moved_under = (each for run in reheaded for each in run.hunks)
     _follow(hunk, (each for each in moved_under if not (is_only_removal and hunk.agent and each.agent == hunk.agent)))
     rest(hunk, headings.bringer_of_heading(weave, hunk, covered.start))
+    if below and not below[-1].gone:
+        rest(hunk, headings.bringer_of_decorated(hunk, below[-1]))
 
 
 def _later_ones(weave: Weave, hunk: Hunk) -> Iterable[Hunk]:

@@ -77,9 +77,10 @@ def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
 def rewordings_of(hunk: Hunk) -> list[Hunk]:
     """Gives the standing hunks by which a person, and not a formatter, has rewritten or moved this hunk's lines.
 
-    A move comes with both its ends, or a line would be doubled or dropped.
+    A move comes with both its ends, or a line would be doubled or dropped. So does a removal that is partly put back.
     """
-    later = (*hunk.heirs, *hunk.move_partners)
+    put_back = (each for each in hunk.returners if _only_puts_back(each, hunk))
+    later = (*hunk.heirs, *hunk.move_partners, *put_back)
     return [each for each in later if each.is_on and not each.agent and not each.is_layout and rewrites(each)]
 
 
@@ -140,6 +141,10 @@ def covered_work(layout: Hunk) -> set[Hunk]:
     """Gives the standing hunks that this layout has laid out anew, also through earlier layout."""
     below = reached([layout], lambda hunk: hunk.rests_on if hunk.is_layout else ())
     return {hunk for hunk in below if hunk.is_on and not hunk.is_layout and not below.isdisjoint(hunk.followers)}
+
+
+def _only_puts_back(later: Hunk, remover: Hunk) -> bool:
+    return not later.splice.removed and set(bodies_of(later.splice.new)) <= set(bodies_of(remover.splice.old))
 
 
 def _layout_over(hunk: Hunk) -> Iterable[Hunk]:

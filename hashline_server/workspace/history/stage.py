@@ -34,6 +34,7 @@ from hashline_server.workspace.history.entries import (
     selected,
 )
 from hashline_server.workspace.history.selections import Selection
+from hashline_server.workspace.history.staged_syntax import require_no_new_fault
 from hashline_server.workspace.history.woven import Known, Woven, woven
 from hashline_server.workspace.replies.reply import Reply
 from hashline_server.workspace.state import Caller
@@ -160,6 +161,8 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                 notes += await work(
                     file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged, wipes
                 )
+                old = index.old.get(place.path or "")
+                await require_no_new_fault(caller.workspace, file.file, old, index.new.get(known.path))
                 if lost := await work(file.size * LINE_WORK, lost_with_file, acts, place.path, index.old, index.new):
                     require_in_head(lost, await commits.holding_of(file), file.file.name)
     for path, renames in index.occupancy.lacking_renames().items():

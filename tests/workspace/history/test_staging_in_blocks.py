@@ -110,3 +110,61 @@ def test_your_removal_of_a_line_is_staged_with_a_change_of_its_whole_function(co
     person.read("c.py"), code.write_text(CODE.replace("    print(value)\n", "")), person.call("history")
     person.call("stage", by=rewrite(later.replace("    print(value)\n", "")))
     assert in_index(root, "c.py") == code.read_text()
+
+
+@pytest.mark.parametrize("is_known", [True, False], ids=["in the history", "older than it"])
+def test_a_rename_does_not_stage_the_first_line_of_your_block_alone(code, root, claude, person, is_known):
+    if is_known:
+        person.read("c.py")
+    code.write_text(
+        CODE.replace("    print(value)\n", "    if RATE > 1:\n        raise ValueError\n    print(value)\n")
+    )
+    claude.run("sed -i s/RATE/VAT/ c.py")
+    with refused("E_UNDO_STALE", "syntax error"):
+        person.call("prepareCommit", by=[claude.session])
+    assert in_index(root, "c.py") == CODE
+
+
+def test_a_syntax_error_that_the_file_has_too_is_staged(code, root, claude, person):
+    claude.edit("c.py", "print(value)", "print(value")
+    code.write_text(code.read_text() + "# yours\n")
+    person.call("stage", by=claude.session)
+    assert in_index(root, "c.py") == CODE.replace("print(value)", "print(value")
+
+
+@pytest.mark.parametrize("is_moved", [True, False], ids=["moved", "reworded"])
+def test_a_line_of_yours_that_goes_in_with_an_agents_work_is_named(code, person, rewrite, is_moved):
+    yours = LABEL.replace("    return", "    debug(RATE, name)\n    return")
+    person.read("c.py"), code.write_text(TOTAL + TAX + yours), person.call("history")
+    name = rewrite(yours + TOTAL + TAX if is_moved else code.read_text().replace("RATE", "VAT"))
+    assert "Lines that you wrote in c.py went in too" in person.call("stage", by=name).text
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("def tax", "def new():\n    pass\n\n\ndef tax"), ("def new", "@cache\ndef new")),
+        (("def tax", "def new():\n    pass\n\n\ndef tax"), ("def new", "@route(\n    '/',\n)\ndef new")),
+        (
+            ("    return result", "    if result:\n        log()\n    return result"),
+            ("    return result", "    else:\n        stop()\n    return result"),
+        ),
+    ],
+    ids=["a decorator", "one of several lines", "an else"],
+)
+def test_what_belongs_to_another_agents_statement_rests_on_it(code, daemon, root, claude, person, first, second):
+    other = Claude(daemon, root, is_direct=True)
+    claude.edit("c.py", *first), other.edit("c.py", *second)
+    with refused("E_UNDO_STALE", claude.session):
+        person.call("stage", by=other.session)
+    with refused("E_UNDO_STALE"):
+        person.undo(by=claude.session)
+
+
+def test_a_line_that_you_put_back_is_not_removed_by_the_agents_work(code, root, claude, person):
+    claude.edit("c.py", "    print(value)\n", "    log(value)\n")
+    code.write_text(CODE.replace("    print(value)\n", "    print(value)\n    log(value)\n"))
+    [shown] = person.call("diff", by=claude.session, texts=True).details["files"]
+    assert (shown["before"], shown["after"]) == (CODE, code.read_text())
+    person.call("stage", by=claude.session)
+    assert in_index(root, "c.py") == code.read_text()
