@@ -97,6 +97,7 @@ class Daemon:
             with suppress(FileNotFoundError):
                 os.unlink(workspace.locations.socket)
         server.close()
+        await upkeep.record_last_typing()
         await self._finish_calls()
 
         self._lock.announce("stopping", QUIET_EXIT_SECONDS)

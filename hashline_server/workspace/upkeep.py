@@ -13,6 +13,7 @@ from hashline_server.system.files.spelling import as_stored
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.chronicle.judging import judge_layout
+from hashline_server.workspace.commit.unsaved_typing import record_typing
 from hashline_server.workspace.looks import editor_diagnostics
 from hashline_server.workspace.looks.look import look
 from hashline_server.workspace.state import Workspace
@@ -28,6 +29,7 @@ SAVE_DELAY_SECONDS = 1
 SAVE_AT_THE_LATEST_SECONDS = 20
 MAX_EARLY_SAVE_BYTES = 128 * 1024  # A larger text would hold up the calls that are still coming.
 LAST_JUDGING_SECONDS = 1
+LAST_TYPING_SECONDS = 1
 IDLE_SECONDS = 30
 PRUNE_SECONDS = 600
 
@@ -41,6 +43,19 @@ class Upkeep:
         self._to_store: dict[str, None] = {}  # The paths whose texts are to be stored at the next pause.
         self._pruned_at = -math.inf
         self._tasks = [asyncio.create_task(job) for job in (self._run(), self._make_room(), self._judge_layout())]
+
+    async def record_last_typing(self) -> None:
+        """Puts the typing beside agents' unsaved edits into the history, while the editors are still attached.
+
+        The store keeps only the buffer's text. The next daemon can tell a save from it only if the history has it too.
+        """
+        workspace, guard = self._workspace, self._workspace.new_guard()
+        for path in list(filter(workspace.fates.has_unsaved, workspace.buffers)):
+            with suppress(TimeoutError, Refusal):
+                async with asyncio.timeout(LAST_TYPING_SECONDS), workspace.locked([path], is_use=False):
+                    file = await look(workspace, path, guard)
+                    if file.in_buffer and file.has_rows and workspace.fates.has_unsaved(path):
+                        await record_typing(workspace, guard, file)
 
     async def close(self) -> None:
         """Stops the tasks, and hands the store all that is still only in memory."""

@@ -67,7 +67,7 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
             return None
         goes_to_buffer = len(changes) == 1 and changes[0].file.in_buffer
         if goes_to_buffer and changes[0].text:
-            await record_typing(caller, changes[0].file)
+            await record_typing(caller.workspace, caller.guard, changes[0].file)
         try:
             edit, intent = await _record_and_write(caller, planned, in_place=False)
         except disk_writes.RenameRuledOut:

@@ -12,23 +12,23 @@ from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.planning.file import File
 from hashline_server.core.weave.change import Change, FileState
 from hashline_server.system.store.entries import Fate, HistoryEntry, Kind
+from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.chronicle.chronicle import EDITOR
 from hashline_server.workspace.files.documents import Unsaved
 from hashline_server.workspace.looks.last_texts import return_to
 from hashline_server.workspace.looks.noticing import last_unsaved, snapshot_of, why_private
-from hashline_server.workspace.state import Caller
+from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, for_work, work
 
 
-async def record_typing(caller: Caller, file: File) -> None:
+async def record_typing(workspace: Workspace, guard: Guard, file: File) -> None:
     """Stores what the person has typed since the history last had this file. It is listed only once it is saved."""
-    workspace = caller.workspace
     cached = workspace.documents.peek(file.path)
     if not cached:
         return
     last = snapshot_of(cached.copy)
     awaits_a_save = workspace.fates.has_unsaved(file.path)
-    unsaved = await last_unsaved(workspace, caller.guard, file.path, last) if awaits_a_save else None
+    unsaved = await last_unsaved(workspace, guard, file.path, last) if awaits_a_save else None
     if unsaved:
         return_to(workspace, unsaved)
         last = Snapshot(unsaved.text.data, unsaved.text)
@@ -42,7 +42,7 @@ async def record_typing(caller: Caller, file: File) -> None:
         change.splices = await work(len(last.text.data) * LINE_WORK, judged_lines, file.path, *lines, grammars)
     added = sum(splice.added for splice in change.splices or [])
     removed = sum(splice.removed for splice in change.splices or [])
-    not_kept = why_private(caller.guard, file.path)
+    not_kept = why_private(guard, file.path)
     entry = HistoryEntry(
         change.order, time.time(), "", [file.path], added, removed, fate=Fate.ABSENT, kind=Kind.OUTSIDE, program=EDITOR
     )

@@ -300,7 +300,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("write", ["save", "command"])
-def test_the_disks_text_is_known_after_a_stop_under_typing(own_daemon, root, file, form, write):
+@pytest.mark.parametrize("later", ["", "more "], ids=["", "typed on"])
+def test_the_disks_text_is_known_after_a_stop_under_typing(own_daemon, root, file, form, write, later):
     ending, encoding = FORMS[form]
     text = TEXT.replace("\n", ending)
     file.write_bytes(text.encode(encoding))
@@ -308,12 +309,14 @@ def test_the_disks_text_is_known_after_a_stop_under_typing(own_daemon, root, fil
         editor.open("a.txt", text)
         editor.type("a.txt", 0, "typed" + ending)
         change_as(own_daemon, root, "alice", "line 9", "nine")
+        if later:
+            editor.type("a.txt", 0, later)
         own_daemon.stop()
     if write == "save":
         file.write_bytes(editor.texts["a.txt"].encode(encoding))
     own_daemon.start()
     if write == "save":
-        author, left = "alice", "typed" + ending + text
+        author, left = "alice", later + "typed" + ending + text
     else:
         claude = Claude(own_daemon, root, is_direct=True)
         _, end = claude.begin("Bash", command="make")
