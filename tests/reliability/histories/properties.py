@@ -9,6 +9,7 @@ from tests.support.git import in_index
 from tests.support.wire import Refused
 
 UNDOS_BY_ID = 3
+BROKEN_ALONE = "stages refused for a syntax error"  # Random brackets can balance each other from far apart.
 
 
 def check_views(world):
@@ -58,7 +59,8 @@ def check_staging(world, chance):
         groups = [group for size in range(len(waiting)) for group in combinations(waiting, size + 1)]
         group = next((group for group in groups if _try_stage(world, group, staged)), None)
         if not group:
-            assert any(_may_rest_on_the_person(change) for who in waiting for change in _standing(world, who))
+            changes = (change for who in waiting for change in _standing(world, who))
+            assert world.counts[BROKEN_ALONE] or any(map(_may_rest_on_the_person, changes))
             break
         waiting = [who for who in waiting if who not in group]
     world.counts["histories with every agent staged"] += not waiting
@@ -144,7 +146,9 @@ def _try_stage(world, group, staged):
     except Refused as refusal:
         assert refusal.code in ("E_UNDO_STALE", "E_NOT_FOUND"), refusal.text
         if refusal.code == "E_UNDO_STALE":
-            assert world.is_crowded, refusal.text
+            is_broken_alone = "would have a syntax error" in refusal.text
+            assert world.is_crowded or is_broken_alone, refusal.text
+            world.counts[BROKEN_ALONE] += is_broken_alone
             world.counts["stages refused"] += 1
             return False
     staged.update(group)
