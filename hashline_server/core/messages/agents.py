@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from hashline_server.core.messages.history import DIFFERENT_IN_GIT, CannotStage
+from hashline_server.core.messages.history import DIFFERENT_IN_GIT, NOT_IN_GIT, CannotStage
 from hashline_server.core.messages.words import listed, quoted
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.refusal import Refusal
@@ -24,6 +24,9 @@ def cannot_commit(why: CannotStage) -> Refusal:
     if why.rests_on:
         reason = f"has work that rests on uncommitted work by {listed(why.rests_on)}. Commit that first"
         reason += ", or both together with a second --by"
+    elif reason == NOT_IN_GIT:
+        reason = "is not in HEAD, and that work did not make it. Add it by hand"
+        reason += ", then use `hashline stage --by` for the rest, and `git commit`"
     elif reason == DIFFERENT_IN_GIT:
         reason = "has changes of lines that are different in HEAD. Stage that file by hand"
         reason += ", then use `hashline stage --by` for the rest, and `git commit`"

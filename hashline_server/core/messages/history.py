@@ -143,6 +143,7 @@ BROKEN_ALONE = (
     "would have a syntax error with that work alone, since it needs uncommitted lines of yours or another agent's."
     " Commit those first, or name that agent too with a second --by"
 )
+NOT_IN_GIT = "is not in git's index, and that work did not make it. Add it first"
 DIFFERENT_IN_GIT = "has changes of lines that are different in git's index. Stage it by hand"
 ONLY_STAGED = "has staged lines that would be lost with the file. Commit them, or drop them with `git restore --staged`"
 

@@ -286,7 +286,7 @@ def _staged(staging: Staging, name: str) -> Staged:
         authors = _authors_of(others.hunks)
         raise messages.CannotStage(name, messages.rests_on(authors), authors) from None
     except NotInGit:
-        raise messages.CannotStage(name, "is not in git's index, and that work did not make it. Add it first") from None
+        raise messages.CannotStage(name, messages.NOT_IN_GIT) from None
     except (NotKept, MixedEncodings):
         raise messages.CannotStage(name, "has lines of that work whose bytes the history cannot give") from None
 

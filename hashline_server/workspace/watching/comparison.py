@@ -9,13 +9,14 @@ import asyncio
 import os
 import stat
 from collections import Counter
-from collections.abc import Container, MutableSequence, Sequence
+from collections.abc import Callable, Container, MutableSequence, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from hashline_server.core.history.unstored import Identity, UnstoredChange
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files.disk import Disk
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.tree import Stat, StatDifference
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.guard import Guard
@@ -74,16 +75,21 @@ class Comparison:
         self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
-    async def changes(self, differences: list[StatDifference], describer: Describer) -> list[PathChange]:
+    async def changes(
+        self, differences: list[StatDifference], describer: Describer, is_in_history: Callable[[str], bool]
+    ) -> list[PathChange]:
         """Turns differences of status into changes. A file that has only been touched gives none."""
         chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
         committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
         committed_secrets = await self._committed_secrets(chosen)
+        old_paths = await asyncio.to_thread(self._moved_from_ignored, differences, chosen)
+        for path in await self._ordinary_among(list(old_paths), is_in_history):
+            old_paths.pop(path, None)
 
         def compared() -> list[PathChange]:
-            found, moves = [], MovedPaths(self._earlier.tree.top, differences)
+            found = []
             for each in chosen:
-                if change := self._change_of(each, committed.get(each.path), moves.old_path_of(each.path)):
+                if change := self._change_of(each, committed.get(each.path), old_paths.get(each.path, each.path)):
                     is_committed = isinstance(committed.get(each.path), Regular) or each.path in committed_secrets
                     unstored = describer.changes_for(each, change.not_kept, is_committed) if change.not_kept else ()
                     found.append(change._replace(unstored=unstored))
@@ -94,6 +100,21 @@ class Comparison:
             return self._with_unentered_losses(found)
 
         return await asyncio.to_thread(compared)
+
+    def _moved_from_ignored(self, differences: list[StatDifference], chosen: list[StatDifference]) -> dict[str, str]:
+        """Gives the old path of each of the `chosen` that the command has moved from where git ignored it."""
+        moves, guard = MovedPaths(self._earlier.tree.top, differences), self._earlier.guard
+        arrivals = ((path, moves.old_path_of(path), now) for path, _, now, _ in chosen if now)
+        return {path: old for path, old, now in arrivals if old != path and guard.is_ignored(old, now.is_folder)}
+
+    async def _ordinary_among(self, paths: list[str], is_in_history: Callable[[str], bool]) -> set[str]:
+        """Gives those paths that git or the history has had a file at or below. What is moved there is coming back."""
+        ordinary = {path for path in paths if is_in_history(path) and not self._guard.is_ignored(path)}
+        if paths and self._git and self._earlier.commit:
+            with suppress(*GIT_ERRORS):
+                blobs = await self._git.blobs_in(self._earlier.commit, paths)
+                ordinary.update(path for path, blob in blobs.items() if blob)
+        return ordinary.union(*(folders_above(path, self._earlier.tree.top) for path in ordinary))
 
     def _with_unentered_losses(self, changes: list[PathChange]) -> list[PathChange]:
         """Marks each unentered folder that has lost a name. One whose own status shows nothing gets a change too."""
@@ -175,7 +196,7 @@ class Comparison:
     def _change_of(self, difference: StatDifference, committed: State | None, old_path: str) -> PathChange | None:
         """Gives a path's change, or None if it has none.
 
-        `committed` is its old state, if that came from git. `old_path` differs if the command has moved it here.
+        `committed` is its old state, if that came from git. `old_path` differs if an ignored file has moved here.
         """
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None

@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
+import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import product, takewhile
 
+from hashline_server.core.history.names import NamePeriod
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import is_linked_worktree
@@ -110,7 +113,8 @@ async def _survey(
             followed = {each for command in commands for each in command.repositories}
             guard, secrets = workspace.new_guard(rules), {path for command in commands for path in command.secrets}
             comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed, workspace.once_ignored)
-            changes = await comparison.changes(differences, Describer(guard, earlier, latest, before, secrets))
+            describer = Describer(guard, earlier, latest, before, secrets)
+            changes = await comparison.changes(differences, describer, partial(_is_in_history, workspace))
             await record(workspace, earlier, changes, comparison.left_out)
         surveyed = [path for path in first_snapshots if os.path.dirname(path) in latest.tree.listings]
         for path in surveyed:
@@ -119,6 +123,10 @@ async def _survey(
         workspace.chronicle.edited_meanwhile.difference_update(edited)
         workspace.surveys[top], latest.order = latest, workspace.store.history.new_id()
         return latest
+
+
+def _is_in_history(workspace: Workspace, path: str) -> bool:
+    return workspace.store.changes.last_of([NamePeriod(path, 0, math.inf)]) is not None
 
 
 def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:

@@ -5,8 +5,10 @@ import secrets
 import pytest
 
 from tests.reliability.commands import picture_of
+from tests.support.claude import Claude
 from tests.support.git import git
 from tests.support.stores import files_holding
+from tests.support.wire import refused
 from tests.workspace.texts import numbered_lines
 
 
@@ -102,3 +104,40 @@ def test_a_new_folder_is_not_taken_for_a_removed_one(claude, person, password):
     claude.run("rm -r built && mkdir -p new/deep && echo new > new/deep/out.txt")
     prepared = person.call("prepareCommit", by=[claude.session]).details
     assert [each["name"] for each in prepared["files"]] == ["new/deep/out.txt"]
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize("moved", ["app/main.py", "app", "notes.md"])
+def test_an_ordinary_file_that_is_moved_to_an_ignored_name_and_back_is_ordinary(
+    daemon, root, put, claude, person, password, moved, is_read
+):
+    put("notes.md", "untracked\n")
+    if is_read:
+        person.read("app/main.py"), person.read("notes.md")
+    before, other = picture_of(root), Claude(daemon, root, is_direct=True)
+    claude.run(f"mv {moved} built/aside"), claude.run(f"mv built/aside {moved}")
+
+    other.run("mv app/main.py new.py && rm notes.md")
+    assert not person.call("history").details["edits"][0]["notKept"]
+    prepared = person.call("prepareCommit", by=[other.session]).details
+    assert sorted(each["name"] for each in prepared["files"]) == ["app/main.py", "new.py"]
+    person.undo(by=other.session, shell=True)
+    assert picture_of(root) == before
+    assert not files_holding(daemon, password.encode())
+
+
+def test_a_tracked_file_that_you_set_aside_is_ordinary_when_an_agent_moves_it_back(root, claude, person, password):
+    (root / "app/main.py").rename(root / "built/aside")
+    claude.run("mv built/aside app/main.py"), claude.run("mv app/main.py new.py")
+    assert not person.call("history").details["edits"][0]["notKept"]
+
+
+def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignored_name(claude, person, password):
+    (
+        claude.run("echo draft > built/new.py"),
+        claude.run("mv built/new.py new.py"),
+        claude.edit("new.py", "draft", "done"),
+    )
+    with refused("E_UNDO_STALE", "Add it by hand, then use `hashline stage --by`"):
+        person.call("prepareCommit", by=[claude.session])
+    claude.shell("git add new.py"), person.call("stage", by=claude.session)
