@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 LINE = re.compile(r"(?:    )*(?:# )?line\d+")
 
@@ -33,6 +33,10 @@ class Edit:
     @property
     def stands(self):
         return not self.undone and not self.is_discarded
+
+    @property
+    def is_rename(self):
+        return len(self.after) == 2 and None in self.after.values()
 
     def mark(self, undone):
         self.undone = undone
@@ -114,6 +118,31 @@ class Model:
             for name, sure in memory.sure.items():
                 sure.intersection_update(self.lines(name) or [])
                 sure.difference_update(lines)
+
+    def under_present_names(self, edit):
+        """The edit, with each of its files under the name that later renames have given it."""
+        names = {name: name for name in edit.after}
+        for later in self.edits[self.edits.index(edit) + 1 :]:
+            if later.is_rename:
+                source, destination = sorted(later.after, key=lambda name: later.after[name] is not None)
+                names = {old: destination if name == source else name for old, name in names.items()}
+        before, after = ({names[name]: lines for name, lines in side.items()} for side in (edit.before, edit.after))
+        return edit if edit.is_rename else replace(edit, before=before, after=after)
+
+    def is_wiped_out(self, edit):
+        """None of its lines is left, and what it removed has been back, unless the whole file has gone since.
+
+        A file that it deleted counts as gone once an undo has put an earlier file of that name in its place.
+        """
+        later, present = self.edits[self.edits.index(edit) + 1 :], self.under_present_names(edit)
+        for name, lines in present.after.items():
+            old, new = set(present.before[name] or []), set(lines or [])
+            texts = [*(each.after[name] for each in later if name in each.after), self.lines(name)]
+            is_displaced = lines is None and any(each.undoes and each.after.get(name) for each in later)
+            was_back = any(text is None or set(text) >= old - new for text in texts)
+            if set(texts[-1] or []) & (new - old) or not (was_back or is_displaced):
+                return False
+        return True
 
     def latest_own_edit(self, session, name):
         own = (edit for edit in reversed(self.edits) if edit.session == session and name in edit.after)

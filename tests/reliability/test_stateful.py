@@ -282,7 +282,7 @@ class World:
         self.counts["races"] += 1
 
     def edit_and_unwind(self):
-        """Edits of neighbouring lines, all taken back in random order."""
+        """Edits of neighbouring lines, all taken back in random order, unless one has put lines under a new heading."""
         original, edits = self.lines, self.model.edits
         if self.model.conflicts({self.name: self.lines}) or self.model.is_unsaved(self.name) or len(original) < 6:
             return
@@ -298,7 +298,11 @@ class World:
             result = self.call("edit", edits=[edit])
             self.model.record(result.details["editId"], self.session, {self.name: after})
             self.memory.notice(str(new))
-        for edit in self.chance.sample(edits[first:], 4):
+        made = edits[first:]
+        for edit in self.chance.sample(made, 4):
+            self.take_back(edit, {"id": edit.id})
+        for edit in reversed([edit for edit in made if edit.stands]):
+            assert any(line.startswith(" ") for line in original[start : start + 4])
             self.take_back(edit, {"id": edit.id})
         assert self.model.lines(self.name) == original
         self.counts["unwound"] += 1
@@ -319,12 +323,15 @@ class World:
             if edit is None:
                 assert refusal.code == "E_NOTHING_TO_UNDO"
             elif refusal.code == "E_BUFFER_CONFLICT":
-                assert model.conflicts(edit.before)
+                assert model.conflicts(model.under_present_names(edit).before)
+            elif refusal.code == "E_NOTHING_TO_UNDO":
+                assert model.is_wiped_out(edit)
             else:
                 assert refusal.code == "E_UNDO_STALE"
                 assert any(model.lines(name) != lines for name, lines in edit.after.items())
             return
         self.counts["undone"] += 1
+        undone, edit = edit, model.under_present_names(edit)
         before = {name: model.lines(name) for name in edit.after}
         after = {name: self.observed(name) for name in edit.after}
         if before == edit.after:
@@ -334,7 +341,7 @@ class World:
         else:
             for name in after:
                 assert_takes_back(edit, name, before[name], after[name])
-        model.record(result.details["editId"], self.session, after, edit.moved, undoes=edit)
+        model.record(result.details["editId"], self.session, after, edit.moved, undoes=undone)
 
     def forget(self):
         self.call("forget", path=".")

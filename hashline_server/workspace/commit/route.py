@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Set
 from typing import NamedTuple
 
 from hashline_server.core import messages
@@ -40,6 +40,7 @@ class EditRequest(NamedTuple):
     on_noop: Callable[[Plan, dict[str, File]], None] | None = None
     exchanges: Callable[[], list[Change]] = list  # What to record of the last plan's exchanges of names.
     prepare: Callable[[dict[str, File]], Awaitable[None]] | None = None  # Runs before each plan.
+    spare_paths: Set[str] = frozenset()  # Those of the `paths` that the plan may leave alone.
 
 
 async def run(caller: Caller, request: EditRequest) -> Report:
@@ -62,14 +63,14 @@ async def run(caller: Caller, request: EditRequest) -> Report:
 
 async def _attempt(caller: Caller, request: EditRequest, files: dict[str, File]) -> Report:
     """Plans, commits and reports an edit once, on files that are locked. Raises Refusal or FileMoved."""
-    async for file in paced(files.values()):
-        if conflict := buffer_conflict(caller.workspace, file):
-            raise conflict
+    await _require_no_conflict(caller, (file for path, file in files.items() if path not in request.spare_paths))
     if request.prepare:
         await request.prepare(files)
     size = request.size + sum(len(file.raw or b"") for file in files.values())
     size += (len(files) - 1) * WORK_PER_FURTHER_FILE
     planned = await work(size * LINE_WORK, _plan, caller, request, files, size)
+    changed = {file.path for change in planned.plan.changes for file in (change.file, change.final)}
+    await _require_no_conflict(caller, (files[path] for path in sorted(changed & request.spare_paths)))
     reporter = Reporter(caller, request.style, planned.plan, planned.anchored_changes)
     edit_id = None
     changes = {} if request.style.dry_run else asking.changes_planned(planned.anchored_changes)
@@ -85,6 +86,12 @@ async def _attempt(caller: Caller, request: EditRequest, files: dict[str, File])
         return report
     finally:
         reporter.stop_checking()
+
+
+async def _require_no_conflict(caller: Caller, files: Iterable[File]) -> None:
+    async for file in paced(files):
+        if conflict := buffer_conflict(caller.workspace, file):
+            raise conflict
 
 
 def _plan(caller: Caller, request: EditRequest, files: dict[str, File], size: int) -> Planned:

@@ -79,6 +79,7 @@ async def take_back(caller: Caller, task: Task, style: Style) -> Report:
         size,
         exchanges=lambda: task.exchanges,
         prepare=partial(_find_acts, caller, task),
+        spare_paths=paths.keys() - {known.path for known in task.selection.files},
     )
     return await route.run(caller, request)
 

@@ -9,7 +9,7 @@ from tests.support.daemons import wait_for
 from tests.support.editors import Editor
 from tests.support.git import git
 from tests.support.reviewer import Reviewer
-from tests.support.wire import request
+from tests.support.wire import refused, request
 from tests.workspace.texts import numbered_lines
 
 TEXT = numbered_lines(20)
@@ -372,3 +372,16 @@ def test_an_edit_has_the_line_ending_that_the_buffer_was_switched_to(file, edito
     editor.retype("a.txt", old, "typed " + new)
     alice.change("line 9", "nine")
     assert editor.texts["a.txt"] == "typed " + new.replace("line 9", "nine")
+
+
+def test_a_conflict_in_a_file_that_once_had_the_name_does_not_hold_up_an_undo(root, file, editor, alice):
+    alice.undo(id=alice.edit({"op": "rename", "path": "a.txt", "dest_path": "b.txt"}).details["editId"])
+    alice.write("b.txt", "one\n")
+    edit_id = alice.change("one", "two", path="b.txt")
+    editor.open("a.txt"), editor.type("a.txt", 0, "typed\n"), editor.hints("a.txt")
+    file.write_text("changed on the disk\n")
+    with refused("E_BUFFER_CONFLICT"):
+        alice.change("line 3", "three")
+
+    alice.undo(id=edit_id)
+    assert (root / "b.txt").read_text() == "one\n"
