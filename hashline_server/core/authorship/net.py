@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import Supposed
-from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing
+from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing, standing_heirs
 
 
 class Net(NamedTuple):
@@ -34,7 +34,7 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
         return _between(weave, then | own, then, set())
     on = {hunk for hunk in own if hunk.is_on and hunk.has_content}
     carried = as_it_stands(on)
-    others = set(filter(rewrites, reached(on, lambda hunk: (heir for heir in hunk.heirs if heir.is_on)))) - carried
+    others = set(filter(rewrites, reached(on, standing_heirs))) - carried
     others |= (_deleters_of_older_lines(carried) | _writers_in_new_file(weave, on)) - carried
     moves = {hunk for hunk in carried if hunk.is_moved and not hunk.is_layout}
     mixed = others & reached(on | moves, lambda hunk: hunk.rests_on)

@@ -24,6 +24,7 @@ from hashline_server.core.weave.work import (
     rewordings_of,
     rewrites,
     standing,
+    standing_heirs,
     sweepers_of,
     swept_away,
 )
@@ -83,7 +84,7 @@ class Staging:
         self._wanted |= {holding.displacers[hunk]: False for hunk in own if hunk in holding.displacers}
         self._as_it_stands = as_it_stands(own)
         self.rests_on = {blocker for hunk in own for blocker in self._admit({hunk})}
-        for heir in sorted(reached(own, _standing_heirs).difference(own), key=lambda hunk: hunk.time):
+        for heir in sorted(reached(own, standing_heirs).difference(own), key=lambda hunk: hunk.time):
             if self._is_swept_by_staged_work(heir):  # Or the lines that it replaced would be left over.
                 self._admit({heir})
         for hunk in sorted(self._as_it_stands - self._wanted.keys(), key=lambda hunk: hunk.time):
@@ -286,13 +287,9 @@ def _work_over(hunk: Hunk) -> Iterator[Hunk]:
     return (later for each in covered for later in each.followers if not later.is_layout)
 
 
-def _standing_heirs(hunk: Hunk) -> Iterator[Hunk]:
-    return (heir for heir in hunk.heirs if heir.is_on)
-
-
 def _left_nothing(hunk: Hunk) -> bool:
     """Tells whether no line stands in the place of those that a hunk removed."""
-    later = reached([hunk], _standing_heirs)
+    later = reached([hunk], standing_heirs)
     return not hunk.is_layout and all(run.gone for each in later for run in each.written)
 
 

@@ -64,6 +64,11 @@ def reached(hunks: Iterable[Hunk], next_ones: Callable[[Hunk], Iterable[Hunk]]) 
     return found
 
 
+def standing_heirs(hunk: Hunk) -> Iterable[Hunk]:
+    """Gives the hunks that have taken this one's lines, and are on."""
+    return (heir for heir in hunk.heirs if heir.is_on)
+
+
 def with_layout(hunks: Iterable[Hunk]) -> set[Hunk]:
     """Gives these hunks, and all the formatting that has since covered their lines."""
     return reached(hunks, _layout_over)

@@ -116,12 +116,13 @@ async def _work_in(file: Woven, by_agent: dict[str, list[Act]], in_head: Holding
 
 def _net_counts(weave: Weave, acts: Sequence[Act]) -> tuple[int, int] | None:
     """Gives the lines that were added and removed, or None if the acts come to nothing."""
-    swept = swept_away(standing(weave, acts))  # No commit would take those.
+    left = standing(weave, acts)
+    swept = swept_away(left)  # No commit would take those.
     try:
         net = net_of(weave, [act for act in acts if act.hunk not in swept])
     except (NotKept, MixedEncodings):
         return 0, 0
-    changes_mode = any(act.hunk.aspect is Aspect.MODE for act in standing(weave, acts).acts)
+    changes_mode = any(act.hunk.aspect is Aspect.MODE for act in left.acts)
     if not net:
         return None
     if (net.old_path, net.before.raw) == (net.path, net.after.raw) and not changes_mode:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import structs
 
-from hashline_server.core.history.unstored import UNDESCRIBED, Commit, Description, Identity, UnstoredChange
+from hashline_server.core.history.unstored import UNDESCRIBED, Commit, Description, UnstoredChange
 from hashline_server.core.planning.file import Form
 from hashline_server.system.files import path_info
 from hashline_server.system.files.tree import MAX_NAMES, Stat, StatDifference, Tree
@@ -16,6 +16,7 @@ from hashline_server.workspace.access.secret_lines import sample_of
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.states import Regular
 from hashline_server.workspace.chronicle.survey import Survey
+from hashline_server.workspace.watching.moved_paths import identity_of
 from hashline_server.workspace.watching.secret_moves import MAX_OF_THE_SAME_SIZE
 
 MAX_TEXT_BYTES = 64 * 1024
@@ -63,7 +64,7 @@ class Describer:
     def _describe(self, path: str, status: Stat | None, survey: Survey, reason: str) -> Description | None:
         if status is None:
             return None
-        mode, identity = stat.S_IMODE(status.mode), Identity(status.inode, status.size, status.modified_at)
+        mode, identity = stat.S_IMODE(status.mode), identity_of(status)
         if stat.S_ISLNK(status.mode):
             return Description(Form.LINK, content=survey.tree.target_of(path))
         if status.is_folder:
