@@ -400,6 +400,11 @@ def index_written_at(worktree: str) -> float:
     return _written_at(worktree, "index")
 
 
+def has_worked_since(worktree: str, when: float) -> bool:
+    """Tells whether git has written its index since that time, or has it locked, as it does while it writes files."""
+    return bool(_written_at(worktree, "index.lock")) or index_written_at(worktree) > when
+
+
 def _written_at(worktree: str, *names: str) -> float:
     """Gives when the latest of these files in the git folder was written, in seconds, or 0 if none exists."""
     folder = git_folder_of(worktree)

@@ -86,6 +86,12 @@ class OpenEntry:
         """Tells whether it should gain no more files. An edit of one of its files has all of it written again."""
         return bool(self.edited_since) and len(self.changes) >= MAX_CHANGES_AMID_EDITS
 
+    def is_outside_in(self, circumstances: Circumstances, ignores_head: bool) -> bool:
+        """Tells whether it has no author yet, and was observed in these circumstances."""
+        if ignores_head:
+            circumstances = circumstances._replace(head_moved_at=self.circumstances.head_moved_at)
+        return self.kind is Kind.OUTSIDE and self.circumstances == circumstances
+
 
 class Chronicle:
     """Keeps the open entries, and writes them to the store. `on_entry` is told the paths of each that is written."""
@@ -127,7 +133,8 @@ class Chronicle:
             if earlier := entry.latest.get(path):
                 patience = PAUSE_SECONDS if len(entry.latest) == 1 or circumstances.is_private else TOGETHER_SECONDS
                 is_soon = bool(circumstances.suspects) or when - entry.time < patience
-                is_alike = entry.kind is Kind.OUTSIDE and entry.circumstances == circumstances
+                # A file that was found empty was being written, whatever HEAD has done since.
+                is_alike = entry.is_outside_in(circumstances, ignores_head=earlier.after.raw == b"")
                 if not (is_soon and is_alike) or path in entry.edited_since:
                     break
                 found.append(earlier)
@@ -255,11 +262,10 @@ class Chronicle:
                 break  # Joining this entry, or an older one, would put the file's changes out of order.
             is_simultaneous = abs(change.time - entry.time) < TOGETHER_SECONDS and change.path not in entry.latest
             # A move of HEAD is ignored for a file that is made or removed, so a rename's halves share an entry.
-            moved_at = (entry.circumstances if change.makes_or_removes else circumstances).head_moved_at
-            is_alike = entry.circumstances == circumstances._replace(head_moved_at=moved_at)
+            is_alike = entry.is_outside_in(circumstances, ignores_head=change.makes_or_removes)
             # A command's changes all belong together.
             belongs_together = (is_simultaneous and not entry.is_full) or bool(circumstances.suspects)
-            if entry.kind is Kind.OUTSIDE and is_alike and belongs_together:
+            if is_alike and belongs_together:
                 return entry
             if change.path in entry.latest:
                 break  # So would joining an older one.

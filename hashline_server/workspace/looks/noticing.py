@@ -12,7 +12,7 @@ from hashline_server.core.planning.file import Attributes
 from hashline_server.core.text.editor_hashes import lf_hash
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import Text, fingerprint_of
-from hashline_server.system.git import head_moved_at
+from hashline_server.system.git import has_worked_since, head_moved_at
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.guard import Guard
 from hashline_server.workspace.chronicle import states
@@ -261,9 +261,19 @@ def _may_join(earlier: Observed, later: Observed, circumstances: Circumstances) 
         return is_alike and not circumstances.suspects
     if not earlier.after.has_bytes_of(later.before):
         return False
-    if any(claim.kind is Kind.HOST for claim in circumstances.suspects):
-        return not earlier.after.raw  # Only a write in two steps, since the first may be a person's.
+    if _may_have_two_makers(earlier, circumstances):
+        return not earlier.after.raw  # Only a write in two steps.
     return not loses_work(earlier.before, later.before, later.after)
+
+
+def _may_have_two_makers(earlier: Observed, circumstances: Circumstances) -> bool:
+    """Tells whether a host's tool or git may have made the change that follows this one.
+
+    The time of HEAD's last move does not show that, since git writes the files first.
+    """
+    if circumstances.suspects:
+        return any(claim.kind is Kind.HOST for claim in circumstances.suspects)
+    return bool(circumstances.head_moved_at) and has_worked_since(circumstances.top, earlier.time)
 
 
 def follow_from_now_on(document: Document) -> None:

@@ -491,12 +491,26 @@ def test_a_conflicting_pop_leaves_the_rest_of_a_long_file_to_its_authors(file, r
     assert file.read_text() == text.replace("line 3\n", "up\n")
 
 
-@pytest.mark.parametrize("midway", ["true", "rm a.txt", ": > a.txt"], ids=["whole", "seen removed", "seen empty"])
-def test_each_of_two_edits_that_are_popped_into_one_conflict_keeps_its_author(file, root, alice, person, midway):
+STASH = "git stash store $(git stash create)"
+MERGE_IN_STEPS = ("git read-tree -um HEAD up", "git update-ref -m 'merge up' HEAD up")
+KEEP_BOTH_IN_STEPS = ("cp a.txt ../both; : > a.txt", f"cp ../both a.txt; {KEEP_BOTH}")
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        (STASH, "git checkout a.txt", "git merge up", "git stash pop", KEEP_BOTH),
+        (STASH, "rm a.txt", "git checkout a.txt", "git merge up", "git stash pop", KEEP_BOTH),
+        (STASH, ": > a.txt", "git checkout a.txt", "git merge up", "git stash pop", KEEP_BOTH),
+        (STASH, "git checkout a.txt", *MERGE_IN_STEPS, "git stash pop", KEEP_BOTH),
+        (STASH, "git checkout a.txt", "git merge up", "git stash pop", *KEEP_BOTH_IN_STEPS),
+    ],
+    ids=["whole", "seen removed", "seen empty", "seen before HEAD moves", "seen empty before HEAD moves"],
+)
+def test_each_of_two_edits_that_are_popped_into_one_conflict_keeps_its_author(file, root, alice, person, scripts):
     run(root, "git checkout -b up; sed -i 's/line [35]$/up &/' a.txt; git commit -am up; git checkout main")
     alice.change("line 3", "three"), alice.change("line 5", "five"), alice.change("line 15", "no conflict")
-    stash = (f"git stash store $(git stash create); {midway}", "git checkout a.txt")
-    for script in (*stash, "git merge up", "git stash pop", KEEP_BOTH):
+    for script in scripts:
         run(root, script), person.call("history")
     person.call("undo", by=alice.name)
     assert file.read_text() == TEXT.replace("line 3\nline 4\nline 5\n", "up line 3\nline 4\nup line 5\nline 4\n")
