@@ -5,8 +5,9 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import groupby
 
-from hashline_server.core.authorship.holding import Holding, is_deleted
+from hashline_server.core.authorship.holding import is_deleted
 from hashline_server.core.authorship.matching import Row
+from hashline_server.core.authorship.wanted_hunks import WantedHunks
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.change import bodies_of
 from hashline_server.core.weave.headings import heading_depth
@@ -20,21 +21,6 @@ class RestsOnOthers(Exception):
     """The work needs these hunks, which the other text lacks. With none, that text differs in the work's place."""
 
     hunks: set[Hunk]
-
-
-class WantedHunks(dict[Hunk, bool]):
-    """Says of some hunks whether the staged text is to have them. It has the rest as `holding` does."""
-
-    def __init__(self, holding: Holding) -> None:
-        super().__init__()
-        self.holding = holding
-
-    def is_on(self, hunk: Hunk) -> bool:
-        return self[hunk] if hunk in self else self.holding.has(hunk)
-
-    def changed(self) -> set[Hunk]:
-        """Gives the hunks in which the staged text is to differ from the other text."""
-        return {hunk for hunk, is_on in self.items() if is_on != self.holding.has(hunk)}
 
 
 class StagedLines:
@@ -79,15 +65,7 @@ class StagedLines:
         if not (run := row.run):
             return False
         is_unwritten = run.writer is not None and self._wanted.get(run.writer) is False
-        return is_unwritten or self._is_left_out(run) or any(self._wanted.get(remover) for remover in run.removers)
-
-    def _is_left_out(self, run: LineRun) -> bool:
-        """Tells whether these are lines of the work that someone has since deleted.
-
-        An older line that the work has only formatted or moved is not, or its deletion would go in with the work.
-        """
-        writer = run.wording
-        return writer is not None and bool(self._wanted.get(writer)) and is_deleted(run)
+        return is_unwritten or self._wanted.leaves_out(run) or any(map(self._wanted.get, run.removers))
 
     def _is_brought(self, row: Row) -> bool:
         """Tells whether the work brings these lines, which the other text lacks."""
@@ -97,7 +75,7 @@ class StagedLines:
             or (run.writer and not self._wanted.is_on(run.writer))
         ):
             return False
-        stays_out = self._is_left_out(run) if run.is_carried_over else is_deleted(run)
+        stays_out = self._wanted.leaves_out(run) if run.is_carried_over else is_deleted(run)
         return not stays_out and not any(map(self._wanted.is_on, run.removers))
 
     def _is_removed_twice(self, row: Row) -> bool:

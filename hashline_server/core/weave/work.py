@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hashline_server.core.weave import ties
 from hashline_server.core.weave.change import bodies_of
-from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
+from hashline_server.core.weave.model import Act, Aspect, Hunk, LineRun, Step, Weave
 
 
 class Standing(NamedTuple):
@@ -209,3 +209,8 @@ def _shows(hunk: Hunk) -> bool:
 
 def _sorted_bodies(runs: list[list[bytes]]) -> list[bytes]:
     return sorted(body for lines in runs for body in bodies_of(lines))
+
+
+def sources_of(hunk: Hunk) -> list[LineRun]:
+    """Gives the lines that a hunk has formatted or moved, as they were before."""
+    return [run for each in (hunk, *hunk.move_partners) if each.is_layout or each.is_moved for run in each.removed]
