@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,6 +19,7 @@ from watchdog.events import FileMovedEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from hashline_server.system.files.disk import Disk
+from hashline_server.workspace.looks.look import MAX_WRITE_SECONDS
 from tests.reliability.forms import sized
 from tests.reliability.launcher import linux_only
 from tests.reliability.trees import plant, tree_of
@@ -331,3 +333,28 @@ def test_no_outcome_depends_on_inotify(launch, root, call, number):
     assert (root / "a.txt").read_text() == "ONE\nTWO\n"
     daemon.stop()
     assert daemon.process.exitcode == 0
+
+
+def disk_that_meets_a_save(file, saving):
+    """Seams with which `file` is emptied just as it is read, and then replaced by `saving`, once that exists."""
+
+    class SavedOnDisk(Disk):
+        def read(self, path):
+            if path != str(file) or not saving.exists():
+                return super().read(path)
+            wait_for(lambda: time.time() - file.stat().st_ctime > MAX_WRITE_SECONDS)
+            file.write_text("")
+            emptied = super().read(path)
+            saving.replace(file)
+            return emptied
+
+    return {"disk": SavedOnDisk()}
+
+
+def test_a_file_that_is_emptied_between_its_status_and_its_reading_is_read_again(launch, root, file):
+    saving = root.parent / "saving"
+    agent = launch(partial(disk_that_meets_a_save, file, saving)).connect(root)
+    agent.read("a.py")
+    saving.write_text(AFTER), file.touch()
+
+    assert "more = 3" in agent.read("a.py").text

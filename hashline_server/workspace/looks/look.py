@@ -67,7 +67,7 @@ async def look(
     known = cached.copy if cached else None
     try:
         copy = await _disk_copy(workspace, path, name, named_encoding, known)
-        while known and known.raw and copy and _is_being_saved(workspace, path, copy):
+        while cached and copy and copy is not known and _is_being_saved(workspace, path, copy):
             await asyncio.sleep(SAVE_POLL_SECONDS)
             copy = await _disk_copy(workspace, path, name, named_encoding, known)
     except Refusal:
