@@ -132,7 +132,7 @@ class Changes:
         sql = f"SELECT id, edit, CAST(shape AS BLOB) FROM changes WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC"
         return [(row, edit, decoded(shape, Change)) for row, edit, shape in self._database.rows(sql, *span)]
 
-    def before(self, path: str, order: int) -> Iterator[tuple[str, Change]]:
+    def before(self, path: str, order: float) -> Iterator[tuple[str, Change]]:
         """Returns the session and the shape of each change at a path before this order, newest first."""
         sql = f"""SELECT session, CAST(shape AS BLOB) FROM changes JOIN edits ON edits.id = edit
             WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC LIMIT {MAX_LOOKED_BACK}"""

@@ -81,6 +81,18 @@ class History:
         if self._noted_bytes > MAX_HISTORY_BYTES // 16:
             self._make_room()
 
+    def exchange(self, edit_id: int, old: Iterable[tuple[str, int]], new: list[Change]) -> None:
+        """Replaces some of an entry's changes, each given by its path and order. The others keep their positions."""
+        if not (entry := self.edit(edit_id)):
+            return
+        (last,) = next(self._database.rows("SELECT max(position) FROM changes WHERE edit = ?", edit_id))
+        entry = entry._replace(paths=list(dict.fromkeys([*entry.paths, *(change.path for change in new)])))
+        self._database.queue("UPDATE edits SET paths = ? WHERE id = ?", as_json(entry.paths), edit_id)
+        for path, order in old:
+            self._database.queue("DELETE FROM changes WHERE path = ? AND place = ? AND edit = ?", path, order, edit_id)
+        for row in self._rows_of(entry, new):
+            self._database.queue(INSERT, *row._replace(position=(last or 0) + 1 + row.position))
+
     def note_unstored(self, edit_id: int, changes: list[UnstoredChange], not_kept: str) -> None:
         """Adds to an entry its changes whose bytes are not stored. `not_kept` names them."""
         sql = "UPDATE edits SET unstored = ?, not_kept = ? WHERE id = ?"

@@ -19,6 +19,7 @@ from hashline_server.core.planning.file import Form
 from hashline_server.core.weave.change import Change
 from hashline_server.core.weave.moves import mark_moves_between_files
 from hashline_server.system.store.changes import Changes
+from hashline_server.workspace.chronicle.lives import is_a_draft
 from hashline_server.workspace.chronicle.observed import Observed
 
 MAX_COMPARED_PAIRS = 400
@@ -35,15 +36,15 @@ def recorded_changes(observed: Sequence[Observed], session: str, past: Changes) 
     for gone, made in _renames_among(list(changes)):
         if made.moved_from or not _remakes_a_deleted_file(gone, made, session, past):
             del changes[gone]
-            changes[made] = _as_a_rename(gone, made)
+            changes[made] = as_a_rename(gone, made)
     lost, others = [], _comparable([each for each in observed if changes.get(each) is each.recorded])
     for gone, replaced in _renames_onto_files(others):
-        if _is_a_draft(gone, session, past) or _goes_on(replaced, others, past):
+        if is_a_draft(gone.path, gone.order, session, past) or _goes_on(replaced, others, past):
             continue
         first, second = sorted((gone.order, replaced.order))
         lost.append(change_between(replaced.path, replaced.before, gone.after, None, first))
         del changes[gone]
-        changes[replaced] = structs.replace(_as_a_rename(gone, replaced), order=second)
+        changes[replaced] = structs.replace(as_a_rename(gone, replaced), order=second)
     for each, change in changes.items():
         change.new_folders = list(each.new_folders)
     if any(each.loses_the_unkept for each in observed):
@@ -64,28 +65,12 @@ def similarity_of(old: bytes | None, new: bytes | None) -> float:
     return Indel.normalized_similarity(old.splitlines(), new.splitlines())
 
 
-def _is_a_draft(gone: Observed, session: str, past: Changes) -> bool:
-    """Tells whether this session made the file that went, and nobody else has changed it."""
-    path, order = gone.path, gone.order
-    while True:
-        for author, change in past.before(path, order):
-            if author != session or not change.after.exists:
-                return False
-            if change.renamed_from:
-                path, order = change.renamed_from, change.order
-                break
-            if not change.before.exists:
-                return True
-        else:
-            return False
-
-
 def _remakes_a_deleted_file(gone: Observed, made: Observed, session: str, past: Changes) -> bool:
     """Tells whether a file was deleted at the new name, and now comes back as it was or from a draft."""
     last = next((change for _, change in past.before(made.path, made.order)), None)
     if not last or last.after.exists:
         return False
-    return _is_an_earlier_text(made, past) or _is_a_draft(gone, session, past)
+    return _is_an_earlier_text(made, past) or is_a_draft(gone.path, gone.order, session, past)
 
 
 def _goes_on(replaced: Observed, others: list[Observed], past: Changes) -> bool:
@@ -127,8 +112,13 @@ def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Obs
     yield from moved.items()
     kept = [each for each in kept if each not in moved and not each.moved_from]
     gone = [each for each in kept if each.before.raw and each.after.raw is None]
-    made = {each: None for each in kept if each.after.raw and each.before.raw is None}
-    # By their bytes and names, then by their bytes alone, and only then by similarity.
+    yield from most_alike_among(gone, [each for each in kept if each.after.raw and each.before.raw is None])
+
+
+def most_alike_among(gone: list[Observed], new: list[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    """Yields each of the files that have gone together with the new file that is most like it, if one is."""
+    made = dict.fromkeys(new)
+    # By their bytes and names, then by their bytes alone, and only then by similarity, again with names first.
     for with_name in (True, False) if gone and made else ():
         by_key: dict[tuple[bytes | None, str], list[Observed]] = {}
         for each in made:
@@ -142,6 +132,21 @@ def _renames_among(observed: Sequence[Observed]) -> Iterator[tuple[Observed, Obs
             else:
                 left.append(each)
         gone = left
+    by_name: dict[str, tuple[list[Observed], list[Observed]]] = {}
+    for side, files in enumerate((gone, list(made))):
+        for each in files:
+            by_name.setdefault(os.path.basename(each.path), ([], []))[side].append(each)
+    pairs = {old: new for namesakes in by_name.values() for old, new in _by_similarity(*namesakes)}
+    yield from pairs.items()
+    taken = set(pairs.values())
+    yield from _by_similarity(
+        [each for each in gone if each not in pairs], [each for each in made if each not in taken]
+    )
+
+
+def _by_similarity(gone: list[Observed], new: list[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    """Pairs files that have enough lines in common, unless there are too many to compare."""
+    made = dict.fromkeys(new)
     for each in gone if len(gone) * len(made) <= MAX_COMPARED_PAIRS else ():
         scores = {
             other: similarity_of(each.before.raw, other.after.raw) for other in made if _are_comparable(each, other)
@@ -175,7 +180,7 @@ def _at_once(renames: dict[Observed, Observed], past: Changes) -> list[Change]:
     if not renames:
         return []
     order = max(each.order for pair in renames.items() for each in pair)
-    changes = [structs.replace(_as_a_rename(gone, made), order=order) for gone, made in renames.items()]
+    changes = [structs.replace(as_a_rename(gone, made), order=order) for gone, made in renames.items()]
     for made in renames.values():
         if made.before.raw is not None and made not in renames:
             changes.append(change_between(made.path, made.before, Snapshot(None), None, order - 1))
@@ -206,7 +211,7 @@ def _are_comparable(gone: Observed, made: Observed) -> bool:
     return are_texts and gone.path != made.path
 
 
-def _as_a_rename(gone: Observed, made: Observed) -> Change:
+def as_a_rename(gone: Observed, made: Observed) -> Change:
     """Gives one change in place of a file's removal and the making of the file that it has become."""
     before, after = gone.before, made.after
     gaps = [] if before.raw == after.raw else replace(made, before=before).gaps()

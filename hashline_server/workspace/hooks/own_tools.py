@@ -28,6 +28,7 @@ from hashline_server.workspace.files.disk_copies import DiskCopy
 from hashline_server.workspace.hooks.unloaded import changes_of_unloaded, unloaded_in
 from hashline_server.workspace.replies.opening import opened
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.copied_files import follow_copies
 
 MAX_SHOWN_FILE_BYTES = 8 * 2**20  # Following a larger one would hold up the host, for a file that none writes whole.
 
@@ -109,6 +110,7 @@ async def take_edit(caller: Caller, editing: Editing) -> list[Observed]:
         chronicle.claims.close(claim)
         made = credit_edit(chronicle, claim, changes, list(changes_of_unloaded(caller, claim)))
         chronicle.flush()
+        await follow_copies(caller, [each.path for each in made if each.after.raw is None])
         return made
     return []
 

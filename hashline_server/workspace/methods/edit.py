@@ -28,6 +28,7 @@ from hashline_server.workspace.commit import route
 from hashline_server.workspace.replies.edit_report import Report, Style
 from hashline_server.workspace.search.globbed_edits import with_globs_expanded
 from hashline_server.workspace.state import Caller
+from hashline_server.workspace.watching.copied_files import follow_copies
 from hashline_server.workspace.workers import LINE_WORK, for_work, paced, work
 
 FILES_CHECKED_FOR_ECHO = 50
@@ -98,7 +99,9 @@ async def _run_batch(
 
     on_noop = partial(_count_noop, caller, batch)
     size = batch.size() + len(batch.ops) * WORK_PER_OP
-    return await route.run(caller, route.EditRequest(batch.paths(), plan, style, size, on_noop=on_noop))
+    report = await route.run(caller, route.EditRequest(batch.paths(), plan, style, size, on_noop=on_noop))
+    await follow_copies(caller, [op.path for op in batch.ops if isinstance(op, Delete) and report.edit_id])
+    return report
 
 
 async def _with_real_paths(caller: Caller, batch: Batch) -> Batch:

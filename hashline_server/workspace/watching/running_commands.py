@@ -10,6 +10,7 @@ from hashline_server.workspace.chronicle.crediting import credit_command
 from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Caller
 from hashline_server.workspace.watching.aborts import stops_in
+from hashline_server.workspace.watching.copied_files import follow_copies
 from hashline_server.workspace.watching.head_moves import note_uncommitted, sort_out_moves
 from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import survey_all
@@ -35,7 +36,9 @@ async def credit(caller: Caller, claim: Claim) -> None:
     if entry := credit_command(workspace.chronicle, claim, was_saved):
         await note_uncommitted(workspace, caller.environment, entry)
     await sort_out_moves(workspace, caller.environment, [claim.folder or EVERYWHERE])
-    claim.made += entry.changes if entry else []
+    if entry:
+        claim.made += entry.changes
+        await follow_copies(caller, [each.path for each in entry.changes if each.before.raw and each.after.raw is None])
 
 
 async def credit_so_far(caller: Caller, by: list[str] | None) -> None:

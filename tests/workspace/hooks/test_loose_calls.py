@@ -127,6 +127,13 @@ def move(patch, put, source, name="conf.txt"):
     return patch(rows, lambda: (put(name, text), source.unlink()))
 
 
+def test_a_file_that_one_patch_copies_and_the_next_deletes_has_moved(patch, put, agent):
+    original = put("old.txt", "x=1\n")
+    patch(["*** Add File: new.txt", "+x=1"], lambda: put("new.txt", "x=1\n"))
+    patch(["*** Delete File: old.txt"], original.unlink)
+    assert [hunk["action"] for hunk in agent.call("review").details["hunks"]] == ["renamed"]
+
+
 def test_an_undo_spares_all_that_is_left_of_an_ignored_file(patch, put, root, agent):
     git(root, "init"), put(".gitignore", "local.cfg\n")
     ignored = put("local.cfg", "x=1\nmine=2\n")
