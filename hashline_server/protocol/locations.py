@@ -26,6 +26,7 @@ class Locations:
         self.set_up = os.path.join(self.home, "setup.json")  # How to take back what `setup` did.
         self.announcing = os.path.join(self.home, "announcing.txt")  # The conversations whose hooks name each caller.
         self.secret_copies = os.path.join(self.home, "secret-copies.json")
+        self.once_ignored = os.path.join(self.home, "once-ignored.json")
         self.socket = _socket_path(self.home)
 
     def create(self) -> None:

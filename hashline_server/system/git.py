@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import subprocess
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from hashline_server.system.files.patterns import start_of
-from hashline_server.system.files.repositories import common_folder_of, folders_above, git_folder_of, git_ignores_case
+from hashline_server.system.files.repositories import (
+    GIT_SECONDS,
+    common_folder_of,
+    folders_above,
+    git_folder_of,
+    git_ignores_case,
+)
 from hashline_server.system.files.spelling import folded
 from hashline_server.system.programs import Failed, Invocation, output_of
 
@@ -277,7 +284,7 @@ class Git:
 
         The answer is reused for a few seconds, while the index and the top `.gitignore` stay as they are.
         """
-        stamps = [_stamp(f"{git_folder_of(self.worktree)}/index"), _stamp(f"{self.worktree}/.gitignore")]
+        stamps = [index_stamp(self.worktree), _stamp(f"{self.worktree}/.gitignore")]
         known_for, since, paths = _tracked_though_ignored.get(self.worktree, (None, 0, []))
         if known_for != stamps or time.monotonic() - since > REMEMBERED_SECONDS:
             try:
@@ -290,8 +297,7 @@ class Git:
         return paths
 
     async def run(self, *words: str, stdin: bytes | None = None, index: str | None = None) -> bytes:
-        # Whoever started the daemon may have had these set, as in one of git's own hooks.
-        env = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+        env = _environment()
         env |= {"GIT_INDEX_FILE": index} if index else {}
         env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_CEILING_DIRECTORIES": os.path.dirname(self.worktree)}
         env |= {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": self._git_folder} if self._git_folder else {}
@@ -378,6 +384,26 @@ class Git:
 
     def _paths(self, listing: bytes) -> list[str]:
         return [f"{self.worktree}/{name}" for name in os.fsdecode(listing).split("\0")[:-1]]
+
+
+def index_stamp(worktree: str) -> tuple[int, int, int] | None:
+    """Gives what changes whenever the index is written, or None if there is none."""
+    return _stamp(f"{git_folder_of(worktree)}/index")
+
+
+def tracked_among(worktree: str, paths: Collection[str]) -> set[str]:
+    """Gives those of these files that the index has, or none if git fails. It blocks."""
+    command = ["git", *QUIET, "-C", worktree, "ls-files", "-z"]
+    try:
+        listing = subprocess.run(command, capture_output=True, timeout=GIT_SECONDS, check=True, env=_environment())
+    except (OSError, subprocess.SubprocessError):
+        return set()
+    return {path for name in os.fsdecode(listing.stdout).split("\0") if (path := f"{worktree}/{name}") in paths}
+
+
+def _environment() -> dict[str, str]:
+    """Gives the daemon's environment, less what its starter may have had set, as in one of git's own hooks."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
 
 
 def head_moved_at(worktree: str) -> float:

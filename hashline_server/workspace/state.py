@@ -1,11 +1,9 @@
 """The owners of all that one daemon knows, and who is asking."""
 
-from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from hashline_server.core.history.unstored import Identity
 from hashline_server.core.render.diff_rows import Brevity
 from hashline_server.hosts.rules import NO_RULES, Rules
 from hashline_server.protocol.locations import Locations
@@ -17,6 +15,7 @@ from hashline_server.system.store.store import Store
 from hashline_server.workspace.access.access import Access
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.access.guard import Guard
+from hashline_server.workspace.access.once_ignored import OnceIgnored
 from hashline_server.workspace.access.roots import Roots
 from hashline_server.workspace.access.secret_copies import SecretCopies
 from hashline_server.workspace.chronicle.chronicle import Chronicle
@@ -36,8 +35,6 @@ from hashline_server.workspace.weaves.heads import Heads
 from hashline_server.workspace.weaves.weaves import Weaves
 from hashline_server.workspace.workers import paced
 
-MAX_ONCE_IGNORED = 5000
-
 
 class Workspace:
     """All that one daemon knows, shared by every call. Building it settles the edits that the last daemon left open."""
@@ -46,6 +43,7 @@ class Workspace:
         self.locations, self.disk, self.store = locations, disk, store
         self.settings = SettingsFile(locations.settings)
         self.secret_copies = SecretCopies(locations.secret_copies)
+        self.once_ignored = OnceIgnored(locations.once_ignored)
         self.activity = Activity()
         self.locks = Locks()
         self.sessions = Sessions(store)
@@ -60,12 +58,11 @@ class Workspace:
         self.servers = ServerPool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
-        self.once_ignored: deque[Identity] = deque(maxlen=MAX_ONCE_IGNORED)  # Files that commands have moved.
         self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:
         """Returns a guard for work that has no caller, such as upkeep or an editor's request."""
-        return Guard(self.settings.last_valid(), [], host_rules, self.secret_copies)
+        return Guard(self.settings.last_valid(), [], host_rules, self.secret_copies, self.once_ignored)
 
     @asynccontextmanager
     async def locked(
@@ -139,6 +136,6 @@ class Caller:
         self.settings = workspace.settings.current()
         host_bytes = None if workspace.settings.is_chosen("maxOutputBytes") else output.host_bytes
         self.output, self.budget = output, output.max_bytes or host_bytes or self.settings.maxOutputBytes
-        self.guard = Guard(self.settings, roots.folders, host_rules, workspace.secret_copies)
+        self.guard = Guard(self.settings, roots.folders, host_rules, workspace.secret_copies, workspace.once_ignored)
         workspace.chronicle.note_roots(roots.folders)
         self.access = Access(roots, self.guard, environment, workspace.locations)

@@ -219,6 +219,10 @@ def not_staged(what: str, reason: str) -> str:
     return f"Left out: {what}, since {reason}."
 
 
+def once_ignored_left_out(names: list[str]) -> str:
+    return f"Left out: {listed(names)}, which git ignored until a command changed that. `git add` takes such a file in."
+
+
 def staged_as_left(name: str, rewriters: list[str]) -> str:
     return f"Lines of {name} that {listed(rewriters)} changed since went in as their author left them."
 

@@ -99,6 +99,10 @@ class Tree:
             return None
         return Stat(*ROW.unpack_from(listing.rows, listing.names.index(name) * ROW.size))
 
+    def may_have(self, path: str) -> bool:
+        """Tells whether a path was listed, or lies in a folder that was not entered."""
+        return self.status(path) is not None or self._hides(path.rpartition("/")[0])
+
     def is_outdated_at(self, path: str) -> bool:
         """Tells whether a file has changed or gone since it was listed."""
         try:

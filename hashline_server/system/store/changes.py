@@ -89,6 +89,10 @@ class Changes:
             WHERE {_IN_SPAN} ORDER BY place DESC, changes.id DESC LIMIT 1"""
         return next((Last._make(row) for span in spans for row in self._database.rows(sql, *span)), None)
 
+    def has_text_of(self, path: str) -> bool:
+        """Tells whether the text of some change at this path is stored."""
+        return bool(list(self._database.rows("SELECT 1 FROM changes WHERE path = ? AND whole NOT NULL LIMIT 1", path)))
+
     def has_uncommitted(self, spans: Sequence[NamePeriod], last_commit: str) -> bool:
         """Tells whether one of a file's changes has this `last_commit`."""
         sql = f"SELECT 1 FROM changes WHERE {_IN_SPAN} AND instr(CAST(shape AS BLOB), ?) LIMIT 1"

@@ -4,7 +4,7 @@
 |----------------------------------------------|------|---------|---------------------|
 | a secret, or listed in a `.hashlineignore`   | no   | no      | nothing             |
 | a control, by which a host grants rights     | yes  | no      | its text            |
-| ignored by git, or a backup of such a file   | yes  | yes     | its lines' hashes   |
+| ignored now or once, or a backup of that     | yes  | yes     | its lines' hashes   |
 
 A pattern is relative to the file's own worktree, so `.codex/worktrees/a/src/x.py` is an ordinary file there.
 A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.env`. So is `.env.bak`.
@@ -28,6 +28,7 @@ from hashline_server.system.files.spelling import real_path
 from hashline_server.system.files.symlinks import names_through
 from hashline_server.system.files.tree import Tree
 from hashline_server.system.settings import Settings
+from hashline_server.workspace.access.once_ignored import OnceIgnored
 from hashline_server.workspace.access.other_names import hard_links_of, originals_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
@@ -46,15 +47,22 @@ class Guard:
     """Applies the rules on protected files. It remembers what it finds, so each call needs a new one.
 
     `roots` stand in for a worktree where there is none. `copies` are the files into which a command has copied a
-    secret.
+    secret, and `once_ignored` those that a command has taken out from under an ignore rule.
     """
 
     def __init__(
-        self, settings: Settings, roots: list[str], host_rules: Rules = NO_RULES, copies: Container[str] = ()
+        self,
+        settings: Settings,
+        roots: list[str],
+        host_rules: Rules = NO_RULES,
+        copies: Container[str] = (),
+        once_ignored: OnceIgnored | None = None,
     ) -> None:
         self._protected, self._allowed = _compiled(settings.protect), _compiled(settings.allow)
         self._roots, self.host_rules = roots, host_rules
         self._repositories, self._copies = Repositories(), copies
+        self._once_ignored = once_ignored
+        self.pinned_once_ignored: frozenset[str] | None = None
         self._symlinks: dict[str, dict[str, str]] = {}
         self._secrets: dict[str, str | None] = {}
 
@@ -103,9 +111,9 @@ class Guard:
         return self._repositories.worktree_of(folder)
 
     def is_ignored(self, path: str, is_folder: bool = False) -> bool:
-        """Tells whether git ignores this path, or one of which it is a backup by its name."""
+        """Tells whether this path, or one of which it is a backup by its name, is ignored by git or once was."""
         names = [path, *originals_of(path, self._top_of(path) or os.path.dirname(path))]
-        return any(self._repositories.is_ignored(name, is_folder) for name in names)
+        return any(self._repositories.is_ignored(name, is_folder) or self._was_ignored(name) for name in names)
 
     def is_ignored_by_git(self, path: str) -> bool:
         return self._repositories.is_ignored(path)
@@ -120,7 +128,19 @@ class Guard:
         ]
         rules = self._repositories.pin(tree.top, tree.listings.keys(), files)
         self.secret_rule(f"{tree.top}/{IGNORE_FILE}")  # Reads the files above the tree, and the links in it.
+        self.pin_once_ignored(tree.top)
         return rules
+
+    def pin_once_ignored(self, worktree: str) -> frozenset[str]:
+        """Returns the worktree's files that git once ignored. This guard keeps to them, even when they have gone."""
+        self.pinned_once_ignored = self._once_ignored.all_in(worktree) if self._once_ignored else frozenset()
+        return self.pinned_once_ignored
+
+    def _was_ignored(self, path: str) -> bool:
+        if self.pinned_once_ignored is not None:
+            return path in self.pinned_once_ignored
+        worktree = self.worktree_of(os.path.dirname(path))
+        return bool(worktree and self._once_ignored and self._once_ignored.has(worktree, path))
 
     def _under_any_name(self, path: str, rule_for: Rule) -> str | None:
         """Returns the first rule that `rule_for` finds for any name of a file, unless the setting `allow` lifts it."""

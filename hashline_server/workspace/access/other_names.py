@@ -30,6 +30,7 @@ BACKUP_MARK = re.compile(
             [-_] (?:bak|backup|orig|old|copy) \d*                                  # a_old
             | [-_.] (?:\d{4}-\d\d-\d\d|\d{8}) [-_.:\dt]*?                           # a.2024-01-01
         ) (?= (?:\.[a-z]\w*)? $ )
+        | \.(?:new|te?mp) $                                                        # a.new, a.tmp
     )""",
     re.IGNORECASE | re.VERBOSE,
 )

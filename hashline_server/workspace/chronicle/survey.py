@@ -110,6 +110,9 @@ class Survey:
         held_bytes = sum(len(state.raw) for state in self.held.values() if isinstance(state, Regular))
         return held_bytes <= MAX_IDLE_BYTES and time.time() - self.taken_at < MAX_IDLE_SECONDS
 
+    def has_rules_of(self, other: "Survey") -> bool:
+        return self.rules == other.rules and self.guard.pinned_once_ignored == other.guard.pinned_once_ignored
+
     def state_of(self, path: str, status: Stat | None, followed: Container[str] = ()) -> State | None:
         """Gives what a path with this status was, or None for a file whose bytes are in `commit`.
 

@@ -1,5 +1,6 @@
 """`stage`: some agents' pending work, and nobody else's, in git's index."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.files import path_info
 from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
 from hashline_server.system.store.entries import HistoryEntry, Kind
-from hashline_server.workspace.access.roots import EVERYWHERE
+from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history import selections
 from hashline_server.workspace.history.commits import Commits
 from hashline_server.workspace.history.entries import (
@@ -116,10 +117,18 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
     notes = doubtful_notes(caller, path, params.by, params.since) + await _put_all_in(caller, git, index, selection)
     unkept = filter(None, (_unkept_of(caller, entry, index) for entry in entries if entry.not_kept and entry.stands))
     notes += [messages.not_staged(f"a change of {printable(what)}", "the history has no copy") for what in unkept]
+    notes += await asyncio.to_thread(_once_ignored_notes, caller, git.worktree, path)
     changed = {spelled[each]: content for each, content in index.new.items() if content != index.old.get(each)}
     return StagedWork(
         blobs, await git.store(changed, blobs) if changed else {}, asked, list(dict.fromkeys(notes)), index.hunks
     )
+
+
+def _once_ignored_notes(caller: Caller, worktree: str, folder: str) -> list[str]:
+    """Names the files that only hashline still takes as ignored, since an agent may have meant git to have them."""
+    paths = [path for path in caller.workspace.once_ignored.all_in(worktree) if is_under(path, folder)]
+    names = [printable(caller.roots.name_of(path)) for path in paths if not caller.guard.is_ignored_by_git(path)]
+    return [messages.once_ignored_left_out(sorted(names))] if names else []
 
 
 def _unkept_of(caller: Caller, entry: HistoryEntry, index: _Index) -> str:

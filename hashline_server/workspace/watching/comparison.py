@@ -9,14 +9,13 @@ import asyncio
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Container, MutableSequence, Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hashline_server.core.history.unstored import Identity, UnstoredChange
+from hashline_server.core.history.unstored import UnstoredChange
 from hashline_server.protocol.uris import UNDECODABLE
 from hashline_server.system.files.disk import Disk
-from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.tree import Stat, StatDifference
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.access.guard import Guard
@@ -25,7 +24,6 @@ from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.states import Absent, Regular, State, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES, TOO_MANY, Reader, Survey, is_a_cache
 from hashline_server.workspace.watching.describing import Describer
-from hashline_server.workspace.watching.moved_paths import MovedPaths, identity_of
 from hashline_server.workspace.watching.unentered import folders_with_losses
 
 MAX_CHANGED_FILES = 5000
@@ -54,42 +52,26 @@ class PathChange(NamedTuple):
 
 
 class Comparison:
-    """Compares two surveys of a repository. `guard` has the rules of now, and `git` reads the earlier one's objects.
-
-    `once_ignored` has the files that commands have moved out from under an ignore rule. This adds to it.
-    """
+    """Compares two surveys of a repository. `guard` has the rules of now, and `git` reads the earlier one's objects."""
 
     def __init__(
-        self,
-        disk: Disk,
-        guard: Guard,
-        git: Git | None,
-        earlier: Survey,
-        latest: Survey,
-        followed: Container[str],
-        once_ignored: MutableSequence[Identity],
+        self, disk: Disk, guard: Guard, git: Git | None, earlier: Survey, latest: Survey, followed: Container[str]
     ) -> None:
         self._guard, self._git, self._earlier, self._latest = guard, git, earlier, latest
         self._reader, self._reader_by_old_rules = Reader(disk, guard), Reader(disk, earlier.guard)
-        self._once_ignored, self._ignored_before = once_ignored, set(once_ignored)
         self._followed = {top for top in earlier.tree.nested if top in followed}
         self.left_out: Counter[str] = Counter()  # How many changes are not even named, by the reason.
 
-    async def changes(
-        self, differences: list[StatDifference], describer: Describer, is_in_history: Callable[[str], bool]
-    ) -> list[PathChange]:
+    async def changes(self, differences: list[StatDifference], describer: Describer) -> list[PathChange]:
         """Turns differences of status into changes. A file that has only been touched gives none."""
         chosen, surplus = await asyncio.to_thread(self._within_limits, differences)
         committed = await self._as_committed([each for each in chosen if self._was_committed(each)])
         committed_secrets = await self._committed_secrets(chosen)
-        old_paths = await asyncio.to_thread(self._moved_from_ignored, differences, chosen)
-        for path in await self._ordinary_among(list(old_paths), is_in_history):
-            old_paths.pop(path, None)
 
         def compared() -> list[PathChange]:
             found = []
             for each in chosen:
-                if change := self._change_of(each, committed.get(each.path), old_paths.get(each.path, each.path)):
+                if change := self._change_of(each, committed.get(each.path)):
                     is_committed = isinstance(committed.get(each.path), Regular) or each.path in committed_secrets
                     unstored = describer.changes_for(each, change.not_kept, is_committed) if change.not_kept else ()
                     found.append(change._replace(unstored=unstored))
@@ -100,21 +82,6 @@ class Comparison:
             return self._with_unentered_losses(found)
 
         return await asyncio.to_thread(compared)
-
-    def _moved_from_ignored(self, differences: list[StatDifference], chosen: list[StatDifference]) -> dict[str, str]:
-        """Gives the old path of each of the `chosen` that the command has moved from where git ignored it."""
-        moves, guard = MovedPaths(self._earlier.tree.top, differences), self._earlier.guard
-        arrivals = ((path, moves.old_path_of(path), now) for path, _, now, _ in chosen if now)
-        return {path: old for path, old, now in arrivals if old != path and guard.is_ignored(old, now.is_folder)}
-
-    async def _ordinary_among(self, paths: list[str], is_in_history: Callable[[str], bool]) -> set[str]:
-        """Gives those paths that git or the history has had a file at or below. What is moved there is coming back."""
-        ordinary = {path for path in paths if is_in_history(path) and not self._guard.is_ignored(path)}
-        if paths and self._git and self._earlier.commit:
-            with suppress(*GIT_ERRORS):
-                blobs = await self._git.blobs_in(self._earlier.commit, paths)
-                ordinary.update(path for path, blob in blobs.items() if blob)
-        return ordinary.union(*(folders_above(path, self._earlier.tree.top) for path in ordinary))
 
     def _with_unentered_losses(self, changes: list[PathChange]) -> list[PathChange]:
         """Marks each unentered folder that has lost a name. One whose own status shows nothing gets a change too."""
@@ -193,11 +160,8 @@ class Comparison:
         texts = await self._as_committed(sampled)
         return {path for path, text in texts.items() if isinstance(text, Regular) and text.raw == samples[path]}
 
-    def _change_of(self, difference: StatDifference, committed: State | None, old_path: str) -> PathChange | None:
-        """Gives a path's change, or None if it has none.
-
-        `committed` is its old state, if that came from git. `old_path` differs if an ignored file has moved here.
-        """
+    def _change_of(self, difference: StatDifference, committed: State | None) -> PathChange | None:
+        """Gives a path's change, or None if it has none. `committed` is its old state, if that came from git."""
         path, was, now, was_listed = difference
         known = self._earlier.state_of(path, was, self._followed) if was_listed else None
         before = known or committed or Unknown(states.UNKNOWN_BEFORE)
@@ -207,10 +171,7 @@ class Comparison:
         if before == after and not isinstance(before, Unknown):
             return None
         is_folder = any(status and status.is_folder for status in (was, now))
-        reason = self._why_private_before(path, old_path, before, is_folder) or self._why_barred(path, before)
-        if reason == states.IGNORED and now and now.is_file and old_path != path:
-            self._once_ignored.append(identity_of(now))
-        if reason := reason or (states.IGNORED if self._moves_what_was_ignored(difference) else ""):
+        if reason := self._why_private_before(path, before, is_folder) or self._why_barred(path, before):
             before, after = (side if isinstance(side, Absent) else Unknown(reason) for side in (before, after))
         elif not isinstance(after, Absent) and self._guard.is_ignored(path, is_folder):
             # What it was before the command ignored it can still come back.
@@ -219,19 +180,12 @@ class Comparison:
             return PathChange(path, before, after, self._time_of(difference), _loses(difference), is_newly_ignored=True)
         return PathChange(path, before, after, self._time_of(difference), _loses(difference))
 
-    def _moves_what_was_ignored(self, difference: StatDifference) -> bool:
-        """Tells whether a file comes or goes that git once ignored, and that has only been moved since."""
-        sides = [status for status in (difference.before, difference.after) if status]
-        return len(sides) == 1 and identity_of(sides[0]) in self._ignored_before
-
-    def _why_private_before(self, path: str, old_path: str, before: State, is_folder: bool) -> str:
+    def _why_private_before(self, path: str, before: State, is_folder: bool) -> str:
         """Gives the reason why the rules from before the command forbid storing a path, or nothing."""
         guard = self._earlier.guard
-        # A secret that has been moved is named as one, though git ignored it too.
-        if guard.secret_rule(path) or (old_path != path and self._guard.secret_rule(path)):
+        if guard.secret_rule(path):
             return states.PROTECTED
-        was_there = old_path != path or not isinstance(before, Absent)
-        return states.IGNORED if was_there and guard.is_ignored(old_path, is_folder) else ""
+        return states.IGNORED if not isinstance(before, Absent) and guard.is_ignored(path, is_folder) else ""
 
     def _why_barred(self, path: str, before: State) -> str:
         """Gives the reason why a path may not be stored or written by the rules of now, or nothing."""

@@ -2,14 +2,11 @@
 
 import asyncio
 import logging
-import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from itertools import product, takewhile
 
-from hashline_server.core.history.names import NamePeriod
 from hashline_server.hosts.rules import Rules
 from hashline_server.system.files.disk import Disk
 from hashline_server.system.files.repositories import is_linked_worktree
@@ -29,6 +26,7 @@ from hashline_server.workspace.watching.describing import Describer
 from hashline_server.workspace.watching.moved_repositories import follow_move, has_moved_to
 from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
+from hashline_server.workspace.watching.uncovered import keep_ignored
 from hashline_server.workspace.watching.unentered import glimpses_for
 
 MAX_REPOSITORIES = 50
@@ -110,11 +108,12 @@ async def _survey(
             if differences:
                 await _mark_copies_of_secrets(workspace, commands, rules, git, earlier, latest, differences)
             objects = Git(program, top, git_folder=earlier.git_folder) if program else None
+            await keep_ignored(workspace, objects, earlier, latest, differences)
             followed = {each for command in commands for each in command.repositories}
             guard, secrets = workspace.new_guard(rules), {path for command in commands for path in command.secrets}
-            comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed, workspace.once_ignored)
+            comparison = Comparison(workspace.disk, guard, objects, earlier, latest, followed)
             describer = Describer(guard, earlier, latest, before, secrets)
-            changes = await comparison.changes(differences, describer, partial(_is_in_history, workspace))
+            changes = await comparison.changes(differences, describer)
             await record(workspace, earlier, changes, comparison.left_out)
         surveyed = [path for path in first_snapshots if os.path.dirname(path) in latest.tree.listings]
         for path in surveyed:
@@ -123,10 +122,6 @@ async def _survey(
         workspace.chronicle.edited_meanwhile.difference_update(edited)
         workspace.surveys[top], latest.order = latest, workspace.store.history.new_id()
         return latest
-
-
-def _is_in_history(workspace: Workspace, path: str) -> bool:
-    return workspace.store.changes.last_of([NamePeriod(path, 0, math.inf)]) is not None
 
 
 def _share_bytes_with_documents(workspace: Workspace, survey: Survey) -> None:

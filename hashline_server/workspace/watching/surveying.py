@@ -39,7 +39,7 @@ async def take_survey(
     if earlier and earlier.head_moved_at == moved_at:
         survey, differences = walked = await asyncio.to_thread(walk, earlier.limits)
         are_few = len(differences) <= MAX_CHANGES_WITHOUT_GIT
-        if survey.rules != earlier.rules:
+        if not survey.has_rules_of(earlier):
             walked = None  # Other folders may have to be entered.
         elif are_few and await asyncio.to_thread(survey.hold_changed, disk, earlier, differences):
             return survey, differences

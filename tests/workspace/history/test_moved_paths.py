@@ -133,11 +133,47 @@ def test_a_tracked_file_that_you_set_aside_is_ordinary_when_an_agent_moves_it_ba
 
 
 def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignored_name(claude, person, password):
-    (
-        claude.run("echo draft > built/new.py"),
-        claude.run("mv built/new.py new.py"),
-        claude.edit("new.py", "draft", "done"),
-    )
-    with refused("E_UNDO_STALE", "Add it by hand, then use `hashline stage --by`"):
+    claude.run("echo draft > built/new.py"), claude.run("mv built/new.py new.py")
+    claude.edit("new.py", "draft", "done")
+    with refused("E_NOTHING_TO_UNDO", "new.py, which git ignored until a command changed that. `git add` takes"):
         person.call("prepareCommit", by=[claude.session])
     claude.shell("git add new.py"), person.call("stage", by=claude.session)
+
+
+@pytest.mark.parametrize(
+    ("first", "name", "later"),
+    [
+        ("cp app/local.yml app/local.yml.new", "app/local.yml.new", "sed -i s/word// app/local.yml.new"),
+        ("sed s/word// app/local.yml > app/local.yml.tmp", "app/local.yml.tmp", "mv app/local.yml.tmp app/local.yml"),
+        ("rm .gitignore", "app/local.yml", "git clean -fdq"),
+        ("mv app web", "web/local.yml", "sed -i s/word// web/local.yml"),
+    ],
+)
+def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, first, name, later):
+    claude.run(f"{first} && echo new > new.py"), claude.read(name)
+    committed = [each["name"] for each in person.call("prepareCommit", by=[claude.session]).details["files"]]
+    assert "new.py" in committed and name not in committed
+    claude.run(later)
+    assert "git ignores it" in person.call("history").details["edits"][0]["notKept"]
+    assert not files_holding(daemon, password.encode())
+
+
+def test_it_stays_ignored_after_a_restart_and_an_undo(own_daemon, root, password):
+    Claude(own_daemon, root, is_direct=True).run("mv app/local.yml old.yml")
+    own_daemon.restart()
+    claude, person = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root, isPerson=True)
+    claude.run("mv old.yml older.yml")
+    person.undo(id=person.call("history").details["edits"][0]["id"])
+    claude.run("rm old.yml")
+    own_daemon.stop()
+    assert not files_holding(own_daemon, password.encode())
+
+
+@pytest.mark.parametrize("release", ["git add app/local.yml", "rm app/local.yml"])
+def test_it_is_ordinary_once_git_tracks_it_or_it_has_gone(root, claude, person, password, release):
+    claude.run("sed -i /local/d .gitignore")
+    assert "app/local.yml, which git ignored" in person.call("stage", by=claude.session).text
+    claude.run("sleep 0.15"), claude.run("true")  # Until then, each survey reads the young file again.
+    claude.shell(release), claude.run("echo more >> app/local.yml")
+    assert "Left out" not in person.call("stage", by=claude.session).text
+    assert "more" in git(root, "show", ":app/local.yml")

@@ -34,6 +34,7 @@ from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
 from hashline_server.system.store.entries import HistoryEntry
 from hashline_server.workspace.access.guard import COPY_RULE
 from hashline_server.workspace.access.roots import is_under
+from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.observed import MAX_KEPT_BYTES
 from hashline_server.workspace.chronicle.survey import MAX_TOTAL_BYTES
 from hashline_server.workspace.files.disk_copies import refusal_for
@@ -160,10 +161,15 @@ class UnstoredUndo:
 
     async def conclude(self, edit_id: int) -> None:
         """Notes in the undo's own entry what it has put back, and follows the files of the repositories that moved."""
-        workspace = self._caller.workspace
+        workspace, guard = self._caller.workspace, self._caller.guard
         if reversals := list(map(_as_on_the_disk, self._plan.reversals())):
             not_kept = messages.not_kept({self._caller.roots.name_of(each.path): each.reason for each in reversals}, {})
             workspace.store.history.note_unstored(edit_id, reversals, not_kept)
+        for path in (each.path for each in reversals if each.reason == states.IGNORED):
+            # It may have gone back to a name that no rule ignores.
+            worktree = guard.worktree_of(os.path.dirname(path))
+            if worktree and path_info.is_file(path) and not guard.is_ignored_by_git(path):
+                workspace.once_ignored.add(worktree, [path])
         for source, destination in self._moves:
             await notice_changes_under(workspace, [source])
             await follow_move(workspace, source, destination)
