@@ -109,6 +109,13 @@ class UnfinishedMerge(NamedTuple):
     head: HeadMove
 
 
+class Stash(NamedTuple):
+    """A stash's commit, and the pairs of trees whose difference it brings: of tracked files, and of untracked ones."""
+
+    commit: str
+    moves: list[tuple[str, str]]
+
+
 class Git:
     """Runs git in one worktree. Its methods raise GIT_ERRORS, and fetch nothing.
 
@@ -274,6 +281,17 @@ class Git:
             return None
         tree = (await self.run("rev-parse", "AUTO_MERGE^{tree}")).decode().strip()
         return next((UnfinishedMerge(tree, move) for move in await self.moves(1)), None)
+
+    async def stash(self, name: str) -> Stash:
+        """Gives the stash of this name. Fails if there is none."""
+        commit, *parents = (
+            (await self.run("rev-list", "--parents", "-1", "--end-of-options", name, "--")).decode().split()
+        )
+        nothing = (await self.run("hash-object", "-t", "tree", "--stdin", stdin=b"")).decode().strip()
+        return Stash(commit, [*((base, commit) for base in parents[:1]), *((nothing, new) for new in parents[2:])])
+
+    async def stashes(self) -> list[str]:
+        return (await self.run("stash", "list", "--no-show-signature", "--format=%H")).decode().split()
 
     async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
         listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)

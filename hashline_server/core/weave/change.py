@@ -112,7 +112,10 @@ class Clash(Struct, array_like=True):
 
 
 class Change(Struct, omit_defaults=True):
-    """What one entry did to one file: its `splices`, or else a change as a whole, which keeps the old `content`."""
+    """What one entry did to one file: its `splices`, or else a change as a whole, which keeps the old `content`.
+
+    A file whose next change may be missed has its old `content` beside the splices.
+    """
 
     path: str
     before: FileState

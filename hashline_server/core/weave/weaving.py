@@ -323,11 +323,19 @@ def _authors_through_layout(hunk: Hunk, old_authors: Authors) -> Authors:
 def jump(weave: Weave, version: FileState, lines: list[bytes] | None) -> None:
     """Makes the weave show a version that no recorded change has led to.
 
-    That may be one that it has had, as when an editor's text is discarded. Any other replaces the file as a whole, and
-    so is in the way of all earlier hunks.
+    That may be one that it has had, as when an editor's text is discarded. Another is compared with the weave's text.
+    If either is not known, or they have little in common, it replaces the file, and is in every earlier hunk's way.
     """
     if (weave.version.fingerprint, len(weave.lines)) != (version.fingerprint, version.line_count):
-        add(weave, Change(weave.path_with(), weave.version, version, is_kept=False), Maker())
+        splices = _splices_to(weave, version, lines) if lines and version.fingerprint not in weave.versions else None
+        change = Change(weave.path_with(), weave.version, version, splices=splices, is_kept=splices is not None)
+        add(weave, change, Maker(), lines)
     weave.version = version
     if lines is not None:
         weave.lines = list(lines)
+
+
+def _splices_to(weave: Weave, version: FileState, lines: list[bytes]) -> list[Splice] | None:
+    """Gives the splices from the weave's text to another of the same encoding, if both are known and alike."""
+    are_texts = weave.version.is_text and version.is_text and weave.version.encoding == version.encoding
+    return _splices_if_alike(weave.lines, lines) if are_texts and UNKNOWN not in weave.lines else None

@@ -84,6 +84,8 @@ def rewordings_of(hunk: Hunk) -> list[Hunk]:
 
     A move comes with both its ends, or a line would be doubled or dropped. So does a removal that is partly put back.
     """
+    if hunk.removes_file:
+        return []
     put_back = (each for each in hunk.returners if _only_puts_back(each, hunk))
     later = (*hunk.heirs, *hunk.move_partners, *put_back)
     return [each for each in later if each.is_on and not each.agent and not each.is_layout and rewrites(each)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.hosts.rules import Rule
-from hashline_server.system.git import UnfinishedMerge
+from hashline_server.system.git import Stash, UnfinishedMerge
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.observed import Observed
@@ -22,6 +22,13 @@ class Unloaded(NamedTuple):
     signature: tuple[int, ...] | None
     not_kept: str
     link_target: bytes = b""
+
+
+class AwaitedStash(NamedTuple):
+    """The stash that a command's pop would take, unless a push of its own comes first and makes a newer one."""
+
+    stash: Stash
+    follows_a_push: bool
 
 
 @dataclass(eq=False)
@@ -44,6 +51,7 @@ class Claim:
     repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
     heads: dict[str, str] = field(default_factory=dict)  # The commit at which each of those began.
     stops: dict[str, UnfinishedMerge] = field(default_factory=dict)  # The unfinished merges there that it may abort.
+    stashes: dict[str, AwaitedStash] = field(default_factory=dict)  # Those there that it may apply.
     unreadable: Sequence[Rule] = ()  # What its host denies.
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.

@@ -55,6 +55,7 @@ class Observed:
     is_before_known: bool = True
     is_after_private: bool = False  # The command has had git ignore it, so only the old bytes are kept.
     loses_the_unkept: bool = False  # It removes bytes that the history does not have.
+    is_followed: bool = True  # If not, the history keeps the old text, to tell later what else has changed.
     unstored: Sequence[UnstoredChange] = ()  # If it is not kept, what an undo could still go by.
     clashes: Sequence[Clash] = ()
     credit: Credit = field(default_factory=Credit)
@@ -104,6 +105,8 @@ class Observed:
         if not (self.not_kept or self.is_after_private) and (gaps is not None or self.size <= MAX_KEPT_PATCH):
             patch = patch_between(before, after, gaps, self.name, self.name)
             change.patch = patch if len(patch) <= MAX_KEPT_PATCH else ""
+        if not self.is_followed:
+            change.content = before.raw
         change.generation, change.clashes = self.generation, list(self.clashes)
         change.time = self.time if after.raw is not None else min(self.time, _folder_changed_at(self.path))
         self.recorded = change.shape() if self.not_kept else change

@@ -193,6 +193,7 @@ async def observe(
     alone = Observed(
         path, name, before or Snapshot(None), after, when, order, not_kept, timed.generation, before is not None
     )
+    alone.is_followed = document is not None
 
     joined, absorbed = alone, list[Observed]()
     # The one before too, in case the last was only the first step of this save.

@@ -22,7 +22,7 @@ from hashline_server.workspace.watching.comparison import PathChange
 from hashline_server.workspace.watching.known_files import followed_under, look_at
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
-MAX_NEW_DOCUMENTS = 100  # The changes of any more can be undone only while each file is as they left it.
+MAX_NEW_DOCUMENTS = 100  # Of any more, the history keeps the old text with the change.
 MAX_DOCUMENT_BYTES = 2**20
 NOTHING = Snapshot(None)
 BEYOND_A_SURVEY = (states.TOO_LARGE, states.TOO_MANY, states.UNKNOWN_BEFORE)  # A look may still have such a file.

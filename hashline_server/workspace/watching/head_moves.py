@@ -1,6 +1,7 @@
 """Gives git an entry of its own for what a move of HEAD, or an unfinished merge, has brought into the files."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise, takewhile
@@ -16,6 +17,7 @@ from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.aborts import given_up_by
 from hashline_server.workspace.watching.gits_share import GitsShare, Moves
+from hashline_server.workspace.watching.stashes import applied_by
 
 SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
@@ -78,10 +80,11 @@ async def _sort_out(
     )
     worktrees = (entry.command.repositories if entry.command else None) or [entry.circumstances.top]
     times = {worktree: brought_changes_at(worktree) for worktree in worktrees}
+    times |= dict.fromkeys(entry.command.stashes if entry.command else (), time.time())  # A pop leaves no mark.
     if max(times.values()) == entry.checked_for:
         return
     entry.checked_for = checked_for = max(times.values())
-    if checked_for < began or not (git := environment.program("git")):
+    if checked_for < began or not (program := environment.program("git")):
         return
     shares: dict[Observed, GitsShare] = {}
     repositories = Repositories()
@@ -90,8 +93,10 @@ async def _sort_out(
             change for change in entry.changes if repositories.worktree_of(os.path.dirname(change.path)) == worktree
         ]
         with suppress(*GIT_ERRORS):
-            moves = known.setdefault((worktree, times[worktree]), Moves(Git(git, worktree)))
-            shares |= await moves.shares_of(inside, began, await given_up_by(entry.command, Git(git, worktree)))
+            git = Git(program, worktree)
+            moves = known.setdefault((worktree, times[worktree]), Moves(git))
+            aborted, stash = await given_up_by(entry.command, git), await applied_by(entry.command, git)
+            shares |= await moves.shares_of(inside, began, aborted, stash)
     if entry not in chronicle.open_entries or not (found := [change for change in entry.changes if change in shares]):
         return
     chronicle.exchange(found, [rest for change in found for rest in shares[change].rest])

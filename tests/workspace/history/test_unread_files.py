@@ -1,0 +1,88 @@
+"""A person's lines in files that no agent has read stay the person's, whatever an agent's command does around them."""
+
+import pytest
+
+from hashline_server.workspace.watching.command_changes import MAX_DOCUMENT_BYTES, MAX_NEW_DOCUMENTS
+from tests.reliability.commands import run
+from tests.support.git import git
+from tests.workspace.history.test_commands import TEXT, command, commit
+
+
+def staged(root, person, claude):
+    person.call("stage", by=claude.session)
+    return git(root, "diff", "--cached", "--name-status").split()
+
+
+@pytest.mark.parametrize(
+    ("stashing", "script"),
+    [
+        ("git stash -u", "git stash pop"),
+        ("git stash -u; echo newer > a.txt; git stash", "git stash apply 1"),
+        ("git stash -u", "git stash; git stash pop"),
+    ],
+    ids=["pop", "apply of an older one", "pop after a push of nothing"],
+)
+def test_your_stash_stays_yours_when_an_agent_pops_it(file, root, claude, person, stashing, script):
+    run(root, f"sed -i 's/line 3$/mine/' a.txt; echo notes > notes.md; {stashing}")
+    command(claude, f"{script} && echo agent > new.txt && echo agent >> a.txt")
+    mine = TEXT.replace("line 3\n", "mine\n")
+
+    assert staged(root, person, claude) == ["M", "a.txt", "A", "new.txt"]
+    assert git(root, "show", ":a.txt") == TEXT + "agent\n"
+    person.call("undo", by=claude.session, shell=True)
+    assert (file.read_text(), (root / "notes.md").read_text()) == (mine, "notes\n")
+
+
+def test_a_stash_that_stays_gets_nothing_of_a_command_that_pops_its_own(file, root, claude, person):
+    run(root, "sed -i 's/line 3$/mine/' a.txt; git stash")
+    command(claude, "sed -i 's/line 3$/mine/' a.txt; git stash -m own; git stash pop")
+    assert staged(root, person, claude) == ["M", "a.txt"]
+
+
+@pytest.mark.parametrize("is_looked_at_between", [False, True])
+@pytest.mark.parametrize(
+    ("script", "return_of_it"),
+    [
+        ("rm a.txt", "git restore a.txt; echo mine >> a.txt"),
+        ("git stash -u", "git stash pop; echo more >> notes.md"),
+        ("git clean -f", "echo notes > notes.md; echo more >> notes.md"),
+    ],
+)
+def test_a_file_that_you_bring_back_and_change_is_not_its_removers(
+    file, root, claude, person, script, return_of_it, is_looked_at_between
+):
+    run(root, "echo notes > notes.md")
+    command(claude, f"{script}; echo agent > new.txt")
+    if is_looked_at_between:
+        person.call("review")
+    run(root, return_of_it)
+    assert staged(root, person, claude) == ["A", "new.txt"]
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_new_file_of_yours_is_not_staged_with_the_removal_of_its_namesake(file, root, claude, person, is_read):
+    if is_read:
+        person.read("a.txt")
+    command(claude, "rm a.txt")
+    file.write_text("mine\n")
+    assert staged(root, person, claude) == ["D", "a.txt"]
+
+
+def test_your_line_in_a_large_file_that_a_command_changed_is_not_staged(file, root, claude, person):
+    file.write_text(text := TEXT + ("long " * 200 + "\n") * (MAX_DOCUMENT_BYTES // 1000))
+    commit(root)
+    command(claude, "sed -i 's/line 3$/agent/' a.txt")
+    run(root, "echo mine >> a.txt")
+    staged(root, person, claude)
+    assert git(root, "show", ":a.txt") == text.replace("line 3\n", "agent\n")
+
+
+def test_your_line_in_the_last_of_many_files_that_a_command_changed_is_not_staged(file, root, put, claude, person):
+    *_, last = (put(f"many/{number:03}.txt", TEXT) for number in range(MAX_NEW_DOCUMENTS + 2))
+    commit(root)
+    command(claude, "sed -i 's/line 3$/agent/' many/*")
+    last.write_text(last.read_text() + "mine\n")
+    staged(root, person, claude)
+    assert git(root, "show", f":many/{last.name}") == TEXT.replace("line 3\n", "agent\n")
+    person.call("undo", by=claude.session, shell=True)
+    assert last.read_text() == TEXT + "mine\n"
