@@ -13,6 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from watchdog.events import FileMovedEvent, FileSystemEventHandler
@@ -336,25 +337,35 @@ def test_no_outcome_depends_on_inotify(launch, root, call, number):
 
 
 def disk_that_meets_a_save(file, saving):
-    """Seams with which `file` is emptied just as it is read, and then replaced by `saving`, once that exists."""
+    """Seams with which `file` is found empty with its old timestamp, once `saving` exists. That then replaces it."""
 
     class SavedOnDisk(Disk):
+        old = None
+
+        def status(self, path):
+            status = super().status(path)
+            if path != str(file):
+                return status
+            if not saving.exists():
+                self.old = status
+                return status
+            wait_for(lambda: time.time() - self.old.st_ctime > MAX_WRITE_SECONDS)
+            fields = {name: getattr(self.old, name) for name in dir(self.old) if name.startswith("st_")}
+            return SimpleNamespace(**fields | {"st_size": 0})
+
         def read(self, path):
             if path != str(file) or not saving.exists():
                 return super().read(path)
-            wait_for(lambda: time.time() - file.stat().st_ctime > MAX_WRITE_SECONDS)
-            file.write_text("")
-            emptied = super().read(path)
             saving.replace(file)
-            return emptied
+            return b""
 
     return {"disk": SavedOnDisk()}
 
 
-def test_a_file_that_is_emptied_between_its_status_and_its_reading_is_read_again(launch, root, file):
-    saving = root.parent / "saving"
+def test_a_file_that_is_empty_before_its_timestamp_changes_is_read_again(launch, root, file):
+    saving, draft = root.parent / "saving", root.parent / "draft"
     agent = launch(partial(disk_that_meets_a_save, file, saving)).connect(root)
     agent.read("a.py")
-    saving.write_text(AFTER), file.touch()
+    draft.write_text(AFTER), draft.replace(saving)
 
     assert "more = 3" in agent.read("a.py").text

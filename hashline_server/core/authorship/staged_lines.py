@@ -9,7 +9,6 @@ from hashline_server.core.authorship.holding import is_deleted
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.authorship.wanted_hunks import WantedHunks
 from hashline_server.core.text.text import body_of, ending_of
-from hashline_server.core.weave.change import bodies_of
 from hashline_server.core.weave.headings import heading_depth
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun
 from hashline_server.core.weave.texts import Supposed
@@ -46,6 +45,8 @@ class StagedLines:
         if converter := max(filter(self._converts_file, self._wanted), key=lambda hunk: hunk.time, default=None):
             endings = {converter.step.change.after.ending}
         is_converted = begins_at is None and len(endings) == 1 and not endings & self._endings_of_file()
+        # The conversion also takes in old lines that others have since changed in the file.
+        converts_all = converter is not None and endings == set(map(ending_of, self._holding.weave.lines)) - {b""}
         for row in rows:
             run = row.run
             if begins_at is not None and not (run and run.writer and run.writer.time >= begins_at):
@@ -55,7 +56,8 @@ class StagedLines:
             if run and run.writer and not run.gone and self._changes_endings(run.writer):
                 yield from run.writer.splice.new[row.offset : row.offset + len(row.lines)]
             elif row.is_held:
-                yield from [] if self._is_removed(row) else row.lines
+                lines = [] if self._is_removed(row) else row.lines
+                yield from [body_of(line) + min(endings) for line in lines] if converts_all else lines
             elif run and self._is_brought(row):
                 lines = after.in_todays_form(run.gone._replace(lines=row.lines)) if run.gone else row.lines
                 yield from [body_of(line) + min(endings) for line in lines] if is_converted else lines
@@ -141,9 +143,8 @@ class StagedLines:
 
         The other text's lines are matched without their endings, so it would seem to be there already.
         """
-        old, new = hunk.splice.old, hunk.splice.new
         is_own = bool(self._wanted.get(hunk)) and hunk.agent in self._agents
-        return is_own and len(hunk.written) == 1 and old != new and bodies_of(old) == bodies_of(new)
+        return is_own and len(hunk.written) == 1 and hunk.splice.changes_only_endings
 
 
 def _is_dropped(run: LineRun) -> bool:

@@ -91,6 +91,10 @@ class Splice(Struct, array_like=True):
         return cls(start, len(old), len(new), old, new, anchors, lost_ending=lost_ending)
 
     @property
+    def changes_only_endings(self) -> bool:
+        return self.old != self.new and bodies_of(self.old) == bodies_of(self.new)
+
+    @property
     def stop(self) -> int:
         return self.start + self.removed
 

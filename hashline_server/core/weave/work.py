@@ -144,6 +144,13 @@ def with_later_lives(weave: Weave, acts: list[Act]) -> list[Act]:
     return acts + [act for act in weave.acts[last.step.acts[-1].time + 1 :] if act.hunk.has_content]
 
 
+def with_whole_conversions(acts: list[Act]) -> list[Act]:
+    """Gives these acts and, where one's change converted the file's line endings, all the rest of that conversion."""
+    steps = {act.step for act in acts if act.step.change.before.ending != act.step.change.after.ending}
+    made = (act for step in steps for act in step.acts if act.hunk.step is step and act.stands)
+    return sorted({*acts, *(act for act in made if act.hunk.splice.changes_only_endings)})
+
+
 def covered_work(layout: Hunk) -> set[Hunk]:
     """Gives the standing hunks that this layout has laid out anew, also through earlier layout."""
     below = reached([layout], lambda hunk: hunk.rests_on if hunk.is_layout else ())

@@ -11,7 +11,7 @@ A rule holds under each of a file's names: `link.txt -> .env` is as secret as `.
 """
 
 import os
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from hashline_server.core import messages
@@ -32,6 +32,7 @@ from hashline_server.workspace.access.once_ignored import OnceIgnored
 from hashline_server.workspace.access.other_names import hard_links_of, originals_of, symlinks_in
 from hashline_server.workspace.access.protected_names import CONTROLS, KEY_BYTES, PRIVATE_KEY, SECRET_PLACES, SECRETS
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
+from hashline_server.workspace.access.secret_copies import SecretCopies
 
 IGNORE_FILE = ".hashlineignore"
 KEY_RULE = "the rule for private keys"
@@ -55,7 +56,7 @@ class Guard:
         settings: Settings,
         roots: list[str],
         host_rules: Rules = NO_RULES,
-        copies: Container[str] = (),
+        copies: SecretCopies | None = None,
         once_ignored: OnceIgnored | None = None,
     ) -> None:
         self._protected, self._allowed = _compiled(settings.protect), _compiled(settings.allow)
@@ -88,6 +89,13 @@ class Guard:
         """Raises Refusal if this content of a file is a private key."""
         if self.is_key(path, content):
             raise messages.secret(name, KEY_RULE)
+
+    def secret_rule_for_text(self, path: str, text: bytes) -> str | None:
+        """Returns the rule that makes an editor's text of a file a secret, whatever the disk has, or None."""
+        if self.is_key(path, text):
+            return KEY_RULE
+        is_copy = self._copies is not None and self._copies.has_lines_in(path, text)
+        return COPY_RULE if is_copy and not self.is_allowed(path) else None
 
     def is_key(self, path: str, content: bytes) -> bool:
         """Tells whether this content is a private key, in a file that the setting `allow` does not cover."""
@@ -163,7 +171,7 @@ class Guard:
 
     def _secret_rule(self, path: str) -> str | None:
         """Returns the rule that makes this one name a secret: a copy, a built-in, `protect` or a `.hashlineignore`."""
-        if path in self._copies:
+        if self._copies is not None and path in self._copies:
             return COPY_RULE
         if pattern := self._built_in_secret(path):
             return f"the built-in rule `{pattern}`"

@@ -73,6 +73,12 @@ class SecretCopies:
                 self._put(path, copy)
             return bool(copy and copy.is_secret)
 
+    def has_lines_in(self, path: str, content: bytes) -> bool:
+        """Tells whether another text of a file, such as an editor's, has lines of a secret that was copied there."""
+        if not (copy := self._copies.get(path)) or not copy.marks:
+            return False
+        return any(map(bare(content).__contains__, copy.marks))
+
     def add(self, copies: Mapping[str, Sequence[bytes]]) -> None:
         """Notes the lines of secrets that each of these files has been given, or is about to be."""
         if not copies:

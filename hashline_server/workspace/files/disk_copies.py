@@ -93,9 +93,7 @@ def read_copy(
         return None
     is_same = known and known.raw == raw and known.named_encoding == named_encoding
     copy = known if known and is_same else DiskCopy.of_bytes(raw, name, named_encoding)
-    copy.signature, copy.mode = signature, stat.S_IMODE(status.st_mode)
-    # With another size, it has changed since its status was taken.
-    copy.changed_at = status.st_ctime if len(raw) == status.st_size else time.time()
+    copy.signature, copy.mode, copy.changed_at = signature, stat.S_IMODE(status.st_mode), status.st_ctime
     return copy
 
 

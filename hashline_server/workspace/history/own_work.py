@@ -31,7 +31,8 @@ def _popped(hunk: Hunk, is_pending: IsPending) -> Iterator[Act]:
     stash: Act | None = None
     for act in hunk.acts:
         # Another agent's command may be wiping out pending work, and not popping it.
-        if stash and _may_stash(act) and (stash.step.maker.agent == act.step.maker.agent or not is_pending(stash)):
+        is_by_stasher = stash and stash.step.maker.session == act.step.maker.session
+        if stash and _runs_stash(act) and (is_by_stasher or not is_pending(stash)):
             yield from (stash, act)
             stash = None
         else:
@@ -39,8 +40,12 @@ def _popped(hunk: Hunk, is_pending: IsPending) -> Iterator[Act]:
 
 
 def _may_stash(act: Act) -> bool:
-    maker = act.step.maker
-    return maker.kind == Kind.SHELL and not STASHING.isdisjoint(maker.program.split(", "))
+    return act.step.maker.kind == Kind.SHELL and _runs_stash(act)
+
+
+def _runs_stash(act: Act) -> bool:
+    """Tells whether an act is of a command that may stash or pop, or is git's share of one."""
+    return not STASHING.isdisjoint(act.step.maker.program.split(", "))
 
 
 def _less_brought_back(acts: list[Act], is_pending: IsPending) -> Iterator[Act]:

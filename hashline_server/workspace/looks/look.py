@@ -35,7 +35,7 @@ from hashline_server.workspace.looks.noticing import Notice
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.workers import LINE_WORK, work
 
-MAX_SAVE_SECONDS = 0.5  # From emptying a file to writing it. An editor does other things in between.
+MAX_SAVE_SECONDS = 0.5  # From emptying or moving a file to writing it. An editor does other things in between.
 MAX_WRITE_SECONDS = 0.05
 SAVE_POLL_SECONDS = 0.005
 MAX_MERGES = 3
@@ -67,7 +67,8 @@ async def look(
     known = cached.copy if cached else None
     try:
         copy = await _disk_copy(workspace, path, name, named_encoding, known)
-        while cached and copy and copy is not known and _is_being_saved(workspace, path, copy):
+        deadline = _end_of_save(workspace, path, known, copy) if cached and copy is not known else 0
+        while not (copy and copy.raw) and time.time() < deadline:
             await asyncio.sleep(SAVE_POLL_SECONDS)
             copy = await _disk_copy(workspace, path, name, named_encoding, known)
     except Refusal:
@@ -81,7 +82,8 @@ async def look(
         if workspace.chronicle.claims and copy is not known:
             await refuse_fresh_secret(workspace, guard, path, name, copy)
     for buffer in workspace.buffers.of(path):
-        guard.require_no_key(path, name, buffer.text.data)
+        if rule := guard.secret_rule_for_text(path, buffer.text.data):
+            raise messages.secret(name, rule)
 
     if known and known.text and not any(buffer.has_kept_typing for buffer in workspace.buffers.of(path)):
         # Unsaved text that has gone since the last look went before whatever the disk or a buffer has gained.
@@ -143,12 +145,14 @@ async def _disk_copy(
         raise refusal_for(error, name) from error
 
 
-def _is_being_saved(workspace: Workspace, path: str, copy: DiskCopy) -> bool:
-    """Tells whether a program may just have emptied the file in order to write it, which is no change of its own."""
-    if copy.raw:
-        return False
-    is_in_an_editor = any(buffer.text.data for buffer in workspace.buffers.of(path))
-    return 0 <= time.time() - copy.changed_at < (MAX_SAVE_SECONDS if is_in_an_editor else MAX_WRITE_SECONDS)
+def _end_of_save(workspace: Workspace, path: str, known: DiskCopy | None, found: DiskCopy | None) -> float:
+    """Returns until when a file that is newly empty or missing may only be on its way to a new text."""
+    buffers, now = workspace.buffers.of(path), time.time()
+    if not found:  # Some editors move the file to a backup first.
+        return now + MAX_SAVE_SECONDS if any(buffer.state.has_typing for buffer in buffers) else 0
+    # A file is empty before its timestamp says so.
+    emptied_at = now if known and found.changed_at <= known.changed_at else min(found.changed_at, now)
+    return emptied_at + (MAX_SAVE_SECONDS if any(buffer.text.data for buffer in buffers) else MAX_WRITE_SECONDS)
 
 
 def _note_unreported_saves(workspace: Workspace, path: str, changed: DiskCopy) -> None:

@@ -31,7 +31,7 @@ class ShareableFiles:
         self._texts: dict[str, Text | None] = {}
 
     def may_send(self, path: str, text: Text) -> bool:
-        is_protected = self._guard.secret_rule(path) or self._guard.is_key(path, text.data)
+        is_protected = self._guard.secret_rule(path) or self._guard.secret_rule_for_text(path, text.data)
         return not is_protected and len(text.data) <= MAX_FILE_BYTES
 
     def on_disk(self, path: str) -> Text | None:

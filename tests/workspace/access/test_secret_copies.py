@@ -7,6 +7,7 @@ import pytest
 from tests.client.rigs import Shell
 from tests.reliability.commands import run
 from tests.support.claude import Claude
+from tests.support.editors import Editor
 from tests.support.git import git
 from tests.support.stores import configure, files_holding
 from tests.support.wire import refused
@@ -295,3 +296,17 @@ def test_a_secret_outside_the_tree_is_found_after_a_cd_and_through_a_variable(pr
     (root / ".env").unlink()
     project.command(f"{script}; echo more >> {root}/a.cfg")
     project.assert_withheld("b.cfg")
+
+
+@pytest.mark.parametrize("cleaning", ["git checkout a.cfg", "rm a.cfg"])
+def test_a_copy_stays_a_secret_while_an_editor_has_its_lines(project, cleaning):
+    project.command("cat .env >> a.cfg")
+    with Editor(project.daemon, project.root) as editor:
+        editor.open("a.cfg")
+        editor.type("a.cfg", 0, "typed\n")
+        project.command(cleaning, cleaning)
+        with refused("E_PROTECTED"):
+            project.reader.read("a.cfg")
+        assert KEY not in project.reader.call("search", pattern="KEY").text
+        editor.type("a.cfg", 0, "clean\n", len(editor.texts["a.cfg"]))
+        assert "clean" in project.reader.read("a.cfg").text

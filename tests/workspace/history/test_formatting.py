@@ -240,3 +240,19 @@ def test_formatting_does_not_take_along_the_later_deletion_of_a_line(root, commi
     for _ in range(2):
         person.call("stage", by=claude.session)
         assert in_index(root, "a.py") == "a = 1\nb = 2\nc = 3\n"
+
+
+@pytest.mark.parametrize(("old", "new"), [("\r\n", "\n"), ("\n", "\r\n")])
+def test_a_conversion_of_line_endings_over_anothers_line_leaves_no_mixed_file(
+    file, root, commit, claude, bob, person, old, new
+):
+    commit("a.txt", CODE.replace("\n", old))
+    bob.change("limit = 20", "bob = 20")
+    before = file.read_bytes()
+    claude.run(r"sed -i 's/\r$//' a.txt" if new == "\n" else r"sed -i 's/$/\r/' a.txt")
+
+    person.call("stage", by=claude.session)
+    assert git(root, "ls-files", "--eol", "a.txt").split()[0] == ("i/lf" if new == "\n" else "i/crlf")
+    assert "bob" not in git(root, "show", ":a.txt")
+    person.call("undo", by=claude.session, shell=True)
+    assert file.read_bytes() == before

@@ -364,7 +364,8 @@ def test_an_ignored_text_is_not_kept_when_it_goes_with_its_rule(own_daemon, root
     claude, person = Claude(own_daemon, root, is_direct=True), own_daemon.connect(root)
     put("svc/.gitignore", "local.yml\n"), put("svc/local.yml", "a: hunter1\nb: 1\n")
     claude.read("svc/local.yml")
-    claude.run(script) if by_agent else claude.shell(script)
+    pid = own_daemon.process.pid  # It is held, since a look between the two steps would find an ordinary file.
+    claude.run(script) if by_agent else claude.shell(f"kill -STOP {pid}; {script}; kill -CONT {pid}")
     assert "svc/local.yml" in person.call("history").text and "hunter" not in person.call("diff").text
     own_daemon.stop()
     assert not [file for file in own_daemon.home.iterdir() if file.is_file() and b"hunter" in file.read_bytes()]

@@ -274,12 +274,13 @@ def test_a_save_keeps_the_agents_edit_its_own_though_the_typing_was_deleted(file
     assert file.read_text() == TEXT
 
 
-def test_a_look_in_the_middle_of_a_save_does_not_split_it(root, file, editor, alice, bob, entries):
+@pytest.mark.parametrize("makes_a_backup", [False, True])
+def test_a_look_in_the_middle_of_a_save_does_not_split_it(root, file, editor, alice, bob, entries, makes_a_backup):
     editor.open("a.txt")
     editor.type("a.txt", 0, "typed\n")
     alice.change("line 9", "nine")
 
-    file.write_text("")
+    file.rename(root / "a.txt~") if makes_a_backup else file.write_text("")
     bob.send(**request("mid-save", "history", {}))
     for _ in range(10):  # Each lets the daemon get further with that call.
         alice.request("hashline/status")

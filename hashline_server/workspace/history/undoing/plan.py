@@ -14,7 +14,7 @@ from hashline_server.core.planning.file import File
 from hashline_server.core.planning.plan import FileChange, Plan
 from hashline_server.core.weave.model import Act, Aspect, Maker, Weave
 from hashline_server.core.weave.texts import MixedEncodings, NotKept, Supposed
-from hashline_server.core.weave.work import layout_built_on, standing, with_later_lives
+from hashline_server.core.weave.work import layout_built_on, standing, with_later_lives, with_whole_conversions
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.workspace.history.entries import (
     named_maker,
@@ -73,10 +73,11 @@ def plan_undo(task: Task, files: dict[str, File]) -> Plan:
 def _sort_acts(task: Task, files: Mapping[str, File]) -> _SortedActs:
     """Sorts the task's acts. Raises Refusal if it demands everything, and later work has wiped out an act."""
     result = _SortedActs(losses=task.unstored.losses() if task.unstored else Losses())
-    # Formatting that cannot be taken back is no reason to keep the rest.
-    may_leave_layout = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
-    for weave, acts in task.acts.items():
-        result.staying_layout.update(layout_built_on(weave, acts) if may_leave_layout else ())
+    is_by_author = task.demand in (Demand.WHAT_STANDS, Demand.SOME_ENTRIES)
+    for weave, chosen in task.acts.items():
+        acts = with_whole_conversions(chosen) if is_by_author else chosen
+        # Formatting that cannot be taken back is no reason to keep the rest.
+        result.staying_layout.update(layout_built_on(weave, acts) if is_by_author else ())
         result.staying_names.update(filter(_moves_with_repository, acts))
         acts = [act for act in acts if act not in result.staying_layout and act not in result.staying_names]
         work = standing(weave, with_later_lives(weave, acts))
