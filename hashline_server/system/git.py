@@ -109,13 +109,6 @@ class UnfinishedMerge(NamedTuple):
     head: HeadMove
 
 
-class Stash(NamedTuple):
-    """A stash's commit, and the pairs of trees whose difference it brings: of tracked files, and of untracked ones."""
-
-    commit: str
-    moves: list[tuple[str, str]]
-
-
 class Git:
     """Runs git in one worktree. Its methods raise GIT_ERRORS, and fetch nothing.
 
@@ -282,16 +275,15 @@ class Git:
         tree = (await self.run("rev-parse", "AUTO_MERGE^{tree}")).decode().strip()
         return next((UnfinishedMerge(tree, move) for move in await self.moves(1)), None)
 
-    async def stash(self, name: str) -> Stash:
-        """Gives the stash of this name. Fails if there is none."""
-        commit, *parents = (
-            (await self.run("rev-list", "--parents", "-1", "--end-of-options", name, "--")).decode().split()
-        )
-        nothing = (await self.run("hash-object", "-t", "tree", "--stdin", stdin=b"")).decode().strip()
-        return Stash(commit, [*((base, commit) for base in parents[:1]), *((nothing, new) for new in parents[2:])])
-
     async def stashes(self) -> list[str]:
+        """Gives the stashes' commits, latest first."""
         return (await self.run("stash", "list", "--no-show-signature", "--format=%H")).decode().split()
+
+    async def moves_of_stash(self, commit: str) -> list[tuple[str, str]]:
+        """Gives the pairs of trees whose difference a stash brings: of tracked files, and of any untracked ones."""
+        base, _, *untracked = (await self.run("rev-parse", f"{commit}^@")).decode().split()
+        nothing = (await self.run("hash-object", "-t", "tree", "--stdin", stdin=b"")).decode().strip()
+        return [(base, commit), *((nothing, each) for each in untracked)]
 
     async def entries_in(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
         listed = await self._listed(("ls-tree", "-r", "-z", commit), paths)

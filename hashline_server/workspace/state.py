@@ -58,6 +58,7 @@ class Workspace:
         self.servers = ServerPool(Consent(locations.consent), disk, self.buffers, self.grammars)
         self.weaves, self.heads = Weaves(store), Heads()
         self.surveys: dict[str, Survey] = {}  # By worktree.
+        self.stashers: dict[str, str] = {}  # The session whose command made each stash, by the stash's commit.
         self.head_logs: set[str] = set()  # git's logs of HEAD, in the repositories that editors review.
 
     def new_guard(self, host_rules: Rules = NO_RULES) -> Guard:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
-from hashline_server.core.git_commands.calls import ANY_PATH, GitCall, git_calls_in
+from hashline_server.core.git_commands.calls import ANY_PATH, GitCall
 from hashline_server.core.git_commands.options import COMMIT_OPTIONAL_VALUES, COMMIT_VALUES, Arguments, split
 
 NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
@@ -79,26 +79,6 @@ def effects_of(calls: Iterable[GitCall]) -> Iterator[tuple[GitCall, Effect]]:
                     yield call, effect
         is_reset = call.subcommand == "reset" and not arguments.has("--soft")
         was_unstaged |= is_reset or (call.subcommand == "restore" and arguments.has("-S", "--staged"))
-
-
-class Applying(NamedTuple):
-    """A script's first pop or apply: the stash's name, and whether the script has made a stash before that."""
-
-    name: str
-    follows_a_push: bool
-
-
-def stash_applied_in(script: str) -> Applying | None:
-    """Gives the first stash that a script would bring back into the files."""
-    has_pushed = False
-    for call in git_calls_in(script) if "stash" in script else ():
-        if call.subcommand == "stash":
-            arguments = split(call.words, VALUES["stash"])
-            has_pushed |= any(_stash(arguments))
-            if arguments.operands[:1] in (["pop"], ["apply"]):
-                name = [*arguments.operands, "0"][1]
-                return Applying(f"stash@{{{name}}}" if name.isdigit() else name, has_pushed)
-    return None
 
 
 def _paths(arguments: Arguments) -> list[str]:

@@ -37,6 +37,11 @@ def replacements_for(
     keeps_final_ending = result.version.is_unended == weave.version.is_unended
     if not keeps_final_ending:
         _set_final_ending(hunks, weave.lines, document, b"" if result.version.is_unended else ending)
+    if converted := result.converted_lines():
+        for number in converted.keys() - {number for hunk in hunks for number in range(hunk.start, hunk.stop)}:
+            same_line = NewLine(converted[number], document.anchors[number], seen=False)
+            hunks.append(PlannedHunk(number, number + 1, [same_line]))
+        hunks.sort(key=lambda hunk: (hunk.start, hunk.stop))
     return settled(document, hunks, keep_unended=keeps_final_ending)
 
 

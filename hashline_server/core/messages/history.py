@@ -220,7 +220,7 @@ def not_staged(what: str, reason: str) -> str:
 
 
 def once_ignored_left_out(names: list[str]) -> str:
-    return f"Left out: {listed(names)}, which git ignored until a command changed that. `git add` takes such a file in."
+    return f"Left out: {listed(names)}, which git ignored until an agent changed that. `git add` takes such a file in."
 
 
 def staged_as_left(name: str, rewriters: list[str]) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hashline_server.core.git_commands.stashing import Stashing
 from hashline_server.hosts.rules import Rule
-from hashline_server.system.git import Stash, UnfinishedMerge
+from hashline_server.system.git import UnfinishedMerge
 from hashline_server.system.store.entries import Kind
 from hashline_server.workspace.access.roots import is_under
 from hashline_server.workspace.chronicle.observed import Observed
@@ -22,13 +23,6 @@ class Unloaded(NamedTuple):
     signature: tuple[int, ...] | None
     not_kept: str
     link_target: bytes = b""
-
-
-class AwaitedStash(NamedTuple):
-    """The stash that a command's pop would take, unless a push of its own comes first and makes a newer one."""
-
-    stash: Stash
-    follows_a_push: bool
 
 
 @dataclass(eq=False)
@@ -51,7 +45,9 @@ class Claim:
     repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
     heads: dict[str, str] = field(default_factory=dict)  # The commit at which each of those began.
     stops: dict[str, UnfinishedMerge] = field(default_factory=dict)  # The unfinished merges there that it may abort.
-    stashes: dict[str, AwaitedStash] = field(default_factory=dict)  # Those there that it may apply.
+    stashing: Stashing = field(default_factory=Stashing)
+    stashes: dict[str, list[str]] = field(default_factory=dict)  # Those that were there, if it calls `git stash`.
+    popped: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # What others' stashes have brought there.
     unreadable: Sequence[Rule] = ()  # What its host denies.
     named_paths: Sequence[str] = ()  # Each of a command's words, as a path.
     secrets: dict[str, bytes] = field(default_factory=dict)  # A sample of each that it could copy.

@@ -3,26 +3,18 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hashline_server.core import messages
-from hashline_server.core.authorship.holding import Holding
-from hashline_server.core.authorship.occupancy import Occupancy
-from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.authorship.staged_only import lost_with_file, require_in_head
-from hashline_server.core.authorship.staging import NotInGit, RestsOnOthers, Staged, Staging
 from hashline_server.core.render.page import printable
-from hashline_server.core.text.text import fingerprint_of
-from hashline_server.core.weave.model import Act, Hunk
-from hashline_server.core.weave.texts import MixedEncodings, NotKept
+from hashline_server.core.weave.model import Act
 from hashline_server.core.weave.work import standing
 from hashline_server.protocol import methods, results
 from hashline_server.protocol.codes import Code
 from hashline_server.protocol.methods import Result
 from hashline_server.protocol.refusal import Refusal
-from hashline_server.system.files import path_info
-from hashline_server.system.git import GIT_ERRORS, Blob, Content, Git
+from hashline_server.system.git import GIT_ERRORS, Blob, Git
 from hashline_server.system.store.entries import HistoryEntry, Kind
 from hashline_server.workspace.access.roots import EVERYWHERE, is_under
 from hashline_server.workspace.history import selections
@@ -33,6 +25,14 @@ from hashline_server.workspace.history.entries import (
     is_readable,
     refresh_history,
     selected,
+)
+from hashline_server.workspace.history.new_index import (
+    NewIndex,
+    authors_of,
+    index_of,
+    place_of,
+    put_in,
+    spare_files_on_disk,
 )
 from hashline_server.workspace.history.selections import Selection
 from hashline_server.workspace.history.staged_syntax import require_no_new_fault
@@ -53,25 +53,6 @@ class StagedWork(NamedTuple):
     paths: list[str]
     notes: list[str]  # What was left out.
     hunks: dict[str, StagedHunks]
-
-
-class _Place(NamedTuple):
-    """The path at which the index has a file, if it has one."""
-
-    path: str | None
-    is_lost: bool = False  # `git mv` moves what the index has at a name, which after `mv` may be another file.
-
-
-@dataclass
-class _Index:
-    """What the index or a commit has of some paths, and is to get. All are spelled as on the disk."""
-
-    old: dict[str, Content]
-    odd: set[str]  # These have a conflict, or are submodules.
-    new: dict[str, Content | None] = field(default_factory=dict)
-    hunks: dict[str, StagedHunks] = field(default_factory=dict)
-    as_on_disk: set[str] = field(default_factory=set)  # These go in whole, with any change that was not kept.
-    occupancy: Occupancy = field(default_factory=Occupancy)
 
 
 async def stage(caller: Caller, params: methods.Stage) -> Result[results.StageDetails]:
@@ -113,7 +94,7 @@ async def draft_of(caller: Caller, params: methods.Stage, git: Git, blobs_of: Bl
     }
     spelled = {each: each for each in paths} | await git.as_in_index(paths)
     blobs = await blobs_of(asked := list(set(spelled.values())))
-    index = await _index_of(git, blobs, spelled)
+    index = await index_of(git, blobs, spelled)
     notes = doubtful_notes(caller, path, params.by, params.since) + await _put_all_in(caller, git, index, selection)
     unkept = filter(None, (_unkept_of(caller, entry, index) for entry in entries if entry.not_kept and entry.stands))
     notes += [messages.not_staged(f"a change of {printable(what)}", "the history has no copy") for what in unkept]
@@ -131,7 +112,7 @@ def _once_ignored_notes(caller: Caller, worktree: str, folder: str) -> list[str]
     return [messages.once_ignored_left_out(sorted(names))] if names else []
 
 
-def _unkept_of(caller: Caller, entry: HistoryEntry, index: _Index) -> str:
+def _unkept_of(caller: Caller, entry: HistoryEntry, index: NewIndex) -> str:
     """Names the files whose changes an entry has not kept, less those that later work takes in as they are."""
     lost = set(entry.paths).difference(each.path for each in caller.workspace.store.changes.located([entry.id]))
     if lost.isdisjoint(index.as_on_disk):
@@ -139,16 +120,7 @@ def _unkept_of(caller: Caller, entry: HistoryEntry, index: _Index) -> str:
     return ", ".join(map(caller.roots.name_of, sorted(lost - index.as_on_disk)))
 
 
-async def _index_of(git: Git, blobs: Mapping[str, Blob | None], spelled: Mapping[str, str]) -> _Index:
-    """Reads the texts of these blobs. `spelled` gives git's spelling of each path on the disk."""
-    plain = {name: blob for name, blob in blobs.items() if blob}
-    texts = await git.contents(plain)
-    contents = {name: Content(texts[name], blob.is_executable, blob.is_link) for name, blob in plain.items()}
-    old = {path: contents[name] for path, name in spelled.items() if name in plain}
-    return _Index(old, odd={path for path, name in spelled.items() if name in blobs and name not in plain})
-
-
-async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Selection) -> list[str]:
+async def _put_all_in(caller: Caller, git: Git, index: NewIndex, selection: Selection) -> list[str]:
     """Puts the selected work of every file into `index.new`, and gives notes on what it leaves out. Raises Refusal."""
     notes, commits = [], selection.commits or Commits(caller)
     for known in selection.files:
@@ -164,11 +136,11 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                     else []
                 )
             elif acts:
-                place = await work(file.size, _place_of, index, file)
+                place = await work(file.size, place_of, index, file)
                 in_head = await commits.holding_of(file) if place.is_lost else None
                 last_staged, wipes = caller.workspace.weaves.last_staged, await commits.wipes_in(file)
                 notes += await work(
-                    file.size * LINE_WORK, _put_in, index, file, acts, place.path, in_head, last_staged, wipes
+                    file.size * LINE_WORK, put_in, index, file, acts, place.path, in_head, last_staged, wipes
                 )
                 old = index.old.get(place.path or "")
                 await require_no_new_fault(caller.workspace, file.file, old, index.new.get(known.path))
@@ -176,9 +148,9 @@ async def _put_all_in(caller: Caller, git: Git, index: _Index, selection: Select
                     require_in_head(lost, await commits.holding_of(file), file.file.name)
     for path, renames in index.occupancy.lacking_renames().items():
         if index.new.get(path):
-            authors = _authors_of(renames)
+            authors = authors_of(renames)
             raise messages.CannotStage(printable(caller.roots.name_of(path)), messages.rests_on(authors), authors)
-    return notes + _spare_files_on_disk(caller, index)
+    return notes + spare_files_on_disk(caller, index)
 
 
 async def _less_undone_commits(commits: Commits, file: Woven, acts: list[Act]) -> list[Act]:
@@ -188,21 +160,11 @@ async def _less_undone_commits(commits: Commits, file: Woven, acts: list[Act]) -
     return [act for act in acts if not (in_head and act in undone and in_head.agrees_with(act))]
 
 
-def _spare_files_on_disk(caller: Caller, index: _Index) -> list[str]:
-    """Keeps each path that has a file on the disk, unless the work's last word on it was to empty it. Gives notes."""
-    notes = []
-    for path in [path for path, content in index.new.items() if content is None]:
-        if not index.occupancy.was_emptied(path) and (path_info.is_file(path) or path_info.is_symlink(path)):
-            del index.new[path]
-            notes.append(messages.not_staged(f"the removal of {printable(caller.roots.name_of(path))}", "it exists"))
-    return notes
-
-
 def _worktree_of(caller: Caller, path: str) -> str | None:
     return caller.guard.worktree_of(os.path.dirname(path))
 
 
-def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
+def _why_left_out(caller: Caller, git: Git, known: Known, index: NewIndex) -> str:
     """Gives the reason why a file's work cannot go into this repository's index, or "" if it can."""
     if (worktree := _worktree_of(caller, known.path)) != git.worktree:
         return (
@@ -211,95 +173,3 @@ def _why_left_out(caller: Caller, git: Git, known: Known, index: _Index) -> str:
             else "it is in no repository"
         )
     return "git ignores it" if index.old.keys().isdisjoint(known.paths) and caller.guard.is_ignored(known.path) else ""
-
-
-def _place_of(index: _Index, woven: Woven) -> _Place:
-    """Finds a file in the index, and notes where that has the other files that have had its names."""
-    owners = woven.owners_in({path: index.old[path].raw for path in woven.known.paths_in_git if path in index.old})
-    index.occupancy.note_owners(owners)
-    if own := [path for path, owner in owners.items() if owner is woven.weave]:
-        return _Place(own[0])
-    ownerless = [path for path in woven.known.paths if path in index.old and path not in owners]
-    return _Place(next(iter(ownerless), None), is_lost=woven.weave.version.exists and len(woven.known.spans) > 1)
-
-
-def _put_in(
-    index: _Index,
-    woven: Woven,
-    acts: list[Act],
-    source: str | None,
-    in_head: Holding | None,
-    last_staged: Mapping[str, StagedHunks],
-    wipes: set[Hunk],
-) -> list[str]:
-    """Notes what one file is to be in the index, and gives what there is to say of that. Raises Refusal.
-
-    `source` is its path there. With `in_head`, the work goes on top of HEAD's text, in place of the one at that path.
-    """
-    known, file, name = woven.known, woven.file, printable(woven.file.name)
-    if not index.odd.isdisjoint(known.paths):
-        raise messages.CannotStage(name, "has a conflict in git, or is no plain file there")
-    old = index.old[source] if source else None
-    raw, is_link = (old.raw, old.is_link) if old else (None, False)
-    if (
-        raw == b""
-        and not woven.weave.first_version.exists
-        and Snapshot.of_bytes(raw).version.fingerprint not in woven.weave.versions
-    ):
-        raw = None  # `git add -N` leaves an empty entry for a new file.
-    is_executable = old.is_executable if old else path_info.is_executable(known.path)
-    other = Snapshot.of_blob(raw, is_link, file.document.state.encoding)
-    fingerprint, hunks = last_staged.get(known.path, (None, None))
-    holding = in_head or Holding(
-        woven.weave,
-        source or known.path,
-        other,
-        is_executable,
-        hunks if raw and fingerprint == fingerprint_of(raw) else None,
-        wipes,
-    )
-    staging = Staging(holding, acts)
-    staged = _staged(staging, name)
-    if staged.raw is not None or known.path not in index.hunks:
-        index.hunks[known.path] = fingerprint_of(staged.raw), staging.hunks()
-    if staged.raw == file.raw:
-        index.as_on_disk.update(known.paths)
-    index.occupancy.note_staged(woven.weave, acts, None if staged.raw is None else staged.path)
-    if (staged.path, staged.raw, staged.is_executable, staged.is_link) != (
-        source or known.path,
-        raw,
-        is_executable,
-        is_link,
-    ):
-        if file.in_buffer:
-            raise messages.CannotStage(name, "has unsaved text in an editor. Save it first")
-        if source:
-            index.new.setdefault(source, None)
-        if staged.raw is not None:
-            # A link's own mode means nothing, and a file that takes its place has the one that it has on the disk.
-            has_bit = path_info.is_executable(known.path) if is_link else staged.is_executable
-            index.new[staged.path] = Content(staged.raw, has_bit and not staged.is_link, staged.is_link)
-    rewriters = {hunk for hunk in staged.rewriters if not hunk.is_layout}
-    notes = [messages.staged_as_left(name, _authors_of(rewriters))] if rewriters else []
-    if staged.lacks_swept_work:
-        notes.append(messages.not_staged(f"a change of {name}", "someone else has removed all of its lines"))
-    notes += [messages.staged_with_yours(name)] if staged.has_persons_lines else []
-    return notes + ([messages.staged_unformatted(name)] if rewriters != staged.rewriters else [])
-
-
-def _staged(staging: Staging, name: str) -> Staged:
-    """Gives the file with the work on top. If that cannot be done, it raises a Refusal that says why."""
-    try:
-        return staging.staged()
-    except RestsOnOthers as others:
-        authors = _authors_of(others.hunks)
-        raise messages.CannotStage(name, messages.rests_on(authors), authors) from None
-    except NotInGit:
-        raise messages.CannotStage(name, messages.NOT_IN_GIT) from None
-    except (NotKept, MixedEncodings):
-        raise messages.CannotStage(name, "has lines of that work whose bytes the history cannot give") from None
-
-
-def _authors_of(hunks: set[Hunk]) -> list[str]:
-    """Gives the names of those who made these hunks."""
-    return sorted({hunk.agent or messages.author_named("", hunk.step.maker.program) for hunk in hunks})

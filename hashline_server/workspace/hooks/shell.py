@@ -25,7 +25,7 @@ from hashline_server.workspace.watching.secret_moves import (
     paths_named_in,
     secrets_among,
 )
-from hashline_server.workspace.watching.stashes import stashes_to_apply
+from hashline_server.workspace.watching.stashes import note_stashes_before
 
 HASHLINE = re.compile(r"\bhashline[\"']?\s+[a-z-]")  # The program, with a subcommand or an option.
 
@@ -66,7 +66,7 @@ async def begin(caller: Caller, running: Running, rules: Rules) -> None:
     claim.secrets |= secrets_among(claim.named_paths, guard := caller.workspace.new_guard(rules))
     if program := caller.environment.program("git"):
         claim.stops = await stops_at_risk(running.command, program, claim.repositories)
-        claim.stashes = await stashes_to_apply(running.command, program, claim.repositories)
+        await note_stashes_before(claim, running.command, program)
     if worktree and program:
         claim.secrets |= await committed_secrets_in(running.command, caller.roots.cwd, Git(program, worktree), guard)
     claim.began_at = time.time()

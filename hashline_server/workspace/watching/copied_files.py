@@ -19,6 +19,7 @@ from hashline_server.core.weave.change import Change
 from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
 from hashline_server.system.store.changes import Changes, Last
 from hashline_server.system.store.entries import HistoryEntry
+from hashline_server.workspace.access.other_names import originals_of
 from hashline_server.workspace.chronicle.judging import judge_layout
 from hashline_server.workspace.chronicle.lives import is_a_draft, life_of, made_at
 from hashline_server.workspace.chronicle.observed import Observed
@@ -58,7 +59,7 @@ async def _follow(caller: Caller, entry: HistoryEntry, top: str, removals: list[
         return
     size = sum(len(each.content or b"") for each in removals) + sum(each.size for each in drafts)
     moves = await work(size * LINE_WORK, _moves_among, top, removals, drafts)
-    if not (moves := {pair: made async for pair, made in paced(moves.items()) if _is_a_copy(*pair, past)}):
+    if not (moves := {pair: made async for pair, made in paced(moves.items()) if _is_a_copy(*pair, top, past)}):
         return
     await judge_layout(workspace.chronicle, workspace.grammars, entry.paths)
     workspace.chronicle.close(lambda each: each.id == entry.id)  # Or it would be written again as it was observed.
@@ -121,10 +122,10 @@ def _moves_among(
     return moves
 
 
-def _is_a_copy(gone: Observed, draft: Observed, past: Changes) -> bool:
+def _is_a_copy(gone: Observed, draft: Observed, top: str, past: Changes) -> bool:
     """Tells whether a draft that is like a file came after it, and is not named as its backup, as `a.py.bak` is."""
     is_later = made_at(draft.path, math.inf, past) > made_at(gone.path, gone.order, past)
-    return is_later and not draft.path.startswith((f"{gone.path}.", f"{gone.path}~"))
+    return is_later and gone.path not in originals_of(draft.path, top)
 
 
 def _is_last(observed: Observed, past: Changes) -> bool:

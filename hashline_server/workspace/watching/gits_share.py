@@ -16,7 +16,7 @@ from hashline_server.core.planning.file import Form
 from hashline_server.core.render.binary_patch import blob_name
 from hashline_server.core.text.text import Text
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.git import MAX_MOVES, Git, HeadMove, Stash, TreeEntry, UnfinishedMerge
+from hashline_server.system.git import MAX_MOVES, Git, HeadMove, TreeEntry, UnfinishedMerge
 from hashline_server.workspace.chronicle.observed import MAX_COMPARED_BYTES, Observed
 from hashline_server.workspace.workers import LINE_WORK, paced, work
 
@@ -45,7 +45,7 @@ class Moves:
         self._entries: dict[tuple[str, tuple[str, ...]], dict[str, TreeEntry]] = {}
 
     async def shares_of(
-        self, changes: list[Observed], since: float, aborted: UnfinishedMerge | None, applied: Stash | None
+        self, changes: list[Observed], since: float, aborted: UnfinishedMerge | None, popped: list[tuple[str, str]]
     ) -> dict[Observed, GitsShare]:
         """Gives git's part of each change in which it has one, and what is left. Raises GIT_ERRORS."""
         paths = tuple(change.path for change in changes)
@@ -54,7 +54,7 @@ class Moves:
             *aborts,
             *await self._finished(since, aborted and aborted.head),
             *await self._git.unfinished_moves(since),
-            *(applied.moves if applied else []),
+            *popped,
         ]
         steps, reset = await self._steps_of(paths, moves), await self._steps_of(paths, aborts)
         moved = [change for change in changes if change.path in steps and not _is_of_a_folder(change)]

@@ -17,7 +17,6 @@ from hashline_server.workspace.chronicle.observed import Observed
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.aborts import given_up_by
 from hashline_server.workspace.watching.gits_share import GitsShare, Moves
-from hashline_server.workspace.watching.stashes import applied_by
 
 SLACK_SECONDS = 2  # A file may be found changed only after HEAD has moved.
 
@@ -80,7 +79,8 @@ async def _sort_out(
     )
     worktrees = (entry.command.repositories if entry.command else None) or [entry.circumstances.top]
     times = {worktree: brought_changes_at(worktree) for worktree in worktrees}
-    times |= dict.fromkeys(entry.command.stashes if entry.command else (), time.time())  # A pop leaves no mark.
+    popped = entry.command.popped if entry.command else {}
+    times |= {worktree: time.time() for worktree in popped if popped[worktree]}  # A pop leaves no mark.
     if max(times.values()) == entry.checked_for:
         return
     entry.checked_for = checked_for = max(times.values())
@@ -95,8 +95,8 @@ async def _sort_out(
         with suppress(*GIT_ERRORS):
             git = Git(program, worktree)
             moves = known.setdefault((worktree, times[worktree]), Moves(git))
-            aborted, stash = await given_up_by(entry.command, git), await applied_by(entry.command, git)
-            shares |= await moves.shares_of(inside, began, aborted, stash)
+            aborted = await given_up_by(entry.command, git)
+            shares |= await moves.shares_of(inside, began, aborted, popped.get(worktree, []))
     if entry not in chronicle.open_entries or not (found := [change for change in entry.changes if change in shares]):
         return
     chronicle.exchange(found, [rest for change in found for rest in shares[change].rest])

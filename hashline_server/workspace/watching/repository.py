@@ -26,7 +26,7 @@ from hashline_server.workspace.watching.describing import Describer
 from hashline_server.workspace.watching.moved_repositories import follow_move, has_moved_to
 from hashline_server.workspace.watching.secret_moves import CopyFinder
 from hashline_server.workspace.watching.surveying import take_survey
-from hashline_server.workspace.watching.uncovered import keep_ignored
+from hashline_server.workspace.watching.uncovered import has_an_agents_rule, keep_ignored
 from hashline_server.workspace.watching.unentered import glimpses_for
 
 MAX_REPOSITORIES = 50
@@ -115,6 +115,8 @@ async def _survey(
             describer = Describer(guard, earlier, latest, before, secrets)
             changes = await comparison.changes(differences, describer)
             await record(workspace, earlier, changes, comparison.left_out)
+        elif earlier and has_an_agents_rule(workspace, earlier, latest):
+            await keep_ignored(workspace, git, earlier, latest, differences)
         surveyed = [path for path in first_snapshots if os.path.dirname(path) in latest.tree.listings]
         for path in surveyed:
             del first_snapshots[path]

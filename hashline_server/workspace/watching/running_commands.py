@@ -15,6 +15,7 @@ from hashline_server.workspace.watching.head_moves import note_uncommitted, sort
 from hashline_server.workspace.watching.known_files import notice_changes_under
 from hashline_server.workspace.watching.repository import survey_all
 from hashline_server.workspace.watching.secret_moves import named_copies
+from hashline_server.workspace.watching.stashes import note_stashes_after
 
 
 async def find_changes(caller: Caller, claim: Claim, is_start: bool = False) -> None:
@@ -33,6 +34,7 @@ async def credit(caller: Caller, claim: Claim) -> None:
     def was_saved(change: Observed) -> bool:
         return workspace.buffers.has_saved(change.path, change.after.text, change.time)
 
+    await note_stashes_after(workspace, claim, caller.environment.program("git") or "")
     if entry := credit_command(workspace.chronicle, claim, was_saved):
         await note_uncommitted(workspace, caller.environment, entry)
     await sort_out_moves(workspace, caller.environment, [claim.folder or EVERYWHERE])

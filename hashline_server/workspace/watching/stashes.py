@@ -1,30 +1,36 @@
-"""Tells when a command has popped or applied a stash that was there before it.
+"""Tells when a command has popped or applied a stash that its agent did not make.
 
 That is one more move of git's. Whoever wrote the stash's lines, the agent that brings them back did not.
 """
 
 from contextlib import suppress
 
-from hashline_server.core.git_commands.effects import stash_applied_in
-from hashline_server.system.git import GIT_ERRORS, Git, Stash
-from hashline_server.workspace.chronicle.claims import AwaitedStash, Claim
+from hashline_server.core.git_commands.stashing import stashing_in
+from hashline_server.system.git import GIT_ERRORS, Git
+from hashline_server.workspace.chronicle.claims import Claim
+from hashline_server.workspace.state import Workspace
+
+MAX_STASHERS = 1000
 
 
-async def stashes_to_apply(command: str, program: str, worktrees: list[str]) -> dict[str, AwaitedStash]:
-    """Gives, by worktree, the stash that a command which is about to run may apply."""
-    found = {}
-    if applying := stash_applied_in(command):
-        for worktree in worktrees:
+async def note_stashes_before(claim: Claim, command: str, program: str) -> None:
+    """Notes the stashes that there are, if a command which is about to run calls `git stash`."""
+    if stashing := stashing_in(command):
+        claim.stashing = stashing
+        for worktree in claim.repositories:
             with suppress(*GIT_ERRORS):
-                found[worktree] = AwaitedStash(
-                    await Git(program, worktree).stash(applying.name), applying.follows_a_push
-                )
-    return found
+                claim.stashes[worktree] = await Git(program, worktree).stashes()
 
 
-async def applied_by(command: Claim | None, git: Git) -> Stash | None:
-    """Gives the stash that a command has applied in this worktree, if any. Raises GIT_ERRORS."""
-    if not command or not (awaited := command.stashes.get(git.worktree)):
-        return None
-    # After a push of its own, a pop takes the older stash only if that push had nothing to put away.
-    return None if awaited.follows_a_push and awaited.stash.commit in await git.stashes() else awaited.stash
+async def note_stashes_after(workspace: Workspace, claim: Claim, program: str) -> None:
+    """Notes the stashes that a command has made so far, and what those that it has applied have brought."""
+    stashers = workspace.stashers
+    for worktree, before in claim.stashes.items():
+        with suppress(*GIT_ERRORS):
+            git = Git(program, worktree)
+            after = await git.stashes()
+            stashers |= {commit: claim.session for commit in after if commit not in before}
+            others = [each for each in claim.stashing.applied(before, after) if stashers.get(each) != claim.session]
+            claim.popped[worktree] = [move for commit in others for move in await git.moves_of_stash(commit)]
+    for commit in list(stashers)[:-MAX_STASHERS]:
+        del stashers[commit]

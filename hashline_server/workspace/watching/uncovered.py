@@ -1,6 +1,8 @@
-"""Finds the files that a command has taken out from under an ignore rule, by moving them or by changing the rule."""
+"""Finds the files that an agent has taken out from under an ignore rule, by moving them or by changing the rule."""
 
 import asyncio
+import math
+import os
 from contextlib import suppress
 from itertools import islice
 
@@ -35,6 +37,14 @@ async def keep_ignored(
         latest.held.update(dict.fromkeys(listed.intersection(paths), Unknown(states.IGNORED)))
 
 
+def has_an_agents_rule(workspace: Workspace, earlier: Survey, latest: Survey) -> bool:
+    """Tells whether an agent has changed a file of patterns between two surveys, as with an edit tool."""
+    workspace.chronicle.flush()
+    changed = (path for path, text in earlier.rules.items() if latest.rules.get(path) != text)
+    changes = (each for path in changed for each in workspace.store.changes.before(path, math.inf))
+    return any(session and change.order > earlier.order for session, change in changes)
+
+
 def _uncovered(earlier: Survey, latest: Survey, differences: list[StatDifference]) -> list[str]:
     """Gives the uncommitted files that are not private now, and were ignored at the paths that they had before."""
     moves, has_same_rules = MovedPaths(latest.tree.top, differences), latest.has_rules_of(earlier)
@@ -43,8 +53,24 @@ def _uncovered(earlier: Survey, latest: Survey, differences: list[StatDifference
         path for path, state in latest.held.items() if (path in arrived or not has_same_rules) and state not in PRIVATE
     )
     old_paths = ((path, moves.old_path_of(path)) for path in islice(exposed, 2 * MAX_KEPT_FILES))
+    copies = _copies_of_ignored(earlier, differences)
     return [
         path
         for path, old in old_paths
-        if (old != path or not has_same_rules) and earlier.guard.is_ignored(old) and earlier.tree.may_have(old)
+        if path in copies
+        or ((old != path or not has_same_rules) and earlier.guard.is_ignored(old) and earlier.tree.may_have(old))
     ]
+
+
+def _copies_of_ignored(earlier: Survey, differences: list[StatDifference]) -> set[str]:
+    """Gives the new files with the name and size of an ignored one, as `cp -r app server` makes of `app/db.yml`.
+
+    What is copied out of an ignored folder is build output, which was meant to be kept.
+    """
+    new = {path: now.size for path, was, now, _ in differences if now and now.is_file and now.size and not was}
+    names, originals = set(map(os.path.basename, new)), set[tuple[str, int]]()
+    for path in (path for path, state in earlier.held.items() if state == Unknown(states.IGNORED)) if new else ():
+        folder, name = os.path.split(path)
+        if name in names and (was := earlier.tree.status(path)) and not earlier.guard.is_ignored(folder, True):
+            originals.add((name, was.size))
+    return {path for path, size in new.items() if (os.path.basename(path), size) in originals}

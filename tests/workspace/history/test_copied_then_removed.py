@@ -80,6 +80,7 @@ def test_a_removal_that_is_undone_and_made_again_is_a_move_again(root, claude, p
     [
         ["cp -r src bak", "rm -r bak"],
         ["cp -r src bak", "rm -r src", "cp -r bak src", "rm -r bak"],
+        ["cp -r src src.bak", "rm -r src", "cp -r src.bak src"],
         ["cp src/c.txt src/c.txt.bak", "rm src/c.txt", "cp src/c.txt.bak src/c.txt"],
     ],
     ids="; ".join,

@@ -254,5 +254,9 @@ def test_a_conversion_of_line_endings_over_anothers_line_leaves_no_mixed_file(
     person.call("stage", by=claude.session)
     assert git(root, "ls-files", "--eol", "a.txt").split()[0] == ("i/lf" if new == "\n" else "i/crlf")
     assert "bob" not in git(root, "show", ":a.txt")
-    person.call("undo", by=claude.session, shell=True)
-    assert file.read_bytes() == before
+    bob.change("name = None", "name = 1", "later = 2")
+    converted = file.read_bytes()
+    undo = person.call("undo", by=claude.session, shell=True).details["editId"]
+    assert file.read_bytes() == before.replace(b"name = None", f"name = 1{old}later = 2".encode())
+    person.undo(id=undo)
+    assert file.read_bytes() == converted

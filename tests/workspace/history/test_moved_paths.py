@@ -135,7 +135,7 @@ def test_a_tracked_file_that_you_set_aside_is_ordinary_when_an_agent_moves_it_ba
 def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignored_name(claude, person, password):
     claude.run("echo draft > built/new.py"), claude.run("mv built/new.py new.py")
     claude.edit("new.py", "draft", "done")
-    with refused("E_NOTHING_TO_UNDO", "new.py, which git ignored until a command changed that. `git add` takes"):
+    with refused("E_NOTHING_TO_UNDO", "new.py, which git ignored until an agent changed that. `git add` takes"):
         person.call("prepareCommit", by=[claude.session])
     claude.shell("git add new.py"), person.call("stage", by=claude.session)
 
@@ -147,6 +147,7 @@ def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignore
         ("sed s/word// app/local.yml > app/local.yml.tmp", "app/local.yml.tmp", "mv app/local.yml.tmp app/local.yml"),
         ("rm .gitignore", "app/local.yml", "git clean -fdq"),
         ("mv app web", "web/local.yml", "sed -i s/word// web/local.yml"),
+        ("cp -r app web", "web/local.yml", "rm -r app web"),
     ],
 )
 def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, first, name, later):
@@ -155,6 +156,18 @@ def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, fi
     assert "new.py" in committed and name not in committed
     claude.run(later)
     assert "git ignores it" in person.call("history").details["edits"][0]["notKept"]
+    assert not files_holding(daemon, password.encode())
+
+
+def test_it_stays_ignored_while_it_is_away_for_a_time(daemon, claude, password):
+    for script in ("mv app web", "mv web ../away", "mv ../away web", "sed -i s/word// web/local.yml"):
+        claude.run(script)
+    assert not files_holding(daemon, password.encode())
+
+
+def test_it_stays_ignored_if_an_edit_tool_takes_its_rule_away(daemon, claude, person, password):
+    claude.run("true"), claude.edit(".gitignore", "local.yml", "dev.yml"), claude.run("mv app/local.yml app/dev.yml")
+    assert password not in person.call("diff").text
     assert not files_holding(daemon, password.encode())
 
 

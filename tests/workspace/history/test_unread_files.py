@@ -19,8 +19,10 @@ def staged(root, person, claude):
         ("git stash -u", "git stash pop"),
         ("git stash -u; echo newer > a.txt; git stash", "git stash apply 1"),
         ("git stash -u", "git stash; git stash pop"),
+        ("git stash; git stash -u", "git stash pop && git stash pop"),
+        ("git stash -u", "git stash branch wip"),
     ],
-    ids=["pop", "apply of an older one", "pop after a push of nothing"],
+    ids=["pop", "apply of an older one", "pop after a push of nothing", "two pops", "branch"],
 )
 def test_your_stash_stays_yours_when_an_agent_pops_it(file, root, claude, person, stashing, script):
     run(root, f"sed -i 's/line 3$/mine/' a.txt; echo notes > notes.md; {stashing}")
@@ -31,6 +33,11 @@ def test_your_stash_stays_yours_when_an_agent_pops_it(file, root, claude, person
     assert git(root, "show", ":a.txt") == TEXT + "agent\n"
     person.call("undo", by=claude.session, shell=True)
     assert (file.read_text(), (root / "notes.md").read_text()) == (mine, "notes\n")
+
+
+def test_what_a_command_writes_and_stashes_is_its_agents_once_that_pops_it(file, root, claude, person):
+    command(claude, "sed -i 's/line 3$/agent/' a.txt && git stash"), command(claude, "git stash pop")
+    assert staged(root, person, claude) == ["M", "a.txt"]
 
 
 def test_a_stash_that_stays_gets_nothing_of_a_command_that_pops_its_own(file, root, claude, person):
@@ -86,3 +93,11 @@ def test_your_line_in_the_last_of_many_files_that_a_command_changed_is_not_stage
     assert git(root, "show", f":many/{last.name}") == TEXT.replace("line 3\n", "agent\n")
     person.call("undo", by=claude.session, shell=True)
     assert last.read_text() == TEXT + "mine\n"
+
+
+@pytest.mark.parametrize("script", ["mv a.txt b.txt", "mv a.txt b.txt; echo agent >> b.txt"])
+@pytest.mark.parametrize(("then", "in_git"), [("git add b.txt", ["b.txt"]), ("git restore a.txt", ["a.txt", "b.txt"])])
+def test_a_renamed_files_old_name_leaves_git_unless_you_restore_it(file, root, claude, person, script, then, in_git):
+    command(claude, script), run(root, then)
+    staged(root, person, claude)
+    assert git(root, "ls-files", "*.txt").split() == in_git
