@@ -58,12 +58,16 @@ class Holding:
         """Tells whether the other text holds this hunk's change."""
         if hunk.changes_encoding:
             return hunk.step.change.after.encoding == self.version.encoding
+        if hunk.converts_endings and self.version.ending not in (b"", hunk.step.change.after.ending):
+            return False  # Lines are compared without their endings.
         if hunk.aspect is Aspect.MODE:
             return bool((hunk.step.change.after.mode or 0) & EXECUTABLE) == self.is_executable
         return hunk in self._held
 
     def agrees_with(self, act: Act) -> bool:
         """Tells whether the other text has a hunk as this act left it: on or off."""
+        if act.hunk.converts_endings and self.version.ending:  # That holds for the file, whichever lines it has.
+            return (self.version.ending == act.hunk.step.change.after.ending) == act.turns_on
         return self.has(act.hunk) == act.turns_on
 
     def rows(self) -> list[Row]:

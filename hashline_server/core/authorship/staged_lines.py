@@ -135,8 +135,7 @@ class StagedLines:
 
     def _converts_file(self, hunk: Hunk) -> bool:
         """Tells whether a hunk is being staged with which these agents gave the file its other line ending."""
-        change = hunk.step.change
-        return self._changes_endings(hunk) and change.after.ending not in (b"", change.before.ending)
+        return self._changes_endings(hunk) and hunk.converts_endings
 
     def _changes_endings(self, hunk: Hunk) -> bool:
         """Tells whether a hunk of these agents is being staged that changes nothing but its lines' endings.

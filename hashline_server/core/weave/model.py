@@ -121,6 +121,12 @@ class Hunk:
         return bool(self.move_partners)
 
     @property
+    def converts_endings(self) -> bool:
+        """Tells whether it changes only lines' endings, in a change that gave the file its other ending."""
+        before, after = self.step.change.before, self.step.change.after
+        return after.ending not in (b"", before.ending) and self.splice.changes_only_endings
+
+    @property
     def changes_encoding(self) -> bool:
         return self.aspect is Aspect.MODE and self.step.change.splices is None
 

@@ -8,7 +8,8 @@ from msgspec import structs
 from hashline_server.core.text.encoding import Encoding
 from hashline_server.core.text.text import body_of, ending_of, is_utf8
 from hashline_server.core.weave.change import UNKNOWN, Change, FileState
-from hashline_server.core.weave.model import Act, Aspect, Gone, Hunk, Step, Weave
+from hashline_server.core.weave.model import Aspect, Gone, Hunk, Step, Weave
+from hashline_server.core.weave.work import is_spent
 
 
 class NotKept(Exception):
@@ -79,7 +80,7 @@ class Supposed:
 
     def converted_lines(self) -> dict[int, bytes]:
         """Gives, by number, the lines written since a conversion of endings that is flipped, with their new endings."""
-        conversion = [hunk.time for hunk in self._flips if hunk.splice.changes_only_endings]
+        conversion = [hunk.time for hunk in self._flips if hunk.converts_endings]
         if not conversion or self._ending == self.version.ending or not self._has_one_ending:
             return {}
         weave, since = self._weave, min(conversion)
@@ -96,7 +97,10 @@ class Supposed:
         """Tells, of each step that the flips take back, whether they take back all of it. The latest comes first."""
         acts = sorted((hunk.acts[-1] for hunk in self._flips), reverse=True)
         steps = dict.fromkeys(act.step for act in acts)
-        return {step: all(act.hunk in self._flips or not _still_counts(act) for act in step.acts) for step in steps}
+        return {
+            step: all(act.hunk in self._flips or not act.stands or is_spent(act.hunk) for act in step.acts)
+            for step in steps
+        }
 
     @cached_property
     def _ending(self) -> bytes:
@@ -138,12 +142,6 @@ def text_of(lines: list[bytes], version: FileState) -> bytes:
     if ended and version.is_unended:
         ended[-1] = body_of(ended[-1]) or ended[-1]
     return b"".join(ended)
-
-
-def _still_counts(act: Act) -> bool:
-    """Tells whether an act stands, and is more than the conversion of endings of lines that have gone since."""
-    is_conversion = act.hunk.is_on and act.hunk.splice.changes_only_endings
-    return act.stands and not (is_conversion and all(run.gone for run in act.hunk.written))
 
 
 def _is_in_an_editor(change: Change) -> bool:

@@ -146,9 +146,14 @@ def with_later_lives(weave: Weave, acts: list[Act]) -> list[Act]:
 
 def with_whole_conversions(acts: list[Act]) -> list[Act]:
     """Gives these acts and, where one's change converted the file's line endings, all the rest of that conversion."""
-    steps = {act.step for act in acts if act.step.change.before.ending != act.step.change.after.ending}
+    steps = {act.step for act in acts if act.hunk.converts_endings}
     made = (act for step in steps for act in step.acts if act.hunk.step is step and act.stands)
-    return sorted({*acts, *(act for act in made if act.hunk.splice.changes_only_endings)})
+    return sorted({*acts, *(act for act in made if act.hunk.converts_endings and _shows(act.hunk))})
+
+
+def is_spent(hunk: Hunk) -> bool:
+    """Tells whether a hunk has only converted the endings of lines that have gone since."""
+    return hunk.is_on and hunk.converts_endings and not _shows(hunk)
 
 
 def covered_work(layout: Hunk) -> set[Hunk]:

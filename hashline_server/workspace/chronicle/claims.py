@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hashline_server.core.git_commands.stashing import Stashing
+from hashline_server.core.git_commands.stashing import StashCall
 from hashline_server.hosts.rules import Rule
 from hashline_server.system.git import UnfinishedMerge
 from hashline_server.system.store.entries import Kind
@@ -45,7 +45,7 @@ class Claim:
     repositories: list[str] = field(default_factory=list)  # Those that are surveyed for a command.
     heads: dict[str, str] = field(default_factory=dict)  # The commit at which each of those began.
     stops: dict[str, UnfinishedMerge] = field(default_factory=dict)  # The unfinished merges there that it may abort.
-    stashing: Stashing = field(default_factory=Stashing)
+    stash_calls: Sequence[StashCall] = ()
     stashes: dict[str, list[str]] = field(default_factory=dict)  # Those that were there, if it calls `git stash`.
     popped: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # What others' stashes have brought there.
     unreadable: Sequence[Rule] = ()  # What its host denies.

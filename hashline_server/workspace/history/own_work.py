@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from hashline_server.core.weave.model import Act, Hunk
-from hashline_server.core.weave.work import covered_work
+from hashline_server.core.weave.work import covered_work, is_spent
 from hashline_server.system.store.entries import Kind
 
 STASHING = {"git stash", "git merge", "git pull", "git rebase"}  # The last three by `--autostash`.
@@ -20,7 +20,7 @@ def own_work(acts: list[Act], is_pending: IsPending) -> list[Act]:
     by_git, counts = Counter(act.hunk for act in restoring if is_pending(act)), Counter(act.hunk for act in acts)
     # What git commands have switched there and back comes to nothing.
     acts = [act for act in acts if by_git[act.hunk] != counts[act.hunk] or counts[act.hunk] % 2]
-    return [act for act in acts if not _lays_out_pending_work(act.hunk, is_pending)]
+    return [act for act in acts if not (_lays_out_pending_work(act.hunk, is_pending) or is_spent(act.hunk))]
 
 
 def _popped(hunk: Hunk, is_pending: IsPending) -> Iterator[Act]:

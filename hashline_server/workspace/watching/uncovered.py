@@ -4,8 +4,9 @@ import asyncio
 import math
 import os
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
+from hashline_server.system.files.repositories import folders_above
 from hashline_server.system.files.tree import StatDifference
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.chronicle import states
@@ -53,24 +54,26 @@ def _uncovered(earlier: Survey, latest: Survey, differences: list[StatDifference
         path for path, state in latest.held.items() if (path in arrived or not has_same_rules) and state not in PRIVATE
     )
     old_paths = ((path, moves.old_path_of(path)) for path in islice(exposed, 2 * MAX_KEPT_FILES))
-    copies = _copies_of_ignored(earlier, differences)
+    copies = _copies_of_ignored(earlier, latest, differences)
     return [
         path
         for path, old in old_paths
-        if path in copies
+        if (copies and not copies.isdisjoint([path, *folders_above(path, latest.tree.top)]))
         or ((old != path or not has_same_rules) and earlier.guard.is_ignored(old) and earlier.tree.may_have(old))
     ]
 
 
-def _copies_of_ignored(earlier: Survey, differences: list[StatDifference]) -> set[str]:
-    """Gives the new files with the name and size of an ignored one, as `cp -r app server` makes of `app/db.yml`.
-
-    What is copied out of an ignored folder is build output, which was meant to be kept.
-    """
-    new = {path: now.size for path, was, now, _ in differences if now and now.is_file and now.size and not was}
-    names, originals = set(map(os.path.basename, new)), set[tuple[str, int]]()
-    for path in (path for path, state in earlier.held.items() if state == Unknown(states.IGNORED)) if new else ():
-        folder, name = os.path.split(path)
-        if name in names and (was := earlier.tree.status(path)) and not earlier.guard.is_ignored(folder, True):
-            originals.add((name, was.size))
-    return {path for path, size in new.items() if (os.path.basename(path), size) in originals}
+def _copies_of_ignored(earlier: Survey, latest: Survey, differences: list[StatDifference]) -> set[str]:
+    """Gives what was ignored in a folder, at its place in a copy: a new folder that has all of that one's names."""
+    old, new = earlier.tree.listings, latest.tree.listings
+    folders_with: dict[str, list[str]] = {}
+    for folder in (path for path, was, _, _ in differences if not was and path in new):
+        for name in new[folder].names:
+            folders_with.setdefault(name, []).append(folder)
+    files = (path for path, state in earlier.held.items() if state == Unknown(states.IGNORED))
+    copies = set()
+    for folder, name in map(os.path.split, chain(earlier.limits.ignored, files)) if folders_with else ():
+        if name in folders_with and folder in old and not earlier.guard.is_ignored(folder, is_folder=True):
+            names = set(old[folder].names)
+            copies |= {f"{each}/{name}" for each in folders_with[name] if names.issubset(new[each].names)}
+    return copies

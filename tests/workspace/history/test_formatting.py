@@ -260,3 +260,50 @@ def test_a_conversion_of_line_endings_over_anothers_line_leaves_no_mixed_file(
     assert file.read_bytes() == before.replace(b"name = None", f"name = 1{old}later = 2".encode())
     person.undo(id=undo)
     assert file.read_bytes() == converted
+
+
+@pytest.fixture
+def converted(file, commit, claude):
+    """a.txt has CRLF in HEAD. This gives it a line of yours before or after an agent converts it to LF."""
+
+    def converted(yours):
+        commit("a.txt", CODE.replace("\n", "\r\n"))
+        for step in ("yours", "convert") if yours == "before" else ("convert", "yours"):
+            if step == "convert":
+                claude.run(r"sed -i 's/\r$//' a.txt")
+            else:
+                file.write_bytes(file.read_bytes().replace(b"limit = 20", b"limit = 30"))
+
+    return converted
+
+
+def endings_of(root):
+    return git(root, "ls-files", "--eol", "a.txt").split()[:2]
+
+
+@pytest.mark.parametrize("yours", ["before", "after"])
+def test_a_conversion_that_is_undone_leaves_nothing_to_stage(root, converted, claude, person, yours):
+    converted(yours)
+    person.call("undo", by=claude.session, shell=True)
+    claude.edit("a.txt", "name = None", "name = 1")
+    person.call("stage", by=claude.session)
+    assert endings_of(root) == ["i/crlf", "w/crlf"] and "limit = 20" in in_index(root, "a.txt")
+
+
+@pytest.mark.parametrize("yours", ["before", "after"])
+def test_a_conversion_is_pending_until_it_is_committed(root, converted, claude, bob, person, yours):
+    converted(yours), bob.change("import os", "import io")
+    for agent, endings in ((bob.name, "i/crlf"), (claude.session, "i/lf")):
+        person.call("stage", by=agent), git(root, "commit", "-m", "work")
+        assert endings_of(root) == [endings, "w/lf"] and "limit = 20" in in_index(root, "a.txt")
+    claude.edit("a.txt", "name = None", "name = 1")
+    person.call("undo", by=claude.session, shell=True)
+    assert endings_of(root) == ["i/lf", "w/lf"]
+
+
+def test_your_change_of_a_line_that_an_agent_has_only_formatted_is_not_staged(root, commit, claude, person):
+    file = commit("a.py", CODE.replace("limit = ", "limit="))
+    claude.run("sed -i 's/limit=/limit = /' a.py")
+    file.write_text(CODE.replace("20", "30"))
+    person.call("stage", by=claude.session)
+    assert in_index(root, "a.py") == CODE

@@ -190,3 +190,12 @@ def test_it_is_ordinary_once_git_tracks_it_or_it_has_gone(root, claude, person, 
     claude.shell(release), claude.run("echo more >> app/local.yml")
     assert "Left out" not in person.call("stage", by=claude.session).text
     assert "more" in git(root, "show", ":app/local.yml")
+
+
+@pytest.mark.parametrize("rule", ["/app/conf/db.yml", "/app/conf/"])
+def test_it_stays_ignored_in_a_copy_of_its_folder_that_is_rewritten(daemon, root, put, claude, person, password, rule):
+    put(".gitignore", f"{rule}\nlocal.yml\n"), put("app/conf/db.yml", f"app: {password}\n")
+    claude.run("cp -r app server && sed -i s/app/server/ server/conf/*; mkdir b; echo own > b/own.txt")
+    person.call("stage", by=claude.session)
+    assert "own.txt" in git(root, "ls-files") and "db.yml" not in git(root, "ls-files")
+    assert not files_holding(daemon, password.encode())

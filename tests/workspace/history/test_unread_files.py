@@ -21,8 +21,10 @@ def staged(root, person, claude):
         ("git stash -u", "git stash; git stash pop"),
         ("git stash; git stash -u", "git stash pop && git stash pop"),
         ("git stash -u", "git stash branch wip"),
+        ("git stash -u", "echo own > own.txt; git stash -u && git stash apply stash@{1}"),
+        ("git stash -u; echo newer > a.txt; git stash", "git stash drop && git stash pop"),
+        ("git stash", "git restore --source=stash@{0} a.txt"),
     ],
-    ids=["pop", "apply of an older one", "pop after a push of nothing", "two pops", "branch"],
 )
 def test_your_stash_stays_yours_when_an_agent_pops_it(file, root, claude, person, stashing, script):
     run(root, f"sed -i 's/line 3$/mine/' a.txt; echo notes > notes.md; {stashing}")
