@@ -38,7 +38,7 @@ class Holding:
         self.lines = self.version.lines_in(other.raw)
         self._wipes = wipes
         if staged is None:
-            self._flips = self._nearest_state().difference(wipes)
+            self._flips = self._less_lacking_conversions(self._nearest_state().difference(wipes))
         else:
             self._flips = {hunk for hunk in self._all_of_content() if hunk.is_on != (hunk.id in staged)}
         self._gaps, self._lacks_deleted = self._gaps_from(weave.lines_with(self._flips)), False
@@ -58,8 +58,8 @@ class Holding:
         """Tells whether the other text holds this hunk's change."""
         if hunk.changes_encoding:
             return hunk.step.change.after.encoding == self.version.encoding
-        if hunk.converts_endings and self.version.ending not in (b"", hunk.step.change.after.ending):
-            return False  # Lines are compared without their endings.
+        if self._lacks_conversion(hunk):
+            return False
         if hunk.aspect is Aspect.MODE:
             return bool((hunk.step.change.after.mode or 0) & EXECUTABLE) == self.is_executable
         return hunk in self._held
@@ -148,6 +148,14 @@ class Holding:
         from_now = {hunk for each in restored_by(weave, splices, lambda _: True, is_exact=False) for hunk in each.flips}
         at_first = {hunk for hunk in weave.flips_back_to(0) if hunk.has_content}
         return min(from_now, at_first, key=self._distance_from)
+
+    def _lacks_conversion(self, hunk: Hunk) -> bool:
+        return hunk.converts_endings and self.version.ending not in (b"", hunk.step.change.after.ending)
+
+    def _less_lacking_conversions(self, flips: set[Hunk]) -> set[Hunk]:
+        """Switches off the conversions of endings that the other text lacks, which no comparison of lines has seen."""
+        lacking = filter(self._lacks_conversion, self.weave.hunks[Aspect.LINES])
+        return flips ^ {hunk for hunk in lacking if all(run.shows_with(flips) for run in hunk.written)}
 
     def _time_of_text(self) -> int | None:
         """Gives when the file had the other text: of several times, the last with the fewest hunks that are off now."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hashline_server.core.authorship.snapshots import Snapshot
 from hashline_server.core.weave.model import Act, Aspect, Hunk, Step, Weave
 from hashline_server.core.weave.texts import Supposed
-from hashline_server.core.weave.work import as_it_stands, reached, rewrites, standing, standing_heirs
+from hashline_server.core.weave.work import as_it_is_staged, reached, rewrites, standing, standing_heirs
 
 
 class Net(NamedTuple):
@@ -33,7 +33,7 @@ def net_of(weave: Weave, acts: Iterable[Act]) -> Net | None:
         then = {hunk for hunk in weave.flips_back_to(replacement.time) if hunk.has_content}
         return _between(weave, then | own, then, set())
     on = {hunk for hunk in own if hunk.is_on and hunk.has_content}
-    carried = as_it_stands(on)
+    carried = as_it_is_staged(on)
     others = set(filter(rewrites, reached(on, standing_heirs))) - carried
     others |= (_deleters_of_older_lines(carried) | _writers_in_new_file(weave, on)) - carried
     moves = {hunk for hunk in carried if hunk.is_moved and not hunk.is_layout}

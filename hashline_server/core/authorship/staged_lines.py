@@ -8,6 +8,7 @@ from itertools import groupby
 from hashline_server.core.authorship.holding import is_deleted
 from hashline_server.core.authorship.matching import Row
 from hashline_server.core.authorship.wanted_hunks import WantedHunks
+from hashline_server.core.text.conflicts import CLOSES, MARKER, OPENS
 from hashline_server.core.text.text import body_of, ending_of
 from hashline_server.core.weave.headings import heading_depth
 from hashline_server.core.weave.model import Aspect, Hunk, LineRun
@@ -39,6 +40,8 @@ class StagedLines:
         begins_at = max((hunk.time for hunk in wholes), default=None)
         if begins_at is None and (dropped := self._dropped_for_work()):
             raise RestsOnOthers({hunk for run in dropped for hunk in run.removers if hunk.is_on and hunk.agent})
+        if begins_at is None and (kept := self._lacking_sides()):
+            raise RestsOnOthers({run.author for run in kept if run.author and run.author.agent})
         if begins_at is None and self._lacks_heading_of_work():
             raise RestsOnOthers(set())
         endings = {ending_of(line) for row in rows if row.is_held for line in row.lines} - {b""}
@@ -104,6 +107,21 @@ class StagedLines:
                 if (writer := run.writer) and _is_dropped(run):
                     is_gits_side = writer.step.maker.kind == "git" and writer.time > since
                     found += [run] if is_gits_side or writer in rivals else []
+        return found
+
+    def _lacking_sides(self) -> list[LineRun]:
+        """Gives the lines that the work kept of a conflict in place of git's, and that the staged text would lack."""
+        found, lacking, drops_gits_side = [], list[LineRun](), False
+        for row in self._rows:
+            if row.is_held:
+                drops_gits_side |= self._is_removed(row)
+            elif (run := row.run) and not run.gone and not self._is_brought(row):
+                lacking.append(run)
+            elif run and not self._wanted.keys().isdisjoint(run.hunks):  # The work has taken these lines away.
+                for marker in filter(MARKER.match, row.lines):
+                    found += lacking if drops_gits_side and marker.startswith(CLOSES) else []
+                    if marker.startswith((OPENS, CLOSES)):
+                        lacking, drops_gits_side = [], False
         return found
 
     def _lacks_heading_of_work(self) -> bool:

@@ -20,14 +20,13 @@ from hashline_server.core.weave.change import HunkId
 from hashline_server.core.weave.model import Act, Aspect, Hunk
 from hashline_server.core.weave.texts import MixedEncodings, Supposed, text_of
 from hashline_server.core.weave.work import (
-    as_it_stands,
+    as_it_is_staged,
     reached,
     rewordings_of,
     rewrites,
     standing,
     standing_heirs,
     swept_away,
-    with_layout,
 )
 
 __all__ = ["NotInGit", "RestsOnOthers", "Staged", "Staging"]
@@ -84,9 +83,7 @@ class Staging:
         for heir in sorted(reached(own, standing_heirs).difference(own), key=lambda hunk: hunk.time):
             if self._wanted.sweeps(heir):  # Or the lines that it replaced would be left over.
                 prerequisites.admit({heir})
-        # A person's change of a line that the work has only formatted is no rewording of that work.
-        standing_now = with_layout(own) | as_it_stands(hunk for hunk in own if not hunk.is_layout)
-        for hunk in sorted(standing_now - self._wanted.keys(), key=lambda hunk: hunk.time):
+        for hunk in sorted(as_it_is_staged(own) - self._wanted.keys(), key=lambda hunk: hunk.time):
             if prerequisites.is_over_work(hunk) and not self._persons_lines.are_laid_out_by(hunk):
                 prerequisites.admit({hunk} if hunk.is_layout else reached([hunk], rewordings_of))
 

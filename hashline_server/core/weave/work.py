@@ -8,7 +8,7 @@ back:
     carol   `a = 3` to `a = 1`      now it is
 """
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Collection, Iterable, Set
 from typing import NamedTuple
 
 from hashline_server.core.weave import ties
@@ -77,6 +77,11 @@ def with_layout(hunks: Iterable[Hunk]) -> set[Hunk]:
 def as_it_stands(hunks: Iterable[Hunk]) -> set[Hunk]:
     """Gives these hunks, and what layout and a person's rewording have made of their lines."""
     return reached(hunks, lambda hunk: (*_layout_over(hunk), *rewordings_of(hunk)))
+
+
+def as_it_is_staged(hunks: Collection[Hunk]) -> set[Hunk]:
+    """Gives what `as_it_stands` does, less a person's changes of lines that these hunks have only formatted."""
+    return with_layout(hunks) | as_it_stands(hunk for hunk in hunks if not hunk.is_layout)
 
 
 def rewordings_of(hunk: Hunk) -> list[Hunk]:

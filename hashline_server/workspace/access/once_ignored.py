@@ -1,4 +1,4 @@
-"""The files that a shell command has taken out from under an ignore rule.
+"""The files that an agent has taken out from under an ignore rule.
 
 After `mv local.yml old.yml` or `rm .gitignore`, no pattern takes the file in, and only this list does. It counts as
 ignored until git tracks it, or it has gone and a file of another size has come in its place.
@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from hashline_server.system.files import own_files, path_info
 from hashline_server.system.git import index_stamp, tracked_among
+
+MAX_AWAY = 1000
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +44,13 @@ class OnceIgnored:
         return self._checked(worktree, files) if (files := self._files.get(worktree)) else frozenset()
 
     def add(self, worktree: str, paths: Collection[str]) -> None:
-        """Lists these files. It gives up those that are away, so that the list does not only grow."""
+        """Lists these files. It gives up all but the latest of those that are away."""
         with self._lock:
             self._index_stamps.pop(worktree, None)
-            present = {path: seen for path, seen in self._files.get(worktree, {}).items() if not seen.is_away}
-            self._put(worktree, present | {path: _seen_again(path, _Seen()) or _Seen() for path in paths})
+            files = self._files.get(worktree, {})
+            given_up = set([path for path, seen in files.items() if seen.is_away][:-MAX_AWAY])
+            kept = {path: seen for path, seen in files.items() if path not in given_up}
+            self._put(worktree, kept | {path: _seen_again(path, _Seen()) or _Seen() for path in paths})
 
     def _checked(self, worktree: str, suspects: Collection[str]) -> frozenset[str]:
         """Gives the suspects that are there, having dropped each that git tracks or another file has replaced."""

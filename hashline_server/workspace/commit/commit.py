@@ -1,5 +1,6 @@
 """Records a plan, then delivers it to the disk or to a buffer, or takes it all back."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -68,6 +69,7 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
         goes_to_buffer = len(changes) == 1 and changes[0].file.in_buffer
         if goes_to_buffer and changes[0].text:
             await record_typing(caller.workspace, caller.guard, changes[0].file)
+        uncovered = [] if planned.plan.is_undo else _renamed_from_ignored(caller, changes)
         try:
             edit, intent = await _record_and_write(caller, planned, in_place=False)
         except disk_writes.RenameRuledOut:
@@ -77,6 +79,8 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
             change.file.document.abandon_allocations()
         raise
 
+    for worktree, path in uncovered:
+        workspace.once_ignored.add(worktree, [path])
     new_lines = sum(anchored.added for anchored in planned.anchored_changes)
     stored = planned.plan.stored_changes
     await work(planned.size + new_lines * WORK_PER_NEW_LINE, _update_documents, caller.session.name, stored, intent)
@@ -95,6 +99,14 @@ async def commit(caller: Caller, planned: Planned, dry_run: bool) -> int | None:
     workspace.sessions.clear_noops(caller.session, [change.file.path for change in changes])
     _announce(workspace, edit, planned.anchored_changes)
     return edit.id
+
+
+def _renamed_from_ignored(caller: Caller, changes: list[FileChange]) -> list[tuple[str, str]]:
+    """Returns the worktree and new path of each ignored file that is to get a name which no ordinary file has had."""
+    guard, has_history = caller.guard, caller.workspace.store.changes.has_text_of
+    moved = (change.destination.path for change in changes if change.destination and guard.is_ignored(change.file.path))
+    exposed = (path for path in moved if not (guard.is_ignored(path) or has_history(path)))
+    return [(worktree, path) for path in exposed if (worktree := guard.worktree_of(os.path.dirname(path)))]
 
 
 async def _record_and_write(caller: Caller, planned: Planned, in_place: bool) -> tuple[HistoryEntry, Intent]:

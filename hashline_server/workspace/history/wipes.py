@@ -25,9 +25,10 @@ def with_gits_acts(weave: Weave, acts: list[Act]) -> list[Act]:
     gits: set[Act] = set()
     for step, following in pairwise(weave.steps if wiped else []):
         if step in wiped and following.maker.kind == Kind.GIT and following.maker.session == step.maker.session:
-            gits.update(
-                _needed_of(weave, following, [hunk for hunk in wiped[step] if hunk.acts[-1].step in (step, following)])
-            )
+            # git's share of a command is listed just before it. A later command's, such as a pop, takes the wipe back.
+            of_command = (step, following) if following.maker.entry < step.maker.entry else (step,)
+            standing = [hunk for hunk in wiped[step] if hunk.acts[-1].step in of_command]
+            gits.update(_needed_of(weave, following, standing))
     return sorted(gits.union(acts)) if gits else acts
 
 

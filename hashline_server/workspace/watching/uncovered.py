@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.files.tree import StatDifference
+from hashline_server.system.files.tree import StatDifference, Tree
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.chronicle import states
 from hashline_server.workspace.chronicle.states import Unknown
@@ -64,16 +64,29 @@ def _uncovered(earlier: Survey, latest: Survey, differences: list[StatDifference
 
 
 def _copies_of_ignored(earlier: Survey, latest: Survey, differences: list[StatDifference]) -> set[str]:
-    """Gives what was ignored in a folder, at its place in a copy: a new folder that has all of that one's names."""
-    old, new = earlier.tree.listings, latest.tree.listings
-    folders_with: dict[str, list[str]] = {}
-    for folder in (path for path, was, _, _ in differences if not was and path in new):
-        for name in new[folder].names:
-            folders_with.setdefault(name, []).append(folder)
+    """Gives the new files and folders that have the name of an ignored one, and seem to be copies of it.
+
+    What lies in an ignored folder is build output, and a copy of that by itself was meant to be kept.
+    """
+    new: dict[str, list[str]] = {}
+    for path in (path for path, was, now, _ in differences if now and not was):
+        new.setdefault(os.path.basename(path), []).append(path)
     files = (path for path, state in earlier.held.items() if state == Unknown(states.IGNORED))
-    copies = set()
-    for folder, name in map(os.path.split, chain(earlier.limits.ignored, files)) if folders_with else ():
-        if name in folders_with and folder in old and not earlier.guard.is_ignored(folder, is_folder=True):
-            names = set(old[folder].names)
-            copies |= {f"{each}/{name}" for each in folders_with[name] if names.issubset(new[each].names)}
-    return copies
+    namesakes = (path for path in chain(earlier.limits.ignored, files) if os.path.basename(path) in new) if new else ()
+    return {
+        path
+        for original in namesakes
+        if not earlier.guard.is_ignored(os.path.dirname(original), is_folder=True)
+        for path in new[os.path.basename(original)]
+        if _seems_a_copy(earlier.tree, original, latest.tree, path)
+    }
+
+
+def _seems_a_copy(old: Tree, original: str, new: Tree, path: str) -> bool:
+    """Tells whether a path has the size of the original file, or its folder has most of the original's neighbours."""
+    was, now = old.status(original), new.status(path)
+    if was and now and was.is_file and 0 < was.size == now.size:
+        return True
+    listings = old.listings.get(os.path.dirname(original)), new.listings.get(os.path.dirname(path))
+    names, beside = (set(listing.names if listing else ()) for listing in listings)
+    return 2 * len(names & beside) > len(names | beside)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.client.rigs import Shell
 from tests.support.git import git, in_index
 from tests.support.wire import refused
 
@@ -291,10 +292,11 @@ def test_a_conversion_that_is_undone_leaves_nothing_to_stage(root, converted, cl
 
 
 @pytest.mark.parametrize("yours", ["before", "after"])
-def test_a_conversion_is_pending_until_it_is_committed(root, converted, claude, bob, person, yours):
+def test_a_conversion_is_pending_until_it_is_committed(daemon, root, converted, claude, bob, person, yours):
+    git(root, "config", "user.name", "t"), git(root, "config", "user.email", "t@example.com")
     converted(yours), bob.change("import os", "import io")
     for agent, endings in ((bob.name, "i/crlf"), (claude.session, "i/lf")):
-        person.call("stage", by=agent), git(root, "commit", "-m", "work")
+        Shell(daemon, root)("commit", "--by", agent, "-m", "Work")
         assert endings_of(root) == [endings, "w/lf"] and "limit = 20" in in_index(root, "a.txt")
     claude.edit("a.txt", "name = None", "name = 1")
     person.call("undo", by=claude.session, shell=True)
@@ -305,5 +307,6 @@ def test_your_change_of_a_line_that_an_agent_has_only_formatted_is_not_staged(ro
     file = commit("a.py", CODE.replace("limit = ", "limit="))
     claude.run("sed -i 's/limit=/limit = /' a.py")
     file.write_text(CODE.replace("20", "30"))
+    assert "+limit = 20" in person.call("diff", by=claude.session).text
     person.call("stage", by=claude.session)
     assert in_index(root, "a.py") == CODE

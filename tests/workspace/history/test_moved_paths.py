@@ -148,6 +148,7 @@ def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignore
         ("rm .gitignore", "app/local.yml", "git clean -fdq"),
         ("mv app web", "web/local.yml", "sed -i s/word// web/local.yml"),
         ("cp -r app web", "web/local.yml", "rm -r app web"),
+        ("cp app/local.yml .", "local.yml", "rm local.yml"),
     ],
 )
 def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, first, name, later):
@@ -160,7 +161,13 @@ def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, fi
 
 
 def test_it_stays_ignored_while_it_is_away_for_a_time(daemon, claude, password):
-    for script in ("mv app web", "mv web ../away", "mv ../away web", "sed -i s/word// web/local.yml"):
+    for script in (
+        "mv app web",
+        "mv web ../away",
+        "touch built/b; mv built/b b",
+        "mv ../away web",
+        "sed -i s/word// web/local.yml",
+    ):
         claude.run(script)
     assert not files_holding(daemon, password.encode())
 
@@ -198,4 +205,10 @@ def test_it_stays_ignored_in_a_copy_of_its_folder_that_is_rewritten(daemon, root
     claude.run("cp -r app server && sed -i s/app/server/ server/conf/*; mkdir b; echo own > b/own.txt")
     person.call("stage", by=claude.session)
     assert "own.txt" in git(root, "ls-files") and "db.yml" not in git(root, "ls-files")
+    assert not files_holding(daemon, password.encode())
+
+
+def test_it_stays_ignored_after_a_rename_by_our_own_tool(daemon, claude, alice, password):
+    alice.read("app/local.yml"), alice.edit({"op": "rename", "path": "app/local.yml", "dest_path": "b.yml"})
+    claude.run("sed -i s/word// b.yml")
     assert not files_holding(daemon, password.encode())

@@ -5,6 +5,7 @@ import pytest
 from hashline_server.workspace.watching.command_changes import MAX_DOCUMENT_BYTES, MAX_NEW_DOCUMENTS
 from tests.reliability.commands import run
 from tests.support.git import git
+from tests.support.wire import refused
 from tests.workspace.history.test_commands import TEXT, command, commit
 
 
@@ -35,6 +36,13 @@ def test_your_stash_stays_yours_when_an_agent_pops_it(file, root, claude, person
     assert git(root, "show", ":a.txt") == TEXT + "agent\n"
     person.call("undo", by=claude.session, shell=True)
     assert (file.read_text(), (root / "notes.md").read_text()) == (mine, "notes\n")
+
+
+def test_your_stash_stays_yours_when_an_agent_tries_it_before_it_pops_it(file, root, claude, person):
+    run(root, "sed -i 's/line 3$/mine/' a.txt; git stash")
+    for script in ("git stash apply", "git checkout .", "git stash pop"):
+        command(claude, script)
+    assert "mine" in file.read_text() and staged(root, person, claude) == []
 
 
 def test_what_a_command_writes_and_stashes_is_its_agents_once_that_pops_it(file, root, claude, person):
@@ -103,3 +111,22 @@ def test_a_renamed_files_old_name_leaves_git_unless_you_restore_it(file, root, c
     command(claude, script), run(root, then)
     staged(root, person, claude)
     assert git(root, "ls-files", "*.txt").split() == in_git
+
+
+@pytest.mark.parametrize("whose", ["yours", "bob's"])
+@pytest.mark.parametrize("resolving", ["sed -i '/^<<</,/^===/d; /^>>>/d' a.txt", "git checkout --theirs a.txt"])
+def test_an_agent_that_keeps_anothers_side_of_a_conflict_stages_no_hole(
+    file, root, claude, bob, person, whose, resolving
+):
+    run(root, "git checkout -b up; sed -i 's/^line 3$/up/' a.txt; git commit -am up; git checkout main")
+    bob.change("line 3", "kept") if whose == "bob's" else file.write_text(TEXT.replace("line 3\n", "kept\n"))
+    for script in ("git stash", "git merge up", "git stash pop"):
+        run(root, script), person.call("history")
+    claude.begin("Bash", command=resolving)[1]()  # The guard of a shared tree stops a first attempt.
+    command(claude, resolving), run(root, "git reset")
+
+    with refused("E_UNDO_STALE"):
+        person.call("stage", by=claude.session)
+    if whose == "bob's":
+        person.call("stage", by=[claude.session, bob.name])
+        assert git(root, "show", ":a.txt") == file.read_text()
