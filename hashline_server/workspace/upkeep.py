@@ -9,7 +9,9 @@ from contextlib import suppress
 
 from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.bugs import log_bug
+from hashline_server.system.files import path_info
 from hashline_server.system.files.spelling import as_stored
+from hashline_server.system.files.tree import FRESH_NS
 from hashline_server.system.watcher.watcher import Watcher
 from hashline_server.workspace.access.environment import Environment
 from hashline_server.workspace.chronicle.judging import judge_layout
@@ -123,7 +125,10 @@ class Upkeep:
                         workspace.store.flush_if_long()
             self._to_store |= dict.fromkeys(used + suspected)
             async for path in paced(dict.fromkeys(suspected + [path for path in used if path in workspace.buffers])):
-                await self._refresh(path)
+                if _has_just_changed(path):  # Its writer may have more steps to take, as git has.
+                    workspace.activity.suspect(path)
+                else:
+                    await self._refresh(path)
             await follow_renames(workspace, Environment())
             await sort_out_moves(workspace, Environment())
             workspace.store.flush()
@@ -209,3 +214,10 @@ class Upkeep:
             async with asyncio.timeout(seconds):
                 await happened.wait()
         return happened.is_set()
+
+
+def _has_just_changed(path: str) -> bool:
+    try:
+        return 0 <= time.time_ns() - path_info.status(path).st_ctime_ns < FRESH_NS
+    except OSError:
+        return False
