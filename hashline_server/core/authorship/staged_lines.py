@@ -111,17 +111,19 @@ class StagedLines:
 
     def _lacking_sides(self) -> list[LineRun]:
         """Gives the lines that the work kept of a conflict in place of git's, and that the staged text would lack."""
-        found, lacking, drops_gits_side = [], list[LineRun](), False
+        found, lacking = list[LineRun](), list[LineRun]()
+        drops_gits_side = removes_marker = False
         for row in self._rows:
             if row.is_held:
                 drops_gits_side |= self._is_removed(row)
-            elif (run := row.run) and not run.gone and not self._is_brought(row):
-                lacking.append(run)
-            elif run and not self._wanted.keys().isdisjoint(run.hunks):  # The work has taken these lines away.
+            elif run := row.run:
+                lacking += [] if run.gone or self._is_brought(row) else [run]
                 for marker in filter(MARKER.match, row.lines):
-                    found += lacking if drops_gits_side and marker.startswith(CLOSES) else []
-                    if marker.startswith((OPENS, CLOSES)):
-                        lacking, drops_gits_side = [], False
+                    if marker.startswith(OPENS):
+                        lacking, drops_gits_side, removes_marker = [], False, False
+                    removes_marker |= bool(run.gone) and not self._wanted.keys().isdisjoint(run.hunks)
+                    if marker.startswith(CLOSES) and drops_gits_side and removes_marker:
+                        found += lacking
         return found
 
     def _lacks_heading_of_work(self) -> bool:

@@ -119,7 +119,8 @@ async def _record_and_write(caller: Caller, planned: Planned, in_place: bool) ->
     documents = [_document_events(workspace, anchored, author) async for anchored in paced(stored)]
     first_undone, registers = next(iter(undoes), None), planned.plan.registers
     intent = Intent(edit_id, session, first_undone, writes, documents, registers, also_undoes=undoes[1:])
-    ignored = {change.final.path async for change in paced(changes) if caller.guard.is_ignored(change.final.path)}
+    names = ({change.file.path, change.final.path} async for change in paced(changes))
+    ignored = {path async for of_file in names if any(map(caller.guard.is_ignored, of_file)) for path in of_file}
     traces = None
     if not writes:
         traces = await work(

@@ -6,15 +6,18 @@ import os
 from contextlib import suppress
 from itertools import chain, islice
 
+from hashline_server.system.files import path_info
 from hashline_server.system.files.repositories import folders_above
-from hashline_server.system.files.tree import StatDifference, Tree
+from hashline_server.system.files.tree import StatDifference
 from hashline_server.system.git import GIT_ERRORS, Git
 from hashline_server.workspace.chronicle import states
-from hashline_server.workspace.chronicle.states import Unknown
+from hashline_server.workspace.chronicle.renames import similarity_of
+from hashline_server.workspace.chronicle.states import Regular, Unknown
 from hashline_server.workspace.chronicle.survey import MAX_KEPT_FILES, Survey
 from hashline_server.workspace.state import Workspace
 from hashline_server.workspace.watching.moved_paths import MovedPaths
 
+MAX_COMPARED_BYTES = 2**16
 PRIVATE = (Unknown(states.IGNORED), Unknown(states.PROTECTED))
 
 
@@ -78,15 +81,17 @@ def _copies_of_ignored(earlier: Survey, latest: Survey, differences: list[StatDi
         for original in namesakes
         if not earlier.guard.is_ignored(os.path.dirname(original), is_folder=True)
         for path in new[os.path.basename(original)]
-        if _seems_a_copy(earlier.tree, original, latest.tree, path)
+        if _seems_a_copy(earlier, original, latest, path)
     }
 
 
-def _seems_a_copy(old: Tree, original: str, new: Tree, path: str) -> bool:
-    """Tells whether a path has the size of the original file, or its folder has most of the original's neighbours."""
-    was, now = old.status(original), new.status(path)
-    if was and now and was.is_file and 0 < was.size == now.size:
-        return True
-    listings = old.listings.get(os.path.dirname(original)), new.listings.get(os.path.dirname(path))
+def _seems_a_copy(earlier: Survey, original: str, latest: Survey, path: str) -> bool:
+    """Tells whether a file has half its lines in common with the original, or most of its neighbours' names."""
+    copy = latest.held.get(path)
+    if isinstance(copy, Regular) and copy.raw and path_info.is_file(original):
+        start = copy.raw[:MAX_COMPARED_BYTES]
+        if similarity_of(path_info.first_bytes(original, MAX_COMPARED_BYTES), start) >= 0.5:
+            return True
+    listings = earlier.tree.listings.get(os.path.dirname(original)), latest.tree.listings.get(os.path.dirname(path))
     names, beside = (set(listing.names if listing else ()) for listing in listings)
     return 2 * len(names & beside) > len(names | beside)

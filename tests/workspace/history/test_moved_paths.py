@@ -148,7 +148,7 @@ def test_a_commit_says_how_to_go_on_with_a_file_that_was_drafted_under_an_ignore
         ("rm .gitignore", "app/local.yml", "git clean -fdq"),
         ("mv app web", "web/local.yml", "sed -i s/word// web/local.yml"),
         ("cp -r app web", "web/local.yml", "rm -r app web"),
-        ("cp app/local.yml .", "local.yml", "rm local.yml"),
+        ("cp app/local.yml . && echo port >> local.yml", "local.yml", "rm local.yml"),
     ],
 )
 def test_it_stays_ignored_in_later_commands(daemon, claude, person, password, first, name, later):
@@ -209,6 +209,8 @@ def test_it_stays_ignored_in_a_copy_of_its_folder_that_is_rewritten(daemon, root
 
 
 def test_it_stays_ignored_after_a_rename_by_our_own_tool(daemon, claude, alice, password):
-    alice.read("app/local.yml"), alice.edit({"op": "rename", "path": "app/local.yml", "dest_path": "b.yml"})
+    first = alice.read("app/local.yml").anchors[0]
+    insert = {"op": "insert", "path": "app/local.yml", "before": first, "lines": ["port: 1"]}
+    alice.edit(insert, {"op": "rename", "path": "app/local.yml", "dest_path": "b.yml"})
     claude.run("sed -i s/word// b.yml")
     assert not files_holding(daemon, password.encode())

@@ -114,7 +114,10 @@ def test_a_renamed_files_old_name_leaves_git_unless_you_restore_it(file, root, c
 
 
 @pytest.mark.parametrize("whose", ["yours", "bob's"])
-@pytest.mark.parametrize("resolving", ["sed -i '/^<<</,/^===/d; /^>>>/d' a.txt", "git checkout --theirs a.txt"])
+@pytest.mark.parametrize(
+    "resolving",
+    ["sed -i '/^<<</,/^===/d; /^>>>/d' a.txt", "sed -i '/^<<</,/^===/d' a.txt", "git checkout --theirs a.txt"],
+)
 def test_an_agent_that_keeps_anothers_side_of_a_conflict_stages_no_hole(
     file, root, claude, bob, person, whose, resolving
 ):
@@ -123,7 +126,7 @@ def test_an_agent_that_keeps_anothers_side_of_a_conflict_stages_no_hole(
     for script in ("git stash", "git merge up", "git stash pop"):
         run(root, script), person.call("history")
     claude.begin("Bash", command=resolving)[1]()  # The guard of a shared tree stops a first attempt.
-    command(claude, resolving), run(root, "git reset")
+    command(claude, resolving), run(root, "sed -i '/^>>>/d' a.txt; git reset")
 
     with refused("E_UNDO_STALE"):
         person.call("stage", by=claude.session)
