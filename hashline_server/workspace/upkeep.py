@@ -218,6 +218,6 @@ class Upkeep:
 
 def _has_just_changed(path: str) -> bool:
     try:
-        return 0 <= time.time_ns() - path_info.status(path).st_ctime_ns < FRESH_NS
+        return 0 <= time.time() - path_info.status(path).st_ctime < FRESH_NS / 1e9
     except OSError:
         return False

@@ -88,6 +88,7 @@ def test_a_store_with_any_one_page_of_garbage_recovers(daemon, root, store, chan
         except Refused:
             # Background work may meet the damage only after the edit, whose entry then goes with the store.
             assert list(store.parent.glob("store.*.corrupt-*")) and (root / "a.txt").read_text().endswith("new\n")
+            (root / "a.txt").write_text((root / "a.txt").read_text().removesuffix("new\n"))
             assert_edits_and_undo_work(daemon, root)
         daemon.stop()
     record_property("trials", len(starts) * sized(1, 20))

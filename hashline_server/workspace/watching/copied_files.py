@@ -16,6 +16,7 @@ from hashline_server.core.history.names import NamePeriod
 from hashline_server.core.planning.file import Form
 from hashline_server.core.text.text import fingerprint_of
 from hashline_server.core.weave.change import Change
+from hashline_server.protocol.refusal import Refusal
 from hashline_server.system.git import GIT_ERRORS, Git, head_arrived_at
 from hashline_server.system.store.changes import Changes, Last
 from hashline_server.system.store.entries import HistoryEntry
@@ -36,8 +37,14 @@ log = logging.getLogger(__name__)
 
 async def follow_copies(caller: Caller, removed: Sequence[str]) -> None:
     """Records each of these files, if an agent has just removed it, as moved onto that agent's copy of it."""
-    if not removed:
-        return
+    try:
+        if removed:
+            await _follow_all(caller, removed)
+    except Refusal as refusal:  # The removal has landed, so its call must not fail.
+        log.warning("No removed file is followed to its copy: %s", refusal)
+
+
+async def _follow_all(caller: Caller, removed: Sequence[str]) -> None:
     store = caller.workspace.store
     caller.workspace.chronicle.flush()
     lasts = [_last_at(store.changes, path) async for path in paced(removed)]
