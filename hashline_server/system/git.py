@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from hashline_server.core.git_commands.index_marks import marks_among
 from hashline_server.system.files.patterns import start_of
 from hashline_server.system.files.repositories import (
     GIT_SECONDS,
@@ -246,10 +247,8 @@ class Git:
         staying = [path for path, blob in blobs.items() if blob]
         rows = await self._listed(("ls-files", "-z", "-v", "--stage"), staying)
         await self._update_index(blobs, index=None)
-        # A new entry has neither of these marks.
-        for option, tags in (("--skip-worktree", "Ss"), ("--assume-unchanged", "hs")):
-            if marked := [f"{self._relative(path)}\0" for fields, path in rows if fields[0] in tags]:
-                await self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode("".join(marked)))
+        for option, paths in marks_among({self._relative(path): fields[0] for fields, path in rows}):
+            await self.run("update-index", option, "-z", "--stdin", stdin=os.fsencode(paths))
 
     async def moves(self, most: int) -> list[HeadMove]:
         """Gives the latest lines of HEAD's reflog, latest first."""

@@ -228,7 +228,7 @@ def staged_as_left(name: str, rewriters: list[str]) -> str:
 
 
 def staged_with_yours(name: str) -> str:
-    return f"Lines that you wrote in {name} went in too, since they are in one piece with that work's lines."
+    return f"Changes of yours in {name} went in too, since they are in one piece with that work's lines."
 
 
 def staged_unformatted(name: str) -> str:

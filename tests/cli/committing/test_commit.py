@@ -351,3 +351,10 @@ def test_an_agent_that_formats_the_persons_uncommitted_line_does_not_commit_it(
     agent.run(r"sed -i.old 's/\([a-z]\)=/\1 = /' c.py; rm c.py.old"), agent.edit("c.py", "c = 3", "c = 5")
     assert commit(agent).code == 0 and git(root, "show", "HEAD:c.py") == "a = 1\n\nb = 2\n\nc = 5\n"
     assert file.read_text() == "a = 1\n\nb = 2\nmine = 4\n\nc = 5\n"
+
+
+@pytest.mark.parametrize(("mark", "tag"), [("--skip-worktree", "S"), ("--assume-unchanged", "h")])
+def test_a_file_that_git_is_to_overlook_keeps_its_mark(root, alice, bob, commit, mark, tag):
+    git(root, "update-index", mark, "a.txt")
+    assert commit(alice).code == 0 and git(root, "show", "HEAD:a.txt") == ALICES
+    assert git(root, "ls-files", "-v", "a.txt") == f"{tag} a.txt\n"

@@ -70,5 +70,5 @@ def test_lines_that_cannot_be_told_from_a_rewording_go_in_whole_and_are_named(co
     alice.change(r"    y = x \+ 2", "    y = x + 200", path="a.py")
     save(code, person, "y = x + 200", new)
     [note] = person.call("prepareCommit", by=[alice.name]).details["notes"]
-    assert "Lines that you wrote in a.py" in note and note in person.call("stage", by=alice.name).text
+    assert "Changes of yours in a.py" in note and note in person.call("stage", by=alice.name).text
     assert in_index(root, "a.py") == code.read_text()

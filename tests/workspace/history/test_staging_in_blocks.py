@@ -137,7 +137,7 @@ def test_a_line_of_yours_that_goes_in_with_an_agents_work_is_named(code, person,
     yours = LABEL.replace("    return", "    debug(RATE, name)\n    return")
     person.read("c.py"), code.write_text(TOTAL + TAX + yours), person.call("history")
     name = rewrite(yours + TOTAL + TAX if is_moved else code.read_text().replace("RATE", "VAT"))
-    assert "Lines that you wrote in c.py went in too" in person.call("stage", by=name).text
+    assert "Changes of yours in c.py went in too" in person.call("stage", by=name).text
 
 
 @pytest.mark.parametrize(

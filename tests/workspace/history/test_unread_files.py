@@ -133,3 +133,14 @@ def test_an_agent_that_keeps_anothers_side_of_a_conflict_stages_no_hole(
     if whose == "bob's":
         person.call("stage", by=[claude.session, bob.name])
         assert git(root, "show", ":a.txt") == file.read_text()
+
+
+def test_a_stage_says_that_it_has_your_version_of_an_agents_image(file, root, claude, person):
+    command(claude, r"printf 'agent\0' > logo.png"), run(root, r"printf 'yours\0' > logo.png")
+    assert "Changes of yours in logo.png went in too" in person.call("stage", by=claude.session).text
+
+
+def test_a_stage_says_that_it_has_your_removal_beside_a_line_that_you_moved(file, alice, person):
+    alice.change("line 2", "alice", "line 2")
+    file.write_text(TEXT.replace("line 2\n", "").replace("line 9\n", "line 9\nalice\n"))
+    assert "Changes of yours in a.txt went in too" in person.call("stage", by=alice.name).text
